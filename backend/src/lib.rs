@@ -1,0 +1,1 @@
+//! SPIR-V out and in, with validation.

@@ -1,0 +1,57 @@
+//! What the compiler tells its user.
+
+use crate::Loc;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Severity {
+    Warning,
+    Error,
+}
+
+/// A fault, with its place and cause.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Diagnostic {
+    pub severity: Severity,
+    /// A stable name for the kind of fault, such as `undeclared-identifier`.
+    pub code: &'static str,
+    pub loc: Loc,
+    pub message: String,
+    /// Other places involved, and advice at [`Loc::UNKNOWN`].
+    pub notes: Vec<(Loc, String)>,
+}
+
+pub type Result<T, E = Diagnostic> = std::result::Result<T, E>;
+
+impl Diagnostic {
+    pub fn error(code: &'static str, loc: Loc, message: impl Into<String>) -> Self {
+        Diagnostic { severity: Severity::Error, code, loc, message: message.into(), notes: Vec::new() }
+    }
+
+    pub fn warning(code: &'static str, loc: Loc, message: impl Into<String>) -> Self {
+        Diagnostic { severity: Severity::Warning, ..Self::error(code, loc, message) }
+    }
+
+    pub fn note(mut self, loc: Loc, message: impl Into<String>) -> Self {
+        self.notes.push((loc, message.into()));
+        self
+    }
+
+    pub fn help(self, message: impl Into<String>) -> Self {
+        self.note(Loc::UNKNOWN, message)
+    }
+
+    /// Adds "did you mean" where one of `known` is a likely spelling of `typed`.
+    pub fn suggest<'a>(self, typed: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
+        let near = known.into_iter().filter(|name| name.len().abs_diff(typed.len()) <= 3 && typed.len() <= 64);
+        match near.map(|name| (strsim::osa_distance(typed, name), name)).min() {
+            Some((distance, name)) if distance <= typed.len().div_ceil(3) => {
+                self.help(format!("did you mean '{name}'?"))
+            }
+            _ => self,
+        }
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+}

@@ -1,0 +1,104 @@
+//! The settings of one compile.
+
+use crate::profile::{Api, Profile};
+use std::path::PathBuf;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Standard {
+    Cl1_0,
+    Cl1_1,
+    #[default]
+    Cl1_2,
+    Cl2_0,
+    Cl3_0,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum OptLevel {
+    O0,
+    O1,
+    #[default]
+    O2,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MemoryModel {
+    Vulkan,
+    Glsl450,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Addressing {
+    #[default]
+    Logical,
+    Physical,
+}
+
+/// The kind of buffer that a `__constant` argument is bound to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ConstantArgs {
+    Uniform,
+    Storage,
+}
+
+/// A `-D` or `-U`, as typed after the flag.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum MacroFlag {
+    Define(String),
+    Undefine(String),
+}
+
+/// The liberties that the `-cl-*` flags allow with floats. A flag that implies others sets them too.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct FloatMode {
+    pub mad_enable: bool,
+    pub no_signed_zeros: bool,
+    pub unsafe_math: bool,
+    pub finite_only: bool,
+    pub fast_relaxed: bool,
+    pub denorms_are_zero: bool,
+    pub single_precision_constant: bool,
+    pub correctly_rounded_divide_sqrt: bool,
+}
+
+/// A field that is `None` follows the profile: read it through the method of the same name.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Options {
+    pub profile: Profile,
+    pub standard: Standard,
+    pub opt_level: OptLevel,
+    pub debug_info: bool,
+    pub float: FloatMode,
+    pub macros: Vec<MacroFlag>,
+    pub include_dirs: Vec<PathBuf>,
+    pub forced_includes: Vec<PathBuf>,
+    pub no_warnings: bool,
+    pub warnings_are_errors: bool,
+    pub addressing: Addressing,
+    pub memory_model: Option<MemoryModel>,
+    pub size_t_bits: Option<u32>,
+    pub constant_args: Option<ConstantArgs>,
+    /// For kernels that state none.
+    pub workgroup_size: Option<[u32; 3]>,
+    /// The kernels to keep; all of them when empty.
+    pub entries: Vec<String>,
+    pub skip_validation: bool,
+}
+
+impl Options {
+    pub fn memory_model(&self) -> MemoryModel {
+        let is_vulkan = !matches!(self.profile.api, Api::OpenGl4_5 | Api::WebGpu);
+        self.memory_model.unwrap_or(if is_vulkan { MemoryModel::Vulkan } else { MemoryModel::Glsl450 })
+    }
+
+    /// The width of `size_t`, and of a pointer in memory.
+    pub fn size_t_bits(&self) -> u32 {
+        let is_wide = self.addressing == Addressing::Physical || self.profile.api == Api::Host;
+        self.size_t_bits.unwrap_or(if is_wide { 64 } else { 32 })
+    }
+
+    pub fn constant_args(&self) -> ConstantArgs {
+        let is_web = self.profile.api == Api::WebGpu;
+        self.constant_args.unwrap_or(if is_web { ConstantArgs::Storage } else { ConstantArgs::Uniform })
+    }
+}

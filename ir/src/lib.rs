@@ -1,0 +1,1 @@
+//! IR storage, text, verifier and pass manager.
