@@ -1,0 +1,98 @@
+//! Sizes, alignments and member offsets, as OpenCL fixes them. Bit-fields follow the System V ABI.
+
+use super::{BitField, Length, Member, Qualified, RecordId, Type, Types};
+use aclspv_common::Loc;
+
+/// In bytes. A size too great for any object saturates.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Layout {
+    pub size: u64,
+    pub align: u32,
+}
+
+/// A member that has no offset yet.
+pub struct MemberRequest {
+    pub name: String,
+    pub loc: Loc,
+    pub ty: Qualified,
+    /// Its alignment once `packed`, `aligned` and `#pragma pack` have had their say.
+    pub align: u32,
+    /// Whether a bit-field may straddle the units of its type.
+    pub is_packed: bool,
+    pub width: Option<u8>,
+}
+
+impl Layout {
+    fn natural(bytes: u32) -> Layout {
+        Layout { size: bytes.into(), align: bytes }
+    }
+}
+
+impl Types {
+    /// Absent for incomplete types and functions. An array of specialised length has its default size.
+    pub fn layout(&self, ty: Type) -> Option<Layout> {
+        Some(match ty {
+            Type::Error => Layout::natural(1),
+            Type::Void | Type::Function(_) => return None,
+            Type::Scalar(scalar) | Type::Atomic(scalar) => Layout::natural(scalar.bytes()),
+            Type::Vector(element, lanes) => Layout::natural(element.bytes() * u32::from(lanes.next_power_of_two())),
+            Type::Pointer(_) | Type::Image(_) => Layout::natural(self.size_t.bytes()),
+            Type::Sampler | Type::Event => Layout::natural(4),
+            Type::Record(id) => self[id].layout?,
+            Type::Array(id) => {
+                let (Length::Fixed(count) | Length::Specialized { default: count, .. }) = self[id].length else {
+                    return None;
+                };
+                let element = self.layout(self[id].element)?;
+                Layout { size: element.size.saturating_mul(count), ..element }
+            }
+        })
+    }
+
+    /// The step of a pointer to `ty`. As in GNU C, that of `void` is 1.
+    pub fn size_of(&self, ty: Type) -> u64 {
+        self.layout(ty).map_or(1, |layout| layout.size)
+    }
+
+    pub fn align_of(&self, object: Qualified) -> u32 {
+        let natural = || self.layout(self.innermost(object.ty)).map_or(1, |layout| layout.align);
+        object.qualifiers.align.unwrap_or_else(natural)
+    }
+
+    /// Places the members of a record, which completes it.
+    pub fn complete(&mut self, id: RecordId, requests: Vec<MemberRequest>, least_align: u32) {
+        let is_union = self[id].is_union;
+        let (mut end_bit, mut align) = (0u128, least_align);
+        let mut members = Vec::with_capacity(requests.len());
+        for request in requests {
+            let type_bits = u128::from(self.layout(request.ty.ty).map_or(0, |layout| layout.size)) * 8;
+            let start = request.first_bit(if is_union { 0 } else { end_bit }, type_bits);
+            end_bit = end_bit.max(start + request.width.map_or(type_bits, u128::from));
+            if request.width.is_none() || !request.name.is_empty() {
+                align = align.max(request.align);
+            }
+            let bits = request.width.map(|width| BitField { shift: (start % 8) as u8, width });
+            let MemberRequest { name, loc, ty, .. } = request;
+            members.push(Member { name, loc, ty, offset: saturate(start / 8), bits });
+        }
+        let size = saturate(end_bit.div_ceil(8).next_multiple_of(align.into()));
+        let record = self.record_mut(id);
+        record.members = members;
+        record.layout = Some(Layout { size, align });
+    }
+}
+
+impl MemberRequest {
+    fn first_bit(&self, free_bit: u128, type_bits: u128) -> u128 {
+        let unit = type_bits.max(8);
+        match self.width.map(u128::from) {
+            None => free_bit.next_multiple_of(u128::from(self.align) * 8),
+            Some(width) if width > 0 && (self.is_packed || free_bit % unit + width <= unit) => free_bit,
+            Some(_) => free_bit.next_multiple_of(unit),
+        }
+    }
+}
+
+fn saturate(bytes: u128) -> u64 {
+    bytes.try_into().unwrap_or(u64::MAX)
+}

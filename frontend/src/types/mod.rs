@@ -1,0 +1,290 @@
+//! C's types. A [`Type`] is a small value to copy and match on; the parts of derived types live in [`Types`].
+//! Invariant: derived types are interned, so equal types compare equal. Typedefs and enums leave no trace.
+
+mod layout;
+mod scalar;
+mod spelling;
+
+pub use layout::{Layout, MemberRequest};
+pub use scalar::Scalar;
+
+use aclspv_common::Loc;
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
+
+/// The lane counts that a vector may have.
+pub const VECTOR_WIDTHS: [u8; 5] = [2, 3, 4, 8, 16];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Type {
+    /// The type of something already reported. It fits everywhere, so that one fault gives one message.
+    Error,
+    Void,
+    Scalar(Scalar),
+    Vector(Scalar, u8),
+    Pointer(PointerId),
+    Array(ArrayId),
+    Record(RecordId),
+    Function(SignatureId),
+    /// `atomic_int` and its kin. `atomic_flag` is `atomic_int`.
+    Atomic(Scalar),
+    Image(Image),
+    Sampler,
+    Event,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct PointerId(u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ArrayId(u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct RecordId(u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct SignatureId(u32);
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Space {
+    /// Left to the context of the declaration. No pointee or object has it.
+    #[default]
+    Unstated,
+    Private,
+    Global,
+    Constant,
+    Local,
+    Generic,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Qualifiers {
+    pub space: Space,
+    pub is_const: bool,
+    pub is_volatile: bool,
+    pub is_restrict: bool,
+    /// The alignment in bytes that a typedef or a packed struct gives, in place of the type's own.
+    pub align: Option<u32>,
+}
+
+/// The type of an object. The qualifiers of an array are those of its elements.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Qualified {
+    pub ty: Type,
+    pub qualifiers: Qualifiers,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Array {
+    pub element: Type,
+    pub length: Length,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Length {
+    Fixed(u64),
+    /// Written `[]`.
+    Unknown,
+    /// Set by the specialisation constant `id`.
+    Specialized {
+        id: u32,
+        default: u64,
+    },
+    /// Computed at run time.
+    Variable,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Signature {
+    pub result: Type,
+    pub parameters: Vec<Type>,
+    pub is_variadic: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Image {
+    pub shape: ImageShape,
+    pub access: Access,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ImageShape {
+    D1,
+    D1Array,
+    D1Buffer,
+    D2,
+    D2Array,
+    D3,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Access {
+    ReadOnly,
+    WriteOnly,
+    ReadWrite,
+}
+
+/// A struct or union.
+#[derive(Clone, Debug)]
+pub struct Record {
+    pub is_union: bool,
+    /// Its tag, or else the first typedef of it.
+    pub name: Option<String>,
+    pub loc: Loc,
+    pub members: Vec<Member>,
+    /// Absent until the closing brace.
+    pub layout: Option<Layout>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Member {
+    /// Empty for an anonymous struct or union, and for padding bits.
+    pub name: String,
+    pub loc: Loc,
+    pub ty: Qualified,
+    pub offset: u64,
+    pub bits: Option<BitField>,
+}
+
+/// The bits of a member within the bytes at its offset.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BitField {
+    pub shift: u8,
+    pub width: u8,
+}
+
+/// The derived types of one compile.
+#[derive(Debug)]
+pub struct Types {
+    /// `size_t`, which is as wide as a pointer.
+    pub size_t: Scalar,
+    pointees: IndexSet<Qualified, FxBuildHasher>,
+    arrays: IndexSet<Array, FxBuildHasher>,
+    signatures: IndexSet<Signature, FxBuildHasher>,
+    records: Vec<Record>,
+}
+
+impl Type {
+    pub const BOOL: Type = Type::Scalar(Scalar::Bool);
+    pub const INT: Type = Type::Scalar(Scalar::Int);
+
+    /// A vector, or a scalar if there is one lane.
+    pub fn with_lanes(element: Scalar, lanes: u8) -> Type {
+        if lanes == 1 { Type::Scalar(element) } else { Type::Vector(element, lanes) }
+    }
+
+    /// The scalar or vector type of this name, such as `uint` or `float4`.
+    pub fn named(name: &str) -> Option<Type> {
+        let (element, width) = name.split_at(name.trim_end_matches(|c: char| c.is_ascii_digit()).len());
+        let element = Scalar::named(element)?;
+        match width {
+            "" => Some(Type::Scalar(element)),
+            "2" | "3" | "4" | "8" | "16" if element != Scalar::Bool => Some(Type::Vector(element, width.parse().ok()?)),
+            _ => None,
+        }
+    }
+
+    /// The type of each lane of a scalar or vector.
+    pub fn element(self) -> Option<Scalar> {
+        match self {
+            Type::Scalar(element) | Type::Vector(element, _) => Some(element),
+            _ => None,
+        }
+    }
+
+    /// 1 for all but vectors.
+    pub fn lanes(self) -> u8 {
+        if let Type::Vector(_, lanes) = self { lanes } else { 1 }
+    }
+
+    pub fn is_integer(self) -> bool {
+        matches!(self, Type::Scalar(scalar) if scalar.is_integer())
+    }
+
+    pub fn is_pointer(self) -> bool {
+        matches!(self, Type::Pointer(_))
+    }
+
+    pub fn is_vector(self) -> bool {
+        matches!(self, Type::Vector(..))
+    }
+
+    pub fn is_aggregate(self) -> bool {
+        matches!(self, Type::Array(_) | Type::Record(_))
+    }
+
+    /// This type in an address space, with no other qualifier.
+    pub fn in_space(self, space: Space) -> Qualified {
+        Qualified { ty: self, qualifiers: Qualifiers { space, ..Qualifiers::default() } }
+    }
+}
+
+impl From<Type> for Qualified {
+    fn from(ty: Type) -> Self {
+        ty.in_space(Space::Unstated)
+    }
+}
+
+impl Types {
+    pub fn new(size_t_bits: u32) -> Self {
+        Types {
+            size_t: Scalar::integer(size_t_bits, false),
+            pointees: IndexSet::default(),
+            arrays: IndexSet::default(),
+            signatures: IndexSet::default(),
+            records: Vec::new(),
+        }
+    }
+
+    pub fn pointer_to(&mut self, pointee: Qualified) -> Type {
+        Type::Pointer(PointerId(self.pointees.insert_full(pointee).0 as u32))
+    }
+
+    pub fn array_of(&mut self, element: Type, length: Length) -> Type {
+        Type::Array(ArrayId(self.arrays.insert_full(Array { element, length }).0 as u32))
+    }
+
+    pub fn function(&mut self, signature: Signature) -> SignatureId {
+        SignatureId(self.signatures.insert_full(signature).0 as u32)
+    }
+
+    pub fn add_record(&mut self, is_union: bool, name: Option<String>, loc: Loc) -> RecordId {
+        self.records.push(Record { is_union, name, loc, members: Vec::new(), layout: None });
+        RecordId(self.records.len() as u32 - 1)
+    }
+
+    /// What `ty` points to, if it is a pointer.
+    pub fn pointee(&self, ty: Type) -> Option<Qualified> {
+        if let Type::Pointer(id) = ty { Some(self[id]) } else { None }
+    }
+
+    /// The type under all of an array's dimensions.
+    pub fn innermost(&self, mut ty: Type) -> Type {
+        while let Type::Array(id) = ty {
+            ty = self[id].element;
+        }
+        ty
+    }
+
+    pub fn record_mut(&mut self, id: RecordId) -> &mut Record {
+        &mut self.records[id.0 as usize]
+    }
+}
+
+macro_rules! index_by {
+    ($($id:ty => $table:ident: $entry:ty),*) => {$(
+        impl std::ops::Index<$id> for Types {
+            type Output = $entry;
+            fn index(&self, id: $id) -> &$entry {
+                &self.$table[id.0 as usize]
+            }
+        }
+    )*};
+}
+
+index_by!(
+    PointerId => pointees: Qualified,
+    ArrayId => arrays: Array,
+    SignatureId => signatures: Signature,
+    RecordId => records: Record
+);

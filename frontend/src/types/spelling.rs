@@ -1,0 +1,82 @@
+//! Types as OpenCL C writes them, for messages, reflection and the text of library functions.
+
+use super::{Access, ImageShape, Length, Qualified, Qualifiers, Space, Type, Types};
+
+impl Space {
+    pub fn keyword(self) -> &'static str {
+        ["", "__private", "__global", "__constant", "__local", "__generic"][self as usize]
+    }
+}
+
+impl ImageShape {
+    pub const ALL: [ImageShape; 6] = [Self::D1, Self::D1Array, Self::D1Buffer, Self::D2, Self::D2Array, Self::D3];
+
+    pub fn type_name(self) -> &'static str {
+        ["image1d_t", "image1d_array_t", "image1d_buffer_t", "image2d_t", "image2d_array_t", "image3d_t"][self as usize]
+    }
+}
+
+impl Access {
+    pub fn keyword(self) -> &'static str {
+        ["__read_only", "__write_only", "__read_write"][self as usize]
+    }
+}
+
+impl Qualifiers {
+    /// The keywords, each with a space after it.
+    fn keywords(self) -> String {
+        let words = [
+            (self.is_const, "const"),
+            (self.is_volatile, "volatile"),
+            (self.is_restrict, "restrict"),
+            (self.space != Space::Unstated, self.space.keyword()),
+        ];
+        words.iter().filter(|(is_set, _)| *is_set).flat_map(|(_, word)| [*word, " "]).collect()
+    }
+}
+
+impl Types {
+    /// The type alone, as in a cast: `const __global float *`.
+    pub fn spell(&self, ty: impl Into<Qualified>) -> String {
+        self.declare(ty.into(), "").trim_end().to_owned()
+    }
+
+    /// A declaration of `declarator` with this type.
+    pub fn declare(&self, object: Qualified, declarator: &str) -> String {
+        let base = match object.ty {
+            Type::Pointer(id) => {
+                let pointer = format!("*{}{declarator}", object.qualifiers.keywords());
+                let binds_tighter = matches!(self[id].ty, Type::Array(_) | Type::Function(_));
+                return self.declare(self[id], &if binds_tighter { format!("({pointer})") } else { pointer });
+            }
+            Type::Array(id) => {
+                let length = match self[id].length {
+                    Length::Fixed(count) | Length::Specialized { default: count, .. } => count.to_string(),
+                    Length::Unknown => String::new(),
+                    Length::Variable => "*".to_owned(),
+                };
+                return self.declare(Qualified { ty: self[id].element, ..object }, &format!("{declarator}[{length}]"));
+            }
+            Type::Function(id) => {
+                let signature = &self[id];
+                let mut parameters: Vec<_> = signature.parameters.iter().map(|&ty| self.spell(ty)).collect();
+                parameters.extend(signature.is_variadic.then(|| "...".to_owned()));
+                return self.declare(signature.result.into(), &format!("{declarator}({})", parameters.join(", ")));
+            }
+            Type::Error => "<error>".to_owned(),
+            Type::Void => "void".to_owned(),
+            Type::Scalar(scalar) => scalar.name().to_owned(),
+            Type::Vector(element, lanes) => format!("{}{lanes}", element.name()),
+            Type::Atomic(scalar) => format!("atomic_{}", scalar.name()),
+            Type::Record(id) => {
+                let keyword = if self[id].is_union { "union" } else { "struct" };
+                format!("{keyword} {}", self[id].name.as_deref().unwrap_or("(unnamed)"))
+            }
+            Type::Image(image) => format!("{} {}", image.access.keyword(), image.shape.type_name()),
+            Type::Sampler => "sampler_t".to_owned(),
+            Type::Event => "event_t".to_owned(),
+        };
+        let gap = if declarator.starts_with('[') { "" } else { " " };
+        format!("{}{base}{gap}{declarator}", object.qualifiers.keywords())
+    }
+}
