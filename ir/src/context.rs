@@ -1,0 +1,56 @@
+//! What one compile shares: its sources, the registered dialects and their types. Nothing is global.
+
+use crate::{Attr, Dialect, Name, OpDef, OpKind, Type};
+use aclspv_common::Sources;
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+/// A type that a dialect defines, written `!cl.array<f32, 4>`. Equal names and parameters make equal types.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct DialectType {
+    pub name: Name,
+    pub params: Vec<Attr>,
+}
+
+#[derive(Debug, Default)]
+pub struct Context {
+    pub sources: Sources,
+    dialects: Vec<Dialect>,
+    defs: FxHashMap<OpKind, &'static OpDef>,
+    types: IndexSet<DialectType, FxBuildHasher>,
+}
+
+impl Context {
+    pub fn register(&mut self, dialect: Dialect) {
+        self.defs.extend(dialect.ops.iter().map(|def| (def.kind, def)));
+        self.dialects.push(dialect);
+    }
+
+    pub fn dialects(&self) -> &[Dialect] {
+        &self.dialects
+    }
+
+    /// # Panics
+    /// If the operation's dialect was not registered.
+    #[inline]
+    pub fn def(&self, kind: OpKind) -> &'static OpDef {
+        self.defs.get(&kind).expect("the dialect of an operation is registered before it is built")
+    }
+
+    /// Looks up a full name, such as `arith.addi`.
+    pub fn find_def(&self, full_name: &str) -> Option<&'static OpDef> {
+        let (dialect, name) = full_name.split_once('.')?;
+        let by_hash = self.defs.get(&OpKind::named(dialect, name)).copied().filter(|def| def.name == name);
+        by_hash.or_else(|| {
+            self.dialects.iter().find(|known| known.name == dialect)?.ops.iter().find(|def| def.name == name)
+        })
+    }
+
+    pub fn intern_type(&mut self, name: impl Into<Name>, params: Vec<Attr>) -> Type {
+        Type::from_dialect_index(self.types.insert_full(DialectType { name: name.into(), params }).0)
+    }
+
+    pub fn dialect_type(&self, ty: Type) -> Option<&DialectType> {
+        self.types.get_index(ty.dialect_index()?)
+    }
+}

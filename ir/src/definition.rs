@@ -1,0 +1,263 @@
+//! What an operation is. One entry says all: name, manual, traits, signature, and hooks to verify, fold and run it.
+
+use crate::eval::Kernel;
+use crate::{Attrs, Body, Builder, Op, Surroundings, Type, Value};
+
+/// Names an operation. It is computed from the name, so it is the same in every context and works in a `match`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct OpKind(u64);
+
+const fn fnv1a(text: &str) -> u32 {
+    let (mut hash, mut at) = (0x811c_9dc5_u32, 0);
+    while at < text.len() {
+        hash = (hash ^ text.as_bytes()[at] as u32).wrapping_mul(0x0100_0193);
+        at += 1;
+    }
+    hash
+}
+
+impl OpKind {
+    pub const fn named(dialect: &str, name: &str) -> OpKind {
+        OpKind::numbered(dialect, fnv1a(name))
+    }
+
+    /// For a dialect whose operations have numbers of their own.
+    pub const fn numbered(dialect: &str, number: u32) -> OpKind {
+        OpKind((fnv1a(dialect) as u64) << 32 | number as u64)
+    }
+
+    pub const fn number(self) -> u32 {
+        self.0 as u32
+    }
+}
+
+/// What passes may assume about an operation. With none, it may do anything.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Traits(u32);
+
+impl Traits {
+    /// Its results follow from its operands and the invocation, and it may run where it did not before.
+    pub const PURE: Traits = Traits(1);
+    /// It touches no memory but by reading through its pointer operands.
+    pub const READS: Traits = Traits(1 << 1);
+    /// It touches no memory but by reading or writing through its pointer operands.
+    pub const WRITES: Traits = Traits(1 << 2);
+    /// It gives fresh memory and does nothing else.
+    pub const ALLOCATES: Traits = Traits(1 << 3);
+    /// It does only what the operations in its regions do.
+    pub const TRANSPARENT: Traits = Traits(1 << 4);
+    /// It ends its block.
+    pub const TERMINATOR: Traits = Traits(1 << 5);
+    /// The set of invocations that reach it together must not change.
+    pub const CONVERGENT: Traits = Traits(1 << 6);
+    pub const COMMUTATIVE: Traits = Traits(1 << 7);
+    /// On vectors it is the scalar operation, lane by lane.
+    pub const ELEMENTWISE: Traits = Traits(1 << 8);
+    /// Other invocations may see it, or be seen by it, without a barrier.
+    pub const ATOMIC: Traits = Traits(1 << 9);
+    /// It is an item of a module, not an operation in a block.
+    pub const ITEM: Traits = Traits(1 << 10);
+
+    pub const NAMES: [(Traits, &str); 11] = [
+        (Traits::PURE, "pure"),
+        (Traits::READS, "reads"),
+        (Traits::WRITES, "writes"),
+        (Traits::ALLOCATES, "allocates"),
+        (Traits::TRANSPARENT, "transparent"),
+        (Traits::TERMINATOR, "terminator"),
+        (Traits::CONVERGENT, "convergent"),
+        (Traits::COMMUTATIVE, "commutative"),
+        (Traits::ELEMENTWISE, "elementwise"),
+        (Traits::ATOMIC, "atomic"),
+        (Traits::ITEM, "item"),
+    ];
+
+    pub const fn or(self, other: Traits) -> Traits {
+        Traits(self.0 | other.0)
+    }
+
+    /// Whether any of `wanted` is among these.
+    #[inline]
+    pub const fn any(self, wanted: Traits) -> bool {
+        self.0 & wanted.0 != 0
+    }
+}
+
+/// The types that one operand or result may have. The first five take vectors too.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Class {
+    Bool,
+    Int,
+    Float,
+    IntOrBool,
+    Number,
+    Pointer,
+    Vector,
+    Any,
+    Exactly(Type),
+    /// The type of the operand at this index.
+    Like(usize),
+    /// A boolean for each lane of the operand at this index.
+    MaskOf(usize),
+    /// Any number of further values. It comes last.
+    Rest,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AttrKind {
+    Int,
+    /// An integer above zero.
+    Positive,
+    Str,
+    /// It names an item that the module has.
+    Symbol,
+    Type,
+    List,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Count {
+    Exactly(usize),
+    Any,
+}
+
+/// An operation with one result, as hooks see it: it need not exist yet.
+#[derive(Clone, Copy, Debug)]
+pub struct Proposal<'a> {
+    pub operands: &'a [Value],
+    pub result: Type,
+    pub attrs: &'a Attrs,
+}
+
+type Verify = fn(&Body, Op, Surroundings) -> Result<(), String>;
+type Fold = fn(&mut Body, Proposal) -> Option<Value>;
+type Eval = fn(&[Type], Type) -> Option<Kernel>;
+type Expand = fn(&mut Builder, Proposal) -> Value;
+
+#[derive(Clone, Copy, Debug)]
+pub struct OpDef {
+    pub kind: OpKind,
+    pub dialect: &'static str,
+    pub name: &'static str,
+    pub doc: &'static str,
+    pub traits: Traits,
+    pub operands: &'static [Class],
+    pub results: &'static [Class],
+    /// The attributes that it must have. It may have others.
+    pub attrs: &'static [(&'static str, AttrKind)],
+    pub regions: Count,
+    pub successors: Count,
+    /// Checks what the signature cannot say. The signature is checked first.
+    pub verify: Option<Verify>,
+    /// Finds a value that exists already, or a constant, to stand for the result.
+    pub fold: Option<Fold>,
+    /// The meaning of an element-wise operation, given its scalar operand and result types.
+    pub eval: Option<Eval>,
+    /// Says the same in other operations, for the stages that do not know this one.
+    pub expand: Option<Expand>,
+}
+
+macro_rules! setters {
+    ($($method:ident($argument:ident: $ty:ty) sets $field:ident = $value:expr;)*) => {$(
+        pub const fn $method(mut self, $argument: $ty) -> OpDef {
+            self.$field = $value;
+            self
+        }
+    )*};
+}
+
+impl OpDef {
+    /// An operation with no operands, results or traits, which [`ops!`](crate::ops) then names.
+    pub const fn new() -> OpDef {
+        OpDef {
+            kind: OpKind(0),
+            dialect: "",
+            name: "",
+            doc: "",
+            traits: Traits(0),
+            operands: &[],
+            results: &[],
+            attrs: &[],
+            regions: Count::Exactly(0),
+            successors: Count::Exactly(0),
+            verify: None,
+            fold: None,
+            eval: None,
+            expand: None,
+        }
+    }
+
+    pub const fn named(self, kind: OpKind, dialect: &'static str, name: &'static str, doc: &'static str) -> OpDef {
+        OpDef { kind, dialect, name, doc, ..self }
+    }
+
+    pub const fn with(mut self, traits: Traits) -> OpDef {
+        self.traits = self.traits.or(traits);
+        self
+    }
+
+    setters! {
+        takes(classes: &'static [Class]) sets operands = classes;
+        gives(classes: &'static [Class]) sets results = classes;
+        attrs(required: &'static [(&'static str, AttrKind)]) sets attrs = required;
+        regions(count: Count) sets regions = count;
+        successors(count: Count) sets successors = count;
+        verify(hook: Verify) sets verify = Some(hook);
+        fold(hook: Fold) sets fold = Some(hook);
+        eval(hook: Eval) sets eval = Some(hook);
+        expand(hook: Expand) sets expand = Some(hook);
+    }
+
+    #[inline]
+    pub const fn is(&self, traits: Traits) -> bool {
+        self.traits.any(traits)
+    }
+
+    /// The type of its one result, where the signature fixes it.
+    pub fn result_type(&self, operand_type: impl Fn(usize) -> Option<Type>) -> Option<Type> {
+        match *self.results {
+            [Class::Exactly(ty)] => Some(ty),
+            [Class::Like(index)] => operand_type(index),
+            [Class::MaskOf(index)] => Some(Type::BOOL.with_lanes(operand_type(index)?.lanes())),
+            _ => None,
+        }
+    }
+}
+
+impl Default for OpDef {
+    fn default() -> OpDef {
+        OpDef::new()
+    }
+}
+
+/// The full name, as in `arith.addi`.
+impl std::fmt::Display for OpDef {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "{}.{}", self.dialect, self.name)
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Dialect {
+    pub name: &'static str,
+    pub doc: &'static str,
+    pub ops: &'static [OpDef],
+}
+
+/// Defines a dialect: an [`OpKind`] constant for each operation, and `DIALECT` to register.
+#[macro_export]
+macro_rules! ops {
+    (
+        $(#[doc = $about:literal])* dialect $dialect:ident;
+        $($(#[doc = $doc:literal])* $kind:ident $name:literal = $def:expr;)*
+    ) => {
+        $($(#[doc = $doc])* pub const $kind: $crate::OpKind = $crate::OpKind::named(stringify!($dialect), $name);)*
+
+        $(#[doc = $about])*
+        pub static DIALECT: $crate::Dialect = $crate::Dialect {
+            name: stringify!($dialect),
+            doc: concat!($($about, "\n"),*),
+            ops: &[$($def.named($kind, stringify!($dialect), $name, concat!($($doc, "\n"),*))),*],
+        };
+    };
+}
