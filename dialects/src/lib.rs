@@ -1,1 +1,45 @@
-//! The built-in dialects.
+//! The built-in dialects, from C's level down to SPIR-V's.
+
+#![forbid(unsafe_code)]
+
+#[macro_use]
+mod meaning;
+
+pub mod arith;
+pub mod cf;
+pub mod func;
+pub mod gpu;
+pub mod math;
+pub mod mem;
+pub mod scf;
+pub mod vector;
+
+use aclspv_ir::{Body, Context, Type, Value};
+
+/// A context with every built-in dialect registered.
+pub fn context() -> Context {
+    let mut cx = Context::default();
+    for dialect in [
+        func::DIALECT,
+        scf::DIALECT,
+        cf::DIALECT,
+        arith::DIALECT,
+        math::DIALECT,
+        vector::DIALECT,
+        mem::DIALECT,
+        gpu::DIALECT,
+    ] {
+        cx.register(dialect);
+    }
+    cx
+}
+
+fn ensure(holds: bool, otherwise: &str) -> Result<(), String> {
+    if holds { Ok(()) } else { Err(otherwise.into()) }
+}
+
+/// Checks the values that an operation hands to `receiver`.
+fn ensure_types(body: &Body, values: &[Value], wanted: &[Type], receiver: &str) -> Result<(), String> {
+    let given = body.types(values);
+    if *given == *wanted { Ok(()) } else { Err(format!("has values of types {given:?}, but {receiver} {wanted:?}")) }
+}

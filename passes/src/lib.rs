@@ -1,1 +1,15 @@
 //! Analyses, optimisations and lowerings.
+
+#![forbid(unsafe_code)]
+
+mod cl;
+mod interface;
+mod lower;
+mod optimize;
+
+use aclspv_ir::PassDef;
+
+/// Every pass of this crate.
+pub fn all() -> impl Iterator<Item = &'static PassDef> {
+    [cl::PASSES, optimize::PASSES, interface::PASSES, lower::PASSES].into_iter().flatten()
+}

@@ -1,0 +1,56 @@
+//! The meaning of conversions, which depends on two widths.
+
+use super::{BITCAST, CONVERTF, EXTSI, EXTUI, TRUNCI};
+use crate::ensure;
+use aclspv_ir::eval::{Kernel, round_to_half, unary};
+use aclspv_ir::{Body, Op, Surroundings, Type};
+use half::f16;
+
+/// Defines an `eval` hook for each pair of a source and a target width. In a target, `$value` is the source.
+macro_rules! conversion {
+    ($name:ident($value:ident) from [$($bits:pat => $from:ty $(: $widen:expr)?),*] to $targets:tt) => {
+        #[allow(clippy::unnecessary_cast)] // One of the pairs is often the same type twice.
+        pub fn $name(operands: &[Type], result: Type) -> Option<Kernel> {
+            match operands[0].bits() {
+                $($bits => conversion!(@ result, $value, $from, ($($widen)?), $targets),)*
+                _ => None,
+            }
+        }
+    };
+    (@ $result:ident, $value:ident, $from:ty, $widen:tt, [$($bits:pat => $converted:expr),*]) => {
+        match $result.bits() {
+            $($bits => Some(unary(|$value: $from| {
+                let $value = conversion!(@ $widen $value);
+                $converted
+            })),)*
+            _ => None,
+        }
+    };
+    (@ () $value:ident) => { $value };
+    (@ ($widen:expr) $value:ident) => { $widen($value) };
+}
+
+conversion!(keep_bits(a) from [8..=32 => u32, 64 => u64] to [8 => a as u8, 16 => a as u16, 32 => a as u32, 64 => a as u64]);
+conversion!(extend_signed(a) from [8 => i8, 16 => i16, 32 => i32] to [16 => a as i16, 32 => a as i32, 64 => a as i64]);
+conversion!(signed_to_float(a) from [8 => i8, 16 => i16, 32 => i32, 64 => i64]
+    to [16 => round_to_half(a as f64), 32 => a as f32, 64 => a as f64]);
+conversion!(unsigned_to_float(a) from [8..=32 => u32, 64 => u64]
+    to [16 => round_to_half(a as f64), 32 => a as f32, 64 => a as f64]);
+conversion!(float_to_signed(a) from [16 => f16: f32::from, 32 => f32, 64 => f64]
+    to [8 => a as i8, 16 => a as i16, 32 => a as i32, 64 => a as i64]);
+conversion!(float_to_unsigned(a) from [16 => f16: f32::from, 32 => f32, 64 => f64]
+    to [8 => a as u8, 16 => a as u16, 32 => a as u32, 64 => a as u64]);
+conversion!(float_to_float(a) from [16 => f16: f32::from, 32 => f32, 64 => f64]
+    to [16 => round_to_half(a as f64), 32 => a as f32, 64 => a as f64]);
+
+pub fn verify(body: &Body, op: Op, _: Surroundings) -> Result<(), String> {
+    let (from, to) = (body.ty(body.operand(op, 0)), body.ty(body.result(op)));
+    ensure(from.lanes() == to.lanes(), "must keep the number of lanes")?;
+    match body.kind(op) {
+        EXTSI | EXTUI => ensure(from.bits() < to.bits(), "must widen"),
+        TRUNCI => ensure(from.bits() > to.bits(), "must narrow"),
+        CONVERTF => ensure(from.bits() != to.bits(), "must change the width"),
+        BITCAST => ensure(from.bits() == to.bits(), "must keep the width"),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,50 @@
+//! Functions and calls.
+
+use crate::ensure_types;
+use aclspv_ir::Class::{Pointer, Rest};
+use aclspv_ir::{Attr, AttrKind, Attrs, Body, Builder, Item, Name, Op, OpDef, Surroundings, Traits, Type, Value, ops};
+
+const CALLEE: &[(&str, AttrKind)] = &[("callee", AttrKind::Symbol)];
+
+ops! {
+    /// Functions and calls.
+    dialect func;
+
+    /// A function. With the flag `kernel` it is an entry point, and with `public` it is kept though nothing calls it.
+    /// `noinline` and `always_inline` are the source's wishes.
+    FUNC "func" = OpDef::new().with(Traits::ITEM);
+    /// Calls `callee`.
+    CALL "call" = OpDef::new().takes(&[Rest]).gives(&[Rest]).attrs(CALLEE).verify(verify_call);
+    /// Leaves the function, from any depth.
+    RETURN "return" = OpDef::new().with(Traits::TERMINATOR).takes(&[Rest]).verify(verify_return);
+    /// A pointer to `callee`. Only the host has them.
+    ADDRESS "address" = OpDef::new().with(Traits::PURE).gives(&[Pointer]).attrs(CALLEE);
+    /// Calls the function that its first operand points to.
+    CALL_INDIRECT "call_indirect" = OpDef::new().takes(&[Pointer, Rest]).gives(&[Rest]);
+}
+
+pub fn call(b: &mut Builder, callee: Name, arguments: &[Value], results: &[Type]) -> Op {
+    b.create(CALL, arguments, results, Attrs::of("callee", Attr::Symbol(callee)))
+}
+
+/// `None` unless `op` is a direct call.
+pub fn callee(body: &Body, op: Op) -> Option<&Name> {
+    (body.kind(op) == CALL).then(|| body.attrs(op).symbol("callee"))?
+}
+
+pub fn is_kernel(item: &Item) -> bool {
+    item.def.kind == FUNC && item.attrs.has("kernel")
+}
+
+fn verify_call(body: &Body, op: Op, around: Surroundings) -> Result<(), String> {
+    let function = callee(body, op).and_then(|name| around.module.items.get(name)).filter(|item| item.def.kind == FUNC);
+    let function = function.ok_or("must name a function")?;
+    if !function.body.is_empty() {
+        ensure_types(body, body.operands(op), &function.body.types(function.body.params()), "the callee takes")?;
+    }
+    ensure_types(body, body.results(op), &function.results, "the callee gives")
+}
+
+fn verify_return(body: &Body, op: Op, around: Surroundings) -> Result<(), String> {
+    ensure_types(body, body.operands(op), &around.item.results, "the function gives")
+}

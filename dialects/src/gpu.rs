@@ -1,0 +1,83 @@
+//! What an invocation knows of its launch, and what it does together with others.
+
+use aclspv_ir::Class::{Any, Exactly, Float, Int, Like, Number, Pointer, Rest};
+use aclspv_ir::{AttrKind, OpDef, Space, Traits, Type, ops};
+
+/// The bits of a barrier's or fence's operand, as OpenCL numbers them.
+pub const FENCE_LOCAL: u64 = 1;
+pub const FENCE_GLOBAL: u64 = 2;
+pub const FENCE_IMAGE: u64 = 4;
+
+const PURE: OpDef = OpDef::new().with(Traits::PURE);
+const AXES: OpDef = PURE.gives(&[Exactly(Type::I32.with_lanes(3))]);
+const COUNT: OpDef = PURE.gives(&[Exactly(Type::I32)]);
+const ORDERS: OpDef = OpDef::new().takes(&[Exactly(Type::I32)]);
+/// It looks at other invocations, but at no memory.
+const COLLECTIVE: OpDef = OpDef::new().with(Traits::CONVERGENT.or(Traits::READS));
+const READS: OpDef = OpDef::new().with(Traits::READS);
+
+ops! {
+    /// Invocations, barriers, sub-groups and images. An image or a sampler is a `ptr<handle>` to a global that describes it.
+    dialect gpu;
+
+    /// The invocation's place in the launch, without the offset.
+    GLOBAL_ID "global_id" = AXES;
+    /// The invocation's place in its work-group.
+    LOCAL_ID "local_id" = AXES;
+    /// The work-group's place in the launch.
+    GROUP_ID "group_id" = AXES;
+    /// The size of a work-group.
+    LOCAL_SIZE "local_size" = AXES;
+    /// The number of work-groups.
+    NUM_GROUPS "num_groups" = AXES;
+    /// The launch's offset.
+    GLOBAL_OFFSET "global_offset" = AXES;
+    /// The number of dimensions in the launch.
+    WORK_DIM "work_dim" = COUNT;
+    /// The buffer of words that `printf` writes to, which the compiler adds to the kernel's bindings.
+    PRINTF_BUFFER "printf_buffer" = PURE.gives(&[Exactly(Type::pointer(Space::Global))]);
+    /// The specialisation constant `id`, or the bits in `default` where the host sets none.
+    SPEC_CONSTANT "spec_constant" = PURE.gives(&[Any]).attrs(&[("id", AttrKind::Int), ("default", AttrKind::Int)]);
+
+    /// Waits for the work-group, and orders the memory that the operand's bits name: 1 local, 2 global, 4 images.
+    /// An operand that is no constant names all three.
+    BARRIER "barrier" = ORDERS.with(Traits::CONVERGENT);
+    /// Orders this invocation's accesses to that memory, as the whole device sees them.
+    FENCE "fence" = ORDERS;
+
+    /// The most invocations that a sub-group holds.
+    SUBGROUP_SIZE "subgroup_size" = COUNT;
+    /// The sub-group's place in its work-group.
+    SUBGROUP_ID "subgroup_id" = COUNT;
+    /// The invocation's place in its sub-group.
+    SUBGROUP_LOCAL_ID "subgroup_local_id" = COUNT;
+    /// The number of sub-groups in a work-group.
+    NUM_SUBGROUPS "num_subgroups" = COUNT;
+    /// A barrier for the sub-group alone.
+    SUBGROUP_BARRIER "subgroup_barrier" = ORDERS.with(Traits::CONVERGENT);
+    /// Combines the active invocations' values by `operation`, the name of an `arith` or `math` operation such as "addi".
+    /// `scan` is "reduce", "inclusive" or "exclusive".
+    SUBGROUP_FOLD "subgroup_fold" = COLLECTIVE.with(Traits::ELEMENTWISE).takes(&[Any]).gives(&[Like(0)])
+        .attrs(&[("operation", AttrKind::Str), ("scan", AttrKind::Str)]);
+    /// The first operand, as the invocation that the second names has it.
+    SUBGROUP_SHUFFLE "subgroup_shuffle" =
+        COLLECTIVE.with(Traits::ELEMENTWISE).takes(&[Any, Exactly(Type::I32)]).gives(&[Like(0)]);
+    /// A bit for each active invocation whose operand is true.
+    SUBGROUP_BALLOT "subgroup_ballot" = COLLECTIVE.takes(&[Exactly(Type::BOOL)]).gives(&[Exactly(Type::I32.with_lanes(4))]);
+
+    /// The four channels of the texel at integer coordinates, of which an array's layer is the last.
+    IMAGE_READ "image_read" = READS.takes(&[Pointer, Int]).gives(&[Number]);
+    /// Writes four channels to a texel.
+    IMAGE_WRITE "image_write" = OpDef::new().with(Traits::WRITES).takes(&[Pointer, Int, Number]);
+    /// The extent along each coordinate.
+    IMAGE_SIZE "image_size" = READS.takes(&[Pointer]).gives(&[Int]);
+    /// Filters an image through a sampler at float coordinates. A fourth operand is the level of detail.
+    IMAGE_SAMPLE "image_sample" = COLLECTIVE.takes(&[Pointer, Pointer, Float, Rest]).gives(&[Number]);
+
+    /// How a value changes from this fragment to the next in x.
+    DERIVATIVE_X "derivative_x" = COLLECTIVE.with(Traits::ELEMENTWISE).takes(&[Float]).gives(&[Like(0)]);
+    /// The same in y.
+    DERIVATIVE_Y "derivative_y" = COLLECTIVE.with(Traits::ELEMENTWISE).takes(&[Float]).gives(&[Like(0)]);
+    /// Ends the invocation, and drops its fragment.
+    DISCARD "discard" = OpDef::new().with(Traits::TERMINATOR);
+}

@@ -1,0 +1,179 @@
+//! Memory as bytes. A pointer has a space but no type: accesses carry the type, and offsets the stride.
+//! The pointer is always the first operand.
+
+use crate::ensure;
+use aclspv_ir::AttrKind::{self, Positive};
+use aclspv_ir::Class::{Any, Exactly, Int, Like, Pointer, Rest};
+use aclspv_ir::{
+    Attr, Attrs, Body, Builder, Module, Name, Op, OpDef, Proposal, Space, Surroundings, Traits, Type, Value, ops,
+};
+
+const PURE: OpDef = OpDef::new().with(Traits::PURE);
+const WRITES: OpDef = OpDef::new().with(Traits::WRITES);
+const ATOMIC: OpDef = WRITES.with(Traits::ATOMIC);
+const UPDATE: OpDef = ATOMIC.takes(&[Pointer, Int]).gives(&[Like(1)]);
+const TEST: OpDef = PURE.takes(&[Pointer, Pointer]).gives(&[Exactly(Type::BOOL)]);
+const ALIGN: &[(&str, AttrKind)] = &[("align", Positive)];
+const EXTENT: &[(&str, AttrKind)] = &[("size", AttrKind::Int), ("align", Positive)];
+
+ops! {
+    /// Untyped, little-endian memory. An access with the flag `volatile` is never merged, moved or removed.
+    /// Atomics are relaxed, and give the value that was there before.
+    dialect mem;
+
+    /// An object of `size` bytes outside any function; its result type says in which space. `init` holds its first bytes,
+    /// with zeros after them, and each `[offset, @symbol, addend]` in `relocations` puts a pointer there.
+    GLOBAL "global" = OpDef::new().with(Traits::ITEM).gives(&[Pointer]);
+    /// The address of the global `symbol`.
+    ADDRESS "address" = PURE.gives(&[Pointer]).attrs(&[("symbol", AttrKind::Symbol)]).verify(verify_address);
+    /// A private object, which lives to the end of its block. Its bytes are undefined each time this runs.
+    ALLOCA "alloca" = OpDef::new().with(Traits::ALLOCATES).gives(&[Exactly(Type::pointer(Space::Private))]).attrs(EXTENT);
+
+    /// Moves a pointer by a signed index of any width, times `stride` bytes.
+    OFFSET "offset" = PURE.takes(&[Pointer, Int]).gives(&[Like(0)]).attrs(&[("stride", AttrKind::Int)]).fold(fold_offset);
+    /// The only way to move a pointer once pointers are lowered. It takes the address of a whole object, sees that as an
+    /// array of `view`, and points to the element at a 32-bit index; a second index picks a lane of a vector view.
+    ELEMENT "element" = PURE.takes(&[Pointer, Int, Rest]).gives(&[Like(0)]).attrs(&[("view", AttrKind::Type)]);
+    /// The same pointer, to or from the generic space.
+    CAST "cast" = PURE.takes(&[Pointer]).gives(&[Pointer]).fold(fold_cast);
+    /// Whether a generic pointer points into the space of the pointer type `space`.
+    IS_IN "is_in" = TEST.takes(&[Pointer]).attrs(&[("space", AttrKind::Type)]);
+    /// A pointer's address. Null is 0, and an object's address is a multiple of its alignment.
+    TO_INT "to_int" = PURE.takes(&[Pointer]).gives(&[Int]).fold(fold_null);
+    /// The pointer with this address.
+    FROM_INT "from_int" = PURE.takes(&[Int]).gives(&[Pointer]).fold(fold_null);
+    /// The signed distance in bytes from the second pointer to the first, within one object.
+    DIFF "diff" = PURE.takes(&[Pointer, Pointer]).gives(&[Int]);
+    /// Whether two pointers are equal.
+    EQ "eq" = TEST.with(Traits::COMMUTATIVE).fold(fold_equal);
+    /// Whether the first pointer is below the second, within one object.
+    LT "lt" = TEST;
+
+    /// Reads a number, a vector or a pointer, from an address that is a multiple of `align`.
+    LOAD "load" = OpDef::new().with(Traits::READS).takes(&[Pointer]).gives(&[Any]).attrs(ALIGN).verify(verify_access);
+    /// Writes its second operand.
+    STORE "store" = WRITES.takes(&[Pointer, Any]).attrs(ALIGN).verify(verify_access);
+    /// Copies `size` bytes to the first pointer from the second. The two ranges are the same or apart.
+    COPY "copy" = WRITES.takes(&[Pointer, Pointer]).attrs(EXTENT);
+    /// Clears `size` bytes.
+    ZERO "zero" = WRITES.takes(&[Pointer]).attrs(EXTENT);
+
+    /// Reads.
+    ATOMIC_LOAD "atomic_load" = ATOMIC.takes(&[Pointer]).gives(&[Int]);
+    /// Writes.
+    ATOMIC_STORE "atomic_store" = ATOMIC.takes(&[Pointer, Int]);
+    /// Writes, and gives the old value.
+    ATOMIC_EXCHANGE "atomic_exchange" = UPDATE;
+    /// Writes the third operand if the second is there.
+    ATOMIC_COMPARE_EXCHANGE "atomic_compare_exchange" = UPDATE.takes(&[Pointer, Int, Like(1)]);
+    /// Adds.
+    ATOMIC_ADD "atomic_add" = UPDATE;
+    /// Subtracts.
+    ATOMIC_SUB "atomic_sub" = UPDATE;
+    /// Bitwise and.
+    ATOMIC_AND "atomic_and" = UPDATE;
+    /// Bitwise or.
+    ATOMIC_OR "atomic_or" = UPDATE;
+    /// Bitwise exclusive or.
+    ATOMIC_XOR "atomic_xor" = UPDATE;
+    /// Keeps the lesser signed value.
+    ATOMIC_MINSI "atomic_minsi" = UPDATE;
+    /// Keeps the lesser unsigned value.
+    ATOMIC_MINUI "atomic_minui" = UPDATE;
+    /// Keeps the greater signed value.
+    ATOMIC_MAXSI "atomic_maxsi" = UPDATE;
+    /// Keeps the greater unsigned value.
+    ATOMIC_MAXUI "atomic_maxui" = UPDATE;
+}
+
+/// The attribute of a module that gives the width of a pointer in memory.
+pub const POINTER_BITS: &str = "pointer_bits";
+
+/// The bytes that a value takes in memory.
+pub fn size_of(module: &Module, ty: Type) -> u32 {
+    if ty.is_pointer() { module.attrs.int(POINTER_BITS).map_or(4, |bits| bits as u32 / 8) } else { ty.size() }
+}
+
+pub fn alloca(b: &mut Builder, size: u64, align: u32) -> Value {
+    b.value(ALLOCA, &[], Type::pointer(Space::Private), Attrs::of("align", align).with("size", size))
+}
+
+pub fn address(b: &mut Builder, symbol: Name, space: Space) -> Value {
+    b.value(ADDRESS, &[], Type::pointer(space), Attrs::of("symbol", Attr::Symbol(symbol)))
+}
+
+pub fn offset(b: &mut Builder, pointer: Value, index: Value, stride: i64) -> Value {
+    b.value(OFFSET, &[pointer, index], b.ty(pointer), Attrs::of("stride", stride))
+}
+
+pub fn offset_by_bytes(b: &mut Builder, pointer: Value, bytes: i64) -> Value {
+    if bytes == 0 {
+        return pointer;
+    }
+    let index = b.constant(if i32::try_from(bytes).is_ok() { Type::I32 } else { Type::I64 }, bytes as u64);
+    offset(b, pointer, index, 1)
+}
+
+pub fn load(b: &mut Builder, pointer: Value, ty: Type, align: u32) -> Value {
+    b.value(LOAD, &[pointer], ty, Attrs::of("align", align))
+}
+
+pub fn store(b: &mut Builder, pointer: Value, value: Value, align: u32) -> Op {
+    b.create(STORE, &[pointer, value], &[], Attrs::of("align", align))
+}
+
+pub fn stride(body: &Body, offset: Op) -> i64 {
+    body.attrs(offset).int("stride").unwrap_or(1)
+}
+
+pub fn align(body: &Body, op: Op) -> u32 {
+    body.attrs(op).int("align").unwrap_or(1) as u32
+}
+
+/// The bytes of an `alloca`, `copy` or `zero`.
+pub fn size(body: &Body, op: Op) -> u64 {
+    body.attrs(op).int("size").unwrap_or(0) as u64
+}
+
+pub fn is_volatile(body: &Body, op: Op) -> bool {
+    body.attrs(op).has("volatile")
+}
+
+/// The type that a load, a store or an atomic moves.
+pub fn access_type(body: &Body, op: Op) -> Type {
+    body.ty(body.results(op).first().copied().unwrap_or_else(|| body.operand(op, 1)))
+}
+
+fn fold_offset(body: &mut Body, op: Proposal) -> Option<Value> {
+    (body.as_constant(op.operands[1]) == Some(0) || op.attrs.int("stride") == Some(0)).then_some(op.operands[0])
+}
+
+fn fold_cast(body: &mut Body, op: Proposal) -> Option<Value> {
+    let pointer = op.operands[0];
+    let before = body.defined_by(pointer, CAST).map(|cast| body.operand(cast, 0));
+    [Some(pointer), before]
+        .into_iter()
+        .flatten()
+        .find(|&value| body.ty(value) == op.result)
+        .or_else(|| fold_null(body, op))
+}
+
+fn fold_null(body: &mut Body, op: Proposal) -> Option<Value> {
+    (body.as_constant(op.operands[0]) == Some(0)).then(|| body.constant(op.result, 0))
+}
+
+fn fold_equal(body: &mut Body, op: Proposal) -> Option<Value> {
+    (op.operands[0] == op.operands[1]).then(|| body.constant(Type::BOOL, 1))
+}
+
+fn verify_address(body: &Body, op: Op, around: Surroundings) -> Result<(), String> {
+    let global = body.attrs(op).symbol("symbol").and_then(|name| around.module.items.get(name));
+    let global = global.filter(|item| item.def.kind == GLOBAL).ok_or("must name a global")?;
+    crate::ensure_types(body, body.results(op), &global.results, "the global's address is")
+}
+
+fn verify_access(body: &Body, op: Op, _: Surroundings) -> Result<(), String> {
+    let ty = access_type(body, op);
+    ensure(ty.is_pointer() || ty.size() > 0, "moves only numbers, vectors of them and pointers")?;
+    ensure(align(body, op).is_power_of_two(), "needs an alignment that is a power of two")
+}

@@ -1,0 +1,148 @@
+//! Structured control flow. `break`, `continue`, `&&` and an inlined `return` are all exits that name a block around them.
+//! Invariant: a value is visible only in the rest of its own block, and what that holds.
+
+use crate::{ensure, ensure_types};
+use aclspv_ir::Class::{Exactly, Int, Rest};
+use aclspv_ir::{
+    Attr, AttrKind, Attrs, Block, Body, Builder, Count, Op, OpDef, Surroundings, Traits, Type, Value, Values, ops,
+};
+
+const fn construct(regions: Count) -> OpDef {
+    OpDef::new().with(Traits::TRANSPARENT).gives(&[Rest]).regions(regions).verify(verify_construct)
+}
+
+const JUMP: OpDef =
+    OpDef::new().with(Traits::TERMINATOR).takes(&[Rest]).successors(Count::Exactly(1)).verify(verify_jump);
+
+ops! {
+    /// Structured control flow. A construct's results are the operands of whichever `scf.exit` leaves it.
+    dialect scf;
+
+    /// Runs its region once. It is there to be left.
+    SCOPE "scope" = construct(Count::Exactly(1));
+    /// Runs its region on the operands, and again on those of each `scf.continue`.
+    /// `unroll` is the source's wish: a count, with 0 for "fully".
+    LOOP "loop" = construct(Count::Exactly(1)).takes(&[Rest]);
+    /// Runs the first region if the condition holds, else the second.
+    IF "if" = construct(Count::Exactly(2)).takes(&[Exactly(Type::BOOL)]);
+    /// Runs the region whose list in `cases` holds the selector, or else the last. None falls through.
+    SWITCH "switch" = construct(Count::Any).takes(&[Int]).attrs(&[("cases", AttrKind::List)]);
+    /// Leaves the construct that holds the named block, which is its own or one around it.
+    EXIT "exit" = JUMP;
+    /// Starts the next round of the loop that holds the named block.
+    CONTINUE "continue" = JUMP;
+    /// Ends a block whose end nothing reaches.
+    UNREACHABLE "unreachable" = OpDef::new().with(Traits::TERMINATOR);
+}
+
+/// Builds a scope, and gives it with its empty block.
+pub fn scope(b: &mut Builder, results: &[Type]) -> (Op, Block) {
+    let op = b.create(SCOPE, &[], results, Attrs::NONE);
+    (op, b.body.add_arm(op, &[]))
+}
+
+/// Builds a loop, and gives it with its empty block.
+pub fn repeat(b: &mut Builder, initial: &[Value], results: &[Type]) -> (Op, Block) {
+    let op = b.create(LOOP, initial, results, Attrs::NONE);
+    let carried = b.body.types(initial);
+    (op, b.body.add_arm(op, &carried))
+}
+
+/// Builds an `if`, and gives it with its two empty blocks.
+pub fn branch(b: &mut Builder, condition: Value, results: &[Type]) -> (Op, [Block; 2]) {
+    let op = b.create(IF, &[condition], results, Attrs::NONE);
+    (op, [(); 2].map(|()| b.body.add_arm(op, &[])))
+}
+
+/// Builds a switch, and gives it with an empty block for each list of cases and one for the default.
+pub fn switch(b: &mut Builder, selector: Value, cases: &[Vec<u64>], results: &[Type]) -> (Op, Vec<Block>) {
+    let lists: Attr = cases.iter().map(|values| Attr::from_iter(values.iter().copied())).collect();
+    let op = b.create(SWITCH, &[selector], results, Attrs::of("cases", lists));
+    (op, (0..=cases.len()).map(|_| b.body.add_arm(op, &[])).collect())
+}
+
+pub fn exit(b: &mut Builder, target: Block, values: &[Value]) -> Op {
+    b.jump(EXIT, values, &[target])
+}
+
+/// Leaves the innermost construct.
+pub fn yield_values(b: &mut Builder, values: &[Value]) -> Op {
+    exit(b, b.body.block_at(b.place), values)
+}
+
+/// Builds a whole `if`. Each closure fills an arm, and gives what it yields.
+pub fn if_else(
+    b: &mut Builder,
+    condition: Value,
+    then: impl FnOnce(&mut Builder) -> Values,
+    otherwise: impl FnOnce(&mut Builder) -> Values,
+) -> Values {
+    let (op, arms) = branch(b, condition, &[]);
+    let yielded = [then(&mut b.inside(arms[0])), otherwise(&mut b.inside(arms[1]))];
+    for (arm, values) in arms.into_iter().zip(&yielded) {
+        yield_values(&mut b.inside(arm), values);
+    }
+    yielded[0].iter().map(|&value| b.body.add_result(op, b.body.ty(value))).collect()
+}
+
+/// The values of each region of a switch but the last, zero-extended.
+pub fn cases(body: &Body, switch: Op) -> Vec<Vec<u64>> {
+    let mask = body.ty(body.operand(switch, 0)).mask();
+    let values = |list: &Attr| {
+        list.as_list().unwrap_or_default().iter().filter_map(Attr::as_int).map(|value| value as u64 & mask).collect()
+    };
+    body.attrs(switch).list("cases").iter().map(values).collect()
+}
+
+/// The construct that an `scf.exit` leaves or an `scf.continue` restarts.
+pub fn target(body: &Body, jump: Op) -> Op {
+    body.parent(body.successors(jump)[0]).expect("a jump names a block of a construct")
+}
+
+/// Whether `op` is an exit from the construct right around it.
+pub fn is_yield(body: &Body, op: Op) -> bool {
+    body.kind(op) == EXIT && body.successors(op)[0] == body.block_of(op)
+}
+
+/// The exits that give a construct its results.
+pub fn exits(body: &Body, construct: Op) -> impl Iterator<Item = Op> {
+    jumps_to(body, construct).filter(|&jump| body.kind(jump) == EXIT)
+}
+
+pub fn continues(body: &Body, construct: Op) -> impl Iterator<Item = Op> {
+    jumps_to(body, construct).filter(|&jump| body.kind(jump) == CONTINUE)
+}
+
+fn jumps_to(body: &Body, construct: Op) -> impl Iterator<Item = Op> {
+    body.inner_blocks(construct).flat_map(|block| body.predecessors(block)).copied()
+}
+
+fn verify_construct(body: &Body, op: Op, _: Surroundings) -> Result<(), String> {
+    ensure(body.regions(op).iter().all(|&region| !body.blocks(region).is_empty()), "has an empty region")?;
+    if body.kind(op) == LOOP {
+        return ensure_types(body, body.operands(op), &body.types(body.arguments(body.arm(op, 0))), "its block takes");
+    }
+    ensure(body.inner_blocks(op).all(|block| body.arguments(block).is_empty()), "has a block with arguments")?;
+    if body.kind(op) == SWITCH {
+        ensure(!body.ty(body.operand(op, 0)).is_vector(), "cannot select by a vector")?;
+        let cases = cases(body, op);
+        ensure(cases.len() + 1 == body.regions(op).len(), "needs one list of cases for each region but the last")?;
+        let mut values = cases.concat();
+        values.sort_unstable();
+        ensure(values.is_sorted_by(|a, b| a < b), "has one case twice")?;
+    }
+    Ok(())
+}
+
+fn verify_jump(body: &Body, op: Op, _: Surroundings) -> Result<(), String> {
+    let block = body.successors(op)[0];
+    let is_around = std::iter::once(op)
+        .chain(body.ancestors(op))
+        .any(|op| body.region_of(body.block_of(op)) == body.region_of(block));
+    let construct = body.parent(block).filter(|_| is_around).ok_or("must name a block of a construct around it")?;
+    if body.kind(op) == EXIT {
+        return ensure_types(body, body.operands(op), &body.types(body.results(construct)), "the construct gives");
+    }
+    ensure(body.kind(construct) == LOOP && body.arm(construct, 0) == block, "must name the block of a loop")?;
+    ensure_types(body, body.operands(op), &body.types(body.arguments(block)), "the loop takes")
+}
