@@ -1,10 +1,19 @@
 //! What the compiler tells its user.
 
+mod render;
+mod report;
+
+pub use report::{Location, Note, Report, Side};
+
 use crate::Loc;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+/// How grave a diagnostic is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Severity {
+    /// The code compiles, but probably does not do what was meant.
     Warning,
+    /// The code is refused.
     Error,
 }
 

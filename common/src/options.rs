@@ -3,6 +3,9 @@
 use crate::profile::{Api, Profile};
 use std::path::PathBuf;
 
+/// The environment variable that sets [`Options::runtime_headers`].
+pub const HEADERS_VARIABLE: &str = "ACLSPV_RUNTIME_HEADERS";
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Standard {
     Cl1_0,
@@ -11,6 +14,13 @@ pub enum Standard {
     Cl1_2,
     Cl2_0,
     Cl3_0,
+}
+
+impl Standard {
+    /// As `__OPENCL_C_VERSION__` gives it.
+    pub fn number(self) -> u32 {
+        [100, 110, 120, 200, 300][self as usize]
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -72,8 +82,12 @@ pub struct Options {
     pub macros: Vec<MacroFlag>,
     pub include_dirs: Vec<PathBuf>,
     pub forced_includes: Vec<PathBuf>,
+    /// A folder that replaces the built-in runtime headers.
+    pub runtime_headers: Option<PathBuf>,
     pub no_warnings: bool,
     pub warnings_are_errors: bool,
+    /// The codes of the warnings that are not shown.
+    pub muted_warnings: Vec<String>,
     pub addressing: Addressing,
     pub memory_model: Option<MemoryModel>,
     pub size_t_bits: Option<u32>,

@@ -1,5 +1,6 @@
 //! Source files and places in them. A place is one `u32`, so every token and operation can afford one.
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 /// A byte of a source file, or an entry of [`Sources`] that says how the code got where it is.
@@ -39,7 +40,49 @@ pub struct File {
     /// Part of the compiler, so that messages point past it to the user's code.
     pub built_in: bool,
     start: u32,
-    line_starts: OnceLock<Vec<u32>>,
+    lines: OnceLock<Lines>,
+}
+
+#[derive(Debug)]
+struct Lines {
+    starts: Vec<u32>,
+    is_ascii: bool,
+}
+
+/// A `#line` directive.
+#[derive(Debug)]
+struct Renumbering {
+    name: Arc<str>,
+    line: u32,
+}
+
+impl File {
+    /// The place of its first byte.
+    pub fn start(&self) -> Loc {
+        Loc(self.start)
+    }
+
+    fn lines(&self) -> &Lines {
+        self.lines.get_or_init(|| Lines {
+            starts: std::iter::once(0).chain(self.text.match_indices('\n').map(|(at, _)| at as u32 + 1)).collect(),
+            is_ascii: self.text.is_ascii(),
+        })
+    }
+
+    /// The line of a byte offset, from 1.
+    fn line_of(&self, offset: u32) -> usize {
+        self.lines().starts.partition_point(|&start| start <= offset)
+    }
+
+    /// The position of a byte offset in the file as it is, whatever `#line` says.
+    pub fn position(&self, offset: usize) -> Position<'_> {
+        let (Lines { starts, is_ascii }, line) = (self.lines(), self.line_of(offset as u32));
+        let start = starts[line - 1] as usize;
+        let text = &self.text[start..starts.get(line).map_or(self.text.len(), |&next| next as usize - 1)];
+        let before = &text[..text.floor_char_boundary(offset - start)];
+        let column = if *is_ascii { before.len() } else { before.chars().count() } + 1;
+        Position { file: &self.name, line: line as u32, column: column as u32, text: Some(text) }
+    }
 }
 
 /// A place as people name it. Lines and columns count from 1, columns in characters.
@@ -57,6 +100,8 @@ pub struct Position<'a> {
 pub struct Sources {
     files: Vec<File>,
     origins: Vec<Origin>,
+    /// By the end of the directive.
+    renumberings: BTreeMap<Loc, Renumbering>,
 }
 
 impl Sources {
@@ -72,13 +117,18 @@ impl Sources {
 
     fn push(&mut self, name: Arc<str>, text: Arc<str>, included_from: Loc, built_in: bool) -> Loc {
         let start = self.files.last().map_or(1, |last| last.start + last.text.len() as u32 + 1);
-        self.files.push(File { name, text, included_from, built_in, start, line_starts: OnceLock::new() });
+        self.files.push(File { name, text, included_from, built_in, start, lines: OnceLock::new() });
         Loc(start)
     }
 
     pub fn derive(&mut self, origin: Origin) -> Loc {
         self.origins.push(origin);
         Loc(DERIVED | (self.origins.len() - 1) as u32)
+    }
+
+    /// Gives the line after `loc` this file name and number, and counts on from there.
+    pub fn renumber(&mut self, loc: Loc, name: Arc<str>, line: u32) {
+        self.renumberings.insert(loc, Renumbering { name, line });
     }
 
     pub fn files(&self) -> &[File] {
@@ -123,13 +173,13 @@ impl Sources {
             return Some(Position { file, line: *line, column: *column, text: None });
         }
         let (file, offset) = self.file_offset(loc)?;
-        let starts = file.line_starts.get_or_init(|| {
-            std::iter::once(0).chain(file.text.match_indices('\n').map(|(at, _)| at as u32 + 1)).collect()
-        });
-        let line = starts.partition_point(|&start| start as usize <= offset);
-        let rest = &file.text[starts[line - 1] as usize..];
-        let before = offset - starts[line - 1] as usize;
-        let column = rest.char_indices().take_while(|&(at, _)| at < before).count() + 1;
-        Some(Position { file: &file.name, line: line as u32, column: column as u32, text: rest.lines().next() })
+        let position = file.position(offset);
+        Some(match self.renumberings.range(file.start()..loc).next_back() {
+            Some((directive, Renumbering { name, line })) => {
+                let lines_after = position.line - file.line_of(directive.0 - file.start) as u32;
+                Position { file: name, line: line + lines_after.saturating_sub(1), ..position }
+            }
+            None => position,
+        })
     }
 }

@@ -1,0 +1,133 @@
+//! A diagnostic with its places looked up and its back-traces spelt out, so that it outlives the compile.
+//! Its fields are also the JSON form, so they are only ever added.
+
+use super::{Diagnostic, Severity};
+use crate::source::Origin;
+use crate::{Loc, Sources};
+use serde::Serialize;
+
+/// The steps shown at each end of a long back-trace.
+const BACK_TRACE_ENDS: usize = 4;
+/// The characters of a long source line that are kept on each side of a place.
+const EXCERPT_MARGIN: usize = 100;
+
+/// An error or a warning. `Display` gives the text that the `aclspv` command prints.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Report {
+    /// Whether the code was refused.
+    pub severity: Severity,
+    /// A stable name for the kind of fault, such as `undeclared-identifier`.
+    pub code: String,
+    /// What is wrong.
+    pub message: String,
+    /// Where a file is analysed on both sides and only one has this fault, that side.
+    pub side: Option<Side>,
+    /// Absent for a fault that is in no source, such as a bad option.
+    pub location: Option<Location>,
+    /// Other places involved, the macros, calls and includes that led here, and advice.
+    pub notes: Vec<Note>,
+}
+
+/// One of the two ways to analyse a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Side {
+    /// As C for the CPU.
+    Host,
+    /// As the device build compiles it.
+    Device,
+}
+
+/// A remark on a diagnostic.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Note {
+    /// The remark.
+    pub message: String,
+    /// Absent for advice.
+    pub location: Option<Location>,
+}
+
+/// A place in a source file.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+#[non_exhaustive]
+pub struct Location {
+    /// The name by which the file was given or included.
+    pub file: String,
+    /// From 1.
+    pub line: u32,
+    /// From 1, in characters.
+    pub column: u32,
+    /// Of the word that starts there, in characters.
+    pub length: u32,
+    /// The source line before the place, and from the place on.
+    #[serde(skip)]
+    pub(super) excerpt: Option<(String, String)>,
+}
+
+impl Sources {
+    pub fn location(&self, loc: Loc) -> Option<Location> {
+        let position = self.position(loc)?;
+        let excerpt = position.text.map(|text| {
+            let column = position.column as usize - 1;
+            let mut letters = text.chars().skip(column.saturating_sub(EXCERPT_MARGIN));
+            let mut before = String::from(if column > EXCERPT_MARGIN { "..." } else { "" });
+            before.extend(letters.by_ref().take(column.min(EXCERPT_MARGIN)));
+            let mut after: String = letters.by_ref().take(EXCERPT_MARGIN).collect();
+            after.extend(letters.next().map(|_| "..."));
+            (before, after)
+        });
+        let length = excerpt.as_ref().map_or(1, |(_, after)| word_length(after)) as u32;
+        Some(Location { file: position.file.into(), line: position.line, column: position.column, length, excerpt })
+    }
+
+    pub fn report(&self, diagnostic: &Diagnostic) -> Report {
+        let mut notes = self.back_trace(diagnostic.loc);
+        notes.extend(diagnostic.notes.iter().map(|(loc, message)| self.note(*loc, message.clone())));
+        let (severity, code, message) = (diagnostic.severity, diagnostic.code.into(), diagnostic.message.clone());
+        Report { severity, code, message, side: None, location: self.location(diagnostic.loc), notes }
+    }
+
+    fn note(&self, loc: Loc, message: String) -> Note {
+        Note { message, location: self.location(loc) }
+    }
+
+    /// The macros from the outermost in, then the calls and includes from the innermost out.
+    fn back_trace(&self, mut loc: Loc) -> Vec<Note> {
+        let site = self.user_site(loc);
+        let mut steps = Vec::new();
+        loop {
+            loc = match self.origin(loc) {
+                Some(Origin::Macro { name, spelling, site }) => {
+                    steps.push((*spelling, format!("expanded from macro '{name}'")));
+                    *site
+                }
+                Some(Origin::Inlined { callee, call }) if self.user_site(*callee) == site => {
+                    steps.push((*call, "called from here".into()));
+                    *callee
+                }
+                Some(Origin::Inlined { call, .. }) => *call,
+                _ => break,
+            }
+        }
+        steps.reverse();
+        while let Some((file, _)) = self.file_offset(loc).filter(|(file, _)| file.included_from != Loc::UNKNOWN) {
+            loc = file.included_from;
+            steps.push((loc, "included from here".into()));
+        }
+        if steps.len() > 2 * BACK_TRACE_ENDS + 1 {
+            let middle = BACK_TRACE_ENDS..steps.len() - BACK_TRACE_ENDS;
+            steps.splice(middle.clone(), [(Loc::UNKNOWN, format!("{} more steps are left out", middle.len()))]);
+        }
+        steps.into_iter().map(|(loc, message)| self.note(loc, message)).collect()
+    }
+}
+
+/// The length of the name, number or string that `text` starts with, or else 1.
+fn word_length(text: &str) -> usize {
+    match text.strip_prefix('"') {
+        Some(rest) => rest.chars().position(|letter| letter == '"').map_or(1, |inside| inside + 2),
+        None => text.chars().take_while(|&letter| letter.is_alphanumeric() || letter == '_').count().max(1),
+    }
+}
