@@ -1,14 +1,50 @@
-//! The C preprocessor: bytes in, tokens out.
+//! The C preprocessor: bytes in, tokens out. Tokens are pulled through three layers: the lexer, directives, and macros.
 //! Invariant: no directive or pragma is left among the tokens, and every token knows the macros that it came through.
 
+mod condition;
+mod decode;
+mod directive;
+mod expand;
 mod files;
+mod include;
+mod lexer;
+mod macros;
+mod pragma;
+mod predefined;
+mod print;
+mod quote;
+mod runtime;
+mod side;
+#[cfg(test)]
+mod tests;
 mod token;
 
+pub use decode::decode;
 pub use files::{Disk, Files, MAX_FILE_SIZE, Memory, without_dots};
+pub use pragma::{Pragma, PragmaKind};
+pub use predefined::predefined_names;
+pub use runtime::RUNTIME_HEADERS;
+pub use side::{Side, declared_side};
 pub use token::{Symbol, Symbols, Token, TokenKind};
 
-use aclspv_common::{Diagnostic, Loc};
+use aclspv_common::diagnostic::Result;
+use aclspv_common::options::MacroFlag;
+use aclspv_common::{Diagnostic, Loc, Options, Sources};
+use include::{HeaderName, Place};
 use std::path::PathBuf;
+
+const MAX_INCLUDE_DEPTH: usize = 200;
+const MAX_INCLUDES: usize = 20_000;
+/// In bytes, over all includes.
+const MAX_TOTAL_SOURCE: usize = 128 << 20;
+/// Macro calls inside the arguments of macro calls.
+const MAX_ARGUMENT_NESTING: usize = 256;
+const MAX_CONDITION_NESTING: usize = 256;
+/// Tokens that macros copy, intermediate ones included.
+const MAX_EXPANSION_WORK: usize = 24_000_000;
+/// The text of the result in bytes, counting one blank for each token.
+const MAX_OUTPUT_SIZE: usize = 32 << 20;
+const MAX_DIAGNOSTICS: usize = 100;
 
 /// One translation unit, or one piece of the built-in library.
 #[derive(Debug, Default)]
@@ -23,37 +59,177 @@ pub struct Preprocessed {
     pub is_cut_short: bool,
     /// The files that were included, once each.
     pub dependencies: Vec<PathBuf>,
+    /// The macros that the source left defined, and where.
+    pub macros: Vec<(Symbol, Loc)>,
 }
 
-/// A pragma that bears on the code after it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Pragma {
-    /// The index of the next token.
-    pub before: usize,
-    pub loc: Loc,
-    pub kind: PragmaKind,
+/// Preprocesses the user's file `name`, after the `-D`, `-U` and `-include` options.
+pub fn preprocess(
+    sources: &mut Sources,
+    symbols: &mut Symbols,
+    name: &str,
+    bytes: &[u8],
+    options: &Options,
+    files: &dyn Files,
+) -> Preprocessed {
+    let mut macros = Vec::new();
+    let mut preprocessor = Preprocessor::new(sources, symbols, &mut macros, options, files);
+    if let Err(error) = preprocessor.unit(name, bytes) {
+        preprocessor.stop(error);
+    }
+    let dependencies = preprocessor.includes.read.into_keys().collect();
+    let output = preprocessor.output;
+    let defined = macros.iter().filter_map(|slot| slot.definition.as_ref()).filter(|known| known.loc != Loc::UNKNOWN);
+    let macros = defined.map(|known| (known.symbol, known.loc)).collect();
+    Preprocessed { dependencies, macros, ..output }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum PragmaKind {
-    /// Unroll the next loop this many times, or fully. `nounroll` is a count of 1.
-    Unroll(Option<u32>),
-    /// Allow or forbid contraction to the end of the enclosing block, or go back to the default.
-    Contract(Option<bool>),
-    /// Allow or forbid reassociation to the end of the enclosing block.
-    Reassociate(bool),
-    /// The greatest alignment of struct members from here on, with `push` and `pop` resolved.
-    Pack(Option<u32>),
-    /// `#pragma OPENCL EXTENSION`, for an extension that the profile has or for `all`.
-    Extension { name: Symbol, enabled: bool },
-    /// The side of the tokens from here on. A file that declares none has the side of the file that includes it.
-    Side(Option<Side>),
+/// Preprocesses the pieces of the built-in library. They share their macros, and see none of the user's.
+#[derive(Debug, Default)]
+pub struct Library {
+    macros: Vec<macros::Slot>,
 }
 
-/// Where the code of a file runs, as its `#pragma aclspv side` declares.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Side {
-    Host,
-    DeviceOnly,
-    HostAndDevice,
+impl Library {
+    pub fn preprocess(
+        &mut self,
+        sources: &mut Sources,
+        symbols: &mut Symbols,
+        name: &str,
+        text: &str,
+        options: &Options,
+    ) -> Preprocessed {
+        let no_files = Memory::default();
+        let mut preprocessor = Preprocessor::new(sources, symbols, &mut self.macros, options, &no_files);
+        match preprocessor.enter_file(Place::new(name, true), text.as_bytes(), Loc::UNKNOWN) {
+            Ok(()) => preprocessor.drain(),
+            Err(error) => preprocessor.stop(error),
+        }
+        preprocessor.output
+    }
+}
+
+struct Preprocessor<'a> {
+    sources: &'a mut Sources,
+    symbols: &'a mut Symbols,
+    /// By symbol.
+    macros: &'a mut Vec<macros::Slot>,
+    options: &'a Options,
+    files: &'a dyn Files,
+    stack: Vec<include::OpenFile>,
+    includes: include::Includes,
+    expansion: expand::Expansion,
+    saved: pragma::Saved,
+    side: Option<Side>,
+    counter: i64,
+    output: Preprocessed,
+    output_size: usize,
+}
+
+impl<'a> Preprocessor<'a> {
+    fn new(
+        sources: &'a mut Sources,
+        symbols: &'a mut Symbols,
+        macros: &'a mut Vec<macros::Slot>,
+        options: &'a Options,
+        files: &'a dyn Files,
+    ) -> Self {
+        let (stack, includes, expansion, saved, output) = Default::default();
+        let (side, counter, output_size) = (None, 0, 0);
+        Self {
+            sources,
+            symbols,
+            macros,
+            options,
+            files,
+            stack,
+            includes,
+            expansion,
+            saved,
+            side,
+            counter,
+            output,
+            output_size,
+        }
+    }
+
+    fn unit(&mut self, name: &str, bytes: &[u8]) -> Result<()> {
+        runtime::check(self.options)?;
+        for flag in &self.options.macros {
+            self.macro_flag(flag)?;
+        }
+        let forced = &self.options.forced_includes;
+        let side = if forced.is_empty() { None } else { declared_side(bytes) };
+        for path in forced {
+            self.set_side(side, Loc::UNKNOWN);
+            self.include(&HeaderName { name: path.to_string_lossy().into(), is_quoted: true }, false, Loc::UNKNOWN)?;
+            self.drain();
+        }
+        self.set_side(side, Loc::UNKNOWN);
+        self.enter_file(Place::new(name, false), bytes, Loc::UNKNOWN)?;
+        self.drain();
+        Ok(())
+    }
+
+    fn macro_flag(&mut self, flag: &MacroFlag) -> Result<()> {
+        let text = match flag {
+            MacroFlag::Define(text) if text.contains('=') => text.replacen('=', " ", 1),
+            MacroFlag::Define(name) => format!("{name} 1"),
+            MacroFlag::Undefine(name) => name.clone(),
+        };
+        let text: std::sync::Arc<str> = text.into();
+        let start = self.sources.add_built_in("<command line>", text.clone());
+        let line = lexer::Lexer::new(&text, start).rest_of_line(self.symbols);
+        match flag {
+            MacroFlag::Define(_) => self.define(&line, start)?,
+            MacroFlag::Undefine(_) => {
+                self.slot(macros::macro_name(line.first().copied(), start)?.text).definition = None
+            }
+        }
+        Ok(())
+    }
+
+    /// Reads the open file to its end.
+    fn drain(&mut self) {
+        while let Some(token) = self.next_expanded() {
+            let text = &self.symbols[token.text];
+            self.output_size += text.len() + 1;
+            if self.output_size > MAX_OUTPUT_SIZE {
+                let message = format!("the preprocessed source passes the limit of {} MiB", MAX_OUTPUT_SIZE >> 20);
+                self.stop(Diagnostic::error("limit-exceeded", token.loc, message));
+            } else if token.kind == TokenKind::Invalid {
+                self.stop(invalid_token(text, token.loc));
+            } else if token.text != Symbol::PRAGMA {
+                self.output.tokens.push(token);
+            } else if let Err(fault) = self.pragma_operator(token.loc) {
+                self.report(fault);
+            }
+        }
+    }
+
+    fn report(&mut self, diagnostic: Diagnostic) {
+        let is_full = self.output.diagnostics.len() >= MAX_DIAGNOSTICS;
+        if diagnostic.is_error() && is_full {
+            self.stop(diagnostic);
+        } else if !is_full && !self.output.is_cut_short {
+            self.output.diagnostics.push(diagnostic);
+        }
+    }
+
+    /// Reports an error after which the tokens would make no sense. From here on, every read finds the end.
+    fn stop(&mut self, error: Diagnostic) {
+        if !std::mem::replace(&mut self.output.is_cut_short, true) {
+            self.output.diagnostics.push(error);
+        }
+    }
+}
+
+fn invalid_token(text: &str, loc: Loc) -> Diagnostic {
+    match (text.chars().find(|letter| matches!(letter, '"' | '\'')), text.chars().next().unwrap_or_default()) {
+        (Some(quote), _) => Diagnostic::error("unclosed-literal", loc, format!("this literal has no closing {quote}")),
+        (None, stray) => {
+            let message = format!("stray '{}' (U+{:04X}) in the program", stray.escape_debug(), u32::from(stray));
+            Diagnostic::error("stray-character", loc, message)
+        }
+    }
 }

@@ -22,7 +22,7 @@ macro_rules! fixed_symbols {
 
 fixed_symbols! {
     EMPTY "" OPEN "(" CLOSE ")" COMMA "," HASH "#" PASTE "##" ELLIPSIS "..." LESS "<" GREATER ">"
-    ZERO "0" ONE "1" DEFINED "defined" VA_ARGS "__VA_ARGS__" VA_OPT "__VA_OPT__"
+    ZERO "0" ONE "1" DEFINED "defined" VA_ARGS "__VA_ARGS__" VA_OPT "__VA_OPT__" PRAGMA "_Pragma"
 }
 
 impl Symbol {
@@ -78,19 +78,27 @@ pub enum TokenKind {
     Invalid,
 }
 
+/// The white space before a token.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Gap {
+    #[default]
+    None,
+    Blank,
+    Line,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Token {
     pub kind: TokenKind,
     pub text: Symbol,
     pub loc: Loc,
-    /// White space or a comment comes before it.
-    pub spaced: bool,
+    pub(super) gap: Gap,
     /// It names a macro, but was met inside that macro's own expansion and so never expands.
     pub(super) painted: bool,
 }
 
 impl Token {
     pub(super) fn new(kind: TokenKind, text: Symbol, loc: Loc) -> Token {
-        Token { kind, text, loc, spaced: false, painted: false }
+        Token { kind, text, loc, gap: Gap::None, painted: false }
     }
 }

@@ -1,0 +1,2 @@
+// The limits of the floating types are predefined.
+#pragma once

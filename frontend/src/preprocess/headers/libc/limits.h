@@ -1,0 +1,2 @@
+// The limits of the integer types are predefined.
+#pragma once

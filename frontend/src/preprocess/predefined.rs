@@ -1,0 +1,210 @@
+//! The macros that no source defines. Each is looked up when its name first appears.
+//! Fixed ones are in `headers/predefined.h`; those that follow the standard, the profile or the place are here.
+
+use super::condition::truth;
+use super::token::{Symbol, Token, TokenKind};
+use super::{Preprocessor, runtime};
+use aclspv_common::options::Standard;
+use aclspv_common::profile::Api;
+use aclspv_common::{Diagnostic, Feature, Options};
+use std::borrow::Cow;
+
+const FIXED: &str = include_str!("headers/predefined.h");
+
+/// What a search for a file counts for, in tokens.
+const LOOK_UP_COST: usize = 1000;
+
+/// Extensions, each with the feature that it needs.
+const EXTENSIONS: &[(&str, Option<Feature>)] = &[
+    ("cl_khr_3d_image_writes", None),
+    ("cl_khr_byte_addressable_store", None),
+    ("cl_khr_global_int32_base_atomics", None),
+    ("cl_khr_global_int32_extended_atomics", None),
+    ("cl_khr_local_int32_base_atomics", None),
+    ("cl_khr_local_int32_extended_atomics", None),
+    ("cl_khr_fp16", Some(Feature::Float16)),
+    ("cl_khr_fp64", Some(Feature::Float64)),
+    ("cl_khr_int64_base_atomics", Some(Feature::Int64Atomics)),
+    ("cl_khr_int64_extended_atomics", Some(Feature::Int64Atomics)),
+    ("cl_khr_subgroups", Some(Feature::Subgroups)),
+];
+
+/// The optional parts of OpenCL C 2.0 and 3.0.
+const LANGUAGE_FEATURES: &[(&str, Option<Feature>)] = &[
+    ("__opencl_c_3d_image_writes", None),
+    ("__opencl_c_atomic_order_acq_rel", None),
+    ("__opencl_c_atomic_scope_device", None),
+    ("__opencl_c_ext_fp32_global_atomic_add", None),
+    ("__opencl_c_ext_fp32_local_atomic_add", None),
+    ("__opencl_c_generic_address_space", None),
+    ("__opencl_c_images", None),
+    ("__opencl_c_read_write_images", None),
+    ("__opencl_c_work_group_collective_functions", None),
+    ("__opencl_c_fp64", Some(Feature::Float64)),
+    ("__opencl_c_int64", Some(Feature::Int64)),
+    ("__opencl_c_subgroups", Some(Feature::Subgroups)),
+];
+
+/// What `__has_feature` and `__has_extension` know.
+const C_FEATURES: [&str; 5] =
+    ["attribute_ext_vector_type", "attribute_overloadable", "c_alignas", "c_alignof", "c_static_assert"];
+
+fn offers(table: &[(&str, Option<Feature>)], name: &str, options: &Options) -> bool {
+    table.iter().any(|&(known, needs)| known == name && needs.is_none_or(|feature| options.profile.has(feature)))
+}
+
+pub fn has_extension(name: &str, options: &Options) -> bool {
+    offers(EXTENSIONS, name, options)
+}
+
+/// The names of the fixed macros and the extensions, for an editor to offer.
+pub fn predefined_names(options: &Options) -> impl Iterator<Item = &'static str> {
+    let fixed = FIXED.lines().filter_map(|line| line.strip_prefix("#define ")?.split([' ', '(']).next());
+    let optional = EXTENSIONS.iter().chain(LANGUAGE_FEATURES).map(|&(name, _)| name);
+    fixed.chain(optional).filter(|name| definition(name, options).is_some())
+}
+
+/// What follows the name in the `#define` of a predefined macro.
+pub fn definition(name: &str, options: &Options) -> Option<Cow<'static, str>> {
+    if name.len() < 3 || name.as_bytes()[0].is_ascii_lowercase() && !name.starts_with("cl_") && name != "kernel_exec" {
+        return None;
+    }
+    let is_host = options.profile.api == Api::Host;
+    let number = |value: u32| Some(format!(" {value}").into());
+    let is_set = match name {
+        "__OPENCL_VERSION__" | "__OPENCL_C_VERSION__" if !is_host => return number(options.standard.number()),
+        "__SIZEOF_POINTER__" | "__SIZEOF_SIZE_T__" => return number(options.size_t_bits() / 8),
+        "__ACLSPV__" => return number(compiler_version()),
+        runtime::VERSION_MACRO => return runtime::version(options).map(Cow::Owned),
+        "__ACLSPV_HOST__" => is_host,
+        "__ACLSPV_DEVICE__" | "__IMAGE_SUPPORT__" | "__SPIRV__" => !is_host,
+        "__ACLSPV_VULKAN__" => matches!(options.profile.api, Api::Vulkan1_1 | Api::Vulkan1_2 | Api::Vulkan1_3),
+        "__ACLSPV_OPENGL__" => options.profile.api == Api::OpenGl4_5,
+        "__ACLSPV_WEBGPU__" => options.profile.api == Api::WebGpu,
+        "__FAST_RELAXED_MATH__" => options.float.fast_relaxed,
+        "__FINITE_MATH_ONLY__" => return number(options.float.finite_only.into()),
+        "FP_FAST_FMAF" => options.profile.has(Feature::FusedFma),
+        "FP_FAST_FMA" => options.profile.has(Feature::FusedFma) && options.profile.has(Feature::Float64),
+        _ if name.starts_with("cl_") => !is_host && has_extension(name, options),
+        _ if name.starts_with("__opencl_c_") => {
+            !is_host && options.standard >= Standard::Cl2_0 && offers(LANGUAGE_FEATURES, name, options)
+        }
+        _ => return defined_in(FIXED, name).map(Cow::Borrowed),
+    };
+    is_set.then_some(" 1".into())
+}
+
+/// What follows `name` in its `#define` in `header`.
+pub fn defined_in<'a>(header: &'a str, name: &str) -> Option<&'a str> {
+    if !header.contains(name) {
+        return None;
+    }
+    header.match_indices(name).find_map(|(at, _)| {
+        let rest = header[at + name.len()..].lines().next()?;
+        (header[..at].trim_end_matches([' ', '\t']).ends_with("define") && rest.starts_with([' ', '\t', '(']))
+            .then_some(rest)
+    })
+}
+
+/// 1.2.3 is 10203.
+fn compiler_version() -> u32 {
+    let parts = [env!("CARGO_PKG_VERSION_MAJOR"), env!("CARGO_PKG_VERSION_MINOR"), env!("CARGO_PKG_VERSION_PATCH")];
+    parts.iter().fold(0, |version, part| version * 100 + part.parse().unwrap_or(0))
+}
+
+/// A macro whose expansion the compiler works out at each use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Computed {
+    Line,
+    File,
+    FileName,
+    Counter,
+    IncludeLevel,
+    Has(Query),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Query {
+    Include {
+        is_next: bool,
+    },
+    Attribute,
+    Builtin,
+    Feature,
+    /// A question about something that we have none of.
+    Nothing,
+}
+
+impl Computed {
+    pub fn named(name: &str) -> Option<Computed> {
+        Some(match name.strip_prefix("__")? {
+            "LINE__" => Computed::Line,
+            "FILE__" => Computed::File,
+            "FILE_NAME__" => Computed::FileName,
+            "COUNTER__" => Computed::Counter,
+            "INCLUDE_LEVEL__" => Computed::IncludeLevel,
+            "has_include" => Computed::Has(Query::Include { is_next: false }),
+            "has_include_next" => Computed::Has(Query::Include { is_next: true }),
+            "has_attribute" => Computed::Has(Query::Attribute),
+            "has_builtin" => Computed::Has(Query::Builtin),
+            "has_feature" | "has_extension" => Computed::Has(Query::Feature),
+            "has_c_attribute" | "has_declspec_attribute" | "has_warning" => Computed::Has(Query::Nothing),
+            _ => return None,
+        })
+    }
+}
+
+impl Preprocessor<'_> {
+    pub(super) fn compute(&mut self, computed: Computed, name: Token) -> Token {
+        let number = match computed {
+            Computed::Line => self.stack.last_mut().map_or(0, |file| file.line()),
+            Computed::IncludeLevel => self.stack.len().saturating_sub(1) as i64,
+            Computed::Counter => {
+                self.counter += 1;
+                self.counter - 1
+            }
+            Computed::File | Computed::FileName => {
+                let path = self.stack.last().map(|file| file.shown_name.clone()).unwrap_or_default();
+                let folder = path.rfind('/').filter(|_| computed == Computed::FileName).map_or(0, |slash| slash + 1);
+                return self.string_token(&path[folder..], name.loc);
+            }
+            Computed::Has(query) => {
+                let answer = self.answer(query, name).unwrap_or_else(|| {
+                    let message = format!("'{}' takes one operand in parentheses", &self.symbols[name.text]);
+                    self.report(Diagnostic::error("macro-arguments", name.loc, message));
+                    false
+                });
+                return truth(answer, name.loc);
+            }
+        };
+        Token::new(TokenKind::Number, self.symbols.intern(&number.to_string()), name.loc)
+    }
+
+    fn answer(&mut self, query: Query, name: Token) -> Option<bool> {
+        self.next_is_open().then(|| self.next_raw())?;
+        let (mut operand, mut depth) = (Vec::new(), 0);
+        loop {
+            let token = self.next_raw()?;
+            depth += i64::from(token.text == Symbol::OPEN) - i64::from(token.text == Symbol::CLOSE);
+            if depth < 0 {
+                break;
+            }
+            operand.push(token);
+        }
+        let word = &self.symbols[operand.first()?.text];
+        Some(match query {
+            Query::Include { is_next } => {
+                let header = self.header_name(&operand, name.loc).ok()?;
+                let found = self.find(&header, is_next, name.loc).ok().flatten();
+                self.charge(LOOK_UP_COST + found.as_ref().map_or(0, |(_, bytes)| bytes.len() / 16), name.loc);
+                found.is_some()
+            }
+            Query::Attribute => {
+                ["aligned", "packed", "overloadable", "ext_vector_type", "annotate"].contains(&word.trim_matches('_'))
+            }
+            Query::Builtin => ["__builtin_expect", "__builtin_offsetof"].contains(&word),
+            Query::Feature => C_FEATURES.contains(&word.trim_matches('_')),
+            Query::Nothing => false,
+        })
+    }
+}
