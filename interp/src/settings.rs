@@ -1,0 +1,117 @@
+//! How a run is made, and what it gives back.
+
+use aclspv_common::{Diagnostic, Loc, Sources};
+use std::fmt::Write;
+
+/// Told the work-groups that are done, and how many there are in all. It is called on the thread that started the run.
+pub type Progress<'a> = &'a (dyn Fn(u64, u64) + Sync);
+
+#[derive(Clone, Copy)]
+pub struct Settings<'a> {
+    /// The instructions that one invocation may run; 0 for no limit.
+    pub max_steps: u64,
+    /// The bytes that the interpreter may take for the kernel's own variables, on each thread.
+    pub max_memory: u64,
+    /// Looks for races, stray and misaligned accesses, undefined values and divergent barriers.
+    pub check: bool,
+    /// Follows the invocation with this global id.
+    pub trace: Option<[u32; 3]>,
+    /// Counts instructions and memory traffic by source line.
+    pub profile: bool,
+    /// 0 for one on each core.
+    pub threads: usize,
+    pub progress: Option<Progress<'a>>,
+}
+
+impl Default for Settings<'_> {
+    fn default() -> Self {
+        Settings {
+            max_steps: 1_000_000,
+            max_memory: 1 << 30,
+            check: false,
+            trace: None,
+            profile: false,
+            threads: 0,
+            progress: None,
+        }
+    }
+}
+
+/// A visit of the traced invocation to a source line.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Visit {
+    pub loc: Loc,
+    /// What it assigned there, as `name = value`.
+    pub assignments: Vec<String>,
+}
+
+/// The work of one source line, summed over all invocations.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct LineCost {
+    pub loc: Loc,
+    pub instructions: u64,
+    /// Bytes of global and constant memory, read and written.
+    pub global_bytes: [u64; 2],
+    /// The same for local memory.
+    pub local_bytes: [u64; 2],
+}
+
+#[must_use = "a refusal or a fault is among its diagnostics"]
+#[derive(Clone, Debug, Default)]
+pub struct Outcome {
+    /// Why the run was refused or stopped, and what the checks found.
+    pub diagnostics: Vec<Diagnostic>,
+    /// The bits of what the first invocation returned, with one entry for each lane of a vector.
+    pub results: Vec<u64>,
+    /// The fragments that were discarded, by their place in the launch.
+    pub discarded: Vec<u64>,
+    pub trace: Vec<Visit>,
+    /// In the order of the source.
+    pub profile: Vec<LineCost>,
+}
+
+impl From<Diagnostic> for Outcome {
+    fn from(refusal: Diagnostic) -> Outcome {
+        Outcome { diagnostics: vec![refusal], ..Outcome::default() }
+    }
+}
+
+impl Outcome {
+    /// The first error, if the run failed.
+    pub fn error(&self) -> Option<&Diagnostic> {
+        self.diagnostics.iter().find(|diagnostic| diagnostic.is_error())
+    }
+
+    /// The trace as people read it: a line for each visit.
+    pub fn render_trace(&self, sources: &Sources) -> String {
+        let mut out = String::new();
+        for visit in &self.trace {
+            let (place, text) = line_of(sources, visit.loc);
+            let line = format!("{place:<16} {text:<56} {}", visit.assignments.join(", "));
+            let _ = writeln!(out, "{}", line.trim_end());
+        }
+        out
+    }
+
+    /// The profile as a table.
+    pub fn render_profile(&self, sources: &Sources) -> String {
+        let total = self.profile.iter().map(|line| line.instructions).sum::<u64>().max(1);
+        let mut out = String::from("instructions  share  global read  global write  local read  local write  line\n");
+        for line in &self.profile {
+            let LineCost { instructions, global_bytes: [read, written], local_bytes: [fetched, kept], .. } = *line;
+            let (share, (place, text)) = (100.0 * instructions as f64 / total as f64, line_of(sources, line.loc));
+            let _ = writeln!(
+                out,
+                "{instructions:>12} {share:>5.1}% {read:>12} {written:>13} {fetched:>11} {kept:>12}  {place}  {text}"
+            );
+        }
+        out
+    }
+}
+
+fn line_of(sources: &Sources, loc: Loc) -> (String, &str) {
+    match sources.position(loc) {
+        Some(position) => (format!("{}:{}", position.file, position.line), position.text.unwrap_or_default().trim()),
+        None => ("(no line)".into(), ""),
+    }
+}
