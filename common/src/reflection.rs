@@ -1,10 +1,12 @@
 //! The reflection record: all that a host needs to launch a module's kernels. Fields are only ever added.
 
 use crate::Feature;
+use crate::launch::{ImageShape, printf};
 use serde::{Deserialize, Serialize};
 
 pub const FORMAT_VERSION: u32 = 1;
 
+/// The record of one module.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Reflection {
@@ -12,6 +14,42 @@ pub struct Reflection {
     pub kernels: Vec<Kernel>,
     /// The device features that the module uses.
     pub features: Vec<Feature>,
+    /// The specialisation constants that the source names.
+    pub spec_constants: Vec<SpecConstant>,
+    /// What the indices in a `printf` buffer stand for.
+    pub printf_formats: Vec<printf::Format>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct SpecConstant {
+    pub id: u32,
+    pub name: String,
+    #[serde(rename = "type")]
+    pub type_name: String,
+    pub size: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Binding {
+    pub set: u32,
+    pub binding: u32,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Stage {
+    Vertex,
+    Fragment,
+    #[default]
+    Compute,
+}
+
+/// A sampler written in the source, which the host creates from its `CLK_*` bits.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LiteralSampler {
+    pub set: u32,
+    pub binding: u32,
+    pub bits: u32,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -27,6 +65,15 @@ pub struct Kernel {
     pub push_constant_size: u32,
     /// One for each parameter in the source, used or not.
     pub args: Vec<Argument>,
+    pub stage: Stage,
+    /// For a host that splits a launch: the first group of a part, and the groups of the whole. Others leave them 0.
+    pub group_offset_spec_ids: Option<[u32; 3]>,
+    pub group_count_spec_ids: Option<[u32; 3]>,
+    /// The bytes of `__local` memory that the kernel has apart from its arguments.
+    pub workgroup_memory_size: u32,
+    /// The storage buffer that `printf` writes to.
+    pub printf: Option<Binding>,
+    pub literal_samplers: Vec<LiteralSampler>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -40,21 +87,110 @@ pub struct Argument {
     /// The size of that type in bytes.
     #[serde(default)]
     pub type_size: u32,
+    /// The kernel never writes to this buffer.
+    #[serde(default)]
+    pub read_only: bool,
+    /// Where present, the host sets it to 1 if it passes a null pointer.
+    pub null_spec_id: Option<u32>,
+    /// Where present, the host sets them to the image's `CLK_*` channel order and data type.
+    pub image_format_spec_ids: Option<[u32; 2]>,
 }
 
 /// How an argument reaches the kernel.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum ArgumentKind {
-    StorageBuffer { set: u32, binding: u32 },
-    UniformBuffer { set: u32, binding: u32, max_size: u32 },
+    StorageBuffer {
+        set: u32,
+        binding: u32,
+    },
+    UniformBuffer {
+        set: u32,
+        binding: u32,
+        max_size: u32,
+    },
     /// The host sets `spec_id` to the bytes it wants divided by `element_size`, rounded up.
-    Workgroup { spec_id: Option<u32>, element_size: u32 },
-    PushConstant { offset: u32, size: u32 },
-    UniformValue { set: u32, binding: u32, offset: u32, size: u32 },
+    Workgroup {
+        spec_id: Option<u32>,
+        element_size: u32,
+    },
+    PushConstant {
+        offset: u32,
+        size: u32,
+    },
+    UniformValue {
+        set: u32,
+        binding: u32,
+        offset: u32,
+        size: u32,
+    },
+    /// The 8-byte device address of a buffer, among the push constants.
+    PointerPushConstant {
+        offset: u32,
+    },
+    /// The same, in a uniform buffer.
+    PointerUniform {
+        set: u32,
+        binding: u32,
+        offset: u32,
+    },
+    SampledImage {
+        set: u32,
+        binding: u32,
+        shape: ImageShape,
+    },
+    StorageImage {
+        set: u32,
+        binding: u32,
+        shape: ImageShape,
+    },
+    /// An image bound together with a sampler of the host's choice.
+    CombinedImageSampler {
+        set: u32,
+        binding: u32,
+        shape: ImageShape,
+    },
+    Sampler {
+        set: u32,
+        binding: u32,
+    },
+    /// A stage input; a built-in one has no location.
+    Input {
+        location: Option<u32>,
+    },
+    Output {
+        location: Option<u32>,
+    },
+}
+
+impl Argument {
+    /// An argument of which only the place is known.
+    pub fn new(name: impl Into<String>, kind: ArgumentKind) -> Argument {
+        let (name, type_name) = (name.into(), String::new());
+        Argument {
+            name,
+            kind,
+            type_name,
+            type_size: 0,
+            read_only: false,
+            null_spec_id: None,
+            image_format_spec_ids: None,
+        }
+    }
 }
 
 impl Reflection {
+    /// The record as one line of JSON.
+    pub fn to_json(&self) -> String {
+        serde_json::to_string(self).expect("a record has only strings as keys")
+    }
+
+    /// `None` if the text is no record.
+    pub fn from_json(text: &str) -> Option<Reflection> {
+        serde_json::from_str(text).ok()
+    }
+
+    /// The entry point with this name.
     pub fn kernel(&self, name: &str) -> Option<&Kernel> {
         self.kernels.iter().find(|kernel| kernel.name == name)
     }

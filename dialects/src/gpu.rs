@@ -8,6 +8,9 @@ pub const FENCE_LOCAL: u64 = 1;
 pub const FENCE_GLOBAL: u64 = 2;
 pub const FENCE_IMAGE: u64 = 4;
 
+/// The attribute of a module that holds its reflection record as JSON, once its arguments are bound.
+pub const RECORD: &str = "record";
+
 const PURE: OpDef = OpDef::new().with(Traits::PURE);
 const AXES: OpDef = PURE.gives(&[Exactly(Type::I32.with_lanes(3))]);
 const COUNT: OpDef = PURE.gives(&[Exactly(Type::I32)]);
@@ -18,6 +21,7 @@ const READS: OpDef = OpDef::new().with(Traits::READS);
 
 ops! {
     /// Invocations, barriers, sub-groups and images. An image or a sampler is a `ptr<handle>` to a global that describes it.
+    /// An image operation on integers has the flag `signed` where the image's channels are.
     dialect gpu;
 
     /// The invocation's place in the launch, without the offset.
@@ -71,9 +75,16 @@ ops! {
     IMAGE_WRITE "image_write" = OpDef::new().with(Traits::WRITES).takes(&[Pointer, Int, Number]);
     /// The extent along each coordinate.
     IMAGE_SIZE "image_size" = READS.takes(&[Pointer]).gives(&[Int]);
+    /// The image's `CLK_*` channel order and data type.
+    IMAGE_FORMAT "image_format" = READS.takes(&[Pointer]).gives(&[Exactly(Type::I32.with_lanes(2))]);
     /// Filters an image through a sampler at float coordinates. A fourth operand is the level of detail.
+    /// An image that is bound with its sampler is both of the first two operands.
     IMAGE_SAMPLE "image_sample" = COLLECTIVE.takes(&[Pointer, Pointer, Float, Rest]).gives(&[Number]);
 
+    /// The stage input at `location`, or the one that SPIR-V numbers `builtin`. `flat` and `signed` are flags.
+    STAGE_INPUT "stage_input" = PURE.gives(&[Any]);
+    /// Writes a stage output, which is named in the same way.
+    STAGE_OUTPUT "stage_output" = OpDef::new().takes(&[Any]);
     /// How a value changes from this fragment to the next in x.
     DERIVATIVE_X "derivative_x" = COLLECTIVE.with(Traits::ELEMENTWISE).takes(&[Float]).gives(&[Like(0)]);
     /// The same in y.
