@@ -1,1 +1,43 @@
-//! aclspv.
+//! Compiles OpenCL C to SPIR-V for Vulkan, OpenGL and WebGPU, and runs it on an interpreter or a GPU.
+//!
+//! ```no_run
+//! let module = aclspv::Compiler::new()
+//!     .flags("--target vulkan1.2 -DGAIN=2.0f")?
+//!     .header("scale.h", "float scale(float x) { return GAIN * x; }")
+//!     .compile("k.cl", "#include \"scale.h\"\nkernel void k(global float *x) { *x = scale(*x); }")?;
+//!
+//! assert_eq!(module.reflection().kernels[0].args[0].name, "x");
+//! assert_eq!(module.words()[0], 0x0723_0203);
+//! # Ok::<(), aclspv::Error>(())
+//! ```
+//!
+//! Compiles share no state, so any number of threads may run them at once.
+
+#![warn(missing_docs)]
+
+#[doc(hidden)]
+pub mod cli;
+mod compiler;
+mod error;
+#[allow(missing_docs)]
+mod flags;
+mod output;
+#[allow(missing_docs)]
+mod session;
+#[allow(missing_docs)]
+mod source;
+
+pub use aclspv_common::Feature;
+pub use aclspv_common::diagnostic::{Location, Note, Report as Diagnostic, Severity, Side};
+pub use aclspv_common::reflection;
+pub use compiler::{Compiler, Module};
+pub use error::{Error, Result};
+
+/// The parts that this package's own commands and tests use. They may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::flags::Flags;
+    pub use crate::session::{Session, Stage};
+    pub use crate::source::{Format, Source};
+    pub use aclspv_frontend::preprocess::{Disk, Files, Memory};
+}

@@ -1,1 +1,5 @@
-fn main() {}
+//! The `aclspv` command.
+
+fn main() -> std::process::ExitCode {
+    aclspv::cli::main()
+}

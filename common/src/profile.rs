@@ -21,6 +21,30 @@ pub enum Feature {
     FusedFma,
 }
 
+impl Feature {
+    #[doc(hidden)]
+    pub const ALL: [Feature; 10] = {
+        use Feature::*;
+        [Int8, Int16, Int64, Float16, Float64, Storage8, Storage16, Subgroups, Int64Atomics, FusedFma]
+    };
+
+    /// As `--enable`, `--disable` and the reflection record spell it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Feature::Int8 => "int8",
+            Feature::Int16 => "int16",
+            Feature::Int64 => "int64",
+            Feature::Float16 => "float16",
+            Feature::Float64 => "float64",
+            Feature::Storage8 => "storage8",
+            Feature::Storage16 => "storage16",
+            Feature::Subgroups => "subgroups",
+            Feature::Int64Atomics => "int64-atomics",
+            Feature::FusedFma => "fused-fma",
+        }
+    }
+}
+
 /// The interface that consumes the module.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]

@@ -1,0 +1,119 @@
+//! The `aclspv` command: its subcommands, and what they share.
+//! Compile options are taken out of the arguments first, since clap cannot read clang's forms. clap reads the rest.
+
+mod compile;
+
+use crate::error::USAGE;
+use crate::flags::{self, Flags};
+use crate::{Diagnostic, Result, output};
+use clap::error::{ContextKind, ErrorKind};
+use std::ffi::OsString;
+use std::io::{IsTerminal, Write};
+use std::process::ExitCode;
+
+#[derive(clap::Parser)]
+#[command(name = "aclspv", version, about = "Compiles OpenCL C to SPIR-V, and runs it")]
+enum Command {
+    /// Compile a file to a validated SPIR-V module
+    Compile(compile::Args),
+}
+
+pub fn main() -> ExitCode {
+    run_command(|command, flags| match command {
+        Command::Compile(args) => compile::main(args, flags),
+    })
+}
+
+/// Reads the process's arguments, runs `command` on them, and reports its failure.
+pub fn run_command<Args: clap::Parser>(command: impl FnOnce(Args, &Flags) -> Result) -> ExitCode {
+    survive_file_size_limit();
+    let outcome = parse(std::env::args_os().collect()).and_then(|parsed| match parsed {
+        Some((args, flags)) => crate::session::with_deep_stack(|| command(args, &flags)),
+        None => Ok(()),
+    });
+    let Err(error) = outcome else { return ExitCode::SUCCESS };
+    print(error.diagnostics());
+    ExitCode::from(if error.diagnostics().iter().any(|diagnostic| diagnostic.code == USAGE) { 2 } else { 1 })
+}
+
+/// `None` where the arguments asked for the help or the version.
+fn parse<Args: clap::Parser>(words: Vec<OsString>) -> Result<Option<(Args, Flags)>> {
+    let mut command = Args::command().args_override_self(true);
+    if words.iter().any(|word| word == "--help" || word == "-h" || word == "help") {
+        command = with_flags_in_help(command);
+    }
+    let active = words.iter().skip(1).find_map(|word| command.find_subcommand(word)).unwrap_or(&command);
+    let spellings = |only_valued: bool| {
+        let arguments =
+            active.get_arguments().filter(move |argument| !only_valued || argument.get_action().takes_values());
+        let short = |argument: &clap::Arg| argument.get_short().map(|letter| format!("-{letter}"));
+        arguments
+            .flat_map(move |argument| [argument.get_long().map(|name| format!("--{name}")), short(argument)])
+            .flatten()
+    };
+    let has_value = |word: &str| word.starts_with('-') && spellings(true).any(|known| known == word);
+    let (flags, others) = Flags::split(words.into_iter().map(respell), has_value)?;
+    let known: Vec<String> = spellings(false).collect();
+    let error = match command
+        .try_get_matches_from_mut(&others)
+        .and_then(|mut matches| Args::from_arg_matches_mut(&mut matches))
+    {
+        Ok(args) => return Ok(Some((args, flags))),
+        Err(error) => error,
+    };
+    let culprit = error.get(ContextKind::InvalidArg).map(ToString::to_string).unwrap_or_default();
+    if error.kind() == ErrorKind::UnknownArgument && culprit.starts_with('-') {
+        let word = others.iter().filter_map(|word| word.to_str()).find(|word| word.starts_with(&culprit));
+        return Err(flags::unknown_option(word.unwrap_or(&culprit), known.iter().map(String::as_str)));
+    }
+    _ = error.print();
+    if error.use_stderr() { std::process::exit(error.exit_code()) } else { output::print("").map(|()| None) }
+}
+
+/// The options of `compile` that clang spells with one dash.
+fn respell(word: OsString) -> OsString {
+    match word.to_str().and_then(|word| word.split_at_checked(3)) {
+        Some(("-MD", "") | ("-MM", "D")) => "--MD".into(),
+        Some(("-MP", "")) => "--MP".into(),
+        Some((name @ ("-MF" | "-MT"), "")) => format!("-{name}").into(),
+        Some((name @ ("-MF" | "-MT"), value)) => format!("-{name}={value}").into(),
+        _ => word,
+    }
+}
+
+fn with_flags_in_help(command: clap::Command) -> clap::Command {
+    if command.has_subcommands() {
+        return command.mut_subcommands(with_flags_in_help);
+    }
+    if ["completions", "devices", "headers"].contains(&command.get_name()) {
+        return command;
+    }
+    let examples = command.get_after_help().map(|text| format!("\n{text}")).unwrap_or_default();
+    command.after_help(Flags::help() + &examples)
+}
+
+/// Writes diagnostics to standard error.
+pub fn print(diagnostics: &[Diagnostic]) {
+    let is_coloured = !diagnostics.is_empty() && wants_colour(&std::io::stderr());
+    let render = |diagnostic| if is_coloured { format!("{diagnostic:#}\n") } else { format!("{diagnostic}\n") };
+    // With standard error gone, there is nowhere left to complain.
+    _ = std::io::stderr().write_all(diagnostics.iter().map(render).collect::<String>().as_bytes());
+}
+
+/// Follows the terminal, `NO_COLOR` and `CLICOLOR_FORCE`.
+pub fn wants_colour(stream: &dyn IsTerminal) -> bool {
+    let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());
+    let is_forced = variable("CLICOLOR_FORCE").is_some_and(|value| value != "0");
+    variable("NO_COLOR").is_none()
+        && (is_forced || stream.is_terminal() && variable("TERM").is_none_or(|term| term != "dumb"))
+}
+
+/// Makes a write past `ulimit -f` fail like one to a full disk, where it would kill the process.
+fn survive_file_size_limit() {
+    #[cfg(unix)]
+    #[allow(unsafe_code)]
+    // SAFETY: ignoring a signal installs no handler, so no code of ours runs in signal context.
+    unsafe {
+        libc::signal(libc::SIGXFSZ, libc::SIG_IGN);
+    }
+}

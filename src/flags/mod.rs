@@ -1,0 +1,153 @@
+//! The compile options in clang's forms. Every command, option string and recipe goes through this one parser.
+//! Flags stay a list until they are used, so lists from several places can be joined. Later flags win.
+
+mod table;
+
+use crate::error::USAGE;
+use crate::{Error, Result};
+use aclspv_common::options::HEADERS_VARIABLE;
+use aclspv_common::{Diagnostic, Loc, Options, Profile};
+use std::ffi::OsString;
+use std::path::Path;
+use table::{FLAGS, Flag, Scope, TARGET, Takes};
+
+#[derive(Clone, Debug, Default)]
+pub struct Flags {
+    given: Vec<(&'static Flag, String)>,
+    /// Those of a recipe, which `--target` may name.
+    profiles: Vec<Profile>,
+}
+
+impl Flags {
+    /// Reads an option string, quoted as in a shell.
+    pub fn parse(text: &str) -> Result<Flags> {
+        let words = shlex::split(text).ok_or_else(|| Error::usage(format!("a quote is not closed in: {text}")))?;
+        Flags::from_words(words)
+    }
+
+    pub fn from_words(words: impl IntoIterator<Item: Into<OsString>>) -> Result<Flags> {
+        let (flags, others) = Flags::split(words.into_iter().map(Into::into), |_| false)?;
+        others.first().map_or(Ok(flags), |other| Err(unknown_option(&other.to_string_lossy(), [])))
+    }
+
+    /// Separates the compile options from other arguments. `has_value` knows which of those take the next one.
+    pub fn split(
+        mut words: impl Iterator<Item = OsString>,
+        has_value: impl Fn(&str) -> bool,
+    ) -> Result<(Flags, Vec<OsString>)> {
+        let (mut flags, mut others) = (Flags::default(), Vec::new());
+        while let Some(word) = words.next() {
+            let text = word.to_str().unwrap_or_default();
+            if let Some((flag, value)) = FLAGS.iter().find_map(|flag| Some((flag, flag.value_in(text)?))) {
+                let value = value.map(String::from).or_else(|| words.next()?.into_string().ok());
+                flags.push(flag, value.ok_or_else(|| Error::usage(format!("'{text}' needs a value")))?)?;
+            } else {
+                let followers = if text == "--" { usize::MAX } else { has_value(text).into() };
+                others.extend(std::iter::once(word).chain(words.by_ref().take(followers)));
+            }
+        }
+        Ok((flags, others))
+    }
+
+    fn push(&mut self, flag: &'static Flag, value: String) -> Result {
+        let help = |error: Diagnostic| Error::placeless(error.help(format!("the form is '{}'", flag.usage())));
+        (flag.apply)(&mut Options::default(), &value).map_err(help)?;
+        self.given.push((flag, value));
+        Ok(())
+    }
+
+    /// These flags, then `later`.
+    pub fn followed_by(&self, later: &Flags) -> Flags {
+        let profiles = [&self.profiles[..], &later.profiles].concat();
+        Flags { given: [&self.given[..], &later.given].concat(), profiles }
+    }
+
+    pub fn with_target(mut self, name: &str) -> Flags {
+        self.given.push((&TARGET, name.into()));
+        self
+    }
+
+    pub fn with_profiles(self, profiles: Vec<Profile>) -> Flags {
+        Flags { profiles, ..self }
+    }
+
+    /// The same flags, with their relative paths taken to start at `folder`.
+    pub fn relative_to(mut self, folder: &Path) -> Flags {
+        for (flag, value) in &mut self.given {
+            if matches!(flag.takes, Takes::Path(_)) || flag.name == TARGET.name && value.ends_with(".toml") {
+                *value = folder.join(&value).to_string_lossy().into();
+            }
+        }
+        self
+    }
+
+    /// The flags for the host side of a file that these compile for a device.
+    pub fn for_host(&self) -> Flags {
+        let mut flags = self.clone();
+        flags.given.retain(|(flag, _)| flag.scope != Scope::Device);
+        flags.with_target("host")
+    }
+
+    pub fn target(&self) -> Option<&str> {
+        self.given.iter().rfind(|(flag, _)| flag.name == TARGET.name).map(|(_, name)| name.as_str())
+    }
+
+    /// Whether some flag makes sense only for OpenCL C or a device.
+    pub fn imply_device(&self) -> bool {
+        self.target() != Some("host") && self.given.iter().any(|(flag, _)| flag.scope != Scope::Any)
+    }
+
+    pub fn options(&self) -> Result<Options> {
+        let runtime_headers = std::env::var_os(HEADERS_VARIABLE).filter(|path| !path.is_empty()).map(Into::into);
+        let mut options = Options { runtime_headers, ..Options::default() };
+        // The profile comes first wherever it stands, since features are set on top of it.
+        if let Some(name) = self.target() {
+            options.profile = self.profile(name)?;
+        }
+        for (flag, value) in &self.given {
+            (flag.apply)(&mut options, value).map_err(Error::placeless)?;
+        }
+        Ok(options)
+    }
+
+    fn profile(&self, name: &str) -> Result<Profile> {
+        let own = self.profiles.iter().rfind(|profile| profile.name == name).cloned();
+        own.or_else(|| Profile::named(name)).ok_or_else(|| {
+            let known = self.profiles.iter().map(|profile| profile.name.as_str());
+            Error::placeless(table::unknown(
+                "target",
+                name,
+                &Profile::NAMES.into_iter().chain(known).collect::<Vec<_>>(),
+            ))
+        })
+    }
+
+    /// The section of `--help`.
+    pub fn help() -> String {
+        let line = |flag: &Flag| format!("  {:<40} {}\n", flag.usage(), flag.help);
+        format!("Compile options, as in clang (later ones win):\n{}", FLAGS.iter().map(line).collect::<String>())
+    }
+
+    /// The long options, for shell completions.
+    pub fn long_arguments() -> impl Iterator<Item = clap::Arg> {
+        FLAGS.iter().filter_map(|flag| {
+            let name = flag.name.strip_prefix("--")?;
+            let argument = clap::Arg::new(name).long(name).help(flag.help);
+            Some(match flag.takes {
+                Takes::Nothing => argument.action(clap::ArgAction::SetTrue),
+                Takes::Value(choices) if choices.contains('|') => {
+                    argument.value_parser(Vec::from_iter(choices.split('|')))
+                }
+                _ if flag.name == TARGET.name => argument.value_parser(Profile::NAMES),
+                _ => argument,
+            })
+        })
+    }
+}
+
+/// The refusal of an option that is neither a compile option nor one of `others`.
+pub fn unknown_option<'a>(word: &str, others: impl IntoIterator<Item = &'a str>) -> Error {
+    let error = Diagnostic::error(USAGE, Loc::UNKNOWN, format!("unknown option '{word}'"));
+    let name = word.split('=').next().unwrap_or(word);
+    Error::placeless(error.suggest(name, others.into_iter().chain(FLAGS.iter().map(|flag| flag.name))))
+}

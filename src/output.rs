@@ -1,0 +1,93 @@
+//! Writes files whole or not at all: each goes to a temporary file beside it, which is then renamed.
+//! Invariant: no output is replaced until every output of the same command has been written in full.
+
+use crate::{Error, Result};
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU32, Ordering};
+
+/// Writes one file, or standard output for `-`.
+pub fn write(path: &Path, bytes: &[u8]) -> Result {
+    write_all(&[(path, bytes)])
+}
+
+/// Writes to standard output.
+pub fn print(text: &str) -> Result {
+    write("-".as_ref(), text.as_bytes())
+}
+
+pub fn write_all(outputs: &[(&Path, &[u8])]) -> Result {
+    let mut staged = Vec::new();
+    for &(path, bytes) in outputs {
+        staged.extend(stage(path, bytes).map_err(|error| failure(path, error))?);
+    }
+    for file in &mut staged {
+        fs::rename(&file.temporary, &file.target).map_err(|error| failure(&file.target, error))?;
+        file.is_renamed = true;
+    }
+    Ok(())
+}
+
+pub fn failure(path: &Path, error: io::Error) -> Error {
+    let name = if path == "-" { "standard output".into() } else { format!("'{}'", path.display()) };
+    Error::new("write-failed", format!("cannot write {name}: {error}"))
+}
+
+struct Staged {
+    temporary: PathBuf,
+    target: PathBuf,
+    is_renamed: bool,
+}
+
+impl Drop for Staged {
+    fn drop(&mut self) {
+        if !self.is_renamed {
+            _ = fs::remove_file(&self.temporary);
+        }
+    }
+}
+
+/// Streams and devices cannot be replaced, so they are written at once.
+fn stage(path: &Path, bytes: &[u8]) -> io::Result<Option<Staged>> {
+    if path == "-" || path == "/dev/stdout" {
+        return stream(io::stdout().lock(), bytes).map(|()| None);
+    }
+    let existing = fs::metadata(path).ok();
+    if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
+        return stream(File::options().write(true).open(path)?, bytes).map(|()| None);
+    }
+    let target = if path.is_symlink() { link_target(path)? } else { path.into() };
+    let (mut file, temporary) = create_beside(&target)?;
+    let staged = Staged { temporary, target, is_renamed: false };
+    file.write_all(bytes)?;
+    if let Some(metadata) = existing {
+        // Some file systems have no permissions to keep.
+        _ = file.set_permissions(metadata.permissions());
+    }
+    Ok(Some(staged))
+}
+
+fn link_target(link: &Path) -> io::Result<PathBuf> {
+    link.canonicalize().or_else(|_| Ok(link.with_file_name("").join(link.read_link()?)))
+}
+
+fn create_beside(target: &Path) -> io::Result<(File, PathBuf)> {
+    static COUNT: AtomicU32 = AtomicU32::new(0);
+    loop {
+        let name = format!(".aclspv-{}-{}.tmp", std::process::id(), COUNT.fetch_add(1, Ordering::Relaxed));
+        let temporary = target.with_file_name(name);
+        match File::create_new(&temporary) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
+            created => return Ok((created?, temporary)),
+        }
+    }
+}
+
+/// A reader that closes the pipe, as `head` does, has all that it wants.
+fn stream(mut out: impl Write, bytes: &[u8]) -> io::Result<()> {
+    match out.write_all(bytes).and_then(|()| out.flush()) {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        outcome => outcome,
+    }
+}
