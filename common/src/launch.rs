@@ -1,10 +1,14 @@
 //! One run of a kernel, the same for every backend.
 //! Invariant: a backend calls [`Launch::check`] first, and so never meets arguments that do not fit their kernel.
 
+mod check;
 pub mod image;
 pub mod printf;
+mod values;
 
-pub use image::{ChannelOrder, ChannelType, Image, ImageFormat, ImageShape, Sampler, Texels};
+pub use check::Sort;
+pub use image::{AddressMode, ChannelOrder, ChannelType, Image, ImageFormat, ImageShape, Sampler, Texels};
+pub use values::ValueBlocks;
 
 use crate::{Diagnostic, Loc};
 
@@ -52,8 +56,9 @@ impl Arg<'_> {
     /// The contents of a buffer, value or image; nothing for the other sorts.
     pub fn bytes(&self) -> &[u8] {
         match self {
-            Arg::Buffer(bytes) | Arg::Image(Image { texels: Texels::Mutable(bytes), .. }) => bytes,
-            Arg::Bytes(bytes) | Arg::Image(Image { texels: Texels::Shared(bytes), .. }) => bytes,
+            Arg::Buffer(bytes) => bytes,
+            Arg::Bytes(bytes) => bytes,
+            Arg::Image(image) => image.bytes(),
             _ => &[],
         }
     }

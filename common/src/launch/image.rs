@@ -94,6 +94,8 @@ pub struct Image<'a> {
     /// One size for each coordinate, the rest 1. So the layers of a 1D array are second, and of a 2D array third.
     pub size: [u32; 3],
     pub texels: Texels<'a>,
+    /// For a texture that is bound together with its sampler, as in the graphics stages. Its coordinates are normalised.
+    pub sampler: Sampler,
 }
 
 /// What a coordinate outside the image reads.
@@ -121,6 +123,15 @@ pub struct Sampler {
     pub address: AddressMode,
     /// Neighbouring texels are blended, where otherwise the nearest is taken.
     pub linear: bool,
+}
+
+impl Image<'_> {
+    pub fn bytes(&self) -> &[u8] {
+        match &self.texels {
+            Texels::Shared(bytes) => bytes,
+            Texels::Mutable(bytes) => bytes,
+        }
+    }
 }
 
 impl ImageShape {

@@ -1,0 +1,63 @@
+//! What a host computes from a checked launch: its specialisation constants, and its blocks of by-value arguments.
+
+use super::{Arg, Launch, Sort};
+use crate::reflection::{ArgumentKind, Binding, Kernel};
+use std::collections::BTreeMap;
+
+/// The by-value arguments, where the kernel expects them.
+#[derive(Debug, Default)]
+pub struct ValueBlocks {
+    pub push_constants: Vec<u8>,
+    pub uniform_buffers: BTreeMap<Binding, Vec<u8>>,
+}
+
+impl Launch<'_> {
+    /// The id and bits of every specialisation constant to set, the user's and the compiler's.
+    pub fn spec_values(&self, kernel: &Kernel) -> BTreeMap<u32, u64> {
+        let mut values: BTreeMap<u32, u64> = self.specs.iter().copied().collect();
+        let mut set = |ids: &[u32], given: &[u32]| values.extend(ids.iter().zip(given).map(|(&id, &v)| (id, v.into())));
+        set(kernel.workgroup_size_spec_ids.as_slice().as_flattened(), &self.grid.local);
+        set(kernel.global_offset_spec_ids.as_slice().as_flattened(), &self.grid.offset);
+        set(kernel.work_dim_spec_id.as_slice(), &[self.grid.dimensions]);
+        for (parameter, arg) in kernel.args.iter().zip(&self.args) {
+            match (&parameter.kind, arg) {
+                (ArgumentKind::Workgroup { spec_id, element_size }, Arg::Local(bytes)) => {
+                    set(spec_id.as_slice(), &[bytes.div_ceil(*element_size.max(&1))]);
+                }
+                (_, Arg::Image(image)) => {
+                    let format = [image.format.order as u32, image.format.channel as u32];
+                    set(parameter.image_format_spec_ids.as_slice().as_flattened(), &format);
+                }
+                (_, Arg::Null) => set(parameter.null_spec_id.as_slice(), &[1]),
+                _ => {}
+            }
+        }
+        values
+    }
+
+    /// Lays out the by-value arguments. `address_of` gives the address of the buffer that an argument holds.
+    pub fn value_blocks(&self, kernel: &Kernel, address_of: impl Fn(usize) -> u64) -> ValueBlocks {
+        use ArgumentKind::*;
+        let mut blocks =
+            ValueBlocks { push_constants: vec![0; kernel.push_constant_size as usize], ..Default::default() };
+        for (index, (parameter, arg)) in kernel.args.iter().zip(&self.args).enumerate() {
+            let (block, offset) = match parameter.kind {
+                PushConstant { offset, .. } | PointerPushConstant { offset } => (&mut blocks.push_constants, offset),
+                UniformValue { set, binding, offset, .. } | PointerUniform { set, binding, offset } => {
+                    (blocks.uniform_buffers.entry(Binding { set, binding }).or_default(), offset)
+                }
+                _ => continue,
+            };
+            let bytes = match arg {
+                Arg::Null => &0u64.to_le_bytes()[..],
+                Arg::Sampler(sampler) => &sampler.bits().to_le_bytes(),
+                _ if parameter.sort() == Sort::Buffer => &address_of(self.holder(index)).to_le_bytes(),
+                _ => arg.bytes(),
+            };
+            let place = offset as usize..offset as usize + bytes.len();
+            block.resize(block.len().max(place.end).next_multiple_of(4), 0);
+            block[place].copy_from_slice(bytes);
+        }
+        blocks
+    }
+}

@@ -1,0 +1,160 @@
+//! Finds the machine's Vulkan devices. The loader is opened here, at run time, so nothing else needs it installed.
+
+use crate::features::Offer;
+use crate::{NO_DEVICE, attempt};
+use aclspv_common::diagnostic::Result;
+use aclspv_common::{Diagnostic, Feature, Loc, Profile};
+use ash::vk;
+use rspirv::spirv::Capability;
+use std::fmt::Display;
+use std::sync::Arc;
+
+/// The environment variable that names a device, as [`Adapter::choose`] takes it.
+const DEVICE_VARIABLE: &str = "ACLSPV_DEVICE";
+
+/// The kinds of device, best first.
+const KINDS: [(vk::PhysicalDeviceType, &str); 4] = [
+    (vk::PhysicalDeviceType::DISCRETE_GPU, "discrete GPU"),
+    (vk::PhysicalDeviceType::INTEGRATED_GPU, "integrated GPU"),
+    (vk::PhysicalDeviceType::VIRTUAL_GPU, "virtual GPU"),
+    (vk::PhysicalDeviceType::CPU, "CPU"),
+];
+
+pub(crate) struct Instance {
+    pub raw: ash::Instance,
+    /// Keeps the loader's code mapped.
+    _loader: ash::Entry,
+}
+
+/// A device that has not been opened.
+pub struct Adapter {
+    pub(crate) instance: Arc<Instance>,
+    pub(crate) raw: vk::PhysicalDevice,
+    pub(crate) properties: vk::PhysicalDeviceProperties,
+}
+
+fn no_device(why: impl Display) -> Diagnostic {
+    Diagnostic::error(NO_DEVICE, Loc::UNKNOWN, format!("there is no Vulkan device: {why}"))
+        .help("install your GPU's Vulkan driver, or Mesa's, which also runs on the CPU")
+        .help("on Debian and Ubuntu: apt install libvulkan1 mesa-vulkan-drivers")
+        .help("the interpreter needs no driver: --backend interp")
+}
+
+impl Instance {
+    fn new() -> Result<Instance> {
+        // SAFETY: the system's Vulkan loader is trusted, and stays loaded for as long as the instance lives.
+        let loader = unsafe { ash::Entry::load() }.map_err(no_device)?;
+        let application = vk::ApplicationInfo::default().engine_name(c"aclspv").api_version(vk::API_VERSION_1_3);
+        let mut info = vk::InstanceCreateInfo::default().application_info(&application);
+        // SAFETY: a query without arguments.
+        let offered = unsafe { loader.enumerate_instance_extension_properties(None) }.map_err(no_device)?;
+        // The loader hides layered drivers such as MoltenVK unless asked for them.
+        let portability = ash::khr::portability_enumeration::NAME;
+        let extensions = [portability.as_ptr()];
+        if offered.iter().any(|extension| extension.extension_name_as_c_str() == Ok(portability)) {
+            info = info.enabled_extension_names(&extensions).flags(vk::InstanceCreateFlags::ENUMERATE_PORTABILITY_KHR);
+        }
+        // SAFETY: `info` borrows all that it points to.
+        let raw = unsafe { loader.create_instance(&info, None) }.map_err(no_device)?;
+        Ok(Instance { raw, _loader: loader })
+    }
+}
+
+impl Drop for Instance {
+    fn drop(&mut self) {
+        // SAFETY: every device holds the instance through its adapter, so none is left.
+        unsafe { self.raw.destroy_instance(None) }
+    }
+}
+
+impl Adapter {
+    /// The devices with Vulkan 1.1 or later, best first. There is at least one.
+    pub fn all() -> Result<Vec<Adapter>> {
+        let instance = Arc::new(Instance::new()?);
+        // SAFETY: queries on a live instance, about the devices that it names.
+        let mut all: Vec<_> = unsafe { instance.raw.enumerate_physical_devices() }
+            .map_err(no_device)?
+            .into_iter()
+            .map(|raw| Adapter {
+                properties: unsafe { instance.raw.get_physical_device_properties(raw) },
+                instance: instance.clone(),
+                raw,
+            })
+            .filter(|adapter| adapter.version() >= (1, 1))
+            .collect();
+        all.sort_by_key(Adapter::rank);
+        if all.is_empty() { Err(no_device("no driver offers Vulkan 1.1 or later")) } else { Ok(all) }
+    }
+
+    /// The device with this index in [`Self::all`], or with this in its name; else the environment's; else the best.
+    pub fn choose(wanted: Option<&str>) -> Result<Adapter> {
+        let mut all = Self::all()?;
+        let wanted = wanted.map(str::to_owned).or_else(|| std::env::var(DEVICE_VARIABLE).ok()).unwrap_or_default();
+        let index = match wanted.parse::<usize>() {
+            Ok(index) => (index < all.len()).then_some(index),
+            Err(_) => all.iter().position(|adapter| adapter.name().to_lowercase().contains(&wanted.to_lowercase())),
+        };
+        index.map(|index| all.swap_remove(index)).ok_or_else(|| {
+            let unknown = Diagnostic::error("unknown-device", Loc::UNKNOWN, format!("no Vulkan device is '{wanted}'"));
+            all.iter()
+                .zip(0..)
+                .fold(unknown, |unknown, (each, index)| unknown.help(format!("{index}: {}", each.name())))
+        })
+    }
+
+    pub fn name(&self) -> String {
+        self.properties.device_name_as_c_str().unwrap_or_default().to_string_lossy().into()
+    }
+
+    pub fn kind(&self) -> &'static str {
+        KINDS.get(self.rank()).map_or("other", |(_, name)| name)
+    }
+
+    fn rank(&self) -> usize {
+        KINDS.iter().position(|&(kind, _)| kind == self.properties.device_type).unwrap_or(KINDS.len())
+    }
+
+    /// The version of Vulkan that this host can use on the device.
+    pub fn version(&self) -> (u32, u32) {
+        let version = self.properties.api_version;
+        (vk::api_version_major(version), vk::api_version_minor(version)).min((1, 3))
+    }
+
+    /// The profile under which the compiler uses all that the device has, and nothing else.
+    pub fn profile(&self) -> Result<Profile> {
+        let offer = Offer::of(self)?;
+        let mut profile = Profile::named(&format!("vulkan1.{}", self.version().1)).expect("Vulkan 1.1 to 1.3");
+        profile.name = self.name();
+        profile.features.retain(|&feature| needs(feature).iter().all(|&capability| offer.has(capability)));
+        profile.max_push_constant_size = self.properties.limits.max_push_constants_size;
+        profile.max_uniform_buffer_size =
+            profile.max_uniform_buffer_size.min(self.properties.limits.max_uniform_buffer_range);
+        Ok(profile)
+    }
+
+    /// The queue family to run on: one that also draws, if there is one.
+    pub(crate) fn queue_family(&self) -> Result<(u32, vk::QueueFamilyProperties)> {
+        // SAFETY: a query about a device of this instance.
+        let families = unsafe { self.instance.raw.get_physical_device_queue_family_properties(self.raw) };
+        let computing = (0..).zip(families).filter(|(_, family)| family.queue_flags.contains(vk::QueueFlags::COMPUTE));
+        let best = computing.min_by_key(|(_, family)| !family.queue_flags.contains(vk::QueueFlags::GRAPHICS));
+        attempt("find a compute queue", best.ok_or(vk::Result::ERROR_FEATURE_NOT_PRESENT))
+    }
+}
+
+/// The capabilities that a module may declare when it is compiled with `feature`.
+pub(crate) fn needs(feature: Feature) -> &'static [Capability] {
+    use Capability::*;
+    match feature {
+        Feature::Int8 => &[Int8],
+        Feature::Int16 => &[Int16],
+        Feature::Int64 => &[Int64],
+        Feature::Float16 => &[Float16],
+        Feature::Float64 => &[Float64],
+        Feature::Storage8 => &[StorageBuffer8BitAccess],
+        Feature::Storage16 => &[StorageBuffer16BitAccess],
+        Feature::Subgroups => &[GroupNonUniform, GroupNonUniformVote, GroupNonUniformArithmetic, GroupNonUniformBallot],
+        Feature::Int64Atomics => &[Int64Atomics],
+        _ => &[],
+    }
+}

@@ -1,0 +1,210 @@
+//! What a device offers to shaders, and whether that covers what a module declares.
+//! Invariant: a device is opened with all of its offer, so any module that passes here may be given to it.
+
+use crate::adapter::needs;
+use crate::{Adapter, attempt, unsupported};
+use aclspv_common::Profile;
+use aclspv_common::diagnostic::Result;
+use ash::{ext, khr, vk};
+use rspirv::spirv::{Capability, Op};
+use std::ffi::CStr;
+
+const HEADER_WORDS: usize = 5;
+/// The Vulkan version of an extension that no version includes.
+const NEVER: u32 = u32::MAX;
+/// Extensions with no features to switch on.
+const PLAIN_EXTENSIONS: [&CStr; 4] = [
+    khr::shader_float_controls::NAME,
+    khr::shader_non_semantic_info::NAME,
+    khr::spirv_1_4::NAME,
+    khr::portability_subset::NAME,
+];
+
+/// Declares the optional feature structures: each with its extension, and the Vulkan 1.x that includes it.
+macro_rules! optional_features {
+    ($($field:ident: $structure:ident, $extension:expr, $minor:expr;)*) => {
+        #[derive(Clone, Copy, Default)]
+        struct Optional {
+            $($field: vk::$structure<'static>,)*
+        }
+
+        const FEATURE_EXTENSIONS: &[&CStr] = &[$($extension),*];
+
+        impl Optional {
+            /// Links the structures that the device knows. They must not move or be copied while it is in use.
+            fn chain<'a>(&'a mut self, offer: &Offer) -> vk::PhysicalDeviceFeatures2<'a> {
+                let mut all = vk::PhysicalDeviceFeatures2::default().features(offer.core);
+                $(if offer.minor_version >= $minor || offer.extensions.contains(&$extension) {
+                    self.$field.p_next = std::ptr::null_mut();
+                    all = all.push_next(&mut self.$field);
+                })*
+                all
+            }
+        }
+    };
+}
+
+optional_features! {
+    storage16: PhysicalDevice16BitStorageFeatures, khr::_16bit_storage::NAME, 1;
+    pointers: PhysicalDeviceVariablePointersFeatures, khr::variable_pointers::NAME, 1;
+    draw_parameters: PhysicalDeviceShaderDrawParametersFeatures, khr::shader_draw_parameters::NAME, 1;
+    storage8: PhysicalDevice8BitStorageFeatures, khr::_8bit_storage::NAME, 2;
+    narrow: PhysicalDeviceShaderFloat16Int8Features, khr::shader_float16_int8::NAME, 2;
+    atomics64: PhysicalDeviceShaderAtomicInt64Features, khr::shader_atomic_int64::NAME, 2;
+    memory_model: PhysicalDeviceVulkanMemoryModelFeatures, khr::vulkan_memory_model::NAME, 2;
+    addresses: PhysicalDeviceBufferDeviceAddressFeatures, khr::buffer_device_address::NAME, 2;
+    subgroup_types: PhysicalDeviceShaderSubgroupExtendedTypesFeatures, khr::shader_subgroup_extended_types::NAME, 2;
+    scalar_layout: PhysicalDeviceScalarBlockLayoutFeatures, ext::scalar_block_layout::NAME, 2;
+    uniform_layout: PhysicalDeviceUniformBufferStandardLayoutFeatures, khr::uniform_buffer_standard_layout::NAME, 2;
+    local_size_id: PhysicalDeviceMaintenance4Features, khr::maintenance4::NAME, 3;
+    demote: PhysicalDeviceShaderDemoteToHelperInvocationFeatures, ext::shader_demote_to_helper_invocation::NAME, 3;
+    terminate: PhysicalDeviceShaderTerminateInvocationFeatures, khr::shader_terminate_invocation::NAME, 3;
+    zeroed: PhysicalDeviceZeroInitializeWorkgroupMemoryFeatures, khr::zero_initialize_workgroup_memory::NAME, 3;
+    float_atomics: PhysicalDeviceShaderAtomicFloatFeaturesEXT, ext::shader_atomic_float::NAME, NEVER;
+}
+
+#[derive(Default)]
+pub struct Offer {
+    minor_version: u32,
+    extensions: Vec<&'static CStr>,
+    core: vk::PhysicalDeviceFeatures,
+    optional: Optional,
+    subgroups: vk::SubgroupFeatureFlags,
+    floats: vk::PhysicalDeviceFloatControlsProperties<'static>,
+    pub max_allocation_size: u64,
+}
+
+impl Offer {
+    pub fn of(adapter: &Adapter) -> Result<Offer> {
+        let instance = &adapter.instance.raw;
+        // SAFETY: a query about a device of this instance.
+        let listed =
+            attempt("list extensions", unsafe { instance.enumerate_device_extension_properties(adapter.raw) })?;
+        let is_listed = |name: &&CStr| listed.iter().any(|extension| extension.extension_name_as_c_str() == Ok(name));
+        let extensions = FEATURE_EXTENSIONS.iter().copied().chain(PLAIN_EXTENSIONS).filter(is_listed).collect();
+        let mut offer = Offer { minor_version: adapter.version().1, extensions, ..Default::default() };
+
+        let mut optional = Optional::default();
+        let mut features = optional.chain(&offer);
+        let mut subgroups = vk::PhysicalDeviceSubgroupProperties::default();
+        let mut sizes = vk::PhysicalDeviceMaintenance3Properties::default();
+        let mut properties = vk::PhysicalDeviceProperties2::default().push_next(&mut subgroups).push_next(&mut sizes);
+        if offer.minor_version >= 2 || offer.extensions.contains(&khr::shader_float_controls::NAME) {
+            properties = properties.push_next(&mut offer.floats);
+        }
+        // SAFETY: both chains hold only structures that the device knows, and borrow them.
+        unsafe {
+            instance.get_physical_device_features2(adapter.raw, &mut features);
+            instance.get_physical_device_properties2(adapter.raw, &mut properties);
+        }
+        // Bounds checks would slow a GPU. On the CPU they keep a stray access out of this process's memory.
+        let is_cpu = adapter.properties.device_type == vk::PhysicalDeviceType::CPU;
+        offer.core = features.features.robust_buffer_access(is_cpu);
+        optional.addresses = optional.addresses.buffer_device_address_capture_replay(false);
+        (offer.subgroups, offer.max_allocation_size) =
+            (subgroups.supported_operations, sizes.max_memory_allocation_size);
+        Ok(Offer { optional, ..offer })
+    }
+
+    /// Opens the device with the whole offer, and one queue of `family`.
+    pub fn open(&self, adapter: &Adapter, family: u32) -> Result<ash::Device> {
+        let mut optional = self.optional;
+        let mut features = optional.chain(self);
+        let extensions: Vec<_> = self.extensions.iter().map(|name| name.as_ptr()).collect();
+        let queues = [vk::DeviceQueueCreateInfo::default().queue_family_index(family).queue_priorities(&[1.0])];
+        let info = vk::DeviceCreateInfo::default()
+            .queue_create_infos(&queues)
+            .enabled_extension_names(&extensions)
+            .push_next(&mut features);
+        // SAFETY: the device itself reported these features and extensions.
+        attempt("open the device", unsafe { adapter.instance.raw.create_device(adapter.raw, &info, None) })
+    }
+
+    pub fn has(&self, capability: Capability) -> bool {
+        use Capability::*;
+        use vk::SubgroupFeatureFlags as Subgroup;
+        let (core, optional) = (&self.core, &self.optional);
+        let subgroup = |operations| self.subgroups.contains(operations).into();
+        let flag: vk::Bool32 = match capability {
+            Shader
+            | Matrix
+            | Sampled1D
+            | Image1D
+            | SampledBuffer
+            | ImageBuffer
+            | ImageQuery
+            | DerivativeControl
+            | StorageImageExtendedFormats => vk::TRUE,
+            Int8 => optional.narrow.shader_int8,
+            Int16 => core.shader_int16,
+            Int64 => core.shader_int64,
+            Float16 => optional.narrow.shader_float16,
+            Float64 => core.shader_float64,
+            Int64Atomics => optional.atomics64.shader_buffer_int64_atomics,
+            AtomicFloat32AddEXT => optional.float_atomics.shader_buffer_float32_atomic_add,
+            AtomicFloat64AddEXT => optional.float_atomics.shader_buffer_float64_atomic_add,
+            StorageBuffer8BitAccess => optional.storage8.storage_buffer8_bit_access,
+            UniformAndStorageBuffer8BitAccess => optional.storage8.uniform_and_storage_buffer8_bit_access,
+            StoragePushConstant8 => optional.storage8.storage_push_constant8,
+            StorageBuffer16BitAccess => optional.storage16.storage_buffer16_bit_access,
+            UniformAndStorageBuffer16BitAccess => optional.storage16.uniform_and_storage_buffer16_bit_access,
+            StoragePushConstant16 => optional.storage16.storage_push_constant16,
+            StorageInputOutput16 => optional.storage16.storage_input_output16,
+            VulkanMemoryModel => optional.memory_model.vulkan_memory_model,
+            VulkanMemoryModelDeviceScope => optional.memory_model.vulkan_memory_model_device_scope,
+            PhysicalStorageBufferAddresses if self.minor_version >= 2 => optional.addresses.buffer_device_address,
+            VariablePointers => optional.pointers.variable_pointers,
+            VariablePointersStorageBuffer => optional.pointers.variable_pointers_storage_buffer,
+            StorageImageReadWithoutFormat => core.shader_storage_image_read_without_format,
+            StorageImageWriteWithoutFormat => core.shader_storage_image_write_without_format,
+            ImageGatherExtended => core.shader_image_gather_extended,
+            ClipDistance => core.shader_clip_distance,
+            CullDistance => core.shader_cull_distance,
+            SampleRateShading | InterpolationFunction => core.sample_rate_shading,
+            Geometry => core.geometry_shader,
+            DrawParameters => optional.draw_parameters.shader_draw_parameters,
+            DemoteToHelperInvocation => optional.demote.shader_demote_to_helper_invocation,
+            SignedZeroInfNanPreserve => self.floats.shader_signed_zero_inf_nan_preserve_float32,
+            DenormPreserve => self.floats.shader_denorm_preserve_float32,
+            DenormFlushToZero => self.floats.shader_denorm_flush_to_zero_float32,
+            RoundingModeRTE => self.floats.shader_rounding_mode_rte_float32,
+            RoundingModeRTZ => self.floats.shader_rounding_mode_rtz_float32,
+            GroupNonUniform => subgroup(Subgroup::BASIC),
+            GroupNonUniformVote => subgroup(Subgroup::VOTE),
+            GroupNonUniformArithmetic => subgroup(Subgroup::ARITHMETIC),
+            GroupNonUniformBallot => subgroup(Subgroup::BALLOT),
+            GroupNonUniformShuffle => subgroup(Subgroup::SHUFFLE),
+            GroupNonUniformShuffleRelative => subgroup(Subgroup::SHUFFLE_RELATIVE),
+            GroupNonUniformClustered => subgroup(Subgroup::CLUSTERED),
+            GroupNonUniformQuad => subgroup(Subgroup::QUAD),
+            _ => vk::FALSE,
+        };
+        flag == vk::TRUE
+    }
+
+    /// Refuses a valid module whose version or capabilities are beyond the device called `device`.
+    pub fn admit(&self, words: &[u32], device: &str) -> Result<()> {
+        let version = words.get(1).map_or(0, |word| word >> 8 & 0xFF);
+        let newest = [0, 3, 5, 6][self.minor_version as usize];
+        if version > newest {
+            return Err(unsupported(format!("the module is SPIR-V 1.{version}, but {device} stops at 1.{newest}"))
+                .help(format!("compile with --target vulkan1.{}", self.minor_version)));
+        }
+        let Some(missing) = declared_capabilities(words).find(|&capability| !self.has(capability)) else {
+            return Ok(());
+        };
+        let lack = unsupported(format!("the module needs the capability {missing:?}, which {device} lacks"));
+        Err(match Profile::default().features.into_iter().find(|&feature| needs(feature).contains(&missing)) {
+            Some(feature) => lack.help(format!("compile with --disable {feature:?}").to_lowercase()),
+            None if missing == Capability::VulkanMemoryModel => lack.help("compile with --memory-model glsl450"),
+            None => lack,
+        })
+    }
+}
+
+/// The capabilities of a module, which stand first in it.
+pub fn declared_capabilities(words: &[u32]) -> impl Iterator<Item = Capability> {
+    let instructions = words.get(HEADER_WORDS..).unwrap_or_default().chunks_exact(2);
+    let declarations = instructions.take_while(|instruction| instruction[0] == 2 << 16 | Op::Capability as u32);
+    declarations.filter_map(|instruction| Capability::from_u32(instruction[1]))
+}
