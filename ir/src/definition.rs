@@ -2,6 +2,7 @@
 
 use crate::eval::Kernel;
 use crate::{Attrs, Body, Builder, Op, Surroundings, Type, Value};
+use std::fmt;
 
 /// Names an operation. It is computed from the name, so it is the same in every context and works in a `match`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -103,6 +104,26 @@ pub enum Class {
     Rest,
 }
 
+/// As messages and the manual name it.
+impl fmt::Display for Class {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Class::Bool => "a boolean",
+            Class::Int => "an integer",
+            Class::Float => "a float",
+            Class::IntOrBool => "an integer or boolean",
+            Class::Number => "a number",
+            Class::Pointer => "a pointer",
+            Class::Vector => "a vector",
+            Class::Any => "any value",
+            Class::Rest => "any number of values",
+            Class::Exactly(ty) => return write!(f, "{ty}"),
+            Class::Like(index) => return write!(f, "the type of operand {index}"),
+            Class::MaskOf(index) => return write!(f, "a boolean for each lane of operand {index}"),
+        })
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum AttrKind {
     Int,
@@ -113,6 +134,19 @@ pub enum AttrKind {
     Symbol,
     Type,
     List,
+}
+
+impl fmt::Display for AttrKind {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            AttrKind::Int => "an integer",
+            AttrKind::Positive => "a positive integer",
+            AttrKind::Str => "a string",
+            AttrKind::Symbol => "a symbol",
+            AttrKind::Type => "a type",
+            AttrKind::List => "a list",
+        })
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -231,8 +265,8 @@ impl Default for OpDef {
 }
 
 /// The full name, as in `arith.addi`.
-impl std::fmt::Display for OpDef {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+impl fmt::Display for OpDef {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{}.{}", self.dialect, self.name)
     }
 }

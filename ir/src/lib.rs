@@ -9,7 +9,9 @@ pub mod eval;
 mod ids;
 mod module;
 mod pass;
+pub mod text;
 mod types;
+mod verify;
 
 pub use attr::{Attr, Attrs, Name};
 pub use body::{Body, Mapping, Place, Use, ValueDef, Values};
@@ -20,3 +22,4 @@ pub use ids::{Block, Id, Op, Region, SideTable, Value};
 pub use module::{Item, Module, Surroundings};
 pub use pass::{PassContext, PassDef, PassOption, Run};
 pub use types::{Sign, Space, Type, TypeKind};
+pub use verify::verify;

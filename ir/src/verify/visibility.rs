@@ -1,0 +1,110 @@
+//! A value is visible after its definition, in its own block and what that holds.
+//! In a region of several blocks it is visible too wherever its definition dominates.
+
+use super::ensure;
+use crate::{Block, Body, Op, Region, SideTable, Traits, Value, ValueDef};
+use petgraph::algo::dominators::{self, Dominators};
+use petgraph::graph::{DiGraph, NodeIndex};
+use rustc_hash::FxHashMap;
+
+pub(super) struct Visibility<'a> {
+    body: &'a Body,
+    /// The place of each operation in the text, from 1.
+    order: SideTable<Op, usize>,
+    is_defined: SideTable<Value, bool>,
+    is_placed: SideTable<Block, bool>,
+    flows: FxHashMap<Region, Flow>,
+}
+
+impl<'a> Visibility<'a> {
+    pub fn new(body: &'a Body, ops: &[Op], blocks: &[Block]) -> Self {
+        let (order, is_defined, is_placed, flows) = Default::default();
+        let mut this = Visibility { body, order, is_defined, is_placed, flows };
+        for (place, &op) in (1..).zip(ops) {
+            this.order[op] = place;
+            body.results(op).iter().for_each(|&result| this.is_defined[result] = true);
+        }
+        for &block in blocks {
+            this.is_placed[block] = true;
+            body.arguments(block).iter().for_each(|&argument| this.is_defined[argument] = true);
+        }
+        this
+    }
+
+    pub fn check_successors(&self, op: Op) -> Result<(), String> {
+        ensure(self.body.successors(op).iter().all(|&block| self.is_placed[block]), "names a block that was removed")
+    }
+
+    pub fn check_operands(&mut self, op: Op) -> Result<(), String> {
+        for (index, &value) in self.body.operands(op).iter().enumerate() {
+            let fault = match self.body.value_def(value) {
+                ValueDef::Constant(_) | ValueDef::Undef => continue,
+                _ if !self.is_defined[value] => "whose definition was erased",
+                _ if !self.is_visible(value, op) => "whose definition does not dominate it",
+                _ => continue,
+            };
+            return Err(format!("has an operand {index} {fault}"));
+        }
+        Ok(())
+    }
+
+    fn is_visible(&mut self, value: Value, user: Op) -> bool {
+        let body = self.body;
+        let Some(home) = body.defining_block(value) else { return false };
+        let region = body.region_of(home);
+        let Some(user) = ancestor_in(body, user, region) else { return false };
+        let definer = body.defining_op(value);
+        if body.block_of(user) == home {
+            return definer.is_none_or(|definer| self.order[definer] < self.order[user]);
+        }
+        let flow = self.flows.entry(region).or_insert_with(|| Flow::of(body, region));
+        let first_reader = definer.map_or(body.first(home), |definer| body.next(definer));
+        first_reader.is_some_and(|first_reader| flow.dominates(first_reader, user))
+    }
+}
+
+/// `op`, or the operation around it, that stands directly in `region`.
+fn ancestor_in(body: &Body, op: Op, region: Region) -> Option<Op> {
+    std::iter::once(op).chain(body.ancestors(op)).find(|&op| body.region_of(body.block_of(op)) == region)
+}
+
+/// The control flow of one region. A branch may leave from deep inside an operation, so blocks are cut into runs there.
+struct Flow {
+    runs: FxHashMap<Op, NodeIndex>,
+    dominators: Dominators<NodeIndex>,
+}
+
+impl Flow {
+    fn of(body: &Body, region: Region) -> Flow {
+        let blocks = body.blocks(region);
+        // The first runs are the starts of the blocks, in order.
+        let mut graph = DiGraph::<(), ()>::new();
+        let mut targets = FxHashMap::<Op, Vec<NodeIndex>>::default();
+        for &block in blocks {
+            let start = graph.add_node(());
+            let branches = body.predecessors(block).iter().filter(|&&op| body.is(op, Traits::TERMINATOR));
+            let sources = branches.filter_map(|&branch| ancestor_in(body, branch, region));
+            sources.for_each(|source| targets.entry(source).or_default().push(start));
+        }
+        let mut runs = FxHashMap::default();
+        for (index, &block) in blocks.iter().enumerate() {
+            let mut run = NodeIndex::new(index);
+            for op in body.ops(block) {
+                runs.insert(op, run);
+                if let Some(targets) = targets.get(&op) {
+                    let next = graph.add_node(());
+                    graph.extend_with_edges(targets.iter().chain([&next]).map(|&target| (run, target)));
+                    run = next;
+                }
+            }
+        }
+        Flow { runs, dominators: dominators::simple_fast(&graph, NodeIndex::new(0)) }
+    }
+
+    /// What nothing reaches is dominated by all.
+    fn dominates(&self, earlier: Op, later: Op) -> bool {
+        let (earlier, later) = (self.runs[&earlier], self.runs[&later]);
+        earlier == self.dominators.root()
+            || self.dominators.dominators(later).is_none_or(|mut above| above.any(|run| run == earlier))
+    }
+}
