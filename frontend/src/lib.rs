@@ -2,5 +2,6 @@
 
 #![forbid(unsafe_code)]
 
+pub mod builtins;
 pub mod preprocess;
 pub mod types;

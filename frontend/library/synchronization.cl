@@ -1,0 +1,40 @@
+//! Barriers, fences, and the copies that a work-group makes together.
+
+#pragma overload
+#define LOCAL_FENCE 1
+#define MEMORY_FENCES 3
+
+void barrier(cl_mem_fence_flags flags) asm("gpu.barrier");
+void work_group_barrier(cl_mem_fence_flags flags) asm("gpu.barrier");
+void work_group_barrier(cl_mem_fence_flags flags, memory_scope scope) { barrier(flags); }
+
+void mem_fence(cl_mem_fence_flags flags) asm("gpu.fence");
+void read_mem_fence(cl_mem_fence_flags flags) asm("gpu.fence");
+void write_mem_fence(cl_mem_fence_flags flags) asm("gpu.fence");
+cl_mem_fence_flags get_fence(const void *pointer) { return MEMORY_FENCES; }
+
+// Each work-item copies its share at once, so an event holds nothing and waiting is a barrier.
+void wait_group_events(int count, const event_t *events) { barrier(MEMORY_FENCES); }
+
+#pragma overload T(integer, real)
+
+event_t async_work_group_copy(local Tn *to, const global Tn *from, size_t count, event_t event) {
+    return async_work_group_strided_copy(to, from, count, 1, event);
+}
+
+event_t async_work_group_copy(global Tn *to, const local Tn *from, size_t count, event_t event) {
+    return async_work_group_strided_copy(to, from, count, 1, event);
+}
+
+event_t async_work_group_strided_copy(local Tn *to, const global Tn *from, size_t count, size_t stride, event_t event) {
+    for (size_t i = get_local_linear_id(); i < count; i += group_size()) to[i] = from[i * stride];
+    return event;
+}
+
+event_t async_work_group_strided_copy(global Tn *to, const local Tn *from, size_t count, size_t stride, event_t event) {
+    for (size_t i = get_local_linear_id(); i < count; i += group_size()) to[i * stride] = from[i];
+    return event;
+}
+
+// Vulkan has no such hint.
+void prefetch(const global Tn *pointer, size_t count) {}
