@@ -1,5 +1,32 @@
-//! Optimisations. None is needed for a correct module.
+//! Optimisations, and the checks and expansions that clear the way for them.
+
+mod canonicalize;
+mod dce;
+mod expand;
+mod gvn;
+mod inline;
+mod licm;
+mod mem2reg;
+mod recursion;
+mod scalarize;
+mod simplify;
+mod sroa;
+mod unroll;
 
 use aclspv_ir::PassDef;
 
-pub const PASSES: &[PassDef] = &[];
+pub const PASSES: &[PassDef] = &[
+    recursion::PASS,
+    inline::PASS,
+    dce::SYMBOL_PASS,
+    expand::PASS,
+    scalarize::PASS,
+    sroa::PASS,
+    mem2reg::PASS,
+    canonicalize::PASS,
+    dce::PASS,
+    simplify::PASS,
+    unroll::PASS,
+    gvn::PASS,
+    licm::PASS,
+];

@@ -1,0 +1,37 @@
+//! Following a pointer back through the offsets that made it.
+
+use aclspv_dialects::mem;
+use aclspv_ir::{Body, Op, Value};
+
+/// The bytes that a `mem.offset` adds, where that is a constant.
+pub fn constant_step(body: &Body, offset: Op) -> Option<i64> {
+    body.as_signed(body.operand(offset, 1))?.checked_mul(mem::stride(body, offset))
+}
+
+/// A pointer as the first one behind it that is not a constant step or a cast away, and the bytes from there.
+pub fn split_constant(body: &Body, mut pointer: Value) -> (Value, i64) {
+    let mut bytes = 0_i64;
+    while let Some(op) = body.defining_op(pointer) {
+        let step = match body.kind(op) {
+            mem::OFFSET => constant_step(body, op),
+            mem::CAST => Some(0),
+            _ => None,
+        };
+        let Some(sum) = step.and_then(|step| bytes.checked_add(step)) else { break };
+        (pointer, bytes) = (body.operand(op, 0), sum);
+    }
+    (pointer, bytes)
+}
+
+/// The first pointer behind this one that is no offset or cast at all.
+pub fn base(body: &Body, mut pointer: Value) -> Value {
+    while let Some(op) = body.defining_op(pointer).filter(|&op| matches!(body.kind(op), mem::OFFSET | mem::CAST)) {
+        pointer = body.operand(op, 0);
+    }
+    pointer
+}
+
+/// The alignment that is left `bytes` after an address aligned to `align`.
+pub fn align_after(align: u32, bytes: u64) -> u32 {
+    1 << (u64::from(align) | bytes).trailing_zeros()
+}

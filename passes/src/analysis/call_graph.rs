@@ -1,0 +1,62 @@
+//! Who calls whom. A node's index is its item's index in the module.
+
+use aclspv_common::Loc;
+use aclspv_dialects::func;
+use aclspv_ir::Module;
+use petgraph::algo::{astar, kosaraju_scc};
+use petgraph::graph::{DiGraph, NodeIndex};
+use petgraph::visit::EdgeRef;
+
+/// One edge for each call, with its place.
+pub struct CallGraph(DiGraph<(), Loc>);
+
+#[derive(Clone, Copy, Debug)]
+pub struct Call {
+    pub caller: usize,
+    pub callee: usize,
+    pub loc: Loc,
+}
+
+impl CallGraph {
+    pub fn new(module: &Module) -> CallGraph {
+        let mut graph = DiGraph::new();
+        let nodes: Vec<_> = module.items.iter().map(|_| graph.add_node(())).collect();
+        for (item, &caller) in module.items.values().zip(&nodes) {
+            for op in item.body.walk() {
+                if let Some(callee) = func::callee(&item.body, op).and_then(|name| module.items.get_index_of(name)) {
+                    graph.add_edge(caller, nodes[callee], item.body.loc(op));
+                }
+            }
+        }
+        CallGraph(graph)
+    }
+
+    pub fn calls(&self) -> impl Iterator<Item = Call> {
+        self.0.edge_references().map(|edge| Call {
+            caller: edge.source().index(),
+            callee: edge.target().index(),
+            loc: *edge.weight(),
+        })
+    }
+
+    /// The items, in groups that call each other, with each group after all that it calls.
+    pub fn callees_first(&self) -> Vec<Vec<usize>> {
+        kosaraju_scc(&self.0).into_iter().map(|group| group.into_iter().map(NodeIndex::index).collect()).collect()
+    }
+
+    pub fn is_recursive(&self, group: &[usize]) -> bool {
+        group.len() > 1 || self.0.contains_edge(NodeIndex::new(group[0]), NodeIndex::new(group[0]))
+    }
+
+    /// A shortest chain of calls from `item` back to itself.
+    pub fn cycle(&self, item: usize) -> Option<Vec<Call>> {
+        let start = NodeIndex::new(item);
+        let (_, mut path) = astar(&self.0, start, |node| self.0.contains_edge(node, start), |_| 1, |_| 0)?;
+        path.push(start);
+        let call = |pair: &[NodeIndex]| {
+            let loc = self.0.edges_connecting(pair[0], pair[1]).last().map(|edge| *edge.weight())?;
+            Some(Call { caller: pair[0].index(), callee: pair[1].index(), loc })
+        };
+        path.windows(2).map(call).collect()
+    }
+}

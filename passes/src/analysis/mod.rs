@@ -1,0 +1,6 @@
+//! What passes may ask about the IR without changing it.
+
+pub mod address;
+pub mod call_graph;
+pub mod cost;
+pub mod effects;

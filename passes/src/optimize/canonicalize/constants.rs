@@ -1,0 +1,60 @@
+//! Reads constant data at compile time.
+
+use crate::analysis::address;
+use aclspv_dialects::{mem, vector};
+use aclspv_ir::{Attr, Body, Builder, Item, Module, Op, Space, Type, Value, Values};
+
+/// Replaces a load from a known place in a constant global.
+pub fn fold_load(b: &mut Builder, load: Op, module: &Module) {
+    let ty = b.ty(b.body.result(load));
+    let Some((global, start)) = constant_place(b.body, load, module) else { return };
+    let folded =
+        if ty.is_pointer() { pointer_at(b, module, global, start, ty) } else { number_at(b, global, start, ty) };
+    folded.into_iter().for_each(|value| b.body.replace(load, &[value]));
+}
+
+fn constant_place<'a>(body: &Body, load: Op, module: &'a Module) -> Option<(&'a Item, i64)> {
+    let pointer = body.operand(load, 0);
+    if body.ty(pointer) != Type::pointer(Space::Constant) || mem::is_volatile(body, load) {
+        return None;
+    }
+    let (base, start) = address::split_constant(body, pointer);
+    let global = module.items.get(body.attrs(body.defined_by(base, mem::ADDRESS)?).symbol("symbol")?)?;
+    let end = start.checked_add(mem::size_of(module, mem::access_type(body, load)).into())?;
+    (global.attrs.has("init") && start >= 0 && end <= global.attrs.int("size")?).then_some((global, start))
+}
+
+fn relocations(global: &Item) -> impl Iterator<Item = &[Attr]> {
+    global.attrs.list("relocations").iter().filter_map(Attr::as_list)
+}
+
+fn pointer_at(b: &mut Builder, module: &Module, global: &Item, start: i64, ty: Type) -> Option<Value> {
+    let [_, Attr::Symbol(symbol), Attr::Int(addend)] =
+        relocations(global).find(|entry| entry.first() == Some(&start.into()))?
+    else {
+        return None;
+    };
+    let target = module.items.get(symbol).filter(|target| target.def.kind == mem::GLOBAL && target.results == [ty])?;
+    let address = mem::address(b, target.name.clone(), ty.space()?);
+    Some(mem::offset_by_bytes(b, address, *addend))
+}
+
+fn number_at(b: &mut Builder, global: &Item, start: i64, ty: Type) -> Option<Value> {
+    const WIDEST_POINTER: i64 = 8;
+    let is_near = |entry: &[Attr]| {
+        entry
+            .first()
+            .and_then(Attr::as_int)
+            .is_none_or(|at| at > start - WIDEST_POINTER && at < start + i64::from(ty.size()))
+    };
+    if relocations(global).any(is_near) {
+        return None;
+    }
+    let (bytes, lane_size) = (global.attrs.get("init")?.as_bytes()?, ty.scalar().size() as usize);
+    let bits_at = |at: usize| {
+        (at..at + lane_size).rfold(0, |bits, at| bits << 8 | bytes.get(at).map_or(0, |&byte| u64::from(byte)))
+    };
+    let starts = (0..ty.lanes() as usize).map(|lane| start as usize + lane * lane_size);
+    let lanes: Values = starts.map(|at| b.constant(ty.scalar(), bits_at(at))).collect();
+    Some(vector::build(b, &lanes))
+}

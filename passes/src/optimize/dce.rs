@@ -1,0 +1,171 @@
+//! Erases what nothing observes. All is dead until an effect is shown to need it, so dead cycles through loops go too.
+
+use crate::analysis::effects;
+use aclspv_dialects::{func, scf};
+use aclspv_ir::{Body, Module, Op, PassDef, Run, SideTable, Value, ValueDef, Values};
+
+pub const PASS: PassDef = PassDef::new(
+    "dce",
+    "Erases unused operations, results and loop variables.",
+    Run::Function(|pass, body, _| {
+        pass.count("operations erased", erase_unused(body));
+        Ok(())
+    }),
+);
+
+pub const SYMBOL_PASS: PassDef = PassDef::new(
+    "symbol-dce",
+    "Erases the functions and globals that no kernel or public function reaches.",
+    Run::Module(|_, module| {
+        erase_unused_items(module);
+        Ok(())
+    }),
+);
+
+pub fn erase_unused_items(module: &mut Module) {
+    let is_root = |index: &usize| func::is_kernel(&module.items[*index]) || module.items[*index].attrs.has("public");
+    let mut pending: Vec<usize> = (0..module.items.len()).filter(is_root).collect();
+    if pending.is_empty() {
+        // A module of plain functions is a library, and any of them may be wanted.
+        return;
+    }
+    module.attrs.for_each_symbol(&mut |name| pending.extend(module.items.get_index_of(name)));
+    let mut is_reached = vec![false; module.items.len()];
+    while let Some(index) = pending.pop() {
+        if !std::mem::replace(&mut is_reached[index], true) {
+            module.items[index].for_each_symbol(|name| pending.extend(module.items.get_index_of(name)));
+        }
+    }
+    let mut is_reached = is_reached.into_iter();
+    module.items.retain(|_, _| is_reached.next() == Some(true));
+}
+
+/// Returns how many operations went.
+pub fn erase_unused(body: &mut Body) -> usize {
+    let ops = body.walk();
+    let mut live = Liveness::default();
+    ops.iter().filter(|&&op| is_observable(body, op)).for_each(|&op| live.need_op(op));
+    live.spread(body);
+
+    let mut erased = 0;
+    for op in ops {
+        if body.is_erased(op) {
+            continue;
+        }
+        if !live.ops[op] && body.kind(op) != scf::UNREACHABLE {
+            body.erase(op);
+            erased += 1;
+        } else if is_construct(body, op) {
+            retain_results(body, op, |value| live.values[value]);
+            if body.kind(op) == scf::LOOP {
+                retain_loop_variables(body, op, |value| live.values[value]);
+            }
+        }
+    }
+    erased
+}
+
+pub fn is_construct(body: &Body, op: Op) -> bool {
+    matches!(body.kind(op), scf::SCOPE | scf::LOOP | scf::IF | scf::SWITCH)
+}
+
+/// A loop counts, since it may never end. So does all in a region that is not ours to understand.
+fn is_observable(body: &Body, op: Op) -> bool {
+    let is_structure =
+        matches!(body.kind(op), scf::SCOPE | scf::IF | scf::SWITCH | scf::EXIT | scf::CONTINUE | scf::UNREACHABLE);
+    !is_structure && (!effects::is_removable(body, op) || !body.regions(op).is_empty())
+}
+
+#[derive(Default)]
+struct Liveness {
+    ops: SideTable<Op, bool>,
+    values: SideTable<Value, bool>,
+    pending_ops: Vec<Op>,
+    pending_values: Vec<Value>,
+}
+
+impl Liveness {
+    fn need_op(&mut self, op: Op) {
+        if !std::mem::replace(&mut self.ops[op], true) {
+            self.pending_ops.push(op);
+        }
+    }
+
+    fn need_value(&mut self, value: Value) {
+        if !std::mem::replace(&mut self.values[value], true) {
+            self.pending_values.push(value);
+        }
+    }
+
+    fn spread(&mut self, body: &Body) {
+        loop {
+            if let Some(value) = self.pending_values.pop() {
+                self.spread_from_value(body, value);
+            } else if let Some(op) = self.pending_ops.pop() {
+                self.spread_from_op(body, op);
+            } else {
+                return;
+            }
+        }
+    }
+
+    fn spread_from_op(&mut self, body: &Body, op: Op) {
+        body.parent(body.block_of(op)).into_iter().for_each(|parent| self.need_op(parent));
+        body.inner_blocks(op).flat_map(|block| body.predecessors(block)).for_each(|&jump| self.need_op(jump));
+        // These only pass their operands on, so each is needed only if what it becomes is.
+        if !matches!(body.kind(op), scf::LOOP | scf::EXIT | scf::CONTINUE) {
+            body.operands(op).iter().for_each(|&operand| self.need_value(operand));
+        }
+    }
+
+    fn spread_from_value(&mut self, body: &Body, value: Value) {
+        let index_in = |values: &[Value]| values.iter().position(|&other| other == value).unwrap_or_default();
+        match body.value_def(value) {
+            ValueDef::Result(op) => {
+                self.need_op(op);
+                if is_construct(body, op) {
+                    let index = index_in(body.results(op));
+                    scf::exits(body, op).for_each(|exit| self.need_value(body.operand(exit, index)));
+                }
+            }
+            ValueDef::Argument(block) => {
+                if let Some(repeat) = body.parent(block).filter(|&parent| body.kind(parent) == scf::LOOP) {
+                    let index = index_in(body.arguments(block));
+                    scf::continues(body, repeat)
+                        .chain([repeat])
+                        .for_each(|op| self.need_value(body.operand(op, index)));
+                }
+            }
+            ValueDef::Constant(_) | ValueDef::Undef => {}
+        }
+    }
+}
+
+/// Drops the results of a construct that `keep` refuses, with the operands that its exits give them.
+pub fn retain_results(body: &mut Body, construct: Op, keep: impl Fn(Value) -> bool) {
+    if !body.results(construct).iter().all(|&result| keep(result)) {
+        let (results, exits) = (Values::from(body.results(construct)), scf::exits(body, construct).collect());
+        let kept = retain_operands(body, &results, exits, keep);
+        body.set_results(construct, &kept);
+    }
+}
+
+pub fn retain_loop_variables(body: &mut Body, repeat: Op, keep: impl Fn(Value) -> bool) {
+    let block = body.arm(repeat, 0);
+    if !body.arguments(block).iter().all(|&variable| keep(variable)) {
+        let (variables, sources) =
+            (Values::from(body.arguments(block)), scf::continues(body, repeat).chain([repeat]).collect());
+        let kept = retain_operands(body, &variables, sources, keep);
+        body.set_arguments(block, &kept);
+    }
+}
+
+/// The operands of each of `sources` become `receivers`. Returns the receivers that are left.
+fn retain_operands(body: &mut Body, receivers: &[Value], sources: Vec<Op>, keep: impl Fn(Value) -> bool) -> Values {
+    let kept: Vec<usize> = (0..receivers.len()).filter(|&index| keep(receivers[index])).collect();
+    for source in sources {
+        let operands: Values = kept.iter().map(|&index| body.operand(source, index)).collect();
+        body.set_operands(source, &operands);
+    }
+    kept.iter().map(|&index| receivers[index]).collect()
+}

@@ -1,0 +1,138 @@
+//! Computes each value once. A table follows the nesting of regions, so what it holds is always visible.
+//! A load is one more expression, with the age of its memory as a hidden operand.
+
+use super::{canonicalize, dce};
+use crate::analysis::effects::Memories;
+use aclspv_dialects::{mem, scf};
+use aclspv_ir::{Attrs, Block, Body, Op, OpKind, PassDef, Run, SideTable, Traits, Type, Value, Values};
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+
+pub const PASS: PassDef = PassDef::new(
+    "gvn",
+    "Reuses equal values, forwards stores to loads, and applies conditions inside the branches on them.",
+    Run::Function(|pass, body, _| {
+        let mut numbering = Numbering::new(body);
+        numbering.block(body, body.entry());
+        pass.count("values reused", numbering.reused);
+        Ok(())
+    }),
+)
+.needs_gone(&["cf"]);
+
+#[derive(PartialEq, Eq, Hash)]
+struct Expression {
+    kind: OpKind,
+    ty: Type,
+    operands: Values,
+    attrs: Attrs,
+    memory_age: u32,
+}
+
+#[derive(Default)]
+struct Numbering {
+    /// Leaving a block truncates both.
+    known: IndexMap<Expression, Value, FxBuildHasher>,
+    conditions: IndexMap<Value, bool, FxBuildHasher>,
+    changed_inside: SideTable<Op, Memories>,
+    /// When each memory last changed.
+    ages: [u32; Memories::COUNT],
+    reused: usize,
+}
+
+impl Numbering {
+    fn new(body: &Body) -> Numbering {
+        let mut numbering = Numbering::default();
+        for op in body.walk().into_iter().rev() {
+            let changed = numbering.changed_inside[op] | Memories::changed_by(body, op);
+            if let Some(parent) = body.parent(body.block_of(op)) {
+                numbering.changed_inside[parent] = numbering.changed_inside[parent] | changed;
+            }
+        }
+        numbering
+    }
+
+    fn block(&mut self, body: &mut Body, block: Block) {
+        let mut next = body.first(block);
+        while let Some(op) = next {
+            next = body.next(op);
+            self.apply_conditions(body, op);
+            if dce::is_construct(body, op) {
+                self.construct(body, op);
+            } else if !canonicalize::fold(body, op) {
+                self.operation(body, op);
+            }
+        }
+    }
+
+    fn apply_conditions(&self, body: &mut Body, op: Op) {
+        for index in 0..body.operands(op).len() {
+            let operand = body.operand(op, index);
+            if let Some(&holds) = (body.ty(operand) == Type::BOOL).then(|| self.conditions.get(&operand)).flatten() {
+                let constant = body.constant(Type::BOOL, holds.into());
+                body.set_operand(op, index, constant);
+            }
+        }
+    }
+
+    fn construct(&mut self, body: &mut Body, op: Op) {
+        if body.kind(op) == scf::LOOP {
+            self.age(self.changed_inside[op]);
+        }
+        let condition =
+            (body.kind(op) == scf::IF).then(|| body.operand(op, 0)).filter(|&c| body.as_constant(c).is_none());
+        for arm in 0..body.regions(op).len() {
+            let outside = (self.known.len(), self.conditions.len());
+            self.conditions.extend(condition.map(|condition| (condition, arm == 0)));
+            self.block(body, body.arm(op, arm));
+            self.known.truncate(outside.0);
+            self.conditions.truncate(outside.1);
+        }
+        // After a guard, the condition is that of the arm that came back.
+        if let Some(condition) = condition {
+            let comes_back = [0, 1].map(|arm| !body.predecessors(body.arm(op, arm)).is_empty());
+            self.conditions.extend((comes_back[0] != comes_back[1]).then_some((condition, comes_back[0])));
+        }
+    }
+
+    fn operation(&mut self, body: &mut Body, op: Op) {
+        self.age(Memories::changed_by(body, op) | self.changed_inside[op]);
+        let (expression, value) = match (body.kind(op), body.results(op)) {
+            _ if mem::is_volatile(body, op) || !body.regions(op).is_empty() => return,
+            (mem::LOAD, &[loaded]) => (self.contents(body, op), loaded),
+            (mem::STORE, _) => {
+                self.known.entry(self.contents(body, op)).or_insert(body.operand(op, 1));
+                return;
+            }
+            (kind, &[result]) if body.is(op, Traits::PURE) => {
+                let mut operands = Values::from(body.operands(op));
+                if body.is(op, Traits::COMMUTATIVE) {
+                    operands.sort_unstable();
+                }
+                (
+                    Expression { kind, ty: body.ty(result), operands, attrs: body.attrs(op).clone(), memory_age: 0 },
+                    result,
+                )
+            }
+            _ => return,
+        };
+        let earlier = *self.known.entry(expression).or_insert(value);
+        if earlier != value {
+            body.replace(op, &[earlier]);
+            self.reused += 1;
+        }
+    }
+
+    /// What a load or store finds or leaves at its address.
+    fn contents(&self, body: &Body, access: Op) -> Expression {
+        let pointer = body.operand(access, 0);
+        let memory_age = Memories::behind(body, pointer).indices().map(|index| self.ages[index]).max().unwrap_or(0);
+        let operands = Values::from_slice(&[pointer]);
+        Expression { kind: mem::LOAD, ty: mem::access_type(body, access), operands, attrs: Attrs::NONE, memory_age }
+    }
+
+    fn age(&mut self, memories: Memories) {
+        let now = self.ages.iter().max().map_or(1, |latest| latest + 1);
+        memories.indices().for_each(|index| self.ages[index] = now);
+    }
+}

@@ -1,0 +1,39 @@
+//! Moves what a loop computes alike in every round to before it.
+//! Branches keep theirs: a value that is seldom needed should not hold a register throughout.
+
+use aclspv_dialects::scf;
+use aclspv_ir::{Block, Body, Op, PassDef, Place, Run, Traits};
+
+pub const PASS: PassDef = PassDef::new(
+    "licm",
+    "Hoists pure operations out of the loops that do not change their operands.",
+    Run::Function(|pass, body, _| {
+        // Inner loops go first, so that what leaves one can leave the next.
+        for op in body.walk().into_iter().rev() {
+            if body.kind(op) == scf::LOOP {
+                pass.count("operations hoisted", hoist(body, op, &mut vec![body.arm(op, 0)]));
+            }
+        }
+        Ok(())
+    }),
+)
+.needs_gone(&["cf"]);
+
+/// `inside` holds the blocks from the loop's own to the one to search. Returns how many operations moved.
+fn hoist(body: &mut Body, repeat: Op, inside: &mut Vec<Block>) -> usize {
+    let mut hoisted = 0;
+    let mut next = inside.last().and_then(|&block| body.first(block));
+    while let Some(op) = next {
+        next = body.next(op);
+        let varies = |&operand| body.defining_block(operand).is_some_and(|block| inside.contains(&block));
+        if body.kind(op) == scf::SCOPE {
+            inside.push(body.arm(op, 0));
+            hoisted += hoist(body, repeat, inside);
+            inside.pop();
+        } else if body.is(op, Traits::PURE) && body.regions(op).is_empty() && !body.operands(op).iter().any(varies) {
+            body.move_op(op, Place::Before(repeat));
+            hoisted += 1;
+        }
+    }
+    hoisted
+}

@@ -1,0 +1,31 @@
+//! The passes that feed each other, run until they are done: a promoted pointer frees the object behind it,
+//! and a folded index lets an array split.
+
+use super::{canonicalize, mem2reg, scalarize, sroa};
+use aclspv_ir::{Body, Module, PassContext, PassDef, Run};
+
+/// Each round removes one level of pointers to pointers. What is left after these stays in memory.
+const MAX_ROUNDS: usize = 8;
+
+pub const PASS: PassDef = PassDef::new(
+    "simplify",
+    "Runs scalarize, sroa, mem2reg and canonicalize until no more objects leave memory.",
+    Run::Function(|pass, body, around| {
+        simplify(pass, body, around.module);
+        Ok(())
+    }),
+)
+.needs_gone(&["cf"]);
+
+pub fn simplify(pass: &mut PassContext, body: &mut Body, module: &Module) {
+    for round in 0..MAX_ROUNDS {
+        let split = sroa::split_objects(pass.cx, body, module);
+        let promoted = mem2reg::promote(body);
+        if round > 0 && split + promoted == 0 {
+            break;
+        }
+        pass.count("variables promoted", promoted);
+        scalarize::scalarize(pass.cx, body);
+        canonicalize::canonicalize(pass.cx, body, module);
+    }
+}

@@ -1,0 +1,75 @@
+//! Finds every access to one private object, or that its address gets away.
+
+use crate::analysis::address;
+use aclspv_dialects::mem;
+use aclspv_ir::{Body, Module, Op};
+use std::ops::Range;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Reads,
+    Writes,
+}
+
+pub struct Access {
+    pub op: Op,
+    /// Which operand points into the object.
+    pub operand: usize,
+    pub role: Role,
+    pub start: u64,
+    pub size: u64,
+}
+
+impl Access {
+    pub fn range(&self) -> Range<u64> {
+        self.start..self.start + self.size
+    }
+}
+
+pub struct Accesses {
+    pub list: Vec<Access>,
+    /// The offsets and casts on the way to them.
+    pub pointers: Vec<Op>,
+    /// And inside the object. Otherwise `Access::start` means nothing.
+    pub are_at_constant_offsets: bool,
+}
+
+impl Accesses {
+    pub fn of(body: &Body, module: &Module, alloca: Op) -> Option<Accesses> {
+        let mut found = Accesses { list: Vec::new(), pointers: Vec::new(), are_at_constant_offsets: true };
+        let mut pending = vec![(body.result(alloca), Some(0_i64))];
+        while let Some((pointer, offset)) = pending.pop() {
+            for user in body.uses(pointer) {
+                let op = user.op;
+                let size_moved = || mem::size_of(module, mem::access_type(body, op)).into();
+                let (role, size) = match (body.kind(op), user.index) {
+                    _ if mem::is_volatile(body, op) => return None,
+                    (kind @ (mem::OFFSET | mem::CAST), 0) => {
+                        let step = if kind == mem::CAST { Some(0) } else { address::constant_step(body, op) };
+                        pending.push((body.result(op), offset.zip(step).and_then(|(a, b)| a.checked_add(b))));
+                        found.pointers.push(op);
+                        continue;
+                    }
+                    (mem::LOAD, 0) => (Role::Reads, size_moved()),
+                    (mem::STORE, 0) => (Role::Writes, size_moved()),
+                    (mem::COPY, 1) => (Role::Reads, mem::size(body, op)),
+                    (mem::COPY | mem::ZERO, 0) => (Role::Writes, mem::size(body, op)),
+                    _ => return None,
+                };
+                let start = offset.and_then(|offset| u64::try_from(offset).ok());
+                let start = start.filter(|start| size > 0 && start.saturating_add(size) <= mem::size(body, alloca));
+                found.are_at_constant_offsets &= start.is_some();
+                found.list.push(Access { op, operand: user.index, role, start: start.unwrap_or_default(), size });
+            }
+        }
+        Some(found)
+    }
+
+    pub fn has(&self, role: Role) -> bool {
+        self.list.iter().any(|access| access.role == role)
+    }
+
+    pub fn are_all_copies(&self, body: &Body) -> bool {
+        self.list.iter().all(|access| body.kind(access.op) == mem::COPY)
+    }
+}
