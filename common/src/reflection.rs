@@ -1,7 +1,7 @@
 //! The reflection record: all that a host needs to launch a module's kernels. Fields are only ever added.
 
 use crate::Feature;
-use crate::launch::{ImageShape, printf};
+use crate::launch::ImageShape;
 use serde::{Deserialize, Serialize};
 
 pub const FORMAT_VERSION: u32 = 1;
@@ -16,8 +16,6 @@ pub struct Reflection {
     pub features: Vec<Feature>,
     /// The specialisation constants that the source names.
     pub spec_constants: Vec<SpecConstant>,
-    /// What the indices in a `printf` buffer stand for.
-    pub printf_formats: Vec<printf::Format>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -132,7 +132,7 @@ impl<'k> Bindings<'k> {
         &self,
         objects: &Objects,
         arrivals: BTreeMap<usize, Staging>,
-        record: &Reflection,
+        _record: &Reflection,
         launch: &mut Launch,
     ) {
         for (index, staging) in arrivals {
@@ -140,7 +140,7 @@ impl<'k> Bindings<'k> {
             bytes.copy_from_slice(&staging.bytes(objects)[..bytes.len()]);
         }
         if let Some(buffer) = self.printf {
-            printf::render_buffer(&record.printf_formats, buffer.staging.bytes(objects), &mut launch.printed);
+            printf::render_buffer(buffer.staging.bytes(objects), &mut launch.printed);
         }
     }
 }

@@ -1,25 +1,15 @@
 //! Turns what `printf` calls leave in their buffer into text.
 //!
 //! The buffer is words. Word 0 counts the words that calls have reserved after it, by an atomic add. A call whose
-//! reservation fits writes the index of its [`Format`], then its arguments. Each lane of an argument takes one word,
-//! or two if it has 64 bits; a `half` goes as a `float`, and a `%s` as the index of a format that is its text.
-
-use serde::{Deserialize, Serialize};
+//! reservation fits writes the number of words that follow, then its format and each argument as a length in bytes
+//! and whole words. A string is its text. A lane of a number takes one word, or two if it has 64 bits.
 
 /// The size in bytes of the buffer that a host binds, as in OpenCL's full profile.
 pub const BUFFER_SIZE: usize = 1 << 20;
 /// Widths and precisions are cut to this.
 const MAX_FIELD: usize = 4096;
 
-/// A call's format string.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Format {
-    pub format: String,
-    /// The bytes that each argument takes in the buffer.
-    pub arg_sizes: Vec<u32>,
-}
-
-/// A buffer that holds no call. Its filling is no format's index, which marks where an overflow began.
+/// A buffer that holds no call. Its filling is no record's length, which marks where an overflow began.
 pub fn empty_buffer() -> Vec<u8> {
     let mut buffer = vec![0xFF; BUFFER_SIZE];
     buffer[..4].fill(0);
@@ -27,35 +17,42 @@ pub fn empty_buffer() -> Vec<u8> {
 }
 
 /// Appends the text of every call in `buffer`, and a last line if some did not fit.
-pub fn render_buffer(formats: &[Format], buffer: &[u8], out: &mut Vec<u8>) {
+pub fn render_buffer(buffer: &[u8], out: &mut Vec<u8>) {
     let Some((count, calls)) = buffer.split_first_chunk() else { return };
-    let reserved = u32::from_le_bytes(*count) as usize * 4;
-    let mut rest = &calls[..reserved.min(calls.len())];
-    while let Some((index, args)) = rest.split_first_chunk()
-        && let Some(format) = formats.get(u32::from_le_bytes(*index) as usize)
-        && let Some((args, after)) = args.split_at_checked(format.arg_sizes.iter().map(|&size| size as usize).sum())
-    {
-        render(formats, format, args, out);
-        rest = after;
+    let reserved = (u32::from_le_bytes(*count) as usize).saturating_mul(4);
+    for record in items(&calls[..reserved.min(calls.len())], 4) {
+        let mut items = items(record, 1);
+        render(items.next().unwrap_or_default(), items, out);
     }
     if reserved > calls.len() {
         out.extend(b"\n[the printf buffer is full: later output is lost]\n");
     }
 }
 
-/// Appends the text of one call, whose arguments are laid out in `args` as in the buffer.
-pub fn render(formats: &[Format], format: &Format, mut args: &[u8], out: &mut Vec<u8>) {
-    let mut args = format.arg_sizes.iter().map_while(|&size| args.split_off(..size as usize));
-    let mut text = format.format.as_str();
-    while let Some((before, after)) = text.split_once('%') {
-        out.extend(before.as_bytes());
-        text = after;
-        match Conversion::parse(&mut text) {
-            Some(Conversion { letter: '%', .. }) | None => out.push(b'%'),
-            Some(conversion) => conversion.render(formats, args.next().unwrap_or_default(), out),
+/// The parts of `bytes`, each of which follows a word with its length in `unit`s.
+fn items(mut bytes: &[u8], unit: usize) -> impl Iterator<Item = &[u8]> {
+    std::iter::from_fn(move || {
+        let (length, rest) = bytes.split_first_chunk()?;
+        let item = rest.get(..(u32::from_le_bytes(*length) as usize).checked_mul(unit)?)?;
+        bytes = rest.get(item.len().next_multiple_of(4)..)?;
+        Some(item)
+    })
+}
+
+/// Appends the text of one call.
+fn render<'a>(format: &[u8], mut args: impl Iterator<Item = &'a [u8]>, out: &mut Vec<u8>) {
+    for chunk in format.utf8_chunks() {
+        let mut text = chunk.valid();
+        while let Some((before, after)) = text.split_once('%') {
+            out.extend(before.as_bytes());
+            text = after;
+            match Conversion::parse(&mut text) {
+                Some(Conversion { letter: '%', .. }) | None => out.push(b'%'),
+                Some(conversion) => conversion.render(args.next().unwrap_or_default(), out),
+            }
         }
+        out.extend([text.as_bytes(), chunk.invalid()].concat());
     }
-    out.extend(text.as_bytes());
 }
 
 /// What stands between a `%` and its letter.
@@ -94,17 +91,16 @@ impl<'a> Conversion<'a> {
         Some(Conversion { flags, width, precision, lanes, bits, letter })
     }
 
-    fn render(&self, formats: &[Format], arg: &[u8], out: &mut Vec<u8>) {
+    fn render(&self, arg: &[u8], out: &mut Vec<u8>) {
+        if self.letter == 's' {
+            return self.pad("", &arg[..arg.len().min(self.precision.unwrap_or(usize::MAX))], false, out);
+        }
         let lane_size = if arg.len() >= 8 * self.lanes { 8 } else { 4 };
         for (index, lane) in arg.chunks_exact(lane_size).take(self.lanes).enumerate() {
             out.extend((index > 0).then_some(b','));
             let value = lane.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte));
             match self.letter {
                 'c' => self.pad("", &[value as u8], false, out),
-                's' => {
-                    let text = formats.get(value as usize).map_or("(null)", |text| &text.format).as_bytes();
-                    self.pad("", &text[..text.len().min(self.precision.unwrap_or(usize::MAX))], false, out);
-                }
                 'p' => self.pad("0x", format!("{value:x}").as_bytes(), true, out),
                 'd' | 'i' | 'o' | 'u' | 'x' | 'X' => self.integer(value, self.bits.min(8 * lane_size as u32), out),
                 _ if lane_size == 8 => self.float(f64::from_bits(value), out),
@@ -214,9 +210,8 @@ mod tests {
     use super::*;
 
     fn printed(format: &str, args: &[&[u8]]) -> String {
-        let call = Format { format: format.into(), arg_sizes: args.iter().map(|arg| arg.len() as u32).collect() };
         let mut out = Vec::new();
-        render(&[Format { format: "text".into(), arg_sizes: vec![] }], &call, &args.concat(), &mut out);
+        render(format.as_bytes(), args.iter().copied(), &mut out);
         String::from_utf8(out).unwrap()
     }
 
@@ -224,7 +219,7 @@ mod tests {
     fn integers_print_as_in_c() {
         let (minus_one, zero) = (&(-1i32).to_le_bytes()[..], &[0; 4][..]);
         assert_eq!(printed("%05d|%-4hhu|%#hx|%.3i|%%", &[minus_one; 4]), "-0001|255 |0xffff|-001|%");
-        assert_eq!(printed("%+d|%.0d|%#o|%5.2s", &[zero; 4]), "+0||0|   te");
+        assert_eq!(printed("%+d|%.0d|%#o|%5.2s", &[zero, zero, zero, b"text"]), "+0||0|   te");
         assert_eq!(printed("%ld", &[&i64::MIN.to_le_bytes()]), "-9223372036854775808");
     }
 
@@ -244,9 +239,9 @@ mod tests {
 
     #[test]
     fn a_full_buffer_keeps_the_calls_that_fit() {
-        let formats = [Format { format: "%d;".into(), arg_sizes: vec![4] }];
+        let words = [10, 4, 3, u32::from_le_bytes(*b"%d;\0"), 4, 7, u32::MAX];
         let mut out = Vec::new();
-        render_buffer(&formats, &[4, 0, 7, u32::MAX].map(u32::to_le_bytes).concat(), &mut out);
+        render_buffer(&words.map(u32::to_le_bytes).concat(), &mut out);
         assert_eq!(out, b"7;\n[the printf buffer is full: later output is lost]\n");
     }
 }
