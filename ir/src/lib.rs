@@ -7,6 +7,7 @@ mod context;
 mod definition;
 pub mod eval;
 mod ids;
+pub mod manager;
 mod module;
 mod pass;
 pub mod text;

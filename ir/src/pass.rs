@@ -1,6 +1,6 @@
 //! What a pass is: a function, with a name, a manual, options, and a contract that the manager checks.
 
-use crate::{Body, Context, Module, Surroundings};
+use crate::{Body, Context, Module, OpDef, Surroundings};
 use aclspv_common::diagnostic::Result;
 use aclspv_common::{Diagnostic, Options};
 
@@ -31,11 +31,13 @@ pub struct PassDef {
     pub leaves_gone: &'static [&'static str],
     /// It may change how floats round.
     pub inexact: bool,
+    /// Each run goes through this. A plug-in catches its own panics here, since the host cannot.
+    pub guard: fn(&mut dyn FnMut() -> Result<()>) -> Result<()>,
 }
 
 impl PassDef {
     pub const fn new(name: &'static str, doc: &'static str, run: Run) -> PassDef {
-        PassDef { name, doc, run, options: &[], needs_gone: &[], leaves_gone: &[], inexact: false }
+        PassDef { name, doc, run, options: &[], needs_gone: &[], leaves_gone: &[], inexact: false, guard: |run| run() }
     }
 
     pub const fn options(self, options: &'static [PassOption]) -> PassDef {
@@ -55,12 +57,24 @@ impl PassDef {
     }
 
     pub fn run_on(&self, pass: &mut PassContext, module: &mut Module) -> Result<()> {
+        self.run_on_items(pass, module, None)
+    }
+
+    /// A function pass skips the items that are no `anchor`.
+    pub(crate) fn run_on_items(
+        &self,
+        pass: &mut PassContext,
+        module: &mut Module,
+        anchor: Option<&OpDef>,
+    ) -> Result<()> {
         let run = match self.run {
             Run::Module(run) => return run(pass, module),
             Run::Function(run) => run,
         };
         for index in 0..module.items.len() {
-            if !module.items[index].body.is_empty() {
+            let item = &module.items[index];
+            if !item.body.is_empty() && anchor.is_none_or(|anchor| anchor.kind == item.def.kind) {
+                let _span = tracing::debug_span!("function", name = &*item.name).entered();
                 let mut body = std::mem::take(&mut module.items[index].body);
                 let outcome = run(pass, &mut body, Surroundings { module, item: &module.items[index] });
                 module.items[index].body = body;
