@@ -31,7 +31,7 @@ T log1p(T x) {
 T asinh(T x) {
     T magnitude = fabs(x), square = x * x;
     bool is_huge = magnitude > HUGE_ROOT;
-    T excess = is_huge ? 0.0 : square / (1 + sqrt(1 + square));
+    T excess = is_huge ? -1.0 : square / (1 + sqrt(1 + square));
     return times_sign(log1p(magnitude + excess) + (is_huge ? LN2 : 0.0), x);
 }
 
