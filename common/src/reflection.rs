@@ -16,6 +16,31 @@ pub struct Reflection {
     pub features: Vec<Feature>,
     /// The specialisation constants that the source names.
     pub spec_constants: Vec<SpecConstant>,
+    /// The structs and unions that the kernels' parameters name, each before those that hold it.
+    pub structs: Vec<Struct>,
+}
+
+/// The layout of a struct or a union, in bytes.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Struct {
+    /// As [`Argument::type_name`] spells it.
+    pub name: String,
+    pub size: u32,
+    pub align: u32,
+    pub members: Vec<Member>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Member {
+    pub name: String,
+    /// Its type, or an array's innermost element type.
+    #[serde(rename = "type")]
+    pub type_name: String,
+    pub offset: u32,
+    /// Of the whole member.
+    pub size: u32,
+    /// The elements of an array, over all its dimensions.
+    pub count: Option<u32>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -42,14 +67,6 @@ pub enum Stage {
     Compute,
 }
 
-/// A sampler written in the source, which the host creates from its `CLK_*` bits.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct LiteralSampler {
-    pub set: u32,
-    pub binding: u32,
-    pub bits: u32,
-}
-
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Kernel {
@@ -71,7 +88,9 @@ pub struct Kernel {
     pub workgroup_memory_size: u32,
     /// The storage buffer that `printf` writes to.
     pub printf: Option<Binding>,
-    pub literal_samplers: Vec<LiteralSampler>,
+    /// What a host function returns. A kernel returns nothing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub result_type: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

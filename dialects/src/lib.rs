@@ -12,6 +12,7 @@ pub mod gpu;
 pub mod math;
 pub mod mem;
 pub mod scf;
+pub mod spirv;
 pub mod vector;
 
 use aclspv_ir::{Body, Context, Type, Value};
@@ -28,6 +29,7 @@ pub fn context() -> Context {
         vector::DIALECT,
         mem::DIALECT,
         gpu::DIALECT,
+        spirv::dialect(),
     ] {
         cx.register(dialect);
     }
