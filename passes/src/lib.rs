@@ -8,6 +8,8 @@ mod interface;
 mod lower;
 mod optimize;
 
+pub use interface::describe;
+
 use aclspv_ir::PassDef;
 
 /// Every pass of this crate.

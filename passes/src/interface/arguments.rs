@@ -1,0 +1,205 @@
+//! Replaces a kernel's parameters with what its record says the host provides.
+
+use super::launch::{add_global, spec_constant};
+use super::parameter::{Parameter, Usage};
+use aclspv_common::reflection::{Argument, ArgumentKind, Kernel};
+use aclspv_dialects::{arith, func, gpu, mem};
+use aclspv_ir::{Attr, Attrs, Builder, Context, Module, Place, Sign, Space, Type, Value};
+
+/// OpenCL aligns a buffer for its largest type.
+const BUFFER_ALIGN: u32 = 128;
+
+pub fn bind(cx: &mut Context, module: &mut Module, kernel: &Kernel) {
+    let item = &mut module.items[kernel.name.as_str()];
+    let (parameters, loc) = (Parameter::all(item), item.loc);
+    item.attrs.remove("params");
+    let body = &mut std::mem::take(&mut item.body);
+    let b = Builder { cx, place: body.start_of(body.entry()), body, loc };
+    let mut binder = Binder { b, module, kernel, push_constants: None, uniform_values: None };
+    for (parameter, argument) in parameters.iter().zip(&kernel.args) {
+        // An output is declared even if nothing writes it, since the next stage may read it.
+        if binder.b.body.is_used(parameter.value) || matches!(argument.kind, ArgumentKind::Output { .. }) {
+            let value = binder.provide(parameter, argument);
+            binder.b.body.set_name(value, parameter.name.as_str().into());
+            binder.b.body.replace_uses(parameter.value, value);
+        }
+    }
+    body.set_arguments(body.entry(), &[]);
+    module.items[kernel.name.as_str()].body = std::mem::take(body);
+}
+
+struct Binder<'a> {
+    /// At the kernel's start.
+    b: Builder<'a>,
+    module: &'a mut Module,
+    kernel: &'a Kernel,
+    push_constants: Option<Value>,
+    uniform_values: Option<Value>,
+}
+
+fn bound_at(set: u32, binding: u32) -> Attrs {
+    Attrs::of("align", BUFFER_ALIGN).with("binding", binding).with("set", set)
+}
+
+/// `attrs`, with those of `keys` that the parameter has.
+fn inherit(mut attrs: Attrs, parameter: &Parameter, keys: &[&'static str]) -> Attrs {
+    for &key in keys {
+        if let Some(value) = parameter.attrs.get(key) {
+            attrs.set(key, value.clone());
+        }
+    }
+    attrs
+}
+
+impl Binder<'_> {
+    fn provide(&mut self, parameter: &Parameter, argument: &Argument) -> Value {
+        use ArgumentKind::*;
+        let value = match argument.kind {
+            StorageBuffer { set, binding } => {
+                let space = if parameter.ty.space() == Some(Space::Constant) { Space::Constant } else { Space::Global };
+                self.global(&parameter.name, space, inherit(bound_at(set, binding), parameter, &["restrict"]))
+            }
+            UniformBuffer { set, binding, max_size } => self.uniform_buffer(&parameter.name, set, binding, max_size),
+            Workgroup { spec_id, element_size } => {
+                let attrs = Attrs::of("align", parameter.align()).with("element_size", element_size);
+                let attrs = attrs.with("size", element_size).with("spec_id", spec_id.unwrap_or_default());
+                self.global(&parameter.name, Space::Local, attrs)
+            }
+            SampledImage { set, binding, .. } | StorageImage { set, binding, .. } => {
+                self.image(parameter, argument, bound_at(set, binding))
+            }
+            CombinedImageSampler { set, binding, .. } | Sampler { set, binding } => {
+                self.image(parameter, argument, bound_at(set, binding).with("combined", ()))
+            }
+            PushConstant { offset, .. } | UniformValue { offset, .. } => self.by_value(parameter, argument, offset),
+            PointerPushConstant { offset } | PointerUniform { offset, .. } => {
+                let place = self.value_place(argument, offset);
+                let address = mem::load(&mut self.b, place, Type::I64, 4);
+                self.b.convert(mem::FROM_INT, address, Type::pointer(Space::Physical))
+            }
+            Input { location } => self.input(parameter, location),
+            Output { location } => self.output(parameter, location),
+        };
+        if !parameter.ty.is_pointer() {
+            return value;
+        }
+        let b = &mut self.b;
+        let pointer = b.convert(mem::CAST, value, parameter.ty);
+        let Some(id) = argument.null_spec_id else { return pointer };
+        let flag = spec_constant(b, id, 0);
+        let choices = [b.apply_with(arith::EQ, flag, 0), pointer, b.constant(parameter.ty, 0)];
+        b.apply(arith::SELECT, &choices)
+    }
+
+    fn global(&mut self, name: &str, space: Space, attrs: Attrs) -> Value {
+        let name = add_global(self.b.cx, self.module, name, self.b.loc, space, attrs);
+        mem::address(&mut self.b, name, space)
+    }
+
+    fn uniform_buffer(&mut self, name: &str, set: u32, binding: u32, size: u32) -> Value {
+        self.global(name, Space::Constant, bound_at(set, binding).with("size", size).with("uniform", ()))
+    }
+
+    fn image(&mut self, parameter: &Parameter, argument: &Argument, mut attrs: Attrs) -> Value {
+        if let Some(ids) = argument.image_format_spec_ids {
+            attrs.set("format_ids", Attr::from_iter(ids));
+        }
+        self.global(&parameter.name, Space::Handle, inherit(attrs, parameter, &["image", "reads", "writes"]))
+    }
+
+    /// A pointer to a by-value argument, in whichever block holds it.
+    fn value_place(&mut self, argument: &Argument, offset: u32) -> Value {
+        let block = match uniform_extent(argument) {
+            Some((set, binding, _)) => {
+                let ends = self.kernel.args.iter().filter_map(uniform_extent).map(|(.., end)| end);
+                let block = self.uniform_values.unwrap_or_else(|| {
+                    self.uniform_buffer("arguments", set, binding, ends.max().unwrap_or(0).next_multiple_of(16))
+                });
+                *self.uniform_values.insert(block)
+            }
+            None => {
+                let block = self.push_constants.unwrap_or_else(|| {
+                    let attrs = Attrs::of("align", 4).with("size", self.kernel.push_constant_size);
+                    self.global("arguments", Space::PushConstant, attrs)
+                });
+                *self.push_constants.insert(block)
+            }
+        };
+        mem::offset_by_bytes(&mut self.b, block, offset.into())
+    }
+
+    fn by_value(&mut self, parameter: &Parameter, argument: &Argument, offset: u32) -> Value {
+        let (size, align) = (u64::from(parameter.size()), parameter.align());
+        if parameter.ty.is_pointer() && size == 0 {
+            return mem::alloca(&mut self.b, size, align);
+        }
+        let place = self.value_place(argument, offset);
+        let b = &mut self.b;
+        if !parameter.ty.is_pointer() {
+            return mem::load(b, place, parameter.ty, 4);
+        }
+        // Push constants take only indices that all invocations share.
+        let usage = Usage::of(b.body, parameter.value);
+        if usage.is_only_read() && !(usage.has_dynamic_offset && uniform_extent(argument).is_none()) {
+            for read in usage.reads {
+                let align = mem::align(b.body, read).min(4);
+                b.body.attrs_mut(read).set("align", align);
+            }
+            return place;
+        }
+        let copy = mem::alloca(b, size, align);
+        b.create(mem::COPY, &[copy, place], &[], Attrs::of("align", align.min(4)).with("size", size));
+        copy
+    }
+
+    fn input(&mut self, parameter: &Parameter, location: Option<u32>) -> Value {
+        let (ty, attrs) = stage_variable(parameter, location);
+        let b = &mut self.b;
+        let value = b.value(gpu::STAGE_INPUT, &[], ty, attrs);
+        if !parameter.ty.is_pointer() {
+            return if ty == parameter.ty { value } else { arith::resize(b, value, parameter.ty, false) };
+        }
+        let value = if ty.is_bool() { arith::resize(b, value, Type::I8, false) } else { value };
+        let copy = mem::alloca(b, parameter.size().into(), parameter.align());
+        mem::store(b, copy, value, parameter.align());
+        copy
+    }
+
+    /// The kernel works on a private copy, which each return writes out.
+    fn output(&mut self, parameter: &Parameter, location: Option<u32>) -> Value {
+        let (ty, attrs) = stage_variable(parameter, location);
+        let copy = mem::alloca(&mut self.b, parameter.size().into(), parameter.align());
+        let start = self.b.place;
+        for op in self.b.body.walk() {
+            if self.b.body.kind(op) == func::RETURN {
+                self.b.place = Place::Before(op);
+                let value = mem::load(&mut self.b, copy, ty, parameter.align());
+                self.b.create(gpu::STAGE_OUTPUT, &[value], &[], attrs.clone());
+            }
+        }
+        self.b.place = start;
+        copy
+    }
+}
+
+/// The set, the binding and the end of a by-value argument that is in a uniform buffer.
+fn uniform_extent(argument: &Argument) -> Option<(u32, u32, u32)> {
+    match argument.kind {
+        ArgumentKind::UniformValue { set, binding, offset, size } => Some((set, binding, offset + size)),
+        ArgumentKind::PointerUniform { set, binding, offset } => Some((set, binding, offset + Type::I64.size())),
+        _ => None,
+    }
+}
+
+/// The type of a stage input or output, and the attributes of the operation that moves it.
+fn stage_variable(parameter: &Parameter, location: Option<u32>) -> (Type, Attrs) {
+    let ty = parameter.attrs.ty("value").unwrap_or(parameter.ty);
+    let mut attrs = inherit(Attrs::of("name", parameter.name.as_str()), parameter, &["builtin", "flat"]);
+    if let Some(location) = location {
+        attrs.set("location", location);
+    }
+    if ty.sign() == Sign::Signed {
+        attrs.set("signed", ());
+    }
+    (ty.with_sign(Sign::Signless), attrs)
+}

@@ -1,0 +1,177 @@
+//! Replaces what a kernel asks of its launch with constants and specialisation constants.
+//! Invariant: the ids that split a launch default to 0, which leaves the built-ins as they are.
+
+use super::reach::Reach;
+use aclspv_common::Loc;
+use aclspv_common::reflection::{Kernel, Reflection};
+use aclspv_dialects::{arith, gpu, mem, vector};
+use aclspv_ir::{Attrs, Builder, Context, Item, Module, Name, Op, Space, Type, Value};
+use indexmap::IndexMap;
+
+/// Where a function finds the size of its work-group.
+#[derive(Clone, PartialEq)]
+enum Size {
+    Fixed([u32; 3]),
+    Specialised([u32; 3]),
+    /// Its kernels differ, so each leaves its size in a private global.
+    Stored,
+}
+
+impl Size {
+    fn of(kernel: &Kernel) -> Size {
+        match (kernel.workgroup_size, kernel.workgroup_size_spec_ids) {
+            (None, Some(ids)) => Size::Specialised(ids),
+            (size, _) => Size::Fixed(size.unwrap_or([1; 3])),
+        }
+    }
+}
+
+/// What the kernels of a module share.
+struct Shared<'a> {
+    record: &'a Reflection,
+    size_global: Name,
+    printf_global: Name,
+}
+
+pub fn spec_constant(b: &mut Builder, id: u32, default: u32) -> Value {
+    b.value(gpu::SPEC_CONSTANT, &[], Type::I32, Attrs::of("default", default).with("id", id))
+}
+
+/// Adds a global, whose name is `wanted` or close to it.
+pub fn add_global(cx: &Context, module: &mut Module, wanted: &str, loc: Loc, space: Space, attrs: Attrs) -> Name {
+    let name = module.unused_name(wanted);
+    module.insert(Item { attrs, ..Item::new(cx.def(mem::GLOBAL), name.clone(), loc, vec![Type::pointer(space)]) });
+    name
+}
+
+pub fn bind(cx: &mut Context, module: &mut Module, record: &Reflection, reaches: &[Reach]) {
+    let mut sizes: IndexMap<usize, Size> = IndexMap::new();
+    for (kernel, reach) in record.kernels.iter().zip(reaches) {
+        for &index in &reach.items {
+            let size = sizes.entry(index).or_insert_with(|| Size::of(kernel));
+            if *size != Size::of(kernel) {
+                *size = Size::Stored;
+            }
+        }
+    }
+    // The other functions would keep operations that only a kernel can answer.
+    let reached: Vec<(Name, Size)> =
+        sizes.into_iter().map(|(at, size)| (module.items[at].name.clone(), size)).collect();
+    let mut items = std::mem::take(&mut module.items);
+    let is_reached: rustc_hash::FxHashSet<&Name> = reached.iter().map(|(name, _)| name).collect();
+    items.retain(|name, _| is_reached.contains(name));
+    module.items = items;
+
+    let shared =
+        Shared { record, size_global: module.unused_name("local_size"), printf_global: module.unused_name("printf") };
+    let mut is_size_stored = false;
+    for (name, size) in &reached {
+        let body = &mut module.items[name].body;
+        for op in body.walk() {
+            let kind = body.kind(op);
+            is_size_stored |= *size == Size::Stored && matches!(kind, gpu::LOCAL_SIZE | gpu::GLOBAL_ID);
+            if !body.is_erased(op) {
+                shared.replace(&mut Builder::before(cx, body, op), op, size);
+            }
+        }
+    }
+    if is_size_stored {
+        shared.store_sizes(cx, module);
+    }
+    if let Some(place) = shared.find(|kernel| kernel.printf) {
+        let attrs = Attrs::of("align", 4).with("binding", place.binding).with("restrict", ()).with("set", place.set);
+        add_global(cx, module, &shared.printf_global, Loc::UNKNOWN, Space::Global, attrs);
+    }
+}
+
+impl Shared<'_> {
+    fn find<T>(&self, field: fn(&Kernel) -> Option<T>) -> Option<T> {
+        self.record.kernels.iter().find_map(field)
+    }
+
+    fn replace(&self, b: &mut Builder, op: Op, size: &Size) {
+        match b.body.kind(op) {
+            gpu::LOCAL_SIZE => replace_axes(b, op, |b, axis| self.local_size(b, size, axis)),
+            gpu::GLOBAL_OFFSET if let Some(ids) = self.find(|kernel| kernel.global_offset_spec_ids) => {
+                replace_axes(b, op, |b, axis| spec_constant(b, ids[axis], 0));
+            }
+            kind @ (gpu::GLOBAL_ID | gpu::GROUP_ID)
+                if let Some(ids) = self.find(|kernel| kernel.group_offset_spec_ids) =>
+            {
+                let in_part = b.apply(kind, &[]);
+                replace_axes(b, op, |b, axis| {
+                    let mut start = spec_constant(b, ids[axis], 0);
+                    if kind == gpu::GLOBAL_ID {
+                        let size = self.local_size(b, size, axis);
+                        start = b.apply(arith::MULI, &[start, size]);
+                    }
+                    let id = vector::extract(b, in_part, axis as u32);
+                    b.apply(arith::ADDI, &[id, start])
+                });
+            }
+            gpu::NUM_GROUPS if let Some(ids) = self.find(|kernel| kernel.group_count_spec_ids) => {
+                let in_part = b.apply(gpu::NUM_GROUPS, &[]);
+                replace_axes(b, op, |b, axis| {
+                    let counts = [spec_constant(b, ids[axis], 0), vector::extract(b, in_part, axis as u32)];
+                    b.apply(arith::MAXUI, &counts)
+                });
+            }
+            gpu::WORK_DIM if let Some(id) = self.find(|kernel| kernel.work_dim_spec_id) => {
+                let dimensions = spec_constant(b, id, 3);
+                b.body.replace(op, &[dimensions]);
+            }
+            gpu::PRINTF_BUFFER => {
+                let buffer = mem::address(b, self.printf_global.clone(), Space::Global);
+                b.body.replace(op, &[buffer]);
+            }
+            _ => {}
+        }
+    }
+
+    fn local_size(&self, b: &mut Builder, size: &Size, axis: usize) -> Value {
+        match size {
+            Size::Fixed(size) => b.constant(Type::I32, size[axis].into()),
+            Size::Specialised(ids) => spec_constant(b, ids[axis], 1),
+            Size::Stored => {
+                let cell = self.size_cell(b, axis);
+                mem::load(b, cell, Type::I32, 4)
+            }
+        }
+    }
+
+    fn size_cell(&self, b: &mut Builder, axis: usize) -> Value {
+        let cells = mem::address(b, self.size_global.clone(), Space::Private);
+        mem::offset_by_bytes(b, cells, 4 * axis as i64)
+    }
+
+    fn store_sizes(&self, cx: &mut Context, module: &mut Module) {
+        let attrs = Attrs::of("align", 4).with("size", 12);
+        add_global(cx, module, &self.size_global, Loc::UNKNOWN, Space::Private, attrs);
+        for kernel in &self.record.kernels {
+            let Item { body, loc, .. } = &mut module.items[kernel.name.as_str()];
+            let b = &mut Builder { cx, place: body.start_of(body.entry()), body, loc: *loc };
+            for axis in 0..3 {
+                let (cell, size) = (self.size_cell(b, axis), self.local_size(b, &Size::of(kernel), axis));
+                mem::store(b, cell, size, 4);
+            }
+        }
+    }
+}
+
+/// Replaces an operation that gives three lanes. Only the lanes that are read are built.
+fn replace_axes(b: &mut Builder, op: Op, lane: impl Fn(&mut Builder, usize) -> Value) {
+    let (old, mut lanes) = (b.body.result(op), [None; 3]);
+    let mut lane = |b: &mut Builder, axis: usize| *lanes[axis].get_or_insert_with(|| lane(b, axis));
+    let extracts: Vec<Op> =
+        b.body.uses(old).map(|used| used.op).filter(|&user| b.body.kind(user) == vector::EXTRACT).collect();
+    for extract in extracts {
+        let new = lane(b, vector::lane_of(b.body, extract) as usize);
+        b.body.replace(extract, &[new]);
+    }
+    if b.body.is_used(old) {
+        let lanes = [0, 1, 2].map(|axis| lane(b, axis));
+        let new = vector::build(b, &lanes);
+        b.body.replace_uses(old, new);
+    }
+    b.body.erase(op);
+}

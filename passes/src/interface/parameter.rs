@@ -1,0 +1,88 @@
+//! One parameter of a kernel: what the source says of it in the kernel's `params`, and what the code does with it.
+
+use aclspv_dialects::mem;
+use aclspv_ir::{Attr, Attrs, Body, Item, Op, Space, Traits, Type, Value};
+
+/// SPIR-V's numbers, which `aclspv_storage_class` takes.
+pub mod class {
+    pub const INPUT: i64 = 1;
+    pub const UNIFORM: i64 = 2;
+    pub const OUTPUT: i64 = 3;
+    pub const WORKGROUP: i64 = 4;
+    pub const PUSH_CONSTANT: i64 = 9;
+    pub const STORAGE_BUFFER: i64 = 12;
+}
+
+pub struct Parameter {
+    pub name: String,
+    pub value: Value,
+    pub ty: Type,
+    /// Empty in IR that was written by hand.
+    pub attrs: Attrs,
+}
+
+impl Parameter {
+    pub fn all(kernel: &Item) -> Vec<Parameter> {
+        let parameter = |(index, &value): (usize, &Value)| {
+            let attrs = kernel.attrs.list("params").get(index).and_then(Attr::as_dict).cloned().unwrap_or_default();
+            let name = attrs.str("name").or(kernel.body.name(value).map(|name| &**name));
+            let name = name.map_or_else(|| format!("arg{index}"), str::to_owned);
+            Parameter { name, value, ty: kernel.body.ty(value), attrs }
+        };
+        kernel.body.params().iter().enumerate().map(parameter).collect()
+    }
+
+    /// Of the value, or of what a pointer points to.
+    pub fn size(&self) -> u32 {
+        self.attrs.int("size").map_or(self.ty.size(), |size| size.clamp(0, u32::MAX.into()) as u32)
+    }
+
+    pub fn align(&self) -> u32 {
+        self.attrs.int("align").map_or(4, |align| align.clamp(1, 1 << 30) as u32)
+    }
+
+    pub fn class(&self) -> Option<i64> {
+        self.attrs.int("storage_class")
+    }
+
+    /// Whether the host passes the bytes themselves, though the code may see a pointer to them.
+    pub fn is_by_value(&self) -> bool {
+        matches!(self.ty.space(), None | Some(Space::Private)) || self.class() == Some(class::PUSH_CONSTANT)
+    }
+}
+
+/// What a function does with a pointer, and with those that it derives from it.
+#[derive(Default)]
+pub struct Usage {
+    /// The loads and copies that read through it.
+    pub reads: Vec<Op>,
+    pub is_written: bool,
+    /// It goes where this analysis does not follow.
+    pub escapes: bool,
+    pub has_dynamic_offset: bool,
+}
+
+impl Usage {
+    pub fn of(body: &Body, pointer: Value) -> Usage {
+        let (mut usage, mut pending) = (Usage::default(), vec![pointer]);
+        while let Some(pointer) = pending.pop() {
+            for used in body.uses(pointer) {
+                match (body.kind(used.op), used.index) {
+                    (mem::OFFSET | mem::CAST, _) => {
+                        let index = body.operands(used.op).get(1);
+                        usage.has_dynamic_offset |= index.is_some_and(|&index| body.as_constant(index).is_none());
+                        pending.push(body.result(used.op));
+                    }
+                    (mem::LOAD, _) | (mem::COPY, 1) => usage.reads.push(used.op),
+                    (_, 0) if body.is(used.op, Traits::WRITES) => usage.is_written = true,
+                    _ => usage.escapes = true,
+                }
+            }
+        }
+        usage
+    }
+
+    pub fn is_only_read(&self) -> bool {
+        !self.is_written && !self.escapes
+    }
+}

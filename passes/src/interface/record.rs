@@ -1,0 +1,312 @@
+//! Decides where each argument goes, and which specialisation constants the host sets. It changes no code.
+
+use super::parameter::{Parameter, Usage, class};
+use super::reach::{self, Reach};
+use aclspv_common::diagnostic::Result;
+use aclspv_common::launch::ImageShape;
+use aclspv_common::options::{Addressing, ConstantArgs};
+use aclspv_common::profile::Api;
+use aclspv_common::reflection::{
+    Argument, ArgumentKind, Binding, FORMAT_VERSION, Kernel, Member, Reflection, SpecConstant, Stage, Struct,
+};
+use aclspv_common::{Diagnostic, Options};
+use aclspv_dialects::gpu;
+use aclspv_ir::{Attr, Attrs, Item, Module, Space, Type};
+use rustc_hash::FxHashSet;
+
+/// WebGPU fixes the size in the module, so a kernel that states none gets this.
+const WEB_WORKGROUP_SIZE: [u32; 3] = [64, 1, 1];
+const ADDRESS_SIZE: u32 = 8;
+
+/// The record that `bind-arguments` would give a module whose `cl` operations are lowered, or has given it.
+pub fn describe(module: &Module, options: &Options) -> Result<Reflection> {
+    match module.attrs.str(gpu::RECORD).and_then(Reflection::from_json) {
+        Some(record) => Ok(record),
+        None => build(module, &reach::of_kernels(module), options),
+    }
+}
+
+pub fn build(module: &Module, reaches: &[Reach], options: &Options) -> Result<Reflection> {
+    let mut record = from_source(&module.attrs);
+    let mut ids = SpecIds { next: 0, taken: record.spec_constants.iter().map(|constant| constant.id).collect() };
+    record.kernels = reaches.iter().map(|reach| outline(module, reach, options)).collect();
+
+    // Below Vulkan 1.3, one kernel's ids override the sizes of all.
+    let is_open = |kernel: &Kernel| kernel.stage == Stage::Compute && kernel.workgroup_size.is_none();
+    let overrides_all = options.profile.api != Api::Vulkan1_3 && record.kernels.iter().any(is_open);
+    let mut kernels: Vec<_> = record.kernels.iter_mut().zip(reaches).collect();
+    let needs_size = |kernel: &Kernel, _: &Reach| is_open(kernel) || overrides_all && kernel.stage == Stage::Compute;
+    ids.share(&mut kernels, needs_size, |kernel, ids| kernel.workgroup_size_spec_ids = Some(ids));
+    let reads = |kinds: &'static [_]| |_: &Kernel, reach: &Reach| reach.uses(kinds);
+    ids.share(&mut kernels, reads(&[gpu::GLOBAL_OFFSET]), |kernel, ids| kernel.global_offset_spec_ids = Some(ids));
+    ids.share(&mut kernels, reads(&[gpu::WORK_DIM]), |kernel, [id]| kernel.work_dim_spec_id = Some(id));
+
+    let mut printf = Binding { set: 0, binding: 0 };
+    for (kernel, reach) in &mut kernels {
+        let item = &module.items[reach.items[0]];
+        let bindings = Placer { options, item, reach, ids: &mut ids, bindings: 0 }.place_all(kernel)?;
+        if reach.uses(&[gpu::PRINTF_BUFFER]) {
+            printf.binding = printf.binding.max(bindings);
+        }
+    }
+    // Kernels may share the functions that print, and so they share the binding.
+    ids.share(&mut kernels, reads(&[gpu::PRINTF_BUFFER]), |kernel, []| kernel.printf = Some(printf));
+    if !matches!(options.profile.api, Api::OpenGl4_5 | Api::WebGpu) {
+        let reads_place = reads(&[gpu::GLOBAL_ID, gpu::GROUP_ID, gpu::NUM_GROUPS]);
+        ids.share(&mut kernels, reads_place, |kernel, ids| kernel.group_offset_spec_ids = Some(ids));
+        ids.share(&mut kernels, reads(&[gpu::NUM_GROUPS]), |kernel, ids| kernel.group_count_spec_ids = Some(ids));
+    }
+    Ok(record)
+}
+
+fn dictionaries<'a>(attrs: &'a Attrs, key: &str) -> impl Iterator<Item = &'a Attrs> {
+    attrs.list(key).iter().filter_map(Attr::as_dict)
+}
+
+fn text(attrs: &Attrs, key: &str) -> String {
+    attrs.str(key).unwrap_or_default().to_owned()
+}
+
+fn number(attrs: &Attrs, key: &str) -> Option<u32> {
+    attrs.int(key).map(|number| number as u32)
+}
+
+fn numbers(attrs: &Attrs, key: &str) -> Vec<u32> {
+    attrs.list(key).iter().filter_map(Attr::as_int).map(|number| number as u32).collect()
+}
+
+/// The parts of the record that the front end left in the module's attributes.
+fn from_source(module: &Attrs) -> Reflection {
+    let number_or_zero = |attrs, key| number(attrs, key).unwrap_or(0);
+    let spec_constant = |attrs| SpecConstant {
+        id: number_or_zero(attrs, "id"),
+        name: text(attrs, "name"),
+        type_name: text(attrs, "type"),
+        size: attrs.ty("value").map_or(4, |ty| ty.size()),
+    };
+    let member = |attrs| Member {
+        name: text(attrs, "name"),
+        type_name: text(attrs, "type"),
+        offset: number_or_zero(attrs, "offset"),
+        size: number_or_zero(attrs, "size"),
+        count: number(attrs, "count"),
+    };
+    let layout = |attrs| Struct {
+        name: text(attrs, "name"),
+        size: number_or_zero(attrs, "size"),
+        align: number_or_zero(attrs, "align"),
+        members: dictionaries(attrs, "members").map(member).collect(),
+    };
+    Reflection {
+        format_version: FORMAT_VERSION,
+        spec_constants: dictionaries(module, "spec_constants").map(spec_constant).collect(),
+        structs: dictionaries(module, "structs").map(layout).collect(),
+        ..Reflection::default()
+    }
+}
+
+/// A kernel's entry, without its arguments and ids.
+fn outline(module: &Module, reach: &Reach, options: &Options) -> Kernel {
+    let item = &module.items[reach.items[0]];
+    let stage = match item.attrs.int("execution_model") {
+        Some(0) => Stage::Vertex,
+        Some(4) => Stage::Fragment,
+        _ => Stage::Compute,
+    };
+    let workgroup_size = (numbers(&item.attrs, "workgroup_size").try_into().ok())
+        .or(options.workgroup_size)
+        .or((options.profile.api == Api::WebGpu).then_some(WEB_WORKGROUP_SIZE))
+        .filter(|_| stage == Stage::Compute);
+    let is_local = |global: &&Item| global.body.is_empty() && global.results[..] == [Type::pointer(Space::Local)];
+    let locals = reach.items.iter().map(|&index| &module.items[index]).filter(is_local);
+    let workgroup_memory_size = locals.filter_map(|global| number(&global.attrs, "size")).fold(0, u32::saturating_add);
+    let (name, result_type) = (item.name.to_string(), item.attrs.str("result_type").map(str::to_owned));
+    Kernel { name, stage, workgroup_size, workgroup_memory_size, result_type, ..Kernel::default() }
+}
+
+/// Hands out the lowest ids that the source does not name.
+struct SpecIds {
+    next: u32,
+    taken: FxHashSet<u32>,
+}
+
+impl SpecIds {
+    fn take(&mut self) -> u32 {
+        while !self.taken.insert(self.next) {
+            self.next += 1;
+        }
+        self.next
+    }
+
+    /// Gives the same ids to all kernels that need them.
+    fn share<const N: usize>(
+        &mut self,
+        kernels: &mut [(&mut Kernel, &Reach)],
+        needs: impl Fn(&Kernel, &Reach) -> bool,
+        give: impl Fn(&mut Kernel, [u32; N]),
+    ) {
+        let mut ids = None;
+        for (kernel, _) in kernels.iter_mut().filter(|(kernel, reach)| needs(kernel, reach)) {
+            give(kernel, *ids.get_or_insert_with(|| [(); N].map(|()| self.take())));
+        }
+    }
+}
+
+/// Places the arguments of one kernel.
+struct Placer<'a> {
+    options: &'a Options,
+    item: &'a Item,
+    reach: &'a Reach,
+    ids: &'a mut SpecIds,
+    /// How many are taken.
+    bindings: u32,
+}
+
+impl Placer<'_> {
+    /// Gives the number of bindings that the kernel takes.
+    fn place_all(mut self, kernel: &mut Kernel) -> Result<u32> {
+        let parameters = Parameter::all(self.item);
+        for parameter in &parameters {
+            let kind = self.place(parameter, kernel.stage)?;
+            kernel.args.push(self.argument(parameter, kind));
+        }
+        self.lay_out_values(&parameters, kernel)?;
+        Ok(self.bindings)
+    }
+
+    fn refuse(&self, code: &'static str, message: String) -> Diagnostic {
+        Diagnostic::error(code, self.item.loc, message)
+    }
+
+    fn bind(&mut self, parameter: &Parameter) -> (u32, u32) {
+        self.bindings += 1;
+        let set = number(&parameter.attrs, "set").filter(|_| self.options.profile.api != Api::OpenGl4_5);
+        (set.unwrap_or(0), self.bindings - 1)
+    }
+
+    /// What goes by value is left at offset 0 of the push constants.
+    fn place(&mut self, parameter: &Parameter, stage: Stage) -> Result<ArgumentKind> {
+        let location = (!parameter.attrs.has("builtin")).then(|| number(&parameter.attrs, "location").unwrap_or(0));
+        let is_uniform = self.options.constant_args() == ConstantArgs::Uniform;
+        Ok(match (parameter.class(), parameter.ty.space()) {
+            (Some(class::INPUT), _) => ArgumentKind::Input { location },
+            (Some(class::OUTPUT), _) => ArgumentKind::Output { location },
+            (_, Some(Space::Handle)) => self.place_image(parameter, stage)?,
+            (Some(class::WORKGROUP), Some(_)) | (None, Some(Space::Local)) => self.place_local(parameter)?,
+            (Some(class::STORAGE_BUFFER), Some(_)) => self.place_storage(parameter),
+            (Some(class::UNIFORM), Some(_)) if !parameter.attrs.has("by_value") => self.place_uniform(parameter),
+            _ if parameter.is_by_value() => ArgumentKind::PushConstant { offset: 0, size: parameter.size() },
+            (_, Some(Space::Constant)) if is_uniform => self.place_uniform(parameter),
+            (_, Some(Space::Global)) if self.options.addressing == Addressing::Physical => {
+                ArgumentKind::PointerPushConstant { offset: 0 }
+            }
+            _ => self.place_storage(parameter),
+        })
+    }
+
+    fn place_storage(&mut self, parameter: &Parameter) -> ArgumentKind {
+        let (set, binding) = self.bind(parameter);
+        ArgumentKind::StorageBuffer { set, binding }
+    }
+
+    fn place_uniform(&mut self, parameter: &Parameter) -> ArgumentKind {
+        let (set, binding) = self.bind(parameter);
+        ArgumentKind::UniformBuffer { set, binding, max_size: self.options.profile.max_uniform_buffer_size }
+    }
+
+    fn place_local(&mut self, parameter: &Parameter) -> Result<ArgumentKind> {
+        if self.options.profile.api == Api::WebGpu {
+            let message = format!("'{}' needs local memory sized at launch, which WebGPU lacks", parameter.name);
+            return Err(self.refuse("missing-feature", message).help("declare a __local array of fixed size"));
+        }
+        let element_size = if parameter.size() == 0 { 4 } else { parameter.size() };
+        Ok(ArgumentKind::Workgroup { spec_id: Some(self.ids.take()), element_size })
+    }
+
+    fn place_image(&mut self, parameter: &Parameter, stage: Stage) -> Result<ArgumentKind> {
+        let shape = match parameter.attrs.str("image") {
+            Some("1d") => ImageShape::D1,
+            Some("1d_buffer") => ImageShape::D1Buffer,
+            Some("1d_array") => ImageShape::D1Array,
+            Some("2d") => ImageShape::D2,
+            Some("2d_array") => ImageShape::D2Array,
+            Some("3d") => ImageShape::D3,
+            _ => return Err(self.refuse("invalid-ir", format!("'{}' is a handle, but no image", parameter.name))),
+        };
+        let (set, binding) = self.bind(parameter);
+        let api = self.options.profile.api;
+        let has_sampler = api == Api::OpenGl4_5 || stage != Stage::Compute && api != Api::WebGpu;
+        Ok(if parameter.attrs.has("writes") {
+            ArgumentKind::StorageImage { set, binding, shape }
+        } else if has_sampler && shape != ImageShape::D1Buffer {
+            ArgumentKind::CombinedImageSampler { set, binding, shape }
+        } else {
+            ArgumentKind::SampledImage { set, binding, shape }
+        })
+    }
+
+    fn argument(&mut self, parameter: &Parameter, kind: ArgumentKind) -> Argument {
+        use ArgumentKind::*;
+        let mut argument = Argument::new(&parameter.name, kind);
+        (argument.type_name, argument.type_size) = (text(&parameter.attrs, "type"), parameter.size());
+        match argument.kind {
+            StorageBuffer { .. } | UniformBuffer { .. } | PointerPushConstant { .. } => {
+                let usage = Usage::of(&self.item.body, parameter.value);
+                argument.read_only = usage.is_only_read() || parameter.ty.space() == Some(Space::Constant);
+                let is_bound = !matches!(argument.kind, PointerPushConstant { .. });
+                argument.null_spec_id =
+                    (is_bound && usage.escapes && self.reach.tests_for_null).then(|| self.ids.take());
+            }
+            SampledImage { .. } | StorageImage { .. } | CombinedImageSampler { .. } => {
+                argument.read_only = !parameter.attrs.has("writes");
+                let is_asked = self.reach.uses(&[gpu::IMAGE_FORMAT]);
+                argument.image_format_spec_ids = is_asked.then(|| [self.ids.take(), self.ids.take()]);
+            }
+            _ => {}
+        }
+        argument
+    }
+
+    /// Gives the by-value arguments their offsets, and moves them to a uniform buffer where they must.
+    fn lay_out_values(&mut self, parameters: &[Parameter], kernel: &mut Kernel) -> Result<()> {
+        use ArgumentKind::*;
+        let padded_size = |argument: &Argument| match argument.kind {
+            PushConstant { size, .. } => Some(u64::from(size).next_multiple_of(4)),
+            PointerPushConstant { .. } => Some(ADDRESS_SIZE.into()),
+            _ => None,
+        };
+        let profile = &self.options.profile;
+        let wants_uniform = |parameter: &Parameter| parameter.class() == Some(class::UNIFORM);
+        let pushed = parameters.iter().zip(&kernel.args).filter(|(parameter, _)| !wants_uniform(parameter));
+        let pushed: u64 = pushed.filter_map(|(_, argument)| padded_size(argument)).sum();
+        let fits = pushed <= profile.max_push_constant_size.into();
+
+        let (set, binding, mut uniform_size) = (0, self.bindings, 0);
+        for (parameter, argument) in parameters.iter().zip(&mut kernel.args) {
+            let Some(padded) = padded_size(argument) else { continue };
+            if fits && !wants_uniform(parameter) {
+                if let PushConstant { offset, .. } | PointerPushConstant { offset } = &mut argument.kind {
+                    *offset = kernel.push_constant_size;
+                }
+                kernel.push_constant_size += padded as u32;
+                continue;
+            }
+            let (what, needed, limit) = match parameter.class() {
+                Some(class::PUSH_CONSTANT) => ("push constants", pushed, profile.max_push_constant_size),
+                _ => ("by-value arguments", uniform_size + padded, profile.max_uniform_buffer_size),
+            };
+            if needed > limit.into() {
+                let (name, profile) = (&kernel.name, &profile.name);
+                let message = format!("the {what} of '{name}' take {needed} bytes, but '{profile}' allows {limit}");
+                return Err(self.refuse("limit-exceeded", message));
+            }
+            let offset = uniform_size as u32;
+            argument.kind = match argument.kind {
+                PushConstant { size, .. } => UniformValue { set, binding, offset, size },
+                _ => PointerUniform { set, binding, offset },
+            };
+            (self.bindings, uniform_size) = (binding + 1, uniform_size + padded);
+        }
+        Ok(())
+    }
+}
