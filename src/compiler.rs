@@ -71,9 +71,12 @@ impl Compiler {
     }
 
     fn build(&self, source: Source) -> Result<Module> {
+        Module::build(Session::new(self.options()?), &[source], &self.files)
+    }
+
+    pub(crate) fn options(&self) -> Result<aclspv_common::Options> {
         // The current folder comes last, so that `#include <name>` finds a header that was given by that name.
-        let flags = self.flags.followed_by(&Flags::from_words(["-I", ""])?);
-        Module::build(Session::new(flags.options()?), &[source], &self.files)
+        self.flags.followed_by(&Flags::from_words(["-I", ""])?).options()
     }
 }
 

@@ -22,6 +22,7 @@ mod error;
 #[allow(missing_docs)]
 mod flags;
 mod output;
+pub mod run;
 #[allow(missing_docs)]
 mod session;
 #[allow(missing_docs)]

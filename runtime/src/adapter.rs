@@ -110,6 +110,10 @@ impl Adapter {
         KINDS.get(self.rank()).map_or("other", |(_, name)| name)
     }
 
+    pub fn limits(&self) -> &vk::PhysicalDeviceLimits {
+        &self.properties.limits
+    }
+
     fn rank(&self) -> usize {
         KINDS.iter().position(|&(kind, _)| kind == self.properties.device_type).unwrap_or(KINDS.len())
     }

@@ -6,7 +6,7 @@ use crate::image::{self, Image};
 use crate::objects::Objects;
 use aclspv_common::diagnostic::Result;
 use aclspv_common::launch::{self, Arg, ImageShape, Launch, Sort, printf};
-use aclspv_common::reflection::{ArgumentKind, Binding, Kernel, Reflection};
+use aclspv_common::reflection::{ArgumentKind, Binding, Kernel};
 use ash::vk::{self, BufferUsageFlags as Usage, DescriptorType as Type};
 use std::collections::BTreeMap;
 
@@ -128,13 +128,7 @@ impl<'k> Bindings<'k> {
     }
 
     /// Hands the results of a finished run to the launch.
-    pub fn collect(
-        &self,
-        objects: &Objects,
-        arrivals: BTreeMap<usize, Staging>,
-        _record: &Reflection,
-        launch: &mut Launch,
-    ) {
+    pub fn collect(&self, objects: &Objects, arrivals: BTreeMap<usize, Staging>, launch: &mut Launch) {
         for (index, staging) in arrivals {
             let bytes = launch.args[index].bytes_mut().unwrap_or_default();
             bytes.copy_from_slice(&staging.bytes(objects)[..bytes.len()]);

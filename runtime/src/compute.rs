@@ -8,7 +8,7 @@ use crate::shader::Shader;
 use crate::{Device, attempt, unsupported, within};
 use aclspv_common::diagnostic::Result;
 use aclspv_common::launch::{Arg, Launch};
-use aclspv_common::reflection::{Kernel, Reflection};
+use aclspv_common::reflection::{Kernel, Reflection, Stage};
 use ash::vk;
 use std::time::Duration;
 
@@ -27,7 +27,7 @@ impl Device {
     /// Runs a kernel of a valid module. Then runs it `repeats` times more on what that left in the device's
     /// buffers, and returns how long each of those took. The launch gets the results of the first run.
     pub fn run(&self, words: &[u32], record: &Reflection, launch: &mut Launch, repeats: u32) -> Result<Vec<Duration>> {
-        let kernel = launch.check(record)?;
+        let kernel = launch.check_stage(record, Stage::Compute)?;
         self.check_groups(kernel, launch)?;
         let parts = split(launch.grid.groups(), self.limits().max_compute_work_group_count, kernel)?;
         let objects = &mut Objects::new(self)?;
@@ -54,7 +54,7 @@ impl Device {
         let arrivals = bindings.download(objects, launch);
         timer.inspect(|timer| timer.record(objects, || dispatch(objects, &dispatches)));
         objects.finish()?;
-        bindings.collect(objects, arrivals, record, launch);
+        bindings.collect(objects, arrivals, launch);
         timer.map_or(Ok(Vec::new()), |timer| timer.read(self))
     }
 

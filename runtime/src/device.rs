@@ -36,8 +36,8 @@ impl Device {
         Ok(Device { raw, offer, memory, family_index, family, pipeline_cache, queue, adapter })
     }
 
-    pub fn limits(&self) -> &vk::PhysicalDeviceLimits {
-        &self.adapter.properties.limits
+    pub(crate) fn limits(&self) -> &vk::PhysicalDeviceLimits {
+        self.adapter.limits()
     }
 
     /// Runs recorded commands, and waits for their end.

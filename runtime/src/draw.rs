@@ -13,13 +13,11 @@ use aclspv_common::launch::{self, ImageShape, Launch, Texels, refusal};
 use aclspv_common::reflection::{Argument, ArgumentKind, Kernel, Reflection, Stage};
 use ash::vk::{self, ShaderStageFlags as Stages};
 
-/// One draw. The grids of the two launches are not read.
+/// One draw. The vertex launch's global size is the number of vertices, of which each three make a triangle.
 pub struct Draw<'l, 'a> {
     /// An input with a location takes one value for each vertex. Other inputs, and outputs, take `Arg::Null`.
     pub vertex: &'l mut Launch<'a>,
     pub fragment: &'l mut Launch<'a>,
-    /// Each three make a triangle.
-    pub vertices: u32,
     /// It keeps its texels where nothing is drawn.
     pub target: launch::Image<'a>,
 }
@@ -35,14 +33,13 @@ struct Attribute {
 impl Device {
     pub fn draw(&self, words: &[u32], record: &Reflection, draw: Draw) -> Result<()> {
         let entries =
-            [record.entry(draw.vertex.kernel, Stage::Vertex)?, record.entry(draw.fragment.kernel, Stage::Fragment)?];
-        draw.vertex.check_arguments(entries[0], record)?;
-        draw.fragment.check_arguments(entries[1], record)?;
+            [draw.vertex.check_stage(record, Stage::Vertex)?, draw.fragment.check_stage(record, Stage::Fragment)?];
+        let vertices = draw.vertex.grid.global[0];
         check_varyings(entries)?;
         self.check_target(&draw.target)?;
         let objects = &mut Objects::new(self)?;
         let module = Shader::module(objects, words)?;
-        let attributes = attributes(objects, entries[0], draw.vertex, draw.vertices)?;
+        let attributes = attributes(objects, entries[0], draw.vertex, vertices)?;
         let mut descriptors = Descriptors::default();
         let mut stages = Vec::new();
         for (entry, launch) in entries.into_iter().zip([draw.vertex, draw.fragment]) {
@@ -52,12 +49,12 @@ impl Device {
         let layout = descriptors.bind(objects, vk::PipelineBindPoint::GRAPHICS, Stages::VERTEX | Stages::FRAGMENT)?;
         let canvas = Canvas::new(objects, &draw.target)?;
         let pipeline = pipeline(objects, layout, &canvas, [&stages[0].0, &stages[1].0], &attributes)?;
-        canvas.draw(objects, pipeline, &attributes, draw.vertices);
+        canvas.draw(objects, pipeline, &attributes, vertices);
         let arrivals: Vec<_> =
             stages.iter_mut().map(|(_, bindings, launch)| bindings.download(objects, launch)).collect();
         objects.finish()?;
         for ((_, bindings, launch), arrivals) in stages.into_iter().zip(arrivals) {
-            bindings.collect(objects, arrivals, record, launch);
+            bindings.collect(objects, arrivals, launch);
         }
         if let Texels::Mutable(texels) = draw.target.texels {
             texels.copy_from_slice(&canvas.image.staging.bytes(objects)[..texels.len()]);

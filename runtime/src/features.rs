@@ -195,7 +195,7 @@ impl Offer {
         };
         let lack = unsupported(format!("the module needs the capability {missing:?}, which {device} lacks"));
         Err(match Profile::default().features.into_iter().find(|&feature| needs(feature).contains(&missing)) {
-            Some(feature) => lack.help(format!("compile with --disable {feature:?}").to_lowercase()),
+            Some(feature) => lack.help(format!("compile with --disable {}", feature.name())),
             None if missing == Capability::VulkanMemoryModel => lack.help("compile with --memory-model glsl450"),
             None => lack,
         })

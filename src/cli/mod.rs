@@ -2,6 +2,8 @@
 //! Compile options are taken out of the arguments first, since clap cannot read clang's forms. clap reads the rest.
 
 mod compile;
+mod run;
+mod test;
 
 use crate::error::USAGE;
 use crate::flags::{self, Flags};
@@ -16,11 +18,17 @@ use std::process::ExitCode;
 enum Command {
     /// Compile a file to a validated SPIR-V module
     Compile(compile::Args),
+    /// Run a kernel on the interpreter or on Vulkan
+    Run(Box<run::Args>),
+    /// Run kernel tests in the format of piglit's program tester
+    Test(test::Args),
 }
 
 pub fn main() -> ExitCode {
     run_command(|command, flags| match command {
         Command::Compile(args) => compile::main(args, flags),
+        Command::Run(args) => run::main(*args, flags),
+        Command::Test(args) => test::main(args, flags),
     })
 }
 

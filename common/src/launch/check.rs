@@ -50,12 +50,11 @@ impl Argument {
 }
 
 impl Reflection {
-    /// The entry point of this name and stage, or a refusal that names the ones there are.
-    pub fn entry(&self, name: &str, stage: Stage) -> Result<&Kernel> {
+    /// The entry point of this name, or a refusal that names the ones there are.
+    pub fn entry(&self, name: &str) -> Result<&Kernel> {
         let names = || self.kernels.iter().map(|kernel| kernel.name.as_str());
         match self.kernel(name) {
-            Some(kernel) if kernel.stage == stage => Ok(kernel),
-            Some(kernel) => Err(refusal(format!("'{name}' is a {:?} entry point, not a {stage:?} one", kernel.stage))),
+            Some(kernel) => Ok(kernel),
             None if self.kernels.is_empty() => Err(refusal("the module has no kernel")),
             None => Err(refusal(format!("there is no kernel '{name}'"))
                 .suggest(name, names())
@@ -80,16 +79,23 @@ impl Kernel {
 }
 
 impl Launch<'_> {
-    /// The record of the compute kernel to run, if the launch fits it.
+    /// The record of the entry point to run, if the launch fits it.
     pub fn check<'r>(&self, record: &'r Reflection) -> Result<&'r Kernel> {
-        let kernel = record.entry(self.kernel, Stage::Compute)?;
+        let kernel = record.entry(self.kernel)?;
         self.grid.check(kernel)?;
         self.check_arguments(kernel, record)?;
         Ok(kernel)
     }
 
-    /// The part of [`Self::check`] that holds for every stage.
-    pub fn check_arguments(&self, kernel: &Kernel, record: &Reflection) -> Result<()> {
+    /// The same, where only an entry point of one stage will do.
+    pub fn check_stage<'r>(&self, record: &'r Reflection, wanted: Stage) -> Result<&'r Kernel> {
+        match record.entry(self.kernel)?.stage {
+            stage if stage == wanted => self.check(record),
+            stage => Err(refusal(format!("'{}' is a {stage:?} entry point, not a {wanted:?} one", self.kernel))),
+        }
+    }
+
+    fn check_arguments(&self, kernel: &Kernel, record: &Reflection) -> Result<()> {
         kernel.check_argument_count(self.args.len())?;
         for (index, parameter) in kernel.args.iter().enumerate() {
             if let Err(why) = self.check_argument(&self.args[index], parameter, kernel) {
@@ -120,7 +126,7 @@ impl Launch<'_> {
                 }
                 _ => Ok(()),
             },
-            (Sort::Local, Arg::Local(_)) | (Sort::Varying, Arg::Bytes(_) | Arg::Null) => Ok(()),
+            (Sort::Local, Arg::Local(_)) | (Sort::Varying, Arg::Buffer(_) | Arg::Bytes(_) | Arg::Null) => Ok(()),
             _ => Err(format!("takes {}, but was given {}", parameter.expectation(), arg.description())),
         }
     }

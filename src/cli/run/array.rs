@@ -1,0 +1,66 @@
+//! The data of one argument, with the type and shape that files and printing need.
+
+use super::element::{Element, Number};
+
+/// A longer array is printed by its two ends.
+const MAX_PRINTED: usize = 1024;
+const PRINTED_AT_EACH_END: usize = 8;
+
+#[derive(Clone, Debug)]
+pub struct Array {
+    pub element: Element,
+    /// In elements, slowest axis first, as in NumPy.
+    pub shape: Vec<usize>,
+    pub bytes: Vec<u8>,
+}
+
+impl Array {
+    /// An array of one axis. Bytes that are no whole number of `element`s are seen as bytes.
+    pub fn flat(element: Element, bytes: Vec<u8>) -> Array {
+        let element = if bytes.len().is_multiple_of(element.size()) { element } else { Element::BYTE };
+        Array { element, shape: vec![bytes.len() / element.size()], bytes }
+    }
+
+    /// An array of this shape, whose lanes are `lane(0)`, `lane(1)` and so on.
+    pub fn generate(element: Element, shape: Vec<usize>, lane: impl FnMut(usize) -> Number) -> Result<Array, String> {
+        Ok(Array { element, bytes: element.pack(count(&shape), lane)?, shape })
+    }
+
+    pub fn zeros(element: Element, shape: Vec<usize>) -> Result<Array, String> {
+        // A zeroed allocation costs nothing until it is touched, but cannot fail gently: so ask first.
+        let size = element.room_for(count(&shape)).map(|_| count(&shape) * element.size())?;
+        Ok(Array { element, shape, bytes: vec![0; size] })
+    }
+
+    /// The numbers of an array of scalars, as `wanted` elements. A last axis that is the vector's lanes goes away.
+    pub fn convert(mut self, wanted: Element) -> Result<Array, String> {
+        let (found, total) = (self.element.scalar, wanted.count_of(count(&self.shape))?);
+        if wanted.lanes > 1 && self.shape.pop() != Some(wanted.lanes) {
+            self.shape = vec![total];
+        }
+        if found == wanted.scalar && wanted.lanes != 3 {
+            return Ok(Array { element: wanted, ..self });
+        }
+        Array::generate(wanted, self.shape, |index| found.load(&self.bytes[index * found.size..]))
+    }
+
+    /// A line such as `out: float2[2] = (1.0, 2.0) (3.0, 4.0)`.
+    pub fn show(&self, name: &str, is_whole: bool) -> String {
+        let (element, total) = (self.element, count(&self.shape));
+        let all = || self.bytes.chunks_exact(element.size());
+        let show = |bytes| format!(" {}", element.show(element.unpack(bytes)));
+        let values: String = match is_whole || total <= MAX_PRINTED {
+            true => all().map(show).collect(),
+            false => {
+                let (head, tail) = (all().take(PRINTED_AT_EACH_END), all().skip(total - PRINTED_AT_EACH_END));
+                head.map(show).chain([" ...".into()]).chain(tail.map(show)).collect()
+            }
+        };
+        format!("{name}: {element}[{total}] ={values}\n")
+    }
+}
+
+/// The elements in an array of this shape.
+pub fn count(shape: &[usize]) -> usize {
+    shape.iter().fold(1, |product, &size| product.saturating_mul(size))
+}

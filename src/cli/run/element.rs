@@ -1,0 +1,255 @@
+//! OpenCL C's scalar and vector types, as far as a host needs them: to read numbers, store them and print them.
+
+use half::f16;
+use std::fmt;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Class {
+    Signed,
+    Unsigned,
+    Float,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Scalar {
+    pub class: Class,
+    /// In bytes.
+    pub size: usize,
+}
+
+/// A scalar, or a vector of `lanes` of them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Element {
+    pub scalar: Scalar,
+    pub lanes: usize,
+}
+
+/// The exact value of any scalar.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Number {
+    Integer(i128),
+    Float(f64),
+}
+
+const SCALARS: [(&str, Class, usize); 11] = [
+    ("char", Class::Signed, 1),
+    ("uchar", Class::Unsigned, 1),
+    ("short", Class::Signed, 2),
+    ("ushort", Class::Unsigned, 2),
+    ("int", Class::Signed, 4),
+    ("uint", Class::Unsigned, 4),
+    ("long", Class::Signed, 8),
+    ("ulong", Class::Unsigned, 8),
+    ("half", Class::Float, 2),
+    ("float", Class::Float, 4),
+    ("double", Class::Float, 8),
+];
+
+impl Number {
+    pub fn to_f64(self) -> f64 {
+        match self {
+            Number::Integer(value) => value as f64,
+            Number::Float(value) => value,
+        }
+    }
+}
+
+impl Scalar {
+    pub const BYTE: Scalar = Scalar { class: Class::Unsigned, size: 1 };
+    pub const FLOAT: Scalar = Scalar { class: Class::Float, size: 4 };
+
+    /// The scalar type of this class and size, if OpenCL C has one.
+    pub fn new(class: Class, size: usize) -> Option<Scalar> {
+        SCALARS.iter().any(|entry| (entry.1, entry.2) == (class, size)).then_some(Scalar { class, size })
+    }
+
+    /// Reads a number written as in C, without a suffix. An integer may be given as either signed or unsigned.
+    pub fn parse(self, word: &str) -> Result<Number, String> {
+        let lower = word.to_ascii_lowercase();
+        let digits = lower.strip_prefix(['+', '-']).unwrap_or(&lower);
+        let sign = if lower.starts_with('-') { -1 } else { 1 };
+        let number = match (self.class, digits.strip_prefix("0x")) {
+            _ if digits.starts_with(['+', '-']) => None,
+            (Class::Float, Some(hex)) => hexadecimal_float(hex).map(|value| Number::Float(value * sign as f64)),
+            (Class::Float, None) if self.size == 4 => {
+                lower.parse::<f32>().ok().map(|value| Number::Float(value.into()))
+            }
+            (Class::Float, None) => lower.parse().ok().map(Number::Float),
+            (_, hex) => {
+                let radix = hex.map_or(if digits.starts_with('0') { 8 } else { 10 }, |_| 16);
+                u64::from_str_radix(hex.unwrap_or(digits), radix)
+                    .ok()
+                    .map(|value| Number::Integer(sign * value as i128))
+            }
+        };
+        number.ok_or_else(|| format!("'{word}' is not a number of type {self}"))
+    }
+
+    /// Appends `number`, unless it is no value of this type. Floats are rounded.
+    pub fn store(self, number: Number, out: &mut Vec<u8>) -> Result<(), String> {
+        let bits = 8 * self.size;
+        match (self.class, number) {
+            (Class::Float, _) if self.size == 2 => out.extend(f16::from_f64(number.to_f64()).to_le_bytes()),
+            (Class::Float, _) if self.size == 4 => out.extend((number.to_f64() as f32).to_le_bytes()),
+            (Class::Float, _) => out.extend(number.to_f64().to_le_bytes()),
+            (_, Number::Integer(value)) if (-1 << (bits - 1)..1 << bits).contains(&value) => {
+                out.extend(&value.to_le_bytes()[..self.size]);
+            }
+            (_, Number::Integer(value)) => return Err(format!("{value} does not fit the type {self}")),
+            (_, Number::Float(value)) => return Err(format!("{value:?} is a float, but the type is {self}")),
+        }
+        Ok(())
+    }
+
+    /// The number at the start of `bytes`.
+    pub fn load(self, bytes: &[u8]) -> Number {
+        let bits = bytes[..self.size].iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
+        let spare = 64 - 8 * self.size;
+        match (self.class, self.size) {
+            (Class::Unsigned, _) => Number::Integer(bits.into()),
+            (Class::Signed, _) => Number::Integer(((bits << spare) as i64 >> spare).into()),
+            (Class::Float, 2) => Number::Float(f16::from_bits(bits as u16).into()),
+            (Class::Float, 4) => Number::Float(f32::from_bits(bits as u32).into()),
+            (Class::Float, _) => Number::Float(f64::from_bits(bits)),
+        }
+    }
+
+    /// The number, in digits that read back as it.
+    pub fn show(self, number: Number) -> String {
+        match number {
+            Number::Integer(value) => value.to_string(),
+            Number::Float(value) if self.size < 8 => format!("{:?}", value as f32),
+            Number::Float(value) => format!("{value:?}"),
+        }
+    }
+}
+
+/// The value of what follows `0x` in `0x1.8p3`.
+fn hexadecimal_float(text: &str) -> Option<f64> {
+    let (digits, exponent) = text.split_once('p').unwrap_or((text, "0"));
+    let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
+    let significand = u128::from_str_radix(&format!("{whole}{fraction}"), 16).ok()?;
+    let exponent = (i32::from(exponent.parse::<i16>().ok()?) - 4 * fraction.len() as i32).clamp(-2000, 2000);
+    // In two steps, since the power alone may be out of range where the product is not.
+    Some(significand as f64 * 2f64.powi(exponent / 2) * 2f64.powi(exponent - exponent / 2))
+}
+
+impl Element {
+    pub const BYTE: Element = Element { scalar: Scalar::BYTE, lanes: 1 };
+
+    /// The type with a name such as `uint` or `float4`.
+    pub fn named(name: &str) -> Option<Element> {
+        let scalar = name.trim_end_matches(|c: char| c.is_ascii_digit());
+        let &(_, class, size) = SCALARS.iter().find(|entry| entry.0 == scalar)?;
+        let lanes = match &name[scalar.len()..] {
+            "" => 1,
+            digits => digits.parse().ok().filter(|lanes| [2, 3, 4, 8, 16].contains(lanes))?,
+        };
+        Some(Element { scalar: Scalar { class, size }, lanes })
+    }
+
+    /// In bytes. Three lanes take the room of four.
+    pub fn size(self) -> usize {
+        self.lanes.next_power_of_two() * self.scalar.size
+    }
+
+    /// How many elements this many lanes make.
+    pub fn count_of(self, lanes: usize) -> Result<usize, String> {
+        let is_whole = lanes.is_multiple_of(self.lanes);
+        is_whole.then(|| lanes / self.lanes).ok_or(format!("{lanes} numbers are no whole number of {self} vectors"))
+    }
+
+    /// The bytes of `count` elements whose lanes, in order, are `lane(0)`, `lane(1)` and so on.
+    pub fn pack(self, count: usize, mut lane: impl FnMut(usize) -> Number) -> Result<Vec<u8>, String> {
+        let mut bytes = self.room_for(count)?;
+        for index in 0..count {
+            (0..self.lanes).try_for_each(|at| self.scalar.store(lane(index * self.lanes + at), &mut bytes))?;
+            bytes.resize((index + 1) * self.size(), 0);
+        }
+        Ok(bytes)
+    }
+
+    /// An empty vector that can take `count` elements, or a refusal where memory cannot.
+    pub fn room_for(self, count: usize) -> Result<Vec<u8>, String> {
+        let (mut bytes, size) = (Vec::new(), count.saturating_mul(self.size()));
+        match size as u64 <= MAX_BYTES && bytes.try_reserve_exact(size).is_ok() {
+            true => Ok(bytes),
+            false => Err(format!("{count} elements of type {self} do not fit in memory")),
+        }
+    }
+
+    /// One element with these lanes, as `7` or `(1.0, 2.0)`.
+    pub fn show(self, lanes: impl Iterator<Item = Number>) -> String {
+        let lanes = lanes.map(|lane| self.scalar.show(lane)).collect::<Vec<_>>().join(", ");
+        if self.lanes == 1 { lanes } else { format!("({lanes})") }
+    }
+
+    /// Every lane of every whole element in `bytes`.
+    pub fn unpack(self, bytes: &[u8]) -> impl Iterator<Item = Number> {
+        let lanes = bytes.chunks_exact(self.size()).flat_map(move |one| one.chunks(self.scalar.size).take(self.lanes));
+        lanes.map(move |lane| self.scalar.load(lane))
+    }
+}
+
+/// The most that one argument made from a description may take.
+const MAX_BYTES: u64 = 16 << 30;
+
+impl fmt::Display for Scalar {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(
+            SCALARS.iter().find(|entry| (entry.1, entry.2) == (self.class, self.size)).map_or("?", |entry| entry.0),
+        )
+    }
+}
+
+impl fmt::Display for Element {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        if self.lanes == 1 { self.scalar.fmt(out) } else { write!(out, "{}{}", self.scalar, self.lanes) }
+    }
+}
+
+/// SplitMix64: the same numbers from the same seed, on every machine and in every version.
+pub struct Random(pub u64);
+
+impl Random {
+    /// Any value of an integer type, or a float from 0 up to 1.
+    pub fn next(&mut self, scalar: Scalar) -> Number {
+        self.0 = self.0.wrapping_add(0x9E37_79B9_7F4A_7C15);
+        let mix = |bits: u64, shift: u32, factor: u64| (bits ^ bits >> shift).wrapping_mul(factor);
+        let bits = mix(mix(mix(self.0, 30, 0xBF58_476D_1CE4_E5B9), 27, 0x94D0_49BB_1331_11EB), 31, 1);
+        let precision = match (scalar.class, scalar.size) {
+            (Class::Float, 2) => f16::MANTISSA_DIGITS,
+            (Class::Float, 4) => f32::MANTISSA_DIGITS,
+            (Class::Float, _) => f64::MANTISSA_DIGITS,
+            _ => return scalar.load(&bits.to_le_bytes()),
+        };
+        Number::Float((bits >> (64 - precision)) as f64 / (1u64 << precision) as f64)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn stored(ty: &str, word: &str) -> Result<String, String> {
+        let element = Element::named(ty).unwrap();
+        let number = element.scalar.parse(word)?;
+        Ok(element.scalar.show(element.scalar.load(&element.pack(1, |_| number)?)))
+    }
+
+    #[test]
+    fn numbers_are_read_as_in_c() {
+        assert_eq!(stored("int", "-0x10").unwrap(), "-16");
+        assert_eq!(stored("uint", "017").unwrap(), "15");
+        assert_eq!(stored("char", "255").unwrap(), "-1");
+        assert_eq!(stored("float", "0x1.8p1").unwrap(), "3.0");
+        assert_eq!(stored("double", "0x1p-1074").unwrap(), "5e-324");
+        assert_eq!(stored("half", "-INFINITY").unwrap(), "-inf");
+    }
+
+    #[test]
+    fn numbers_outside_their_type_are_refused() {
+        assert_eq!(stored("uchar", "256").unwrap_err(), "256 does not fit the type uchar");
+        assert_eq!(stored("int", "1.5").unwrap_err(), "'1.5' is not a number of type int");
+    }
+}

@@ -1,0 +1,98 @@
+//! The `--arg` forms of images and samplers. An image is data, as for a buffer, after an optional format.
+
+use super::argument::{self, Given};
+use super::array::{Array, count};
+use super::element::{Class, Element, Scalar};
+use aclspv_common::launch::{AddressMode, ChannelOrder, ChannelType, ImageFormat, ImageShape, Sampler};
+
+const ORDERS: [(&str, ChannelOrder); 4] =
+    [("r", ChannelOrder::R), ("rg", ChannelOrder::Rg), ("rgba", ChannelOrder::Rgba), ("bgra", ChannelOrder::Bgra)];
+
+/// Our name, OpenCL's name, and the type in memory. The first with a type is the format of an array of that type.
+const CHANNELS: [(&str, &str, ChannelType, Class); 12] = [
+    ("unorm8", "UNORM_INT8", ChannelType::Unorm8, Class::Unsigned),
+    ("unorm16", "UNORM_INT16", ChannelType::Unorm16, Class::Unsigned),
+    ("int8", "SIGNED_INT8", ChannelType::Int8, Class::Signed),
+    ("int16", "SIGNED_INT16", ChannelType::Int16, Class::Signed),
+    ("int32", "SIGNED_INT32", ChannelType::Int32, Class::Signed),
+    ("uint8", "UNSIGNED_INT8", ChannelType::Uint8, Class::Unsigned),
+    ("uint16", "UNSIGNED_INT16", ChannelType::Uint16, Class::Unsigned),
+    ("uint32", "UNSIGNED_INT32", ChannelType::Uint32, Class::Unsigned),
+    ("snorm8", "SNORM_INT8", ChannelType::Snorm8, Class::Signed),
+    ("snorm16", "SNORM_INT16", ChannelType::Snorm16, Class::Signed),
+    ("half", "HALF_FLOAT", ChannelType::Float16, Class::Float),
+    ("float", "FLOAT", ChannelType::Float32, Class::Float),
+];
+
+const ADDRESS_MODES: [(&str, AddressMode); 5] = [
+    ("none", AddressMode::None),
+    ("clamp-to-edge", AddressMode::ClampToEdge),
+    ("clamp", AddressMode::Clamp),
+    ("repeat", AddressMode::Repeat),
+    ("mirrored-repeat", AddressMode::MirroredRepeat),
+];
+
+/// The format with these names, ours or OpenCL's, and the element that is one of its texels.
+pub fn format_named(order: &str, channel: &str) -> Option<(ImageFormat, Element)> {
+    let &(_, order) = ORDERS.iter().find(|(name, _)| name.eq_ignore_ascii_case(order))?;
+    let &(_, _, channel, class) = CHANNELS.iter().find(|entry| entry.0 == channel || entry.1 == channel)?;
+    let element = Element { scalar: Scalar { class, size: channel.size() }, lanes: order.components().len() };
+    Some((ImageFormat { order, channel }, element))
+}
+
+pub fn address_mode_named(name: &str) -> Option<AddressMode> {
+    let name = name.to_ascii_lowercase().replace('_', "-");
+    ADDRESS_MODES.iter().find(|(known, _)| *known == name).map(|&(_, mode)| mode)
+}
+
+/// Reads words such as `linear,normalized,repeat`.
+pub fn parse_sampler(text: &str) -> Result<Sampler, String> {
+    text.split(',').try_fold(Sampler::default(), |sampler, word| match word {
+        "nearest" | "linear" => Ok(Sampler { linear: word == "linear", ..sampler }),
+        "normalized" => Ok(Sampler { normalized: true, ..sampler }),
+        _ => address_mode_named(word).map(|address| Sampler { address, ..sampler }).ok_or_else(|| {
+            let modes = ADDRESS_MODES.map(|(name, _)| name).join(", ");
+            format!("a sampler is a list of these words: nearest, linear, normalized, {modes}")
+        }),
+    })
+}
+
+pub fn parse(text: &str, shape: ImageShape, grid: &[usize]) -> Result<Given, String> {
+    let stated = text.split_once(':').and_then(|(name, rest)| {
+        let (order, channel) = name.split_once('-')?;
+        Some((format_named(order, channel)?, rest))
+    });
+    let (format, mut array) = match stated {
+        Some(((format, element), rest)) => (format, argument::data(rest, Some(element), grid)?),
+        None => {
+            let element = (!text.starts_with('@')).then_some(Element { scalar: Scalar::FLOAT, lanes: 4 });
+            implied_format(argument::data(text, element, grid)?, shape)?
+        }
+    };
+    if array.shape.len() < shape.coordinates() && count(&array.shape) == count(grid) {
+        array.shape = grid.to_vec();
+    }
+    if array.shape.len() != shape.coordinates() {
+        let (axes, wanted) = (array.shape.len(), shape.coordinates());
+        return Err(format!("the image has {wanted} coordinates, but the data has {axes} axes of {}", array.element));
+    }
+    let mut size = [1; 3];
+    for (size, &axis) in size.iter_mut().zip(array.shape.iter().rev()) {
+        *size = axis.try_into().map_err(|_| "the image is too large")?;
+    }
+    Ok(Given::Image { array, format, size })
+}
+
+/// The format that an array's type suggests. An axis beyond the image's coordinates is its channels.
+fn implied_format(mut array: Array, shape: ImageShape) -> Result<(ImageFormat, Array), String> {
+    let scalar = array.element.scalar;
+    if let Some(&lanes) = array.shape.get(shape.coordinates()).filter(|&&lanes| lanes > 1) {
+        array = array.convert(Element { scalar, lanes })?;
+    }
+    let order = ORDERS.iter().find(|(_, order)| order.components().len() == array.element.lanes);
+    let channel = CHANNELS.iter().find(|entry| (entry.3, entry.2.size()) == (scalar.class, scalar.size));
+    match (order, channel) {
+        (Some(&(_, order)), Some(&(_, _, channel, _))) => Ok((ImageFormat { order, channel }, array)),
+        _ => Err(format!("no image has texels of type {}: state a format, as in rgba-float:@FILE", array.element)),
+    }
+}

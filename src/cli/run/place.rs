@@ -1,0 +1,95 @@
+//! The options that say where a kernel runs, which `run` and `test` share.
+
+use crate::run::{Backend, Interpreter, Launch, Program, Stage, Vulkan};
+use crate::source::Source;
+use crate::{Error, Result};
+use aclspv_common::profile::Api;
+use aclspv_common::{Diagnostic, Loc, Options};
+use aclspv_frontend::preprocess::Disk;
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Kind {
+    /// The interpreter
+    Interp,
+    /// A Vulkan device
+    Vulkan,
+    /// The interpreter, or Vulkan for a module that it cannot run
+    Auto,
+}
+
+#[derive(Clone, clap::Args)]
+pub struct Place {
+    /// Where to run
+    #[arg(long, default_value = "interp")]
+    backend: Kind,
+    /// The Vulkan device: its index in `aclspv devices`, or a part of its name [env: ACLSPV_DEVICE]
+    #[arg(long, value_name = "DEVICE")]
+    device: Option<String>,
+    /// The level that the interpreter runs [default: spirv; cl with --check, --trace or --side host]
+    #[arg(long)]
+    pub stage: Option<Stage>,
+    /// Report races, out-of-bounds and uninitialised accesses, and divergent barriers
+    #[arg(long)]
+    check: bool,
+    /// The instructions that an invocation may run on the interpreter; 0 for no limit [default: 1000000]
+    #[arg(long, value_name = "N")]
+    max_steps: Option<u64>,
+}
+
+/// A [`Place`] with its device open.
+pub struct OpenPlace {
+    backend: Backend,
+    /// For `auto`: which device to turn to.
+    fallback: Option<Option<String>>,
+}
+
+impl Place {
+    pub fn require_interpreter(&mut self, options: &str) -> Result {
+        match std::mem::replace(&mut self.backend, Kind::Interp) {
+            Kind::Vulkan => Err(Error::usage(format!("{options} need the interpreter, not --backend vulkan"))),
+            _ => Ok(()),
+        }
+    }
+
+    pub fn require_vulkan(&self, option: &str) -> Result {
+        if self.backend == Kind::Vulkan {
+            Ok(())
+        } else {
+            Err(Error::usage(format!("{option} needs --backend vulkan")))
+        }
+    }
+
+    pub fn open(mut self) -> Result<OpenPlace> {
+        if self.check || self.stage.is_some_and(|stage| stage != Stage::Spirv) {
+            self.require_interpreter("--check and --stage")?;
+        }
+        let backend = match self.backend {
+            Kind::Vulkan => Vulkan::choose(self.device.as_deref())?.into(),
+            Kind::Interp if self.device.is_some() => return Err(Error::usage("--device needs --backend vulkan")),
+            _ => Interpreter { stage: self.stage, check: self.check, max_steps: self.max_steps }.into(),
+        };
+        Ok(OpenPlace { backend, fallback: (self.backend == Kind::Auto).then_some(self.device) })
+    }
+}
+
+impl OpenPlace {
+    pub fn program(&self, options: Options, source: &Source) -> Result<Program> {
+        let Some(device) = &self.fallback else { return Program::new(&self.backend, options, source, &Disk) };
+        let interpreted = Program::new(&self.backend, options.clone(), source, &Disk);
+        let refusal = match interpreted.and_then(|program| program.preflight().map(|()| program)) {
+            Err(error) if error.diagnostics().iter().any(|each| each.code == "unimplemented-opcode") => error,
+            settled => return settled,
+        };
+        let why = refusal.diagnostics().last().map_or("", |last| &last.message);
+        let notice = Diagnostic::warning("backend-fallback", Loc::UNKNOWN, format!("running on Vulkan: {why}"));
+        crate::cli::print(Error::placeless(notice).diagnostics());
+        Program::new(&Vulkan::choose(device.as_deref())?.into(), options, source, &Disk)
+    }
+}
+
+/// WebGPU fixes the work-group size when it compiles, so there the launch's own becomes an option.
+pub fn fix_group_size(options: &mut Options, launch: &Launch) {
+    if options.profile.api == Api::WebGpu && options.workgroup_size.is_none() {
+        options.workgroup_size = launch.grid(None).ok().map(|grid| grid.local);
+    }
+}

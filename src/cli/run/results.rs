@@ -1,0 +1,92 @@
+//! What `run` does with the buffers afterwards. The requests are checked before the run, which may be long.
+
+use super::argument::Given;
+use super::array::Array;
+use super::element::Element;
+use super::{npy, picture, refused};
+use crate::reflection::Kernel;
+use crate::run::Outcome;
+use crate::{Result, output};
+use aclspv_common::launch::Sort;
+use std::borrow::Cow;
+use std::path::Path;
+
+#[derive(clap::Args)]
+pub struct Wanted {
+    /// Write a buffer or image afterwards: raw, .npy or .png. I is its index or name
+    #[arg(long = "save", value_name = "I=PATH", value_parser = super::pair)]
+    saves: Vec<(String, String)>,
+    /// Print all of this buffer. With neither --save nor --print, each is printed, a long one by its ends
+    #[arg(long = "print", value_name = "I")]
+    prints: Vec<String>,
+}
+
+/// The same, by the index of the argument that holds the data.
+pub struct Plan<'a> {
+    saves: Vec<(usize, &'a Path)>,
+    prints: Vec<usize>,
+    prints_whole: bool,
+}
+
+impl Wanted {
+    pub fn plan(&self, kernel: &Kernel, given: &[Given]) -> Result<Plan<'_>> {
+        let holds_data = |index: usize| {
+            given.get(index).and_then(Given::array).is_some() && !matches!(kernel.args[index].sort(), Sort::Value(_))
+        };
+        let find = |name: &String| {
+            let index = name.parse().ok().or_else(|| kernel.args.iter().position(|parameter| parameter.name == *name));
+            let holder =
+                index.map(|index| if let Some(&Given::SameAs(other)) = given.get(index) { other } else { index });
+            let missing = || refused(format!("argument {name} of '{}' is no buffer or image", kernel.name));
+            holder.filter(|&index| holds_data(index)).ok_or_else(missing)
+        };
+        let saves =
+            self.saves.iter().map(|(name, path)| Ok((find(name)?, path.as_ref()))).collect::<Result<Vec<_>>>()?;
+        let prints = match saves.is_empty() && self.prints.is_empty() {
+            true => (0..given.len()).filter(|&index| holds_data(index)).collect(),
+            false => self.prints.iter().map(find).collect::<Result<_>>()?,
+        };
+        Ok(Plan { saves, prints, prints_whole: !self.prints.is_empty() })
+    }
+}
+
+impl Plan<'_> {
+    /// `grid` is the global size, slowest axis first.
+    pub fn deliver(&self, kernel: &Kernel, given: &[Given], grid: &[usize]) -> Result {
+        let array = |index: usize| given[index].array().expect("planned");
+        let files = self.saves.iter().map(|&(index, path)| {
+            encode(array(index), path, grid).map_err(|why| output::failure(path, std::io::Error::other(why)))
+        });
+        let files = files.collect::<Result<Vec<_>>>()?;
+        output::write_all(
+            &self.saves.iter().zip(&files).map(|(&(_, path), file)| (path, &**file)).collect::<Vec<_>>(),
+        )?;
+        let line = |&index: &usize| array(index).show(&kernel.args[index].name, self.prints_whole);
+        output::print(&self.prints.iter().map(line).collect::<String>())
+    }
+}
+
+fn encode<'a>(array: &'a Array, path: &Path, grid: &[usize]) -> Result<Cow<'a, [u8]>, String> {
+    Ok(match super::extension(path).as_str() {
+        "npy" => npy::write(array).into(),
+        "png" => picture::write(array, *grid.first_chunk().unwrap_or(&[1, array.shape.iter().product()]))?.into(),
+        _ => (&array.bytes).into(),
+    })
+}
+
+/// The lines on what a host function returned, and on how long the repeated runs took.
+pub fn summary(kernel: &Kernel, outcome: &Outcome) -> String {
+    let mut text = String::new();
+    if let Some(element) = Element::named("ulong").filter(|_| !outcome.results.is_empty()) {
+        let lanes = outcome.results.iter().map(|bits| element.scalar.load(&bits.to_le_bytes()));
+        text += &format!("{} returned {}\n", kernel.name, element.show(lanes));
+    }
+    let mut times: Vec<_> = outcome.times().iter().map(|time| time.as_secs_f64() * 1e3).collect();
+    times.sort_by(f64::total_cmp);
+    if let (Some(least), Some(most)) = (times.first(), times.last()) {
+        let (median, runs) = (times[times.len() / 2], times.len());
+        text +=
+            &format!("kernel time: {median:.4} ms (median of {runs} runs; fastest {least:.4}, slowest {most:.4})\n");
+    }
+    text
+}

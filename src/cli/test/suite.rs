@@ -1,0 +1,146 @@
+//! Runs the tests of one file. A file without any is one test: that it builds, or that it does not if it says so.
+
+use super::file::{Test, TestFile};
+use crate::cli::run::argument::Given;
+use crate::cli::run::place::{self, OpenPlace};
+use crate::flags::Flags;
+use crate::run::{Launch, Program};
+use crate::session::Session;
+use crate::source::Source;
+use crate::{Error, Result};
+use aclspv_common::Options;
+use aclspv_common::launch::Sort;
+use aclspv_frontend::preprocess::Disk;
+use std::path::Path;
+
+#[derive(Clone)]
+pub enum Verdict {
+    Passed,
+    Failed(String),
+    Ignored(String),
+}
+
+pub struct Suite {
+    source: Source,
+    /// Or what is wrong with it.
+    file: Result<TestFile, String>,
+    /// The tests to run: the full name of each, and its index if it is not the test of the build.
+    chosen: Vec<(String, Option<usize>)>,
+}
+
+impl Suite {
+    pub fn read(path: &Path) -> Result<Suite> {
+        let source = Source::read(path)?;
+        let file = TestFile::parse(path, &String::from_utf8_lossy(&source.bytes));
+        let file = file.map_err(|(line, why)| format!("{}:{line}: error: {why}", source.name));
+        let tests = file.iter().flat_map(|file| &file.tests).enumerate();
+        let mut chosen: Vec<_> =
+            tests.map(|(index, test)| (format!("{}::{}", source.name, test.name), Some(index))).collect();
+        if chosen.is_empty() {
+            chosen.push((format!("{}::build", source.name), None));
+        }
+        Ok(Suite { source, file, chosen })
+    }
+
+    pub fn len(&self) -> usize {
+        self.chosen.len()
+    }
+
+    /// Returns the number of tests that it drops.
+    pub fn keep_matching(&mut self, filter: &str) -> usize {
+        self.chosen.extract_if(.., |(name, _)| !name.contains(filter)).count()
+    }
+
+    pub fn run(&self, place: &OpenPlace, flags: &Flags) -> Vec<(String, Verdict)> {
+        let mut builder = (!self.chosen.is_empty()).then(|| self.builder(place, flags));
+        let mut verdict = |index: Option<usize>| match builder.as_mut().expect("a test is chosen") {
+            Ok(builder) => builder.verdict(index),
+            Err(verdict) => verdict.clone(),
+        };
+        self.chosen.iter().map(|(name, index)| (name.clone(), verdict(*index))).collect()
+    }
+
+    /// Or the verdict that all of the file's tests share.
+    fn builder<'a>(&'a self, place: &'a OpenPlace, flags: &Flags) -> Result<Builder<'a>, Verdict> {
+        let file = self.file.as_ref().map_err(|why| Verdict::Failed(why.clone()))?;
+        let failed = |error: Error| Verdict::Failed(error.to_string());
+        let options = Flags::parse(&file.flags).and_then(|own| own.followed_by(flags).options());
+        let options =
+            options.map_err(|error| if file.expects_build_failure { Verdict::Passed } else { failed(error) })?;
+        if file.names_a_device {
+            return Err(Verdict::Ignored("it is for a particular OpenCL device".into()));
+        } else if let Some(missing) = file.extensions.iter().find(|name| !is_defined(name, &options)) {
+            return Err(Verdict::Ignored(format!("it needs {missing}")));
+        }
+        let source = match (&file.program_path, &file.program_text) {
+            (Some(path), _) => Source::read(path).map_err(failed)?,
+            (_, Some(text)) => Source::new(&self.source.name, text.as_bytes()),
+            _ => self.source.clone(),
+        };
+        Ok(Builder { file, source, options, place, built: None })
+    }
+}
+
+/// An extension is offered where its name is a macro.
+fn is_defined(name: &str, options: &Options) -> bool {
+    let probe = Source::new("probe.cl", format!("#ifndef {name}\n#error\n#endif\n"));
+    Session::new(options.clone()).preprocess(&probe, &Disk).is_ok()
+}
+
+/// Builds a file's program once, or again where a test needs other options.
+struct Builder<'a> {
+    file: &'a TestFile,
+    source: Source,
+    options: Options,
+    place: &'a OpenPlace,
+    built: Option<(Options, Result<Program>)>,
+}
+
+impl Builder<'_> {
+    fn verdict(&mut self, index: Option<usize>) -> Verdict {
+        let test = index.map(|index| &self.file.tests[index]);
+        let mut options = self.options.clone();
+        test.inspect(|test| place::fix_group_size(&mut options, &launch(test)));
+        self.built.take_if(|(known, _)| *known != options);
+        let (_, program) =
+            self.built.get_or_insert_with(|| (options.clone(), self.place.program(options, &self.source)));
+        match (program, self.file.expects_build_failure, test) {
+            (Err(_), true, _) | (Ok(_), false, None) => Verdict::Passed,
+            (Err(error), false, _) => Verdict::Failed(error.to_string()),
+            (Ok(_), true, _) => Verdict::Failed("the program builds, but is expected not to".into()),
+            (Ok(program), false, Some(test)) => match (run(program, test), test.expects_failure) {
+                (Err(why), _) | (Ok(Some(why)), false) => Verdict::Failed(why),
+                (Ok(None), true) => Verdict::Failed("the results match, but are expected not to".into()),
+                (Ok(_), _) => Verdict::Passed,
+            },
+        }
+    }
+}
+
+fn launch(test: &Test) -> Launch<'_> {
+    let mut launch = Launch::new(&test.kernel, &test.global).offset(&test.offset);
+    launch.local = test.local.clone();
+    launch
+}
+
+/// Fails if the kernel cannot be run to its end. Otherwise, returns how its results differ from those expected.
+fn run(program: &Program, test: &Test) -> Result<Option<String>, String> {
+    let kernel = program.reflection().entry(&test.kernel).map_err(|why| Error::placeless(why).to_string())?;
+    let count = test.inputs.keys().chain(test.outputs.keys()).max().map_or(0, |last| last.saturating_add(1));
+    kernel.check_argument_count(count).map_err(|why| Error::placeless(why).to_string())?;
+    let argument = |index| match (test.inputs.get(&index).map(|arg| &arg.given), test.outputs.get(&index)) {
+        (Some(Given::Local(_)), _) if kernel.args[index].sort() == Sort::Buffer => Ok(Given::Null),
+        (Some(given), _) => Ok(given.clone()),
+        (None, Some(output)) => Ok(output.unwritten()),
+        (None, None) => Err(format!("the test leaves out argument {index}")),
+    };
+    let mut given = (0..count).map(argument).collect::<Result<Vec<_>, _>>()?;
+    program
+        .run(given.iter_mut().map(Given::lend).fold(launch(test), Launch::arg))
+        .map_err(|error| error.to_string())?;
+    let differences = test.outputs.iter().filter_map(|(&index, expected)| {
+        let why = expected.compare(given[index].array().map_or(&[], |array| &array.bytes)).err()?;
+        Some(format!("argument {index}: {}{why}", kernel.args[index].name))
+    });
+    Ok(differences.reduce(|all, next| all + "\n" + &next))
+}

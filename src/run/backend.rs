@@ -1,0 +1,110 @@
+//! The two places where a kernel can run, and their settings.
+
+use super::{Program, Stage};
+use crate::source::Source;
+use crate::{Compiler, Error, Module, Result};
+use aclspv_runtime::Device;
+use std::fmt;
+use std::sync::Arc;
+
+/// Where kernels run. By default, on the interpreter.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Backend {
+    /// On this machine's cores, with no driver.
+    Interpreter(Interpreter),
+    /// On a device with a Vulkan driver.
+    Vulkan(Vulkan),
+}
+
+/// The interpreter's settings.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Interpreter {
+    pub(crate) stage: Option<Stage>,
+    pub(crate) check: bool,
+    pub(crate) max_steps: Option<u64>,
+}
+
+/// An open Vulkan device. Its clones share it.
+#[derive(Clone)]
+pub struct Vulkan(pub(crate) Arc<Device>);
+
+impl Backend {
+    /// The best Vulkan device, or the one that the environment variable `ACLSPV_DEVICE` names.
+    pub fn vulkan() -> Result<Backend> {
+        Vulkan::choose(None).map(Backend::Vulkan)
+    }
+
+    /// Compiles OpenCL C, IR text or the bytes of a SPIR-V module, as far as this backend needs.
+    pub fn compile(&self, compiler: &Compiler, name: &str, source: impl AsRef<[u8]>) -> Result<Program> {
+        Program::new(self, compiler.options()?, &Source::new(name, source.as_ref()), &compiler.files)
+    }
+
+    /// Takes a compiled module. The interpreter can only run it at [`Stage::Spirv`], so its checks name
+    /// source lines only if the module was compiled with `-g`.
+    pub fn load(&self, module: &Module) -> Result<Program> {
+        Program::from_words(self, crate::session::Session::new(Default::default()), module.words().to_vec())
+    }
+}
+
+impl Default for Backend {
+    fn default() -> Self {
+        Interpreter::new().into()
+    }
+}
+
+impl From<Interpreter> for Backend {
+    fn from(interpreter: Interpreter) -> Self {
+        Backend::Interpreter(interpreter)
+    }
+}
+
+impl From<Vulkan> for Backend {
+    fn from(device: Vulkan) -> Self {
+        Backend::Vulkan(device)
+    }
+}
+
+impl Interpreter {
+    /// An interpreter that runs the final SPIR-V, without checks.
+    pub fn new() -> Interpreter {
+        Interpreter::default()
+    }
+
+    /// Makes races, stray and misaligned accesses, undefined values and divergent barriers errors of a run.
+    pub fn check(self, check: bool) -> Interpreter {
+        Interpreter { check, ..self }
+    }
+
+    /// The level of the IR to run. By default it is [`Stage::Cl`] with checks, and [`Stage::Spirv`] without.
+    pub fn stage(self, stage: Stage) -> Interpreter {
+        Interpreter { stage: Some(stage), ..self }
+    }
+
+    /// The instructions that one invocation may run: 1,000,000 by default, and 0 for no limit.
+    pub fn max_steps(self, steps: u64) -> Interpreter {
+        Interpreter { max_steps: Some(steps), ..self }
+    }
+}
+
+impl Vulkan {
+    /// Opens the device that has `name` in its own, or that index in the list of `aclspv devices`.
+    pub fn open(name: &str) -> Result<Vulkan> {
+        Vulkan::choose(Some(name))
+    }
+
+    pub(crate) fn choose(name: Option<&str>) -> Result<Vulkan> {
+        Device::open(name).map(|device| Vulkan(Arc::new(device))).map_err(Error::placeless)
+    }
+
+    /// The name that the driver gives the device.
+    pub fn name(&self) -> String {
+        self.0.adapter.name()
+    }
+}
+
+impl fmt::Debug for Vulkan {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.debug_tuple("Vulkan").field(&self.name()).finish()
+    }
+}
