@@ -58,6 +58,12 @@ pub enum MacroFlag {
     Undefine(String),
 }
 
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct RuleFile {
+    pub name: String,
+    pub text: String,
+}
+
 /// The liberties that the `-cl-*` flags allow with floats. A flag that implies others sets them too.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct FloatMode {
@@ -96,6 +102,8 @@ pub struct Options {
     pub workgroup_size: Option<[u32; 3]>,
     /// The kernels to keep; all of them when empty.
     pub entries: Vec<String>,
+    /// Rewrites for the peephole pass, besides its own.
+    pub rules: Vec<RuleFile>,
     pub skip_validation: bool,
 }
 
