@@ -21,7 +21,10 @@ mod compiler;
 mod error;
 #[allow(missing_docs)]
 mod flags;
+#[doc(hidden)]
+pub mod opt;
 mod output;
+mod pipeline;
 pub mod run;
 #[allow(missing_docs)]
 mod session;

@@ -3,63 +3,44 @@
 use crate::session::Stage;
 use aclspv_common::Options;
 use aclspv_common::options::OptLevel;
+use aclspv_ir::manager::NamedPipeline;
 
-/// Where a plug-in may add passes of its own.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Point {
-    /// The `cl` dialect, as the front end made it.
-    Start,
-    /// Just below C: every variable is in memory, and every call is there.
-    BeforeOptimization,
-    /// Calls are inlined and variables are values. Pointers are still untyped.
-    AfterOptimization,
-    /// Arguments are bound, and pointers are indices.
-    BeforeSpirv,
-}
-
-enum Step {
-    Passes(&'static str),
-    Extension(Point),
-    EndOf(Stage),
-}
-
-/// The passes from C to `stage`, as the text between the brackets of `builtin.module(..)`.
-/// `extensions` gives the text to add at each point, in the same form.
-pub fn standard(options: &Options, stage: Stage, extensions: impl Fn(Point) -> Vec<String>) -> String {
-    let mut parts = Vec::new();
-    for step in steps(options.opt_level) {
-        match step {
-            Step::Passes(text) => parts.push(text.to_owned()),
-            Step::Extension(point) => parts.extend(extensions(point)),
-            Step::EndOf(done) if done == stage => break,
-            Step::EndOf(_) => {}
-        }
+/// The pipeline from C to `stage`.
+pub fn standard(stage: Stage) -> &'static str {
+    match stage {
+        Stage::Cl => "stage-cl",
+        Stage::Ssa => "stage-ssa",
+        Stage::Spirv => "standard",
     }
-    parts.join(",")
 }
 
-fn steps(level: OptLevel) -> [Step; 13] {
-    let (optimize, tidy) = match level {
+pub fn named(options: &Options) -> Vec<NamedPipeline> {
+    let (optimize, tidy) = match options.opt_level {
         OptLevel::O0 => ("inline{small=12 growth=0 simplify=0},func.func(expand,scalarize)", "func.func(dce)"),
         OptLevel::O1 => ("func.func(expand),inline{growth=300}", "func.func(gvn,canonicalize)"),
         OptLevel::O2 => {
             ("func.func(expand),inline,func.func(unroll,gvn)", "func.func(gvn,peephole,licm,gvn,canonicalize)")
         }
     };
-    [
-        Step::Extension(Point::Start),
-        Step::Passes("lower-cl,func.func(structurize),check-recursion"),
-        Step::Extension(Point::BeforeOptimization),
-        Step::EndOf(Stage::Cl),
-        Step::Passes(optimize),
-        Step::Extension(Point::AfterOptimization),
-        Step::EndOf(Stage::Ssa),
-        Step::Passes("bind-arguments,lower-pointers"),
-        Step::Passes(tidy),
-        Step::Passes("emulate-narrow"),
-        Step::Extension(Point::BeforeSpirv),
-        Step::Passes("func.func(lower-exits)"),
-        Step::Passes("convert-to-spirv"),
+    let named = NamedPipeline::new;
+    vec![
+        named("standard", "All that `aclspv compile` runs.", "stage-ssa,lower-to-spirv"),
+        named(
+            "stage-cl",
+            "From C to unoptimised, structured code.",
+            "at-start,lower-cl,func.func(structurize),check-recursion,before-optimization",
+        ),
+        named("stage-ssa", "From C to optimised code.", "stage-cl,optimize,after-optimization"),
+        named("optimize", "What `-O` chooses to do while pointers are untyped.", optimize),
+        named("tidy", "What `-O` chooses to do once pointers are indices.", tidy),
+        named(
+            "lower-to-spirv",
+            "From optimised code to the `spirv` dialect.",
+            "bind-arguments,lower-pointers,tidy,emulate-narrow,before-spirv,func.func(lower-exits),convert-to-spirv",
+        ),
+        named("at-start", "A point for plug-ins: the `cl` dialect, as the front end made it.", ""),
+        named("before-optimization", "A point for plug-ins: every variable is in memory, and every call is there.", ""),
+        named("after-optimization", "A point for plug-ins: calls are inlined, and variables are values.", ""),
+        named("before-spirv", "A point for plug-ins: arguments are bound, and pointers are indices.", ""),
     ]
 }

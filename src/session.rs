@@ -1,6 +1,7 @@
 //! One compile, from an input to whatever stage its caller wants. It owns the IR's context and collects diagnostics.
 //! Invariant: a method that fails returns every diagnostic so far, and one that succeeds leaves only warnings behind.
 
+use crate::opt::Tooling;
 use crate::reflection::Reflection;
 use crate::source::Source;
 use crate::{Error, Result, Severity};
@@ -30,6 +31,7 @@ pub struct Session {
     pub options: Options,
     /// The files that were included.
     pub dependencies: Vec<PathBuf>,
+    pub tooling: Tooling,
     reports: Vec<crate::Diagnostic>,
 }
 
@@ -40,7 +42,8 @@ pub fn with_deep_stack<T>(work: impl FnOnce() -> T) -> T {
 
 impl Session {
     pub fn new(options: Options) -> Session {
-        Session { cx: aclspv_dialects::context(), options, dependencies: Vec::new(), reports: Vec::new() }
+        let (dependencies, tooling, reports) = Default::default();
+        Session { cx: aclspv_dialects::context(), options, dependencies, tooling, reports }
     }
 
     pub fn preprocess(&mut self, source: &Source, files: &dyn Files) -> Result<String> {

@@ -3,6 +3,17 @@
 use crate::text::type_name;
 use crate::{Attr, AttrKind, Attrs, Body, Class, Context, Count, Module, Op, OpDef, Type};
 
+impl OpDef {
+    /// Whether these types fit its signature.
+    pub fn accepts(&self, operands: &[Type], results: &[Type]) -> bool {
+        [(self.operands, operands), (self.results, results)].into_iter().all(|(classes, types)| {
+            let has_rest = classes.last() == Some(&Class::Rest);
+            (classes.len() == types.len() || has_rest && classes.len() - 1 <= types.len())
+                && classes.iter().zip(types).all(|(&class, &ty)| admits(resolve(class, operands), ty))
+        })
+    }
+}
+
 pub(super) fn check(cx: &Context, body: &Body, op: Op, module: &Module) -> Result<(), String> {
     let (def, operands) = (body.def(op), body.types(body.operands(op)));
     check_types(cx, "operand", def.operands, &operands, &operands)?;

@@ -1,0 +1,5 @@
+//! The `aclspv-opt` command.
+
+fn main() -> std::process::ExitCode {
+    aclspv::opt::main()
+}
