@@ -99,7 +99,7 @@ impl Module {
 
     /// The binary, as a `.spv` file holds it.
     pub fn to_bytes(&self) -> Vec<u8> {
-        self.words.iter().flat_map(|word| word.to_le_bytes()).collect()
+        crate::emit::bytes(&self.words)
     }
 
     /// The kernels, and how each argument reaches them.

@@ -30,6 +30,10 @@ impl Error {
         Error::new(USAGE, message)
     }
 
+    pub(crate) fn is_usage(&self) -> bool {
+        self.diagnostics.iter().any(|diagnostic| diagnostic.code == USAGE)
+    }
+
     /// A failure that has been shown to the user already.
     pub(crate) fn silent() -> Error {
         Error { diagnostics: Vec::new() }

@@ -18,13 +18,16 @@
 #[doc(hidden)]
 pub mod cli;
 mod compiler;
+mod emit;
 mod error;
 #[allow(missing_docs)]
 mod flags;
+mod lsp;
 #[doc(hidden)]
 pub mod opt;
 mod output;
 mod pipeline;
+mod project;
 pub mod run;
 #[allow(missing_docs)]
 mod session;

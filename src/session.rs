@@ -3,12 +3,15 @@
 
 use crate::opt::Tooling;
 use crate::reflection::Reflection;
-use crate::source::Source;
+use crate::source::{Format, Source};
 use crate::{Error, Result, Severity};
+use aclspv_common::profile::Api;
 use aclspv_common::{Diagnostic, Loc, Options};
 use aclspv_frontend::preprocess::{self, Files, Symbols};
+use aclspv_ir::text::Style;
 use aclspv_ir::{Context, Module};
 use std::path::PathBuf;
+use std::slice::from_ref;
 
 /// Of each severity, in one compile.
 const MAX_SHOWN: usize = 100;
@@ -17,6 +20,7 @@ const STACK_SIZE: usize = 256 << 20;
 
 /// A level of the IR.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[non_exhaustive]
 pub enum Stage {
     /// Unoptimised, with C's variables
     Cl,
@@ -57,27 +61,120 @@ impl Session {
 
     /// The module as the inputs have it, before any pass. Several C files are linked into one.
     pub fn load(&mut self, sources: &[Source], files: &dyn Files) -> Result<Module> {
+        with_deep_stack(|| match sources {
+            [source] if source.format() == Format::Spirv => self.binary(source).and_then(|words| self.import(&words)),
+            [source] if source.format() == Format::Ir => {
+                let parsed = aclspv_ir::text::parse(&mut self.cx, &source.name, &source.text()?);
+                self.check(parsed)
+            }
+            _ => self.timed("frontend", |session| session.translate(sources, files)),
+        })
+    }
+
+    fn translate(&mut self, sources: &[Source], files: &dyn Files) -> Result<Module> {
+        sources.iter().try_for_each(|source| source.check_translatable(self.is_host()))?;
         self.preprocess(&sources[0], files)?;
         Err(Error::new("unsupported", "this build has no parser"))
     }
 
-    /// The module, ready to be interpreted at `stage`.
-    pub fn module(&mut self, source: &Source, files: &dyn Files, _stage: Stage) -> Result<Module> {
-        self.load(std::slice::from_ref(source), files)
+    fn is_host(&self) -> bool {
+        self.options.profile.api == Api::Host
+    }
+
+    /// Runs the standard pipeline as far as `stage`.
+    fn lower(&mut self, mut module: Module, stage: Stage) -> Result<Module> {
+        if !module.items.values().any(|item| item.def.dialect == "spirv") {
+            self.run_passes(&mut module, crate::pipeline::standard(stage))?;
+        }
+        Ok(module)
+    }
+
+    /// Finds the faults of a file, with no module made of it.
+    pub fn analyse(&mut self, source: &Source, files: &dyn Files) -> Result {
+        self.module(source, files, Stage::Cl).map(drop)
+    }
+
+    /// The module, ready to be interpreted at `stage`. At `spirv` that is the binary, read back.
+    pub fn module(&mut self, source: &Source, files: &dyn Files, stage: Stage) -> Result<Module> {
+        with_deep_stack(|| match (stage, source.format()) {
+            (Stage::Spirv, _) => self.words(source, files).and_then(|words| self.import(&words)),
+            (_, Format::Spirv) => Err(Error::usage(format!("'{}' is SPIR-V, so its only stage is spirv", source.name))),
+            _ => self.load(from_ref(source), files).and_then(|module| self.lower(module, stage)),
+        })
+    }
+
+    /// The module at a stage above `spirv`, and the record that it would have.
+    pub fn described_module(
+        &mut self,
+        source: &Source,
+        files: &dyn Files,
+        stage: Stage,
+    ) -> Result<(Module, Reflection)> {
+        let module = self.module(source, files, stage)?;
+        let record = self.check(aclspv_passes::describe(&module, &self.options))?;
+        Ok((module, record))
+    }
+
+    /// At `cl`, this is what the front end made.
+    pub fn ir_text(&mut self, sources: &[Source], files: &dyn Files, stage: Stage) -> Result<String> {
+        let module = self.load(sources, files)?;
+        let module = if stage == Stage::Cl { module } else { self.lower(module, stage)? };
+        Ok(aclspv_ir::text::print_with(&self.cx, &module, Style { locations: self.options.debug_info }))
     }
 
     /// The binary, validated unless the options say otherwise.
     pub fn words(&mut self, source: &Source, files: &dyn Files) -> Result<Vec<u32>> {
-        self.link(std::slice::from_ref(source), files)
+        self.link(from_ref(source), files)
     }
 
     /// The same for several C files.
     pub fn link(&mut self, sources: &[Source], files: &dyn Files) -> Result<Vec<u32>> {
-        with_deep_stack(|| self.load(sources, files).map(|_| Vec::new()))
+        with_deep_stack(|| match sources {
+            [source] if source.format() == Format::Spirv => self.binary(source),
+            _ if self.is_host() => {
+                Err(Error::usage("the host profile has no module; use `check` or `run --side host`"))
+            }
+            _ => {
+                let module = self.load(sources, files)?;
+                self.lower(module, Stage::Spirv).and_then(|module| self.write(&module))
+            }
+        })
     }
 
-    pub fn reflection(&mut self, _words: &[u32]) -> Result<Reflection> {
-        Ok(Reflection::default())
+    /// The binary of a module in the `spirv` dialect.
+    pub fn write(&mut self, module: &Module) -> Result<Vec<u32>> {
+        let words = self.timed("write", |session| backend::write(&session.cx, module, &session.options));
+        self.check(words).and_then(|words| self.validate(words))
+    }
+
+    fn binary(&mut self, source: &Source) -> Result<Vec<u32>> {
+        self.validate(source.words()?)
+    }
+
+    fn validate(&mut self, words: Vec<u32>) -> Result<Vec<u32>> {
+        if !self.options.skip_validation {
+            let verdict = self.timed("validate", |session| backend::validate(&words, &session.options));
+            self.check(verdict)?;
+            #[cfg(feature = "naga")]
+            if self.options.profile.api == Api::WebGpu {
+                crate::emit::check_for_webgpu(&words)?;
+            }
+        }
+        Ok(words)
+    }
+
+    /// Reads a binary that is known to be valid.
+    pub fn import(&mut self, words: &[u32]) -> Result<Module> {
+        let module = backend::read(&mut self.cx, words);
+        self.check(module)
+    }
+
+    pub fn reflection(&mut self, words: &[u32]) -> Result<Reflection> {
+        self.check(backend::reflection(words))
+    }
+
+    pub fn disassemble(&mut self, words: &[u32]) -> Result<String> {
+        self.check(backend::disassemble(words))
     }
 
     pub fn report(&self, diagnostic: &Diagnostic) -> crate::Diagnostic {
@@ -130,4 +227,26 @@ impl Session {
 /// Two back-traces, or two sides, may lead to one fault.
 pub fn is_same_fault(left: &crate::Diagnostic, right: &crate::Diagnostic) -> bool {
     (&left.code, &left.location, &left.message) == (&right.code, &right.location, &right.message)
+}
+
+mod backend {
+    use super::*;
+    fn absent<T>() -> Result<T, Diagnostic> {
+        Err(Diagnostic::error("unsupported", Loc::UNKNOWN, "this build has no back end"))
+    }
+    pub fn write(_: &Context, _: &Module, _: &Options) -> Result<Vec<u32>, Diagnostic> {
+        absent()
+    }
+    pub fn validate(_: &[u32], _: &Options) -> Result<(), Diagnostic> {
+        absent()
+    }
+    pub fn read(_: &mut Context, _: &[u32]) -> Result<Module, Diagnostic> {
+        absent()
+    }
+    pub fn reflection(_: &[u32]) -> Result<Reflection, Diagnostic> {
+        absent()
+    }
+    pub fn disassemble(_: &[u32]) -> Result<String, Diagnostic> {
+        absent()
+    }
 }

@@ -1,7 +1,9 @@
 //! One input: its name, its bytes, and which of the three formats they are in.
 
+use crate::error::USAGE;
 use crate::{Error, Result};
-use aclspv_frontend::preprocess::{Disk, Files, MAX_FILE_SIZE};
+use aclspv_frontend::preprocess::{Disk, Files, MAX_FILE_SIZE, Side, declared_side, decode};
+use std::borrow::Cow;
 use std::io::{self, Read};
 use std::path::Path;
 
@@ -46,7 +48,25 @@ impl Source {
             Ok(_) => format!("it is larger than the limit of {} MiB", MAX_FILE_SIZE >> 20),
             Err(error) => error.to_string(),
         };
-        Err(Error::new("unreadable-file", format!("cannot read '{name}': {why}")))
+        Err(unreadable(&name, &why))
+    }
+
+    /// In whatever encoding it was saved.
+    pub fn text(&self) -> Result<Cow<'_, str>> {
+        decode(&self.bytes).map_err(|why| unreadable(&self.name, &why))
+    }
+
+    /// Refuses a file that is not C, or whose declared side is not the one being compiled.
+    pub fn check_translatable(&self, is_for_host: bool) -> Result {
+        let (code, why) = match (self.format(), declared_side(&self.bytes)) {
+            (Format::Ir | Format::Spirv, _) => (USAGE, "is not C, and only C files can be linked"),
+            (_, Some(Side::Host)) if !is_for_host => ("wrong-side", "declares side(host), so it has no device side"),
+            (_, Some(Side::DeviceOnly)) if is_for_host => {
+                ("wrong-side", "declares side(device_only), so it has no host side")
+            }
+            _ => return Ok(()),
+        };
+        Err(Error::new(code, format!("'{}' {why}", self.name)))
     }
 
     pub fn extension(&self) -> &str {
@@ -65,12 +85,12 @@ impl Source {
         }
     }
 
-    /// IR text opens with `module` or with an operation's full name, and C never does.
+    /// IR text opens with a type alias or with a dotted name, and C never does.
     fn starts_as_ir(&self) -> bool {
         let mut lines = self.bytes.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
         let first = lines.find(|line| !line.is_empty() && !line.starts_with(b"//")).unwrap_or_default();
         let length = first.iter().take_while(|byte| byte.is_ascii_alphanumeric() || **byte == b'_').count();
-        length > 0 && (first.get(length) == Some(&b'.') || &first[..length] == b"module")
+        first.starts_with(b"!") || length > 0 && first.get(length) == Some(&b'.')
     }
 
     fn word_reader(&self) -> Option<fn([u8; 4]) -> u32> {
@@ -87,4 +107,8 @@ impl Source {
         };
         Err(Error::new("invalid-spirv", format!("'{}' is not a SPIR-V module: {why}", self.name)))
     }
+}
+
+fn unreadable(name: &str, why: &str) -> Error {
+    Error::new("unreadable-file", format!("cannot read '{name}': {why}"))
 }

@@ -64,6 +64,11 @@ pub enum Api {
     Host,
 }
 
+impl Api {
+    /// In the order of their declaration and of [`Profile::NAMES`].
+    const ALL: [Api; 6] = [Api::Vulkan1_1, Api::Vulkan1_2, Api::Vulkan1_3, Api::OpenGl4_5, Api::WebGpu, Api::Host];
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Profile {
@@ -79,19 +84,21 @@ impl Profile {
     pub const NAMES: [&str; 6] = ["vulkan1.1", "vulkan1.2", "vulkan1.3", "opengl4.5", "webgpu", "host"];
 
     pub fn named(name: &str) -> Option<Profile> {
+        Profile::NAMES.iter().position(|known| *known == name).map(|index| Profile::of(Api::ALL[index]))
+    }
+
+    /// The built-in profile of an interface.
+    pub fn of(api: Api) -> Profile {
         use Feature::*;
         let all = &[Int8, Int16, Int64, Float16, Float64, Storage8, Storage16, Subgroups, Int64Atomics][..];
-        let (api, features, max_push_constant_size) = match name {
-            "vulkan1.1" => (Api::Vulkan1_1, all, 128),
-            "vulkan1.2" => (Api::Vulkan1_2, all, 128),
-            "vulkan1.3" => (Api::Vulkan1_3, all, 128),
-            "opengl4.5" => (Api::OpenGl4_5, &[Int64, Float64][..], 0),
-            "webgpu" => (Api::WebGpu, &[][..], 0),
-            "host" => (Api::Host, all, 0),
-            _ => return None,
+        let (features, max_push_constant_size) = match api {
+            Api::Vulkan1_1 | Api::Vulkan1_2 | Api::Vulkan1_3 => (all, 128),
+            Api::OpenGl4_5 => (&[Int64, Float64][..], 0),
+            Api::WebGpu => (&[][..], 0),
+            Api::Host => (all, 0),
         };
-        let features = features.iter().copied().collect();
-        Some(Profile { name: name.into(), api, features, max_push_constant_size, max_uniform_buffer_size: 64 << 10 })
+        let (name, features) = (Profile::NAMES[api as usize].into(), features.iter().copied().collect());
+        Profile { name, api, features, max_push_constant_size, max_uniform_buffer_size: 64 << 10 }
     }
 
     pub fn has(&self, feature: Feature) -> bool {
@@ -101,6 +108,6 @@ impl Profile {
 
 impl Default for Profile {
     fn default() -> Self {
-        Profile::named("vulkan1.3").expect("a built-in profile")
+        Profile::of(Api::Vulkan1_3)
     }
 }

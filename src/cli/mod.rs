@@ -1,13 +1,16 @@
 //! The `aclspv` command: its subcommands, and what they share.
 //! Compile options are taken out of the arguments first, since clap cannot read clang's forms. clap reads the rest.
 
+mod build;
+mod check;
 mod compile;
+mod reflect;
 mod run;
+mod setup;
 mod test;
 
-use crate::error::USAGE;
 use crate::flags::{self, Flags};
-use crate::{Diagnostic, Result, output};
+use crate::{Diagnostic, Result};
 use clap::error::{ContextKind, ErrorKind};
 use std::ffi::OsString;
 use std::io::{IsTerminal, Write};
@@ -15,20 +18,49 @@ use std::process::ExitCode;
 
 #[derive(clap::Parser)]
 #[command(name = "aclspv", version, about = "Compiles OpenCL C to SPIR-V, and runs it")]
+#[command(after_help = "Examples:
+  aclspv compile saxpy.cl -o saxpy.spv --reflect saxpy.json
+  aclspv check saxpy.cl -DN=4 -Werror
+  aclspv test tests/ --backend vulkan
+
+`aclspv COMMAND --help` lists a command's options.
+Exit status: 0 on success, 1 if the input was refused or a run failed, 2 for wrong usage.")]
 enum Command {
     /// Compile a file to a validated SPIR-V module
-    Compile(compile::Args),
+    Compile(Box<compile::Args>),
+    /// Report the errors and warnings of files, on the host and the device side
+    Check(check::Args),
+    /// Build the modules that aclspv.toml lists
+    Build(build::Args),
+    /// Show the kernels and bindings of a module
+    Reflect(reflect::Args),
     /// Run a kernel on the interpreter or on Vulkan
     Run(Box<run::Args>),
     /// Run kernel tests in the format of piglit's program tester
     Test(test::Args),
+    /// Serve an editor over the Language Server Protocol
+    Lsp {
+        /// Accepted for editors that pass it: this is the only transport
+        #[arg(long)]
+        stdio: bool,
+    },
+    /// Write the runtime headers to a folder, for gcc and clang or to adapt them
+    Headers(setup::HeadersArgs),
+    /// Print the completions for a shell
+    Completions(setup::CompletionsArgs),
 }
 
 pub fn main() -> ExitCode {
     run_command(|command, flags| match command {
-        Command::Compile(args) => compile::main(args, flags),
+        Command::Compile(args) => compile::main(*args, flags),
+        Command::Check(args) => check::main(args, flags),
+        Command::Build(args) => build::main(args, flags),
+        Command::Reflect(args) => reflect::main(args, flags),
         Command::Run(args) => run::main(*args, flags),
         Command::Test(args) => test::main(args, flags),
+        Command::Lsp { .. } => crate::lsp::serve(flags),
+        Command::Headers(args) => setup::headers(args),
+        Command::Completions(args) => setup::completions(args, <Command as clap::CommandFactory>::command()),
     })
 }
 
@@ -41,7 +73,7 @@ pub fn run_command<Args: clap::Parser>(command: impl FnOnce(Args, &Flags) -> Res
     });
     let Err(error) = outcome else { return ExitCode::SUCCESS };
     print(error.diagnostics());
-    ExitCode::from(if error.diagnostics().iter().any(|diagnostic| diagnostic.code == USAGE) { 2 } else { 1 })
+    ExitCode::from(if error.is_usage() { 2 } else { 1 })
 }
 
 /// `None` where the arguments asked for the help or the version.
@@ -75,7 +107,7 @@ fn parse<Args: clap::Parser>(words: Vec<OsString>) -> Result<Option<(Args, Flags
         return Err(flags::unknown_option(word.unwrap_or(&culprit), known.iter().map(String::as_str)));
     }
     _ = error.print();
-    if error.use_stderr() { std::process::exit(error.exit_code()) } else { output::print("").map(|()| None) }
+    if error.use_stderr() { std::process::exit(error.exit_code()) } else { Ok(None) }
 }
 
 /// The options of `compile` that clang spells with one dash.
@@ -89,11 +121,15 @@ fn respell(word: OsString) -> OsString {
     }
 }
 
+fn takes_flags(command: &clap::Command) -> bool {
+    !["completions", "devices", "headers"].contains(&command.get_name())
+}
+
 fn with_flags_in_help(command: clap::Command) -> clap::Command {
     if command.has_subcommands() {
         return command.mut_subcommands(with_flags_in_help);
     }
-    if ["completions", "devices", "headers"].contains(&command.get_name()) {
+    if !takes_flags(&command) {
         return command;
     }
     let examples = command.get_after_help().map(|text| format!("\n{text}")).unwrap_or_default();

@@ -88,6 +88,16 @@ impl Flags {
         flags.with_target("host")
     }
 
+    /// The flags as arguments again.
+    pub fn words(&self) -> Vec<String> {
+        let spell = |(flag, value): &(&Flag, String)| match flag.takes {
+            Takes::Value(_) => vec![format!("{}={value}", flag.name)],
+            Takes::Text(_) | Takes::Path(_) => vec![flag.name.into(), value.clone()],
+            Takes::Nothing | Takes::Suffix(_) => vec![format!("{}{value}", flag.name)],
+        };
+        self.given.iter().flat_map(spell).collect()
+    }
+
     pub fn target(&self) -> Option<&str> {
         self.given.iter().rfind(|(flag, _)| flag.name == TARGET.name).map(|(_, name)| name.as_str())
     }
@@ -98,11 +108,16 @@ impl Flags {
     }
 
     pub fn options(&self) -> Result<Options> {
+        self.options_in("".as_ref())
+    }
+
+    /// The options for a compile whose relative paths start at `folder`.
+    pub fn options_in(&self, folder: &Path) -> Result<Options> {
         let runtime_headers = std::env::var_os(HEADERS_VARIABLE).filter(|path| !path.is_empty()).map(Into::into);
         let mut options = Options { runtime_headers, ..Options::default() };
         // The profile comes first wherever it stands, since features are set on top of it.
         if let Some(name) = self.target() {
-            options.profile = self.profile(name)?;
+            options.profile = self.profile(name, folder)?;
         }
         for (flag, value) in &self.given {
             (flag.apply)(&mut options, value).map_err(Error::placeless)?;
@@ -110,7 +125,10 @@ impl Flags {
         Ok(options)
     }
 
-    fn profile(&self, name: &str) -> Result<Profile> {
+    fn profile(&self, name: &str, folder: &Path) -> Result<Profile> {
+        if name.ends_with(".toml") {
+            return crate::project::read_profile(&folder.join(name));
+        }
         let own = self.profiles.iter().rfind(|profile| profile.name == name).cloned();
         own.or_else(|| Profile::named(name)).ok_or_else(|| {
             let known = self.profiles.iter().map(|profile| profile.name.as_str());

@@ -186,20 +186,3 @@ impl Outcome {
         &self.diagnostics
     }
 }
-
-impl Session {
-    fn import(&mut self, words: &[u32]) -> Result<aclspv_ir::Module> {
-        let binary = Source::new("module.spv", bytemuck::cast_slice(words));
-        self.module(&binary, &aclspv_frontend::preprocess::Disk, Stage::Spirv)
-    }
-
-    fn described_module(
-        &mut self,
-        source: &Source,
-        files: &dyn Files,
-        stage: Stage,
-    ) -> Result<(aclspv_ir::Module, Reflection)> {
-        let words = self.words(source, files)?;
-        Ok((self.module(source, files, stage)?, self.reflection(&words)?))
-    }
-}

@@ -1,0 +1,68 @@
+//! `aclspv build`: the modules of the project's recipe.
+
+use super::check::MessageFormat;
+use crate::flags::Flags;
+use crate::project::{self, Mode, Outcome, Recipe};
+use crate::{Error, Result};
+use std::io::Write;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  aclspv build                  build what changed, by the nearest aclspv.toml
+  aclspv build --config web -O1
+  aclspv build --verify         fail unless the outputs on disk are what the sources give")]
+pub struct Args {
+    /// The recipe or its folder [default: the nearest aclspv.toml]
+    recipe: Option<PathBuf>,
+    /// Build this configuration alone
+    #[arg(long, value_name = "NAME")]
+    config: Option<String>,
+    /// Rebuild in memory, and fail unless the outputs on disk are byte-identical
+    #[arg(long)]
+    verify: bool,
+    /// Build the modules that did not change, too
+    #[arg(long, conflicts_with = "verify")]
+    force: bool,
+    /// Modules built at once [default: one a core]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// Print diagnostics only
+    #[arg(short, long)]
+    quiet: bool,
+    #[command(flatten)]
+    messages: MessageFormat,
+}
+
+pub fn main(args: Args, flags: &Flags) -> Result {
+    args.messages.show(build(&args, flags))
+}
+
+fn build(args: &Args, flags: &Flags) -> Result<Vec<crate::Diagnostic>> {
+    let recipe = Recipe::open(args.recipe.as_deref())?;
+    let mode = match (args.verify, args.force) {
+        (true, _) => Mode::Verify,
+        (_, true) => Mode::All,
+        _ => Mode::Changed,
+    };
+    let threads = args.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
+    let outcomes = project::build(&recipe, recipe.select(args.config.as_deref())?, flags, mode, threads);
+    if outcomes.is_empty() {
+        return Err(Error::new("invalid-recipe", "the recipe lists no 'files' and no 'modules' for a device"));
+    }
+    let mut diagnostics = Vec::new();
+    for (path, outcome) in outcomes {
+        let (word, found) = match outcome {
+            Ok(Outcome::Done(warnings)) => (if args.verify { "verified" } else { "built" }, warnings),
+            Ok(Outcome::Fresh) => ("fresh", Vec::new()),
+            Ok(Outcome::NotForDevice) => continue,
+            Err(error) => ("failed", error.diagnostics),
+        };
+        super::check::add_new(&mut diagnostics, found);
+        if !args.quiet {
+            _ = writeln!(std::io::stderr(), "{word:>8} {}", path.display());
+        }
+    }
+    Error::if_any(diagnostics)
+}

@@ -1,0 +1,90 @@
+//! `aclspv check`: the diagnostics of files on each of their sides, with no output.
+
+use crate::flags::Flags;
+use crate::project::{Choice, Plan, Recipe};
+use crate::session::is_same_fault;
+use crate::source::Source;
+use crate::{Diagnostic, Error, Result, Side, output};
+use aclspv_frontend::preprocess::Disk;
+use indexmap::IndexSet;
+use std::path::{Path, PathBuf};
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  aclspv check blur.cl -DRADIUS=3
+  aclspv check shared.c --side device --message-format json
+  aclspv check                  every file of the nearest aclspv.toml")]
+pub struct Args {
+    /// Source files; - is standard input [default: the recipe's]
+    files: Vec<PathBuf>,
+    /// Analyse this side alone
+    #[arg(long, value_parser = ["host", "device"])]
+    side: Option<String>,
+    /// The recipe's configuration for the device side [default: the first that lists the file]
+    #[arg(long, value_name = "NAME")]
+    config: Option<String>,
+    /// Ignore any aclspv.toml
+    #[arg(long, conflicts_with = "config", requires = "files")]
+    no_recipe: bool,
+    #[command(flatten)]
+    messages: MessageFormat,
+}
+
+#[derive(Clone, clap::Args)]
+pub struct MessageFormat {
+    /// Text on standard error, or one JSON object a line on standard output
+    #[arg(long, value_name = "FORMAT", value_parser = ["human", "json"], default_value = "human")]
+    message_format: String,
+}
+
+impl MessageFormat {
+    /// Shows the warnings or the errors of a command.
+    pub fn show(&self, outcome: Result<Vec<Diagnostic>>) -> Result {
+        if self.message_format != "json" || outcome.as_ref().is_err_and(Error::is_usage) {
+            return outcome.map(|warnings| super::print(&warnings));
+        }
+        let diagnostics = outcome.as_deref().unwrap_or_else(Error::diagnostics);
+        let line = |diagnostic| serde_json::to_string(diagnostic).expect("a diagnostic is plain data") + "\n";
+        output::print(&diagnostics.iter().map(line).collect::<String>())?;
+        outcome.map(drop).map_err(|_| Error::silent())
+    }
+}
+
+pub fn main(args: Args, flags: &Flags) -> Result {
+    args.messages.show(check_all(&args, flags))
+}
+
+fn check_all(args: &Args, flags: &Flags) -> Result<Vec<Diagnostic>> {
+    let mut paths = IndexSet::<_>::from_iter(args.files.iter().cloned());
+    if paths.is_empty() {
+        Recipe::locate("".as_ref())
+            .ok_or_else(|| Error::usage("name a file to check, since there is no aclspv.toml"))?;
+        let recipe = Recipe::open(None)?;
+        let configurations = recipe.select(args.config.as_deref())?.iter().chain(&recipe.host);
+        paths.extend(
+            configurations.flat_map(|known| known.modules.values().flatten()).map(|file| recipe.root.join(file)),
+        );
+    }
+    let mut diagnostics = Vec::new();
+    for path in &paths {
+        add_new(&mut diagnostics, check(path, args, flags).unwrap_or_else(|error| error.diagnostics));
+    }
+    Error::if_any(diagnostics)
+}
+
+fn check(path: &Path, args: &Args, flags: &Flags) -> Result<Vec<Diagnostic>> {
+    let source = Source::read(path)?;
+    let recipe = if args.no_recipe { None } else { Recipe::above(path.parent().unwrap_or(path), &Disk)? };
+    if recipe.is_none() && args.config.is_some() {
+        return Err(Error::usage(format!("--config needs a recipe, and none governs '{}'", source.name)));
+    }
+    let side = args.side.as_ref().map(|side| if side == "host" { Side::Host } else { Side::Device });
+    let plan = Plan::new(&source, flags, recipe.as_ref(), Choice { configuration: args.config.as_deref(), side })?;
+    Ok(plan.analyse(&source, &Disk)?.0)
+}
+
+/// Files that share a header would each report its faults.
+pub fn add_new(known: &mut Vec<Diagnostic>, mut found: Vec<Diagnostic>) {
+    found.retain(|new| !known.iter().any(|old| is_same_fault(old, new)));
+    known.append(&mut found);
+}

@@ -1,0 +1,32 @@
+//! `aclspv reflect`: a module's kernels and bindings as a table.
+
+use crate::flags::Flags;
+use crate::session::Session;
+use crate::source::Source;
+use crate::{Module, Result, emit, output};
+use aclspv_frontend::preprocess::Disk;
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  aclspv reflect blur.spv\n  aclspv reflect blur.cl --target webgpu --json")]
+pub struct Args {
+    /// A module, source or IR text; - is standard input
+    file: PathBuf,
+    /// Print the record itself
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn main(args: Args, flags: &Flags) -> Result {
+    let module = Module::build(Session::new(flags.options()?), &[Source::read(&args.file)?], &Disk)?;
+    super::print(module.warnings());
+    let record = module.reflection();
+    if args.json {
+        return output::print(&emit::record(record));
+    }
+    let mut sections: Vec<String> = record.kernels.iter().map(emit::kernel_table).collect();
+    let features: Vec<_> = record.features.iter().map(|feature| feature.name()).collect();
+    sections
+        .push(format!("device features: {}\n", if features.is_empty() { "none".into() } else { features.join(", ") }));
+    output::print(&sections.join("\n"))
+}

@@ -1,0 +1,38 @@
+//! `aclspv completions` and `aclspv headers`: files that the command carries for other tools.
+
+use crate::flags::Flags;
+use crate::{Result, output};
+use aclspv_frontend::preprocess::RUNTIME_HEADERS;
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  aclspv completions bash > ~/.local/share/bash-completion/completions/aclspv")]
+pub struct CompletionsArgs {
+    shell: clap_complete::Shell,
+}
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  aclspv headers include && gcc -I include -c shared.c")]
+pub struct HeadersArgs {
+    /// Where they go. It is made if it does not exist
+    folder: PathBuf,
+}
+
+pub fn completions(args: CompletionsArgs, command: clap::Command) -> Result {
+    let mut command = command.mut_subcommands(|command| match super::takes_flags(&command) {
+        true => command.args(Flags::long_arguments()),
+        false => command,
+    });
+    let mut script = Vec::new();
+    clap_complete::generate(args.shell, &mut command, "aclspv", &mut script);
+    output::write("-".as_ref(), &script)
+}
+
+pub fn headers(args: HeadersArgs) -> Result {
+    RUNTIME_HEADERS.iter().try_for_each(|(name, text)| {
+        let path = args.folder.join(name);
+        let folder = path.parent().unwrap_or(&args.folder);
+        std::fs::create_dir_all(folder).map_err(|error| output::failure(folder, error))?;
+        output::write(&path, text.as_bytes())
+    })
+}

@@ -1,0 +1,132 @@
+//! Builds a recipe's modules on all cores, or checks that those on disk are what a build gives.
+//! Invariant: the outputs depend on neither the project's folder, the current one, nor the order of the jobs.
+
+use super::Recipe;
+use super::analysis::is_for_device;
+use super::recipe::Configuration;
+use super::stamp::ProjectFiles;
+use crate::flags::Flags;
+use crate::session::Session;
+use crate::source::Source;
+use crate::{Diagnostic, Error, Module, Result, emit, output};
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Mode {
+    /// Build the modules whose inputs, settings or outputs changed.
+    Changed,
+    All,
+    /// Build all in memory, and compare.
+    Verify,
+}
+
+pub enum Outcome {
+    /// Built or verified, with these warnings.
+    Done(Vec<Diagnostic>),
+    Fresh,
+    /// All its files are host code.
+    NotForDevice,
+}
+
+struct Job<'a> {
+    root: &'a Path,
+    configuration: &'a Configuration,
+    name: &'a str,
+    files: &'a [PathBuf],
+}
+
+/// Each module's path and outcome, in the recipe's order. `flags` come after the recipe's.
+pub fn build(
+    recipe: &Recipe,
+    configurations: &[Configuration],
+    flags: &Flags,
+    mode: Mode,
+    threads: usize,
+) -> Vec<(PathBuf, Result<Outcome>)> {
+    let root = &recipe.root;
+    let is_elsewhere = root.components().any(|step| step.as_os_str() != ".");
+    let here = if is_elsewhere { std::env::current_dir().unwrap_or_default() } else { PathBuf::new() };
+    let flags = flags.clone().relative_to(&here);
+    let jobs = configurations.iter().flat_map(|configuration| {
+        configuration
+            .modules
+            .iter()
+            .map(move |(name, files)| (Job { root, configuration, name, files }, OnceLock::new()))
+    });
+    let (jobs, next) = (Vec::from_iter(jobs), AtomicUsize::new(0));
+    let work = || {
+        while let Some((job, outcome)) = jobs.get(next.fetch_add(1, Ordering::Relaxed)) {
+            outcome.get_or_init(|| job.run(&flags, mode));
+        }
+    };
+    std::thread::scope(|scope| {
+        for _ in 1..threads.min(jobs.len()) {
+            // With fewer threads than asked for, the others take more jobs.
+            _ = std::thread::Builder::new().spawn_scoped(scope, work);
+        }
+        work();
+    });
+    jobs.into_iter()
+        .filter_map(|(job, outcome)| Some((root.join(job.path("", "spv")), outcome.into_inner()?)))
+        .collect()
+}
+
+impl Job<'_> {
+    fn path(&self, folder: &str, extension: &str) -> PathBuf {
+        self.configuration.output.join(folder).join(format!("{}.{extension}", self.name))
+    }
+
+    fn run(&self, flags: &Flags, mode: Mode) -> Result<Outcome> {
+        let flags = self.configuration.flags.followed_by(flags);
+        let mut options = flags.options_in(self.root)?;
+        options.runtime_headers = options.runtime_headers.map(|folder| std::path::absolute(&folder).unwrap_or(folder));
+        let files = ProjectFiles::new(self.root, &format!("{options:?} {:?}", self.files));
+        let stamp = self.path(".stamps", "json");
+        if mode == Mode::Changed && files.is_fresh(&stamp) {
+            return Ok(Outcome::Fresh);
+        }
+        let mut sources = self.files.iter().map(|path| Source::read_from(&files, path)).collect::<Result<Vec<_>>>()?;
+        sources.retain(is_for_device);
+        if sources.is_empty() {
+            return Ok(Outcome::NotForDevice);
+        }
+        let module = Module::build(Session::new(options), &sources, &files);
+        let module = module.map_err(|error| Error { diagnostics: self.seen_from_here(error.diagnostics) })?;
+        let record = emit::record(module.reflection()).into_bytes();
+        let outputs = [(self.path("", "spv"), module.to_bytes()), (self.path("", "json"), record)];
+        if mode == Mode::Verify {
+            outputs.iter().try_for_each(|(path, bytes)| verify(&self.root.join(path), bytes))?;
+        } else {
+            outputs.iter().for_each(|(path, bytes)| files.note(path, Some(bytes)));
+            let (stamp, stamp_bytes) = (self.root.join(stamp), files.stamp());
+            let folder = stamp.parent().unwrap_or(self.root);
+            std::fs::create_dir_all(folder).map_err(|error| output::failure(folder, error))?;
+            let [(module_path, binary), (record_path, record)] =
+                outputs.map(|(path, bytes)| (self.root.join(path), bytes));
+            output::write_all(&[(&module_path, &binary), (&record_path, &record), (&stamp, &stamp_bytes)])?;
+        }
+        Ok(Outcome::Done(self.seen_from_here(module.warnings().into())))
+    }
+
+    /// Turns paths from the project's folder into paths from the current one.
+    fn seen_from_here(&self, mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
+        for diagnostic in &mut diagnostics {
+            let notes = diagnostic.notes.iter_mut().map(|note| &mut note.location);
+            for location in notes.chain([&mut diagnostic.location]).flatten().filter(|at| !at.file.starts_with('<')) {
+                location.file = self.root.join(&location.file).to_string_lossy().into();
+            }
+        }
+        diagnostics
+    }
+}
+
+fn verify(path: &Path, rebuilt: &[u8]) -> Result {
+    let fault = match std::fs::read(path) {
+        Ok(bytes) if bytes == rebuilt => return Ok(()),
+        Ok(_) => "differs from what the recipe builds".into(),
+        Err(error) => format!("cannot be read: {error}"),
+    };
+    Err(Error::new("stale-output", format!("'{}' {fault}", path.display())))
+}

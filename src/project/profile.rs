@@ -1,0 +1,70 @@
+//! Profiles that users describe: `[profile.NAME]` tables, in a recipe or in a file of their own.
+
+use super::toml_file::TomlFile;
+use crate::source::Source;
+use crate::{Error, Feature, Result};
+use aclspv_common::Profile;
+use aclspv_common::profile::Api;
+use serde::{Deserialize, Serialize};
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+use toml::Spanned;
+
+pub type Tables = BTreeMap<Spanned<String>, Table>;
+
+/// What is left out is as in the built-in profile `base`.
+#[derive(Deserialize, Serialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Table {
+    base: Api,
+    features: Option<BTreeSet<Feature>>,
+    #[serde(default, skip_serializing)]
+    enable: BTreeSet<Feature>,
+    #[serde(default, skip_serializing)]
+    disable: BTreeSet<Feature>,
+    max_push_constant_size: Option<u32>,
+    max_uniform_buffer_size: Option<u32>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ProfileFile {
+    profile: Tables,
+}
+
+pub fn profiles(tables: Tables, file: &TomlFile) -> Result<Vec<Profile>> {
+    let resolve = |(name, table): (Spanned<String>, Table)| {
+        if Profile::named(name.get_ref()).is_some() {
+            return Err(file.fail(file.fault(&name, format!("'{name}' is a built-in profile; choose another name"))));
+        }
+        let mut profile = Profile::of(table.base);
+        profile.name = name.into_inner();
+        profile.features = &(&table.features.unwrap_or(profile.features) | &table.enable) - &table.disable;
+        profile.max_push_constant_size = table.max_push_constant_size.unwrap_or(profile.max_push_constant_size);
+        profile.max_uniform_buffer_size = table.max_uniform_buffer_size.unwrap_or(profile.max_uniform_buffer_size);
+        Ok(profile)
+    };
+    tables.into_iter().map(resolve).collect()
+}
+
+/// Reads a file that holds one profile.
+pub fn read_profile(path: &Path) -> Result<Profile> {
+    let file = TomlFile::new(&Source::read(path)?)?;
+    let found = <[Profile; 1]>::try_from(profiles(file.parse::<ProfileFile>()?.profile, &file)?);
+    let message = || format!("'{}' must have exactly one [profile.NAME] table", path.display());
+    found.map(|[profile]| profile).map_err(|_| Error::new("invalid-recipe", message()))
+}
+
+/// The text that [`read_profile`] reads, which can also be pasted into a recipe.
+pub fn profile_to_toml(profile: &Profile) -> String {
+    let table = Table {
+        base: profile.api,
+        features: Some(profile.features.clone()),
+        enable: BTreeSet::new(),
+        disable: BTreeSet::new(),
+        max_push_constant_size: Some(profile.max_push_constant_size),
+        max_uniform_buffer_size: Some(profile.max_uniform_buffer_size),
+    };
+    let file = BTreeMap::from([("profile", BTreeMap::from([(&profile.name, table)]))]);
+    toml::to_string(&file).expect("a profile is tables of names and numbers")
+}
