@@ -5,7 +5,8 @@ use crate::ensure;
 use aclspv_ir::AttrKind::{self, Positive};
 use aclspv_ir::Class::{Any, Exactly, Int, Like, Pointer, Rest};
 use aclspv_ir::{
-    Attr, Attrs, Body, Builder, Module, Name, Op, OpDef, Proposal, Space, Surroundings, Traits, Type, Value, ops,
+    Attr, Attrs, Body, Builder, Module, Name, Op, OpDef, Proposal, Space, Surroundings, Traits, Type, Value, Values,
+    ops,
 };
 
 const PURE: OpDef = OpDef::new().with(Traits::PURE);
@@ -112,6 +113,12 @@ pub fn offset_by_bytes(b: &mut Builder, pointer: Value, bytes: i64) -> Value {
     }
     let index = b.constant(if i32::try_from(bytes).is_ok() { Type::I32 } else { Type::I64 }, bytes as u64);
     offset(b, pointer, index, 1)
+}
+
+/// `indices` are the element's, and perhaps a lane's.
+pub fn element(b: &mut Builder, object: Value, view: Type, indices: &[Value]) -> Value {
+    let operands: Values = std::iter::once(object).chain(indices.iter().copied()).collect();
+    b.value(ELEMENT, &operands, b.ty(object), Attrs::of("view", view))
 }
 
 pub fn load(b: &mut Builder, pointer: Value, ty: Type, align: u32) -> Value {

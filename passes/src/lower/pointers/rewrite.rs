@@ -1,0 +1,355 @@
+//! Rewrites one instance of a function, in the order of its text.
+//! Where pointers meet (results, loop arguments, parameters), they pass as a tag and an index, each only if it can vary.
+
+use super::access::Memory;
+use super::addresses::Addresses;
+use super::analysis::{Analysis, Fact, Instance};
+use super::outline::{Role, is_atomic, steps};
+use super::position::{Pointer, gcd, scaled};
+use super::roots::{Origin, Root, RootSet};
+use aclspv_common::diagnostic::Result;
+use aclspv_common::{Diagnostic, Options};
+use aclspv_dialects::{arith, func, mem, scf};
+use aclspv_ir::{Attr, Body, Builder, Context, Item, Name, Op, Space, Type, Value, Values};
+use rustc_hash::FxHashMap;
+use smallvec::smallvec;
+
+/// How many operations deep a 64-bit index is recomputed in 32 bits.
+const NARROWING_DEPTH: u32 = 12;
+
+pub struct Rewriter<'a> {
+    analysis: &'a Analysis,
+    instance: &'a Instance,
+    addresses: &'a Addresses,
+    /// The name of each live instance.
+    names: &'a [Option<Name>],
+    options: &'a Options,
+    pointers: FxHashMap<Value, Pointer>,
+    narrowed: FxHashMap<Value, Value>,
+    /// The roots that had to be told from others by their address.
+    pub ambiguous: RootSet,
+}
+
+impl<'a> Rewriter<'a> {
+    pub fn new(
+        analysis: &'a Analysis,
+        instance: usize,
+        addresses: &'a Addresses,
+        names: &'a [Option<Name>],
+        options: &'a Options,
+    ) -> Self {
+        let (pointers, narrowed, ambiguous) = Default::default();
+        let instance = &analysis.instances[instance];
+        Rewriter { analysis, instance, addresses, names, options, pointers, narrowed, ambiguous }
+    }
+
+    pub fn rewrite(&mut self, cx: &mut Context, item: &mut Item) -> Result<()> {
+        let body = &mut item.body;
+        let (entry, params) = (body.entry(), Values::from(body.params()));
+        let params = self.receive(body, &params, &self.instance.params, |body, ty| body.add_argument(entry, ty));
+        body.set_arguments(entry, &params);
+        item.results =
+            item.results.iter().zip(&self.instance.results).flat_map(|(&ty, fact)| carriers(ty, fact)).collect();
+
+        let ops = &self.analysis.outlines[&self.instance.function].ops;
+        for (op, role) in ops {
+            self.rewrite_op(&mut Builder::before(cx, body, *op), *op, role)?;
+        }
+        // A tag may name an alloca outside its block, so all of them move to the top.
+        for (op, role) in ops.iter().rev() {
+            if let Role::Names(root) = role {
+                let object = &self.analysis.roots[*root];
+                if matches!(object.origin, Origin::Alloca { .. }) && body.is_used(body.result(*op)) {
+                    *body.attrs_mut(*op) = object.lowered_attrs();
+                    body.move_op(*op, body.start_of(entry));
+                } else {
+                    body.erase(*op);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn rewrite_op(&mut self, b: &mut Builder, op: Op, role: &Role) -> Result<()> {
+        match role {
+            Role::Names(_) => {}
+            Role::Feeds(receivers) => {
+                let facts = self.facts(b.body, receivers);
+                self.send(b, op, &facts);
+                if b.body.kind(op) == scf::LOOP {
+                    let block = b.body.arm(op, 0);
+                    let arguments = self.receive(b.body, receivers, &facts, |body, ty| body.add_argument(block, ty));
+                    b.body.set_arguments(block, &arguments);
+                    self.receive_results(b.body, op, &self.facts(b.body, b.body.results(op)));
+                }
+            }
+            Role::Calls(_) => {
+                let callee = self.instance.callees[&op];
+                self.send(b, op, &self.analysis.instances[callee].params);
+                self.receive_results(b.body, op, &self.analysis.instances[callee].results);
+                let name = self.names[callee].clone().expect("what a live instance calls is live");
+                b.body.attrs_mut(op).set("callee", Attr::Symbol(name));
+            }
+            Role::Other => match b.body.kind(op) {
+                func::RETURN => self.send(b, op, &self.instance.results),
+                scf::SCOPE | scf::IF | scf::SWITCH => {
+                    self.receive_results(b.body, op, &self.facts(b.body, b.body.results(op)));
+                }
+                _ if b.body.results(op).iter().any(|&result| b.ty(result).is_pointer()) => {
+                    let pointer = self.make_pointer(b, op)?;
+                    self.pointers.insert(b.body.result(op), pointer);
+                    b.body.erase(op);
+                }
+                _ => {
+                    let results = self.use_pointers(b, op)?;
+                    b.body.replace(op, &results);
+                }
+            },
+        }
+        Ok(())
+    }
+
+    fn facts(&self, body: &Body, values: &[Value]) -> Vec<Fact> {
+        values.iter().map(|&value| self.instance.fact(body, value)).collect()
+    }
+
+    /// The lowered form of an operand. Null, an undefined pointer and a root's address need no values.
+    fn operand(&self, b: &mut Builder, op: Op, index: usize) -> Pointer {
+        let value = b.body.operand(op, index);
+        let fixed = |body: &mut Body| Pointer::unpack(body, self.instance.fact(body, value), Body::undef);
+        self.pointers.get(&value).cloned().unwrap_or_else(|| fixed(b.body))
+    }
+
+    /// Replaces the pointers among the operands of `op` by what their receivers take.
+    fn send(&self, b: &mut Builder, op: Op, receivers: &[Fact]) {
+        let mut operands = Values::new();
+        for (index, fact) in receivers.iter().enumerate() {
+            match b.body.operand(op, index) {
+                value if b.ty(value).is_pointer() => operands.extend(self.operand(b, op, index).pack(b, fact)),
+                value => operands.push(value),
+            }
+        }
+        b.body.set_operands(op, &operands);
+    }
+
+    /// The list of `receivers`, with new values from `add` in place of the pointers.
+    fn receive(
+        &mut self,
+        body: &mut Body,
+        receivers: &[Value],
+        facts: &[Fact],
+        add: impl Fn(&mut Body, Type) -> Value,
+    ) -> Values {
+        let mut lowered = Values::new();
+        for (&receiver, fact) in receivers.iter().zip(facts) {
+            if !body.ty(receiver).is_pointer() {
+                lowered.push(receiver);
+                continue;
+            }
+            let pointer = Pointer::unpack(body, fact.clone(), |body, ty| {
+                let carrier = add(body, ty);
+                lowered.push(carrier);
+                carrier
+            });
+            self.pointers.insert(receiver, pointer);
+        }
+        lowered
+    }
+
+    fn receive_results(&mut self, body: &mut Body, op: Op, facts: &[Fact]) {
+        let results = Values::from(body.results(op));
+        let results = self.receive(body, &results, facts, |body, ty| body.add_result(op, ty));
+        body.set_results(op, &results);
+    }
+
+    fn memory(&self, body: &Body, op: Op) -> Memory<'a> {
+        Memory { roots: &self.analysis.roots, profile: &self.options.profile, is_volatile: mem::is_volatile(body, op) }
+    }
+
+    fn make_pointer(&mut self, b: &mut Builder, op: Op) -> Result<Pointer> {
+        let fact = self.instance.fact(b.body, b.body.result(op));
+        let address = match b.body.kind(op) {
+            mem::OFFSET | mem::ELEMENT | mem::CAST | arith::SELECT if fact.roots.all().is_empty() => {
+                return Ok(Pointer::unpack(b.body, fact, Body::undef));
+            }
+            mem::OFFSET | mem::ELEMENT => return Ok(self.moved(b, op, &fact)),
+            mem::CAST => {
+                let mut pointer = self.operand(b, op, 0);
+                pointer.roots.retain(|root| fact.roots.contains(root));
+                return Ok(pointer);
+            }
+            arith::SELECT => {
+                let [yes, no] = [1, 2].map(|index| self.operand(b, op, index).pack(b, &fact));
+                let condition = b.body.operand(op, 0);
+                let mut chosen: Values =
+                    yes.into_iter().zip(no).map(|(yes, no)| b.apply(arith::SELECT, &[condition, yes, no])).collect();
+                return Ok(Pointer::unpack(b.body, fact, |_, _| chosen.remove(0)));
+            }
+            mem::FROM_INT => arith::resize(b, b.body.operand(op, 0), self.addresses.ty, false),
+            mem::LOAD => {
+                let from = self.operand(b, op, 0);
+                self.memory(b.body, op).load(b, &from, self.addresses.ty, mem::align(b.body, op), 0)
+            }
+            _ => return Err(unsupported(b, op, "nothing says what its result points to")),
+        };
+        if fact.roots.objects().len() > 1 {
+            self.ambiguous.extend(&fact.roots);
+        }
+        Ok(self.addresses.decode(b, address, fact.roots))
+    }
+
+    fn moved(&mut self, b: &mut Builder, op: Op, fact: &Fact) -> Pointer {
+        let mut pointer = self.operand(b, op, 0);
+        for (index, stride) in steps(b.body, op) {
+            pointer.at = match (b.body.as_signed(index), pointer.roots.index_type()) {
+                (Some(constant), _) => pointer.at.plus(constant.wrapping_mul(stride)),
+                (None, ty) => {
+                    let is_too_wide = b.ty(index).bits() > ty.bits();
+                    let index = if is_too_wide { self.narrowed(b, index, NARROWING_DEPTH) } else { index };
+                    let index = arith::resize(b, index, ty, true);
+                    pointer.at.advanced(b, index, stride)
+                }
+            };
+        }
+        pointer.at.low_bits = fact.low_bits;
+        pointer
+    }
+
+    /// The low word of a 64-bit value, computed from low words where that is the same.
+    fn narrowed(&mut self, b: &mut Builder, wide: Value, depth: u32) -> Value {
+        let Some(op) = b.body.defining_op(wide).filter(|_| depth > 0) else {
+            return b.convert(arith::TRUNCI, wide, Type::I32);
+        };
+        if let Some(&known) = self.narrowed.get(&wide) {
+            return known;
+        }
+        let (kind, operands) = (b.body.kind(op), Values::from(b.body.operands(op)));
+        let b = &mut Builder { place: b.body.after(op), loc: b.body.loc(op), cx: b.cx, body: b.body };
+        let is_short_shift = kind == arith::SHLI && b.body.as_constant(operands[1]).is_some_and(|count| count < 32);
+        let is_modular = matches!(
+            kind,
+            arith::ADDI | arith::SUBI | arith::MULI | arith::ANDI | arith::ORI | arith::XORI | arith::SELECT
+        );
+        let narrow = if is_modular || is_short_shift {
+            let mut narrow = |value| if b.ty(value).is_bool() { value } else { self.narrowed(b, value, depth - 1) };
+            let operands: Values = operands.into_iter().map(&mut narrow).collect();
+            b.apply(kind, &operands)
+        } else if matches!(kind, arith::EXTSI | arith::EXTUI) {
+            arith::resize(b, operands[0], Type::I32, kind == arith::EXTSI)
+        } else {
+            b.convert(arith::TRUNCI, wide, Type::I32)
+        };
+        self.narrowed.insert(wide, narrow);
+        narrow
+    }
+
+    /// Gives what stands for the results of an operation that takes pointers and makes none.
+    fn use_pointers(&mut self, b: &mut Builder, op: Op) -> Result<Values> {
+        let (memory, align) = (self.memory(b.body, op), mem::align(b.body, op));
+        let first = self.operand(b, op, 0);
+        let result = b.body.results(op).first().map(|&result| b.ty(result));
+        match (b.body.kind(op), result) {
+            (mem::LOAD, Some(ty)) => {
+                let is_padded = ty.lanes() == 3 && align >= ty.with_lanes(4).size() && !memory.is_volatile;
+                let is_padded = is_padded && memory.has_vector_views(&first);
+                return Ok(smallvec![memory.load(
+                    b,
+                    &first,
+                    ty,
+                    align,
+                    if is_padded { ty.scalar().size() } else { 0 }
+                )]);
+            }
+            (mem::TO_INT, Some(ty)) => {
+                let address = self.addresses.encode(b, &first);
+                return Ok(smallvec![arith::resize(b, address, ty, false)]);
+            }
+            (mem::IS_IN, _) => {
+                let space = b.body.attrs(op).ty("space").and_then(Type::space).unwrap_or(Space::Generic);
+                let is_in = |root| root != Root::NULL && self.analysis.roots[root].may_be_seen_as(space);
+                return Ok(smallvec![first.by_root(b, Type::BOOL, |root| is_in(root).into())]);
+            }
+            (mem::EQ | mem::LT | mem::DIFF, Some(ty)) => return Ok(smallvec![self.compare(b, op, ty)]),
+            (mem::STORE, _) => {
+                let mut value = b.body.operand(op, 1);
+                if b.ty(value).is_pointer() {
+                    let stored = self.operand(b, op, 1);
+                    value = self.addresses.encode(b, &stored);
+                }
+                memory.store(b, &first, value, align);
+            }
+            (mem::COPY | mem::ZERO, _) => {
+                let source = (b.body.kind(op) == mem::COPY).then(|| self.operand(b, op, 1));
+                memory.fill(b, &first, source.as_ref(), mem::size(b.body, op), align);
+            }
+            _ if is_atomic(b.body, op) => return memory.atomic(b, op, &first),
+            _ => return self.use_handles(b, op),
+        }
+        Ok(Values::new())
+    }
+
+    fn compare(&self, b: &mut Builder, op: Op, result: Type) -> Value {
+        let sides = [0, 1].map(|index| self.operand(b, op, index));
+        let ty = sides[0].roots.index_type().max(sides[1].roots.index_type());
+        if b.body.kind(op) == mem::EQ && ty == Type::I64 {
+            let addresses = sides.map(|side| self.addresses.encode(b, &side));
+            return b.apply(arith::EQ, &addresses);
+        }
+        let unit = gcd(sides[0].at.grain(), sides[1].at.grain()).max(1);
+        let counts = sides.each_ref().map(|side| side.at.count(b, unit, ty));
+        match b.body.kind(op) {
+            mem::EQ => {
+                let is_same_root = b.apply(arith::EQ, &sides.each_ref().map(|side| side.tag));
+                let is_same_place = b.apply(arith::EQ, &counts);
+                b.apply(arith::ANDI, &[is_same_root, is_same_place])
+            }
+            // Signed, for the loop that steps down past the start. Only a count of bytes can need the sign bit itself.
+            mem::LT if unit > 1 => b.apply(arith::SLT, &counts),
+            mem::LT => {
+                let distance = b.apply(arith::SUBI, &counts);
+                b.apply_with(arith::SLT, distance, 0)
+            }
+            _ => {
+                let distance = b.apply(arith::SUBI, &counts);
+                let distance = arith::resize(b, distance, result, true);
+                scaled(b, distance, unit)
+            }
+        }
+    }
+
+    /// An operation on images and samplers is copied for each combination of them that it may be given.
+    fn use_handles(&self, b: &mut Builder, op: Op) -> Result<Values> {
+        let mut spaces = b.body.operands(op).iter().filter_map(|&operand| b.ty(operand).space());
+        if spaces.any(|space| space != Space::Handle) || !b.body.regions(op).is_empty() {
+            return Err(unsupported(b, op, "nothing says what it does with a pointer"));
+        }
+        Ok(self.choose_handles(b, op, &[]))
+    }
+
+    fn choose_handles(&self, b: &mut Builder, op: Op, chosen: &[Value]) -> Values {
+        let results = b.body.types(b.body.results(op));
+        let Some(&next) = b.body.operands(op).get(chosen.len()) else {
+            let copy = b.create(b.body.kind(op), chosen, &results, b.body.attrs(op).clone());
+            return b.body.results(copy).into();
+        };
+        if !b.ty(next).is_pointer() {
+            return self.choose_handles(b, op, &[chosen, &[next]].concat());
+        }
+        let handle = self.operand(b, op, chosen.len());
+        handle.dispatch(b, handle.roots.objects(), &results, &mut |b, root| {
+            let address = self.memory(b.body, op).address_of(b, root);
+            self.choose_handles(b, op, &[chosen, &[address]].concat())
+        })
+    }
+}
+
+/// The types that a value of type `ty` passes as.
+fn carriers(ty: Type, fact: &Fact) -> impl Iterator<Item = Type> + use<> {
+    let tag = (fact.roots.all().len() > 1).then_some(Type::I32);
+    let index = (fact.grain != 0).then(|| fact.roots.index_type());
+    (!ty.is_pointer()).then_some(ty).into_iter().chain(tag).chain(index)
+}
+
+fn unsupported(b: &Builder, op: Op, why: &str) -> Diagnostic {
+    Diagnostic::error("unbound-pointer", b.loc, format!("cannot lower '{}': {why}", b.body.def(op)))
+}
