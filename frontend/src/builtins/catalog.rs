@@ -28,6 +28,7 @@ pub struct Definition {
 /// The template variables that a name such as `convert_int4_rtz` fixes.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Named {
+    pub element: Option<Scalar>,
     pub destination: Option<Scalar>,
     pub lanes: Option<u8>,
     pub word: &'static str,
@@ -149,14 +150,25 @@ pub fn functions(name: &str, caller: Caller) -> impl Iterator<Item = (Definition
     let (index, named) = match find(name) {
         // A template's own name, such as `vloadn`, names no function.
         Some(index) => ((template != name || !is_template).then_some(index), Named::default()),
-        None => (find(&template), named),
+        None => c_function(name).unwrap_or_else(|| (find(&template), named)),
     };
     let admits = move |definition: &Definition| {
         named.lanes.is_none_or(|lanes| definition.allows_width("n", lanes))
             && named.destination.is_none_or(|scalar| definition.scalars("D").contains(&scalar))
+            && named.element.is_none_or(|scalar| definition.scalars("T").contains(&scalar))
             && definition.allows_word(named.word)
     };
     run_from(index).filter(move |found| found.is_visible_to(caller) && admits(found)).map(move |found| (found, named))
+}
+
+/// clang's names for C's maths: `__builtin_sin` is `sin` of a double, and `__builtin_sinf` of a float.
+fn c_function(name: &str) -> Option<(Option<usize>, Named)> {
+    let name = name.strip_prefix("__builtin_")?;
+    let (index, element) = match find(name) {
+        Some(index) => (index, (!name.starts_with("is") && name != "signbit").then_some(Double)),
+        None => (find(name.strip_suffix('f')?)?, Some(Float)),
+    };
+    Some((Some(index), Named { element, lanes: Some(1), ..Named::default() }))
 }
 
 /// Puts variables for the type, width and rounding in a name: `convert_int4_rtz` gives `convert_Dn_R`.

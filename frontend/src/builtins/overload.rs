@@ -108,7 +108,7 @@ fn add_candidates(definition: Definition, named: Named, args: &[Type], types: &m
 
     let (destination, word) = (named.destination.unwrap_or(Scalar::Bool), named.word);
     for (lanes, other_lanes) in pairs {
-        for element in definition.scalars("T") {
+        for element in named.element.map_or_else(|| definition.scalars("T"), |element| smallvec![element]) {
             found.extend(candidate(
                 Instance { definition, element, destination, lanes, other_lanes, word },
                 args,

@@ -1,0 +1,78 @@
+//! Runs the kernels in `facts/`, each of which states facts with `CHECK`. The interpreter also looks for races and
+//! stray accesses, and Vulkan runs them unoptimised so that nothing is folded away.
+
+use crate::probe::compile;
+use aclspv::run::{Backend, Interpreter, Launch};
+
+const PRELUDE: &str = "
+#define FACTS(name) kernel void name(global int *failed_line, global int *zeros)
+#define CHECK(...) do if (!(__VA_ARGS__)) atomic_max(failed_line, __LINE__); while (0)
+#define SAME(x, y) CHECK(all((x) == (y)))
+#define SAME_BITS(x, y) CHECK(as_uint(x) == as_uint(y))
+#define NEAR(x, y) CHECK(fabs((x) - (y)) <= 2e-3f * fabs(y))
+#line 1
+";
+
+fn check(source: &str, flags: &str, global: &[u32], local: &[u32], offset: &[u32]) {
+    let interpreters = [(Interpreter::new().check(true).into(), ""), (Backend::default(), "")];
+    for (backend, level) in
+        interpreters.into_iter().chain(crate::support::vulkan().map(|device| (device.clone(), "-O0")))
+    {
+        let program = compile(&backend, &format!("{flags} {level}"), &format!("{PRELUDE}{source}"));
+        for kernel in &program.reflection().kernels {
+            let (mut failed_line, mut zeros) = ([0], [0; 1024]);
+            let launch = Launch::new(&kernel.name, global).local_size(local).offset(offset);
+            let outcome = program.run(launch.buffer(&mut failed_line).buffer(&mut zeros));
+            outcome.unwrap_or_else(|error| panic!("{} on {backend:?}: {error}", kernel.name));
+            if let line @ 1.. = failed_line[0] {
+                panic!("false on {backend:?}, at line {line}: {}", source.lines().nth(line as usize - 1).unwrap());
+            }
+        }
+    }
+}
+
+fn check_alone(source: &str, flags: &str) {
+    check(source, flags, &[1], &[1], &[0]);
+}
+
+#[test]
+fn work_items() {
+    check(include_str!("facts/work_items.cl"), "", &[6, 4], &[3, 2], &[10, 20]);
+    check(include_str!("facts/work_items.cl"), "--size-t 64", &[6, 4], &[3, 2], &[10, 20]);
+}
+
+#[test]
+fn maths() {
+    check_alone(include_str!("facts/maths.cl"), "");
+}
+
+#[test]
+fn approximations() {
+    check_alone(include_str!("facts/approximations.cl"), "-cl-fast-relaxed-math");
+}
+
+#[test]
+fn vectors() {
+    check_alone(include_str!("facts/vectors.cl"), "");
+}
+
+#[test]
+fn loads_and_stores() {
+    check_alone(include_str!("facts/loads_and_stores.cl"), "--disable float16");
+}
+
+#[test]
+fn clang_builtins() {
+    check_alone(include_str!("facts/clang.cl"), "");
+}
+
+#[test]
+fn atomics() {
+    check(include_str!("facts/atomics.cl"), "-cl-std=CL2.0", &[32], &[32], &[0]);
+}
+
+/// The group is larger than a scan's scratch array, and ends in a part of a sub-group.
+#[test]
+fn groups() {
+    check(include_str!("facts/groups.cl"), "-cl-std=CL2.0", &[100, 3], &[100, 3], &[0, 0]);
+}

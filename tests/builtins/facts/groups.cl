@@ -1,0 +1,38 @@
+// Launched as one group of 100 by 3.
+
+#define ID ((int)get_local_linear_id())
+
+FACTS(work_groups) {
+    CHECK(work_group_scan_inclusive_add(ID) == ID * (ID + 1) / 2);
+    CHECK(work_group_scan_exclusive_max((float)ID) == (ID == 0 ? -INFINITY : ID - 1));
+    CHECK(work_group_reduce_min(7ul + ID) == 7 && work_group_reduce_add(0.5) == 150);
+    CHECK(work_group_broadcast(ID, 5, 2) == 205 && work_group_broadcast(ID, 7) == 7);
+    CHECK(work_group_any(ID == 299) && !work_group_all(ID) && work_group_all(ID + 1));
+}
+
+FACTS(sub_groups) {
+    uint lane = get_sub_group_local_id(), size = get_sub_group_size();
+    CHECK(sub_group_reduce_add(1) == size && size <= get_max_sub_group_size());
+    CHECK(get_sub_group_id() < get_num_sub_groups());
+    CHECK(work_group_reduce_add(sub_group_elect()) == get_num_sub_groups());
+    CHECK(sub_group_scan_inclusive_add(2.0f) == 2 * lane + 2);
+    CHECK(sub_group_scan_exclusive_min(lane) == (lane == 0 ? UINT_MAX : 0));
+    CHECK(sub_group_reduce_max(-(int)lane) == 0);
+    CHECK(sub_group_broadcast(lane, 1) == 1 && sub_group_shuffle_xor(lane, 1) == (lane ^ 1));
+    CHECK(sub_group_any(lane == 1) && !sub_group_all(lane) && sub_group_ballot(lane == 1).x == 2);
+}
+
+FACTS(copies) {
+    local int2 pairs[350];
+    for (int i = ID; i < 350; i += 300) pairs[i] = (int2)(i, -i);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    event_t event = async_work_group_copy((global int2 *)zeros, pairs, 350, 0);
+    wait_group_events(1, &event);
+    CHECK(zeros[698] == 349 && zeros[700] == 0);
+
+    local int evens[350];
+    prefetch(zeros, 700);
+    event = async_work_group_strided_copy(evens, zeros + 1, 350, 2, 0);
+    wait_group_events(1, &event);
+    CHECK(evens[349 - ID] == ID - 349);
+}

@@ -1,0 +1,13 @@
+//! The built-in functions, on the interpreter and on Vulkan, against references computed here.
+
+mod accuracy;
+mod conversions;
+mod facts;
+mod images;
+mod integers;
+mod overloads;
+mod printf;
+mod probe;
+mod references;
+#[path = "../support/mod.rs"]
+mod support;
