@@ -9,6 +9,7 @@ mod lower;
 mod optimize;
 
 pub use interface::describe;
+pub use optimize::peephole;
 
 use aclspv_ir::PassDef;
 

@@ -3,7 +3,7 @@
 use super::{BITCAST, CONVERTF, EXTSI, EXTUI, TRUNCI};
 use crate::ensure;
 use aclspv_ir::eval::{Kernel, round_to_half, unary};
-use aclspv_ir::{Body, Op, Surroundings, Type};
+use aclspv_ir::{Body, Op, OpKind, Surroundings, Type};
 use half::f16;
 
 /// Defines an `eval` hook for each pair of a source and a target width. In a target, `$value` is the source.
@@ -46,11 +46,16 @@ conversion!(float_to_float(a) from [16 => f16: f32::from, 32 => f32, 64 => f64]
 pub fn verify(body: &Body, op: Op, _: Surroundings) -> Result<(), String> {
     let (from, to) = (body.ty(body.operand(op, 0)), body.ty(body.result(op)));
     ensure(from.lanes() == to.lanes(), "must keep the number of lanes")?;
-    match body.kind(op) {
-        EXTSI | EXTUI => ensure(from.bits() < to.bits(), "must widen"),
-        TRUNCI => ensure(from.bits() > to.bits(), "must narrow"),
-        CONVERTF => ensure(from.bits() != to.bits(), "must change the width"),
-        BITCAST => ensure(from.bits() == to.bits(), "must keep the width"),
-        _ => Ok(()),
+    width_fault(body.kind(op), from, to).map_or(Ok(()), |fault| Err(fault.into()))
+}
+
+/// Why an operation of this kind cannot go from one width to the other, if it cannot.
+pub fn width_fault(kind: OpKind, from: Type, to: Type) -> Option<&'static str> {
+    match kind {
+        EXTSI | EXTUI if from.bits() >= to.bits() => Some("must widen"),
+        TRUNCI if from.bits() <= to.bits() => Some("must narrow"),
+        CONVERTF if from.bits() == to.bits() => Some("must change the width"),
+        BITCAST if from.bits() != to.bits() => Some("must keep the width"),
+        _ => None,
     }
 }

@@ -3,6 +3,8 @@
 mod convert;
 mod fold;
 
+pub use convert::width_fault;
+
 use aclspv_ir::Class::{self, Any, Bool, Float, Int, IntOrBool, Like, MaskOf, Number};
 use aclspv_ir::{Builder, OpDef, Traits, Type, Value, eval, ops};
 

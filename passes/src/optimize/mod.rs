@@ -7,6 +7,7 @@ mod gvn;
 mod inline;
 mod licm;
 mod mem2reg;
+pub mod peephole;
 mod recursion;
 mod scalarize;
 mod simplify;
@@ -28,5 +29,6 @@ pub const PASSES: &[PassDef] = &[
     simplify::PASS,
     unroll::PASS,
     gvn::PASS,
+    peephole::PASS,
     licm::PASS,
 ];

@@ -36,6 +36,10 @@ pub struct Accesses {
 
 impl Accesses {
     pub fn of(body: &Body, module: &Module, alloca: Op) -> Option<Accesses> {
+        if body.attrs(alloca).has("spec_id") {
+            // Its size is the host's to set.
+            return None;
+        }
         let mut found = Accesses { list: Vec::new(), pointers: Vec::new(), are_at_constant_offsets: true };
         let mut pending = vec![(body.result(alloca), Some(0_i64))];
         while let Some((pointer, offset)) = pending.pop() {

@@ -1,0 +1,194 @@
+//! The IR as an `egg` language, and rules as its rewrites.
+
+use super::rule::{Bindings, Literal, Rule, Scope, Term};
+use crate::analysis::bits::Facts;
+use aclspv_common::options::FloatMode;
+use aclspv_ir::{OpDef, OpKind, Traits, Type, Value};
+use egg::{DidMerge, ENodeOrVar, Id, Pattern, PatternAst, Rewrite, Subst, Symbol, Var};
+use smallvec::SmallVec;
+use std::sync::Arc;
+
+pub type Graph = egg::EGraph<Node, Analysis>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Head {
+    Constant(u64),
+    /// A value that no rule can see into.
+    Opaque(Value),
+    Apply(OpKind),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Node {
+    pub head: Head,
+    pub ty: Type,
+    pub children: SmallVec<[Id; 4]>,
+}
+
+impl egg::Language for Node {
+    type Discriminant = Head;
+
+    fn discriminant(&self) -> Head {
+        self.head
+    }
+
+    /// Types are left out, so that a pattern matches at every width.
+    fn matches(&self, other: &Node) -> bool {
+        self.head == other.head
+    }
+
+    fn children(&self) -> &[Id] {
+        &self.children
+    }
+
+    fn children_mut(&mut self) -> &mut [Id] {
+        &mut self.children
+    }
+}
+
+impl std::fmt::Display for Node {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "{:?}", self.head)
+    }
+}
+
+/// Each class has the facts of all its nodes.
+#[derive(Debug)]
+pub struct Analysis {
+    mode: FloatMode,
+    /// Those of the node that is being added.
+    incoming: Facts,
+}
+
+impl egg::Analysis<Node> for Analysis {
+    type Data = Facts;
+
+    fn make(graph: &mut Graph, _: &Node, _: Id) -> Facts {
+        graph.analysis.incoming
+    }
+
+    fn remake(graph: &mut Graph, _: &Node, class: Id) -> Facts {
+        graph[class].data
+    }
+
+    fn merge(&mut self, kept: &mut Facts, other: Facts) -> DidMerge {
+        *kept = kept.and(other);
+        DidMerge(false, false)
+    }
+}
+
+impl Analysis {
+    pub fn new(mode: FloatMode) -> Analysis {
+        Analysis { mode, incoming: Facts::unknown(Type::BOOL) }
+    }
+}
+
+/// A node whose value is known is added as that constant.
+pub fn add(graph: &mut Graph, head: Head, children: &[Id], facts: Facts) -> Id {
+    graph.analysis.incoming = facts;
+    let (head, children) = facts.constant.map_or((head, children), |bits| (Head::Constant(bits), &[]));
+    graph.add(Node { head, ty: facts.ty, children: children.into() })
+}
+
+struct Match<'a> {
+    graph: &'a mut Graph,
+    variables: &'a [Id],
+}
+
+impl Scope for Match<'_> {
+    type Item = Id;
+
+    fn variable(&self, index: usize) -> Id {
+        self.variables[index]
+    }
+
+    fn type_of(&self, class: Id) -> Type {
+        self.graph[class].data.ty
+    }
+
+    fn constant(&mut self, ty: Type, bits: u64) -> Id {
+        add(self.graph, Head::Constant(bits), &[], Facts::constant(ty, bits))
+    }
+
+    fn apply(&mut self, def: &'static OpDef, operands: &[Id], ty: Type) -> Id {
+        let facts: SmallVec<[_; 4]> = operands.iter().map(|&operand| self.graph[operand].data).collect();
+        add(self.graph, Head::Apply(def.kind), operands, Facts::after(def, &facts, ty))
+    }
+}
+
+/// In a pattern a literal is one more variable, whose value is checked once its type is known.
+struct Replacement {
+    rule: Arc<Rule>,
+    literals: Vec<Literal>,
+}
+
+impl egg::Applier<Node, Analysis> for Replacement {
+    fn apply_one(
+        &self,
+        graph: &mut Graph,
+        class: Id,
+        found: &Subst,
+        _: Option<&PatternAst<Node>>,
+        _: Symbol,
+    ) -> Vec<Id> {
+        let (rule, ty) = (&self.rule, graph[class].data.ty);
+        let classes: SmallVec<[Id; 8]> =
+            (0..rule.variables.len() + self.literals.len()).map(|index| found[Var::from_u32(index as u32)]).collect();
+        let facts: SmallVec<[Facts; 8]> = classes.iter().map(|&class| graph[class].data).collect();
+        let is_equal =
+            |(literal, facts): (&Literal, &Facts)| facts.constant.is_some() && facts.constant == literal.bits(facts.ty);
+        let applies = self.literals.iter().zip(&facts[rule.variables.len()..]).all(is_equal)
+            && rule.allows(&facts, ty, graph.analysis.mode)
+            && rule.replacement.build(&mut Bindings(&facts), ty).is_some_and(|facts| facts.ty == ty);
+        let built = applies.then(|| rule.replacement.build(&mut Match { graph, variables: &classes }, ty)).flatten();
+        built.filter(|&new| graph.union(class, new)).map(|_| class).into_iter().collect()
+    }
+}
+
+/// One rewrite for each order of the pattern's commutative operands.
+pub fn rewrites(rule: &Arc<Rule>) -> Vec<Rewrite<Node, Analysis>> {
+    let rewrite = |(order, pattern): (usize, Term)| {
+        let (mut tree, mut literals) = (PatternAst::default(), Vec::new());
+        add_pattern(&pattern, rule, &mut tree, &mut literals);
+        Rewrite::new(format!("{}/{order}", rule.name), Pattern::new(tree), Replacement { rule: rule.clone(), literals })
+            .ok()
+    };
+    orders(&rule.pattern, rule).into_iter().enumerate().filter_map(rewrite).collect()
+}
+
+fn add_pattern(term: &Term, rule: &Rule, tree: &mut PatternAst<Node>, literals: &mut Vec<Literal>) -> Id {
+    let node = match term {
+        Term::Variable(index) => ENodeOrVar::Var(Var::from_u32(*index as u32)),
+        Term::Literal(literal) => {
+            literals.push(*literal);
+            ENodeOrVar::Var(Var::from_u32((rule.variables.len() + literals.len() - 1) as u32))
+        }
+        Term::Apply(def, operands) => {
+            let children = operands.iter().map(|operand| add_pattern(operand, rule, tree, literals)).collect();
+            ENodeOrVar::ENode(Node { head: Head::Apply(def.kind), ty: Type::BOOL, children })
+        }
+    };
+    tree.add(node)
+}
+
+/// Constants are always on the right, so they need no second order.
+fn orders(term: &Term, rule: &Rule) -> Vec<Term> {
+    const MAX_ORDERS: usize = 16;
+    let Term::Apply(def, operands) = term else { return vec![term.clone()] };
+    let mut lists: Vec<Vec<Term>> = vec![Vec::new()];
+    for operand in operands {
+        let choices = orders(operand, rule);
+        let longer = lists
+            .iter()
+            .flat_map(|list| choices.iter().map(move |choice| [&list[..], std::slice::from_ref(choice)].concat()));
+        lists = longer.take(MAX_ORDERS).collect();
+    }
+    let is_constant = |term: &Term| match term {
+        Term::Variable(index) => rule.variables[*index].starts_with('#'),
+        _ => matches!(term, Term::Literal(_)),
+    };
+    if def.is(Traits::COMMUTATIVE) && !operands.last().is_some_and(is_constant) {
+        lists.extend(lists.clone().into_iter().map(|list| list.into_iter().rev().collect()));
+    }
+    lists.into_iter().map(|list| Term::Apply(def, list)).collect()
+}

@@ -1,0 +1,182 @@
+//! A rewrite rule, and how its terms get their types. Rules name no types, so one rule serves every width.
+
+use crate::analysis::bits::Facts;
+use aclspv_common::Loc;
+use aclspv_common::options::FloatMode;
+use aclspv_dialects::arith;
+use aclspv_ir::{Class, OpDef, OpKind, Type, eval};
+use smallvec::SmallVec;
+
+#[derive(Debug)]
+pub struct Rule {
+    pub name: String,
+    pub loc: Loc,
+    /// With their sigils. One that begins with `#` matches only constants.
+    pub variables: Vec<String>,
+    pub pattern: Term,
+    pub replacement: Term,
+    pub conditions: Vec<(Condition, Vec<Term>)>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Term {
+    Variable(usize),
+    Literal(Literal),
+    Apply(&'static OpDef, Vec<Term>),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Literal {
+    Int(i64),
+    Float(f64),
+}
+
+impl Literal {
+    pub fn bits(self, ty: Type) -> Option<u64> {
+        match self {
+            Literal::Int(value) => (ty.is_int() || ty.is_bool()).then_some(value as u64 & ty.mask()),
+            Literal::Float(value) => ty.is_float().then(|| eval::float_to_bits(ty, value)),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Condition {
+    pub name: &'static str,
+    pub arity: usize,
+    pub holds: fn(&[Facts], FloatMode) -> bool,
+}
+
+const fn condition(name: &'static str, arity: usize, holds: fn(&[Facts], FloatMode) -> bool) -> Condition {
+    Condition { name, arity, holds }
+}
+
+pub const CONDITIONS: &[Condition] = &[
+    condition("nonnegative", 1, |of, _| of[0].ty.is_int() && of[0].is_nonnegative()),
+    condition("below", 2, |of, _| of[1].constant.is_some_and(|limit| of[0].max < limit)),
+    condition("disjoint", 2, |of, _| of[0].possible & of[1].possible == 0),
+    condition("shift", 1, |of, _| of[0].max < of[0].ty.bits().into()),
+    condition("power_of_two", 1, |of, _| is_power_of_two(of[0])),
+    condition("normal", 1, |of, _| normal_magnitude(of[0]).is_some()),
+    condition("wide", 1, |of, _| of[0].ty.bits() == 64),
+    condition("narrow", 1, |of, _| of[0].ty.bits() < 64),
+    condition("no_signed_zeros", 0, |_, mode| mode.no_signed_zeros),
+    condition("finite_math", 0, |_, mode| mode.finite_only),
+    condition("unsafe_math", 0, |_, mode| mode.unsafe_math),
+];
+
+fn normal_magnitude(facts: Facts) -> Option<f64> {
+    let smallest = match facts.ty {
+        Type::F16 => 1.0 / 16384.0,
+        Type::F32 => f32::MIN_POSITIVE.into(),
+        Type::F64 => f64::MIN_POSITIVE,
+        _ => return None,
+    };
+    Some(eval::float_from_bits(facts.ty, facts.constant?).abs()).filter(|size| size.is_finite() && *size >= smallest)
+}
+
+fn is_power_of_two(facts: Facts) -> bool {
+    match normal_magnitude(facts) {
+        Some(size) => size.to_bits().trailing_zeros() >= f64::MANTISSA_DIGITS - 1,
+        None => facts.ty.is_int() && facts.constant.is_some_and(u64::is_power_of_two),
+    }
+}
+
+/// What a term is built in: an e-graph, or just the facts about its variables.
+pub trait Scope {
+    type Item: Copy;
+    fn variable(&self, index: usize) -> Self::Item;
+    fn type_of(&self, item: Self::Item) -> Type;
+    fn constant(&mut self, ty: Type, bits: u64) -> Self::Item;
+    fn apply(&mut self, def: &'static OpDef, operands: &[Self::Item], ty: Type) -> Self::Item;
+}
+
+pub struct Bindings<'a>(pub &'a [Facts]);
+
+impl Scope for Bindings<'_> {
+    type Item = Facts;
+
+    fn variable(&self, index: usize) -> Facts {
+        self.0[index]
+    }
+
+    fn type_of(&self, facts: Facts) -> Type {
+        facts.ty
+    }
+
+    fn constant(&mut self, ty: Type, bits: u64) -> Facts {
+        Facts::constant(ty, bits)
+    }
+
+    fn apply(&mut self, def: &'static OpDef, operands: &[Facts], ty: Type) -> Facts {
+        Facts::after(def, operands, ty)
+    }
+}
+
+impl Rule {
+    /// Whether its variables may stand for such values, where the pattern has the type `ty`.
+    pub fn allows(&self, variables: &[Facts], ty: Type, mode: FloatMode) -> bool {
+        let suits = |(name, facts): (&String, &Facts)| name.starts_with('?') || facts.constant.is_some();
+        let holds = |(condition, terms): &(Condition, Vec<Term>)| {
+            let arguments = terms.iter().map(|term| term.build(&mut Bindings(variables), ty));
+            arguments.collect::<Option<SmallVec<[_; 2]>>>().is_some_and(|arguments| (condition.holds)(&arguments, mode))
+        };
+        self.variables.iter().zip(variables).all(suits) && self.conditions.iter().all(holds)
+    }
+}
+
+impl Term {
+    /// It has the type `expected` unless its variables say otherwise. Gives `None` if it cannot be typed.
+    pub fn build<S: Scope>(&self, scope: &mut S, expected: Type) -> Option<S::Item> {
+        self.build_with(scope, Some(expected), None)
+    }
+
+    /// `open` is the type of a part that nothing else fixes, such as the middle of two conversions.
+    pub fn build_with<S: Scope>(&self, scope: &mut S, expected: Option<Type>, open: Option<Type>) -> Option<S::Item> {
+        let ty = self.own_type(scope).or(expected).or(open)?;
+        let (def, terms) = match self {
+            Term::Variable(index) => return Some(scope.variable(*index)),
+            Term::Literal(literal) => return Some(scope.constant(ty, literal.bits(ty)?)),
+            Term::Apply(def, terms) => (*def, terms),
+        };
+        let (mut operands, mut types) = (SmallVec::<[_; 4]>::new(), SmallVec::<[_; 4]>::new());
+        for (index, term) in terms.iter().enumerate() {
+            let implied = match def.operands[index] {
+                Class::Bool => Some(Type::BOOL),
+                _ => (def.results == [Class::Like(model_of(def, index))]).then_some(ty),
+            };
+            let operand = term.build_with(scope, shared_type(def, terms, index, scope).or(implied), open)?;
+            types.push(scope.type_of(operand));
+            operands.push(operand);
+        }
+        is_well_typed(def, &types, ty).then(|| scope.apply(def, &operands, ty))
+    }
+
+    pub fn all_operations(&self, test: &mut impl FnMut(OpKind) -> bool) -> bool {
+        let Term::Apply(def, operands) = self else { return true };
+        test(def.kind) && operands.iter().all(|operand| operand.all_operations(test))
+    }
+
+    fn own_type(&self, scope: &impl Scope) -> Option<Type> {
+        match self {
+            Term::Variable(index) => Some(scope.type_of(scope.variable(*index))),
+            Term::Literal(_) => None,
+            Term::Apply(def, terms) => def.result_type(|index| shared_type(def, terms, index, scope)),
+        }
+    }
+}
+
+/// The first operand that must have the type of this one.
+fn model_of(def: &OpDef, index: usize) -> usize {
+    if let Class::Like(model) = def.operands[index] { model } else { index }
+}
+
+/// The type that an operand has, if it or one that must be like it says so.
+fn shared_type(def: &OpDef, terms: &[Term], index: usize, scope: &impl Scope) -> Option<Type> {
+    let mut alike = (0..terms.len()).filter(|&other| model_of(def, other) == model_of(def, index));
+    alike.find_map(|other| terms[other].own_type(scope))
+}
+
+fn is_well_typed(def: &OpDef, operands: &[Type], result: Type) -> bool {
+    def.accepts(operands, &[result]) && arith::width_fault(def.kind, operands[0], result).is_none()
+}
