@@ -58,28 +58,83 @@ def stirling(x: mpf) -> mpf:
 
 def fits() -> Iterator[Fit]:
     half_ln2, root2, octant = mpf("0.3467"), mp.sqrt(2), mpf("0.787")
-    yield Fit("exp_tail", "(exp(x) - 1 - x) / x^2", lambda x: (mp.expm1(x) - x) / x**2,
-              -half_ln2, half_ln2, lambda x: x**2 / mp.expm1(x), 0.3)
-    yield Fit("log1p_tail", "(log(1 + x) - x) / x^2", lambda x: (mp.log1p(x) - x) / x**2,
-              1 / root2 - 1, root2 - 1, lambda x: x**2 / mp.log1p(x), 0.6, ("float",))
-    yield Fit("atanh_tail", "(atanh(x) - x - x^3 / 3) / x^5, as a function of x^2",
-              of_root(lambda x: (mp.atanh(x) - x - x**3 / 3) / x**5), mpf(0), mpf("0.02944"), lambda s: s**2, 0.001)
+    yield Fit(
+        "exp_tail",
+        "(exp(x) - 1 - x) / x^2",
+        lambda x: (mp.expm1(x) - x) / x**2,
+        -half_ln2,
+        half_ln2,
+        lambda x: x**2 / mp.expm1(x),
+        0.3,
+    )
+    yield Fit(
+        "log1p_tail",
+        "(log(1 + x) - x) / x^2",
+        lambda x: (mp.log1p(x) - x) / x**2,
+        1 / root2 - 1,
+        root2 - 1,
+        lambda x: x**2 / mp.log1p(x),
+        0.6,
+        ("float",),
+    )
+    yield Fit(
+        "atanh_tail",
+        "(atanh(x) - x - x^3 / 3) / x^5, as a function of x^2",
+        of_root(lambda x: (mp.atanh(x) - x - x**3 / 3) / x**5),
+        mpf(0),
+        mpf("0.02944"),
+        lambda s: s**2,
+        0.001,
+    )
     yield odd_tail("sin", mp.sin, octant)
-    yield Fit("cos_tail", "(cos(x) - 1) / x^2, as a function of x^2", of_root(lambda x: (mp.cos(x) - 1) / x**2),
-              mpf(0), octant**2, of_root(lambda x: x**2 / mp.cos(x)))
+    yield Fit(
+        "cos_tail",
+        "(cos(x) - 1) / x^2, as a function of x^2",
+        of_root(lambda x: (mp.cos(x) - 1) / x**2),
+        mpf(0),
+        octant**2,
+        of_root(lambda x: x**2 / mp.cos(x)),
+    )
     yield odd_tail("tan", mp.tan, octant)
     yield odd_tail("asin", mp.asin, mpf("0.5"))
     yield odd_tail("atan", mp.atan, mpf(1))
     yield odd_tail("sinh", mp.sinh, mpf(1))
     yield odd_tail("tanh", mp.tanh, mpf("0.625"))
-    yield Fit("erf_tail", "(erf(x) - x) / x, as a function of x^2", of_root(lambda x: mp.erf(x) / x - 1),
-              mpf(0), mpf(1), of_root(lambda x: x / mp.erf(x)), 0.5)
-    yield Fit("scaled_erfc", "erfc(x) exp(x^2) (1 + 2x), as a function of (x - 2) / (x + 2)", scaled_erfc,
-              mpf(-1), mpf("0.875"), lambda t: 1 / scaled_erfc(t), 1)
-    yield Fit("lgamma_slope", "lgamma(2 + x) / x", lambda x: mp.loggamma(2 + x) / x,
-              mpf("-0.5"), mpf("0.5"), lambda x: x / mp.loggamma(2 + x), 0.5)
-    yield Fit("stirling_tail", "x times what Stirling's formula lacks of lgamma(x), as a function of 1 / x^2",
-              of_root(lambda inverse: stirling(1 / inverse)), mpf(0), mpf("0.01"), mp.sqrt)
+    yield Fit(
+        "erf_tail",
+        "(erf(x) - x) / x, as a function of x^2",
+        of_root(lambda x: mp.erf(x) / x - 1),
+        mpf(0),
+        mpf(1),
+        of_root(lambda x: x / mp.erf(x)),
+        0.5,
+    )
+    yield Fit(
+        "scaled_erfc",
+        "erfc(x) exp(x^2) (1 + 2x), as a function of (x - 2) / (x + 2)",
+        scaled_erfc,
+        mpf(-1),
+        mpf("0.875"),
+        lambda t: 1 / scaled_erfc(t),
+        1,
+    )
+    yield Fit(
+        "lgamma_slope",
+        "lgamma(2 + x) / x",
+        lambda x: mp.loggamma(2 + x) / x,
+        mpf("-0.5"),
+        mpf("0.5"),
+        lambda x: x / mp.loggamma(2 + x),
+        0.5,
+    )
+    yield Fit(
+        "stirling_tail",
+        "x times what Stirling's formula lacks of lgamma(x), as a function of 1 / x^2",
+        of_root(lambda inverse: stirling(1 / inverse)),
+        mpf(0),
+        mpf("0.01"),
+        mp.sqrt,
+    )
 
 
 def minimax(samples: list[tuple[mpf, mpf, mpf]], terms: int) -> tuple[list[mpf], mpf]:
