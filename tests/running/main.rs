@@ -3,4 +3,10 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod graphics;
 mod kernels;
+mod library;
+mod opengl;
+mod run_command;
+mod test_command;
+mod vulkan;

@@ -77,7 +77,7 @@ fn encode<'a>(array: &'a Array, path: &Path, grid: &[usize]) -> Result<Cow<'a, [
 /// The lines on what a host function returned, and on how long the repeated runs took.
 pub fn summary(kernel: &Kernel, outcome: &Outcome) -> String {
     let mut text = String::new();
-    if let Some(element) = Element::named("ulong").filter(|_| !outcome.results.is_empty()) {
+    if let Some(element) = kernel.result_type.as_deref().and_then(Element::named) {
         let lanes = outcome.results.iter().map(|bits| element.scalar.load(&bits.to_le_bytes()));
         text += &format!("{} returned {}\n", kernel.name, element.show(lanes));
     }
