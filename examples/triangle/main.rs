@@ -17,7 +17,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let texels: [[f32; 2]; 3] = [[4.0, 0.0], [8.0, 8.0], [0.0, 8.0]];
     let tints: [[f32; 4]; 3] = [[1.0, 0.2, 0.2, 1.0], [0.2, 1.0, 0.2, 1.0], [0.3, 0.4, 1.0, 1.0]];
     // The pipeline connects the outputs, so they take nothing from the host.
-    let vertex = Launch::new("place", [3]).input(&corners).input(&texels).input(&tints).value(&0.9f32).null().null().null();
+    let vertex =
+        Launch::new("place", [3]).input(&corners).input(&texels).input(&tints).value(&0.9f32).null().null().null();
 
     let checks: [[u8; 4]; 4] = [[255; 4], [140, 140, 140, 255], [140, 140, 140, 255], [255; 4]];
     let tiled = Sampler { address: AddressMode::Repeat, ..Sampler::default() };

@@ -4,10 +4,11 @@
 mod build;
 mod check;
 mod compile;
+mod devices;
 mod reflect;
-mod run;
+pub mod run;
 mod setup;
-mod test;
+pub mod test;
 
 use crate::flags::{self, Flags};
 use crate::{Diagnostic, Result};
@@ -38,6 +39,8 @@ enum Command {
     Run(Box<run::Args>),
     /// Run kernel tests in the format of piglit's program tester
     Test(test::Args),
+    /// List the Vulkan devices, or write the profile of one
+    Devices(devices::Args),
     /// Serve an editor over the Language Server Protocol
     Lsp {
         /// Accepted for editors that pass it: this is the only transport
@@ -58,6 +61,7 @@ pub fn main() -> ExitCode {
         Command::Reflect(args) => reflect::main(args, flags),
         Command::Run(args) => run::main(*args, flags),
         Command::Test(args) => test::main(args, flags),
+        Command::Devices(args) => devices::main(args),
         Command::Lsp { .. } => crate::lsp::serve(flags),
         Command::Headers(args) => setup::headers(args),
         Command::Completions(args) => setup::completions(args, <Command as clap::CommandFactory>::command()),

@@ -30,7 +30,8 @@ fn the_example_draws_a_textured_triangle() {
     // After the zoom, the triangle is the half of the target above its rising diagonal.
     let corners = [[-2.0f32, -2.0], [2.0, -2.0], [-2.0, 2.0]];
     let (texels, tints) = ([[0.0f32, 0.0], [2.0, 0.0], [0.0, 1.0]], [[1.0f32, 1.0, 0.0, 1.0]; 3]);
-    let vertex = Launch::new("place", [3]).input(&corners).input(&texels).input(&tints).value(&0.5f32).null().null().null();
+    let vertex =
+        Launch::new("place", [3]).input(&corners).input(&texels).input(&tints).value(&0.5f32).null().null().null();
     let texture = [[255u8, 0, 255, 255], [0, 255, 255, 255], [9, 9, 9, 0], [51, 102, 255, 255]];
     let fragment = Launch::new("paint", [1]).null().null().image(Image::input(RGBA8, [2, 2, 1], &texture)).null();
     let mut pixels = [[BACKGROUND; 16]; 16];
@@ -62,6 +63,7 @@ fn an_input_that_no_output_feeds_is_refused() {
     let shade = "aclspv_fragment kernel void shade(aclspv_in(5) float4 in, aclspv_out(0) float4 *out) { *out = in; }";
     let Some(program) = program(&format!("{COVER}\n{shade}")) else { return };
     let mut pixel = BACKGROUND;
-    let drawn = program.draw(cover(), Launch::new("shade", [1]).null().null(), Image::output(RGBA8, [1; 3], &mut pixel));
+    let drawn =
+        program.draw(cover(), Launch::new("shade", [1]).null().null(), Image::output(RGBA8, [1; 3], &mut pixel));
     assert!(drawn.unwrap_err().to_string().contains("'in' needs a float4 output of 'cover' at location 5"));
 }

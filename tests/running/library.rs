@@ -37,7 +37,8 @@ fn one_buffer_may_be_passed_twice() {
 
 #[test]
 fn a_kernel_can_tell_a_null_buffer() {
-    let source = "kernel void k(global int *out, global int *a, global int *b) { *out = (a ? *a : 5) + (b ? *b : 50); }";
+    let source =
+        "kernel void k(global int *out, global int *a, global int *b) { *out = (a ? *a : 5) + (b ? *b : 50); }";
     for flags in ["", "--addressing physical"] {
         on_every_backend(flags, source, |program| {
             let mut out = [0];
@@ -78,7 +79,8 @@ fn images_are_sampled_and_written_in_their_formats() {
 
 #[test]
 fn every_shape_of_image_keeps_its_layout() {
-    let source = "kernel void k(global uint *out, image1d_t a, image1d_buffer_t b, image1d_array_t c, image2d_array_t d,
+    let source =
+        "kernel void k(global uint *out, image1d_t a, image1d_buffer_t b, image1d_array_t c, image2d_array_t d,
                                 write_only image1d_buffer_t e) {
         out[0] = read_imageui(a, 7).x;
         out[1] = read_imageui(b, 6).x;

@@ -1,7 +1,7 @@
 """A minimal OpenGL 4.5 host for the tests: binds a module as its reflection record says, through EGL with no window.
 
-    opengl.py MODULE RECORD compute KERNEL GROUPS LOCAL ARG..    each ARG is a file, which is rewritten, or a size
-    opengl.py MODULE RECORD draw VERTEX FRAGMENT SIZE OUTPUT     three vertices, with no buffers, into RGBA8 pixels
+opengl.py MODULE RECORD compute KERNEL GROUPS LOCAL ARG..    each ARG is a file, which is rewritten, or a size
+opengl.py MODULE RECORD draw VERTEX FRAGMENT SIZE OUTPUT     three vertices, with no buffers, into RGBA8 pixels
 """
 
 import ctypes as c

@@ -42,6 +42,9 @@ fn vertex_and_fragment_shaders_draw() {
         *pixel = (float4)(step(0.5f, uv), 0.2f, 1.0f);
     }";
     if let Some(folder) = run(Scratch::new(), &format!("{COVER}\n{shade}"), "draw cover shade 2 pixels") {
-        assert_eq!(folder.read("pixels"), [[0, 0, 51, 255], [255, 0, 51, 255], [0, 255, 51, 255], [255, 255, 51, 255]].concat());
+        assert_eq!(
+            folder.read("pixels"),
+            [[0, 0, 51, 255], [255, 0, 51, 255], [0, 255, 51, 255], [255, 255, 51, 255]].concat()
+        );
     }
 }

@@ -20,7 +20,10 @@ fn buffers_are_made_from_descriptions_and_printed_by_type() {
     assert_eq!(printed("global long *a", "fill:3:7,8"), "a: long[3] = 7 8 7\n");
     assert_eq!(printed("global uchar *a", "random:2:1"), "a: uchar[2] = 193 103\n");
     assert_eq!(printed("global S *a", "'char:1 float:-2'"), "a: uchar[8] = 1 0 0 0 0 0 0 192\n");
-    assert_eq!(printed("global int *a", "range:2000"), "a: int[2000] = 0 1 2 3 4 5 6 7 ... 1992 1993 1994 1995 1996 1997 1998 1999\n");
+    assert_eq!(
+        printed("global int *a", "range:2000"),
+        "a: int[2000] = 0 1 2 3 4 5 6 7 ... 1992 1993 1994 1995 1996 1997 1998 1999\n"
+    );
 }
 
 #[test]
@@ -31,7 +34,8 @@ fn values_local_memory_and_shared_buffers_are_passed() {
             *cell = v.x * v.y + bias;
             out[get_global_id(0) - 2] = *cell + again[0];
         }";
-    let run = "run k.cl --global 1 --offset 3 --arg 10,0 --arg same:0 --arg -3 --arg local:4 --spec 7=0.5 --print again";
+    let run =
+        "run k.cl --global 1 --offset 3 --arg 10,0 --arg same:0 --arg -3 --arg local:4 --spec 7=0.5 --print again";
     assert_eq!(Scratch::new().with("k.cl", source).aclspv(run).success(), "out: float[2] = 10.0 19.5\n");
 }
 
@@ -93,7 +97,11 @@ fn source_ir_text_and_binaries_run_alike() {
     folder.aclspv("compile k.cl -o k.spv").success();
     folder.aclspv("compile k.cl --emit ir -o k.ir").success();
     for input in ["k.cl --stage cl", "k.cl --backend auto", "k.ir", "k.ir --stage ssa", "k.spv", "k.spv --check"] {
-        assert_eq!(folder.aclspv(&format!("run {input} --global 2 --arg 1,2")).success(), "a: int[2] = 3 6\n", "{input}");
+        assert_eq!(
+            folder.aclspv(&format!("run {input} --global 2 --arg 1,2")).success(),
+            "a: int[2] = 3 6\n",
+            "{input}"
+        );
     }
 }
 
@@ -108,7 +116,8 @@ fn another_compilers_module_runs() {
         let folder = Scratch::new().with("k.comp", shader);
         folder.run("glslangValidator", "-V k.comp -o k.spv").success();
         for backend in std::iter::once("interp").chain(crate::support::vulkan().map(|_| "vulkan")) {
-            let printed = folder.aclspv(&format!("run k.spv --global 2 --arg uint:1,2 --arg uint:5 --backend {backend}"));
+            let printed =
+                folder.aclspv(&format!("run k.spv --global 2 --arg uint:1,2 --arg uint:5 --backend {backend}"));
             assert!(printed.success().ends_with("uint[2] = 5 10\n"));
         }
     }
@@ -116,7 +125,9 @@ fn another_compilers_module_runs() {
 
 #[test]
 fn a_failed_run_leaves_earlier_outputs() {
-    let folder = Scratch::new().with("k.cl", "kernel void k(volatile global int *a) { while (*a == 0) {} }").with("a.bin", "old");
+    let folder = Scratch::new()
+        .with("k.cl", "kernel void k(volatile global int *a) { while (*a == 0) {} }")
+        .with("a.bin", "old");
     folder.aclspv("run k.cl --global 1 --arg 0 --max-steps 100 --save 0=a.bin").assert_failure(1, "infinite-loop");
     assert_eq!(folder.read("a.bin"), b"old");
 }
@@ -129,7 +140,10 @@ fn a_host_function_returns_its_value() {
 
 #[test]
 fn a_trace_and_a_profile_name_source_lines() {
-    let folder = Scratch::new().with("k.cl", "kernel void k(global int *a) {\n  int twice = 2 * a[get_global_id(0)];\n  a[get_global_id(0)] = twice;\n}");
+    let folder = Scratch::new().with(
+        "k.cl",
+        "kernel void k(global int *a) {\n  int twice = 2 * a[get_global_id(0)];\n  a[get_global_id(0)] = twice;\n}",
+    );
     assert!(folder.aclspv("run k.cl --global 2 --arg 4,21 --trace 1").success().contains("twice = 42"));
     assert!(folder.aclspv("run k.cl --global 2 --arg 4,21 --profile").success().contains("k.cl:3"));
 }

@@ -44,7 +44,9 @@ failures:
 
 test result: FAILED. 2 passed; 1 failed; 1 ignored; 0 filtered out";
     assert_eq!((finished.status, finished.stdout.split("; finished").next().unwrap()), (1, expected));
-    assert!(folder.aclspv("test all --filter near").success().contains("1 passed; 0 failed; 0 ignored; 3 filtered out"));
+    assert!(
+        folder.aclspv("test all --filter near").success().contains("1 passed; 0 failed; 0 ignored; 3 filtered out")
+    );
 }
 
 #[test]

@@ -39,7 +39,10 @@ fn repeated_runs_are_timed_and_do_not_change_the_result() {
     if vulkan().is_some() {
         let folder = Scratch::new().with("k.cl", "kernel void k(global int *a) { *a += 1; }");
         let printed = folder.aclspv("run k.cl --global 1 --arg 0 --backend vulkan --repeat 5").success();
-        assert!(printed.starts_with("a: int[1] = 1\nkernel time: ") && printed.contains("median of 5 runs"), "{printed}");
+        assert!(
+            printed.starts_with("a: int[1] = 1\nkernel time: ") && printed.contains("median of 5 runs"),
+            "{printed}"
+        );
     }
 }
 

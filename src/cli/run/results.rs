@@ -14,7 +14,7 @@ use std::path::Path;
 #[derive(clap::Args)]
 pub struct Wanted {
     /// Write a buffer or image afterwards: raw, .npy or .png. I is its index or name
-    #[arg(long = "save", value_name = "I=PATH", value_parser = super::pair)]
+    #[arg(long = "save", value_name = "I=PATH", value_parser = super::launch::pair)]
     saves: Vec<(String, String)>,
     /// Print all of this buffer. With neither --save nor --print, each is printed, a long one by its ends
     #[arg(long = "print", value_name = "I")]

@@ -1,8 +1,8 @@
 //! `aclspv test`: finds test files, runs them on several threads, and reports in their order as `cargo test` does.
 
-mod file;
+pub mod file;
 mod suite;
-mod value;
+pub mod value;
 
 use super::run::place::Place;
 use crate::flags::Flags;
