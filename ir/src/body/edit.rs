@@ -56,6 +56,13 @@ impl Body {
         }
     }
 
+    /// Gives `heir` the name of `value`, unless it has its own.
+    pub fn inherit_name(&mut self, heir: Value, value: Value) {
+        if let (None, Some(name)) = (self.name(heir), self.name(value)) {
+            self.set_name(heir, name.clone());
+        }
+    }
+
     pub fn add_result(&mut self, op: Op, ty: Type) -> Value {
         let value = self.values.push(ValueData { ty, def: ValueDef::Result(op), first_use: None });
         self.ops[op].results.push(value);

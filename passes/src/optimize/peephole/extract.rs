@@ -60,6 +60,7 @@ impl Extraction<'_> {
             return false;
         }
         let Some(value) = self.build(op, class, saving, MAX_DEPTH) else { return false };
+        self.body.inherit_name(value, self.body.result(op));
         self.body.replace(op, &[value]);
         self.replaced += 1;
         true
@@ -112,6 +113,12 @@ impl Extraction<'_> {
         };
         let operands =
             children.iter().map(|&child| self.build(before, child, budget, depth - 1)).collect::<Option<Values>>()?;
+        let is_same = |op: Op| self.body.operands(op) == &operands[..];
+        if let Some(&kept) =
+            self.visible.get(&class).filter(|&&old| self.body.defined_by(old, kind).is_some_and(is_same))
+        {
+            return Some(kept);
+        }
         let value = Builder::before(self.cx, self.body, before).value(kind, &operands, ty, Attrs::NONE);
         self.visible.entry(class).or_insert(value);
         Some(value)
