@@ -3,7 +3,8 @@
 
 use super::position::{Pointer, Position, scaled};
 use super::roots::{Origin, Root, Roots};
-use super::{bytes, views};
+use super::views;
+use crate::lower::bytes;
 use aclspv_common::Profile;
 use aclspv_dialects::{arith, mem, vector};
 use aclspv_ir::{Attrs, Builder, Space, Type, Value, Values};

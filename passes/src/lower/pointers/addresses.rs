@@ -2,6 +2,7 @@
 //! Each object that needs one gets a range: those of known size first, and then each entry point's buffers share the rest.
 //! Invariant: null is 0, a base is aligned for any type, and no two ranges of one entry point overlap.
 
+use super::congruence::Congruence;
 use super::position::{Pointer, Position};
 use super::roots::{Addressed, Origin, Root, RootSet, Roots};
 use aclspv_common::Diagnostic;
@@ -91,7 +92,7 @@ impl Addresses {
         }
         let offset = b.apply(arith::SUBI, &[address, base]);
         let offset = arith::resize(b, offset, roots.index_type(), false);
-        Pointer { roots, tag, at: Position::counted(offset, 1, super::congruence::Congruence::ANY) }
+        Pointer { roots, tag, at: Position::counted(offset, 1, Congruence::ANY) }
     }
 }
 

@@ -10,7 +10,7 @@ use super::roots::{Addressed, Root, RootSet, Roots};
 use aclspv_common::diagnostic::Result;
 use aclspv_common::options::Addressing;
 use aclspv_common::{Diagnostic, Options};
-use aclspv_dialects::{arith, func, mem};
+use aclspv_dialects::{arith, func, mem, scf};
 use aclspv_ir::{Body, Module, Op, Space, Value};
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
@@ -250,7 +250,7 @@ impl Solver<'_> {
             Role::Feeds(receivers) => {
                 for (&receiver, fact) in receivers.iter().zip(operands(instance)) {
                     let is_news = instance.learn(receiver, &fact);
-                    self.needs_another_round |= is_news && body.kind(op) == aclspv_dialects::scf::CONTINUE;
+                    self.needs_another_round |= is_news && body.kind(op) == scf::CONTINUE;
                 }
             }
             Role::Calls(function) => {

@@ -2,7 +2,7 @@
 
 use super::roots::{Object, Origin, Root, Roots};
 use aclspv_dialects::{func, mem, scf};
-use aclspv_ir::{Body, Op, Space, Value, Values};
+use aclspv_ir::{Body, Module, Op, Space, Traits, Value, Values};
 use smallvec::{SmallVec, smallvec};
 
 #[derive(Debug)]
@@ -25,7 +25,7 @@ pub struct Outline {
 }
 
 impl Outline {
-    pub fn of(module: &aclspv_ir::Module, function: usize, roots: &mut Roots) -> Outline {
+    pub fn of(module: &Module, function: usize, roots: &mut Roots) -> Outline {
         let body = &module.items[function].body;
         let has_pointer = |values: &[Value]| values.iter().any(|&value| body.ty(value).is_pointer());
         let mut outline = Outline::default();
@@ -70,5 +70,5 @@ pub fn steps(body: &Body, op: Op) -> SmallVec<[(Value, i64); 2]> {
 
 /// Whether it is one of the atomics that this pass knows the meaning of.
 pub fn is_atomic(body: &Body, op: Op) -> bool {
-    body.is(op, aclspv_ir::Traits::ATOMIC) && body.def(op).dialect == "mem"
+    body.is(op, Traits::ATOMIC) && body.def(op).dialect == "mem"
 }

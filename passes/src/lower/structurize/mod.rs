@@ -5,11 +5,14 @@
 //! several entries takes the number of the one to go to, and starts each round with a switch on it.
 //! Invariant: invocations that meet at a block meet there still, since each block follows all that lead to it.
 
+mod spill;
+
 use aclspv_common::diagnostic::Result;
 use aclspv_common::{Diagnostic, Loc};
 use aclspv_dialects::{cf, scf};
 use aclspv_ir::{
-    Block, Body, Builder, Context, Op, PassContext, PassDef, Place, Region, Run, Surroundings, Type, Value,
+    Block, Body, Builder, Context, Module, Op, OpKind, PassContext, PassDef, Place, Region, Run, Surroundings, Type,
+    Value,
 };
 use indexmap::IndexMap;
 use petgraph::algo::kosaraju_scc;
@@ -37,7 +40,7 @@ fn structurize(pass: &mut PassContext, body: &mut Body, around: Surroundings) ->
     }
     for region in regions {
         if body.parent(body.blocks(region)[0]).is_none_or(|op| !body.is_erased(op)) {
-            Flow::of(pass.cx, body, region, around.item.loc).structurize(region)?;
+            Flow::of(pass.cx, body, region, around.item.loc).structurize(region, around.module)?;
         }
     }
     Ok(())
@@ -90,7 +93,7 @@ impl<'a> Flow<'a> {
         }
     }
 
-    fn structurize(mut self, region: Region) -> Result<()> {
+    fn structurize(mut self, region: Region, module: &Module) -> Result<()> {
         let blocks = self.body.blocks(region).to_vec();
         let entry = blocks[0];
         let reachable = self.find_branches(region, entry);
@@ -106,7 +109,7 @@ impl<'a> Flow<'a> {
                 }
             }
         }
-        let start = self.first_to_branch(entry);
+        let start = spill::values_that_cross(self.cx, self.body, &reachable, module)?;
         self.arrange(&reachable, entry, start, 0)?;
         self.body.set_blocks(region, &[entry]);
         Ok(())
@@ -127,18 +130,6 @@ impl<'a> Flow<'a> {
         }
         let is_reachable = |block: &Block| *block == entry || self.incoming.contains_key(block);
         self.body.blocks(region).iter().copied().filter(is_reachable).collect()
-    }
-
-    /// The first operation of the entry block that holds a branch. What comes before it stays in sight of all blocks.
-    fn first_to_branch(&mut self, entry: Block) -> Option<Op> {
-        let body = &mut *self.body;
-        let branches = |op: &Op| body.walk_inside(*op).iter().chain([op]).any(|&op| body.kind(op) == cf::BR);
-        let first = body.ops(entry).find(branches)?;
-        let rest: Vec<Op> = std::iter::successors(Some(first), |&op| body.next(op)).collect();
-        for op in rest.into_iter().filter(|&op| body.is(op, aclspv_ir::Traits::ALLOCATES)).collect::<Vec<_>>() {
-            body.move_op(op, Place::Before(first));
-        }
-        Some(first)
     }
 
     /// Cuts `blocks` into steps. The first block has no branch to it, and comes first.
@@ -217,13 +208,7 @@ impl<'a> Flow<'a> {
     }
 
     /// Makes jumps of the branches to `entries` from the chosen blocks. They carry the entry's number if there are several.
-    fn resolve(
-        &mut self,
-        entries: &[Block],
-        kind: aclspv_ir::OpKind,
-        target: Block,
-        is_chosen: impl Fn(Block) -> bool,
-    ) {
+    fn resolve(&mut self, entries: &[Block], kind: OpKind, target: Block, is_chosen: impl Fn(Block) -> bool) {
         for (number, entry) in entries.iter().enumerate() {
             let number = (entries.len() > 1).then(|| self.body.constant(Type::I32, number as u64));
             for (_, branch) in self.incoming.entry(*entry).or_default().extract_if(.., |branch| is_chosen(branch.0)) {
