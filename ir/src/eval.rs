@@ -1,45 +1,81 @@
 //! Meaning, written once: a scalar closure is stamped into a loop over a row of lanes.
 //! The interpreter runs it on a work-group, and constant folding on one lane.
 
+#![allow(unsafe_code)] // To see a row as lanes, and to use the vector extensions that the CPU reports.
+
 use crate::{Body, OpDef, Proposal, Type, Value};
 use half::f16;
 use smallvec::SmallVec;
 
-/// Fills a row from the rows of the operands, which have at least as many lanes.
-/// A lane of 32 bits or fewer is one word, zero-extended; a 64-bit lane is two, the low one first.
-pub type Kernel = Box<dyn Fn(&mut [u32], &[&[u32]]) + Send + Sync>;
+/// The lanes that are worked on together. A mask has one `u32` for them.
+pub const CHUNK: usize = 32;
+
+/// The storage of a row. [`CHUNK`] lanes of 32 bits or fewer take one of these, and as many 64-bit lanes take two.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C, align(64))]
+pub struct Chunk([u32; CHUNK]);
+
+impl Chunk {
+    pub const ZERO: Chunk = Chunk([0; CHUNK]);
+}
+
+/// What holds a lane's bits, zero-extended: `u32` or `u64`.
+///
+/// # Safety
+/// Any bits are a value of the type, and it has no padding.
+pub unsafe trait Word: Copy + Default + PartialEq + Into<u64> + 'static {
+    const IS_WIDE: bool = size_of::<Self>() == 8;
+
+    fn truncate(bits: u64) -> Self;
+
+    #[inline(always)]
+    fn row(row: &[Chunk]) -> &[[Self; CHUNK]] {
+        // SAFETY: both types are plain bits.
+        unsafe { row.align_to().1 }
+    }
+
+    #[inline(always)]
+    fn row_mut(row: &mut [Chunk]) -> &mut [[Self; CHUNK]] {
+        // SAFETY: both types are plain bits.
+        unsafe { row.align_to_mut().1 }
+    }
+}
+
+// SAFETY: an integer.
+unsafe impl Word for u32 {
+    #[inline(always)]
+    fn truncate(bits: u64) -> u32 {
+        bits as u32
+    }
+}
+
+// SAFETY: an integer.
+unsafe impl Word for u64 {
+    #[inline(always)]
+    fn truncate(bits: u64) -> u64 {
+        bits
+    }
+}
 
 /// A Rust type that stands for one lane.
 pub trait Lane: Copy + 'static {
-    type Words: Copy;
-    fn row(words: &[u32]) -> &[Self::Words];
-    fn row_mut(words: &mut [u32]) -> &mut [Self::Words];
-    fn read(words: Self::Words) -> Self;
-    fn write(self) -> Self::Words;
+    type Word: Word;
+    fn read(word: Self::Word) -> Self;
+    fn write(self) -> Self::Word;
 }
 
 macro_rules! lanes {
-    ($($ty:ty: [$count:literal] |$words:pat_param| $read:expr, |$value:ident| $write:expr;)*) => {$(
+    ($($ty:ty: |$word:ident: $holder:ty| $read:expr, |$value:ident| $write:expr;)*) => {$(
         impl Lane for $ty {
-            type Words = [u32; $count];
+            type Word = $holder;
 
             #[inline(always)]
-            fn row(words: &[u32]) -> &[Self::Words] {
-                words.as_chunks().0
-            }
-
-            #[inline(always)]
-            fn row_mut(words: &mut [u32]) -> &mut [Self::Words] {
-                words.as_chunks_mut().0
-            }
-
-            #[inline(always)]
-            fn read($words: Self::Words) -> Self {
+            fn read($word: $holder) -> Self {
                 $read
             }
 
             #[inline(always)]
-            fn write(self) -> Self::Words {
+            fn write(self) -> $holder {
                 let $value = self;
                 $write
             }
@@ -48,33 +84,101 @@ macro_rules! lanes {
 }
 
 lanes! {
-    bool: [1] |[word]| word != 0, |value| [value as u32];
-    u8: [1] |[word]| word as u8, |value| [value as u32];
-    i8: [1] |[word]| word as i8, |value| [value as u8 as u32];
-    u16: [1] |[word]| word as u16, |value| [value as u32];
-    i16: [1] |[word]| word as i16, |value| [value as u16 as u32];
-    u32: [1] |[word]| word, |value| [value];
-    i32: [1] |[word]| word as i32, |value| [value as u32];
-    u64: [2] |[low, high]| low as u64 | (high as u64) << 32, |value| [value as u32, (value >> 32) as u32];
-    i64: [2] |words| u64::read(words) as i64, |value| (value as u64).write();
-    f16: [1] |[word]| f16::from_bits(word as u16), |value| [value.to_bits() as u32];
-    f32: [1] |[word]| f32::from_bits(word), |value| [value.to_bits()];
-    f64: [2] |words| f64::from_bits(u64::read(words)), |value| value.to_bits().write();
+    bool: |word: u32| word != 0, |value| value as u32;
+    u8: |word: u32| word as u8, |value| value as u32;
+    i8: |word: u32| word as i8, |value| value as u8 as u32;
+    u16: |word: u32| word as u16, |value| value as u32;
+    i16: |word: u32| word as i16, |value| value as u16 as u32;
+    u32: |word: u32| word, |value| value;
+    i32: |word: u32| word as i32, |value| value as u32;
+    u64: |word: u64| word, |value| value;
+    i64: |word: u64| word as i64, |value| value as u64;
+    f16: |word: u32| f16::from_bits(word as u16), |value| value.to_bits() as u32;
+    f32: |word: u32| f32::from_bits(word), |value| value.to_bits();
+    f64: |word: u64| f64::from_bits(word), |value| value.to_bits();
+}
+
+/// An element-wise operation of up to three operands, on certain types. [`unary`], [`binary`] and [`ternary`] make one.
+pub struct Kernel(Box<dyn Stamp>);
+
+trait Stamp: Send + Sync {
+    fn one(&self, a: u64, b: u64, c: u64) -> u64;
+
+    /// # Safety
+    /// [`has_vectors`] holds.
+    unsafe fn rows(&self, out: &mut [Chunk], operands: &[&[Chunk]; 3], mask: &[u32]);
+}
+
+impl Kernel {
+    /// The bits of the result in one lane. Operands that the operation lacks are ignored.
+    #[inline]
+    pub fn one(&self, [a, b, c]: [u64; 3]) -> u64 {
+        self.0.one(a, b, c)
+    }
+
+    /// Fills each chunk of `out` in which `mask` has a lane. An operand of one chunk stands for all of them.
+    /// Without [`has_vectors`] it does nothing, and says so.
+    #[inline]
+    #[must_use]
+    pub fn rows(&self, out: &mut [Chunk], operands: &[&[Chunk]; 3], mask: &[u32]) -> bool {
+        has_vectors() && {
+            // SAFETY: just checked.
+            unsafe { self.0.rows(out, operands, mask) };
+            true
+        }
+    }
+}
+
+/// Whether the CPU runs the row loops. They are compiled once, which on x86-64 is for AVX2.
+#[inline]
+pub fn has_vectors() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    return is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma");
+    #[cfg(not(target_arch = "x86_64"))]
+    true
+}
+
+/// Runs `work`, which should be inlined, with the CPU's vector extensions where it has them.
+#[inline(always)]
+pub fn vectorised<R>(work: impl FnOnce() -> R) -> R {
+    #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2,fma"))]
+    unsafe fn with_vectors<R>(work: impl FnOnce() -> R) -> R {
+        work()
+    }
+
+    // SAFETY: the CPU has just reported the features.
+    if has_vectors() { unsafe { with_vectors(work) } } else { work() }
 }
 
 macro_rules! stamps {
     ($($name:ident($($row:ident: $lane:ident = $index:literal),*);)*) => {$(
+        /// The kernel that applies `meaning` to each lane.
         pub fn $name<$($lane: Lane,)* R: Lane>(meaning: impl Fn($($lane),*) -> R + Send + Sync + 'static) -> Kernel {
-            widest(
-                #[inline(always)]
-                move |out, operands| {
-                    let out = R::row_mut(out);
-                    $(let $row = &$lane::row(operands[$index])[..out.len()];)*
-                    for (lane, out) in out.iter_mut().enumerate() {
-                        *out = meaning($($lane::read($row[lane])),*).write();
+            struct Stamped<F, Signature>(F, std::marker::PhantomData<Signature>);
+
+            impl<$($lane: Lane,)* R: Lane, F> Stamp for Stamped<F, fn($($lane),*) -> R>
+            where
+                F: Fn($($lane),*) -> R + Send + Sync,
+            {
+                fn one(&self, a: u64, b: u64, c: u64) -> u64 {
+                    self.0($($lane::read(Word::truncate([a, b, c][$index]))),*).write().into()
+                }
+
+                #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2,fma"))]
+                unsafe fn rows(&self, out: &mut [Chunk], operands: &[&[Chunk]; 3], mask: &[u32]) {
+                    $(let $row = $lane::Word::row(operands[$index]);)*
+                    for (at, (out, &mask)) in R::Word::row_mut(out).iter_mut().zip(mask).enumerate() {
+                        if mask != 0 {
+                            $(let $row = $row.get(at).unwrap_or(&$row[0]);)*
+                            for lane in 0..CHUNK {
+                                out[lane] = self.0($($lane::read($row[lane])),*).write();
+                            }
+                        }
                     }
-                },
-            )
+                }
+            }
+
+            Kernel(Box::new(Stamped(meaning, std::marker::PhantomData::<fn($($lane),*) -> R>)))
         }
     )*};
 }
@@ -85,33 +189,11 @@ stamps! {
     ternary(a: A = 0, b: B = 1, c: C = 2);
 }
 
-/// Compiles `rows` for the CPU's vector extensions too, and picks the best that this one has.
-#[allow(unsafe_code)]
-fn widest(rows: impl Fn(&mut [u32], &[&[u32]]) + Send + Sync + 'static) -> Kernel {
-    #[cfg(target_arch = "x86_64")]
-    {
-        #[target_feature(enable = "avx2,fma")]
-        fn with_avx2(rows: &impl Fn(&mut [u32], &[&[u32]]), out: &mut [u32], operands: &[&[u32]]) {
-            rows(out, operands)
-        }
-
-        if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
-            // SAFETY: the CPU has just reported both features.
-            return Box::new(move |out, operands| unsafe { with_avx2(&rows, out, operands) });
-        }
-    }
-    Box::new(rows)
-}
-
 /// The bits of an element-wise operation's result, given those of its operands.
 pub fn evaluate(def: &OpDef, operands: &[(Type, u64)], result: Type) -> Option<u64> {
     let types: SmallVec<[Type; 4]> = operands.iter().map(|operand| operand.0.scalar()).collect();
     let kernel = def.eval?(&types, result.scalar())?;
-    let words: SmallVec<[[u32; 2]; 4]> = operands.iter().map(|operand| operand.1.write()).collect();
-    let rows: SmallVec<[&[u32]; 4]> = words.iter().map(|words| &words[..]).collect();
-    let mut out = [0; 2];
-    kernel(&mut out[..if result.bits() == 64 { 2 } else { 1 }], &rows);
-    Some(u64::read(out))
+    Some(kernel.one(std::array::from_fn(|index| operands.get(index).map_or(0, |operand| operand.1))))
 }
 
 /// A value that can stand for the result of `def` with no new operation.

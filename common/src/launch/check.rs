@@ -174,7 +174,8 @@ impl Arg<'_> {
 }
 
 impl Grid {
-    fn check(&self, kernel: &Kernel) -> Result<()> {
+    /// Refuses sizes that are 0, do not divide or are not the kernel's.
+    pub fn check(&self, kernel: &Kernel) -> Result<()> {
         if let Some(fixed) = kernel.workgroup_size.filter(|&fixed| fixed != self.local) {
             let (name, local) = (&kernel.name, self.local);
             return Err(refusal(format!("the work-group size of '{name}' is fixed at {fixed:?}, not {local:?}")));

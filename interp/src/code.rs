@@ -1,0 +1,312 @@
+//! The register bytecode. Vectors are taken apart, and a pointer is two registers: its object and its offset.
+//! Invariant: the order of the code is the order of execution. Lanes that part meet again at the lowest address.
+
+use aclspv_common::Loc;
+use aclspv_ir::eval::Kernel;
+use aclspv_ir::{Item, Name, OpKind, Space, Type};
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+use smallvec::SmallVec;
+use std::ops::Range;
+
+/// An index into the code. While a function is being decoded, the targets of its jumps are labels instead.
+pub type Address = u32;
+
+/// A register.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Slot {
+    pub index: u32,
+    /// Its lanes have 64 bits.
+    pub is_wide: bool,
+    /// It is one function's, and has no final index until that is decoded.
+    pub is_local: bool,
+}
+
+pub type Slots = SmallVec<[Slot; 3]>;
+
+pub struct Instruction {
+    pub action: Action,
+    pub inputs: Slots,
+    pub outputs: SmallVec<[Slot; 2]>,
+    pub loc: Loc,
+    /// The operations of the IR that it is the first instruction of.
+    pub steps: u32,
+}
+
+/// An instruction that takes a pointer has it as its first two inputs.
+pub enum Action {
+    Compute(Kernel, OpKind),
+    /// Gives each output its input, in all lanes.
+    Copy,
+    /// The same, but spares the lanes that wait within this range.
+    Assign(Range<Address>),
+    /// Starts the life of this variable, which lives in the outputs.
+    Declare(u32),
+    /// Tells a trace that the inputs are now the value of this variable.
+    Note(u32),
+
+    Jump(Address),
+    /// Goes to the first address where the input holds.
+    Branch([Address; 2]),
+    Switch(Box<Cases>),
+    /// Arguments and results pass through [`Given::Transfer`].
+    Call(u32),
+    /// Calls the function that the input object stands for, which must have this signature.
+    CallIndirect(Box<Signature>),
+    /// The one end of a function.
+    Return,
+    Discard,
+    Unreachable,
+
+    /// Gives the object of the frame's alloca with this index.
+    Alloca(u32),
+    /// Reads a scalar of this type for each output.
+    Load(Type),
+    /// Writes the inputs after the pointer.
+    Store(Type),
+    /// Copies to the first pointer from the second, or clears where there is no second.
+    Move(Box<Extent>),
+    Atomic(Update, Type),
+    ToInt(Type),
+    FromInt,
+    IsIn(Space),
+
+    /// The input says which memory it orders.
+    Barrier(Scope),
+    Fence,
+    Collective(Box<Collective>),
+    Image(ImageAction),
+}
+
+/// Sorted by value.
+pub struct Cases {
+    pub targets: Vec<(u64, Address)>,
+    pub default: Address,
+}
+
+pub struct Extent {
+    pub size: u32,
+    /// The bytes that hold no member, where that is known.
+    pub padding: Option<Vec<Range<u32>>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Update {
+    Load,
+    Exchange,
+    CompareExchange,
+    Add,
+    Subtract,
+    And,
+    Or,
+    Xor,
+    MinSigned,
+    MinUnsigned,
+    MaxSigned,
+    MaxUnsigned,
+    AddFloat,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    Group,
+    Subgroup,
+}
+
+/// An operation on one scalar that looks at other lanes.
+pub enum Collective {
+    Reduce(Kernel),
+    /// It is exclusive where it has an identity to start from.
+    Scan(Kernel, Option<u64>),
+    Shuffle,
+    Ballot,
+    /// The value in the lane of the same quad that has these index bits, of those in the mask.
+    Quad {
+        mask: u8,
+        bits: u8,
+    },
+}
+
+/// The first input is the image's object.
+#[derive(Clone, Copy, Debug)]
+pub enum ImageAction {
+    Read,
+    /// The last four inputs are the texel.
+    Write,
+    Size,
+    Format,
+    /// The second input is the sampler's object.
+    Sample,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Id {
+    Global(usize),
+    Local(usize),
+    Group(usize),
+    LocalSize(usize),
+    GroupCount(usize),
+    Offset(usize),
+    Dimensions,
+    /// The invocation's place in the whole launch, with x varying fastest.
+    Linear,
+    Subgroup,
+    InSubgroup,
+    SubgroupCount,
+}
+
+/// A register that no function owns.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Given {
+    Constant(u64),
+    Undefined,
+    /// The object of the source with this index.
+    Object(usize),
+    Id(Id),
+    /// The argument or result with this index, on its way.
+    Transfer(usize),
+}
+
+/// Something that reports and traces name.
+#[derive(Clone, Debug)]
+pub struct Variable {
+    pub name: Option<Name>,
+    pub loc: Loc,
+    /// A variable in registers has a type.
+    pub ty: Option<Type>,
+    pub is_unsigned: bool,
+}
+
+pub struct Alloca {
+    pub variable: u32,
+    pub size: u32,
+    pub align: u32,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Signature {
+    pub params: Vec<Type>,
+    pub results: Vec<Type>,
+}
+
+#[derive(Default)]
+pub struct Function {
+    pub start: Address,
+    pub signature: Signature,
+    /// A variable for each parameter.
+    pub params: Vec<u32>,
+    /// Its own registers, which a recursive call must put aside.
+    pub slots: Range<usize>,
+    pub allocas: Vec<Alloca>,
+}
+
+/// An object that exists before the run starts.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Source {
+    Null,
+    Global(Name),
+    Function(u32),
+    Printf,
+    /// The values of a stage input or output, one after the other for each invocation.
+    Stage {
+        is_output: bool,
+        place: Interface,
+        size: u32,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Interface {
+    Location(u32),
+    BuiltIn(u32),
+}
+
+/// All that one entry point reaches. The entry point is function 0.
+#[derive(Default)]
+pub struct Program<'m> {
+    pub code: Vec<Instruction>,
+    pub functions: Vec<Function>,
+    pub items: IndexMap<&'m str, &'m Item, FxBuildHasher>,
+    pub givens: IndexMap<Given, u32, FxBuildHasher>,
+    /// Each with its variable.
+    pub sources: IndexMap<Source, u32, FxBuildHasher>,
+    pub variables: Vec<Variable>,
+    pub slot_count: usize,
+    /// The givens that change from batch to batch, each with its register.
+    pub ids: Vec<(Id, u32)>,
+    pub transfers: Vec<u32>,
+    /// The invocations of a work-group share memory or values, so a batch holds one group only.
+    pub cooperates: bool,
+    /// It has the atomics to wait for another group, which therefore must not be in lock step with it.
+    pub waits: bool,
+}
+
+impl Program<'_> {
+    pub fn variable(&mut self, variable: Variable) -> u32 {
+        self.variables.push(variable);
+        self.variables.len() as u32 - 1
+    }
+
+    /// The index of the source that stands for a global or a function.
+    pub fn source_of(&self, name: &Name) -> Option<usize> {
+        let function = self.items.get_index_of(&**name).map(|index| Source::Function(index as u32));
+        self.sources.get_index_of(&function.unwrap_or_else(|| Source::Global(name.clone())))
+    }
+
+    pub fn takes_addresses(&self) -> bool {
+        self.code.iter().any(|instruction| matches!(instruction.action, Action::ToInt(ty) if ty.bits() < 64))
+    }
+}
+
+impl Signature {
+    /// Whether a call that expects `other` finds its values in the same registers.
+    pub fn fits(&self, other: &Signature) -> bool {
+        let same = |a: &[Type], b: &[Type]| a.iter().copied().flat_map(widths).eq(b.iter().copied().flat_map(widths));
+        same(&self.params, &other.params) && same(&self.results, &other.results)
+    }
+}
+
+impl Interface {
+    pub fn new(location: Option<u32>, built_in: Option<u32>) -> Interface {
+        built_in.map_or(Interface::Location(location.unwrap_or(0)), Interface::BuiltIn)
+    }
+}
+
+impl Action {
+    pub fn for_each_target(&mut self, mut visit: impl FnMut(&mut Address)) {
+        match self {
+            Action::Jump(target) => visit(target),
+            Action::Branch(targets) => targets.iter_mut().for_each(visit),
+            Action::Switch(cases) => {
+                visit(&mut cases.default);
+                cases.targets.iter_mut().for_each(|case| visit(&mut case.1));
+            }
+            _ => {}
+        }
+    }
+}
+
+impl Variable {
+    /// How a message names it.
+    pub fn describe(&self) -> String {
+        self.name.as_ref().map_or_else(|| "an unnamed object".into(), |name| format!("'{name}'"))
+    }
+}
+
+/// Whether each register of a value of this type is wide.
+pub fn widths(ty: Type) -> impl Iterator<Item = bool> {
+    let count = if ty.is_pointer() { 2 } else { ty.lanes() };
+    (0..count).map(move |part| if ty.is_pointer() { part == 0 } else { ty.bits() == 64 })
+}
+
+impl std::fmt::Display for Interface {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match *self {
+            Interface::Location(location) => write!(f, "location {location}"),
+            Interface::BuiltIn(number) => match aclspv_dialects::spirv::enums::BuiltIn::from_u32(number) {
+                Some(built_in) => write!(f, "{built_in:?}"),
+                None => write!(f, "built-in {number}"),
+            },
+        }
+    }
+}

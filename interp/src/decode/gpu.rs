@@ -1,0 +1,187 @@
+//! Decodes the `gpu` dialect. Ids are registers that each batch fills, and a stage's interface is arrays in memory.
+
+use super::memory::stepper;
+use super::{Decoder, unimplemented};
+use crate::code::{Action, Collective, Given, Id, ImageAction, Interface, Scope, Slot, Slots, Source, widths};
+use aclspv_common::diagnostic::Result;
+use aclspv_dialects::spirv::enums::StorageClass;
+use aclspv_dialects::{arith, gpu, mem};
+use aclspv_ir::eval::{CHUNK, float_to_bits};
+use aclspv_ir::{Attrs, Op, Type, Value};
+
+fn interface(attrs: &Attrs) -> Interface {
+    let [location, built_in] = ["location", "builtin"].map(|key| attrs.int(key).map(|number| number as u32));
+    Interface::new(location, built_in)
+}
+
+/// Whether a parameter with these attributes is a stage's output or else its input, and which.
+pub fn stage_parameter(attrs: &Attrs) -> Option<(bool, Interface)> {
+    let class = StorageClass::from_u32(attrs.int("storage_class")? as u32)?;
+    matches!(class, StorageClass::Input | StorageClass::Output)
+        .then(|| (class == StorageClass::Output, interface(attrs)))
+}
+
+impl Decoder<'_, '_> {
+    pub(super) fn gpu(&mut self, op: Op) -> Result<()> {
+        let (body, attrs) = (self.body, self.body.attrs(op));
+        let axes = |id: fn(usize) -> Id| (0..3).map(|axis| Given::Id(id(axis))).collect();
+        let givens: Vec<Given> = match body.kind(op) {
+            gpu::GLOBAL_ID => axes(Id::Global),
+            gpu::LOCAL_ID => axes(Id::Local),
+            gpu::GROUP_ID => axes(Id::Group),
+            gpu::LOCAL_SIZE => axes(Id::LocalSize),
+            gpu::NUM_GROUPS => axes(Id::GroupCount),
+            gpu::GLOBAL_OFFSET => axes(Id::Offset),
+            gpu::WORK_DIM => vec![Given::Id(Id::Dimensions)],
+            gpu::SUBGROUP_SIZE => vec![Given::Constant(CHUNK as u64)],
+            gpu::SUBGROUP_ID => vec![Given::Id(Id::Subgroup)],
+            gpu::SUBGROUP_LOCAL_ID => vec![Given::Id(Id::InSubgroup)],
+            gpu::NUM_SUBGROUPS => vec![Given::Id(Id::SubgroupCount)],
+            gpu::SPEC_CONSTANT => {
+                let [id, default] = ["id", "default"].map(|key| attrs.int(key).unwrap_or(0));
+                let (ty, given) = (body.ty(body.result(op)), (self.request.spec)(id as u32));
+                let bits = given.map_or(default as u64, |bits| if ty.is_bool() { (bits != 0).into() } else { bits });
+                vec![Given::Constant(bits & ty.mask()); ty.lanes() as usize]
+            }
+            _ => return self.gpu_action(op),
+        };
+        let parts = givens.into_iter().zip(widths(body.ty(body.result(op))));
+        self.values[body.result(op)] = parts.map(|(given, is_wide)| self.program.given(given, is_wide)).collect();
+        Ok(())
+    }
+
+    fn gpu_action(&mut self, op: Op) -> Result<()> {
+        let body = self.body;
+        let action = match body.kind(op) {
+            gpu::PRINTF_BUFFER => {
+                self.values[body.result(op)] = self.pointer_to(Source::Printf, "the printf buffer", self.loc);
+                return Ok(());
+            }
+            gpu::STAGE_INPUT | gpu::STAGE_OUTPUT => return self.stage(op),
+            gpu::SUBGROUP_FOLD | gpu::SUBGROUP_SHUFFLE | gpu::DERIVATIVE_X | gpu::DERIVATIVE_Y => {
+                return self.across(op);
+            }
+            gpu::IMAGE_READ => return self.image(op, ImageAction::Read),
+            gpu::IMAGE_WRITE => return self.image(op, ImageAction::Write),
+            gpu::IMAGE_SIZE => return self.image(op, ImageAction::Size),
+            gpu::IMAGE_FORMAT => return self.image(op, ImageAction::Format),
+            gpu::IMAGE_SAMPLE => return self.image(op, ImageAction::Sample),
+            gpu::BARRIER => Action::Barrier(Scope::Group),
+            gpu::SUBGROUP_BARRIER => Action::Barrier(Scope::Subgroup),
+            gpu::SUBGROUP_BALLOT => Action::Collective(Box::new(Collective::Ballot)),
+            gpu::FENCE => Action::Fence,
+            gpu::DISCARD => Action::Discard,
+            _ => return self.refuse(op),
+        };
+        self.program.cooperates |= matches!(action, Action::Barrier(_) | Action::Collective(_));
+        let (inputs, outputs) = (self.all_slots(body.operands(op)), self.define_all(body.results(op))?);
+        self.emit(action, &inputs, &outputs);
+        Ok(())
+    }
+
+    fn image(&mut self, op: Op, action: ImageAction) -> Result<()> {
+        let (body, mut inputs) = (self.body, Slots::new());
+        // An image has one level, so a level of detail changes nothing.
+        for &operand in body.operands(op).iter().take(3) {
+            let slots = self.slots(operand);
+            inputs.extend_from_slice(if body.ty(operand).is_pointer() { &slots[..1] } else { &slots });
+        }
+        let numbers = body.operands(op).iter().chain(body.results(op)).map(|&value| body.ty(value));
+        if let Some(ty) = numbers.filter(|ty| !ty.is_pointer()).find(|ty| ty.bits() != 32) {
+            return Err(unimplemented(self.loc, format_args!("'{}' on {ty}", body.def(op))));
+        }
+        if matches!(action, ImageAction::Write) && body.ty(body.operand(op, 2)).lanes() != 4 {
+            return Err(unimplemented(self.loc, "an image write of fewer than four channels"));
+        }
+        let outputs = self.define_all(body.results(op))?;
+        self.emit(Action::Image(action), &inputs, &outputs);
+        Ok(())
+    }
+
+    /// A pointer to this invocation's value of a stage's input or output.
+    fn stage_pointer(&mut self, (is_output, place): (bool, Interface), ty: Type) -> Slots {
+        let size = if ty.is_bool() { 4 } else { ty.size() };
+        let mut pointer = self.pointer_to(Source::Stage { is_output, place, size }, &place.to_string(), self.loc);
+        let step = [pointer[1], self.program.given(Given::Id(Id::Linear), false)];
+        pointer[1] = self.produce(Action::Compute(stepper(size, |index: u32| index), mem::OFFSET), &step, false);
+        pointer
+    }
+
+    fn stage_input(&mut self, value: Value, place: Interface, ty: Type) -> Result<()> {
+        let (pointer, outputs) = (self.stage_pointer((false, place), ty), self.define(value)?);
+        self.emit(Action::Load(self.body.ty(value).scalar()), &pointer, &outputs);
+        Ok(())
+    }
+
+    fn stage(&mut self, op: Op) -> Result<()> {
+        let (body, place) = (self.body, interface(self.body.attrs(op)));
+        let &[value] = body.operands(op) else {
+            return self.stage_input(body.result(op), place, body.ty(body.result(op)));
+        };
+        let mut inputs = self.stage_pointer((true, place), body.ty(value));
+        inputs.extend(self.slots(value));
+        self.emit(Action::Store(body.ty(value).scalar()), &inputs, &[]);
+        Ok(())
+    }
+
+    pub(super) fn stage_parameter(&mut self, param: Value, attrs: &Attrs, stage: (bool, Interface)) -> Result<()> {
+        let ty = attrs.ty("value").unwrap_or(self.body.ty(param));
+        if !self.body.ty(param).is_pointer() {
+            return self.stage_input(param, stage.1, ty);
+        }
+        self.values[param] = self.stage_pointer(stage, ty);
+        Ok(())
+    }
+
+    /// The operations that combine the same component of several invocations.
+    fn across(&mut self, op: Op) -> Result<()> {
+        let (body, ty) = (self.body, self.body.ty(self.body.operand(op, 0)).scalar());
+        self.program.cooperates = true;
+        let lane = self.all_slots(&body.operands(op)[1..]);
+        let mut outputs = Slots::new();
+        for input in self.slots(body.operand(op, 0)) {
+            outputs.push(match body.kind(op) {
+                gpu::SUBGROUP_SHUFFLE => self.collective(Collective::Shuffle, &[input, lane[0]]),
+                gpu::SUBGROUP_FOLD => self.collective(self.fold(op, ty)?, &[input]),
+                kind => {
+                    let mask = if kind == gpu::DERIVATIVE_X { 1 } else { 2 };
+                    let ends = [mask, 0].map(|bits| self.collective(Collective::Quad { mask, bits }, &[input]));
+                    self.produce(Action::Compute(self.kernel(arith::SUBF, ty), arith::SUBF), &ends, input.is_wide)
+                }
+            });
+        }
+        self.values[body.result(op)] = outputs;
+        Ok(())
+    }
+
+    fn collective(&mut self, collective: Collective, inputs: &[Slot]) -> Slot {
+        self.produce(Action::Collective(Box::new(collective)), inputs, inputs[0].is_wide)
+    }
+
+    fn fold(&self, op: Op, ty: Type) -> Result<Collective> {
+        let [operation, scan] = ["operation", "scan"].map(|key| self.body.attrs(op).str(key).unwrap_or_default());
+        let def =
+            ["arith", "math"].iter().find_map(|dialect| self.request.cx.find_def(&format!("{dialect}.{operation}")));
+        let kernel = def.and_then(|def| def.eval?(&[ty, ty], ty));
+        Ok(match (kernel, identity(operation, ty), scan) {
+            (Some(kernel), Some(_), "reduce") => Collective::Reduce(kernel),
+            (Some(kernel), Some(_), "inclusive") => Collective::Scan(kernel, None),
+            (Some(kernel), identity @ Some(_), "exclusive") => Collective::Scan(kernel, identity),
+            _ => return Err(unimplemented(self.loc, format_args!("a sub-group {scan} by '{operation}'"))),
+        })
+    }
+}
+
+fn identity(operation: &str, ty: Type) -> Option<u64> {
+    Some(match operation {
+        "addi" | "addf" | "ori" | "xori" | "maxui" => 0,
+        "muli" => 1,
+        "andi" | "minui" => ty.mask(),
+        "minsi" => ty.mask() >> 1,
+        "maxsi" => 1 << (ty.bits() - 1),
+        "mulf" => float_to_bits(ty, 1.0),
+        "minf" => float_to_bits(ty, f64::INFINITY),
+        "maxf" => float_to_bits(ty, f64::NEG_INFINITY),
+        _ => return None,
+    })
+}

@@ -1,0 +1,226 @@
+//! Decodes the `mem` dialect. An alloca that is only ever loaded and stored whole becomes registers.
+
+use super::control::WHILE_LIVE;
+use super::{Decoder, unimplemented};
+use crate::code::{Action, Alloca, Extent, Given, Slot, Slots, Source, Update};
+use aclspv_common::Loc;
+use aclspv_common::diagnostic::Result;
+use aclspv_dialects::{arith, func, mem};
+use aclspv_ir::{Attr, Name, Op, OpKind, Space, Type, Value, eval};
+
+const ATOMICS: [(OpKind, Update); 13] = [
+    (mem::ATOMIC_LOAD, Update::Load),
+    (mem::ATOMIC_STORE, Update::Exchange),
+    (mem::ATOMIC_EXCHANGE, Update::Exchange),
+    (mem::ATOMIC_COMPARE_EXCHANGE, Update::CompareExchange),
+    (mem::ATOMIC_ADD, Update::Add),
+    (mem::ATOMIC_SUB, Update::Subtract),
+    (mem::ATOMIC_AND, Update::And),
+    (mem::ATOMIC_OR, Update::Or),
+    (mem::ATOMIC_XOR, Update::Xor),
+    (mem::ATOMIC_MINSI, Update::MinSigned),
+    (mem::ATOMIC_MINUI, Update::MinUnsigned),
+    (mem::ATOMIC_MAXSI, Update::MaxSigned),
+    (mem::ATOMIC_MAXUI, Update::MaxUnsigned),
+];
+
+impl Decoder<'_, '_> {
+    pub(super) fn memory(&mut self, op: Op) -> Result<()> {
+        let (body, operands) = (self.body, self.body.operands(op));
+        let result = match body.kind(op) {
+            mem::ALLOCA => return self.alloca(op),
+            mem::STORE => return self.store(operands[0], operands[1]),
+            mem::COPY | mem::ZERO => return self.block_move(op),
+            mem::LOAD => self.load(operands[0], body.ty(body.result(op))),
+            mem::ADDRESS => self.global(body.attrs(op).symbol("symbol").map_or("", |name| name))?,
+            mem::OFFSET => {
+                let pointer = self.slots(operands[0]);
+                self.offset(pointer, operands[1], mem::stride(body, op) as u32)
+            }
+            mem::ELEMENT => {
+                let (view, pointer) = (body.attrs(op).ty("view").unwrap_or(Type::I8), self.slots(operands[0]));
+                let strides = [view.scalar().size() * view.lanes().next_power_of_two(), view.scalar().size()];
+                operands[1..]
+                    .iter()
+                    .zip(strides)
+                    .fold(pointer, |pointer, (&index, stride)| self.offset(pointer, index, stride))
+            }
+            mem::CAST => self.slots(operands[0]),
+            mem::FROM_INT => {
+                let address = self.slots(operands[0]);
+                self.pointer_at(address[0])
+            }
+            mem::TO_INT | mem::IS_IN | mem::DIFF | mem::EQ | mem::LT => Slots::from_elem(self.question(op), 1),
+            kind => match ATOMICS.iter().find(|atomic| atomic.0 == kind) {
+                Some(&(_, update)) => return self.atomic(op, update),
+                None => return self.refuse(op),
+            },
+        };
+        self.values[body.result(op)] = result;
+        Ok(())
+    }
+
+    pub(super) fn pointer_to(&mut self, source: Source, name: &str, loc: Loc) -> Slots {
+        let object = self.program.source(source, Some(name), loc);
+        Slots::from_slice(&[self.program.given(Given::Object(object), true), self.constant(0, false)])
+    }
+
+    /// The address of a global. What its initialiser points to is reached too.
+    fn global(&mut self, symbol: &str) -> Result<Slots> {
+        let (mut pending, mut first) = (vec![Name::from(symbol)], None);
+        while let Some(symbol) = pending.pop() {
+            let item = self.request.module.items.get(&symbol);
+            let item = item.ok_or_else(|| unimplemented(self.loc, format_args!("a use of the unknown '{symbol}'")))?;
+            let source = match item.def.kind {
+                func::FUNC => Source::Function(self.callee(&symbol)?),
+                _ => Source::Global(symbol.clone()),
+            };
+            if item.def.kind != func::FUNC && !self.program.sources.contains_key(&source) {
+                item.attrs.for_each_symbol(&mut |name| pending.push(name.clone()));
+            }
+            let pointer = self.pointer_to(source, item.attrs.str("name").unwrap_or(&symbol), item.loc);
+            first.get_or_insert(pointer);
+        }
+        Ok(first.unwrap_or_default())
+    }
+
+    fn alloca(&mut self, op: Op) -> Result<()> {
+        let (body, pointer) = (self.body, self.body.result(op));
+        let ty = self.sole_type(pointer).filter(|&ty| {
+            let size = u64::from(mem::size_of(self.request.module, ty));
+            (size..2 * size).contains(&mem::size(body, op)) && !body.attrs(op).has("spec_id")
+        });
+        let variable = self.variable_of(pointer, ty);
+        if let Some(ty) = ty {
+            let slots = self.fresh_for(&[ty]);
+            self.emit(Action::Declare(variable), &[], &slots);
+            self.promoted.insert(pointer, (slots, variable));
+            return Ok(());
+        }
+        let size = crate::bind::size_of_object(body.attrs(op), self.request.spec, self.loc)?;
+        let index = self.function.allocas.len() as u32;
+        self.function.allocas.push(Alloca { variable, size, align: mem::align(body, op) });
+        let object = self.produce(Action::Alloca(index), &[], true);
+        self.values[pointer] = Slots::from_slice(&[object, self.constant(0, false)]);
+        Ok(())
+    }
+
+    /// The type of every access, if nothing else is done with the pointer.
+    fn sole_type(&self, pointer: Value) -> Option<Type> {
+        let body = self.body;
+        let mut types = body.uses(pointer).map(|aclspv_ir::Use { op: user, index }| {
+            let is_access = matches!(body.kind(user), mem::LOAD | mem::STORE) && index == 0;
+            is_access.then(|| mem::access_type(body, user))
+        });
+        types.next()?.filter(|&first| types.all(|ty| ty == Some(first)))
+    }
+
+    fn address_type(&self, pointer: Type) -> Type {
+        let is_physical = pointer.space() == Some(Space::Physical);
+        if is_physical { Type::I64 } else { Type::int(8 * mem::size_of(self.request.module, pointer)) }
+    }
+
+    fn load(&mut self, pointer: Value, ty: Type) -> Slots {
+        let stored = if ty.is_pointer() && !self.promoted.contains_key(&pointer) { self.address_type(ty) } else { ty };
+        let outputs = self.fresh_for(&[stored]);
+        if let Some((variable, _)) = self.promoted.get(&pointer).cloned() {
+            self.copy(&variable, &outputs);
+        } else {
+            let inputs = self.slots(pointer);
+            self.emit(Action::Load(stored.scalar()), &inputs, &outputs);
+        }
+        if stored == ty { outputs } else { self.pointer_at(outputs[0]) }
+    }
+
+    fn store(&mut self, pointer: Value, value: Value) -> Result<()> {
+        let (mut ty, mut slots) = (self.body.ty(value), self.slots(value));
+        if let Some((registers, variable)) = self.promoted.get(&pointer).cloned() {
+            self.emit(Action::Assign(WHILE_LIVE), &slots, &registers);
+            if self.request.is_traced {
+                self.emit(Action::Note(variable), &slots, &[]);
+            }
+            return Ok(());
+        }
+        if ty.is_pointer() {
+            ty = self.address_type(ty);
+            slots = Slots::from_elem(self.produce(Action::ToInt(ty), &slots, ty == Type::I64), 1);
+        }
+        slots.insert_many(0, self.slots(pointer));
+        self.emit(Action::Store(ty.scalar()), &slots, &[]);
+        Ok(())
+    }
+
+    fn block_move(&mut self, op: Op) -> Result<()> {
+        let attrs = self.body.attrs(op);
+        let bounds: Vec<u32> = attrs.list("padding").iter().filter_map(Attr::as_int).map(|at| at as u32).collect();
+        let padding =
+            attrs.has("padding").then(|| bounds.as_chunks().0.iter().map(|&[start, end]| start..end).collect());
+        let size = crate::bind::size_of_object(attrs, self.request.spec, self.loc)?;
+        let pointers = self.all_slots(self.body.operands(op));
+        self.emit(Action::Move(Box::new(Extent { size, padding })), &pointers, &[]);
+        Ok(())
+    }
+
+    fn atomic(&mut self, op: Op, update: Update) -> Result<()> {
+        let ty = mem::access_type(self.body, op);
+        if ty.is_vector() || ty.bits() < 32 {
+            return Err(unimplemented(self.loc, format_args!("'{}' on {ty}", self.body.def(op))));
+        }
+        self.program.waits |= matches!(update, Update::Load | Update::Exchange | Update::CompareExchange);
+        let update = if update == Update::Add && ty.is_float() { Update::AddFloat } else { update };
+        let (inputs, outputs) = (self.all_slots(self.body.operands(op)), self.define_all(self.body.results(op))?);
+        self.emit(Action::Atomic(update, ty), &inputs, &outputs);
+        Ok(())
+    }
+
+    fn pointer_at(&mut self, address: Slot) -> Slots {
+        let pointer = self.fresh_for(&[Type::pointer(Space::Generic)]);
+        self.emit(Action::FromInt, &[address], &pointer);
+        pointer
+    }
+
+    /// Offsets wrap at 32 bits, which is as large as an object gets.
+    fn offset(&mut self, mut pointer: Slots, index: Value, stride: u32) -> Slots {
+        let (kernel, operand) = match (self.body.as_signed(index), self.body.ty(index).bits()) {
+            (Some(0), _) => return pointer,
+            (Some(index), _) => {
+                (self.kernel(arith::ADDI, Type::I32), self.constant((index as u32).wrapping_mul(stride).into(), false))
+            }
+            (None, 64) => (stepper(stride, |index: u64| index as u32), self.slots(index)[0]),
+            (None, 32) => (stepper(stride, |index: u32| index), self.slots(index)[0]),
+            (None, bits) => {
+                (stepper(stride, move |index: i32| (index << (32 - bits) >> (32 - bits)) as u32), self.slots(index)[0])
+            }
+        };
+        pointer[1] = self.produce(Action::Compute(kernel, mem::OFFSET), &[pointer[1], operand], false);
+        pointer
+    }
+
+    /// The operations that give a scalar of one or two pointers.
+    fn question(&mut self, op: Op) -> Slot {
+        let (kind, ty) = (self.body.kind(op), self.body.ty(self.body.result(op)));
+        let (inputs, is_wide) = (self.all_slots(self.body.operands(op)), ty.bits() == 64);
+        let kernel = match kind {
+            mem::TO_INT => return self.produce(Action::ToInt(ty), &inputs, is_wide),
+            mem::IS_IN => {
+                let space = self.body.attrs(op).ty("space").and_then(Type::space).unwrap_or(Space::Generic);
+                return self.produce(Action::IsIn(space), &inputs, false);
+            }
+            mem::EQ => {
+                let objects = Action::Compute(self.kernel(arith::EQ, Type::I64), kind);
+                let is_same_object = self.produce(objects, &[inputs[0], inputs[2]], false);
+                let offsets = eval::ternary(|is_same_object: bool, a: u32, b: u32| is_same_object & (a == b));
+                return self.produce(Action::Compute(offsets, kind), &[is_same_object, inputs[1], inputs[3]], false);
+            }
+            // By distance, so that a pointer which has stepped before its object is still below it.
+            mem::LT => eval::binary(|a: i32, b: i32| a.wrapping_sub(b) < 0),
+            _ if is_wide => eval::binary(|a: i32, b: i32| i64::from(a.wrapping_sub(b))),
+            _ => eval::binary(move |a: u32, b: u32| a.wrapping_sub(b) & ty.mask() as u32),
+        };
+        self.produce(Action::Compute(kernel, kind), &[inputs[1], inputs[3]], is_wide)
+    }
+}
+
+pub fn stepper<I: eval::Lane>(stride: u32, widen: impl Fn(I) -> u32 + Send + Sync + 'static) -> eval::Kernel {
+    eval::binary(move |offset: u32, index: I| offset.wrapping_add(widen(index).wrapping_mul(stride)))
+}

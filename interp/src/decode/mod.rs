@@ -1,0 +1,315 @@
+//! Turns the functions that an entry point reaches into bytecode. The pre-flight is this same decoder.
+//! An operation is decoded by its `eval` hook, by name, or by what its `expand` hook makes of it.
+
+mod allocate;
+mod control;
+mod gpu;
+mod memory;
+
+pub use gpu::stage_parameter;
+
+use crate::code::{
+    Action, Address, Function, Given, Instruction, Program, Signature, Slot, Slots, Source, Variable, widths,
+};
+use aclspv_common::diagnostic::Result;
+use aclspv_common::{Diagnostic, Loc};
+use aclspv_dialects::{arith, func, vector};
+use aclspv_ir::eval::Kernel;
+use aclspv_ir::{
+    Attr, Block, Body, Builder, Context, Item, Module, Op, OpKind, Proposal, SideTable, Type, TypeKind, Value, ValueDef,
+};
+use rustc_hash::FxHashMap;
+use std::borrow::Cow;
+
+/// How often an expansion may give operations that need expanding themselves.
+const MAX_EXPANSION_DEPTH: usize = 16;
+
+/// What a decoder needs to know of the run.
+#[derive(Clone, Copy)]
+pub struct Request<'m> {
+    pub cx: &'m Context,
+    pub module: &'m Module,
+    /// The value of a specialisation constant that sizes an array.
+    pub spec: &'m dyn Fn(u32) -> Option<u64>,
+    /// Assignments to named variables are noted.
+    pub is_traced: bool,
+}
+
+/// Decodes `roots` and all that they reach.
+pub fn decode<'m>(request: Request<'m>, roots: impl IntoIterator<Item = &'m Item>) -> Result<Program<'m>> {
+    let mut program = Program::default();
+    program.source(Source::Null, None, Loc::UNKNOWN);
+    program.items.extend(roots.into_iter().map(|item| (&*item.name, item)));
+    while let Some((_, &item)) = program.items.get_index(program.functions.len()) {
+        if item.body.is_empty() {
+            let message = format!("'{}' is declared, but has no definition to run", item.name);
+            return Err(Diagnostic::error("undefined-function", item.loc, message));
+        }
+        let body = expanded(request.cx, &item.body);
+        let function = Decoder::new(request, &mut program, &body, item).function(item)?;
+        program.functions.push(function);
+    }
+    Ok(program)
+}
+
+/// The refusal of something that the interpreter has no meaning for.
+pub fn unimplemented(loc: Loc, what: impl std::fmt::Display) -> Diagnostic {
+    Diagnostic::error("unimplemented-opcode", loc, format!("the interpreter cannot run {what}"))
+}
+
+fn kernel_of(body: &Body, op: Op) -> Option<Kernel> {
+    let (&[result], operands @ [_] | operands @ [_, _] | operands @ [_, _, _]) = (body.results(op), body.operands(op))
+    else {
+        return None;
+    };
+    let mut types = body.types(operands);
+    types.iter_mut().for_each(|ty| *ty = ty.scalar());
+    body.def(op).eval?(&types, body.ty(result).scalar())
+}
+
+/// The body with every operation expanded that has no other meaning.
+fn expanded<'b>(cx: &Context, body: &'b Body) -> Cow<'b, Body> {
+    let (mut body, mut scratch) = (Cow::Borrowed(body), None);
+    for _ in 0..MAX_EXPANSION_DEPTH {
+        let mut ops = body.walk();
+        ops.retain(|&op| {
+            body.def(op).expand.is_some() && body.results(op).len() == 1 && kernel_of(&body, op).is_none()
+        });
+        if ops.is_empty() {
+            break;
+        }
+        let (body, cx) = (body.to_mut(), scratch.get_or_insert_with(|| crate::scratch_context(cx)));
+        for op in ops {
+            let (operands, attrs) = (body.operands(op).to_vec(), body.attrs(op).clone());
+            let proposal = Proposal { operands: &operands, result: body.ty(body.result(op)), attrs: &attrs };
+            if let Some(expand) = body.def(op).expand {
+                let value = expand(&mut Builder::before(cx, body, op), proposal);
+                body.replace(op, &[value]);
+            }
+        }
+    }
+    body
+}
+
+impl Program<'_> {
+    fn given(&mut self, given: Given, is_wide: bool) -> Slot {
+        let index = *self.givens.entry(given).or_insert_with(|| {
+            let index = self.slot_count as u32;
+            match given {
+                Given::Id(id) => self.ids.push((id, index)),
+                Given::Transfer(_) => self.transfers.push(index),
+                _ => {}
+            }
+            self.slot_count += 1;
+            index
+        });
+        Slot { index, is_wide, is_local: false }
+    }
+
+    /// The index of a source, which is added if it is new.
+    fn source(&mut self, source: Source, name: Option<&str>, loc: Loc) -> usize {
+        self.sources.get_index_of(&source).unwrap_or_else(|| {
+            let variable = self.variable(Variable { name: name.map(Into::into), loc, ty: None, is_unsigned: false });
+            self.sources.insert_full(source, variable).0
+        })
+    }
+}
+
+struct Decoder<'a, 'm> {
+    request: Request<'m>,
+    program: &'a mut Program<'m>,
+    body: &'a Body,
+    function: Function,
+    values: SideTable<Value, Slots>,
+    /// The allocas that live in registers, each with its variable.
+    promoted: FxHashMap<Value, (Slots, u32)>,
+    targets: SideTable<Block, control::Targets>,
+    /// Where a return goes, with the registers of its values.
+    end: control::Landing,
+    labels: Vec<Address>,
+    local_count: u32,
+    loc: Loc,
+    /// The operations decoded since the last instruction.
+    steps: u32,
+}
+
+impl<'a, 'm> Decoder<'a, 'm> {
+    fn new(request: Request<'m>, program: &'a mut Program<'m>, body: &'a Body, item: &Item) -> Self {
+        let signature = Signature { params: body.types(body.params()).to_vec(), results: item.results.clone() };
+        Decoder {
+            function: Function { start: program.code.len() as Address, signature, ..Function::default() },
+            values: SideTable::default(),
+            promoted: FxHashMap::default(),
+            targets: SideTable::default(),
+            end: control::Landing::default(),
+            labels: Vec::new(),
+            local_count: 0,
+            loc: item.loc,
+            steps: 0,
+            request,
+            program,
+            body,
+        }
+    }
+
+    fn function(mut self, item: &Item) -> Result<Function> {
+        self.parameters(item)?;
+        self.end = self.landing(&item.results);
+        self.region(self.body.root())?;
+
+        self.loc = Loc::UNKNOWN;
+        let end = std::mem::take(&mut self.end);
+        self.bind(end.label);
+        self.send(&end.slots);
+        self.emit(Action::Return, &[], &[]);
+
+        let (start, first_slot) = (self.function.start, self.program.slot_count);
+        let code = &mut self.program.code[start as usize..];
+        self.program.slot_count += allocate::finish(code, start, &self.labels, self.local_count, first_slot);
+        Ok(Function { slots: first_slot..self.program.slot_count, ..self.function })
+    }
+
+    fn parameters(&mut self, item: &Item) -> Result<()> {
+        let (mut passed, mut varying) = (Slots::new(), Vec::new());
+        for (index, &param) in self.body.params().iter().enumerate() {
+            let variable = self.variable_of(param, Some(self.body.ty(param)));
+            self.function.params.push(variable);
+            let attrs = item.attrs.list("params").get(index).and_then(Attr::as_dict);
+            match attrs.and_then(|attrs| Some((attrs, stage_parameter(attrs)?))) {
+                Some(stage) => varying.push((param, stage)),
+                None => passed.extend(self.define(param)?),
+            }
+        }
+        self.receive(&passed);
+        varying.into_iter().try_for_each(|(param, (attrs, stage))| self.stage_parameter(param, attrs, stage))
+    }
+
+    fn op(&mut self, op: Op) -> Result<()> {
+        let body = self.body;
+        self.loc = body.loc(op);
+        self.steps += 1;
+        match (body.def(op).dialect, body.kind(op)) {
+            ("func" | "scf" | "cf" | "spirv", _) => self.control(op)?,
+            ("mem", _) => self.memory(op)?,
+            ("gpu", _) => self.gpu(op)?,
+            (_, vector::BUILD | arith::BITCAST) => self.values[body.result(op)] = self.all_slots(body.operands(op)),
+            (_, vector::EXTRACT) => {
+                let lane = self.slots(body.operand(op, 0))[vector::lane_of(body, op) as usize];
+                self.values[body.result(op)] = Slots::from_elem(lane, 1);
+            }
+            _ => self.elementwise(op)?,
+        }
+        if self.request.is_traced && body.kind(op) != aclspv_dialects::mem::ALLOCA {
+            body.results(op).iter().for_each(|&result| self.note(result));
+        }
+        Ok(())
+    }
+
+    fn refuse<T>(&self, op: Op) -> Result<T> {
+        Err(unimplemented(self.loc, format_args!("'{}'", self.body.def(op))))
+    }
+
+    fn elementwise(&mut self, op: Op) -> Result<()> {
+        let (body, kind) = (self.body, self.body.kind(op));
+        let &[result] = body.results(op) else { return self.refuse(op) };
+        let operands: smallvec::SmallVec<[Slots; 3]> =
+            body.operands(op).iter().map(|&value| self.slots(value)).collect();
+        for (lane, output) in self.define(result)?.into_iter().enumerate() {
+            let kernel = match kind {
+                arith::SELECT => Some(self.kernel(kind, if output.is_wide { Type::I64 } else { Type::I32 })),
+                _ => kernel_of(body, op),
+            };
+            let Some(kernel) = kernel else { return self.refuse(op) };
+            let inputs: Slots = operands.iter().map(|slots| slots[lane.min(slots.len() - 1)]).collect();
+            self.emit(Action::Compute(kernel, kind), &inputs, &[output]);
+        }
+        Ok(())
+    }
+
+    /// The meaning of a built-in operation on a type that it is known to take.
+    fn kernel(&self, kind: OpKind, ty: Type) -> Kernel {
+        self.request.cx.def(kind).eval.and_then(|eval| eval(&[ty; 3], ty)).expect("the operation takes this type")
+    }
+
+    fn emit(&mut self, action: Action, inputs: &[Slot], outputs: &[Slot]) {
+        let (inputs, outputs, steps) = (inputs.into(), outputs.into(), std::mem::take(&mut self.steps));
+        self.program.code.push(Instruction { action, inputs, outputs, loc: self.loc, steps });
+    }
+
+    /// Emits an instruction with one new output.
+    fn produce(&mut self, action: Action, inputs: &[Slot], is_wide: bool) -> Slot {
+        let output = self.fresh(is_wide);
+        self.emit(action, inputs, &[output]);
+        output
+    }
+
+    fn copy(&mut self, from: &[Slot], to: &[Slot]) {
+        if !from.is_empty() {
+            self.emit(Action::Copy, from, to);
+        }
+    }
+
+    fn fresh(&mut self, is_wide: bool) -> Slot {
+        self.local_count += 1;
+        Slot { index: self.local_count - 1, is_wide, is_local: true }
+    }
+
+    fn fresh_for(&mut self, types: &[Type]) -> Slots {
+        types.iter().flat_map(|&ty| widths(ty)).map(|is_wide| self.fresh(is_wide)).collect()
+    }
+
+    fn define(&mut self, value: Value) -> Result<Slots> {
+        let ty = self.body.ty(value);
+        if ty.kind() == TypeKind::Dialect {
+            let name = self.request.cx.dialect_type(ty).map_or("?", |ty| &ty.name);
+            return Err(unimplemented(self.loc, format_args!("values of the type '{name}'")));
+        }
+        self.values[value] = self.fresh_for(&[ty]);
+        Ok(self.values[value].clone())
+    }
+
+    fn define_all(&mut self, values: &[Value]) -> Result<Slots> {
+        values.iter().try_fold(Slots::new(), |mut slots, &value| {
+            slots.extend(self.define(value)?);
+            Ok(slots)
+        })
+    }
+
+    fn constant(&mut self, bits: u64, is_wide: bool) -> Slot {
+        self.program.given(Given::Constant(bits), is_wide)
+    }
+
+    fn slots(&mut self, value: Value) -> Slots {
+        let given = match self.body.value_def(value) {
+            ValueDef::Constant(bits) => Given::Constant(bits),
+            _ if !self.values[value].is_empty() => return self.values[value].clone(),
+            _ => Given::Undefined,
+        };
+        widths(self.body.ty(value)).map(|is_wide| self.program.given(given, is_wide)).collect()
+    }
+
+    fn all_slots(&mut self, values: &[Value]) -> Slots {
+        values.iter().flat_map(|&value| self.slots(value)).collect()
+    }
+
+    fn variable_of(&mut self, value: Value, ty: Option<Type>) -> u32 {
+        let spelling = self.body.defining_op(value).and_then(|op| self.body.attrs(op).str("type")).unwrap_or_default();
+        let is_unsigned = spelling.starts_with('u') || spelling == "size_t";
+        self.program.variable(Variable { name: self.body.name(value).cloned(), loc: self.loc, ty, is_unsigned })
+    }
+
+    fn note(&mut self, value: Value) {
+        if self.body.name(value).is_some() {
+            let (variable, slots) = (self.variable_of(value, Some(self.body.ty(value))), self.slots(value));
+            self.emit(Action::Note(variable), &slots, &[]);
+        }
+    }
+
+    /// The index of a function, which is decoded in its turn.
+    fn callee(&mut self, name: &str) -> Result<u32> {
+        match self.request.module.items.get(name).filter(|item| item.def.kind == func::FUNC) {
+            Some(item) => Ok(self.program.items.insert_full(&item.name, item).0 as u32),
+            None => Err(unimplemented(self.loc, format_args!("a call of '{name}', which is no function"))),
+        }
+    }
+}

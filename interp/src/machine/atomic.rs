@@ -1,0 +1,92 @@
+//! Atomic operations. The lanes of a batch take their turns in order, and only global memory needs the CPU's help.
+
+use super::bytes::{Bytes, Element};
+use super::mask::Mask;
+use super::objects::Storage;
+use super::rows::{Lanes, ZERO};
+use super::state::{Part, Pointer, State};
+use crate::code::Update;
+use aclspv_ir::eval::{Word, float_from_bits, float_to_bits};
+use aclspv_ir::{Space, Type};
+
+impl Update {
+    #[inline(always)]
+    fn apply(self, ty: Type, old: u64, [value, replacement]: [u64; 2]) -> u64 {
+        let signed = |bits: &u64| ty.sign_extend(*bits);
+        match self {
+            Update::Load => old,
+            Update::Exchange => value,
+            Update::CompareExchange => {
+                if old == value {
+                    replacement
+                } else {
+                    old
+                }
+            }
+            Update::Add => old.wrapping_add(value),
+            Update::Subtract => old.wrapping_sub(value),
+            Update::And => old & value,
+            Update::Or => old | value,
+            Update::Xor => old ^ value,
+            Update::MinSigned => std::cmp::min_by_key(old, value, signed),
+            Update::MinUnsigned => old.min(value),
+            Update::MaxSigned => std::cmp::max_by_key(old, value, signed),
+            Update::MaxUnsigned => old.max(value),
+            Update::AddFloat => float_to_bits(ty, float_from_bits(ty, old) + float_from_bits(ty, value)),
+        }
+    }
+}
+
+pub struct Atomic {
+    pub update: Update,
+    pub ty: Type,
+    pub pointer: Pointer,
+    pub operands: [Lanes; 2],
+    /// Other threads run too.
+    pub is_contended: bool,
+}
+
+impl Atomic {
+    /// Gives the old values.
+    pub fn run(&self, state: &mut State, mask: &Mask) -> Lanes {
+        let (mut old, is_wide) = (ZERO, self.ty.bits() == 64);
+        for (number, lanes) in self.pointer.object.partition(mask, true) {
+            let object = state.objects.get(number);
+            if let Storage::Shared(bytes) = &object.storage {
+                let is_contended = self.is_contended && object.space != Space::Local;
+                state.has_strayed |= !match is_wide {
+                    true => {
+                        self.on_shared::<u64>(bytes, is_contended, &lanes, state.rows.own(&mut old).as_flattened_mut())
+                    }
+                    false => {
+                        self.on_shared::<u32>(bytes, is_contended, &lanes, state.rows.own(&mut old).as_flattened_mut())
+                    }
+                };
+                continue;
+            }
+            let part = Part { skip: 0, size: self.ty.size() };
+            let before = state.load(&self.pointer, part, &lanes);
+            let after = state.rows.tabulate(&lanes, is_wide, false, |lane| {
+                let operands = self.operands.each_ref().map(|operand| operand.bits(lane, is_wide));
+                self.update.apply(self.ty, before.bits(lane, is_wide), operands) & self.ty.mask()
+            });
+            state.store_to(number, &self.pointer.offset, part, &after, &lanes, usize::MAX);
+            state.rows.blend(&mut old, &before, is_wide, &lanes);
+        }
+        old
+    }
+
+    fn on_shared<E: Element>(&self, bytes: &Bytes, is_contended: bool, mask: &Mask, old: &mut [E::Word]) -> bool {
+        mask.lanes().fold(true, |is_inside, lane| {
+            let offset = self.pointer.offset.get::<u32>(lane) as usize;
+            let operands = [0, 1].map(|index| self.operands[index].get::<E::Word>(lane).into());
+            let change = |before| self.update.apply(self.ty, before, operands);
+            let before = if is_contended { bytes.update::<E>(offset, change) } else { None }.or_else(|| {
+                let before = bytes.read::<E>(offset)?;
+                bytes.write::<E>(offset, change(before)).map(|()| before)
+            });
+            old[lane] = Word::truncate(before.unwrap_or(0));
+            is_inside && before.is_some()
+        })
+    }
+}

@@ -1,0 +1,146 @@
+//! How a launch is cut into batches, and the ids of a batch's lanes.
+//! A batch is one work-group, or several small ones whose invocations never look at each other.
+
+use super::mask::{MAX_LANES, Mask};
+use super::rows::{Lanes, Rows};
+use crate::code::Id;
+use aclspv_common::diagnostic::Result;
+use aclspv_common::launch::{Grid, refusal};
+use aclspv_ir::eval::{CHUNK, vectorised};
+
+/// Rows of this many lanes hide the cost of dispatch, and a kernel's worth of them stays in the cache.
+const WANTED_LANES: usize = 256;
+
+#[derive(Clone, Copy)]
+pub struct Batches {
+    pub grid: Grid,
+    pub group_size: usize,
+    pub groups: u64,
+    pub groups_each: usize,
+}
+
+impl Batches {
+    pub fn new(grid: Grid, is_one_group_each: bool) -> Result<Batches> {
+        let group_size = grid.group_size();
+        if group_size > MAX_LANES as u64 {
+            return Err(refusal(format!(
+                "a work-group has {group_size} invocations, but the interpreter runs {MAX_LANES}"
+            )));
+        }
+        let invocations = grid.global.iter().try_fold(1u64, |product, &size| product.checked_mul(size.into()));
+        let groups = invocations.ok_or_else(|| refusal("the launch has 2^64 invocations or more"))? / group_size;
+        let wanted = if is_one_group_each { 1 } else { (WANTED_LANES as u64 / group_size).clamp(1, groups) };
+        Ok(Batches { grid, group_size: group_size as usize, groups, groups_each: wanted as usize })
+    }
+
+    pub fn count(&self) -> u64 {
+        self.groups.div_ceil(self.groups_each as u64)
+    }
+
+    pub fn lanes(&self) -> usize {
+        self.groups_each * self.group_size
+    }
+
+    /// The lanes that have an invocation.
+    pub fn mask(&self, batch: u64) -> Mask {
+        let groups = (self.groups - batch * self.groups_each as u64).min(self.groups_each as u64);
+        Mask::first(groups as usize * self.group_size, self.lanes())
+    }
+
+    fn group_id(&self, batch: u64, lane: usize) -> [u32; 3] {
+        unflatten(batch * self.groups_each as u64 + (lane / self.group_size) as u64, self.grid.groups())
+    }
+
+    fn local_id(&self, lane: usize) -> [u32; 3] {
+        unflatten((lane % self.group_size) as u64, self.grid.local)
+    }
+
+    /// Without the launch's offset.
+    fn global_id(&self, batch: u64, lane: usize) -> [u32; 3] {
+        let (group, local) = (self.group_id(batch, lane), self.local_id(lane));
+        [0, 1, 2].map(|axis| group[axis].wrapping_mul(self.grid.local[axis]).wrapping_add(local[axis]))
+    }
+
+    /// The id that `get_global_id` gives.
+    pub fn invocation(&self, batch: u64, lane: usize) -> [u32; 3] {
+        let id = self.global_id(batch, lane);
+        [0, 1, 2].map(|axis| id[axis].wrapping_add(self.grid.offset[axis]))
+    }
+
+    pub fn linear_id(&self, batch: u64, lane: usize) -> u64 {
+        let axes = self.global_id(batch, lane).into_iter().zip(self.grid.global);
+        axes.rfold(0, |index, (id, size)| index * u64::from(size) + u64::from(id))
+    }
+
+    /// How a message names a lane.
+    pub fn describe(&self, batch: u64, lane: usize) -> String {
+        let ids = self.invocation(batch, lane).map(|id| id.to_string());
+        match &ids[..self.grid.dimensions.clamp(1, 3) as usize] {
+            [id] => format!("invocation {id}"),
+            ids => format!("invocation ({})", ids.join(", ")),
+        }
+    }
+}
+
+fn unflatten(index: u64, [width, height, _]: [u32; 3]) -> [u32; 3] {
+    let (row, width, height) = (index / u64::from(width), u64::from(width), u64::from(height));
+    [index % width, row % height, row / height].map(|id| id as u32)
+}
+
+/// Makes the ids of each batch from those within a group, which never change.
+pub struct Ids {
+    batches: Batches,
+    local: [Lanes; 3],
+    all: Mask,
+}
+
+impl Ids {
+    pub fn new(batches: Batches, rows: &mut Rows) -> Ids {
+        let all = Mask::first(batches.lanes(), batches.lanes());
+        let along = |axis: usize| {
+            rows.tabulate(&all, false, batches.grid.local[axis] == 1, |lane| batches.local_id(lane)[axis].into())
+        };
+        Ids { batches, local: [0, 1, 2].map(along), all }
+    }
+
+    pub fn get(&self, id: Id, batch: u64, rows: &mut Rows) -> Lanes {
+        let (batches, grid) = (&self.batches, &self.batches.grid);
+        let mut each = |id: &dyn Fn(usize) -> u64| rows.tabulate(&self.all, false, false, id);
+        match id {
+            Id::Global(axis) => self.scaled_group(batch, axis, grid.local[axis], &self.local[axis], rows),
+            Id::Group(axis) => self.scaled_group(batch, axis, 1, &Lanes::Same(0), rows),
+            Id::Local(axis) => self.local[axis].clone(),
+            Id::LocalSize(axis) => Lanes::Same(grid.local[axis].into()),
+            Id::GroupCount(axis) => Lanes::Same(grid.groups()[axis].into()),
+            Id::Offset(axis) => Lanes::Same(grid.offset[axis].into()),
+            Id::Dimensions => Lanes::Same(grid.dimensions.into()),
+            Id::Linear => each(&|lane| batches.linear_id(batch, lane)),
+            Id::Subgroup => each(&|lane| (lane % batches.group_size / CHUNK) as u64),
+            Id::InSubgroup => each(&|lane| (lane % batches.group_size % CHUNK) as u64),
+            Id::SubgroupCount => Lanes::Same(batches.group_size.div_ceil(CHUNK) as u64),
+        }
+    }
+
+    /// The group's id along an axis, times `scale`, plus `addend`.
+    fn scaled_group(&self, batch: u64, axis: usize, scale: u32, addend: &Lanes, rows: &mut Rows) -> Lanes {
+        let (batches, groups) = (&self.batches, self.batches.grid.groups());
+        let mut group = batches.group_id(batch, 0);
+        if (batches.groups_each == 1 || groups[axis] == 1)
+            && let Some(addend) = addend.same()
+        {
+            return Lanes::Same(u64::from(group[axis] * scale) + addend);
+        }
+        let mut ids = addend.clone();
+        for lanes in rows.own::<u32>(&mut ids).as_flattened_mut().chunks_mut(batches.group_size) {
+            let start = group[axis].wrapping_mul(scale);
+            vectorised(|| lanes.iter_mut().for_each(|id| *id = id.wrapping_add(start)));
+            for (id, count) in group.iter_mut().zip(groups) {
+                *id = if *id + 1 == count { 0 } else { *id + 1 };
+                if *id != 0 {
+                    break;
+                }
+            }
+        }
+        ids
+    }
+}

@@ -1,0 +1,219 @@
+//! Memory that invocations share, on any thread.
+//! Invariant: every access is checked against the length. One that misses reads 0, writes nothing, and says so.
+
+// Kernels may race, so the bytes are reached through a raw pointer and never through a reference. A race gives some
+// bits to a lane, where they are checked like any others before they can index anything.
+#![allow(unsafe_code)]
+
+use super::mask::{Mask, ones};
+use super::rows::Lanes;
+use aclspv_ir::eval::{CHUNK, Word, vectorised};
+use std::marker::PhantomData;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::{AcqRel, Acquire};
+use std::sync::atomic::{AtomicU32, AtomicU64};
+
+#[derive(Clone)]
+pub struct Bytes<'a> {
+    start: *mut u8,
+    length: usize,
+    _owner: Option<Arc<Vec<AtomicU64>>>,
+    _lender: PhantomData<&'a mut [u8]>,
+}
+
+// SAFETY: it is a shared slice of cells that are only ever copied in and out.
+unsafe impl Send for Bytes<'_> {}
+// SAFETY: as above.
+unsafe impl Sync for Bytes<'_> {}
+
+/// An unsigned integer in memory.
+pub trait Element: Copy + Into<u64> + 'static {
+    type Word: Word;
+    fn truncate(bits: u64) -> Self;
+}
+
+macro_rules! elements {
+    ($($element:ty: $word:ty),*) => {$(
+        impl Element for $element {
+            type Word = $word;
+
+            #[inline(always)]
+            fn truncate(bits: u64) -> Self {
+                bits as $element
+            }
+        }
+    )*};
+}
+
+elements!(u8: u32, u16: u32, u32: u32, u64: u64);
+
+/// Evaluates an expression with `$element` as the [`Element`] of `$size` bytes.
+macro_rules! with_element {
+    ($element:ident = $size:expr => $body:expr) => {
+        with_element!($element, $size, $body, 1 => u8, 2 => u16, 4 => u32, _ => u64)
+    };
+    ($element:ident, $size:expr, $body:expr, $($bytes:pat => $ty:ty),*) => {
+        match $size {
+            $($bytes => {
+                type $element = $ty;
+                $body
+            })*
+        }
+    };
+}
+pub(crate) use with_element;
+
+impl<'a> Bytes<'a> {
+    pub fn lend(bytes: &'a mut [u8]) -> Self {
+        Bytes { start: bytes.as_mut_ptr(), length: bytes.len(), _owner: None, _lender: PhantomData }
+    }
+
+    /// `length` bytes of its own, which begin with as much of `first` as fits and go on with zeros.
+    pub fn owned(first: &[u8], length: usize) -> Self {
+        let owner = Arc::new(std::iter::repeat_with(AtomicU64::default).take(length.div_ceil(8)).collect::<Vec<_>>());
+        let start = owner.as_ptr().cast_mut().cast::<u8>();
+        // SAFETY: the new cells hold at least `length` bytes.
+        unsafe { start.copy_from_nonoverlapping(first.as_ptr(), first.len().min(length)) };
+        Bytes { start, length, _owner: Some(owner), _lender: PhantomData }
+    }
+
+    pub fn len(&self) -> usize {
+        self.length
+    }
+
+    pub fn fill(&self, byte: u8) {
+        // SAFETY: exactly the bytes that it stands for.
+        unsafe { self.start.write_bytes(byte, self.length) }
+    }
+
+    /// Fills as much of `out` as there are bytes from `offset` on.
+    pub fn copy_to(&self, offset: usize, out: &mut [u8]) {
+        if let Some(rest) = self.length.checked_sub(offset) {
+            // SAFETY: within both, which differ since `out` is borrowed alone.
+            unsafe { self.start.add(offset).copy_to_nonoverlapping(out.as_mut_ptr(), out.len().min(rest)) }
+        }
+    }
+
+    #[inline(always)]
+    fn place<E>(&self, offset: usize) -> Option<*mut E> {
+        (offset.checked_add(size_of::<E>())? <= self.length).then(|| self.start.wrapping_add(offset).cast())
+    }
+
+    #[inline(always)]
+    pub fn read<E: Element>(&self, offset: usize) -> Option<u64> {
+        // SAFETY: `place` has checked the bounds.
+        self.place::<E>(offset).map(|place| unsafe { place.read_unaligned() }.into())
+    }
+
+    #[inline(always)]
+    pub fn write<E: Element>(&self, offset: usize, bits: u64) -> Option<()> {
+        // SAFETY: `place` has checked the bounds.
+        self.place::<E>(offset).map(|place| unsafe { place.write_unaligned(E::truncate(bits)) })
+    }
+
+    /// Changes 4 or 8 bytes so that no thread can come between, and gives the old value.
+    #[inline]
+    pub fn update<E: Element>(&self, offset: usize, change: impl Fn(u64) -> u64) -> Option<u64> {
+        let place =
+            self.place::<E>(offset).filter(|place| size_of::<E>() >= 4 && place.addr() % size_of::<E>() == 0)?;
+        // SAFETY: it is in bounds, and aligned to its size.
+        Some(unsafe {
+            if size_of::<E>() == 8 {
+                AtomicU64::from_ptr(place.cast()).update(AcqRel, Acquire, change)
+            } else {
+                AtomicU32::from_ptr(place.cast()).update(AcqRel, Acquire, |old| change(old.into()) as u32).into()
+            }
+        })
+    }
+
+    /// How the lanes of a chunk lie, each `skip` bytes past its offset.
+    #[inline(always)]
+    fn layout<E>(&self, offsets: &[u32; CHUNK], skip: u32) -> Layout {
+        let (size, first) = (size_of::<E>(), offsets[0]);
+        let steps = (0..CHUNK).map(|lane| offsets[lane] ^ first.wrapping_add((lane * size) as u32));
+        let fits = |offset: u32, span: usize| u64::from(offset) + u64::from(skip) + span as u64 <= self.length as u64;
+        if steps.fold(0, |any, step| any | step) == 0 && fits(first, CHUNK * size) {
+            Layout::Contiguous
+        } else if fits(offsets.iter().fold(0, |most, &offset| most.max(offset)), size) {
+            Layout::Inside
+        } else {
+            Layout::Unknown
+        }
+    }
+
+    /// Reads an element for each lane of `mask`. Gives whether all were in bounds.
+    pub fn gather<E: Element>(
+        &self,
+        offsets: &[[u32; CHUNK]],
+        skip: u32,
+        mask: &Mask,
+        out: &mut [[E::Word; CHUNK]],
+    ) -> bool {
+        let (start, mut is_inside) = (self.start.wrapping_add(skip as usize), true);
+        vectorised(
+            #[inline(always)]
+            || {
+                for ((offsets, out), &word) in offsets.iter().zip(out).zip(mask.words()).filter(|pair| *pair.1 != 0) {
+                    match self.layout::<E>(offsets, skip) {
+                        Layout::Contiguous => {
+                            // SAFETY: `layout` has checked the whole run.
+                            let run = unsafe { start.add(offsets[0] as usize).cast::<[E; CHUNK]>().read_unaligned() };
+                            (0..CHUNK).for_each(|lane| out[lane] = Word::truncate(run[lane].into()));
+                        }
+                        Layout::Inside => (0..CHUNK).for_each(|lane| {
+                            // SAFETY: `layout` has checked the greatest offset.
+                            let element = unsafe { start.add(offsets[lane] as usize).cast::<E>().read_unaligned() };
+                            out[lane] = Word::truncate(element.into());
+                        }),
+                        Layout::Unknown => ones(word).for_each(|lane| {
+                            let element = self.read::<E>(offsets[lane].wrapping_add(skip) as usize);
+                            is_inside &= element.is_some();
+                            out[lane] = Word::truncate(element.unwrap_or(0));
+                        }),
+                    }
+                }
+            },
+        );
+        is_inside
+    }
+
+    /// Writes an element for each lane of `mask`, in their order. Gives whether all were in bounds.
+    pub fn scatter<E: Element>(&self, offsets: &Lanes, skip: u32, mask: &Mask, values: &Lanes) -> bool {
+        let (start, mut is_inside) = (self.start.wrapping_add(skip as usize), true);
+        vectorised(
+            #[inline(always)]
+            || {
+                let mut spares = ([0; CHUNK], [E::Word::default(); CHUNK]);
+                for (index, &word) in mask.words().iter().enumerate().filter(|pair| *pair.1 != 0) {
+                    let (offsets, values) = (offsets.chunk(index, &mut spares.0), values.chunk(index, &mut spares.1));
+                    match if word == u32::MAX { self.layout::<E>(offsets, skip) } else { Layout::Unknown } {
+                        Layout::Contiguous => {
+                            let mut run = [E::truncate(0); CHUNK];
+                            (0..CHUNK).for_each(|lane| run[lane] = E::truncate(values[lane].into()));
+                            // SAFETY: `layout` has checked the whole run.
+                            unsafe { start.add(offsets[0] as usize).cast::<[E; CHUNK]>().write_unaligned(run) };
+                        }
+                        Layout::Inside => (0..CHUNK).for_each(|lane| {
+                            let element = E::truncate(values[lane].into());
+                            // SAFETY: `layout` has checked the greatest offset.
+                            unsafe { start.add(offsets[lane] as usize).cast::<E>().write_unaligned(element) };
+                        }),
+                        Layout::Unknown => ones(word).for_each(|lane| {
+                            let offset = offsets[lane].wrapping_add(skip) as usize;
+                            is_inside &= self.write::<E>(offset, values[lane].into()).is_some();
+                        }),
+                    }
+                }
+            },
+        );
+        is_inside
+    }
+}
+
+enum Layout {
+    /// In bounds, one after the other.
+    Contiguous,
+    /// In bounds.
+    Inside,
+    Unknown,
+}

@@ -1,0 +1,120 @@
+//! Images: reading, writing and filtering texels. An image has one level of detail.
+
+use super::bytes::Bytes;
+use super::mask::Mask;
+use super::objects::Storage;
+use super::state::State;
+use crate::code::{ImageAction, Instruction};
+use aclspv_common::launch::{AddressMode, ImageFormat, Sampler};
+
+const MAX_TEXEL_SIZE: usize = 16;
+
+#[derive(Clone)]
+pub struct Texture<'a> {
+    pub texels: Bytes<'a>,
+    pub format: ImageFormat,
+    pub size: [u32; 3],
+    /// Its last coordinate is a layer.
+    pub is_layered: bool,
+    /// For when it is bound together with one.
+    pub sampler: Sampler,
+}
+
+impl Texture<'_> {
+    fn offset(&self, at: &[u32]) -> Option<usize> {
+        let index = at
+            .iter()
+            .zip(self.size)
+            .try_rfold(0, |index, (&at, size)| (at < size).then(|| index * size as usize + at as usize));
+        Some(index? * self.format.texel_size())
+    }
+
+    fn read(&self, at: &[u32]) -> Option<[u32; 4]> {
+        let mut texel = [0; MAX_TEXEL_SIZE];
+        self.texels.copy_to(self.offset(at)?, &mut texel[..self.format.texel_size()]);
+        Some(self.format.read(&texel))
+    }
+
+    fn write(&self, at: &[u32], rgba: [u32; 4]) -> Option<()> {
+        let (mut texel, offset) = ([0; MAX_TEXEL_SIZE], self.offset(at)?);
+        self.format.write(&mut texel, rgba);
+        (offset..)
+            .zip(&texel[..self.format.texel_size()])
+            .try_for_each(|(at, &byte)| self.texels.write::<u8>(at, byte.into()))
+    }
+
+    /// The two texels around a coordinate along one axis, and the weight of the second.
+    fn neighbours(&self, sampler: Sampler, axis: usize, coordinate: f32, is_layer: bool) -> ([u32; 2], f32) {
+        let size = i64::from(self.size[axis]);
+        if is_layer {
+            return ([(coordinate.round_ties_even() as i64).clamp(0, size - 1) as u32; 2], 0.0);
+        }
+        let scaled = if sampler.normalized { coordinate * size as f32 } else { coordinate };
+        let centred = if sampler.linear { scaled - 0.5 } else { scaled };
+        let wrap = |index: i64| match sampler.address {
+            AddressMode::Repeat => index.rem_euclid(size),
+            AddressMode::MirroredRepeat => index.rem_euclid(2 * size).min(2 * size - 1 - index.rem_euclid(2 * size)),
+            AddressMode::Clamp => index.clamp(-1, size),
+            AddressMode::ClampToEdge | AddressMode::None => index.clamp(0, size - 1),
+        } as u32;
+        let below = i64::from(centred.floor() as i32);
+        ([wrap(below), wrap(below + 1)], centred - centred.floor())
+    }
+
+    fn sample(&self, sampler: Sampler, coordinates: &[u32]) -> [u32; 4] {
+        let count = coordinates.len().min(3);
+        let axes: [_; 3] = std::array::from_fn(|axis| match coordinates.get(axis) {
+            Some(&bits) => self.neighbours(sampler, axis, f32::from_bits(bits), self.is_layered && axis + 1 == count),
+            None => ([0; 2], 0.0),
+        });
+        let corner = |corner: usize| {
+            let at = [0, 1, 2].map(|axis| axes[axis].0[corner >> axis & 1]);
+            self.read(&at).unwrap_or_else(|| self.format.read(&[0; MAX_TEXEL_SIZE]))
+        };
+        if !sampler.linear || !self.format.channel.is_float() {
+            return corner(0);
+        }
+        let mut sum = [0f32; 4];
+        for index in 0..1 << count {
+            let weight: f32 =
+                (0..count).map(|axis| if index >> axis & 1 == 1 { axes[axis].1 } else { 1.0 - axes[axis].1 }).product();
+            sum.iter_mut().zip(corner(index)).for_each(|(sum, channel)| *sum += weight * f32::from_bits(channel));
+        }
+        sum.map(f32::to_bits)
+    }
+}
+
+impl ImageAction {
+    /// What one lane gets, or `None` if it names no texel of an image.
+    fn in_lane(self, state: &State, instruction: &Instruction, lane: usize) -> Option<[u32; 4]> {
+        let storage = |index: usize| &state.objects.get(state.bits(instruction.inputs[index], lane)).storage;
+        let Storage::Image(image) = storage(0) else { return None };
+        let numbers: smallvec::SmallVec<[u32; 8]> =
+            instruction.inputs.iter().filter(|slot| !slot.is_wide).map(|&slot| state.bits(slot, lane) as u32).collect();
+        match self {
+            ImageAction::Read => image.read(&numbers),
+            ImageAction::Write => {
+                numbers.split_last_chunk().and_then(|(at, &rgba)| image.write(at, rgba)).map(|()| [0; 4])
+            }
+            ImageAction::Size => Some([image.size[0], image.size[1], image.size[2], 1]),
+            ImageAction::Format => Some([image.format.order as u32, image.format.channel as u32, 0, 0]),
+            ImageAction::Sample => match storage(1) {
+                Storage::Sampler(sampler) => Some(image.sample(*sampler, &numbers)),
+                _ => Some(image.sample(Sampler { normalized: true, ..image.sampler }, &numbers)),
+            },
+        }
+    }
+
+    /// Gives the lanes that named no texel.
+    pub fn run(self, state: &mut State, instruction: &Instruction, mask: &Mask) -> Mask {
+        let mut texels = vec![[0; 4]; mask.words().len() * aclspv_ir::eval::CHUNK];
+        let strays =
+            mask.filter(|lane| self.in_lane(state, instruction, lane).map(|texel| texels[lane] = texel).is_none());
+        let is_same = instruction.inputs.iter().all(|&slot| state.get(slot).same().is_some());
+        for (channel, &output) in instruction.outputs.iter().enumerate() {
+            let row = state.rows.tabulate(mask, false, is_same, |lane| texels[lane][channel % 4].into());
+            state.set(output, row);
+        }
+        strays
+    }
+}

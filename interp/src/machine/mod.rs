@@ -1,0 +1,336 @@
+//! Runs bytecode on one batch at a time. Each instruction works on all active lanes before the next begins.
+
+mod atomic;
+pub mod batch;
+pub mod bytes;
+mod collective;
+pub mod flow;
+pub mod image;
+pub mod mask;
+pub mod objects;
+pub mod rows;
+pub mod state;
+
+use crate::Settings;
+use crate::bind::Plan;
+use crate::code::{Action, Address, Cases, Given, Instruction, Program, Signature, Slot};
+use crate::watch::Watchers;
+use aclspv_common::diagnostic::Result;
+use aclspv_common::{Diagnostic, Loc};
+use aclspv_ir::Space;
+use atomic::Atomic;
+use batch::{Batches, Ids};
+use bytes::Bytes;
+use flow::Flow;
+use mask::Mask;
+use objects::Storage;
+use rows::{Lanes, NO_OPERAND, ZERO};
+use state::{Part, State};
+
+/// How deep calls may nest.
+pub const MAX_CALL_DEPTH: usize = 200_000;
+
+pub struct Machine<'a> {
+    pub program: &'a Program<'a>,
+    pub plan: &'a Plan<'a>,
+    pub batches: Batches,
+    pub batch: u64,
+    pub state: State<'a>,
+    pub flow: Flow,
+    /// The lanes that have an invocation which was not discarded.
+    pub alive: Mask,
+    /// By their place in the launch.
+    pub discarded: Vec<u64>,
+    /// The first access that missed its object, with its batch.
+    pub stray: Option<(u64, Loc)>,
+    ids: Ids,
+    callers: Vec<(Address, usize)>,
+    settings: &'a Settings<'a>,
+    /// Other threads run too.
+    is_contended: bool,
+}
+
+impl<'a> Machine<'a> {
+    pub fn new(
+        program: &'a Program,
+        plan: &'a Plan,
+        batches: Batches,
+        settings: &'a Settings,
+        is_contended: bool,
+    ) -> Self {
+        let mut objects = plan.objects.clone();
+        for object in objects.0.iter_mut().filter(|object| object.space == Space::Local) {
+            object.storage = Storage::Shared(Bytes::owned(&[], object.size.next_multiple_of(4) as usize));
+        }
+        let mut state = State::new(objects, program.slot_count, program.functions.len(), batches.lanes());
+        for (given, &slot) in &program.givens {
+            state.registers[slot as usize] = match *given {
+                Given::Constant(bits) => Lanes::Same(bits),
+                Given::Object(source) => Lanes::Same(plan.sources[source]),
+                _ => ZERO,
+            };
+        }
+        Machine {
+            ids: Ids::new(batches, &mut state.rows),
+            flow: Flow::new(batches.lanes(), settings.max_steps),
+            alive: batches.mask(0),
+            batch: 0,
+            discarded: Vec::new(),
+            stray: None,
+            callers: Vec::new(),
+            program,
+            plan,
+            batches,
+            state,
+            settings,
+            is_contended,
+        }
+    }
+
+    pub fn run(&mut self, batch: u64, watchers: &mut Watchers) -> Result<()> {
+        self.prepare(batch);
+        watchers.iter_mut().for_each(|watcher| watcher.start(self));
+        self.call(0, Loc::UNKNOWN)?;
+        let code = &self.program.code[..];
+        while !self.callers.is_empty() {
+            let instruction = &code[self.flow.address as usize];
+            watchers.iter_mut().for_each(|watcher| watcher.before(self, instruction));
+            self.flow.address += 1;
+            self.flow.steps.recent += u64::from(instruction.steps);
+            self.execute(instruction)?;
+        }
+        Ok(())
+    }
+
+    fn prepare(&mut self, batch: u64) {
+        (self.batch, self.alive) = (batch, self.batches.mask(batch));
+        self.flow.restart(self.alive);
+        let State { registers, rows, objects, words, .. } = &mut self.state;
+        for &(id, slot) in &self.program.ids {
+            let ids = self.ids.get(id, batch, rows);
+            rows.set(&mut registers[slot as usize], ids);
+        }
+        for (&slot, &bits) in self.program.transfers.iter().zip(&self.plan.arguments) {
+            rows.set(&mut registers[slot as usize], Lanes::Same(bits));
+        }
+        words.drain(..).for_each(|word| rows.release(word));
+        words.extend(self.plan.private_words.iter().map(|&word| Lanes::Same(word.into())));
+        for object in objects.0.iter().filter(|object| object.space == Space::Local) {
+            if let Storage::Shared(bytes) = &object.storage {
+                bytes.fill(0);
+            }
+        }
+    }
+
+    /// The bits of what the entry point has returned in the first lane.
+    pub fn results(&self) -> Vec<u64> {
+        let mut slots = self.program.transfers.iter();
+        let mut next = |is_wide| slots.next().map_or(0, |&index| self.state.registers[index as usize].bits(0, is_wide));
+        let mut results = Vec::new();
+        for ty in &self.program.functions[0].signature.results {
+            if ty.is_pointer() {
+                results.push(self.state.objects.address_of(next(true), next(false) as u32));
+            } else {
+                results.extend((0..ty.lanes()).map(|_| next(ty.bits() == 64)));
+            }
+        }
+        results
+    }
+
+    #[inline(always)]
+    fn execute(&mut self, instruction: &Instruction) -> Result<()> {
+        let Instruction { action, inputs, outputs, loc, .. } = instruction;
+        let (state, flow) = (&mut self.state, &mut self.flow);
+        match action {
+            Action::Compute(kernel, _) => {
+                let registers = &state.registers;
+                let operand = |index| {
+                    inputs.get(index).map_or(NO_OPERAND, |slot: &Slot| (&registers[slot.index as usize], slot.is_wide))
+                };
+                let result =
+                    state.rows.compute(kernel, [operand(0), operand(1), operand(2)], outputs[0].is_wide, &flow.active);
+                state.set(outputs[0], result);
+            }
+            Action::Copy => state.copy(inputs, outputs, None),
+            Action::Assign(spared) => state.copy(inputs, outputs, flow.any_waits_in(spared).then_some(&flow.active)),
+            Action::Declare(_) => outputs.iter().for_each(|&slot| state.set(slot, ZERO)),
+            Action::Note(_) | Action::Barrier(_) => {}
+            Action::Fence => std::sync::atomic::fence(std::sync::atomic::Ordering::SeqCst),
+
+            &Action::Jump(target) => {
+                flow.jump(target);
+                self.limit_steps(*loc)?;
+            }
+            &Action::Branch(targets) => {
+                self.branch(inputs[0], targets);
+                self.limit_steps(*loc)?;
+            }
+            Action::Switch(cases) => {
+                self.switch(inputs[0], cases);
+                self.limit_steps(*loc)?;
+            }
+            &Action::Call(function) => self.call(function, *loc)?,
+            Action::CallIndirect(signature) => self.call(self.callee(instruction, signature)?, *loc)?,
+            Action::Return => {
+                self.limit_steps(*loc)?;
+                self.leave();
+            }
+            Action::Discard => self.discard(),
+            Action::Unreachable => {
+                return Err(self.fault("unreachable", *loc, "reached code that is marked as unreachable"));
+            }
+            _ => self.access(instruction),
+        }
+        Ok(())
+    }
+
+    /// The instructions that look at objects or at other lanes.
+    fn access(&mut self, instruction: &Instruction) {
+        let Instruction { action, inputs, outputs, loc, .. } = instruction;
+        let (state, flow, active) = (&mut self.state, &self.flow, &self.flow.active);
+        match action {
+            &Action::Alloca(index) => state.set(outputs[0], Lanes::Same(state.alloca(index))),
+            Action::Load(ty) => {
+                let pointer = state.pointer(inputs);
+                for (&output, part) in outputs.iter().zip(Part::each(ty.size().max(1))) {
+                    let value = state.load(&pointer, part, active);
+                    state.set(output, value);
+                }
+            }
+            Action::Store(ty) => {
+                let pointer = state.pointer(inputs);
+                for (&input, part) in inputs[2..].iter().zip(Part::each(ty.size().max(1))) {
+                    state.store(&pointer, part, &state.get(input).clone(), flow);
+                }
+            }
+            Action::Move(extent) => {
+                let from = (inputs.len() > 2).then(|| state.pointer(&inputs[2..]));
+                state.move_bytes(&state.pointer(inputs), from.as_ref(), extent.size, flow);
+            }
+            &Action::Atomic(update, ty) => {
+                let operands = [2, 3].map(|index| inputs.get(index).map_or(ZERO, |&slot| state.get(slot).clone()));
+                let atomic =
+                    Atomic { update, ty, pointer: state.pointer(inputs), operands, is_contended: self.is_contended };
+                let old = atomic.run(state, active);
+                outputs.iter().for_each(|&output| state.set(output, old.clone()));
+            }
+            Action::Collective(collective) => collective.run(state, instruction, active),
+            Action::Image(image) => state.has_strayed |= !image.run(state, instruction, active).is_empty(),
+            _ => self.convert_pointer(instruction),
+        }
+        if self.state.has_strayed {
+            self.stray.get_or_insert((self.batch, *loc));
+        }
+    }
+
+    fn convert_pointer(&mut self, Instruction { action, inputs, outputs, .. }: &Instruction) {
+        let State { registers, objects, rows, .. } = &mut self.state;
+        for (index, &output) in outputs.iter().enumerate() {
+            let input = |index: usize, lane| registers[inputs[index].index as usize].bits(lane, inputs[index].is_wide);
+            let is_same = inputs.iter().all(|slot| registers[slot.index as usize].same().is_some());
+            let value = rows.tabulate(&self.flow.active, output.is_wide, is_same, |lane| match *action {
+                Action::ToInt(ty) => objects.address_of(input(0, lane), input(1, lane) as u32) & ty.mask(),
+                Action::IsIn(space) => (input(0, lane) != 0 && objects.get(input(0, lane)).space == space).into(),
+                _ if index == 0 => objects.pointer_at(input(0, lane)).0,
+                _ => objects.pointer_at(input(0, lane)).1.into(),
+            });
+            rows.set(&mut registers[output.index as usize], value);
+        }
+    }
+
+    #[inline]
+    fn branch(&mut self, condition: Slot, [then, otherwise]: [Address; 2]) {
+        let (condition, flow) = (self.state.get(condition), &mut self.flow);
+        if let Some(bits) = condition.same() {
+            return flow.jump(if bits != 0 { then } else { otherwise });
+        }
+        let (taken, mut rest) = (condition.nonzero(&flow.active), flow.active);
+        rest.remove(&taken);
+        if taken.is_empty() || rest.is_empty() {
+            return flow.jump(if rest.is_empty() { then } else { otherwise });
+        }
+        flow.park(otherwise, rest);
+        flow.park(then, taken);
+        flow.resume();
+    }
+
+    fn switch(&mut self, selector: Slot, cases: &Cases) {
+        let target = |value: u64| match cases.targets.binary_search_by_key(&value, |case| case.0) {
+            Ok(index) => cases.targets[index].1,
+            Err(_) => cases.default,
+        };
+        let (values, active) = (self.state.get(selector).clone(), self.flow.active);
+        if let Some(value) = values.same() {
+            return self.flow.jump(target(value));
+        }
+        let targets =
+            self.state.rows.tabulate(&active, false, false, |lane| target(values.bits(lane, selector.is_wide)).into());
+        targets.partition(&active, false).for_each(|(target, lanes)| self.flow.park(target as Address, lanes));
+        self.state.rows.release(targets);
+        self.flow.resume();
+    }
+
+    /// The function that an indirect call names.
+    pub fn callee(&self, call: &Instruction, signature: &Signature) -> Result<u32> {
+        let mut objects = self.state.get(call.inputs[0]).partition(&self.flow.active, true);
+        let why = match (objects.next().map(|first| &self.state.objects.get(first.0).storage), objects.next()) {
+            (_, Some(_)) => "and its neighbours call different functions through one pointer",
+            (Some(&Storage::Function(index)), _)
+                if self.program.functions[index as usize].signature.fits(signature) =>
+            {
+                return Ok(index);
+            }
+            (Some(Storage::Function(_)), _) => "calls a function through a pointer of another type",
+            _ => "calls through a pointer that points to no function",
+        };
+        Err(self.fault("invalid-call", call.loc, why))
+    }
+
+    fn call(&mut self, index: u32, loc: Loc) -> Result<()> {
+        let function = &self.program.functions[index as usize];
+        self.limit_steps(loc)?;
+        if self.callers.len() >= MAX_CALL_DEPTH {
+            return Err(self.fault("limit-exceeded", loc, &format!("nests calls more than {MAX_CALL_DEPTH} deep")));
+        }
+        let words: u64 = function.allocas.iter().map(|alloca| u64::from(alloca.size.div_ceil(4))).sum();
+        let needed = self.plan.memory_needed(self.state.stack_size() as u64 + words, self.batches.lanes());
+        if needed > self.settings.max_memory {
+            return Err(crate::bind::too_much_memory(needed, self.settings, loc));
+        }
+        self.state.enter(index, function, &self.flow);
+        self.callers.push(self.flow.enter(function.start));
+        Ok(())
+    }
+
+    fn leave(&mut self) {
+        self.state.leave(&self.program.functions);
+        self.callers.pop().into_iter().for_each(|caller| self.flow.leave(caller));
+    }
+
+    /// Drops the active lanes, and leaves each call in which no others wait.
+    fn discard(&mut self) {
+        self.discarded.extend(self.flow.active.lanes().map(|lane| self.batches.linear_id(self.batch, lane)));
+        self.alive.remove(&self.flow.active);
+        self.flow.resume();
+        while self.flow.active.is_empty() && !self.callers.is_empty() {
+            self.leave();
+            self.flow.resume();
+        }
+    }
+
+    #[inline]
+    fn limit_steps(&mut self, loc: Loc) -> Result<()> {
+        let Some(lane) = self.flow.overrun() else { return Ok(()) };
+        let (who, limit) = (self.batches.describe(self.batch, lane), self.settings.max_steps);
+        let message = format!("{who} has run more than {limit} instructions, and may be in an infinite loop");
+        Err(Diagnostic::error("infinite-loop", loc, message)
+            .help("raise the limit with --max-steps, or give 0 for none"))
+    }
+
+    /// An error that stops the run, blamed on the first active lane.
+    #[cold]
+    fn fault(&self, code: &'static str, loc: Loc, what: &str) -> Diagnostic {
+        let who = self.batches.describe(self.batch, self.flow.active.lanes().next().unwrap_or(0));
+        Diagnostic::error(code, loc, format!("{who} {what}"))
+    }
+}

@@ -1,0 +1,300 @@
+//! The registers and the memory of a batch, and the instructions that only move bits among them.
+//! The checker keeps a second state, whose bits say which of the first's are undefined, and moves them in the same way.
+
+use super::bytes::{Bytes, Element, with_element};
+use super::flow::Flow;
+use super::mask::Mask;
+use super::objects::{Objects, Storage};
+use super::rows::{Lanes, Rows, ZERO};
+use crate::code::{Function, Slot};
+use aclspv_ir::Space;
+use aclspv_ir::eval::Word;
+
+/// Which object each lane points into, and where.
+#[derive(Clone)]
+pub struct Pointer {
+    pub object: Lanes,
+    pub offset: Lanes,
+}
+
+/// `size` bytes, which are `skip` bytes past a pointer.
+#[derive(Clone, Copy)]
+pub struct Part {
+    pub skip: u32,
+    pub size: u32,
+}
+
+impl Part {
+    /// The parts of a vector.
+    pub fn each(size: u32) -> impl Iterator<Item = Part> {
+        (0..).map(move |index| Part { skip: index * size, size })
+    }
+
+    /// The parts that `size` bytes are moved in.
+    pub fn covering(size: u32) -> impl Iterator<Item = Part> {
+        Part::each(4).take(size as usize / 4).chain((size / 4 * 4..size).map(|skip| Part { skip, size: 1 }))
+    }
+}
+
+struct Frame {
+    function: u32,
+    first_object: usize,
+    first_word: usize,
+}
+
+pub struct State<'a> {
+    pub registers: Vec<Lanes>,
+    pub objects: Objects<'a>,
+    pub rows: Rows,
+    /// Of the private objects.
+    pub words: Vec<Lanes>,
+    /// An access has missed its object.
+    pub has_strayed: bool,
+    frames: Vec<Frame>,
+    /// For each function, the calls of it that have not returned.
+    calls: Vec<u32>,
+    /// The registers of the functions that have called themselves.
+    saved: Vec<Lanes>,
+}
+
+impl<'a> State<'a> {
+    pub fn new(objects: Objects<'a>, slots: usize, functions: usize, lanes: usize) -> Self {
+        State {
+            registers: vec![ZERO; slots],
+            objects,
+            rows: Rows::new(lanes),
+            words: Vec::new(),
+            has_strayed: false,
+            frames: Vec::new(),
+            calls: vec![0; functions],
+            saved: Vec::new(),
+        }
+    }
+
+    #[inline]
+    pub fn get(&self, slot: Slot) -> &Lanes {
+        &self.registers[slot.index as usize]
+    }
+
+    #[inline]
+    pub fn bits(&self, slot: Slot, lane: usize) -> u64 {
+        self.get(slot).bits(lane, slot.is_wide)
+    }
+
+    #[inline]
+    pub fn set(&mut self, slot: Slot, value: Lanes) {
+        self.rows.set(&mut self.registers[slot.index as usize], value);
+    }
+
+    /// The pointer in the first two of `slots`.
+    #[inline]
+    pub fn pointer(&self, slots: &[Slot]) -> Pointer {
+        Pointer { object: self.get(slots[0]).clone(), offset: self.get(slots[1]).clone() }
+    }
+
+    /// Copies registers, in the lanes of `only` or else in all.
+    #[inline]
+    pub fn copy(&mut self, from: &[Slot], to: &[Slot], only: Option<&Mask>) {
+        for (&from, &to) in from.iter().zip(to) {
+            let value = self.get(from).clone();
+            match only {
+                Some(mask) => self.rows.blend(&mut self.registers[to.index as usize], &value, to.is_wide, mask),
+                None => self.set(to, value),
+            }
+        }
+    }
+
+    /// The registers that calls in progress hold, for the limit on memory.
+    pub fn stack_size(&self) -> usize {
+        self.words.len() + self.saved.len()
+    }
+
+    pub fn enter(&mut self, index: u32, function: &Function, flow: &Flow) {
+        self.calls[index as usize] += 1;
+        if self.calls[index as usize] > 1 {
+            self.saved.extend_from_slice(&self.registers[function.slots.clone()]);
+        }
+        self.frames.push(Frame { function: index, first_object: self.objects.0.len(), first_word: self.words.len() });
+        for alloca in &function.allocas {
+            let storage = Storage::Private { first: self.words.len(), waiting: flow.depth() };
+            self.objects.add(storage, Space::Private, alloca.size, alloca.align, alloca.variable);
+            self.words.resize(self.words.len() + alloca.size.div_ceil(4) as usize, ZERO);
+        }
+    }
+
+    pub fn leave(&mut self, functions: &[Function]) {
+        let Some(frame) = self.frames.pop() else { return };
+        self.objects.0.truncate(frame.first_object);
+        self.words.drain(frame.first_word..).for_each(|word| self.rows.release(word));
+        self.calls[frame.function as usize] -= 1;
+        if self.calls[frame.function as usize] > 0 {
+            let registers = &mut self.registers[functions[frame.function as usize].slots.clone()];
+            let saved = self.saved.drain(self.saved.len() - registers.len()..);
+            registers.iter_mut().zip(saved).for_each(|(register, value)| self.rows.set(register, value));
+        }
+    }
+
+    /// The object of the current call's alloca with this index.
+    pub fn alloca(&self, index: u32) -> u64 {
+        (self.frames.last().map_or(0, |frame| frame.first_object) + index as usize) as u64
+    }
+
+    #[inline]
+    pub fn load(&mut self, pointer: &Pointer, part: Part, mask: &Mask) -> Lanes {
+        if let Some(object) = pointer.object.same() {
+            return self.load_from(object, &pointer.offset, part, mask);
+        }
+        let mut all = ZERO;
+        for (object, lanes) in pointer.object.partition(mask, true) {
+            let some = self.load_from(object, &pointer.offset, part, &lanes);
+            self.rows.blend(&mut all, &some, part.size == 8, &lanes);
+            self.rows.release(some);
+        }
+        all
+    }
+
+    #[inline]
+    fn load_from(&mut self, object: u64, offset: &Lanes, part: Part, mask: &Mask) -> Lanes {
+        let object = self.objects.get(object);
+        let (value, is_inside) = match &object.storage {
+            Storage::Shared(bytes) => {
+                with_element!(E = part.size => load_shared::<E>(&mut self.rows, bytes, offset, part, mask))
+            }
+            &Storage::Private { first, .. } => {
+                let words = &self.words[first..][..object.size.div_ceil(4) as usize];
+                load_private(&mut self.rows, words, offset, part, mask)
+            }
+            _ => (ZERO, false),
+        };
+        self.has_strayed |= !is_inside;
+        value
+    }
+
+    #[inline]
+    pub fn store(&mut self, pointer: &Pointer, part: Part, value: &Lanes, flow: &Flow) {
+        match pointer.object.same() {
+            Some(object) => self.store_to(object, &pointer.offset, part, value, &flow.active, flow.depth()),
+            None => {
+                for (object, lanes) in pointer.object.partition(&flow.active, true) {
+                    self.store_to(object, &pointer.offset, part, value, &lanes, usize::MAX);
+                }
+            }
+        }
+    }
+
+    /// `depth` is how many sets of lanes are not in `mask`.
+    pub fn store_to(&mut self, object: u64, offset: &Lanes, part: Part, value: &Lanes, mask: &Mask, depth: usize) {
+        let object = self.objects.get(object);
+        let is_inside = match &object.storage {
+            Storage::Shared(bytes) => {
+                with_element!(E = part.size => bytes.scatter::<E>(offset, part.skip, mask, value))
+            }
+            &Storage::Private { first, waiting } => {
+                let words = &mut self.words[first..][..object.size.div_ceil(4) as usize];
+                store_private(&mut self.rows, words, offset, part, value, mask, depth <= waiting)
+            }
+            _ => false,
+        };
+        self.has_strayed |= !is_inside;
+    }
+
+    /// Copies `size` bytes, or clears them where there is no source.
+    pub fn move_bytes(&mut self, to: &Pointer, from: Option<&Pointer>, size: u32, flow: &Flow) {
+        for part in Part::covering(size) {
+            let value = from.map_or(ZERO, |from| self.load(from, part, &flow.active));
+            self.store(to, part, &value, flow);
+            self.rows.release(value);
+        }
+    }
+}
+
+#[inline]
+fn load_shared<E: Element>(rows: &mut Rows, bytes: &Bytes, offset: &Lanes, part: Part, mask: &Mask) -> (Lanes, bool) {
+    match offset {
+        Lanes::Same(offset) => {
+            let bits = bytes.read::<E>((*offset as u32).wrapping_add(part.skip) as usize);
+            (Lanes::Same(bits.unwrap_or(0)), bits.is_some())
+        }
+        Lanes::Row(offsets) => {
+            let mut is_inside = true;
+            (rows.build(|out| is_inside = bytes.gather::<E>(u32::row(offsets), part.skip, mask, out)), is_inside)
+        }
+    }
+}
+
+/// The words that a lane's part lies in, and how many bits into the first it starts.
+#[inline]
+fn covered(offset: &Lanes, lane: usize, part: Part) -> (std::ops::Range<usize>, u32) {
+    let start = offset.get::<u32>(lane).wrapping_add(part.skip) as usize;
+    (start / 4..(start + part.size as usize).div_ceil(4), start as u32 % 4 * 8)
+}
+
+fn low_bytes(size: u32) -> u64 {
+    u64::MAX >> (64 - 8 * size)
+}
+
+fn are_same(words: &[Lanes]) -> bool {
+    words.iter().all(|word| word.same().is_some())
+}
+
+fn load_private(rows: &mut Rows, words: &[Lanes], offset: &Lanes, part: Part, mask: &Mask) -> (Lanes, bool) {
+    let (range, shift) = covered(offset, 0, part);
+    let shared_words = words.get(range).filter(|_| offset.same().is_some());
+    if let (Some([word]), 4, 0) = (shared_words, part.size, shift) {
+        return (word.clone(), true);
+    }
+    let mut is_inside = true;
+    let value = rows.tabulate(mask, part.size == 8, shared_words.is_some_and(are_same), |lane| {
+        let (range, shift) = covered(offset, lane, part);
+        let joined = match words.get(range) {
+            Some([word]) => u64::from(word.get::<u32>(lane) >> shift),
+            Some(words) => {
+                (words.iter().rfold(0, |joined, word| joined << 32 | u128::from(word.get::<u32>(lane))) >> shift) as u64
+            }
+            None => {
+                is_inside = false;
+                0
+            }
+        };
+        joined & low_bytes(part.size)
+    });
+    (value, is_inside)
+}
+
+/// With `is_whole`, no lane outside `mask` will read the object again.
+fn store_private(
+    rows: &mut Rows,
+    words: &mut [Lanes],
+    offset: &Lanes,
+    part: Part,
+    value: &Lanes,
+    mask: &Mask,
+    is_whole: bool,
+) -> bool {
+    let (range, shift) = covered(offset, 0, part);
+    let merged = |old: u32, bits: u64, shift: u32, index: usize| {
+        let [kept, new] = [low_bytes(part.size), bits].map(|bits| (u128::from(bits) << shift >> (32 * index)) as u32);
+        old & !kept | new & kept
+    };
+    match (words.get_mut(range).filter(|_| offset.same().is_some()), value.same()) {
+        (Some([word]), _) if part.size == 4 && is_whole => rows.set(word, value.clone()),
+        (Some([word]), _) if part.size == 4 => rows.blend(word, value, false, mask),
+        (Some(words), Some(bits)) if is_whole && are_same(words) => {
+            for (index, word) in words.iter_mut().enumerate() {
+                *word = Lanes::Same(merged(word.get(0), bits, shift, index).into());
+            }
+        }
+        _ => {
+            return mask.lanes().fold(true, |is_inside, lane| {
+                let (range, shift) = covered(offset, lane, part);
+                let Some(words) = words.get_mut(range) else { return false };
+                for (index, word) in words.iter_mut().enumerate() {
+                    let cell = &mut rows.own::<u32>(word).as_flattened_mut()[lane];
+                    *cell = merged(*cell, value.bits(lane, part.size == 8), shift, index);
+                }
+                is_inside
+            });
+        }
+    }
+    true
+}

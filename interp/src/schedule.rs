@@ -1,0 +1,101 @@
+//! Spreads the batches of a launch over threads.
+//! Invariant: batches are claimed in order, so the fault that is reported is the first, however many threads run.
+
+use crate::bind::Plan;
+use crate::code::Program;
+use crate::machine::Machine;
+use crate::machine::batch::Batches;
+use crate::watch::{self, Watchers};
+use crate::{Outcome, Settings};
+use aclspv_common::{Diagnostic, Loc, Sources};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+
+/// The most batches that a thread claims at once. Neighbours tend to share cache lines and pages.
+const MAX_CLAIM: u64 = 64;
+
+/// What one thread has found. Faults come with their batch.
+#[derive(Default)]
+struct Share {
+    fault: Option<(u64, Diagnostic)>,
+    stray: Option<(u64, Loc)>,
+    results: Vec<u64>,
+    discarded: Vec<u64>,
+}
+
+struct Schedule<'a> {
+    program: &'a Program<'a>,
+    plan: &'a Plan<'a>,
+    settings: &'a Settings<'a>,
+    batches: Batches,
+    threads: u64,
+    next: AtomicU64,
+    /// The batches before this are to be run. A fault lowers it.
+    end: AtomicU64,
+}
+
+pub fn run(program: &Program, plan: &Plan, batches: Batches, settings: &Settings, sources: &Sources) -> Outcome {
+    let mut watchers = match watch::all(program, plan, batches, settings, sources) {
+        Ok(watchers) => watchers,
+        Err(refusal) => return refusal.into(),
+    };
+    // What is watched or printed comes in the order of the groups.
+    let threads = match settings.threads {
+        _ if !watchers.is_empty() || plan.printf.is_some() || batches.count() == 1 => 1,
+        0 => std::thread::available_parallelism().map_or(1, usize::from),
+        threads => threads,
+    };
+    let (threads, end) = (batches.count().min(threads as u64), AtomicU64::new(batches.count()));
+    let schedule = Schedule { program, plan, settings, batches, threads, next: AtomicU64::new(0), end };
+    let shares = std::thread::scope(|scope| {
+        // A thread that cannot be started leaves its work to the others.
+        let spawn = |_| std::thread::Builder::new().spawn_scoped(scope, || schedule.work(&mut Vec::new(), false)).ok();
+        let helpers: Vec<_> = (1..threads).filter_map(spawn).collect();
+        let mut shares = vec![schedule.work(&mut watchers, true)];
+        shares.extend(
+            helpers.into_iter().map(|helper| helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))),
+        );
+        shares
+    });
+
+    let mut outcome = Outcome::default();
+    watchers.into_iter().for_each(|watcher| watcher.finish(&mut outcome));
+    let stray = shares.iter().filter_map(|share| share.stray).min().filter(|_| !settings.check);
+    outcome.diagnostics.extend(stray.map(|(_, loc)| {
+        let message = "an access was out of bounds: it read zeros, or wrote nothing";
+        Diagnostic::warning("out-of-bounds", loc, message).help("run with --check to see them all")
+    }));
+    let fault = shares.iter().filter_map(|share| share.fault.as_ref()).min_by_key(|fault| fault.0);
+    outcome.diagnostics.extend(fault.map(|fault| fault.1.clone()));
+    for share in shares {
+        outcome.results.extend(share.results);
+        outcome.discarded.extend(share.discarded);
+    }
+    outcome.discarded.sort_unstable();
+    outcome
+}
+
+impl Schedule<'_> {
+    fn work(&self, watchers: &mut Watchers, reports_progress: bool) -> Share {
+        let mut machine = Machine::new(self.program, self.plan, self.batches, self.settings, self.threads > 1);
+        let mut share = Share::default();
+        // A group that waits for the one before must not be queued in front of it.
+        let claim =
+            if self.program.waits { 1 } else { (self.batches.count() / (16 * self.threads)).clamp(1, MAX_CLAIM) };
+        let claims = std::iter::repeat_with(|| self.next.fetch_add(claim, Relaxed));
+        for batch in claims.flat_map(|first| first..first + claim).take_while(|&batch| batch < self.end.load(Relaxed)) {
+            if let Err(fault) = machine.run(batch, watchers) {
+                self.end.fetch_min(batch, Relaxed);
+                share.fault = Some((batch, fault));
+                break;
+            }
+            if batch == 0 && machine.alive.contains(0) {
+                share.results = machine.results();
+            }
+            if let Some(progress) = self.settings.progress.filter(|_| reports_progress) {
+                progress(((batch + 1) * self.batches.groups_each as u64).min(self.batches.groups), self.batches.groups);
+            }
+        }
+        Share { stray: machine.stray, discarded: machine.discarded, ..share }
+    }
+}
