@@ -22,6 +22,7 @@ mod emit;
 mod error;
 #[allow(missing_docs)]
 mod flags;
+mod launchers;
 mod lsp;
 #[doc(hidden)]
 pub mod opt;

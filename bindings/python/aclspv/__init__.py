@@ -1,0 +1,149 @@
+"""Compiles OpenCL C kernels and calls them on NumPy arrays, with an interpreter or on Vulkan.
+
+>>> import numpy as np, aclspv
+>>> program = aclspv.Program("kernel void twice(global float *x) { x[get_global_id(0)] *= 2; }").build()
+>>> x = np.arange(4, dtype=np.float32)
+>>> program.twice(x.shape, None, x)
+>>> x.tolist()
+[0.0, 2.0, 4.0, 6.0]
+"""
+
+import functools
+import json
+import shlex
+import sys
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, Self
+
+import numpy as np
+
+from . import _native
+from ._arguments import Image, LocalMemory, Packed, Record, Sampler, by_value, dtype_of, pack
+from ._diagnostics import CompilerWarning, Diagnostic, Error, warn
+
+__all__ = ["CompilerWarning", "Diagnostic", "Error", "Image", "Kernel", "LocalMemory", "Program", "Sampler"]
+
+_interpreter = functools.cache(_native.Backend.interpreter)
+_vulkan = functools.cache(_native.Backend.vulkan)
+
+
+class Program:
+    """OpenCL C source, or the bytes of a SPIR-V module. Once it is built, its kernels are its attributes."""
+
+    def __init__(self, source: str | bytes, *, name: str = "program.cl", headers: Mapping[str, str] | None = None):
+        """Messages call the source `name`. `#include` finds `headers` before any file on disk."""
+        self._source = source.encode() if isinstance(source, str) else source
+        self._name, self._headers = name, dict(headers or {})
+        self._module: _native.Module | None = None
+        self._record: Record = {"kernels": []}
+        self._loaded: dict[_native.Backend, _native.Program] = {}
+
+    def build(self, options: str | Sequence[str] = ()) -> Self:
+        """Compiles the source with the command line's options, quoted as in a shell, or raises `Error`."""
+        words = shlex.split(options if isinstance(options, str) else " ".join(options))
+        self._module = _native.Module(self._name, self._source, words, self._headers)
+        self._record, self._loaded = json.loads(self._module.reflection()), {}
+        warn(self._module.warnings())
+        return self
+
+    @property
+    def spirv(self) -> bytes:
+        """The validated module, as a `.spv` file holds it."""
+        return self._built().spirv()
+
+    @property
+    def reflection(self) -> dict[str, Any]:
+        """The reflection record."""
+        record: Record = json.loads(self._built().reflection())
+        return record
+
+    def dtype(self, name: str) -> np.dtype[Any]:
+        """The dtype with the layout of a scalar, a vector, or a struct that a kernel takes."""
+        found = dtype_of(name, self.reflection["structs"])
+        if found is None:
+            raise KeyError(f"no kernel takes a type '{name}'")
+        return found
+
+    def all_kernels(self) -> list["Kernel"]:
+        return [Kernel(self, kernel["name"]) for kernel in self.reflection["kernels"]]
+
+    def __getattr__(self, name: str) -> "Kernel":
+        if "_record" not in vars(self):
+            raise AttributeError(name)
+        return Kernel(self, name)
+
+    def _built(self) -> _native.Module:
+        if self._module is None:
+            raise AttributeError("the program is not built: call build() first")
+        return self._module
+
+    def _on(self, backend: _native.Backend) -> _native.Program:
+        if backend not in self._loaded:
+            self._loaded[backend] = self._built().load(backend)
+        return self._loaded[backend]
+
+
+class Kernel:
+    """One kernel of a built program. `Kernel(program, name)` also reaches one that is named like a method."""
+
+    def __init__(self, program: Program, name: str):
+        program._built()
+        kernels = {kernel["name"]: kernel for kernel in program._record["kernels"]}
+        if name not in kernels:
+            raise AttributeError(f"there is no kernel '{name}'; the kernels are: {', '.join(kernels)}")
+        self.program, self.function_name = program, name
+        self._parameters: list[Record] = kernels[name]["args"]
+
+    def __call__(
+        self,
+        global_size: int | Sequence[int],
+        local_size: int | Sequence[int] | None,
+        *args: object,
+        global_offset: int | Sequence[int] = (),
+        specs: Mapping[int | str, float] | None = None,
+        backend: Literal["interp", "vulkan"] = "interp",
+        device: str | None = None,
+        check: bool = False,
+        stage: Literal["cl", "ssa", "spirv"] | None = None,
+        max_steps: int | None = None,
+    ) -> None:
+        """Runs the kernel and waits for it. Arrays are changed in place, and `printf` goes to `sys.stdout`.
+
+        With `check`, a race, a stray access or an undefined value raises an `Error` that shows its source line.
+        `specs` sets specialisation constants, by id or name. The other options are those of `aclspv run`.
+        """
+        if backend == "vulkan" and not check and stage is None:
+            place = _vulkan(device)
+        elif backend == "interp" and device is None:
+            place = _interpreter(check, stage, max_steps)
+        else:
+            raise ValueError("backend is 'interp', which takes check and stage, or 'vulkan', which takes device")
+        sizes = (_sizes(global_size), None if local_size is None else _sizes(local_size), _sizes(global_offset))
+        constants = [self._constant(name, value) for name, value in (specs or {}).items()]
+        printed, warnings = self.program._on(place).run(self.function_name, sizes, self._pack(args), constants)
+        sys.stdout.write(printed.decode(errors="replace"))
+        warn(warnings)
+
+    def _pack(self, args: Sequence[object]) -> list[Packed]:
+        if len(args) != len(self._parameters):
+            names = ", ".join(parameter["name"] for parameter in self._parameters)
+            raise TypeError(f"{self.function_name} takes {len(self._parameters)} arguments ({names}), not {len(args)}")
+        packed = []
+        for value, parameter in zip(args, self._parameters, strict=True):
+            try:
+                packed.append(pack(value, parameter, self.program._record["structs"]))
+            except (TypeError, ValueError) as error:
+                raise type(error)(f"argument '{parameter['name']}' of {self.function_name}: {error}") from None
+        return packed
+
+    def _constant(self, name: int | str, value: float) -> tuple[int, int]:
+        for known in self.program._record["spec_constants"]:
+            if name in (known["id"], known["name"]):
+                stored = by_value(value, known["type"], dtype_of(known["type"], []))
+                return known["id"], int.from_bytes(stored.tobytes(), "little")
+        raise KeyError(f"the source names no specialisation constant {name!r}")
+
+
+def _sizes(sizes: int | Sequence[int]) -> list[int]:
+    listed: list[int] = np.atleast_1d(sizes).tolist()
+    return listed

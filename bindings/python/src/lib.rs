@@ -1,0 +1,127 @@
+//! The native half of the Python package. It moves bytes; `aclspv/` turns NumPy's types into them.
+
+mod argument;
+
+use aclspv::run::{self, Interpreter, Launch, Stage, Vulkan};
+use argument::{Argument, Lender};
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use std::collections::HashMap;
+
+pyo3::import_exception!(aclspv._diagnostics, Error);
+
+fn json(diagnostics: &[aclspv::Diagnostic]) -> String {
+    let describe = |diagnostic: &aclspv::Diagnostic| (serde_json::json!(diagnostic), diagnostic.to_string());
+    serde_json::json!(diagnostics.iter().map(describe).collect::<Vec<_>>()).to_string()
+}
+
+fn raised(error: aclspv::Error) -> PyErr {
+    Error::new_err(json(error.diagnostics()))
+}
+
+#[pyclass(frozen)]
+struct Backend(run::Backend);
+
+#[pymethods]
+impl Backend {
+    #[staticmethod]
+    fn interpreter(check: bool, stage: Option<&str>, max_steps: Option<u64>) -> PyResult<Backend> {
+        let interpreter = Interpreter::new().check(check);
+        let interpreter = match stage {
+            None => interpreter,
+            Some("cl") => interpreter.stage(Stage::Cl),
+            Some("ssa") => interpreter.stage(Stage::Ssa),
+            Some("spirv") => interpreter.stage(Stage::Spirv),
+            Some(other) => {
+                return Err(PyValueError::new_err(format!("a stage is 'cl', 'ssa' or 'spirv', not '{other}'")));
+            }
+        };
+        Ok(Backend(max_steps.map_or(interpreter, |steps| interpreter.max_steps(steps)).into()))
+    }
+
+    #[staticmethod]
+    fn vulkan(device: Option<&str>) -> PyResult<Backend> {
+        device.map_or_else(run::Backend::vulkan, |name| Vulkan::open(name).map(Into::into)).map(Backend).map_err(raised)
+    }
+}
+
+/// A source with its options, and the module that they give.
+#[pyclass(frozen)]
+struct Module {
+    compiler: aclspv::Compiler,
+    name: String,
+    source: Vec<u8>,
+    module: aclspv::Module,
+}
+
+#[pymethods]
+impl Module {
+    #[new]
+    fn new(
+        py: Python,
+        name: String,
+        source: &[u8],
+        options: Vec<String>,
+        headers: HashMap<String, String>,
+    ) -> PyResult<Module> {
+        let compiler =
+            headers.into_iter().fold(aclspv::Compiler::new(), |compiler, (name, text)| compiler.header(name, text));
+        let compiler = compiler.args(options).map_err(raised)?;
+        let module = py.detach(|| compiler.compile(&name, source)).map_err(raised)?;
+        Ok(Module { compiler, name, source: source.into(), module })
+    }
+
+    fn spirv(&self) -> Vec<u8> {
+        self.module.to_bytes()
+    }
+
+    fn reflection(&self) -> String {
+        self.module.reflection().to_json()
+    }
+
+    fn warnings(&self) -> String {
+        json(self.module.warnings())
+    }
+
+    /// The interpreter starts again from the source, where its checks can name lines and variables.
+    fn load(&self, py: Python, backend: &Backend) -> PyResult<Program> {
+        let program = py.detach(|| match &backend.0 {
+            backend @ run::Backend::Interpreter(_) => backend.compile(&self.compiler, &self.name, &self.source),
+            backend => backend.load(&self.module),
+        });
+        program.map(Program).map_err(raised)
+    }
+}
+
+#[pyclass(frozen)]
+struct Program(run::Program);
+
+/// The global size, the local size and the offset.
+type Sizes = (Vec<u32>, Option<Vec<u32>>, Vec<u32>);
+
+#[pymethods]
+impl Program {
+    /// Returns what the kernel printed, and the warnings.
+    fn run(
+        &self,
+        py: Python,
+        kernel: &str,
+        sizes: Sizes,
+        args: Vec<Option<Argument>>,
+        specs: Vec<(u32, u64)>,
+    ) -> PyResult<(Vec<u8>, String)> {
+        let (global, local, offset) = sizes;
+        let launch = local.into_iter().fold(Launch::new(kernel, global).offset(offset), Launch::local_size);
+        let launch = specs.into_iter().fold(launch, |launch, (id, bits)| launch.spec(id, bits));
+        let mut lender = Lender::default();
+        let launch = args.iter().try_fold(launch, |launch, argument| lender.add(launch, argument))?;
+        let outcome = py.detach(|| self.0.run(launch)).map_err(raised)?;
+        Ok((outcome.printed().into(), json(outcome.warnings())))
+    }
+}
+
+#[pymodule]
+mod _native {
+    #[pymodule_export]
+    use super::{Backend, Module, Program};
+}

@@ -1,0 +1,3 @@
+fn main() -> aclspv::Result {
+    aclspv::Compiler::new().flags("-DFLOOR=0.0f")?.generate_launchers("particles.cl")
+}
