@@ -5,6 +5,7 @@ use crate::opt::Tooling;
 use crate::reflection::Reflection;
 use crate::source::{Format, Source};
 use crate::{Error, Result, Severity};
+use aclspv_backend as backend;
 use aclspv_common::profile::Api;
 use aclspv_common::{Diagnostic, Loc, Options};
 use aclspv_frontend::preprocess::{self, Files, Symbols};
@@ -148,7 +149,8 @@ impl Session {
     }
 
     fn binary(&mut self, source: &Source) -> Result<Vec<u32>> {
-        self.validate(source.words()?)
+        let words = source.words()?;
+        self.check(backend::validate_foreign(&words)).map(|()| words)
     }
 
     fn validate(&mut self, words: Vec<u32>) -> Result<Vec<u32>> {
@@ -165,7 +167,7 @@ impl Session {
 
     /// Reads a binary that is known to be valid.
     pub fn import(&mut self, words: &[u32]) -> Result<Module> {
-        let module = backend::read(&mut self.cx, words);
+        let module = backend::read_validated(&mut self.cx, words);
         self.check(module)
     }
 
@@ -227,26 +229,4 @@ impl Session {
 /// Two back-traces, or two sides, may lead to one fault.
 pub fn is_same_fault(left: &crate::Diagnostic, right: &crate::Diagnostic) -> bool {
     (&left.code, &left.location, &left.message) == (&right.code, &right.location, &right.message)
-}
-
-mod backend {
-    use super::*;
-    fn absent<T>() -> Result<T, Diagnostic> {
-        Err(Diagnostic::error("unsupported", Loc::UNKNOWN, "this build has no back end"))
-    }
-    pub fn write(_: &Context, _: &Module, _: &Options) -> Result<Vec<u32>, Diagnostic> {
-        absent()
-    }
-    pub fn validate(_: &[u32], _: &Options) -> Result<(), Diagnostic> {
-        absent()
-    }
-    pub fn read(_: &mut Context, _: &[u32]) -> Result<Module, Diagnostic> {
-        absent()
-    }
-    pub fn reflection(_: &[u32]) -> Result<Reflection, Diagnostic> {
-        absent()
-    }
-    pub fn disassemble(_: &[u32]) -> Result<String, Diagnostic> {
-        absent()
-    }
 }

@@ -1,1 +1,19 @@
-//! SPIR-V out and in, with validation.
+//! SPIR-V out and in: conversion to the `spirv` dialect, the writer and the reader, validation and reflection.
+
+mod binary;
+mod convert;
+pub mod limits;
+mod read;
+mod reflect;
+mod validate;
+mod write;
+
+pub use binary::{Instruction, instructions};
+pub use read::{read, read_validated};
+pub use reflect::{record_json, reflection};
+pub use validate::{disassemble, validate, validate_foreign};
+pub use write::write;
+
+use aclspv_ir::PassDef;
+
+pub const PASSES: &[PassDef] = &[convert::PASS];

@@ -88,6 +88,9 @@ pub struct Kernel {
     pub workgroup_memory_size: u32,
     /// The storage buffer that `printf` writes to.
     pub printf: Option<Binding>,
+    /// For another compiler's module: the ids of those axes of `workgroup_size` that are only defaults.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub workgroup_axis_spec_ids: Option<[Option<u32>; 3]>,
     /// What a host function returns. A kernel returns nothing.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub result_type: Option<String>,
@@ -111,6 +114,12 @@ pub struct Argument {
     pub null_spec_id: Option<u32>,
     /// Where present, the host sets them to the image's `CLK_*` channel order and data type.
     pub image_format_spec_ids: Option<[u32; 2]>,
+    /// SPIR-V's number for the built-in variable that a stage input or output is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub builtin: Option<u32>,
+    /// The most bytes that a storage buffer may have, where the kernel keeps its addresses in 32 bits.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub size_limit: Option<u32>,
 }
 
 /// How an argument reaches the kernel.
@@ -192,6 +201,8 @@ impl Argument {
             read_only: false,
             null_spec_id: None,
             image_format_spec_ids: None,
+            builtin: None,
+            size_limit: None,
         }
     }
 }
@@ -205,6 +216,22 @@ impl Reflection {
     /// `None` if the text is no record.
     pub fn from_json(text: &str) -> Option<Reflection> {
         serde_json::from_str(text).ok()
+    }
+
+    /// Every specialisation id that the record names. One may come more than once.
+    pub fn spec_ids(&self) -> Vec<u32> {
+        let mut ids: Vec<u32> = self.spec_constants.iter().map(|constant| constant.id).collect();
+        for kernel in &self.kernels {
+            let of_launch = [kernel.workgroup_size_spec_ids, kernel.global_offset_spec_ids];
+            let of_part = [kernel.group_offset_spec_ids, kernel.group_count_spec_ids];
+            ids.extend(of_launch.into_iter().chain(of_part).flatten().flatten().chain(kernel.work_dim_spec_id));
+            for argument in &kernel.args {
+                let length = if let ArgumentKind::Workgroup { spec_id, .. } = argument.kind { spec_id } else { None };
+                let format = argument.image_format_spec_ids.into_iter().flatten();
+                ids.extend(format.chain(length).chain(argument.null_spec_id));
+            }
+        }
+        ids
     }
 
     /// The entry point with this name.

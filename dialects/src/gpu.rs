@@ -43,6 +43,9 @@ ops! {
     /// The specialisation constant `id`, or the bits in `default` where the host sets none.
     SPEC_CONSTANT "spec_constant" = PURE.gives(&[Any]).attrs(&[("id", AttrKind::Int), ("default", AttrKind::Int)]);
 
+    /// Its operand, of which the optimiser may know nothing. Only the driver folds it.
+    OPAQUE "opaque" = PURE.takes(&[Number]).gives(&[Like(0)]);
+
     /// Waits for the work-group, and orders the memory that the operand's bits name: 1 local, 2 global, 4 images.
     /// An operand that is no constant names all three.
     BARRIER "barrier" = ORDERS.with(Traits::CONVERGENT);

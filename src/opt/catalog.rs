@@ -26,7 +26,8 @@ pub fn list_passes(registry: &Registry) -> String {
 }
 
 pub fn list_dialects(cx: &Context) -> String {
-    let line = |dialect: &Dialect| format!("{:<8} {:>4} operations. {}\n", dialect.name, dialect.ops.len(), flow(dialect.doc));
+    let line =
+        |dialect: &Dialect| format!("{:<8} {:>4} operations. {}\n", dialect.name, dialect.ops.len(), flow(dialect.doc));
     cx.dialects().iter().map(line).collect()
 }
 
@@ -37,7 +38,10 @@ pub fn reference(cx: &Context, registry: &Registry) -> String {
          `aclspv-opt --print-reference` writes this page from the definitions. [IR text](ir.md) explains the syntax.\n\n\
          ## Passes\n\n",
     );
-    text += &table(["pass", "runs on", "what it does", "options", "contract"], registry.passes.iter().copied().map(pass_row));
+    text += &table(
+        ["pass", "runs on", "what it does", "options", "contract"],
+        registry.passes.iter().copied().map(pass_row),
+    );
     text += "\n## Named pipelines\n\nA plug-in may add passes to any of them. The empty ones exist for that alone.\n\n";
     let rows = registry.pipelines.iter().map(|named| [code(named.name), flow(named.doc), code(flow(&named.text))]);
     text += &table(["name", "what it is", "text, with the default options"], rows);
@@ -53,7 +57,8 @@ pub fn reference(cx: &Context, registry: &Registry) -> String {
 }
 
 fn table<const COLUMNS: usize>(head: [&str; COLUMNS], rows: impl IntoIterator<Item = [String; COLUMNS]>) -> String {
-    let line = |cells: [String; COLUMNS]| format!("| {} |\n", joined(cells.map(|cell| cell.replace('|', "\\|")), " | "));
+    let line =
+        |cells: [String; COLUMNS]| format!("| {} |\n", joined(cells.map(|cell| cell.replace('|', "\\|")), " | "));
     [head.map(String::from), ["---"; COLUMNS].map(String::from)].into_iter().chain(rows).map(line).collect()
 }
 
@@ -69,7 +74,8 @@ fn pass_row(pass: &PassDef) -> [String; 5] {
         (!names.is_empty()).then(|| format!("{verb} no {}", joined(names.iter().map(code), ", ")))
     };
     let inexact = pass.inexact.then(|| "inexact on floats".into());
-    let contract = [clause("takes", pass.needs_gone), clause("leaves", pass.leaves_gone), inexact].into_iter().flatten();
+    let contract =
+        [clause("takes", pass.needs_gone), clause("leaves", pass.leaves_gone), inexact].into_iter().flatten();
     let level = if matches!(pass.run, Run::Module(_)) { "module" } else { "function" };
     [code(pass.name), level.into(), flow(pass.doc), joined(options, " "), joined(contract, "; ")]
 }

@@ -50,7 +50,10 @@ type Fault = aclspv_common::Diagnostic;
 impl Session {
     /// Every pass and named pipeline that this session knows.
     pub fn registry(&self) -> Registry {
-        Registry { passes: aclspv_passes::all().collect(), pipelines: crate::pipeline::named(&self.options) }
+        Registry {
+            passes: aclspv_passes::all().chain(aclspv_backend::PASSES).collect(),
+            pipelines: crate::pipeline::named(&self.options),
+        }
     }
 
     pub fn pipeline(&mut self, text: &str) -> Result<Pipeline> {

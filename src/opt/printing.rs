@@ -120,7 +120,8 @@ impl Tool for Printer {
 
     fn failed(&mut self, pipeline: &Pipeline, index: usize, pass: &mut PassContext, module: &Module) {
         if self.args.print_ir_after_failure {
-            let printed = self.print_module(&format!("after {} failed", pipeline.steps[index].def.name), pass.cx, module);
+            let printed =
+                self.print_module(&format!("after {} failed", pipeline.steps[index].def.name), pass.cx, module);
             pass.diagnostics.extend(printed.err());
         }
     }

@@ -30,6 +30,7 @@ pub enum Shape {
     Pointer {
         class: StorageClass,
         pointee: Type,
+        stride: Option<u32>,
     },
     /// A runtime array has no length.
     Array {
@@ -55,7 +56,9 @@ pub enum Shape {
 impl Shape {
     pub fn intern(self, cx: &mut Context) -> Type {
         let (name, params) = match self {
-            Shape::Pointer { class, pointee } => ("spirv.ptr", vec![name_of(class), pointee.into()]),
+            Shape::Pointer { class, pointee, stride } => {
+                ("spirv.ptr", [name_of(class), pointee.into()].into_iter().chain(stride.map(Attr::from)).collect())
+            }
             Shape::Array { element, length, stride } => {
                 let length = length.map_or(Attr::Unit, Attr::from);
                 ("spirv.array", [element.into(), length].into_iter().chain(stride.map(Attr::from)).collect())
@@ -81,9 +84,11 @@ impl Shape {
         let ty = cx.dialect_type(ty)?;
         let word = |attr: &Attr| attr.as_int().map(|word| word as u32);
         Some(match (&*ty.name, &ty.params[..]) {
-            ("spirv.ptr", [class, pointee]) => {
-                Shape::Pointer { class: class.as_str()?.parse().ok()?, pointee: pointee.as_type()? }
-            }
+            ("spirv.ptr", [class, pointee, stride @ ..]) => Shape::Pointer {
+                class: class.as_str()?.parse().ok()?,
+                pointee: pointee.as_type()?,
+                stride: stride.first().and_then(word),
+            },
             ("spirv.array", [element, length, stride @ ..]) => Shape::Array {
                 element: element.as_type()?,
                 length: Operand::of(length),
@@ -115,6 +120,6 @@ impl Shape {
 
     /// The storage class and the pointee of a pointer type.
     pub fn pointer(cx: &Context, ty: Type) -> Option<(StorageClass, Type)> {
-        if let Shape::Pointer { class, pointee } = Shape::of(cx, ty)? { Some((class, pointee)) } else { None }
+        if let Shape::Pointer { class, pointee, .. } = Shape::of(cx, ty)? { Some((class, pointee)) } else { None }
     }
 }

@@ -262,7 +262,7 @@ impl Placer<'_> {
                 let is_asked = self.reach.uses(&[gpu::IMAGE_FORMAT]);
                 argument.image_format_spec_ids = is_asked.then(|| [self.ids.take(), self.ids.take()]);
             }
-            _ => {}
+            _ => argument.builtin = number(&parameter.attrs, "builtin"),
         }
         argument
     }

@@ -86,14 +86,23 @@ impl Matcher<'_> {
     fn require(&mut self, directive: &Directive, range: Range<usize>) -> Result<Range<usize>, Failure> {
         let from = range.start;
         self.find(directive, range)?.map_or_else(
-            || directive.fails(format!("{}: no match for '{}' from {}", directive.name, directive.text, self.show(from))),
+            || {
+                directive.fails(format!(
+                    "{}: no match for '{}' from {}",
+                    directive.name,
+                    directive.text,
+                    self.show(from)
+                ))
+            },
             Ok,
         )
     }
 
     fn forbid(&mut self, directive: &Directive, until: usize) -> Result<(), Failure> {
         match self.find(directive, self.at..until)? {
-            Some(found) => directive.fails(format!("CHECK-NOT: '{}' matches {}", directive.text, self.show(found.start))),
+            Some(found) => {
+                directive.fails(format!("CHECK-NOT: '{}' matches {}", directive.text, self.show(found.start)))
+            }
             None => Ok(()),
         }
     }
@@ -135,7 +144,8 @@ impl Matcher<'_> {
     /// `None` where the brackets are those of nested lists.
     fn capture(&self, inside: &str) -> Option<String> {
         let (name, regex) = inside.split_once(':').map_or((inside, None), |(name, regex)| (name, Some(regex)));
-        let is_name = name.starts_with(char::is_alphabetic) && name.chars().all(|letter| letter.is_alphanumeric() || letter == '_');
+        let is_name = name.starts_with(char::is_alphabetic)
+            && name.chars().all(|letter| letter.is_alphanumeric() || letter == '_');
         is_name.then(|| match (regex, self.captures.get(name)) {
             (None, Some(known)) if known.ends_with(char::is_alphanumeric) => regex_lite::escape(known) + NAME_END,
             (None, Some(known)) => regex_lite::escape(known),

@@ -12,7 +12,8 @@ pub fn check(directive: &Directive, session: &Session, before: &Module, after: &
         return directive.fails("expected the form '@function(arguments) == results'");
     };
     // C's dialect has no meaning of its own until it is lowered.
-    let is_c = before.items.values().any(|item| item.body.walk().into_iter().any(|op| item.body.def(op).dialect == "cl"));
+    let is_c =
+        before.items.values().any(|item| item.body.walk().into_iter().any(|op| item.body.def(op).dialect == "cl"));
     for (when, module) in [("before", before), ("after", after)].into_iter().skip(is_c.into()) {
         compare(session, module, name, arguments, results)
             .or_else(|why| directive.fails(format!("EXPECT: {when} the passes, @{name} {why}")))?;
@@ -43,6 +44,7 @@ fn read(types: &[Type], text: &str) -> Result<Vec<u64>, String> {
     if words.len() != types.len() {
         return Err(format!("has {} values where the line has {}", types.len(), words.len()));
     }
-    let constant = |(&ty, word)| parse_constant(ty, word).ok_or_else(|| format!("needs a value of type {ty} for '{word}'"));
+    let constant =
+        |(&ty, word)| parse_constant(ty, word).ok_or_else(|| format!("needs a value of type {ty} for '{word}'"));
     types.iter().zip(words).map(constant).collect()
 }

@@ -1,0 +1,169 @@
+//! The instructions for `arith`, `math` and `vector`.
+
+use super::function::Function;
+use aclspv_common::Sources;
+use aclspv_common::diagnostic::Result;
+use aclspv_common::source::{Loc, Origin};
+use aclspv_dialects::spirv::enums::{GlslStd450Op as Glsl, Op as Opcode};
+use aclspv_dialects::{arith, math, mem, spirv, vector};
+use aclspv_ir::{Attr, Attrs, Op, OpKind, Type, Value};
+
+fn core_instruction(kind: OpKind, on_booleans: bool) -> Option<Opcode> {
+    use {Opcode::*, arith::*};
+    Some(match kind {
+        ANDI if on_booleans => LogicalAnd,
+        ORI if on_booleans => LogicalOr,
+        XORI | NE if on_booleans => LogicalNotEqual,
+        EQ if on_booleans => LogicalEqual,
+        ADDI => IAdd,
+        SUBI => ISub,
+        MULI => IMul,
+        DIVSI => SDiv,
+        DIVUI => UDiv,
+        REMUI => UMod,
+        ANDI => BitwiseAnd,
+        ORI => BitwiseOr,
+        XORI => BitwiseXor,
+        SHLI => ShiftLeftLogical,
+        SHRSI => ShiftRightArithmetic,
+        SHRUI => ShiftRightLogical,
+        POPCOUNT => BitCount,
+        REVERSE => BitReverse,
+        EQ => IEqual,
+        NE => INotEqual,
+        SLT => SLessThan,
+        SLE => SLessThanEqual,
+        ULT => ULessThan,
+        ULE => ULessThanEqual,
+        ADDF => FAdd,
+        SUBF => FSub,
+        MULF => FMul,
+        DIVF => FDiv,
+        NEGF => FNegate,
+        FEQ => FOrdEqual,
+        FNE => FUnordNotEqual,
+        FLT => FOrdLessThan,
+        FLE => FOrdLessThanEqual,
+        SELECT => Select,
+        EXTSI => SConvert,
+        EXTUI | TRUNCI => UConvert,
+        SITOFP => ConvertSToF,
+        UITOFP => ConvertUToF,
+        FPTOSI => ConvertFToS,
+        FPTOUI => ConvertFToU,
+        CONVERTF => FConvert,
+        BITCAST | vector::BITCAST => Bitcast,
+        math::ISNAN => IsNan,
+        math::ISINF => IsInf,
+        vector::BUILD => CompositeConstruct,
+        _ => return None,
+    })
+}
+
+fn extended_instruction(kind: OpKind) -> Option<Glsl> {
+    use {Glsl::*, math::*};
+    Some(match kind {
+        arith::MINSI => SMin,
+        arith::MINUI => UMin,
+        arith::MAXSI => SMax,
+        arith::MAXUI => UMax,
+        MAD => Fma,
+        ABSF => FAbs,
+        MINF => NMin,
+        MAXF => NMax,
+        FLOOR => Floor,
+        CEIL => Ceil,
+        TRUNC => Trunc,
+        ROUNDEVEN => RoundEven,
+        SQRT => Sqrt,
+        RSQRT => InverseSqrt,
+        EXP => Exp,
+        EXP2 => Exp2,
+        LOG => Log,
+        LOG2 => Log2,
+        POW => Pow,
+        SIN => Sin,
+        COS => Cos,
+        TAN => Tan,
+        ASIN => Asin,
+        ACOS => Acos,
+        ATAN => Atan,
+        ATAN2 => Atan2,
+        SINH => Sinh,
+        COSH => Cosh,
+        TANH => Tanh,
+        ASINH => Asinh,
+        ACOSH => Acosh,
+        ATANH => Atanh,
+        _ => return None,
+    })
+}
+
+/// Whether the code was written in the built-in library, whose algorithms count on each rounding.
+fn is_library_code(sources: &Sources, mut loc: Loc) -> bool {
+    while let Some(Origin::Inlined { callee: inner, .. } | Origin::Macro { site: inner, .. }) = sources.origin(loc) {
+        loc = *inner;
+    }
+    sources.file_offset(loc).is_some_and(|(file, _)| file.built_in)
+}
+
+impl Function<'_, '_> {
+    pub fn compute(&mut self, op: Op) -> Result<Value> {
+        if let Some(converted) = self.convert_for_memory(op)? {
+            return Ok(converted);
+        }
+        let (kind, ty, operands) = (self.source.kind(op), self.result_type(op)?, self.operands(op)?);
+        let on_booleans = self.body.ty(operands[0]).is_bool();
+        let attrs = self.rounding(kind);
+        Ok(match kind {
+            arith::XORI if self.body.as_constant(operands[1]) == Some(ty.mask()) => {
+                self.emit(if on_booleans { Opcode::LogicalNot } else { Opcode::Not }, &operands[..1], ty)
+            }
+            arith::MULHSI | arith::MULHUI => {
+                let opcode = if kind == arith::MULHSI { Opcode::SMulExtended } else { Opcode::UMulExtended };
+                let halves = self.packed_type(&[ty, ty])?.unwrap_or(ty);
+                let product = self.emit(opcode, &operands, halves);
+                self.extract(product, 1, ty)
+            }
+            arith::CLZ => {
+                let highest = self.extended(Glsl::FindUMsb, &operands, ty, attrs);
+                let last = self.body.constant(ty, 31);
+                self.emit(Opcode::ISub, &[last, highest], ty)
+            }
+            arith::BITCAST | vector::BITCAST => self.retype(operands[0], ty),
+            _ if let Some(opcode) = core_instruction(kind, on_booleans) => self.emit_with(opcode, &operands, ty, attrs),
+            _ if let Some(number) = extended_instruction(kind) => self.extended(number, &operands, ty, attrs),
+            _ => return Err(self.unconvertible(op)),
+        })
+    }
+
+    fn extended(&mut self, number: Glsl, operands: &[Value], ty: Type, mut attrs: Attrs) -> Value {
+        attrs.set(spirv::LITERALS, Attr::from_iter([number as u32]));
+        self.emit_with(Opcode::ExtInst, operands, ty, attrs.with("set", "GLSL.std.450"))
+    }
+
+    /// Keeps the driver from fusing or reordering an operation that rounds, unless the flags allow that.
+    fn rounding(&self, kind: OpKind) -> Attrs {
+        let rounds = matches!(kind, arith::ADDF | arith::SUBF | arith::MULF | arith::DIVF | math::MAD);
+        if rounds && (!self.target.options.float.unsafe_math || is_library_code(&self.target.cx.sources, self.loc)) {
+            return self.target.exact.clone();
+        }
+        Attrs::NONE
+    }
+
+    /// Widening what was loaded, or narrowing what is only stored, needs no arithmetic in the narrow type.
+    fn convert_for_memory(&mut self, op: Op) -> Result<Option<Value>> {
+        let (source, kind) = (self.source, self.source.kind(op));
+        let (arith::EXTSI | arith::EXTUI | arith::TRUNCI | arith::CONVERTF, Some(opcode)) =
+            (kind, core_instruction(kind, false))
+        else {
+            return Ok(None);
+        };
+        let (operand, result) = (source.operand(op, 0), source.result(op));
+        let loaded = source.defined_by(operand, mem::LOAD).and_then(|_| self.known(operand));
+        let operand = loaded.map_or_else(|| self.value(operand), Ok)?;
+        let is_only_stored = source.uses(result).all(|used| source.kind(used.op) == mem::STORE);
+        let ty = if is_only_stored { source.ty(result) } else { self.result_type(op)? };
+        Ok(Some(self.emit(opcode, &[operand], ty)))
+    }
+}

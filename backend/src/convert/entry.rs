@@ -1,0 +1,175 @@
+//! What can be said only once all functions are converted: the entry points, and how their buffers may overlap.
+
+use super::Target;
+use super::function::Uses;
+use super::needs::version;
+use aclspv_common::diagnostic::Result;
+use aclspv_common::profile::Api;
+use aclspv_common::reflection::{ArgumentKind, FORMAT_VERSION, Kernel, Reflection, Stage};
+use aclspv_common::{Diagnostic, Loc};
+use aclspv_dialects::gpu;
+use aclspv_dialects::spirv::enums::{BuiltIn, Capability, ExecutionMode, ExecutionModel, Op as Opcode, StorageClass};
+use aclspv_dialects::spirv::{self, EntryPoint, Mode, Operand, Shape};
+use aclspv_ir::{Attr, Attrs, Body, Module, Name, Place, Space, Type};
+use indexmap::IndexSet;
+
+/// Vulkan takes no module without an entry point.
+const EMPTY_ENTRY: &str = "aclspv_empty";
+
+fn local_size(size: [u32; 3]) -> Mode {
+    (ExecutionMode::LocalSize, size.map(|extent| Operand::Literal(extent.into())).into())
+}
+
+fn stage_name(stage: Stage) -> &'static str {
+    match stage {
+        Stage::Vertex => "vertex",
+        Stage::Fragment => "fragment",
+        Stage::Compute => "compute",
+    }
+}
+
+impl Target<'_> {
+    pub fn finish(mut self, mut record: Reflection) -> Result<Module> {
+        let shares_size = self.declare_shared_size(&record)?;
+        let entries = record.kernels.iter_mut().map(|kernel| self.entry_point(kernel, shares_size));
+        let mut entries: Vec<EntryPoint> = entries.collect::<Result<_>>()?;
+        if entries.is_empty() {
+            entries.push(self.empty_entry_point());
+        }
+        if self.options.profile.api == Api::OpenGl4_5 {
+            // OpenGL fails on an id that the host sets and the module lacks.
+            for id in record.spec_ids() {
+                self.spec_constant(id, Type::I32, 1, Loc::UNKNOWN)?;
+            }
+        }
+        record.format_version = FORMAT_VERSION;
+        record.features = self.needs.features.iter().copied().collect();
+        let attrs = self.needs.declare().with(spirv::ENTRY_POINTS, Attr::from_iter(entries));
+        Ok(Module { attrs: attrs.with(gpu::RECORD, record.to_json().as_str()), ..self.module })
+    }
+
+    fn size_constants(&mut self, ids: [u32; 3]) -> Result<Vec<Operand>> {
+        ids.into_iter().map(|id| self.spec_constant(id, Type::I32, 1, Loc::UNKNOWN).map(Operand::Symbol)).collect()
+    }
+
+    /// Declares the `WorkgroupSize` built-in if every kernel takes ids. It needs no device feature, unlike `LocalSizeId`.
+    fn declare_shared_size(&mut self, record: &Reflection) -> Result<bool> {
+        let kernels = record.kernels.iter().filter(|kernel| kernel.stage == Stage::Compute);
+        let ids: Option<Vec<_>> = kernels.map(|kernel| kernel.workgroup_size_spec_ids).collect();
+        let Some(&[ids, ..]) = ids.as_deref() else { return Ok(false) };
+        let lanes = self.size_constants(ids)?;
+        let size = self.add_constant("workgroup_size", Opcode::SpecConstantComposite, Type::I32.with_lanes(3), lanes);
+        self.decorate(&size, "BuiltIn", BuiltIn::WorkgroupSize as u32);
+        Ok(true)
+    }
+
+    /// What a function and all that it calls use.
+    fn reached(&self, function: &Name) -> Vec<&Uses> {
+        let mut functions = IndexSet::from([function]);
+        let mut reached = Vec::new();
+        while let Some(uses) = functions.get_index(reached.len()).and_then(|&name| self.uses.get(name)) {
+            functions.extend(&uses.callees);
+            reached.push(uses);
+        }
+        reached
+    }
+
+    fn entry_point(&mut self, kernel: &mut Kernel, shares_size: bool) -> Result<EntryPoint> {
+        let name = Name::from(kernel.name.as_str());
+        let reached = self.reached(&name);
+        let mut bound = reached.iter().flat_map(|uses| &uses.stage_bound);
+        if let Some(&(stage, loc, what)) = bound.find(|bound| bound.0 != kernel.stage) {
+            let (needed, actual) = (stage_name(stage), stage_name(kernel.stage));
+            let message = format!("{what} needs the {needed} stage, but '{name}' is a {actual} entry point");
+            return Err(Diagnostic::error("wrong-stage", loc, message));
+        }
+        let orders_buffers = reached.iter().any(|uses| uses.orders_buffers);
+        let globals: IndexSet<Name> = reached.iter().flat_map(|uses| uses.globals.keys()).cloned().collect();
+        let buffers: IndexSet<Name> =
+            globals.iter().filter_map(|name| self.variables.buffer_of.get(name)).cloned().collect();
+        self.decorate_buffers(&buffers, orders_buffers);
+        buffers.iter().for_each(|name| self.report_buffer(name, kernel));
+
+        let is_listed = |name: &Name| match Shape::pointer(self.cx, self.module.items[name].results[0]) {
+            Some((StorageClass::Input | StorageClass::Output, _)) => true,
+            pointer => pointer.is_some() && self.needs.version >= version(4),
+        };
+        let interface: Vec<Name> = globals.into_iter().filter(is_listed).collect();
+        let (model, mut modes) = match (kernel.stage, kernel.workgroup_size_spec_ids) {
+            (Stage::Vertex, _) => (ExecutionModel::Vertex, Vec::new()),
+            (Stage::Fragment, _) => (ExecutionModel::Fragment, self.fragment_modes(&interface)),
+            (_, Some(ids)) if !shares_size => {
+                (ExecutionModel::GLCompute, vec![(ExecutionMode::LocalSizeId, self.size_constants(ids)?)])
+            }
+            _ => (ExecutionModel::GLCompute, vec![local_size(kernel.workgroup_size.unwrap_or([1; 3]))]),
+        };
+        modes.extend(self.float_modes());
+        Ok(EntryPoint { function: name.clone(), name, model, interface, modes })
+    }
+
+    fn fragment_modes(&self, interface: &[Name]) -> Vec<Mode> {
+        let is_opengl = self.options.profile.api == Api::OpenGl4_5;
+        let origin = if is_opengl { ExecutionMode::OriginLowerLeft } else { ExecutionMode::OriginUpperLeft };
+        let is_depth = |name: &Name| {
+            spirv::decorations(&self.module.items[name].attrs).int("BuiltIn") == Some(BuiltIn::FragDepth as i64)
+        };
+        let depth = interface.iter().any(is_depth).then_some(ExecutionMode::DepthReplacing);
+        [origin].into_iter().chain(depth).map(|mode| (mode, Vec::new())).collect()
+    }
+
+    /// Left alone, a driver may assume that there are no NaNs, infinities or signed zeros.
+    fn float_modes(&mut self) -> Vec<Mode> {
+        let is_waived = self.options.float.finite_only && self.options.float.no_signed_zeros;
+        let widths = if is_waived || !self.needs.is_vulkan() { 0 } else { self.needs.float_widths };
+        self.needs.capabilities.extend((widths != 0).then_some(Capability::SignedZeroInfNanPreserve));
+        let mode = |width: u32| (ExecutionMode::SignedZeroInfNanPreserve, vec![Operand::Literal(width.into())]);
+        [16, 32, 64].into_iter().filter(|width| widths & width != 0).map(mode).collect()
+    }
+
+    /// SPIR-V assumes that two variables never overlap. Two views of a buffer do, and so may two arguments.
+    fn decorate_buffers(&mut self, buffers: &IndexSet<Name>, orders_buffers: bool) {
+        let source = self.source;
+        let stands_alone = |name: &Name| {
+            source.items[name].attrs.has("restrict") || source.items[name].results[0].space() == Some(Space::Constant)
+        };
+        let shared: Vec<&Name> = buffers.iter().filter(|name| !stands_alone(name)).collect();
+        let is_shared_written = shared.iter().any(|&name| self.variables.buffers[name].is_written);
+        for name in buffers {
+            let buffer = &self.variables.buffers[name];
+            let may_change = if stands_alone(name) { buffer.is_written } else { is_shared_written };
+            let is_aliased = may_change && (buffer.views.len() > 1 || !stands_alone(name) && shared.len() > 1);
+            let is_coherent = buffer.is_volatile || may_change && orders_buffers;
+            let is_web = self.options.profile.api == Api::WebGpu;
+            let marks = [
+                ("NonWritable", !buffer.is_written && !buffer.is_volatile),
+                ("Aliased", is_aliased && !is_web),
+                ("Restrict", !is_aliased && !buffer.is_volatile && !is_web),
+                ("Coherent", is_coherent && !self.needs.has_vulkan_memory_model()),
+            ];
+            for view in buffer.views.clone() {
+                marks.iter().filter(|mark| mark.1).for_each(|mark| self.decorate(&view, mark.0, ()));
+            }
+        }
+    }
+
+    /// Adds to the record what lowering has found out about a buffer.
+    fn report_buffer(&self, name: &Name, kernel: &mut Kernel) {
+        let number = |key| self.source.items[name].attrs.int(key).map(|number| number as u32);
+        for argument in &mut kernel.args {
+            if matches!(argument.kind, ArgumentKind::StorageBuffer { binding, .. } if Some(binding) == number("binding"))
+            {
+                (argument.read_only, argument.size_limit) =
+                    (!self.variables.buffers[name].is_written, number("max_size"));
+            }
+        }
+    }
+
+    fn empty_entry_point(&mut self) -> EntryPoint {
+        let (name, mut body) = (self.module.unused_name(EMPTY_ENTRY), Body::with_params(&[]));
+        body.insert(Place::End(body.entry()), self.cx.def(spirv::kind(Opcode::Return)), Loc::UNKNOWN, &[], Attrs::NONE);
+        self.add_function(name.clone(), Loc::UNKNOWN);
+        self.module.items[&name].body = body;
+        let (model, modes) = (ExecutionModel::GLCompute, vec![local_size([1; 3])]);
+        EntryPoint { function: name.clone(), name, model, interface: Vec::new(), modes }
+    }
+}

@@ -1,0 +1,151 @@
+//! The instructions for images. OpenCL's images have no channel type, so each is a variable for each type it is used as.
+
+use super::function::Function;
+use super::invocation::with_stated_sign;
+use super::memory::global_at;
+use super::too_early;
+use super::variables::{Layout, View, binding_of};
+use aclspv_common::Diagnostic;
+use aclspv_common::diagnostic::Result;
+use aclspv_common::reflection::Stage;
+use aclspv_dialects::spirv::enums::{Capability, Dim, ImageOperands, Op as Opcode, StorageClass};
+use aclspv_dialects::spirv::{self, Image, Shape};
+use aclspv_dialects::{gpu, mem};
+use aclspv_ir::{Attr, Attrs, Body, Item, Name, Op, Type, Value, Values};
+
+/// The image whose texels an operation moves, and the type of their channels.
+pub fn channel_of(body: &Body, op: Op) -> Option<(&Name, Type)> {
+    let texel = match body.kind(op) {
+        gpu::IMAGE_READ | gpu::IMAGE_SAMPLE => body.result(op),
+        gpu::IMAGE_WRITE => body.operand(op, 2),
+        _ => return None,
+    };
+    let image = body.attrs(body.defined_by(body.operand(op, 0), mem::ADDRESS)?).symbol("symbol")?;
+    Some((image, with_stated_sign(body.ty(texel).scalar(), body.attrs(op))))
+}
+
+fn describe(global: &Item, channel: Type) -> Image {
+    let shape = global.attrs.str("image").unwrap_or_default();
+    let dim = match shape {
+        "1d" | "1d_array" => Dim::Dim1D,
+        "1d_buffer" => Dim::DimBuffer,
+        "3d" => Dim::Dim3D,
+        _ => Dim::Dim2D,
+    };
+    let sampled = if global.attrs.has("writes") { 2 } else { 1 };
+    Image { channel, dim, depth: 0, arrayed: shape.ends_with("array"), multisampled: false, sampled, format: 0 }
+}
+
+impl Function<'_, '_> {
+    pub fn image(&mut self, op: Op) -> Result<Option<Value>> {
+        let (source, kind) = (self.source, self.source.kind(op));
+        let global = global_at(self.target.source, source, source.operand(op, 0));
+        let global = global.ok_or_else(|| too_early(self.loc, "lower-pointers"))?;
+        if kind == gpu::IMAGE_FORMAT {
+            return self.image_format(op, global).map(Some);
+        }
+        let used_as = channel_of(source, op).map(|(_, channel)| channel);
+        let channel = used_as.or(self.target.survey.channels.get(&global.name).copied()).unwrap_or(Type::F32);
+        let (image, texel) = (describe(global, channel), channel.with_lanes(4));
+        let handle = self.load_image(global, image, kind == gpu::IMAGE_SAMPLE)?;
+        let rest = self.values(&source.operands(op)[if kind == gpu::IMAGE_SAMPLE { 2 } else { 1 }..])?;
+        let mut operands: Values = std::iter::once(handle).chain(rest).collect();
+
+        let is_storage = global.attrs.has("writes");
+        let mut flags = ImageOperands::NONE;
+        if kind == gpu::IMAGE_SAMPLE {
+            flags.set(ImageOperands::LOD, operands.len() > 2);
+        } else if !is_storage && image.dim != Dim::DimBuffer {
+            flags = ImageOperands::LOD;
+            operands.push(self.word(0));
+        } else if is_storage && global.attrs.has("reads") && self.target.needs.has_vulkan_memory_model() {
+            flags = ImageOperands::NON_PRIVATE_TEXEL;
+        }
+        let literals = if flags.is_empty() { Attrs::NONE } else { spirv::with_literals(&[flags.bits()]) };
+        let capabilities = &mut self.target.needs.capabilities;
+        let opcode = match kind {
+            gpu::IMAGE_SIZE => {
+                capabilities.insert(Capability::ImageQuery);
+                let opcode =
+                    if flags == ImageOperands::LOD { Opcode::ImageQuerySizeLod } else { Opcode::ImageQuerySize };
+                let ty = self.result_type(op)?;
+                return Ok(Some(self.emit(opcode, &operands, ty)));
+            }
+            gpu::IMAGE_WRITE => {
+                capabilities.insert(Capability::StorageImageWriteWithoutFormat);
+                operands[2] = self.retype(operands[2], texel);
+                self.effect(Opcode::ImageWrite, &operands, literals);
+                return Ok(None);
+            }
+            gpu::IMAGE_READ if is_storage => {
+                capabilities.insert(Capability::StorageImageReadWithoutFormat);
+                Opcode::ImageRead
+            }
+            gpu::IMAGE_READ => Opcode::ImageFetch,
+            _ if flags == ImageOperands::LOD => Opcode::ImageSampleExplicitLod,
+            _ => {
+                self.only_in(Stage::Fragment, "sampling without a level of detail");
+                Opcode::ImageSampleImplicitLod
+            }
+        };
+        let (value, ty) = (self.emit_with(opcode, &operands, texel, literals), self.result_type(op)?);
+        Ok(Some(self.retype(value, ty)))
+    }
+
+    /// The image, together with its sampler or alone.
+    fn load_image(&mut self, global: &Item, image: Image, with_sampler: bool) -> Result<Value> {
+        let plain = Shape::Image(image).intern(self.target.cx);
+        let ty = if global.attrs.has("combined") { Shape::SampledImage(plain).intern(self.target.cx) } else { plain };
+        if with_sampler && ty == plain {
+            self.target.needs.not_on_the_web(self.loc, "images that are bound with their sampler")?;
+            let message = "only a read-only image of a vertex or fragment entry point has a sampler of its own";
+            return Err(Diagnostic::error("wrong-stage", self.loc, message).help("use read_imagef with a sampler_t"));
+        }
+        let key = (global.name.clone(), ty);
+        if !self.target.variables.views.contains_key(&key) {
+            let view = self.declare_image(global, image, ty)?;
+            self.target.variables.views.insert(key.clone(), view);
+        }
+        let variable = self.reference(&self.target.variables.views[&key].variable.clone());
+        let loaded = self.emit(Opcode::Load, &[variable], ty);
+        Ok(if with_sampler || ty == plain { loaded } else { self.emit(Opcode::Image, &[loaded], plain) })
+    }
+
+    fn declare_image(&mut self, global: &Item, image: Image, ty: Type) -> Result<View> {
+        let (needs, is_storage) = (&mut self.target.needs, global.attrs.has("writes"));
+        let mut decorations = binding_of(global);
+        if is_storage {
+            needs.not_on_the_web(self.loc, "writable images without a fixed format")?;
+            if !global.attrs.has("reads") {
+                decorations.set("NonReadable", ());
+            } else if !needs.has_vulkan_memory_model() {
+                decorations.set("Coherent", ());
+            }
+        }
+        if image.dim == Dim::DimBuffer || image.dim == Dim::Dim1D && image.arrayed {
+            needs.not_on_the_web(self.loc, "image buffers and arrays of 1D images")?;
+        }
+        needs.capabilities.extend(match image.dim {
+            Dim::Dim1D => Some(if is_storage { Capability::Image1D } else { Capability::Sampled1D }),
+            Dim::DimBuffer => Some(if is_storage { Capability::ImageBuffer } else { Capability::SampledBuffer }),
+            _ => None,
+        });
+        let class = StorageClass::UniformConstant;
+        Ok(View {
+            variable: self.target.add_variable(&global.name, class, ty, decorations),
+            class,
+            layout: Layout::Single,
+        })
+    }
+
+    /// No instruction of a shader knows the format, so the host gives it.
+    fn image_format(&mut self, op: Op, global: &Item) -> Result<Value> {
+        let mut lanes = Values::new();
+        for id in global.attrs.list("format_ids").iter().filter_map(Attr::as_int) {
+            let constant = self.target.spec_constant(id as u32, Type::I32, 0, self.loc)?;
+            lanes.push(self.reference(&constant));
+        }
+        let ty = self.result_type(op)?;
+        Ok(self.emit(Opcode::CompositeConstruct, &lanes, ty))
+    }
+}

@@ -1,0 +1,190 @@
+//! The instructions for `gpu`: built-in variables, stage inputs and outputs, barriers and sub-groups.
+
+use super::function::Function;
+use super::legalize::ordered_memory;
+use super::too_early;
+use aclspv_common::Feature;
+use aclspv_common::diagnostic::Result;
+use aclspv_common::profile::Api;
+use aclspv_common::reflection::Stage;
+use aclspv_dialects::spirv::enums::{
+    BuiltIn, Capability, ExecutionModel, GroupOperation, MemorySemantics, Op as Opcode, Scope, StorageClass,
+};
+use aclspv_dialects::{gpu, spirv};
+use aclspv_ir::{Attrs, Op, Sign, Type, Value, Values};
+
+fn fold_instruction(operation: &str, on_booleans: bool) -> Option<Opcode> {
+    use Opcode::*;
+    Some(match operation {
+        "andi" if on_booleans => GroupNonUniformLogicalAnd,
+        "ori" if on_booleans => GroupNonUniformLogicalOr,
+        "xori" if on_booleans => GroupNonUniformLogicalXor,
+        "andi" => GroupNonUniformBitwiseAnd,
+        "ori" => GroupNonUniformBitwiseOr,
+        "xori" => GroupNonUniformBitwiseXor,
+        "addi" => GroupNonUniformIAdd,
+        "muli" => GroupNonUniformIMul,
+        "minsi" => GroupNonUniformSMin,
+        "minui" => GroupNonUniformUMin,
+        "maxsi" => GroupNonUniformSMax,
+        "maxui" => GroupNonUniformUMax,
+        "addf" => GroupNonUniformFAdd,
+        "mulf" => GroupNonUniformFMul,
+        "minf" => GroupNonUniformFMin,
+        "maxf" => GroupNonUniformFMax,
+        _ => return None,
+    })
+}
+
+/// `ty`, signed if the operation has the flag `signed`. A host's formats must match it.
+pub fn with_stated_sign(ty: Type, attrs: &Attrs) -> Type {
+    if attrs.has("signed") { ty.with_sign(Sign::Signed) } else { ty }
+}
+
+impl Function<'_, '_> {
+    pub fn invocation(&mut self, op: Op) -> Result<Option<Value>> {
+        let (kind, attrs) = (self.source.kind(op), self.source.attrs(op));
+        Ok(Some(match kind {
+            gpu::GLOBAL_ID => self.built_in(op, BuiltIn::GlobalInvocationId)?,
+            gpu::LOCAL_ID => self.built_in(op, BuiltIn::LocalInvocationId)?,
+            gpu::GROUP_ID => self.built_in(op, BuiltIn::WorkgroupId)?,
+            gpu::NUM_GROUPS => self.built_in(op, BuiltIn::NumWorkgroups)?,
+            gpu::SUBGROUP_SIZE => self.built_in(op, BuiltIn::SubgroupSize)?,
+            gpu::SUBGROUP_ID => self.built_in(op, BuiltIn::SubgroupId)?,
+            gpu::SUBGROUP_LOCAL_ID => self.built_in(op, BuiltIn::SubgroupLocalInvocationId)?,
+            gpu::NUM_SUBGROUPS => self.built_in(op, BuiltIn::NumSubgroups)?,
+            gpu::SPEC_CONSTANT => {
+                let [id, default] = ["id", "default"].map(|key| attrs.int(key).unwrap_or_default() as u64);
+                let ty = self.result_type(op)?;
+                let constant = self.target.spec_constant(id as u32, ty, default, self.loc)?;
+                self.reference(&constant)
+            }
+            gpu::OPAQUE => self.value(self.source.operand(op, 0))?,
+            gpu::STAGE_INPUT => {
+                let ty = self.result_type(op)?;
+                let variable = self.stage_variable(attrs, StorageClass::Input, ty);
+                let value = self.emit(Opcode::Load, &[variable], with_stated_sign(ty, attrs));
+                self.retype(value, ty)
+            }
+            gpu::STAGE_OUTPUT => {
+                let value = self.value(self.source.operand(op, 0))?;
+                let ty = self.body.ty(value);
+                let variable = self.stage_variable(attrs, StorageClass::Output, ty);
+                let value = self.retype(value, with_stated_sign(ty, attrs));
+                self.effect(Opcode::Store, &[variable, value], Attrs::NONE);
+                return Ok(None);
+            }
+            gpu::DERIVATIVE_X | gpu::DERIVATIVE_Y => {
+                self.only_in(Stage::Fragment, "a derivative");
+                let (operands, ty) = (self.operands(op)?, self.result_type(op)?);
+                self.emit(if kind == gpu::DERIVATIVE_X { Opcode::DPdx } else { Opcode::DPdy }, &operands, ty)
+            }
+            gpu::BARRIER | gpu::SUBGROUP_BARRIER | gpu::FENCE => return self.barrier(op).map(|()| None),
+            gpu::SUBGROUP_FOLD | gpu::SUBGROUP_SHUFFLE | gpu::SUBGROUP_BALLOT => self.collective(op)?,
+            gpu::IMAGE_READ | gpu::IMAGE_WRITE | gpu::IMAGE_SIZE | gpu::IMAGE_FORMAT | gpu::IMAGE_SAMPLE => {
+                return self.image(op);
+            }
+            _ => return Err(too_early(self.loc, "bind-arguments")),
+        }))
+    }
+
+    fn need_subgroups(&mut self, capability: Capability) -> Result<()> {
+        self.only_in(Stage::Compute, "a sub-group function");
+        self.target.needs.feature(Feature::Subgroups, capability, self.loc)
+    }
+
+    fn built_in(&mut self, op: Op, built_in: BuiltIn) -> Result<Value> {
+        let (ty, number) = (self.result_type(op)?, built_in as u32);
+        if !ty.is_vector() {
+            self.need_subgroups(Capability::GroupNonUniform)?;
+        }
+        self.only_in(Stage::Compute, "a work-item function");
+        let name = self.target.variables.built_ins.get(&number).cloned().unwrap_or_else(|| {
+            let decorations = Attrs::of("BuiltIn", number);
+            self.target.add_variable(self.source.def(op).name, StorageClass::Input, ty, decorations)
+        });
+        let variable = self.reference(&name);
+        self.target.variables.built_ins.insert(number, name);
+        Ok(self.emit(Opcode::Load, &[variable], ty))
+    }
+
+    fn stage_variable(&mut self, attrs: &Attrs, class: StorageClass, ty: Type) -> Value {
+        let mut decorations = match attrs.int("builtin") {
+            Some(number) => Attrs::of("BuiltIn", self.native_built_in(number as u32)),
+            None => Attrs::of("Location", attrs.int("location").unwrap_or(0)),
+        };
+        let is_fragment = self.item.attrs.int("execution_model") == Some(ExecutionModel::Fragment as i64);
+        let is_varying = is_fragment == (class == StorageClass::Input);
+        if is_varying && (attrs.has("flat") || ty.is_int() || ty.bits() == 64) {
+            decorations.set("Flat", ());
+        }
+        let name = self.stage_variables.entry((class, decorations)).or_insert_with_key(|(_, decorations)| {
+            let name = attrs.str("name").unwrap_or("varying");
+            self.target.add_variable(name, class, with_stated_sign(ty, attrs), decorations.clone())
+        });
+        let name = name.clone();
+        self.reference(&name)
+    }
+
+    fn native_built_in(&self, number: u32) -> u32 {
+        match (self.target.options.profile.api, BuiltIn::from_u32(number)) {
+            (Api::OpenGl4_5, Some(BuiltIn::VertexIndex)) => BuiltIn::VertexId as u32,
+            (Api::OpenGl4_5, Some(BuiltIn::InstanceIndex)) => BuiltIn::InstanceId as u32,
+            _ => number,
+        }
+    }
+
+    /// Orders the memory that the source names, and no other.
+    fn barrier(&mut self, op: Op) -> Result<()> {
+        let (kind, ordered) = (self.source.kind(op), ordered_memory(self.source, op));
+        let mut semantics = MemorySemantics::empty();
+        semantics.set(MemorySemantics::WORKGROUP_MEMORY, ordered & gpu::FENCE_LOCAL != 0);
+        semantics.set(MemorySemantics::UNIFORM_MEMORY, ordered & gpu::FENCE_GLOBAL != 0);
+        semantics.set(MemorySemantics::IMAGE_MEMORY, ordered & gpu::FENCE_IMAGE != 0);
+        self.uses.orders_buffers |= ordered & (gpu::FENCE_GLOBAL | gpu::FENCE_IMAGE) != 0;
+        let scope = match kind {
+            gpu::FENCE if semantics.is_empty() => return Ok(()),
+            gpu::FENCE if semantics != MemorySemantics::WORKGROUP_MEMORY => {
+                self.target.needs.not_on_the_web(self.loc, "fences between work-groups")?;
+                self.device_scope()
+            }
+            gpu::SUBGROUP_BARRIER => self.need_subgroups(Capability::GroupNonUniform).map(|()| Scope::Subgroup)?,
+            _ => Scope::Workgroup,
+        };
+        if scope == Scope::Workgroup {
+            self.only_in(Stage::Compute, "a barrier");
+        }
+        if !semantics.is_empty() {
+            semantics |= MemorySemantics::ACQUIRE_RELEASE;
+            let publishes = MemorySemantics::MAKE_AVAILABLE | MemorySemantics::MAKE_VISIBLE;
+            semantics.set(publishes, self.target.needs.has_vulkan_memory_model());
+        }
+        let [scope, semantics] = [scope as u32, semantics.bits()].map(|word| self.word(word));
+        match kind {
+            gpu::FENCE => self.effect(Opcode::MemoryBarrier, &[scope, semantics], Attrs::NONE),
+            _ => self.effect(Opcode::ControlBarrier, &[scope, scope, semantics], Attrs::NONE),
+        };
+        Ok(())
+    }
+
+    fn collective(&mut self, op: Op) -> Result<Value> {
+        let (ty, attrs) = (self.result_type(op)?, self.source.attrs(op));
+        let (opcode, capability, literals) = match self.source.kind(op) {
+            gpu::SUBGROUP_SHUFFLE => (Opcode::GroupNonUniformShuffle, Capability::GroupNonUniformShuffle, Attrs::NONE),
+            gpu::SUBGROUP_BALLOT => (Opcode::GroupNonUniformBallot, Capability::GroupNonUniformBallot, Attrs::NONE),
+            _ => {
+                let opcode = attrs.str("operation").and_then(|operation| fold_instruction(operation, ty.is_bool()));
+                let scan = match attrs.str("scan") {
+                    Some("inclusive") => GroupOperation::InclusiveScan,
+                    Some("exclusive") => GroupOperation::ExclusiveScan,
+                    _ => GroupOperation::Reduce,
+                };
+                let literals = spirv::with_literals(&[scan as u32]);
+                (opcode.ok_or_else(|| self.unconvertible(op))?, Capability::GroupNonUniformArithmetic, literals)
+            }
+        };
+        self.need_subgroups(capability)?;
+        let operands: Values = [self.word(Scope::Subgroup as u32)].into_iter().chain(self.operands(op)?).collect();
+        Ok(self.emit_with(opcode, &operands, ty, literals))
+    }
+}

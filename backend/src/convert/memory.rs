@@ -1,0 +1,206 @@
+//! The instructions for `mem`, once every pointer is an element of a view or a physical address.
+
+use super::function::Function;
+use super::needs::arithmetic_feature;
+use super::too_early;
+use super::variables::{Layout, ROW_LENGTH};
+use aclspv_common::Feature;
+use aclspv_common::diagnostic::Result;
+use aclspv_common::reflection::Stage;
+use aclspv_dialects::spirv::enums::{Capability, MemoryAccess, Op as Opcode, Scope, StorageClass};
+use aclspv_dialects::{gpu, mem, spirv};
+use aclspv_ir::{Attrs, Body, Item, Module, Op, OpKind, Space, Type, Value, Values, eval};
+
+fn atomic_instruction(kind: OpKind) -> Option<Opcode> {
+    use {Opcode::*, mem::*};
+    Some(match kind {
+        ATOMIC_LOAD => AtomicLoad,
+        ATOMIC_STORE => AtomicStore,
+        ATOMIC_EXCHANGE => AtomicExchange,
+        ATOMIC_COMPARE_EXCHANGE => AtomicCompareExchange,
+        ATOMIC_ADD => AtomicIAdd,
+        ATOMIC_SUB => AtomicISub,
+        ATOMIC_AND => AtomicAnd,
+        ATOMIC_OR => AtomicOr,
+        ATOMIC_XOR => AtomicXor,
+        ATOMIC_MINSI => AtomicSMin,
+        ATOMIC_MINUI => AtomicUMin,
+        ATOMIC_MAXSI => AtomicSMax,
+        ATOMIC_MAXUI => AtomicUMax,
+        _ => return None,
+    })
+}
+
+/// The global whose address `pointer` is.
+pub fn global_at<'a>(module: &'a Module, body: &Body, pointer: Value) -> Option<&'a Item> {
+    module.items.get(body.attrs(body.defined_by(pointer, mem::ADDRESS)?).symbol("symbol")?)
+}
+
+/// Who else may touch the memory behind a pointer.
+#[derive(Clone, Copy, PartialEq)]
+enum Sharing {
+    Nobody,
+    Workgroup,
+    Device,
+}
+
+impl Function<'_, '_> {
+    pub fn access(&mut self, op: Op) -> Result<Option<Value>> {
+        match self.source.kind(op) {
+            // Their users say which type the pointer has.
+            mem::ADDRESS | mem::ALLOCA | mem::FROM_INT => Ok(None),
+            mem::ELEMENT => self.element(op).map(Some),
+            mem::LOAD | mem::STORE => self.load_or_store(op),
+            kind if let Some(opcode) = atomic_instruction(kind) => self.atomic(op, opcode),
+            _ => Err(too_early(self.loc, "lower-pointers")),
+        }
+    }
+
+    /// The variable through which an object is seen as elements of `view`.
+    fn variable(&mut self, root: Value, view: Type) -> Result<(Value, StorageClass, Layout)> {
+        if let Some(global) = global_at(self.target.source, self.source, root) {
+            let view = self.target.view(global, view, self.loc)?;
+            if view.class == StorageClass::Workgroup {
+                self.only_in(Stage::Compute, "local memory");
+            }
+            return Ok((self.reference(&view.variable), view.class, view.layout));
+        }
+        let alloca = self.source.defined_by(root, mem::ALLOCA).ok_or_else(|| too_early(self.loc, "lower-pointers"))?;
+        let (loc, class) = (self.source.loc(alloca), StorageClass::Function);
+        let (variable, layout) = match self.locals.get(&root) {
+            Some(&(variable, layout, seen_as)) if seen_as == view => (variable, layout),
+            Some(_) => return Err(too_early(self.loc, "lower-pointers")),
+            None => {
+                let (ty, layout) = self.target.object_type(self.source.attrs(alloca), view, loc)?;
+                let pointer = self.target.pointer_to(class, ty);
+                let op = self.effect(Opcode::Variable, &[], spirv::with_literals(&[class as u32]));
+                self.body.move_op(op, self.body.start_of(self.body.entry()));
+                self.body.set_loc(op, loc);
+                let variable = self.body.add_result(op, pointer);
+                self.bind(root, variable);
+                self.locals.insert(root, (variable, layout, view));
+                (variable, layout)
+            }
+        };
+        Ok((variable, class, layout))
+    }
+
+    fn element(&mut self, op: Op) -> Result<Value> {
+        let view = self.source.attrs(op).ty("view").unwrap_or(Type::I32);
+        let (variable, class, layout) = self.variable(self.source.operand(op, 0), view)?;
+        let indices = self.values(&self.source.operands(op)[1..])?;
+        let mut chain = Values::from_elem(variable, 1);
+        match layout {
+            Layout::Single => {}
+            Layout::Array => chain.push(indices[0]),
+            Layout::Block => chain.extend([self.word(0), indices[0]]),
+            Layout::Rows => {
+                let operands = [indices[0], self.word(ROW_LENGTH)];
+                chain.extend([Opcode::UDiv, Opcode::UMod].map(|opcode| self.emit(opcode, &operands, Type::I32)));
+            }
+        }
+        chain.extend(indices.get(1).copied());
+        let pointer = self.target.pointer_to(class, if indices.len() > 1 { view.scalar() } else { view });
+        Ok(if chain.len() == 1 { variable } else { self.emit(Opcode::AccessChain, &chain, pointer) })
+    }
+
+    /// The pointer of an access. What the access does to a buffer is noted for that buffer's decorations.
+    fn pointer(&mut self, op: Op) -> Result<(Value, Sharing)> {
+        let (source, pointer) = (self.source, self.source.operand(op, 0));
+        if let Some(cast) = source.defined_by(pointer, mem::FROM_INT).filter(|_| self.is_physical(op)) {
+            let (ty, address) = (mem::access_type(source, op), self.value(source.operand(cast, 0))?);
+            self.target.needs.storage(ty, self.loc)?;
+            let ty = self.target.pointer_to(StorageClass::PhysicalStorageBuffer, ty);
+            return Ok((self.emit(Opcode::ConvertUToPtr, &[address], ty), Sharing::Device));
+        }
+        let element = source.defined_by(pointer, mem::ELEMENT).zip(self.known(pointer));
+        let (element, pointer) = element.ok_or_else(|| too_early(self.loc, "lower-pointers"))?;
+        let Some(global) = global_at(self.target.source, source, source.operand(element, 0)) else {
+            return Ok((pointer, Sharing::Nobody));
+        };
+        if let Some(buffer) = self.target.variables.buffers.get_mut(&global.name) {
+            buffer.is_written |= source.kind(op) != mem::LOAD;
+            buffer.is_volatile |= mem::is_volatile(source, op);
+        }
+        let sharing = match global.results[0].space() {
+            Some(Space::Local) => Sharing::Workgroup,
+            Some(Space::Global) => Sharing::Device,
+            _ => Sharing::Nobody,
+        };
+        Ok((pointer, sharing))
+    }
+
+    fn is_physical(&self, access: Op) -> bool {
+        self.source.ty(self.source.operand(access, 0)).space() == Some(Space::Physical)
+    }
+
+    /// The widest scope that needs no optional feature.
+    pub fn device_scope(&self) -> Scope {
+        if self.target.needs.has_vulkan_memory_model() { Scope::QueueFamily } else { Scope::Device }
+    }
+
+    fn scope(&mut self, sharing: Sharing) -> Value {
+        let scope = if sharing == Sharing::Device { self.device_scope() } else { Scope::Workgroup };
+        self.word(scope as u32)
+    }
+
+    fn load_or_store(&mut self, op: Op) -> Result<Option<Value>> {
+        let (pointer, sharing) = self.pointer(op)?;
+        let stored = self.source.operands(op).get(1).map(|&value| self.stored_value(value)).transpose()?;
+        let mut operands: Values = std::iter::once(pointer).chain(stored).collect();
+
+        let (mut access, is_volatile) = (MemoryAccess::NONE, mem::is_volatile(self.source, op));
+        access.set(MemoryAccess::VOLATILE, is_volatile);
+        access.set(MemoryAccess::ALIGNED, self.is_physical(op));
+        // Under Vulkan's memory model, barriers order only the accesses that say so.
+        if self.target.needs.has_vulkan_memory_model() && sharing != Sharing::Nobody {
+            let fence = if sharing == Sharing::Device { gpu::FENCE_GLOBAL } else { gpu::FENCE_LOCAL };
+            access.set(MemoryAccess::NON_PRIVATE_POINTER, is_volatile || self.target.survey.ordered & fence != 0);
+            if is_volatile {
+                access |= stored.map_or(MemoryAccess::MAKE_POINTER_VISIBLE, |_| MemoryAccess::MAKE_POINTER_AVAILABLE);
+                operands.push(self.scope(sharing));
+            }
+        }
+        let literals = [access.bits(), mem::align(self.source, op)];
+        let attrs =
+            spirv::with_literals(&literals[..usize::from(!access.is_empty()) + usize::from(self.is_physical(op))]);
+        if stored.is_some() {
+            self.effect(Opcode::Store, &operands, attrs);
+            return Ok(None);
+        }
+        Ok(Some(self.emit_with(Opcode::Load, &operands, mem::access_type(self.source, op), attrs)))
+    }
+
+    /// A device that only stores a narrow type has no constants of it, so a wide one is narrowed.
+    fn stored_value(&mut self, value: Value) -> Result<Value> {
+        let ty = self.source.ty(value);
+        let is_lacking = arithmetic_feature(ty).is_some_and(|(feature, _)| !self.target.options.profile.has(feature));
+        if let Some(known) = self.known(value) {
+            return Ok(known);
+        } else if !is_lacking || ty.bits() > 32 {
+            return self.value(value);
+        }
+        let bits = self.source.as_constant(value).unwrap_or(0);
+        let (opcode, wide, bits) = match ty.is_float() {
+            true => (Opcode::FConvert, Type::F32, eval::float_to_bits(Type::F32, eval::float_from_bits(ty, bits))),
+            false => (Opcode::UConvert, Type::I32, bits),
+        };
+        let wide = self.body.constant(wide.with_lanes(ty.lanes()), bits);
+        Ok(self.emit(opcode, &[wide], ty))
+    }
+
+    fn atomic(&mut self, op: Op, opcode: Opcode) -> Result<Option<Value>> {
+        let ty = self.ty(mem::access_type(self.source, op))?;
+        if ty.bits() == 64 {
+            self.target.needs.feature(Feature::Int64Atomics, Capability::Int64Atomics, self.loc)?;
+        }
+        let ((pointer, sharing), values) = (self.pointer(op)?, self.values(&self.source.operands(op)[1..])?);
+        let relaxed = self.word(0);
+        let mut operands = Values::from_slice(&[pointer, self.scope(sharing), relaxed]);
+        operands.extend((opcode == Opcode::AtomicCompareExchange).then_some(relaxed));
+        // The new value comes before the expected one.
+        operands.extend(values.into_iter().rev());
+        let atomic = self.effect(opcode, &operands, Attrs::NONE);
+        Ok((opcode != Opcode::AtomicStore).then(|| self.body.add_result(atomic, ty)))
+    }
+}

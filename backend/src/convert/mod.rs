@@ -1,0 +1,85 @@
+//! Converts the SSA dialects to the `spirv` dialect, in one walk over each function.
+//! Invariant: variables, constants and capabilities are declared on first use, so a module has none that it does not use.
+
+mod arithmetic;
+mod control;
+mod entry;
+mod function;
+mod image;
+mod invocation;
+mod legalize;
+mod memory;
+mod needs;
+mod variables;
+
+use aclspv_common::diagnostic::Result;
+use aclspv_common::reflection::Reflection;
+use aclspv_common::{Diagnostic, Loc, Options};
+use aclspv_dialects::spirv::enums::Op as Opcode;
+use aclspv_dialects::{func, gpu, spirv};
+use aclspv_ir::{Attrs, Context, Item, Module, Name, PassContext, PassDef, Run};
+use rustc_hash::FxHashMap;
+
+pub const PASS: PassDef =
+    PassDef::new("convert-to-spirv", "Converts the SSA dialects to the `spirv` dialect", Run::Module(convert))
+        .needs_gone(&["cl", "cf", "mem.offset", "mem.copy", "mem.zero"])
+        .leaves_gone(&["func", "scf", "arith", "math", "vector", "mem", "gpu"]);
+
+/// The module being built, and what its functions share.
+struct Target<'a> {
+    cx: &'a mut Context,
+    options: &'a Options,
+    source: &'a Module,
+    module: Module,
+    needs: needs::Needs<'a>,
+    survey: legalize::Survey,
+    variables: variables::Variables,
+    uses: FxHashMap<Name, function::Uses>,
+    /// The attributes of an instruction that must round as it is written.
+    exact: Attrs,
+}
+
+fn convert(pass: &mut PassContext, module: &mut Module) -> Result<()> {
+    if module.attrs.has(spirv::VERSION) {
+        return Ok(());
+    }
+    let record = match module.items.values().find(|item| func::is_kernel(item)) {
+        Some(kernel) if !module.attrs.has(gpu::RECORD) => return Err(too_early(kernel.loc, "bind-arguments")),
+        _ => module.attrs.str(gpu::RECORD).and_then(Reflection::from_json).unwrap_or_default(),
+    };
+    let mut survey = legalize::Survey::default();
+    for item in module.items.values_mut() {
+        legalize::legalize(pass.cx, pass.options, &mut item.body, &mut survey);
+    }
+    let mut target = Target {
+        cx: pass.cx,
+        options: pass.options,
+        source: module,
+        module: Module::default(),
+        needs: needs::Needs::new(pass.options)?,
+        survey,
+        variables: variables::Variables::default(),
+        uses: FxHashMap::default(),
+        exact: Attrs::of(spirv::DECORATIONS, Attrs::of("NoContraction", ())),
+    };
+    let functions = || module.items.values().filter(|item| item.def.kind == func::FUNC);
+    // The functions take their names before any global can.
+    for item in functions() {
+        target.add_function(item.name.clone(), item.loc);
+    }
+    for item in functions() {
+        function::convert(&mut target, item)?;
+    }
+    *module = target.finish(record)?;
+    Ok(())
+}
+
+impl Target<'_> {
+    fn add_function(&mut self, name: Name, loc: Loc) {
+        self.module.insert(Item::new(self.cx.def(spirv::kind(Opcode::Function)), name, loc, Vec::new()));
+    }
+}
+
+fn too_early(loc: Loc, pass: &str) -> Diagnostic {
+    Diagnostic::error("not-lowered", loc, format!("this cannot be converted to SPIR-V before '{pass}' has run"))
+}

@@ -1,0 +1,137 @@
+//! What a module asks of its device: capabilities, extensions and features. One that the profile lacks is refused here.
+
+use aclspv_common::diagnostic::Result;
+use aclspv_common::options::{Addressing, MemoryModel};
+use aclspv_common::profile::Api;
+use aclspv_common::{Diagnostic, Feature, Loc, Options};
+use aclspv_dialects::spirv::{self, enums::Capability};
+use aclspv_ir::{Attr, Attrs, Type, TypeKind};
+use std::collections::BTreeSet;
+
+pub const fn version(minor: u32) -> u32 {
+    1 << 16 | minor << 8
+}
+
+pub struct Needs<'a> {
+    options: &'a Options,
+    /// As the module's header has it.
+    pub version: u32,
+    pub capabilities: BTreeSet<Capability>,
+    pub has_storage_buffer: bool,
+    pub features: BTreeSet<Feature>,
+    /// The widths of the floats that it computes with, or-ed together.
+    pub float_widths: u32,
+}
+
+/// What a device needs to compute with a type.
+pub fn arithmetic_feature(ty: Type) -> Option<(Feature, Capability)> {
+    Some(match (ty.kind(), ty.bits()) {
+        (TypeKind::Int, 8) => (Feature::Int8, Capability::Int8),
+        (TypeKind::Int, 16) => (Feature::Int16, Capability::Int16),
+        (TypeKind::Int, 64) => (Feature::Int64, Capability::Int64),
+        (TypeKind::Float, 16) => (Feature::Float16, Capability::Float16),
+        (TypeKind::Float, 64) => (Feature::Float64, Capability::Float64),
+        _ => return None,
+    })
+}
+
+/// The extension that brings a capability, and the version that no longer needs it.
+fn extension(capability: Capability) -> Option<(&'static str, u32)> {
+    Some(match capability {
+        Capability::StorageBuffer16BitAccess => ("SPV_KHR_16bit_storage", version(3)),
+        Capability::SignedZeroInfNanPreserve => ("SPV_KHR_float_controls", version(4)),
+        Capability::StorageBuffer8BitAccess => ("SPV_KHR_8bit_storage", version(5)),
+        Capability::VulkanMemoryModel => ("SPV_KHR_vulkan_memory_model", version(5)),
+        Capability::PhysicalStorageBufferAddresses => ("SPV_KHR_physical_storage_buffer", version(5)),
+        _ => return None,
+    })
+}
+
+impl<'a> Needs<'a> {
+    pub fn new(options: &'a Options) -> Result<Self> {
+        let minor = match options.profile.api {
+            Api::OpenGl4_5 => 0,
+            Api::Vulkan1_1 | Api::WebGpu => 3,
+            Api::Vulkan1_2 => 5,
+            Api::Vulkan1_3 => 6,
+            _ => return Err(Diagnostic::error("no-module", Loc::UNKNOWN, "the host profile has no SPIR-V module")),
+        };
+        let mut needs = Needs {
+            options,
+            version: version(minor),
+            capabilities: BTreeSet::from([Capability::Shader]),
+            has_storage_buffer: false,
+            features: BTreeSet::new(),
+            float_widths: 0,
+        };
+        for (is_asked, what, capability) in [
+            (needs.has_vulkan_memory_model(), "the Vulkan memory model", Capability::VulkanMemoryModel),
+            (needs.is_physical(), "physical addressing", Capability::PhysicalStorageBufferAddresses),
+        ] {
+            if is_asked && !needs.is_vulkan() {
+                return Err(needs.lacks(Loc::UNKNOWN, what));
+            }
+            needs.capabilities.extend(is_asked.then_some(capability));
+        }
+        Ok(needs)
+    }
+
+    pub fn is_vulkan(&self) -> bool {
+        !matches!(self.options.profile.api, Api::OpenGl4_5 | Api::WebGpu)
+    }
+
+    pub fn has_vulkan_memory_model(&self) -> bool {
+        self.options.memory_model() == MemoryModel::Vulkan
+    }
+
+    fn is_physical(&self) -> bool {
+        self.options.addressing == Addressing::Physical
+    }
+
+    pub fn lacks(&self, loc: Loc, what: &str) -> Diagnostic {
+        let profile = &self.options.profile.name;
+        Diagnostic::error("missing-feature", loc, format!("this needs {what}, which the profile '{profile}' lacks"))
+    }
+
+    pub fn not_on_the_web(&self, loc: Loc, what: &str) -> Result<()> {
+        if self.options.profile.api == Api::WebGpu { Err(self.lacks(loc, what)) } else { Ok(()) }
+    }
+
+    pub fn feature(&mut self, feature: Feature, capability: Capability, loc: Loc) -> Result<()> {
+        if self.features.insert(feature) && !self.options.profile.has(feature) {
+            return Err(self.lacks(loc, &format!("the feature '{}'", feature.name())));
+        }
+        self.capabilities.insert(capability);
+        Ok(())
+    }
+
+    pub fn arithmetic(&mut self, ty: Type, loc: Loc) -> Result<()> {
+        if ty.is_float() {
+            self.float_widths |= ty.bits();
+        }
+        arithmetic_feature(ty).map_or(Ok(()), |(feature, capability)| self.feature(feature, capability, loc))
+    }
+
+    /// For a type in a buffer. A narrow one may be loaded and stored where it cannot be computed with.
+    pub fn storage(&mut self, ty: Type, loc: Loc) -> Result<()> {
+        match ty.bits() {
+            8 => self.feature(Feature::Storage8, Capability::StorageBuffer8BitAccess, loc),
+            16 => self.feature(Feature::Storage16, Capability::StorageBuffer16BitAccess, loc),
+            64 => self.arithmetic(ty, loc),
+            _ => Ok(()),
+        }
+    }
+
+    /// The attributes of the module that say all this.
+    pub fn declare(&self) -> Attrs {
+        let names = self.capabilities.iter().map(|capability| Attr::from(format!("{capability:?}").as_str()));
+        let extensions = self.capabilities.iter().filter_map(|&capability| extension(capability));
+        let extensions = extensions.filter(|&(_, core)| self.version < core).map(|(name, _)| name);
+        let storage = self.has_storage_buffer.then_some("SPV_KHR_storage_buffer_storage_class");
+        Attrs::of(spirv::VERSION, self.version)
+            .with(spirv::CAPABILITIES, Attr::from_iter(names))
+            .with(spirv::EXTENSIONS, Attr::from_iter(storage.into_iter().chain(extensions)))
+            .with(spirv::ADDRESSING_MODEL, if self.is_physical() { "PhysicalStorageBuffer64" } else { "Logical" })
+            .with(spirv::MEMORY_MODEL, if self.has_vulkan_memory_model() { "Vulkan" } else { "GLSL450" })
+    }
+}

@@ -1,0 +1,264 @@
+//! The new module's globals. An object of the source becomes one variable for each type that it is viewed as.
+
+use super::{Target, too_early};
+use aclspv_common::diagnostic::Result;
+use aclspv_common::profile::Api;
+use aclspv_common::{Diagnostic, Loc};
+use aclspv_dialects::spirv::enums::{Op as Opcode, StorageClass};
+use aclspv_dialects::spirv::{self, Member, Operand, Shape};
+use aclspv_ir::{Attr, Attrs, Item, Name, Sign, Space, Type};
+use rustc_hash::FxHashMap;
+
+/// One instruction cannot list all of a long table, so such a table is an array of rows of this length.
+pub const ROW_LENGTH: u32 = 1 << 15;
+
+/// How the elements of a view are reached from its variable.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Layout {
+    Single,
+    Array,
+    Rows,
+    /// An array in a struct, as the host binds it.
+    Block,
+}
+
+#[derive(Clone)]
+pub struct View {
+    pub variable: Name,
+    pub class: StorageClass,
+    pub layout: Layout,
+}
+
+/// What the code does with a storage buffer.
+#[derive(Default)]
+pub struct BufferUse {
+    pub views: Vec<Name>,
+    pub is_written: bool,
+    pub is_volatile: bool,
+}
+
+#[derive(Default)]
+pub struct Variables {
+    /// By the source's global, and the type that it is seen as.
+    pub views: FxHashMap<(Name, Type), View>,
+    pub buffers: FxHashMap<Name, BufferUse>,
+    /// The source's buffer that each variable is a view of.
+    pub buffer_of: FxHashMap<Name, Name>,
+    pub built_ins: FxHashMap<u32, Name>,
+    spec_constants: FxHashMap<u32, Name>,
+    pointers: FxHashMap<(StorageClass, Type), Type>,
+}
+
+fn array_of(element: Type, length: u64, stride: Option<u32>) -> Shape {
+    Shape::Array { element, length: Some(Operand::Constant(Type::I32, length)), stride }
+}
+
+/// How many elements cover an object of fixed size.
+fn element_count(object: &Attrs, view: Type, loc: Loc) -> Result<u64> {
+    let size = object.int("size").and_then(|size| u32::try_from(size).ok());
+    let size = size.ok_or_else(|| Diagnostic::error("limit-exceeded", loc, "an object must be smaller than 4 GiB"))?;
+    Ok(size.div_ceil(view.size().max(1)).max(1).into())
+}
+
+impl Target<'_> {
+    pub fn pointer_to(&mut self, class: StorageClass, pointee: Type) -> Type {
+        let intern = || Shape::Pointer { class, pointee, stride: None }.intern(self.cx);
+        *self.variables.pointers.entry((class, pointee)).or_insert_with(intern)
+    }
+
+    pub fn add_constant(
+        &mut self,
+        name: &str,
+        opcode: Opcode,
+        ty: Type,
+        operands: impl IntoIterator<Item = Operand>,
+    ) -> Name {
+        let name = self.module.unused_name(name);
+        let item = Item::new(self.cx.def(spirv::kind(opcode)), name.clone(), Loc::UNKNOWN, vec![ty]);
+        self.module.insert(Item { attrs: Attrs::of(spirv::OPERANDS, Attr::from_iter(operands)), ..item });
+        name
+    }
+
+    pub fn add_variable(&mut self, name: &str, class: StorageClass, ty: Type, decorations: Attrs) -> Name {
+        let (name, pointer) = (self.module.unused_name(name), self.pointer_to(class, ty));
+        let item = Item::new(self.cx.def(spirv::GLOBAL_VARIABLE), name.clone(), Loc::UNKNOWN, vec![pointer]);
+        let attrs = if decorations.is_empty() { Attrs::NONE } else { Attrs::of(spirv::DECORATIONS, decorations) };
+        self.module.insert(Item { attrs, ..item });
+        name
+    }
+
+    pub fn decorate(&mut self, global: &Name, decoration: &'static str, value: impl Into<Attr>) {
+        let attrs = &mut self.module.items[global].attrs;
+        attrs.set(spirv::DECORATIONS, spirv::decorations(attrs).clone().with(decoration, value));
+    }
+
+    /// The constant with this id. Its first use gives the type and the default, unless the source has listed them.
+    pub fn spec_constant(&mut self, id: u32, ty: Type, default: u64, loc: Loc) -> Result<Name> {
+        if let Some(known) = self.variables.spec_constants.get(&id) {
+            return Ok(known.clone());
+        }
+        let mut listed = self.source.attrs.list("spec_constants").iter().filter_map(Attr::as_dict);
+        let listed = listed.find(|constant| constant.int("id") == Some(id.into())).cloned().unwrap_or_default();
+        let ty = listed.ty("value").map_or(ty, |ty| ty.with_sign(Sign::Signless));
+        let default = listed.int("default").map_or(default, |bits| bits as u64) & ty.mask();
+        self.needs.arithmetic(ty, loc)?;
+        let name = listed.str("name").map_or_else(|| format!("spec{id}"), str::to_owned);
+        let name = match (ty.is_bool(), default) {
+            (true, 0) => self.add_constant(&name, Opcode::SpecConstantFalse, ty, []),
+            (true, _) => self.add_constant(&name, Opcode::SpecConstantTrue, ty, []),
+            _ => self.add_constant(&name, Opcode::SpecConstant, ty, [Operand::Literal(default)]),
+        };
+        self.decorate(&name, "SpecId", id);
+        self.variables.spec_constants.insert(id, name.clone());
+        Ok(name)
+    }
+
+    /// The type of a private or local object, seen as elements of `view`.
+    pub fn object_type(&mut self, object: &Attrs, view: Type, loc: Loc) -> Result<(Type, Layout)> {
+        self.needs.arithmetic(view, loc)?;
+        let shape = match (object.int("spec_id"), element_count(object, view, loc)?) {
+            (Some(id), _) => {
+                let length = Some(self.specialised_length(id as u32, object, view, loc)?);
+                Shape::Array { element: view, length, stride: None }
+            }
+            (None, 1) => return Ok((view, Layout::Single)),
+            (None, count) => array_of(view, count, None),
+        };
+        Ok((shape.intern(self.cx), Layout::Array))
+    }
+
+    /// The constant counts the source's elements, which need not be the view's.
+    fn specialised_length(&mut self, id: u32, object: &Attrs, view: Type, loc: Loc) -> Result<Operand> {
+        self.needs.not_on_the_web(loc, "arrays sized by a specialisation constant")?;
+        let element_size = object.int("element_size").map_or(1, |size| size.max(1) as u64);
+        let (view_size, default) = (u64::from(view.size()), object.int("size").unwrap_or(0) as u64 / element_size);
+        let count = self.spec_constant(id, Type::I32, default.max(1), loc)?;
+        let ty = self.module.items[&count].results[0];
+
+        let mut steps = Vec::new();
+        if ty != Type::I32 {
+            steps.extend([(Opcode::SConvert, None), (Opcode::BitwiseAnd, Some(ty.mask() & Type::I32.mask()))]);
+        }
+        if element_size % view_size != 0 {
+            let rounding = [(Opcode::IMul, element_size), (Opcode::IAdd, view_size - 1), (Opcode::UDiv, view_size)];
+            steps.extend(rounding.map(|(opcode, right)| (opcode, Some(right))));
+        } else if element_size != view_size {
+            steps.push((Opcode::IMul, Some(element_size / view_size)));
+        }
+        Ok(steps.into_iter().fold(Operand::Symbol(count), |left, (opcode, right)| {
+            let operands = [Operand::Literal(opcode as u64), left];
+            let operands = operands.into_iter().chain(right.map(|right| Operand::Constant(Type::I32, right)));
+            Operand::Symbol(self.add_constant("length", Opcode::SpecConstantOp, Type::I32, operands))
+        }))
+    }
+
+    /// The variable through which the code at `loc` sees a global as elements of `view`.
+    pub fn view(&mut self, global: &Item, view: Type, loc: Loc) -> Result<View> {
+        let key = (global.name.clone(), view);
+        if let Some(known) = self.variables.views.get(&key) {
+            return Ok(known.clone());
+        }
+        let space = global.results.first().and_then(|ty| ty.space());
+        let made = match space {
+            _ if view.size() == 0 || global.attrs.has("relocations") => return Err(too_early(loc, "lower-pointers")),
+            Some(Space::PushConstant) => self.block(global, view, StorageClass::PushConstant, loc)?,
+            _ if global.attrs.has("uniform") => self.block(global, view, StorageClass::Uniform, loc)?,
+            _ if global.attrs.has("binding") => self.storage_buffer(global, view, loc)?,
+            Some(Space::Constant) => self.table(global, view, loc)?,
+            Some(Space::Private) if global.attrs.has("init") => self.table(global, view, loc)?,
+            Some(Space::Private | Space::Local) => {
+                let class = if space == Some(Space::Local) { StorageClass::Workgroup } else { StorageClass::Private };
+                let (ty, layout) = self.object_type(&global.attrs, view, loc)?;
+                View { variable: self.add_variable(&global.name, class, ty, Attrs::NONE), class, layout }
+            }
+            _ => return Err(self.needs.lacks(global.loc, "variables in global memory that no host binds")),
+        };
+        self.variables.views.insert(key, made.clone());
+        Ok(made)
+    }
+
+    fn block_variable(&mut self, global: &Item, array: Shape, class: StorageClass, mark: &'static str) -> View {
+        let members = vec![Member { ty: array.intern(self.cx), decorations: Attrs::of("Offset", 0) }];
+        let ty = Shape::Struct { members, decorations: Attrs::of(mark, ()) }.intern(self.cx);
+        View { variable: self.add_variable(&global.name, class, ty, binding_of(global)), class, layout: Layout::Block }
+    }
+
+    fn block(&mut self, global: &Item, view: Type, class: StorageClass, loc: Loc) -> Result<View> {
+        self.needs.arithmetic(view, loc)?;
+        let array = array_of(view, element_count(&global.attrs, view, loc)?, Some(view.size()));
+        Ok(self.block_variable(global, array, class, "Block"))
+    }
+
+    fn storage_buffer(&mut self, global: &Item, view: Type, loc: Loc) -> Result<View> {
+        self.needs.storage(view, loc)?;
+        let array = Shape::Array { element: view, length: None, stride: Some(view.size()) };
+        let made = if self.options.profile.api == Api::OpenGl4_5 {
+            self.block_variable(global, array, StorageClass::Uniform, "BufferBlock")
+        } else {
+            self.needs.has_storage_buffer = true;
+            self.block_variable(global, array, StorageClass::StorageBuffer, "Block")
+        };
+        self.variables.buffers.entry(global.name.clone()).or_default().views.push(made.variable.clone());
+        self.variables.buffer_of.insert(made.variable.clone(), global.name.clone());
+        Ok(made)
+    }
+
+    /// A private variable that starts with the global's data.
+    fn table(&mut self, global: &Item, view: Type, loc: Loc) -> Result<View> {
+        let bytes = global.attrs.get("init").and_then(Attr::as_bytes).unwrap_or_default();
+        let count = element_count(&global.attrs, view, loc)?;
+        let (mut ty, mut layout) = self.object_type(&global.attrs, view, loc)?;
+        let data = if bytes.iter().all(|&byte| byte == 0) && layout != Layout::Single {
+            Operand::Symbol(self.add_constant("zeros", Opcode::ConstantNull, ty, []))
+        } else if global.attrs.has("spec_id") {
+            return Err(self.needs.lacks(global.loc, "data in an array sized by a specialisation constant"));
+        } else if layout == Layout::Single {
+            self.element(view, bytes)
+        } else if count <= ROW_LENGTH.into() {
+            self.composite(ty, count, view.size(), bytes, &mut |target, bytes| target.element(view, bytes))
+        } else {
+            let (row, rows) =
+                (array_of(view, ROW_LENGTH.into(), None).intern(self.cx), count.div_ceil(ROW_LENGTH.into()));
+            (ty, layout) = (array_of(row, rows, None).intern(self.cx), Layout::Rows);
+            self.composite(ty, rows, ROW_LENGTH * view.size(), bytes, &mut |target, bytes| match bytes {
+                [] => Operand::Symbol(target.add_constant("zeros", Opcode::ConstantNull, row, [])),
+                _ => target.composite(row, ROW_LENGTH.into(), view.size(), bytes, &mut |target, bytes| {
+                    target.element(view, bytes)
+                }),
+            })
+        };
+        let variable = self.add_variable(&global.name, StorageClass::Private, ty, Attrs::NONE);
+        self.module.items[&variable].attrs.set(spirv::OPERANDS, Attr::from_iter([data]));
+        Ok(View { variable, class: StorageClass::Private, layout })
+    }
+
+    /// A constant of `count` parts, each made from `size` bytes. The bytes may end early.
+    fn composite(
+        &mut self,
+        ty: Type,
+        count: u64,
+        size: u32,
+        bytes: &[u8],
+        part: &mut dyn FnMut(&mut Self, &[u8]) -> Operand,
+    ) -> Operand {
+        let pieces = bytes.chunks(size as usize).chain(std::iter::repeat(&[][..])).take(count as usize);
+        let parts: Vec<Operand> = pieces.map(|piece| part(self, piece)).collect();
+        Operand::Symbol(self.add_constant("data", Opcode::ConstantComposite, ty, parts))
+    }
+
+    fn element(&mut self, ty: Type, bytes: &[u8]) -> Operand {
+        if ty.is_vector() && !bytes.is_empty() {
+            let lane = ty.scalar();
+            return self.composite(ty, ty.lanes().into(), lane.size(), bytes, &mut |target, bytes| {
+                target.element(lane, bytes)
+            });
+        }
+        Operand::Constant(ty, bytes.iter().take(ty.size() as usize).rfold(0, |bits, &byte| bits << 8 | u64::from(byte)))
+    }
+}
+
+/// The decorations that say where the host binds a global, if it does.
+pub fn binding_of(global: &Item) -> Attrs {
+    let Some(binding) = global.attrs.int("binding") else { return Attrs::NONE };
+    Attrs::of("Binding", binding).with("DescriptorSet", global.attrs.int("set").unwrap_or(0))
+}

@@ -1,0 +1,277 @@
+//! The reflection record of a binary: the one that it carries, or else one derived from its declarations.
+//! A derived kernel's arguments are its bindings in order, then its push constants, then its inputs and outputs.
+
+use crate::binary::{instructions, invalid};
+use crate::read::{embedded_record, read};
+use aclspv_common::Feature;
+use aclspv_common::diagnostic::Result;
+use aclspv_common::launch::ImageShape;
+use aclspv_common::reflection::{Argument, ArgumentKind, FORMAT_VERSION, Kernel, Reflection, SpecConstant, Stage};
+use aclspv_dialects::gpu;
+use aclspv_dialects::spirv::enums::{BuiltIn, Dim, ExecutionMode, ExecutionModel, StorageClass};
+use aclspv_dialects::spirv::{self, EntryPoint, Image, Member, Operand, Shape};
+use aclspv_ir::{Attr, Attrs, Context, Item, Module, Name, Sign, Type, TypeKind};
+use indexmap::IndexSet;
+use std::collections::BTreeSet;
+
+/// The record of a module whose arguments are bound, as JSON.
+pub fn record_json(module: &Module) -> Option<&str> {
+    module.attrs.str(gpu::RECORD)
+}
+
+pub fn reflection(words: &[u32]) -> Result<Reflection> {
+    if let Some(json) = embedded_record(&instructions(words)?) {
+        return Reflection::from_json(&json).ok_or_else(|| invalid("its reflection record is damaged"));
+    }
+    let mut cx = aclspv_dialects::context();
+    read(&mut cx, words).map(|module| derive(&cx, &module))
+}
+
+pub(crate) fn derive(cx: &Context, module: &Module) -> Reflection {
+    let foreign = Foreign { cx, module };
+    let capabilities = module.attrs.list(spirv::CAPABILITIES).iter().filter_map(Attr::as_str);
+    let features: BTreeSet<Feature> = capabilities.filter_map(feature_of).collect();
+    Reflection {
+        format_version: FORMAT_VERSION,
+        kernels: spirv::entry_points(module).filter_map(|entry| foreign.kernel(&entry)).collect(),
+        features: features.into_iter().collect(),
+        spec_constants: module.items.values().filter_map(spec_constant).collect(),
+        ..Reflection::default()
+    }
+}
+
+fn feature_of(capability: &str) -> Option<Feature> {
+    Some(match capability {
+        "Int64Atomics" => Feature::Int64Atomics,
+        _ if capability.starts_with("GroupNonUniform") => Feature::Subgroups,
+        _ if capability.ends_with("8BitAccess") => Feature::Storage8,
+        _ if capability.ends_with("16BitAccess") => Feature::Storage16,
+        _ => Feature::ALL.into_iter().find(|feature| feature.name().eq_ignore_ascii_case(capability))?,
+    })
+}
+
+fn decoration(item: &Item, name: &str) -> Option<u32> {
+    spirv::decorations(&item.attrs).int(name).map(|word| word as u32)
+}
+
+fn spec_constant(item: &Item) -> Option<SpecConstant> {
+    let (id, ty) = (decoration(item, "SpecId")?, item.results[0]);
+    let ty = if ty.is_bool() { Type::I32 } else { ty };
+    Some(SpecConstant { id, name: item.name.to_string(), type_name: spelling(ty), size: ty.size() })
+}
+
+/// As OpenCL C names a number or a vector. Other types have no name.
+fn spelling(ty: Type) -> String {
+    let width = (ty.bits() / 8).trailing_zeros() as usize;
+    let scalar = match ty.kind() {
+        TypeKind::Int if ty.sign() == Sign::Signed => ["char", "short", "int", "long"][width],
+        TypeKind::Int => ["uchar", "ushort", "uint", "ulong"][width],
+        TypeKind::Float => ["", "half", "float", "double"][width],
+        _ => return String::new(),
+    };
+    if ty.is_vector() { format!("{scalar}{}", ty.lanes()) } else { scalar.to_owned() }
+}
+
+fn image_shape(image: Image) -> ImageShape {
+    match (image.dim, image.arrayed) {
+        (Dim::Dim1D, false) => ImageShape::D1,
+        (Dim::Dim1D, true) => ImageShape::D1Array,
+        (Dim::DimBuffer, _) => ImageShape::D1Buffer,
+        (Dim::Dim3D, _) => ImageShape::D3,
+        (Dim::DimCube, _) | (_, true) => ImageShape::D2Array,
+        (_, false) => ImageShape::D2,
+    }
+}
+
+struct Foreign<'a> {
+    cx: &'a Context,
+    module: &'a Module,
+}
+
+impl Foreign<'_> {
+    fn kernel(&self, entry: &EntryPoint) -> Option<Kernel> {
+        let stage = match entry.model {
+            ExecutionModel::Vertex => Stage::Vertex,
+            ExecutionModel::Fragment => Stage::Fragment,
+            ExecutionModel::GLCompute => Stage::Compute,
+            _ => return None,
+        };
+        let mut kernel = Kernel { name: entry.name.to_string(), stage, ..Kernel::default() };
+        if stage == Stage::Compute {
+            self.workgroup_size(entry, &mut kernel);
+        }
+        let variables = self.variables(entry);
+        let mut bound: Vec<_> = variables.iter().filter_map(|variable| self.binding(variable)).collect();
+        // Several variables may be views of one binding.
+        bound.sort_by_key(|(place, argument)| (*place, argument.read_only));
+        bound.dedup_by_key(|(place, _)| *place);
+        kernel.args = bound.into_iter().map(|(_, argument)| argument).collect();
+
+        let mut varyings = Vec::new();
+        for variable in variables {
+            let Some((class, ty)) = Shape::pointer(self.cx, variable.results[0]) else { continue };
+            match class {
+                StorageClass::PushConstant => self.push_constants(ty, &mut kernel),
+                StorageClass::Workgroup => {
+                    kernel.workgroup_memory_size =
+                        kernel.workgroup_memory_size.saturating_add(self.size(ty, &Attrs::NONE));
+                }
+                StorageClass::Input | StorageClass::Output if stage != Stage::Compute => {
+                    varyings.extend(self.varyings(variable, class, ty));
+                }
+                _ => {}
+            }
+        }
+        varyings.sort_by_key(|argument: &Argument| match argument.kind {
+            ArgumentKind::Input { location } => (0, argument.builtin, location),
+            ArgumentKind::Output { location } => (1, argument.builtin, location),
+            _ => (2, None, None),
+        });
+        kernel.args.extend(varyings);
+        Some(kernel)
+    }
+
+    /// A stage input or output, or each number and vector in a block of built-in ones.
+    fn varyings(&self, variable: &Item, class: StorageClass, ty: Type) -> Vec<Argument> {
+        let varying = |name: &str, ty, decorations: &Attrs| {
+            let [location, builtin] = ["Location", "BuiltIn"].map(|key| decorations.int(key).map(|word| word as u32));
+            let kind = if class == StorageClass::Input {
+                ArgumentKind::Input { location }
+            } else {
+                ArgumentKind::Output { location }
+            };
+            Argument { builtin, ..self.argument(decorations.str("name").unwrap_or(name), kind, ty) }
+        };
+        match Shape::of(self.cx, ty) {
+            Some(Shape::Struct { members, .. }) if decoration(variable, "Location").is_none() => {
+                let plain = members.iter().filter(|member| member.ty.kind() != TypeKind::Dialect);
+                plain.map(|member| varying(&variable.name, member.ty, &member.decorations)).collect()
+            }
+            _ => vec![varying(&variable.name, ty, spirv::decorations(&variable.attrs))],
+        }
+    }
+
+    /// Those that the entry point lists or reaches.
+    fn variables(&self, entry: &EntryPoint) -> Vec<&Item> {
+        let mut reached: IndexSet<&Name> = entry.interface.iter().chain([&entry.function]).collect();
+        let mut items = Vec::new();
+        while let Some(item) = reached.get_index(items.len()).and_then(|&name| self.module.items.get(name)) {
+            item.for_each_symbol(|name| _ = reached.insert(name));
+            items.push(item);
+        }
+        items.retain(|item| item.def.kind == spirv::GLOBAL_VARIABLE);
+        items
+    }
+
+    /// The default of a constant, and its specialisation id.
+    fn constant(&self, operand: &Operand) -> (u32, Option<u32>) {
+        match operand {
+            Operand::Constant(_, bits) | Operand::Literal(bits) => (*bits as u32, None),
+            Operand::Symbol(name) if let Some(id) = decoration(&self.module.items[name], "SpecId") => {
+                let default = spirv::global_operands(&self.module.items[name]).next();
+                (default.map_or(1, |default| self.constant(&default).0), Some(id))
+            }
+            _ => (1, None),
+        }
+    }
+
+    fn workgroup_size(&self, entry: &EntryPoint, kernel: &mut Kernel) {
+        let is_built_in = |item: &&Item| decoration(item, "BuiltIn") == Some(BuiltIn::WorkgroupSize as u32);
+        let built_in = self.module.items.values().find(is_built_in).map(|item| spirv::global_operands(item).collect());
+        let mode =
+            entry.modes.iter().find(|mode| matches!(mode.0, ExecutionMode::LocalSize | ExecutionMode::LocalSizeId));
+        let operands: Vec<Operand> = built_in.or(mode.map(|mode| mode.1.clone())).unwrap_or_default();
+        let axes = [0, 1, 2].map(|axis| operands.get(axis).map_or((1, None), |operand| self.constant(operand)));
+        match axes.map(|axis| axis.1) {
+            [Some(x), Some(y), Some(z)] => kernel.workgroup_size_spec_ids = Some([x, y, z]),
+            ids => {
+                kernel.workgroup_size = Some(axes.map(|axis| axis.0));
+                kernel.workgroup_axis_spec_ids = ids.iter().any(Option::is_some).then_some(ids);
+            }
+        }
+    }
+
+    fn argument(&self, name: &str, kind: ArgumentKind, ty: Type) -> Argument {
+        Argument { type_name: spelling(ty), type_size: self.size(ty, &Attrs::NONE), ..Argument::new(name, kind) }
+    }
+
+    fn binding(&self, variable: &Item) -> Option<((u32, u32), Argument)> {
+        let (set, binding) = (decoration(variable, "DescriptorSet").unwrap_or(0), decoration(variable, "Binding")?);
+        let (class, ty) = Shape::pointer(self.cx, variable.results[0])?;
+        let mut argument = Argument::new(&*variable.name, ArgumentKind::Sampler { set, binding });
+        argument.read_only = spirv::decorations(&variable.attrs).has("NonWritable");
+        match Shape::of(self.cx, ty)? {
+            Shape::Sampler => {}
+            Shape::Image(image) if image.sampled == 2 => {
+                argument.kind = ArgumentKind::StorageImage { set, binding, shape: image_shape(image) };
+            }
+            Shape::Image(image) => {
+                argument.kind = ArgumentKind::SampledImage { set, binding, shape: image_shape(image) }
+            }
+            Shape::SampledImage(image) if let Some(Shape::Image(image)) = Shape::of(self.cx, image) => {
+                argument.kind = ArgumentKind::CombinedImageSampler { set, binding, shape: image_shape(image) };
+            }
+            Shape::Struct { members, decorations } => {
+                let is_uniform = class == StorageClass::Uniform && !decorations.has("BufferBlock");
+                let kind = match is_uniform {
+                    true => ArgumentKind::UniformBuffer {
+                        set,
+                        binding,
+                        max_size: self.size(ty, &Attrs::NONE).next_multiple_of(16),
+                    },
+                    false => ArgumentKind::StorageBuffer { set, binding },
+                };
+                let read_only = argument.read_only
+                    || is_uniform
+                    || members.iter().all(|member| member.decorations.has("NonWritable"));
+                let (name, element) = match &members[..] {
+                    [only] => (only.decorations.str("name"), self.element(only.ty)),
+                    _ => (None, ty),
+                };
+                argument = Argument { read_only, ..self.argument(name.unwrap_or(&variable.name), kind, element) };
+            }
+            _ => return None,
+        }
+        Some(((set, binding), argument))
+    }
+
+    fn element(&self, ty: Type) -> Type {
+        if let Some(Shape::Array { element, .. }) = Shape::of(self.cx, ty) { element } else { ty }
+    }
+
+    fn push_constants(&self, block: Type, kernel: &mut Kernel) {
+        let Some(Shape::Struct { members, .. }) = Shape::of(self.cx, block) else { return };
+        for Member { ty, decorations } in members {
+            let (offset, size) = (decorations.int("Offset").unwrap_or(0) as u32, self.size(ty, &decorations));
+            let name = decorations.str("name").map_or_else(|| format!("push{offset}"), str::to_owned);
+            let kind = match Shape::pointer(self.cx, ty) {
+                Some(_) => ArgumentKind::PointerPushConstant { offset },
+                None => ArgumentKind::PushConstant { offset, size },
+            };
+            kernel.args.push(self.argument(&name, kind, ty));
+            kernel.push_constant_size =
+                kernel.push_constant_size.max(offset.saturating_add(size).saturating_add(3) & !3);
+        }
+    }
+
+    /// The bytes of a type, by its decorations and those of the member that has it. It stops growing at 2 GiB.
+    fn size(&self, ty: Type, member: &Attrs) -> u32 {
+        let size = match Shape::of(self.cx, ty) {
+            Some(Shape::Pointer { .. }) => Type::I64.size(),
+            Some(Shape::Array { element, length, stride }) => {
+                let length = length.map_or(0, |length| self.constant(&length).0);
+                stride.unwrap_or_else(|| self.size(element, member)).saturating_mul(length)
+            }
+            Some(Shape::Struct { members, .. }) => members.iter().fold(0, |end, Member { ty, decorations }| {
+                let offset = decorations.int("Offset").map_or(end, |offset| offset as u32);
+                offset.saturating_add(self.size(*ty, decorations)).max(end)
+            }),
+            Some(Shape::Matrix { column, columns }) => {
+                let vectors = if member.has("RowMajor") { column.lanes() } else { columns };
+                member.int("MatrixStride").map_or(column.size(), |stride| stride as u32).saturating_mul(vectors)
+            }
+            _ => ty.size(),
+        };
+        size.min(1 << 31)
+    }
+}

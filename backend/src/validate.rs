@@ -1,0 +1,75 @@
+//! Khronos's validator and disassembler, in process.
+
+use crate::binary::invalid;
+use crate::limits;
+use aclspv_common::diagnostic::Result;
+use aclspv_common::profile::Api;
+use aclspv_common::{Diagnostic, Loc, Options};
+use spirv_tools::TargetEnv;
+use spirv_tools::assembler::{self, Assembler, DisassembleOptions};
+use spirv_tools::val::{self, Validator, ValidatorOptions};
+use spirv_tools_sys::{diagnostics, shared, val as sys};
+
+/// Holds a module that this compiler wrote to the rules of its target.
+pub fn validate(words: &[u32], options: &Options) -> Result<()> {
+    let environment = match options.profile.api {
+        Api::OpenGl4_5 => TargetEnv::OpenGL_4_5,
+        Api::Vulkan1_1 | Api::WebGpu => TargetEnv::Vulkan_1_1,
+        Api::Vulkan1_2 => TargetEnv::Vulkan_1_2,
+        _ => TargetEnv::Vulkan_1_3,
+    };
+    limits::check(words)?;
+    check(words, environment, false).map_err(|reason| {
+        let message = format!("the validator refuses the module for '{}': {reason}", options.profile.name);
+        Diagnostic::error("invalid-spirv", Loc::UNKNOWN, message)
+    })
+}
+
+/// Holds any compiler's module to SPIR-V's own rules. Block layouts are left to the device, whose features decide.
+pub fn validate_foreign(words: &[u32]) -> Result<()> {
+    limits::check(words)?;
+    check(words, TargetEnv::Universal_1_6, true).map_err(invalid)
+}
+
+fn check(words: &[u32], environment: TargetEnv, skip_block_layout: bool) -> Result<(), String> {
+    let _span = tracing::debug_span!("validate").entered();
+    if is_valid(words, environment, skip_block_layout) {
+        return Ok(());
+    }
+    let options = ValidatorOptions { skip_block_layout, ..ValidatorOptions::default() };
+    val::create(Some(environment)).validate(words, Some(options)).map_err(reason)
+}
+
+fn reason(error: spirv_tools::Error) -> String {
+    let Some(diagnostic) = &error.diagnostic else { return error.to_string() };
+    format!("{} {}", diagnostic.message, diagnostic.notes.trim()).trim().to_owned()
+}
+
+/// Validates without naming the ids, which takes a third of the time, and which the safe wrapper cannot turn off.
+#[allow(unsafe_code)]
+fn is_valid(words: &[u32], environment: TargetEnv, skip_block_layout: bool) -> bool {
+    unsafe extern "C" {
+        fn spvValidatorOptionsSetFriendlyNames(options: *mut sys::ValidatorOptions, are_wanted: bool);
+    }
+    let binary = shared::Binary { code: words.as_ptr(), size: words.len() };
+    let mut diagnostic = std::ptr::null_mut();
+    // SAFETY: `binary` describes `words`, which outlive the call. Each object comes from the library, and is destroyed
+    // once, after its last use. A null diagnostic may be destroyed.
+    unsafe {
+        let (context, options) = (shared::context_create(environment), sys::validator_options_create());
+        spvValidatorOptionsSetFriendlyNames(options, false);
+        sys::validator_options_set_skip_block_layout(options, skip_block_layout);
+        let outcome = sys::validate_with_options(context, options, &binary, &mut diagnostic);
+        diagnostics::diagnostic_destroy(diagnostic);
+        sys::validator_options_destroy(options);
+        shared::context_destroy(context);
+        outcome == shared::SpirvResult::Success
+    }
+}
+
+/// The module as `spirv-dis` prints it.
+pub fn disassemble(words: &[u32]) -> Result<String> {
+    let options = DisassembleOptions { print: false, color: false, comment: false, ..DisassembleOptions::default() };
+    let text = assembler::create(Some(TargetEnv::Universal_1_6)).disassemble(words, options);
+    text.map(Option::unwrap_or_default).map_err(|error| invalid(reason(error)))
+}
