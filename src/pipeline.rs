@@ -18,9 +18,10 @@ pub fn named(options: &Options) -> Vec<NamedPipeline> {
     let (optimize, tidy) = match options.opt_level {
         OptLevel::O0 => ("inline{small=12 growth=0 simplify=0},func.func(expand,scalarize)", "func.func(dce)"),
         OptLevel::O1 => ("func.func(expand),inline{growth=300}", "func.func(gvn,canonicalize)"),
-        OptLevel::O2 => {
-            ("func.func(expand),inline,func.func(unroll,gvn)", "func.func(gvn,peephole,licm,gvn,canonicalize)")
-        }
+        OptLevel::O2 => (
+            "func.func(expand),inline,func.func(unroll,gvn,merge-accesses)",
+            "func.func(gvn,peephole,licm,gvn,canonicalize)",
+        ),
     };
     let named = NamedPipeline::new;
     vec![

@@ -10,6 +10,7 @@ pub struct Memories(u8);
 impl Memories {
     pub const COUNT: usize = 4;
     pub const NONE: Memories = Memories(0);
+    pub const GLOBAL: Memories = Memories(0b0100);
     const ALL: Memories = Memories(0b1111);
 
     fn of(space: Space) -> Memories {
@@ -18,7 +19,7 @@ impl Memories {
             Space::Private => 0b0001,
             Space::Local => 0b0010,
             // An image can be a view of a buffer.
-            Space::Global | Space::Physical | Space::Handle => 0b0100,
+            Space::Global | Space::Physical | Space::Handle => Memories::GLOBAL.0,
             Space::Output => 0b1000,
             Space::Generic => 0b0111,
         })
@@ -42,6 +43,10 @@ impl Memories {
         } else {
             Memories::ALL
         }
+    }
+
+    pub fn meets(self, other: Memories) -> bool {
+        self.0 & other.0 != 0
     }
 
     /// Each one's number, below [`Self::COUNT`].

@@ -7,6 +7,7 @@ mod gvn;
 mod inline;
 mod licm;
 mod mem2reg;
+mod merge;
 pub mod peephole;
 mod recursion;
 mod scalarize;
@@ -31,4 +32,5 @@ pub const PASSES: &[PassDef] = &[
     gvn::PASS,
     peephole::PASS,
     licm::PASS,
+    merge::PASS,
 ];

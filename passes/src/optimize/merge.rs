@@ -1,0 +1,186 @@
+//! Merges neighbouring loads or stores of global memory into one of a vector.
+//! That is safe at any alignment: `lower-pointers` cuts each access into the widest pieces that it can prove aligned.
+
+use crate::analysis::address;
+use crate::analysis::effects::Memories;
+use aclspv_dialects::{arith, mem, vector};
+use aclspv_ir::{Block, Body, Builder, Context, Op, PassDef, Run, Space, Traits, Type, Value, Values};
+use indexmap::IndexMap;
+
+const WORD: i64 = 4;
+const MAX_WORDS: usize = 16;
+
+pub const PASS: PassDef = PassDef::new(
+    "merge-accesses",
+    "Turns loads or stores of neighbouring scalars in global memory into wide ones.",
+    Run::Function(|pass, body, _| {
+        let inner = body.walk().into_iter().flat_map(|op| body.inner_blocks(op));
+        for block in inner.chain([body.entry()]).collect::<Vec<_>>() {
+            let merged = merge_in(pass.cx, body, block);
+            pass.count("accesses merged", merged);
+        }
+        Ok(())
+    }),
+);
+
+/// A pointer, with the index and stride of an offset from it. Accesses with the same one differ by constants.
+type Anchor = (Value, Option<(Value, i64)>);
+
+#[derive(Clone, Copy)]
+struct Access {
+    op: Op,
+    /// Its place among the block's operations.
+    order: usize,
+    /// In bytes from the anchor.
+    start: i64,
+    size: i64,
+}
+
+fn merge_in(cx: &mut Context, body: &mut Body, block: Block) -> usize {
+    // Loads can meet at the first of them until something writes, and stores at the last until something else looks.
+    let (mut loads, mut stores) = (IndexMap::<Anchor, Vec<Access>>::new(), None::<(Anchor, Vec<Access>)>);
+    let mut groups = Vec::new();
+    for (order, op) in body.ops(block).enumerate() {
+        let found = locate(body, op, order);
+        let is_barrier = !body.regions(op).is_empty() || Memories::changed_by(body, op).meets(Memories::GLOBAL);
+        let is_reader =
+            || body.operands(op).iter().any(|&operand| Memories::behind(body, operand).meets(Memories::GLOBAL));
+        if is_barrier {
+            groups.extend(loads.drain(..).map(|(_, group)| group));
+        }
+        match (found, &mut stores) {
+            (Some((anchor, access)), Some((open, group))) if body.kind(op) == mem::STORE && anchor == *open => {
+                group.push(access);
+                continue;
+            }
+            _ if is_barrier || (!body.is(op, Traits::PURE) && is_reader()) => {
+                groups.extend(stores.take().map(|(_, group)| group))
+            }
+            _ => {}
+        }
+        match found {
+            Some((anchor, access)) if body.kind(op) == mem::LOAD => loads.entry(anchor).or_default().push(access),
+            Some((anchor, access)) => stores = Some((anchor, vec![access])),
+            None => {}
+        }
+    }
+    groups.extend(loads.into_values().chain(stores.map(|(_, group)| group)));
+    groups.into_iter().filter(|group| group.len() > 1).map(|group| merge_group(cx, body, group)).sum()
+}
+
+fn locate(body: &Body, op: Op, order: usize) -> Option<(Anchor, Access)> {
+    if !matches!(body.kind(op), mem::LOAD | mem::STORE) || mem::is_volatile(body, op) {
+        return None;
+    }
+    let (pointer, ty) = (body.operand(op, 0), mem::access_type(body, op));
+    let is_global = matches!(body.ty(pointer).space(), Some(Space::Global | Space::Physical));
+    if !is_global || !(8..=32).contains(&ty.bits()) || (ty.is_vector() && ty.bits() < 32) {
+        return None;
+    }
+    let (base, mut start) = address::split_constant(body, pointer);
+    let mut anchor = (base, None);
+    if let Some(offset) = body.defined_by(base, mem::OFFSET) {
+        let (mut index, stride) = (body.operand(offset, 1), mem::stride(body, offset));
+        if let Some(&[rest, step]) = body.defined_by(index, arith::ADDI).map(|sum| body.operands(sum))
+            && let Some(step) = body.as_signed(step)
+            // A narrower index could wrap around inside a buffer.
+            && body.ty(index).bits() >= 32
+        {
+            (index, start) = (rest, start.checked_add(step.checked_mul(stride)?)?);
+        }
+        anchor = (body.operand(offset, 0), Some((index, stride)));
+    }
+    Some((anchor, Access { op, order, start: i32::try_from(start).ok()?.into(), size: ty.size().into() }))
+}
+
+fn merge_group(cx: &mut Context, body: &mut Body, mut group: Vec<Access>) -> usize {
+    group.sort_by_key(|access| access.start);
+    if group.windows(2).any(|pair| pair[0].start + pair[0].size > pair[1].start) {
+        return 0;
+    }
+    let (mut merged, mut rest) = (0, &group[..]);
+    while !rest.is_empty() {
+        let (run, after) = rest.split_at(whole_words(body, rest).max(1));
+        if run.len() > 1 {
+            merge_run(cx, body, run);
+            merged += run.len();
+        }
+        rest = after;
+    }
+    merged
+}
+
+/// How many of the first accesses fill words, without a gap and with none lying across two.
+fn whole_words(body: &Body, accesses: &[Access]) -> usize {
+    let first = accesses[0].start;
+    let is_aligned = i64::from(mem::align(body, accesses[0].op)) >= WORD;
+    let (mut end, mut count) = (first, 0);
+    for (index, access) in accesses.iter().enumerate().take_while(|_| is_aligned) {
+        if access.start != end
+            || (end - first) % access.size.min(WORD) != 0
+            || end + access.size - first > WORD * MAX_WORDS as i64
+        {
+            break;
+        }
+        end += access.size;
+        if (end - first) % WORD == 0 {
+            count = index + 1;
+        }
+    }
+    count
+}
+
+fn merge_run(cx: &mut Context, body: &mut Body, run: &[Access]) {
+    let is_load = body.kind(run[0].op) == mem::LOAD;
+    let meeting = run.iter().min_by_key(|access| if is_load { access.order } else { usize::MAX - access.order });
+    let Some(&meeting) = meeting else { return };
+    let are_floats = run.iter().all(|access| mem::access_type(body, access.op).scalar() == Type::F32);
+    let word = if are_floats { Type::F32 } else { Type::I32 };
+    let words = run.iter().map(|access| access.size).sum::<i64>() / WORD;
+
+    let b = &mut Builder::before(cx, body, meeting.op);
+    let pointer = mem::offset_by_bytes(b, b.body.operand(meeting.op, 0), run[0].start - meeting.start);
+    let align = mem::align(b.body, run[0].op);
+    if is_load {
+        let whole = mem::load(b, pointer, word.with_lanes(words as u32), align);
+        for access in run {
+            let value = unpack(b, whole, access.start - run[0].start, mem::access_type(b.body, access.op));
+            b.body.replace_uses(b.body.result(access.op), value);
+        }
+    } else {
+        let mut lanes = Values::new();
+        for access in run {
+            pack(b, &mut lanes, access.start - run[0].start, b.body.operand(access.op, 1), word);
+        }
+        let whole = vector::build(b, &lanes);
+        mem::store(b, pointer, whole, align);
+    }
+    run.iter().for_each(|access| b.body.erase(access.op));
+}
+
+fn unpack(b: &mut Builder, whole: Value, at: i64, ty: Type) -> Value {
+    let mut lanes = Values::new();
+    for lane in 0..ty.lanes() {
+        let mut piece = vector::extract(b, whole, (at / WORD) as u32 + lane);
+        if ty.bits() < 32 {
+            piece = b.apply_with(arith::SHRUI, piece, (at % WORD * 8) as u64);
+            piece = arith::resize(b, piece, Type::int(ty.bits()), false);
+        }
+        lanes.push(b.convert(arith::BITCAST, piece, ty.scalar()));
+    }
+    vector::build(b, &lanes)
+}
+
+fn pack(b: &mut Builder, words: &mut Values, at: i64, value: Value, word: Type) {
+    for mut piece in vector::lanes(b, value) {
+        if b.ty(piece).bits() < 32 {
+            piece = b.convert(arith::BITCAST, piece, Type::int(b.ty(piece).bits()));
+            piece = arith::resize(b, piece, Type::I32, false);
+            piece = b.apply_with(arith::SHLI, piece, (at % WORD * 8) as u64);
+            if let Some(lower) = (at % WORD != 0).then(|| words.pop()).flatten() {
+                piece = b.apply(arith::ORI, &[lower, piece]);
+            }
+        }
+        words.push(b.convert(arith::BITCAST, piece, word));
+    }
+}
