@@ -8,10 +8,11 @@ use crate::machine::image::Texture;
 use crate::machine::objects::{Objects, Storage};
 use crate::machine::rows::Lanes;
 use aclspv_common::diagnostic::Result;
-use aclspv_common::launch::{Arg, ImageShape, Launch, Sort, Texels, ValueBlocks, printf, refusal};
+use aclspv_common::launch::{Arg, Grid, ImageShape, Launch, Sort, Texels, ValueBlocks, printf, refusal};
 use aclspv_common::reflection::{ArgumentKind, Binding, Kernel};
 use aclspv_common::{Diagnostic, Loc};
 use aclspv_dialects::mem;
+use aclspv_dialects::spirv::enums::BuiltIn;
 use aclspv_ir::{Attr, Attrs, Item, Module, Space, Type};
 
 /// An offset has 32 bits, and the top of their range is for pointers that have stepped before their object.
@@ -84,13 +85,13 @@ impl<'a> Binder<'a, '_, '_> {
         }
         let address_of = |index: usize| self.plan.objects.get(holders[index]).address;
         let blocks = self.record.map(|kernel| launch.value_blocks(kernel, address_of)).unwrap_or_default();
-        let invocations = launch.grid.global.iter().fold(1, |product: u64, &size| product.saturating_mul(size.into()));
+        let grid = launch.grid;
         let mut write_backs = Vec::new();
         for (index, arg) in launch.args.iter_mut().enumerate() {
             write_backs.extend(self.fill_argument(index, arg));
         }
         for index in 0..self.program.sources.len() {
-            let object = self.source(index, &holders, &blocks, invocations)?;
+            let object = self.source(index, &holders, &blocks, grid)?;
             self.plan.sources.push(object);
         }
         self.relocate()?;
@@ -215,14 +216,14 @@ impl<'a> Binder<'a, '_, '_> {
         })
     }
 
-    fn source(&mut self, index: usize, holders: &[u64], blocks: &ValueBlocks, invocations: u64) -> Result<u64> {
+    fn source(&mut self, index: usize, holders: &[u64], blocks: &ValueBlocks, grid: Grid) -> Result<u64> {
         let (source, &variable) = self.program.sources.get_index(index).expect("the index is in range");
         let (storage, space, size, align) = match source.clone() {
             Source::Null => return Ok(0),
             Source::Function(function) => (Storage::Function(function), Space::Generic, 0, 1),
             Source::Printf => (self.printf(), Space::Global, printf::BUFFER_SIZE as u32, 1),
             Source::Stage { is_output, place, size } => {
-                return self.stage(is_output, place, u64::from(size).saturating_mul(invocations), holders);
+                return self.stage(is_output, place, size, holders, grid);
             }
             Source::Global(name) => {
                 let item = &self.module.items[&name];
@@ -260,19 +261,24 @@ impl<'a> Binder<'a, '_, '_> {
         Storage::Shared(self.plan.printf.get_or_insert_with(fresh).clone())
     }
 
-    /// The object of a stage's input or output, which must hold `size` bytes.
-    fn stage(&mut self, is_output: bool, place: Interface, size: u64, holders: &[u64]) -> Result<u64> {
-        let stage_of = |index: usize| match self.record.map(|kernel| &kernel.args[index].kind) {
-            Some(&ArgumentKind::Input { location, .. }) => Some((false, Interface::Location(location?))),
-            Some(&ArgumentKind::Output { location, .. }) => Some((true, Interface::Location(location?))),
-            Some(_) => None,
-            None => crate::decode::stage_parameter(self.parameter(index)),
-        };
-        let index = (0..holders.len()).find(|&index| stage_of(index) == Some((is_output, place)));
-        match index.map(|index| holders[index]) {
-            None | Some(0) if is_output => {
+    /// The object of a stage's input or output, which has `stride` bytes for each invocation.
+    fn stage(&mut self, is_output: bool, place: Interface, stride: u32, holders: &[u64], grid: Grid) -> Result<u64> {
+        let stage_of =
+            |index: usize| match self.record.map(|kernel| (&kernel.args[index].kind, kernel.args[index].builtin)) {
+                Some((&ArgumentKind::Input { location }, builtin)) => Some((false, Interface::new(location, builtin))),
+                Some((&ArgumentKind::Output { location }, builtin)) => Some((true, Interface::new(location, builtin))),
+                Some(_) => None,
+                None => crate::decode::stage_parameter(self.parameter(index)),
+            };
+        let given = (0..holders.len()).find(|&index| stage_of(index) == Some((is_output, place)));
+        let size = grid.global.iter().fold(u64::from(stride), |product, &size| product.saturating_mul(size.into()));
+        match given.map(|index| holders[index]) {
+            None | Some(0) if is_output || matches!(place, Interface::BuiltIn(_)) => {
                 let size = checked_size(size, Loc::UNKNOWN)?;
                 let storage = self.own(Space::Global, size, &[])?;
+                if let (Storage::Shared(bytes), Interface::BuiltIn(number)) = (&storage, place) {
+                    fill_built_in(bytes, number, grid);
+                }
                 Ok(self.plan.objects.add(storage, Space::Global, size, 1, self.program.sources[0]))
             }
             Some(object) if u64::from(self.plan.objects.get(object).size) >= size => Ok(object),
@@ -306,6 +312,21 @@ impl<'a> Binder<'a, '_, '_> {
         }
         Ok(())
     }
+}
+
+/// What a built-in input is where the launch does not say: vertices count up, and fragments cover the grid.
+fn fill_built_in(bytes: &Bytes, number: u32, Grid { global: [width, height, _], offset, .. }: Grid) {
+    let word = |index: u32| match BuiltIn::from_u32(number) {
+        Some(BuiltIn::VertexIndex) => index.wrapping_add(offset[0]),
+        Some(BuiltIn::FrontFacing) => 1,
+        Some(BuiltIn::FragCoord) => {
+            let centre = |id: u32, axis: usize| id.wrapping_add(offset[axis]) as f32 + 0.5;
+            [centre(index / 4 % width, 0), centre(index / 4 / width % height, 1), 0.0, 1.0][index as usize % 4]
+                .to_bits()
+        }
+        _ => 0,
+    };
+    (0..bytes.len() / 4).for_each(|index| _ = bytes.write::<u32>(4 * index, word(index as u32).into()));
 }
 
 fn object_of(launch: &Launch, index: usize) -> u64 {

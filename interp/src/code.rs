@@ -70,6 +70,7 @@ pub enum Action {
     ToInt(Type),
     FromInt,
     IsIn(Space),
+    BytesLeft,
 
     /// The input says which memory it orders.
     Barrier(Scope),
@@ -115,15 +116,16 @@ pub enum Scope {
 
 /// An operation on one scalar that looks at other lanes.
 pub enum Collective {
-    Reduce(Kernel),
+    /// Within clusters of this many lanes.
+    Reduce(Kernel, usize),
     /// It is exclusive where it has an identity to start from.
     Scan(Kernel, Option<u64>),
     Shuffle,
     Ballot,
-    /// The value in the lane of the same quad that has these index bits, of those in the mask.
+    /// The value in the first or second column or row of the lane's quad of fragments.
     Quad {
-        mask: u8,
-        bits: u8,
+        is_vertical: bool,
+        is_second: bool,
     },
 }
 

@@ -3,11 +3,13 @@
 mod bind;
 mod code;
 mod decode;
+mod lift;
 mod machine;
 mod schedule;
 mod settings;
 mod watch;
 
+pub use lift::{is_glsl_implemented, is_implemented};
 pub use settings::{LineCost, Outcome, Progress, Settings, Visit};
 
 use aclspv_common::diagnostic::Result;
@@ -19,7 +21,10 @@ use machine::batch::Batches;
 
 /// Refuses a module that holds anything which the interpreter cannot run, and names the first such thing.
 pub fn preflight(cx: &Context, module: &Module) -> Result<()> {
-    let request = decode::Request { cx, module, spec: &|_| None, is_traced: false };
+    let spec = &|_| None;
+    let lifted = lift::is_spirv(module).then(|| lift::lift(cx, module, None, spec)).transpose()?;
+    let (cx, module) = lifted.as_ref().map_or((cx, module), |(cx, module)| (cx, module));
+    let request = decode::Request { cx, module, spec, is_traced: false };
     decode::decode(request, module.items.values().filter(|item| !item.body.is_empty())).map(drop)
 }
 
@@ -73,6 +78,9 @@ fn try_run(cx: &Context, module: &Module, launch: &mut Launch, settings: &Settin
     let specs = launch.spec_values(record.unwrap_or(&Kernel::default()));
     let spec = &|id| specs.get(&id).copied();
 
+    let sources = &cx.sources;
+    let lifted = lift::is_spirv(module).then(|| lift::lift(cx, module, Some(launch.kernel), spec)).transpose()?;
+    let (cx, module) = lifted.as_ref().map_or((cx, module), |(cx, module)| (cx, module));
     let (entry, grid) = (entry_point(module, launch.kernel)?, launch.grid);
     let mut program =
         decode::decode(decode::Request { cx, module, spec, is_traced: settings.trace.is_some() }, [entry])?;
@@ -80,7 +88,7 @@ fn try_run(cx: &Context, module: &Module, launch: &mut Launch, settings: &Settin
         bind::Binder { module, entry, record, program: &mut program, spec, settings, plan: Default::default() };
     let (plan, write_backs) = binder.bind(launch)?;
     let batches = Batches::new(grid, program.cooperates || program.waits)?;
-    let outcome = schedule::run(&program, &plan, batches, settings, &cx.sources);
+    let outcome = schedule::run(&program, &plan, batches, settings, sources);
 
     write_backs.into_iter().for_each(|(copy, buffer)| copy.copy_to(0, buffer));
     let mut printed = vec![0; plan.printf.as_ref().map_or(0, |buffer| buffer.len())];

@@ -23,6 +23,14 @@ pub struct Landing {
     pub slots: Slots,
 }
 
+impl Landing {
+    /// Its registers were made one after the other.
+    fn holds(&self, slot: Slot) -> bool {
+        slot.is_local
+            && self.slots.first().is_some_and(|first| slot.index.wrapping_sub(first.index) < self.slots.len() as u32)
+    }
+}
+
 /// Where the jumps that name a block go.
 #[derive(Clone, Default)]
 pub struct Targets {
@@ -47,7 +55,12 @@ impl Decoder<'_, '_> {
 
     fn jump(&mut self, to: &Landing, values: &[Value]) {
         if !values.is_empty() {
-            let inputs = self.all_slots(values);
+            let mut inputs = self.all_slots(values);
+            if inputs.iter().any(|input| to.holds(*input)) {
+                let spare: Slots = inputs.iter().map(|input| self.fresh(input.is_wide)).collect();
+                self.copy(&inputs, &spare);
+                inputs = spare;
+            }
             self.emit(Action::Assign(to.label..to.label), &inputs, &to.slots);
         }
         self.emit(Action::Jump(to.label), &[], &[]);

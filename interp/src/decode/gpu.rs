@@ -98,38 +98,40 @@ impl Decoder<'_, '_> {
         Ok(())
     }
 
-    /// A pointer to this invocation's value of a stage's input or output.
-    fn stage_pointer(&mut self, (is_output, place): (bool, Interface), ty: Type) -> Slots {
-        let size = if ty.is_bool() { 4 } else { ty.size() };
+    /// A pointer to this invocation's value of a stage's input or output. That may be a part of `size` bytes.
+    fn stage_pointer(&mut self, attrs: &Attrs, is_output: bool, ty: Type) -> Slots {
+        let (place, size) = (interface(attrs), if ty.is_bool() { 4 } else { ty.size() });
+        let (size, offset) =
+            attrs.int("size").zip(attrs.int("offset")).map_or((size, 0), |(size, offset)| (size as u32, offset));
         let mut pointer = self.pointer_to(Source::Stage { is_output, place, size }, &place.to_string(), self.loc);
-        let step = [pointer[1], self.program.given(Given::Id(Id::Linear), false)];
+        let step = [self.constant(offset as u64, false), self.program.given(Given::Id(Id::Linear), false)];
         pointer[1] = self.produce(Action::Compute(stepper(size, |index: u32| index), mem::OFFSET), &step, false);
         pointer
     }
 
-    fn stage_input(&mut self, value: Value, place: Interface, ty: Type) -> Result<()> {
-        let (pointer, outputs) = (self.stage_pointer((false, place), ty), self.define(value)?);
+    fn stage_input(&mut self, value: Value, attrs: &Attrs, ty: Type) -> Result<()> {
+        let (pointer, outputs) = (self.stage_pointer(attrs, false, ty), self.define(value)?);
         self.emit(Action::Load(self.body.ty(value).scalar()), &pointer, &outputs);
         Ok(())
     }
 
     fn stage(&mut self, op: Op) -> Result<()> {
-        let (body, place) = (self.body, interface(self.body.attrs(op)));
+        let (body, attrs) = (self.body, self.body.attrs(op));
         let &[value] = body.operands(op) else {
-            return self.stage_input(body.result(op), place, body.ty(body.result(op)));
+            return self.stage_input(body.result(op), attrs, body.ty(body.result(op)));
         };
-        let mut inputs = self.stage_pointer((true, place), body.ty(value));
+        let mut inputs = self.stage_pointer(attrs, true, body.ty(value));
         inputs.extend(self.slots(value));
         self.emit(Action::Store(body.ty(value).scalar()), &inputs, &[]);
         Ok(())
     }
 
-    pub(super) fn stage_parameter(&mut self, param: Value, attrs: &Attrs, stage: (bool, Interface)) -> Result<()> {
+    pub(super) fn stage_parameter(&mut self, param: Value, attrs: &Attrs, is_output: bool) -> Result<()> {
         let ty = attrs.ty("value").unwrap_or(self.body.ty(param));
         if !self.body.ty(param).is_pointer() {
-            return self.stage_input(param, stage.1, ty);
+            return self.stage_input(param, attrs, ty);
         }
-        self.values[param] = self.stage_pointer(stage, ty);
+        self.values[param] = self.stage_pointer(attrs, is_output, ty);
         Ok(())
     }
 
@@ -144,8 +146,9 @@ impl Decoder<'_, '_> {
                 gpu::SUBGROUP_SHUFFLE => self.collective(Collective::Shuffle, &[input, lane[0]]),
                 gpu::SUBGROUP_FOLD => self.collective(self.fold(op, ty)?, &[input]),
                 kind => {
-                    let mask = if kind == gpu::DERIVATIVE_X { 1 } else { 2 };
-                    let ends = [mask, 0].map(|bits| self.collective(Collective::Quad { mask, bits }, &[input]));
+                    let is_vertical = kind == gpu::DERIVATIVE_Y;
+                    let ends = [true, false]
+                        .map(|is_second| self.collective(Collective::Quad { is_vertical, is_second }, &[input]));
                     self.produce(Action::Compute(self.kernel(arith::SUBF, ty), arith::SUBF), &ends, input.is_wide)
                 }
             });
@@ -163,8 +166,9 @@ impl Decoder<'_, '_> {
         let def =
             ["arith", "math"].iter().find_map(|dialect| self.request.cx.find_def(&format!("{dialect}.{operation}")));
         let kernel = def.and_then(|def| def.eval?(&[ty, ty], ty));
+        let cluster = self.body.attrs(op).int("cluster").map_or(CHUNK, |size| (size as usize).clamp(1, CHUNK));
         Ok(match (kernel, identity(operation, ty), scan) {
-            (Some(kernel), Some(_), "reduce") => Collective::Reduce(kernel),
+            (Some(kernel), Some(_), "reduce") => Collective::Reduce(kernel, cluster),
             (Some(kernel), Some(_), "inclusive") => Collective::Scan(kernel, None),
             (Some(kernel), identity @ Some(_), "exclusive") => Collective::Scan(kernel, identity),
             _ => return Err(unimplemented(self.loc, format_args!("a sub-group {scan} by '{operation}'"))),

@@ -11,8 +11,10 @@ pub use gpu::stage_parameter;
 use crate::code::{
     Action, Address, Function, Given, Instruction, Program, Signature, Slot, Slots, Source, Variable, widths,
 };
+use crate::lift::extra;
 use aclspv_common::diagnostic::Result;
 use aclspv_common::{Diagnostic, Loc};
+use aclspv_dialects::gpu::OPAQUE;
 use aclspv_dialects::{arith, func, vector};
 use aclspv_ir::eval::Kernel;
 use aclspv_ir::{
@@ -181,7 +183,7 @@ impl<'a, 'm> Decoder<'a, 'm> {
             }
         }
         self.receive(&passed);
-        varying.into_iter().try_for_each(|(param, (attrs, stage))| self.stage_parameter(param, attrs, stage))
+        varying.into_iter().try_for_each(|(param, (attrs, stage))| self.stage_parameter(param, attrs, stage.0))
     }
 
     fn op(&mut self, op: Op) -> Result<()> {
@@ -189,10 +191,16 @@ impl<'a, 'm> Decoder<'a, 'm> {
         self.loc = body.loc(op);
         self.steps += 1;
         match (body.def(op).dialect, body.kind(op)) {
+            (_, vector::BUILD | arith::BITCAST | OPAQUE) => {
+                self.values[body.result(op)] = self.all_slots(body.operands(op))
+            }
             ("func" | "scf" | "cf" | "spirv", _) => self.control(op)?,
             ("mem", _) => self.memory(op)?,
             ("gpu", _) => self.gpu(op)?,
-            (_, vector::BUILD | arith::BITCAST) => self.values[body.result(op)] = self.all_slots(body.operands(op)),
+            (_, extra::BYTES_LEFT) => {
+                let (inputs, outputs) = (self.all_slots(body.operands(op)), self.define_all(body.results(op))?);
+                self.emit(Action::BytesLeft, &inputs, &outputs);
+            }
             (_, vector::EXTRACT) => {
                 let lane = self.slots(body.operand(op, 0))[vector::lane_of(body, op) as usize];
                 self.values[body.result(op)] = Slots::from_elem(lane, 1);

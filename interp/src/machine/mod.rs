@@ -214,7 +214,7 @@ impl<'a> Machine<'a> {
                 let old = atomic.run(state, active);
                 outputs.iter().for_each(|&output| state.set(output, old.clone()));
             }
-            Action::Collective(collective) => collective.run(state, instruction, active),
+            Action::Collective(collective) => collective.run(state, instruction, &self.batches.grid, active),
             Action::Image(image) => state.has_strayed |= !image.run(state, instruction, active).is_empty(),
             _ => self.convert_pointer(instruction),
         }
@@ -231,6 +231,7 @@ impl<'a> Machine<'a> {
             let value = rows.tabulate(&self.flow.active, output.is_wide, is_same, |lane| match *action {
                 Action::ToInt(ty) => objects.address_of(input(0, lane), input(1, lane) as u32) & ty.mask(),
                 Action::IsIn(space) => (input(0, lane) != 0 && objects.get(input(0, lane)).space == space).into(),
+                Action::BytesLeft => objects.get(input(0, lane)).size.saturating_sub(input(1, lane) as u32).into(),
                 _ if index == 0 => objects.pointer_at(input(0, lane)).0,
                 _ => objects.pointer_at(input(0, lane)).1.into(),
             });

@@ -165,6 +165,8 @@ impl Rows {
         match (&*register, value) {
             (Lanes::Same(old), Lanes::Same(new)) if old == new => {}
             (Lanes::Row(old), Lanes::Row(new)) if Rc::ptr_eq(old, new) => {}
+            // The register's last value was another's, so no lane needs it.
+            (Lanes::Row(old), _) if (old.len() > self.chunks) != is_wide => self.set(register, value.clone()),
             _ if is_wide => blend(self.own::<u64>(register), value, mask),
             _ => blend(self.own::<u32>(register), value, mask),
         }

@@ -1,0 +1,139 @@
+//! Wraps an entry point in a kernel, which fills the input variables first and hands the output variables on afterwards.
+
+use super::function::Function;
+use super::layout::Layout;
+use super::table::low_bits;
+use crate::decode::unimplemented;
+use aclspv_common::diagnostic::Result;
+use aclspv_dialects::spirv::enums::{BuiltIn, ExecutionMode, ExecutionModel, StorageClass};
+use aclspv_dialects::spirv::{self, EntryPoint, Shape};
+use aclspv_dialects::{func, gpu, mem, vector};
+use aclspv_ir::{Attrs, Body, Name, Type, Value, Values};
+use std::rc::Rc;
+
+/// An input or output variable, or a member of one that has a place of its own.
+struct Varying {
+    pointer: Value,
+    layout: Rc<Layout>,
+    /// What names it to `gpu.stage_input` and `gpu.stage_output`.
+    place: Attrs,
+}
+
+impl Function<'_, '_> {
+    pub fn wrap(mut self, entry: &EntryPoint) -> Result<Body> {
+        if !matches!(entry.model, ExecutionModel::GLCompute | ExecutionModel::Vertex | ExecutionModel::Fragment) {
+            return Err(unimplemented(self.loc, format_args!("the execution model {:?}", entry.model)));
+        }
+        if let Some((mode, _)) = entry
+            .modes
+            .iter()
+            .find(|mode| matches!(mode.0, ExecutionMode::DenormFlushToZero | ExecutionMode::RoundingModeRTZ))
+        {
+            return Err(unimplemented(self.loc, format_args!("the execution mode {mode:?}")));
+        }
+        for input in self.varyings(&entry.interface, StorageClass::Input)? {
+            let scalars = self.built_in(&input).unwrap_or_else(|| self.stage_input(&input));
+            self.store(input.pointer, &input.layout, &scalars);
+        }
+        let callee = self.lifter.function_name(&entry.function);
+        func::call(&mut self.builder(), callee, &[], &[]);
+        for output in self.varyings(&entry.interface, StorageClass::Output)? {
+            let scalars = self.load(output.pointer, &output.layout)?;
+            for (scalar, (_, attrs)) in scalars.into_iter().zip(output.parts()) {
+                self.builder().create(gpu::STAGE_OUTPUT, &[scalar], &[], attrs);
+            }
+        }
+        self.builder().jump(func::RETURN, &[], &[]);
+        Ok(self.body)
+    }
+
+    fn varyings(&mut self, interface: &[Name], wanted: StorageClass) -> Result<Vec<Varying>> {
+        let (cx, module, mut found) = (self.lifter.cx, self.lifter.module, Vec::new());
+        for item in interface.iter().filter_map(|name| module.items.get(name)) {
+            let Some((_, pointee)) = Shape::pointer(cx, item.results[0]).filter(|&(class, _)| class == wanted) else {
+                continue;
+            };
+            let (pointer, layout) = (self.global(&item.name)?[0], self.layout(pointee)?);
+            if let Some(place) = self.place(spirv::decorations(&item.attrs))? {
+                found.push(Varying { pointer, layout, place });
+            } else if let Some(Shape::Struct { members, .. }) = Shape::of(cx, pointee) {
+                for (member, (layout, offset, _)) in members.iter().zip((0..).map_while(|index| layout.part(index))) {
+                    let pointer = mem::offset_by_bytes(&mut self.builder(), pointer, offset as i64);
+                    found.extend(self.place(&member.decorations)?.map(|place| Varying {
+                        pointer,
+                        layout: layout.clone(),
+                        place,
+                    }));
+                }
+            }
+        }
+        Ok(found)
+    }
+
+    fn place(&self, decorations: &Attrs) -> Result<Option<Attrs>> {
+        if decorations.int("Component").or(decorations.int("Index")).is_some_and(|shared| shared != 0) {
+            return Err(unimplemented(self.loc, "variables that share a location"));
+        }
+        let named = |key, decoration| Some(Attrs::of(key, decorations.int(decoration)?));
+        Ok(named("builtin", "BuiltIn").or_else(|| named("location", "Location")))
+    }
+
+    fn stage_input(&mut self, input: &Varying) -> Values {
+        input.parts().map(|(ty, attrs)| self.builder().value(gpu::STAGE_INPUT, &[], ty, attrs)).collect()
+    }
+
+    /// The inputs that the launch decides.
+    fn built_in(&mut self, input: &Varying) -> Option<Values> {
+        use BuiltIn::*;
+        let built_in = BuiltIn::from_u32(input.place.int("builtin")? as u32)?;
+        let b = &mut self.builder();
+        let kind = match built_in {
+            GlobalInvocationId => gpu::GLOBAL_ID,
+            LocalInvocationId | LocalInvocationIndex => gpu::LOCAL_ID,
+            WorkgroupId => gpu::GROUP_ID,
+            WorkgroupSize => gpu::LOCAL_SIZE,
+            NumWorkgroups => gpu::NUM_GROUPS,
+            SubgroupSize => gpu::SUBGROUP_SIZE,
+            SubgroupId => gpu::SUBGROUP_ID,
+            NumSubgroups => gpu::NUM_SUBGROUPS,
+            SubgroupLocalInvocationId
+            | SubgroupEqMask
+            | SubgroupGeMask
+            | SubgroupGtMask
+            | SubgroupLeMask
+            | SubgroupLtMask => gpu::SUBGROUP_LOCAL_ID,
+            _ => return None,
+        };
+        let id = b.apply(kind, &[]);
+        let id = vector::lanes(b, id);
+        Some(self.formula(&[id], |args| {
+            let id = &args[0];
+            let below = |more: i64| low_bits(id[0] + more, Type::I32);
+            let mask = match built_in {
+                LocalInvocationIndex => {
+                    let size = id[0].query(gpu::LOCAL_SIZE).lanes();
+                    return vec![(id[2] * size[1] + id[1]) * size[0] + id[0]];
+                }
+                SubgroupEqMask => below(1) ^ below(0),
+                SubgroupGeMask => !below(0),
+                SubgroupGtMask => !below(1),
+                SubgroupLeMask => below(1),
+                SubgroupLtMask => below(0),
+                _ => return id.clone(),
+            };
+            vec![mask, mask.like(0), mask.like(0), mask.like(0)]
+        }))
+    }
+}
+
+impl Varying {
+    /// Each scalar's type, and where it is among those of one invocation, which lie tight.
+    fn parts(&self) -> impl Iterator<Item = (Type, Attrs)> {
+        let size_of = |ty: Type| if ty.is_bool() { 4 } else { ty.size() };
+        let types = self.layout.scalars();
+        let place = self.place.clone().with("size", types.iter().copied().map(size_of).sum::<u32>());
+        types.into_iter().scan(0, move |offset, ty| {
+            Some((ty, place.clone().with("offset", std::mem::replace(offset, *offset + size_of(ty)))))
+        })
+    }
+}

@@ -1,0 +1,177 @@
+//! Constants and variables outside functions. Specialisation constants take their values here, so all constants fold.
+
+use super::Lifter;
+use super::function::{Function, Instruction};
+use super::layout::{Layout, space_of};
+use crate::bind::checked_size;
+use crate::decode::unimplemented;
+use aclspv_common::Loc;
+use aclspv_common::diagnostic::Result;
+use aclspv_dialects::mem;
+use aclspv_dialects::spirv::enums::Op as Opcode;
+use aclspv_dialects::spirv::{self, Operand, Shape};
+use aclspv_ir::{Attr, Attrs, Item, Name, Space, Type, Values};
+use smallvec::SmallVec;
+use std::rc::Rc;
+
+/// The type and the bits of each scalar.
+pub type Constant = Rc<[(Type, u64)]>;
+
+/// Where a constant gets its value, unless the launch gives it one.
+pub enum Initial {
+    /// 1 or 0, in each scalar.
+    Truth(bool),
+    Literal,
+    Parts,
+    Operation,
+}
+
+pub fn initial(opcode: Opcode) -> Option<Initial> {
+    Some(match opcode {
+        Opcode::ConstantNull | Opcode::ConstantFalse | Opcode::SpecConstantFalse => Initial::Truth(false),
+        Opcode::ConstantTrue | Opcode::SpecConstantTrue => Initial::Truth(true),
+        Opcode::Constant | Opcode::SpecConstant => Initial::Literal,
+        Opcode::ConstantComposite | Opcode::SpecConstantComposite => Initial::Parts,
+        Opcode::SpecConstantOp => Initial::Operation,
+        _ => return None,
+    })
+}
+
+impl Lifter<'_> {
+    /// Works out every constant, in the module's order, so that a long chain of them takes no deep recursion.
+    /// One that cannot be worked out is refused only where it is used.
+    pub fn evaluate_constants(&mut self) {
+        let module = self.module;
+        for item in
+            module.items.values().filter(|item| spirv::opcode(item.def).is_some_and(|opcode| opcode.is_constant()))
+        {
+            let constant = Function::new(self, item.loc).evaluate(item);
+            self.constants.insert(item.name.clone(), constant);
+        }
+    }
+
+    /// `None` if the item is no constant.
+    pub fn constant(&self, symbol: &Name) -> Result<Option<Constant>> {
+        self.constants.get(symbol).cloned().transpose()
+    }
+
+    /// The value of a scalar constant.
+    pub fn number(&self, operand: &Operand, loc: Loc) -> Result<u64> {
+        let bits = match operand {
+            Operand::Constant(_, bits) | Operand::Literal(bits) => Some(*bits),
+            Operand::Symbol(symbol) => self.constant(symbol)?.and_then(|scalars| Some(scalars.first()?.1)),
+            Operand::Undef(_) => None,
+        };
+        bits.ok_or_else(|| unimplemented(loc, "a size that is no constant"))
+    }
+
+    pub fn pointee(&mut self, pointer: Type, loc: Loc) -> Result<Rc<Layout>> {
+        let (_, pointee) =
+            Shape::pointer(self.cx, pointer).ok_or_else(|| unimplemented(loc, "an access through no pointer"))?;
+        self.layout(pointee, loc)
+    }
+
+    /// The name and the space of the global that stands for a variable.
+    pub fn variable(&mut self, symbol: &Name) -> Result<(Name, Space)> {
+        let item = self.module.items.get(symbol).filter(|item| item.def.kind == spirv::GLOBAL_VARIABLE);
+        let item = item.ok_or_else(|| unimplemented(Loc::UNKNOWN, format_args!("'{symbol}' as a value")))?;
+        let (class, pointee) =
+            Shape::pointer(self.cx, item.results[0]).ok_or_else(|| unimplemented(item.loc, "an untyped variable"))?;
+        let space =
+            space_of(class).ok_or_else(|| unimplemented(item.loc, format_args!("the storage class {class:?}")))?;
+        let name: Name = format!("variable {symbol}").into();
+        if !self.lifted.items.contains_key(&name) {
+            if spirv::decorations(&item.attrs).has("Binding")
+                && matches!(Shape::of(self.cx, pointee), Some(Shape::Array { .. }))
+            {
+                return Err(unimplemented(item.loc, format_args!("the array of descriptors '{symbol}'")));
+            }
+            let layout = self.layout(pointee, item.loc)?;
+            let attrs = self.variable_attrs(item, &layout, space)?;
+            let global = Item::new(self.scratch.def(mem::GLOBAL), name.clone(), item.loc, vec![Type::pointer(space)]);
+            self.lifted.insert(Item { attrs, ..global });
+        }
+        Ok((name, space))
+    }
+
+    fn variable_attrs(&mut self, item: &Item, layout: &Layout, space: Space) -> Result<Attrs> {
+        let decorations = spirv::decorations(&item.attrs);
+        let attrs = Attrs::of("name", Attr::Str(item.name.clone()));
+        if let Some(binding) = decorations.int("Binding") {
+            return Ok(attrs.with("binding", binding).with("set", decorations.int("DescriptorSet").unwrap_or(0)));
+        }
+        let attrs = attrs.with("size", checked_size(layout.size, item.loc)?);
+        let is_null = |symbol: &Name| {
+            self.module.items.get(symbol).is_some_and(|item| item.def.kind == spirv::kind(Opcode::ConstantNull))
+        };
+        let scalars = match spirv::global_operands(item).next() {
+            Some(Operand::Symbol(symbol)) if is_null(&symbol) => Constant::default(),
+            Some(Operand::Symbol(symbol)) => {
+                self.constant(&symbol)?.ok_or_else(|| unimplemented(item.loc, "a variable that starts as a pointer"))?
+            }
+            Some(Operand::Constant(ty, bits)) => (0..ty.lanes()).map(|_| (ty.scalar(), bits)).collect(),
+            _ => return Ok(if space == Space::Private { attrs.with("undefined", ()) } else { attrs }),
+        };
+        Ok(attrs.with("init", Attr::Bytes(bytes_of(layout, &scalars).into())))
+    }
+}
+
+fn bytes_of(layout: &Layout, scalars: &[(Type, u64)]) -> Vec<u8> {
+    let (mut bytes, mut bits) = (Vec::new(), scalars.iter().map(|scalar| scalar.1));
+    if !scalars.is_empty() {
+        layout.for_each_run(0, &mut |offset, ty| {
+            let size = ty.scalar().size().max(1) as usize;
+            for (at, bits) in (offset as usize..).step_by(size).zip(bits.by_ref().take(ty.lanes() as usize)) {
+                bytes.resize(bytes.len().max(at + size), 0);
+                bytes[at..][..size].copy_from_slice(&bits.to_le_bytes()[..size]);
+            }
+        });
+    }
+    bytes
+}
+
+impl Function<'_, '_> {
+    fn evaluate(mut self, item: &Item) -> Result<Constant> {
+        let (mut args, mut types, mut literals) = (SmallVec::new(), SmallVec::new(), SmallVec::new());
+        for operand in spirv::global_operands(item) {
+            let (ty, scalars) = match operand {
+                Operand::Literal(literal) => {
+                    literals.push(literal);
+                    continue;
+                }
+                Operand::Constant(ty, bits) => (ty, self.filled(ty, Some(bits))?),
+                Operand::Undef(ty) => (ty, self.filled(ty, Some(0))?),
+                Operand::Symbol(symbol) => (self.lifter.module.items[&symbol].results[0], self.global(&symbol)?),
+            };
+            args.push(scalars);
+            types.push(ty);
+        }
+        let (opcode, result) = (spirv::opcode(item.def).unwrap_or(Opcode::Nop), item.results[0]);
+        let mut instruction = Instruction {
+            opcode,
+            args,
+            types,
+            result: Some(result),
+            literals,
+            attrs: &item.attrs,
+            loc: item.loc,
+            site: None,
+        };
+        let given = spirv::decorations(&item.attrs).int("SpecId").and_then(|id| (self.lifter.spec)(id as u32));
+        let scalars: Values = match initial(opcode) {
+            Some(Initial::Truth(default)) => {
+                self.filled(result, Some(given.map_or(default, |bits| bits != 0).into()))?
+            }
+            Some(Initial::Literal) => self.filled(result, given.or(Some(instruction.literal(0))))?,
+            Some(Initial::Parts) => self.layout(result).map(|_| instruction.args.concat().into())?,
+            Some(Initial::Operation) if !instruction.literals.is_empty() => {
+                instruction.opcode =
+                    Opcode::from_u32(instruction.literals.remove(0) as u32).ok_or_else(|| instruction.invalid())?;
+                self.instruction(&instruction)?
+            }
+            _ => return Err(unimplemented(item.loc, format_args!("Op{opcode:?}"))),
+        };
+        let constant = |&scalar| Some((self.body.ty(scalar), self.body.as_constant(scalar)?));
+        scalars.iter().map(constant).collect::<Option<_>>().ok_or_else(|| instruction.invalid())
+    }
+}

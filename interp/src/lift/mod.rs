@@ -1,0 +1,143 @@
+//! Lifts the `spirv` dialect to the operations that the decoder knows, so that a meaning is written only once.
+//!
+//! The result is for the decoder alone. Its blocks keep their arguments, and a value is visible wherever its
+//! definition dominates.
+
+mod composite;
+mod entry;
+pub mod extra;
+mod flow;
+mod function;
+mod globals;
+mod glsl;
+mod group;
+mod image;
+mod layout;
+mod memory;
+mod table;
+mod term;
+
+use aclspv_common::diagnostic::Result;
+use aclspv_dialects::spirv::enums::{GlslStd450Op, Op as Opcode};
+use aclspv_dialects::{func, mem, spirv};
+use aclspv_ir::{Attrs, Context, Item, Module, Name, Type};
+use function::Function;
+use indexmap::IndexSet;
+use rustc_hash::FxHashMap;
+use std::rc::Rc;
+
+pub struct Lifter<'m> {
+    cx: &'m Context,
+    module: &'m Module,
+    spec: &'m dyn Fn(u32) -> Option<u64>,
+    scratch: Context,
+    lifted: Module,
+    layouts: FxHashMap<Type, Rc<layout::Layout>>,
+    constants: FxHashMap<Name, Result<globals::Constant>>,
+    /// The functions that are called, by their old names.
+    called: IndexSet<Name>,
+}
+
+pub fn is_spirv(module: &Module) -> bool {
+    module.attrs.has(spirv::ENTRY_POINTS) || module.items.values().any(|item| spirv::opcode(item.def).is_some())
+}
+
+/// Lifts the entry point with this name, or else all of them, with what they reach. Each becomes a kernel.
+pub fn lift(
+    cx: &Context,
+    module: &Module,
+    only: Option<&str>,
+    spec: &dyn Fn(u32) -> Option<u64>,
+) -> Result<(Context, Module)> {
+    let mut scratch = crate::scratch_context(cx);
+    scratch.register(extra::DIALECT);
+    let lifted = Module { attrs: Attrs::of(mem::POINTER_BITS, 64), ..Module::default() };
+    let (layouts, constants, called) = Default::default();
+    let mut lifter = Lifter { cx, module, spec, scratch, lifted, layouts, constants, called };
+    lifter.evaluate_constants();
+
+    let define = lifter.scratch.def(func::FUNC);
+    for entry in spirv::entry_points(module)
+        .filter(|entry| only.is_none_or(|name| *name == *entry.name))
+        .take(if only.is_some() { 1 } else { usize::MAX })
+    {
+        let loc = module.items.get(&entry.function).map(|item| item.loc).unwrap_or_default();
+        let body = Function::new(&mut lifter, loc).wrap(&entry)?;
+        lifter.lifted.insert(Item { body, ..Item::new(define, entry.name, loc, Vec::new()) });
+    }
+    let mut done = 0;
+    while let Some(item) = lifter.called.get_index(done).and_then(|name| module.items.get(name)) {
+        let mut function = Function::new(&mut lifter, item.loc);
+        let results = function.scalar_types(item.results.first().copied())?;
+        let body = if item.body.is_empty() { Default::default() } else { function.lift(&item.body)? };
+        let name = lifter.function_name(&item.name);
+        lifter.lifted.insert(Item { body, ..Item::new(define, name, item.loc, results) });
+        done += 1;
+    }
+    Ok((lifter.scratch, lifter.lifted))
+}
+
+impl Lifter<'_> {
+    /// The new name of a function, which is lifted in its turn.
+    fn function_name(&mut self, name: &Name) -> Name {
+        self.called.insert(name.clone());
+        format!("function {name}").into()
+    }
+}
+
+/// Whether the interpreter knows the instruction with this opcode. It may still refuse some of its forms.
+pub fn is_implemented(opcode: u32) -> bool {
+    use Opcode::*;
+    let Some(opcode) = Opcode::from_u32(opcode) else { return false };
+    // The reader turns these into the shape of the module, and leaves nothing of them to run.
+    let is_structure = matches!(
+        opcode,
+        Capability
+            | Extension
+            | ExtInstImport
+            | MemoryModel
+            | EntryPoint
+            | ExecutionMode
+            | ExecutionModeId
+            | Source
+            | SourceContinued
+            | SourceExtension
+            | String
+            | Name
+            | MemberName
+            | Line
+            | NoLine
+            | ModuleProcessed
+            | Decorate
+            | MemberDecorate
+            | DecorateString
+            | MemberDecorateString
+            | TypeVoid
+            | TypeBool
+            | TypeInt
+            | TypeFloat
+            | TypeVector
+            | TypeMatrix
+            | TypeImage
+            | TypeSampler
+            | TypeSampledImage
+            | TypeArray
+            | TypeRuntimeArray
+            | TypeStruct
+            | TypePointer
+            | TypeForwardPointer
+            | TypeFunction
+            | Function
+            | FunctionParameter
+            | FunctionEnd
+            | Label
+            | Phi
+            | Undef
+    );
+    is_structure || globals::initial(opcode).is_some() || table::rule(opcode).is_some()
+}
+
+/// The same for an instruction of `GLSL.std.450`.
+pub fn is_glsl_implemented(instruction: u32) -> bool {
+    GlslStd450Op::from_u32(instruction).and_then(glsl::rule).is_some()
+}
