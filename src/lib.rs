@@ -24,10 +24,11 @@ mod error;
 mod flags;
 mod launchers;
 mod lsp;
-#[doc(hidden)]
-pub mod opt;
+mod opt;
 mod output;
 mod pipeline;
+pub mod plugin;
+#[allow(missing_docs)]
 mod project;
 pub mod run;
 #[allow(missing_docs)]
@@ -45,6 +46,7 @@ pub use error::{Error, Result};
 #[doc(hidden)]
 pub mod internal {
     pub use crate::flags::Flags;
+    pub use crate::project::Recipe;
     pub use crate::session::{Session, Stage};
     pub use crate::source::{Format, Source};
     pub use aclspv_frontend::preprocess::{Disk, Files, Memory};

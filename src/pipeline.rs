@@ -4,6 +4,7 @@ use crate::session::Stage;
 use aclspv_common::Options;
 use aclspv_common::options::OptLevel;
 use aclspv_ir::manager::NamedPipeline;
+use aclspv_plugin::Point;
 
 /// The pipeline from C to `stage`.
 pub fn standard(stage: Stage) -> &'static str {
@@ -24,6 +25,7 @@ pub fn named(options: &Options) -> Vec<NamedPipeline> {
         ),
     };
     let named = NamedPipeline::new;
+    let point = |point: Point, doc| named(point.name(), doc, "");
     vec![
         named("standard", "All that `aclspv compile` runs.", "stage-ssa,lower-to-spirv"),
         named(
@@ -39,9 +41,9 @@ pub fn named(options: &Options) -> Vec<NamedPipeline> {
             "From optimised code to the `spirv` dialect.",
             "bind-arguments,lower-pointers,tidy,emulate-narrow,before-spirv,func.func(lower-exits),convert-to-spirv",
         ),
-        named("at-start", "A point for plug-ins: the `cl` dialect, as the front end made it.", ""),
-        named("before-optimization", "A point for plug-ins: every variable is in memory, and every call is there.", ""),
-        named("after-optimization", "A point for plug-ins: calls are inlined, and variables are values.", ""),
-        named("before-spirv", "A point for plug-ins: arguments are bound, and pointers are indices.", ""),
+        point(Point::Start, "The `cl` dialect, as the front end made it."),
+        point(Point::BeforeOptimization, "Every variable is in memory, and every call is there."),
+        point(Point::AfterOptimization, "Calls are inlined, and variables are values."),
+        point(Point::BeforeSpirv, "Arguments are bound, and pointers are indices."),
     ]
 }

@@ -47,8 +47,8 @@ pub fn with_deep_stack<T>(work: impl FnOnce() -> T) -> T {
 
 impl Session {
     pub fn new(options: Options) -> Session {
-        let (dependencies, tooling, reports) = Default::default();
-        Session { cx: aclspv_dialects::context(), options, dependencies, tooling, reports }
+        let (tooling, (dependencies, reports)) = (Tooling::new(), Default::default());
+        Session { cx: tooling.context(), options, dependencies, tooling, reports }
     }
 
     pub fn preprocess(&mut self, source: &Source, files: &dyn Files) -> Result<String> {

@@ -9,6 +9,8 @@ pub enum Run {
     Module(fn(&mut PassContext, &mut Module) -> Result<()>),
     /// Runs on each item that has a body.
     Function(fn(&mut PassContext, &mut Body, Surroundings) -> Result<()>),
+    /// Reads the module, and reports on it.
+    Analysis(fn(&mut PassContext, &Module) -> Result<()>),
 }
 
 /// A number that a pipeline may set, as in `peephole{iterations=4}`.
@@ -69,6 +71,7 @@ impl PassDef {
     ) -> Result<()> {
         let run = match self.run {
             Run::Module(run) => return run(pass, module),
+            Run::Analysis(run) => return run(pass, module),
             Run::Function(run) => run,
         };
         for index in 0..module.items.len() {

@@ -1,5 +1,5 @@
 //! The `aclspv-opt` command.
 
 fn main() -> std::process::ExitCode {
-    aclspv::opt::main()
+    aclspv::plugin::opt_main()
 }

@@ -11,6 +11,7 @@ mod setup;
 pub mod test;
 
 use crate::flags::{self, Flags};
+use crate::opt::{logging, plugins};
 use crate::{Diagnostic, Result};
 use clap::error::{ContextKind, ErrorKind};
 use std::ffi::OsString;
@@ -82,7 +83,7 @@ pub fn run_command<Args: clap::Parser>(command: impl FnOnce(Args, &Flags) -> Res
 
 /// `None` where the arguments asked for the help or the version.
 fn parse<Args: clap::Parser>(words: Vec<OsString>) -> Result<Option<(Args, Flags)>> {
-    let mut command = Args::command().args_override_self(true);
+    let mut command = Args::command().args_override_self(true).arg(plugins::argument());
     if words.iter().any(|word| word == "--help" || word == "-h" || word == "help") {
         command = with_flags_in_help(command);
     }
@@ -98,11 +99,12 @@ fn parse<Args: clap::Parser>(words: Vec<OsString>) -> Result<Option<(Args, Flags
     let has_value = |word: &str| word.starts_with('-') && spellings(true).any(|known| known == word);
     let (flags, others) = Flags::split(words.into_iter().map(respell), has_value)?;
     let known: Vec<String> = spellings(false).collect();
-    let error = match command
-        .try_get_matches_from_mut(&others)
-        .and_then(|mut matches| Args::from_arg_matches_mut(&mut matches))
-    {
-        Ok(args) => return Ok(Some((args, flags))),
+    let read = |mut matches| Ok((plugins::requested(&matches), Args::from_arg_matches_mut(&mut matches)?));
+    let error = match command.try_get_matches_from_mut(&others).and_then(read) {
+        Ok((libraries, args)) => {
+            logging::start()?;
+            return libraries.iter().try_for_each(|path| plugins::load(path)).map(|()| Some((args, flags)));
+        }
         Err(error) => error,
     };
     let culprit = error.get(ContextKind::InvalidArg).map(ToString::to_string).unwrap_or_default();

@@ -74,7 +74,7 @@ impl Flags {
     /// The same flags, with their relative paths taken to start at `folder`.
     pub fn relative_to(mut self, folder: &Path) -> Flags {
         for (flag, value) in &mut self.given {
-            if matches!(flag.takes, Takes::Path(_)) || flag.name == TARGET.name && value.ends_with(".toml") {
+            if matches!(flag.takes, Takes::Path(_) | Takes::Value("FILE")) || flag.name == TARGET.name && value.ends_with(".toml") {
                 *value = folder.join(&value).to_string_lossy().into();
             }
         }

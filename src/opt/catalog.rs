@@ -42,7 +42,7 @@ pub fn reference(cx: &Context, registry: &Registry) -> String {
         ["pass", "runs on", "what it does", "options", "contract"],
         registry.passes.iter().copied().map(pass_row),
     );
-    text += "\n## Named pipelines\n\nA plug-in may add passes to any of them. The empty ones exist for that alone.\n\n";
+    text += "\n## Named pipelines\n\nThe empty ones are the points where [plug-ins](plugins.md) add passes.\n\n";
     let rows = registry.pipelines.iter().map(|named| [code(named.name), flow(named.doc), code(flow(&named.text))]);
     text += &table(["name", "what it is", "text, with the default options"], rows);
     for dialect in cx.dialects() {
@@ -76,7 +76,7 @@ fn pass_row(pass: &PassDef) -> [String; 5] {
     let inexact = pass.inexact.then(|| "inexact on floats".into());
     let contract =
         [clause("takes", pass.needs_gone), clause("leaves", pass.leaves_gone), inexact].into_iter().flatten();
-    let level = if matches!(pass.run, Run::Module(_)) { "module" } else { "function" };
+    let level = if matches!(pass.run, Run::Function(_)) { "function" } else { "module" };
     [code(pass.name), level.into(), flow(pass.doc), joined(options, " "), joined(contract, "; ")]
 }
 

@@ -1,21 +1,20 @@
 //! The flags that watch a pipeline, which `aclspv compile` and `aclspv-opt` share. mlir-opt's spellings work too.
 
+use super::page::Page;
 use super::printing::{self, Printer};
+use super::reproducer::{Replay, Reproducer};
+use super::running::Runner;
 use super::timing::{Statistics, Timings};
 use super::verifying::Verifier;
 use super::{Tool, report};
 use crate::error::USAGE;
+use crate::flags::Flags;
 use crate::session::Session;
 use crate::{Error, Result};
 use aclspv_common::{Diagnostic, Loc};
 use aclspv_ir::manager::{Observer, Pipeline};
 use aclspv_ir::{Module, PassContext};
-use tracing_subscriber::filter::Targets;
-use tracing_subscriber::fmt::format::FmtSpan;
-use tracing_subscriber::layer::SubscriberExt;
-
-/// Holds a filter such as `info` or `aclspv_passes=trace`.
-const LOG_VARIABLE: &str = "ACLSPV_LOG";
+use std::path::PathBuf;
 
 #[derive(Clone, Debug, Default, clap::Args)]
 #[command(next_help_heading = "Watching the passes")]
@@ -25,6 +24,16 @@ pub struct Dumps {
     /// Verify the IR after each pass [default in aclspv-opt]
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     pub(super) verify_each: Option<bool>,
+    /// Interpret a launch after each pass, and name the first that changes its result.
+    /// LAUNCH is as for `aclspv run`: '--global 8 --arg range'
+    #[arg(long, value_name = "LAUNCH", allow_hyphen_values = true)]
+    pub(super) verify_by_running: Option<String>,
+    /// If a pass fails, leave its input here, for `aclspv-opt --run-reproducer`
+    #[arg(long, alias = "mlir-pass-pipeline-crash-reproducer", value_name = "FILE")]
+    reproducer: Option<PathBuf>,
+    /// Write a page with the source and every stage side by side
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
     /// Print the pipeline, as text that --pass-pipeline takes
     #[arg(long)]
     dump_pass_pipeline: bool,
@@ -37,28 +46,41 @@ pub struct Dumps {
 }
 
 impl Dumps {
-    pub(super) fn verifying_each() -> Dumps {
-        Dumps { verify_each: Some(true), ..Dumps::default() }
+    pub(super) fn verifying(launch: Option<String>) -> Dumps {
+        Dumps { verify_each: Some(true), verify_by_running: launch, ..Dumps::default() }
     }
 
-    fn tools(self) -> Vec<Box<dyn Tool>> {
+    /// All that a reproducer needs but its pipeline.
+    pub(super) fn replay(&self, flags: &Flags) -> Replay {
+        let flags = shlex::try_join(flags.words().iter().map(String::as_str)).unwrap_or_default();
+        Replay { pipeline: String::new(), flags, launch: self.verify_by_running.clone() }
+    }
+
+    fn tools(self, flags: &Flags) -> Result<Vec<Box<dyn Tool>>> {
         fn boxed(tool: Option<impl Tool + 'static>) -> Option<Box<dyn Tool>> {
             tool.map(|tool| Box::new(tool) as _)
         }
         let tools = [
             boxed(self.dump_pass_pipeline.then_some(PipelinePrinter)),
-            boxed(self.verify_each.unwrap_or_default().then_some(Verifier)),
+            boxed(self.reproducer.clone().map(|path| Reproducer::new(path, self.replay(flags)))),
+            boxed(self.verify_by_running.as_deref().map(Runner::new).transpose()?),
+            boxed(self.verify_each.unwrap_or(self.verify_by_running.is_some()).then_some(Verifier)),
+            boxed(self.html.map(Page::new)),
             boxed(Printer::new(self.printing)),
             boxed(self.pass_statistics.then(Statistics::default)),
         ];
-        tools.into_iter().flatten().collect()
+        Ok(tools.into_iter().flatten().collect())
     }
 }
 
 impl Session {
     /// Does `work` with the tools that `dumps` asks for. They report even if it fails.
-    pub fn with_dumps<T>(&mut self, dumps: Dumps, work: impl FnOnce(&mut Session) -> Result<T>) -> Result<T> {
-        start_logging()?;
+    pub fn with_dumps<T>(
+        &mut self,
+        dumps: Dumps,
+        flags: &Flags,
+        work: impl FnOnce(&mut Session) -> Result<T>,
+    ) -> Result<T> {
         for name in dumps.printing.pass_names() {
             let passes = self.registry().passes.into_iter().map(|pass| pass.name);
             if !passes.clone().any(|known| known == name) {
@@ -67,22 +89,12 @@ impl Session {
             }
         }
         self.tooling.timings = dumps.timing.then(Timings::starting_now);
-        self.tooling.tools = dumps.tools();
+        self.tooling.tools = dumps.tools(flags)?;
         let outcome = work(self);
         self.tooling.timings.take().inspect(|timings| report(&timings.table()));
-        let finished = self.tooling.tools.drain(..).try_for_each(|mut tool| tool.finish(&self.cx));
-        outcome.and_then(|value| finished.map(|()| value))
+        let finished: Vec<_> = self.tooling.tools.drain(..).map(|mut tool| tool.finish(&self.cx)).collect();
+        outcome.and_then(|value| finished.into_iter().collect::<Result>().map(|()| value))
     }
-}
-
-fn start_logging() -> Result {
-    let Ok(filter) = std::env::var(LOG_VARIABLE) else { return Ok(()) };
-    let filter: Targets = filter.parse().map_err(|error| Error::usage(format!("{LOG_VARIABLE}: {error}")))?;
-    let format = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_span_events(FmtSpan::CLOSE);
-    let format = format.with_timer(tracing_subscriber::fmt::time::uptime());
-    // A program that embeds the compiler may have a subscriber of its own, which then stays.
-    _ = tracing::subscriber::set_global_default(tracing_subscriber::registry().with(format).with(filter));
-    Ok(())
 }
 
 struct PipelinePrinter;

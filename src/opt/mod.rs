@@ -2,30 +2,52 @@
 //! Invariant: a tool that was not asked for costs nothing.
 
 mod catalog;
-mod command;
+pub mod command;
 mod dumps;
 mod file_test;
+mod graph;
+pub mod logging;
+mod page;
+pub mod plugins;
 mod printing;
+mod reduce;
+mod reproducer;
+mod running;
 mod timing;
 mod verifying;
 
-pub use command::main;
 pub use dumps::Dumps;
 
-use crate::Result;
 use crate::session::Session;
-use aclspv_ir::manager::{Observer, Pipeline, Registry};
+use crate::source::Source;
+use crate::{Error, Result};
+use aclspv_common::Loc;
+use aclspv_common::options::RuleFile;
+use aclspv_ir::manager::{Observer, Pipeline, Registry, Step};
 use aclspv_ir::{Context, Module, PassContext};
+use aclspv_passes::peephole;
+use aclspv_plugin::Plugin;
 use std::io::Write;
 use std::time::Instant;
 use timing::Timings;
 
 /// What a session runs its passes with.
-#[derive(Default)]
 pub struct Tooling {
+    plugins: Vec<Plugin>,
     /// The outermost comes first.
     tools: Vec<Box<dyn Tool>>,
     timings: Option<Timings>,
+}
+
+impl Tooling {
+    /// With the plug-ins that are installed by now, and no tools.
+    pub(crate) fn new() -> Tooling {
+        Tooling { plugins: plugins::installed(), tools: Vec::new(), timings: None }
+    }
+
+    pub fn context(&self) -> Context {
+        plugins::context(&self.plugins)
+    }
 }
 
 /// An observer that lives for a whole command.
@@ -35,8 +57,8 @@ trait Tool: Observer + Send {
         Ok(())
     }
 
-    /// Called with the module as the step at `index` left it.
-    fn failed(&mut self, _pipeline: &Pipeline, _index: usize, _pass: &mut PassContext, _module: &Module) {}
+    /// Called with the module as a step that failed left it.
+    fn failed(&mut self, _step: &Step, _pass: &mut PassContext, _module: &Module) {}
 
     /// Called when the command has done its work, or failed.
     fn finish(&mut self, _cx: &Context) -> Result {
@@ -50,12 +72,10 @@ type Fault = aclspv_common::Diagnostic;
 impl Session {
     /// Every pass and named pipeline that this session knows.
     pub fn registry(&self) -> Registry {
-        Registry {
-            passes: aclspv_passes::all().chain(aclspv_backend::PASSES).collect(),
-            pipelines: crate::pipeline::named(&self.options),
-        }
+        plugins::registry(&self.tooling.plugins, &self.options)
     }
 
+    /// Parses pipeline text.
     pub fn pipeline(&mut self, text: &str) -> Result<Pipeline> {
         let registry = self.registry();
         let parsed = Pipeline::parse(&mut self.cx, &registry, text);
@@ -69,15 +89,18 @@ impl Session {
     }
 
     fn run_pipeline(&mut self, module: &mut Module, pipeline: &Pipeline) -> Result {
+        let rules = self.options.rules.iter().try_for_each(|file| peephole::check_rules(&mut self.cx, file));
+        self.check(rules)?;
         let mut pass = PassContext::new(&mut self.cx, &self.options);
-        let Tooling { tools, timings } = &mut self.tooling;
+        let Tooling { plugins, tools, timings } = &mut self.tooling;
         if let Err(fault) = tools.iter_mut().try_for_each(|tool| tool.start(pipeline, &mut pass, module)) {
             return self.check(Err(fault));
         }
         let tools_in_order = tools.iter_mut().map(|tool| &mut **tool as &mut dyn Observer);
         let mut observers: Vec<_> = tools_in_order.chain(timings.as_mut().map(|timings| timings as _)).collect();
         if let Err(index) = pipeline.run(&mut pass, module, &mut observers) {
-            tools.iter_mut().for_each(|tool| tool.failed(pipeline, index, &mut pass, module));
+            plugins::name_culprit(plugins, &pipeline.steps[index], &mut pass.diagnostics);
+            tools.iter_mut().for_each(|tool| tool.failed(&pipeline.steps[index], &mut pass, module));
         }
         let diagnostics = pass.diagnostics;
         self.add(diagnostics)
@@ -93,6 +116,18 @@ impl Session {
         }
         outcome
     }
+}
+
+pub fn read_rules(path: &str) -> Result<RuleFile, Fault> {
+    let source = Source::read_from(&aclspv_frontend::preprocess::Disk, path.as_ref()).map_err(as_fault)?;
+    Ok(RuleFile { text: source.text().map_err(as_fault)?.to_string(), name: source.name })
+}
+
+/// The reverse of reporting, for an error that has no place.
+fn as_fault(error: Error) -> Fault {
+    let code = if error.is_usage() { crate::error::USAGE } else { "tool-failed" };
+    let Some(last) = error.diagnostics().last() else { return Fault::error(code, Loc::UNKNOWN, "a tool failed") };
+    last.notes.iter().fold(Fault::error(code, Loc::UNKNOWN, &last.message), |fault, note| fault.help(&note.message))
 }
 
 /// Writes to standard error, which may be gone.

@@ -1,13 +1,26 @@
 //! Prints the IR around passes, to standard error or to numbered files.
 
-use super::{Tool, report};
+use super::{Tool, as_fault, graph, report};
 use crate::output;
 use aclspv_common::diagnostic::Result;
-use aclspv_common::{Diagnostic, Loc};
 use aclspv_ir::manager::{Observer, Pipeline, Step};
 use aclspv_ir::text::{self, Style};
-use aclspv_ir::{Context, Module, PassContext};
+use aclspv_ir::{Module, PassContext};
+use aclspv_passes::peephole;
 use std::path::PathBuf;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
+enum View {
+    /// IR text
+    #[default]
+    Ir,
+    /// Control flow, for Graphviz
+    Cfg,
+    /// The call graph, for Graphviz
+    Calls,
+    /// Each function's e-graph after the peephole rules, for Graphviz
+    Egraph,
+}
 
 #[derive(Clone, Debug, Default, clap::Args)]
 #[group(id = "printing")]
@@ -36,6 +49,9 @@ pub struct Args {
     /// Print the source location of each operation
     #[arg(long, alias = "mlir-print-debuginfo")]
     print_locations: bool,
+    /// The form in which IR is printed
+    #[arg(long, value_name = "VIEW", default_value = "ir")]
+    print_as: View,
 }
 
 impl Args {
@@ -43,8 +59,14 @@ impl Args {
         self.print_ir_before.iter().chain(&self.print_ir_after).map(String::as_str)
     }
 
-    pub fn render(&self, cx: &Context, module: &Module) -> String {
-        text::print_with(cx, module, Style { locations: self.print_locations })
+    pub fn render(&self, pass: &PassContext, module: &Module) -> Result<String> {
+        let bodies = module.items.values().map(|item| &item.body).filter(|body| !body.is_empty());
+        match self.print_as {
+            View::Ir => Ok(text::print_with(pass.cx, module, Style { locations: self.print_locations })),
+            View::Cfg => Ok(graph::control_flow(pass.cx, module)),
+            View::Calls => Ok(graph::calls(module)),
+            View::Egraph => bodies.map(|body| peephole::graphviz(pass.cx, pass.options, body)).collect(),
+        }
     }
 
     fn names_a_moment(&self) -> bool {
@@ -82,30 +104,30 @@ impl Printer {
             return Ok(());
         };
         let stem = moment.replace(|character: char| !character.is_alphanumeric(), "-");
-        let path = folder.join(format!("{:03}-{stem}.ir", self.printed));
+        let extension = if self.args.print_as == View::Ir { "ir" } else { "dot" };
+        let path = folder.join(format!("{:03}-{stem}.{extension}", self.printed));
         self.printed += 1;
         let made = std::fs::create_dir_all(folder).map_err(|error| output::failure(folder, error));
-        made.and_then(|()| output::write(&path, text.as_bytes()))
-            .map_err(|error| Diagnostic::error("write-failed", Loc::UNKNOWN, &error.diagnostics()[0].message))
+        made.and_then(|()| output::write(&path, text.as_bytes())).map_err(as_fault)
     }
 
-    fn print_module(&mut self, moment: &str, cx: &Context, module: &Module) -> Result<()> {
-        self.print(moment, &self.args.render(cx, module))
+    fn print_module(&mut self, moment: &str, pass: &PassContext, module: &Module) -> Result<()> {
+        self.print(moment, &self.args.render(pass, module)?)
     }
 }
 
 impl Observer for Printer {
     fn before(&mut self, step: &Step, pass: &mut PassContext, module: &Module) -> Result<()> {
         let compares = self.args.print_ir_after_change && self.is_wanted_after(step);
-        self.earlier = compares.then(|| self.args.render(pass.cx, module));
+        self.earlier = compares.then(|| self.args.render(pass, module)).transpose()?;
         if self.args.print_ir_before_all || self.args.print_ir_before.iter().any(|name| name == step.def.name) {
-            self.print_module(&format!("before {}", step.def.name), pass.cx, module)?;
+            self.print_module(&format!("before {}", step.def.name), pass, module)?;
         }
         Ok(())
     }
 
     fn after(&mut self, step: &Step, pass: &mut PassContext, module: &Module) -> Result<()> {
-        let text = self.is_wanted_after(step).then(|| self.args.render(pass.cx, module));
+        let text = self.is_wanted_after(step).then(|| self.args.render(pass, module)).transpose()?;
         match text.filter(|text| Some(text) != self.earlier.as_ref()) {
             Some(text) => self.print(&format!("after {}", step.def.name), &text),
             None => Ok(()),
@@ -115,13 +137,12 @@ impl Observer for Printer {
 
 impl Tool for Printer {
     fn start(&mut self, _: &Pipeline, pass: &mut PassContext, module: &Module) -> Result<()> {
-        if self.prints_input { self.print_module("input", pass.cx, module) } else { Ok(()) }
+        if self.prints_input { self.print_module("input", pass, module) } else { Ok(()) }
     }
 
-    fn failed(&mut self, pipeline: &Pipeline, index: usize, pass: &mut PassContext, module: &Module) {
+    fn failed(&mut self, step: &Step, pass: &mut PassContext, module: &Module) {
         if self.args.print_ir_after_failure {
-            let printed =
-                self.print_module(&format!("after {} failed", pipeline.steps[index].def.name), pass.cx, module);
+            let printed = self.print_module(&format!("after {} failed", step.def.name), pass, module);
             pass.diagnostics.extend(printed.err());
         }
     }

@@ -114,7 +114,7 @@ impl<'a> Parser<'a> {
             let anchor = match (level, def.run) {
                 (Level::Module, _) => None,
                 (Level::Items(anchor), Run::Function(_)) => anchor,
-                (Level::Items(_), Run::Module(_)) => {
+                (Level::Items(_), _) => {
                     let error = error(format!("'{name}' runs on the whole module, not on one function"));
                     return Err(self.fault(at, error.help(format!("put it directly in '{MODULE}(..)'"))));
                 }

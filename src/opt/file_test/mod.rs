@@ -18,8 +18,8 @@ const SEPARATOR: &str = "// -----";
 /// `// NAME: text`
 #[derive(Clone, Copy)]
 pub(super) struct Directive<'a> {
-    name: &'a str,
-    text: &'a str,
+    pub name: &'a str,
+    pub text: &'a str,
     line: usize,
     /// Whether it follows code on its line.
     is_trailing: bool,
@@ -100,13 +100,19 @@ impl Case<'_> {
     }
 
     fn run(&self, flags: &Flags) -> Result<(), Failure> {
-        let is_known = |name: &str| matches!(name, "RUN" | "FLAGS" | "EXPECT" | "ERROR") || name.starts_with("CHECK");
+        let is_known =
+            |name: &str| matches!(name, "RUN" | "FLAGS" | "LAUNCH" | "EXPECT" | "ERROR") || name.starts_with("CHECK");
         if let Some(unknown) = self.directives.iter().find(|directive| !is_known(directive.name)) {
             return unknown.fails(format!("unknown directive '{}'", unknown.name));
         }
         let (checks, expectations, errors) = (self.named("CHECK"), self.named("EXPECT"), self.named("ERROR"));
-        if errors.is_empty() == (checks.is_empty() && expectations.is_empty()) {
-            return Err((self.first_line, "a case needs either ERROR lines, or CHECK or EXPECT lines".into()));
+        let states_a_result = !checks.is_empty() || !expectations.is_empty();
+        let is_sound = if errors.is_empty() { states_a_result || self.launch().is_some() } else { !states_a_result };
+        if !is_sound {
+            return Err((
+                self.first_line,
+                "a case needs either ERROR lines, or some of CHECK, EXPECT and LAUNCH".into(),
+            ));
         }
         let mut session = self.session(flags).map_err(|error| (self.first_line, error.to_string()))?;
         let (before, after) = match (self.transform(&mut session), errors.first()) {
@@ -123,6 +129,10 @@ impl Case<'_> {
             .map_err(|(line, why)| (line, format!("{why}\nThe passes gave:\n{printed}")))
     }
 
+    fn launch(&self) -> Option<String> {
+        self.named("LAUNCH").first().map(|directive| directive.text.into())
+    }
+
     fn session(&self, flags: &Flags) -> Result<Session> {
         let own = self.named("FLAGS").iter().map(|directive| directive.text).collect::<Vec<_>>().join(" ");
         Ok(Session::new(flags.followed_by(&Flags::parse(&own)?).options()?))
@@ -130,7 +140,7 @@ impl Case<'_> {
 
     /// The module before and after the passes.
     fn transform(&self, session: &mut Session) -> Result<(Module, Module)> {
-        session.with_dumps(Dumps::verifying_each(), |session| {
+        session.with_dumps(Dumps::verifying(self.launch()), &Flags::default(), |session| {
             let before = session.load(std::slice::from_ref(&self.source), &Disk)?;
             let mut after = before.clone();
             session.run_passes(&mut after, self.pipeline).map(|()| (before, after))

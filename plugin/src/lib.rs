@@ -1,0 +1,149 @@
+//! All that a plug-in needs: passes, analyses and dialects for aclspv. `docs/plugins.md` is the tutorial.
+//!
+//! A plug-in is a static [`Plugin`]. A program links it and calls `aclspv::plugin::install`, or a `cdylib` hands it
+//! to [`export!`] and the commands load it with `--load-pass-plugin`. Source that uses only what this crate documents
+//! keeps compiling from release to release. A built library does not carry over: it is refused until it is rebuilt.
+//!
+//! A loaded library has its own copy of every static, and its own `TypeId`s. Share neither with the host.
+
+#![warn(missing_docs)]
+
+#[doc(hidden)]
+pub mod border;
+
+pub use aclspv_common::diagnostic::Result;
+pub use aclspv_common::{Diagnostic, Loc};
+/// The built-in operations that a pass may match and build.
+pub mod dialects {
+    pub use aclspv_dialects::{arith, cf, func, gpu, math, mem, scf, vector};
+}
+/// Turns a closure on scalars into the meaning of an operation, for [`OpDef::eval`].
+pub mod meaning {
+    pub use aclspv_ir::eval::{Kernel, binary, ternary, unary};
+}
+/// Reading and changing the IR.
+pub use aclspv_ir::{
+    Attr, Attrs, Block, Body, Builder, Context, Item, Module, Op, Place, Region, SideTable, Space, Surroundings, Type,
+    Value,
+};
+/// Defining a dialect.
+pub use aclspv_ir::{AttrKind, Class, Count, Dialect, OpDef, OpKind, Proposal, Traits, ops};
+/// Defining a pass.
+pub use aclspv_ir::{PassContext, PassDef, PassOption};
+/// Events from here reach the host's log.
+pub use tracing;
+
+use aclspv_ir::Run;
+
+/// What a plug-in adds to the compiler.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Plugin {
+    /// What messages call it.
+    pub name: &'static str,
+    /// Its passes and analyses, which pipelines may then name.
+    pub passes: &'static [PassDef],
+    /// Its dialects, which IR text may then use.
+    pub dialects: &'static [&'static Dialect],
+    /// Pipeline text to run at points of the standard pipeline.
+    pub additions: &'static [(Point, &'static str)],
+}
+
+impl Plugin {
+    /// A plug-in that adds nothing yet.
+    pub const fn new(name: &'static str) -> Plugin {
+        Plugin { name, passes: &[], dialects: &[], additions: &[] }
+    }
+
+    /// Sets its passes.
+    pub const fn passes(self, passes: &'static [PassDef]) -> Plugin {
+        Plugin { passes, ..self }
+    }
+
+    /// Sets its dialects, each the `DIALECT` that [`ops!`] defines.
+    pub const fn dialects(self, dialects: &'static [&'static Dialect]) -> Plugin {
+        Plugin { dialects, ..self }
+    }
+
+    /// Sets what it adds to the standard pipeline. Plug-ins run there in the order in which they were installed.
+    pub const fn additions(self, additions: &'static [(Point, &'static str)]) -> Plugin {
+        Plugin { additions, ..self }
+    }
+}
+
+/// A place in the standard pipeline.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Point {
+    /// The `cl` dialect, as the front end made it.
+    Start,
+    /// Just below C: every variable is in memory, and every call is there.
+    BeforeOptimization,
+    /// Calls are inlined and variables are values. Pointers are still untyped.
+    AfterOptimization,
+    /// Arguments are bound, and pointers are indices.
+    BeforeSpirv,
+}
+
+impl Point {
+    /// Its name in pipeline text.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Point::Start => "at-start",
+            Point::BeforeOptimization => "before-optimization",
+            Point::AfterOptimization => "after-optimization",
+            Point::BeforeSpirv => "before-spirv",
+        }
+    }
+}
+
+/// A pass that runs on each function by itself.
+pub const fn function_pass(
+    name: &'static str,
+    doc: &'static str,
+    run: fn(&mut PassContext, &mut Body, Surroundings) -> Result<()>,
+) -> PassDef {
+    guarded(name, doc, Run::Function(run))
+}
+
+/// A pass that runs on the whole module.
+pub const fn module_pass(
+    name: &'static str,
+    doc: &'static str,
+    run: fn(&mut PassContext, &mut Module) -> Result<()>,
+) -> PassDef {
+    guarded(name, doc, Run::Module(run))
+}
+
+/// A pass that only reads. It reports through the diagnostics and statistics of its [`PassContext`].
+pub const fn analysis(
+    name: &'static str,
+    doc: &'static str,
+    run: fn(&mut PassContext, &Module) -> Result<()>,
+) -> PassDef {
+    guarded(name, doc, Run::Analysis(run))
+}
+
+const fn guarded(name: &'static str, doc: &'static str, run: Run) -> PassDef {
+    PassDef { guard: border::catch_panic, ..PassDef::new(name, doc, run) }
+}
+
+/// Makes a `cdylib` loadable: `export!(PLUGIN);`. A program may link only one crate that says this.
+#[macro_export]
+macro_rules! export {
+    ($plugin:expr) => {
+        // SAFETY: the names of these symbols are aclspv's own.
+        #[allow(unsafe_code)]
+        const _: () = {
+            #[unsafe(no_mangle)]
+            extern "C" fn aclspv_plugin_fingerprint() -> *const ::std::ffi::c_char {
+                $crate::border::fingerprint().into_raw()
+            }
+
+            #[unsafe(no_mangle)]
+            fn aclspv_plugin_connect(host: $crate::border::Host) -> $crate::border::Guest {
+                $crate::border::connect(host, $plugin)
+            }
+        };
+    };
+}
