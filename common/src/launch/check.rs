@@ -133,13 +133,13 @@ impl Launch<'_> {
 }
 
 fn check_buffer(arg: &Arg, parameter: &Argument) -> Result<(), String> {
-    let size = arg.bytes().len();
+    let (size, most) = (arg.bytes().len(), parameter.size_limit.unwrap_or(u32::MAX));
     match parameter.kind {
         ArgumentKind::UniformBuffer { max_size, .. } if size > max_size as usize => Err(format!(
             "has {size} bytes, but a uniform buffer holds {max_size}: compile with --constant-args storage"
         )),
-        ArgumentKind::StorageBuffer { .. } if u32::try_from(size).is_err() => {
-            Err(format!("has {size} bytes: a buffer of 4 GiB or more needs --addressing physical"))
+        ArgumentKind::StorageBuffer { .. } if size > most as usize => {
+            Err(format!("has {size} bytes, but the kernel can address {most}: compile with --addressing physical"))
         }
         _ => Ok(()),
     }
@@ -176,7 +176,9 @@ impl Arg<'_> {
 impl Grid {
     /// Refuses sizes that are 0, do not divide or are not the kernel's.
     pub fn check(&self, kernel: &Kernel) -> Result<()> {
-        if let Some(fixed) = kernel.workgroup_size.filter(|&fixed| fixed != self.local) {
+        let ids = kernel.workgroup_axis_spec_ids.unwrap_or_default();
+        let clashes = |fixed: &[u32; 3]| (0..3).any(|axis| ids[axis].is_none() && fixed[axis] != self.local[axis]);
+        if let Some(fixed) = kernel.workgroup_size.filter(clashes) {
             let (name, local) = (&kernel.name, self.local);
             return Err(refusal(format!("the work-group size of '{name}' is fixed at {fixed:?}, not {local:?}")));
         }

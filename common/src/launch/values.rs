@@ -19,6 +19,9 @@ impl Launch<'_> {
         set(kernel.workgroup_size_spec_ids.as_slice().as_flattened(), &self.grid.local);
         set(kernel.global_offset_spec_ids.as_slice().as_flattened(), &self.grid.offset);
         set(kernel.work_dim_spec_id.as_slice(), &[self.grid.dimensions]);
+        for (id, size) in kernel.workgroup_axis_spec_ids.iter().flatten().zip(self.grid.local) {
+            set(id.as_slice(), &[size]);
+        }
         for (parameter, arg) in kernel.args.iter().zip(&self.args) {
             match (&parameter.kind, arg) {
                 (ArgumentKind::Workgroup { spec_id, element_size }, Arg::Local(bytes)) => {
