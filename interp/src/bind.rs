@@ -23,10 +23,14 @@ pub struct Plan<'a> {
     pub objects: Objects<'a>,
     /// The object of each of the program's sources.
     pub sources: Vec<u64>,
+    /// The object of each argument.
+    pub holders: Vec<u64>,
     /// The bits of the entry point's parameters.
     pub arguments: Vec<u64>,
     /// What the private objects outside functions start with.
     pub private_words: Vec<u32>,
+    /// The local objects that start as zeros, and not undefined.
+    pub initialised: Vec<u64>,
     pub printf: Option<Bytes<'a>>,
     /// The bytes of local memory and of the globals that the module defines.
     owned_bytes: u64,
@@ -95,7 +99,7 @@ impl<'a> Binder<'a, '_, '_> {
             self.plan.sources.push(object);
         }
         self.relocate()?;
-        Ok((self.plan, write_backs))
+        Ok((Plan { holders, ..self.plan }, write_backs))
     }
 
     fn parameter(&self, index: usize) -> &Attrs {
@@ -249,6 +253,9 @@ impl<'a> Binder<'a, '_, '_> {
                 } else {
                     let size = size_of_object(attrs, self.spec, item.loc)?;
                     let first = attrs.get("init").and_then(Attr::as_bytes).unwrap_or_default();
+                    if space == Space::Local && attrs.has("init") {
+                        self.plan.initialised.push(self.plan.objects.0.len() as u64);
+                    }
                     (self.own(space, size, first)?, space, size, number("align").unwrap_or(1))
                 }
             }

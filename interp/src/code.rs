@@ -1,7 +1,7 @@
 //! The register bytecode. Vectors are taken apart, and a pointer is two registers: its object and its offset.
 //! Invariant: the order of the code is the order of execution. Lanes that part meet again at the lowest address.
 
-use aclspv_common::Loc;
+use aclspv_common::{Diagnostic, Loc};
 use aclspv_ir::eval::Kernel;
 use aclspv_ir::{Item, Name, OpKind, Space, Type};
 use indexmap::IndexMap;
@@ -35,7 +35,8 @@ pub struct Instruction {
 
 /// An instruction that takes a pointer has it as its first two inputs.
 pub enum Action {
-    Compute(Kernel, OpKind),
+    /// With the operation that it stands for, and the type of its result.
+    Compute(Kernel, OpKind, Type),
     /// Gives each output its input, in all lanes.
     Copy,
     /// The same, but spares the lanes that wait within this range.
@@ -53,17 +54,17 @@ pub enum Action {
     Call(u32),
     /// Calls the function that the input object stands for, which must have this signature.
     CallIndirect(Box<Signature>),
-    /// The one end of a function.
+    /// The one end of a function. The inputs are its results, which have been sent.
     Return,
     Discard,
     Unreachable,
 
     /// Gives the object of the frame's alloca with this index.
     Alloca(u32),
-    /// Reads a scalar of this type for each output.
-    Load(Type),
+    /// Reads a scalar for each output.
+    Load(Element),
     /// Writes the inputs after the pointer.
-    Store(Type),
+    Store(Element),
     /// Copies to the first pointer from the second, or clears where there is no second.
     Move(Box<Extent>),
     Atomic(Update, Type),
@@ -85,8 +86,28 @@ pub struct Cases {
     pub default: Address,
 }
 
+/// One scalar of an access, which as a whole promises `align`.
+#[derive(Clone, Copy)]
+pub struct Element {
+    pub ty: Type,
+    pub align: u32,
+    pub is_volatile: bool,
+}
+
+impl Element {
+    /// For an access that promises nothing.
+    pub fn plain(ty: Type) -> Element {
+        Element { ty: ty.scalar(), align: 1, is_volatile: false }
+    }
+
+    pub fn size(self) -> u32 {
+        self.ty.size().max(1)
+    }
+}
+
 pub struct Extent {
     pub size: u32,
+    pub align: u32,
     /// The bytes that hold no member, where that is known.
     pub padding: Option<Vec<Range<u32>>>,
 }
@@ -289,6 +310,15 @@ impl Action {
 }
 
 impl Variable {
+    /// Adds where it is declared, if that is known.
+    pub fn declared(&self, report: Diagnostic) -> Diagnostic {
+        if self.loc == Loc::UNKNOWN {
+            report
+        } else {
+            report.note(self.loc, format!("{} is declared here", self.describe()))
+        }
+    }
+
     /// How a message names it.
     pub fn describe(&self) -> String {
         self.name.as_ref().map_or_else(|| "an unnamed object".into(), |name| format!("'{name}'"))

@@ -7,9 +7,9 @@ mod lift;
 mod machine;
 mod schedule;
 mod settings;
+pub mod support;
 mod watch;
 
-pub use lift::{is_glsl_implemented, is_implemented};
 pub use settings::{LineCost, Outcome, Progress, Settings, Visit};
 
 use aclspv_common::diagnostic::Result;
@@ -88,7 +88,7 @@ fn try_run(cx: &Context, module: &Module, launch: &mut Launch, settings: &Settin
         bind::Binder { module, entry, record, program: &mut program, spec, settings, plan: Default::default() };
     let (plan, write_backs) = binder.bind(launch)?;
     let batches = Batches::new(grid, program.cooperates || program.waits)?;
-    let outcome = schedule::run(&program, &plan, batches, settings, sources);
+    let outcome = schedule::run(machine::Job { program: &program, plan: &plan, batches, settings, sources })?;
 
     write_backs.into_iter().for_each(|(copy, buffer)| copy.copy_to(0, buffer));
     let mut printed = vec![0; plan.printf.as_ref().map_or(0, |buffer| buffer.len())];

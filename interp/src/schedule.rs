@@ -1,13 +1,12 @@
 //! Spreads the batches of a launch over threads.
 //! Invariant: batches are claimed in order, so the fault that is reported is the first, however many threads run.
 
-use crate::bind::Plan;
-use crate::code::Program;
-use crate::machine::Machine;
-use crate::machine::batch::Batches;
+use crate::machine::{Job, Machine};
 use crate::watch::{self, Watchers};
-use crate::{Outcome, Settings};
-use aclspv_common::{Diagnostic, Loc, Sources};
+use crate::{Outcome, Progress};
+use aclspv_common::diagnostic::Result;
+use aclspv_common::{Diagnostic, Loc};
+use std::panic::resume_unwind;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -24,37 +23,32 @@ struct Share {
 }
 
 struct Schedule<'a> {
-    program: &'a Program<'a>,
-    plan: &'a Plan<'a>,
-    settings: &'a Settings<'a>,
-    batches: Batches,
+    job: Job<'a>,
     threads: u64,
     next: AtomicU64,
     /// The batches before this are to be run. A fault lowers it.
     end: AtomicU64,
 }
 
-pub fn run(program: &Program, plan: &Plan, batches: Batches, settings: &Settings, sources: &Sources) -> Outcome {
-    let mut watchers = match watch::all(program, plan, batches, settings, sources) {
-        Ok(watchers) => watchers,
-        Err(refusal) => return refusal.into(),
-    };
+pub fn run(job: Job) -> Result<Outcome> {
+    let Job { settings, batches, plan, .. } = job;
     // What is watched or printed comes in the order of the groups.
     let threads = match settings.threads {
-        _ if !watchers.is_empty() || plan.printf.is_some() || batches.count() == 1 => 1,
+        _ if settings.is_watched() || plan.printf.is_some() || batches.count() == 1 => 1,
         0 => std::thread::available_parallelism().map_or(1, usize::from),
         threads => threads,
     };
     let (threads, end) = (batches.count().min(threads as u64), AtomicU64::new(batches.count()));
-    let schedule = Schedule { program, plan, settings, batches, threads, next: AtomicU64::new(0), end };
+    let schedule = Schedule { job, threads, next: AtomicU64::new(0), end };
+    let machine = Machine::new(job, threads > 1);
+    let mut watchers = watch::all(&machine)?;
     let shares = std::thread::scope(|scope| {
+        let help = || schedule.work(Machine::new(job, true), &mut Vec::new(), None);
         // A thread that cannot be started leaves its work to the others.
-        let spawn = |_| std::thread::Builder::new().spawn_scoped(scope, || schedule.work(&mut Vec::new(), false)).ok();
-        let helpers: Vec<_> = (1..threads).filter_map(spawn).collect();
-        let mut shares = vec![schedule.work(&mut watchers, true)];
-        shares.extend(
-            helpers.into_iter().map(|helper| helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))),
-        );
+        let helpers: Vec<_> =
+            (1..threads).filter_map(|_| std::thread::Builder::new().spawn_scoped(scope, help).ok()).collect();
+        let mut shares = vec![schedule.work(machine, &mut watchers, settings.progress)];
+        shares.extend(helpers.into_iter().map(|helper| helper.join().unwrap_or_else(|panic| resume_unwind(panic))));
         shares
     });
 
@@ -72,16 +66,15 @@ pub fn run(program: &Program, plan: &Plan, batches: Batches, settings: &Settings
         outcome.discarded.extend(share.discarded);
     }
     outcome.discarded.sort_unstable();
-    outcome
+    Ok(outcome)
 }
 
 impl Schedule<'_> {
-    fn work(&self, watchers: &mut Watchers, reports_progress: bool) -> Share {
-        let mut machine = Machine::new(self.program, self.plan, self.batches, self.settings, self.threads > 1);
+    fn work(&self, mut machine: Machine, watchers: &mut Watchers, progress: Option<Progress>) -> Share {
+        let Job { program, batches, .. } = self.job;
         let mut share = Share::default();
         // A group that waits for the one before must not be queued in front of it.
-        let claim =
-            if self.program.waits { 1 } else { (self.batches.count() / (16 * self.threads)).clamp(1, MAX_CLAIM) };
+        let claim = if program.waits { 1 } else { (batches.count() / (16 * self.threads)).clamp(1, MAX_CLAIM) };
         let claims = std::iter::repeat_with(|| self.next.fetch_add(claim, Relaxed));
         for batch in claims.flat_map(|first| first..first + claim).take_while(|&batch| batch < self.end.load(Relaxed)) {
             if let Err(fault) = machine.run(batch, watchers) {
@@ -92,8 +85,8 @@ impl Schedule<'_> {
             if batch == 0 && machine.alive.contains(0) {
                 share.results = machine.results();
             }
-            if let Some(progress) = self.settings.progress.filter(|_| reports_progress) {
-                progress(((batch + 1) * self.batches.groups_each as u64).min(self.batches.groups), self.batches.groups);
+            if let Some(progress) = progress {
+                progress(((batch + 1) * batches.groups_each as u64).min(batches.groups), batches.groups);
             }
         }
         Share { stray: machine.stray, discarded: machine.discarded, ..share }

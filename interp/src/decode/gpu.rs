@@ -2,7 +2,7 @@
 
 use super::memory::stepper;
 use super::{Decoder, unimplemented};
-use crate::code::{Action, Collective, Given, Id, ImageAction, Interface, Scope, Slot, Slots, Source, widths};
+use crate::code::{Action, Collective, Element, Given, Id, ImageAction, Interface, Scope, Slot, Slots, Source, widths};
 use aclspv_common::diagnostic::Result;
 use aclspv_dialects::spirv::enums::StorageClass;
 use aclspv_dialects::{arith, gpu, mem};
@@ -105,13 +105,13 @@ impl Decoder<'_, '_> {
             attrs.int("size").zip(attrs.int("offset")).map_or((size, 0), |(size, offset)| (size as u32, offset));
         let mut pointer = self.pointer_to(Source::Stage { is_output, place, size }, &place.to_string(), self.loc);
         let step = [self.constant(offset as u64, false), self.program.given(Given::Id(Id::Linear), false)];
-        pointer[1] = self.produce(Action::Compute(stepper(size, |index: u32| index), mem::OFFSET), &step, false);
+        pointer[1] = self.compute(stepper(size, |index: u32| index), mem::OFFSET, &step, Type::I32);
         pointer
     }
 
     fn stage_input(&mut self, value: Value, attrs: &Attrs, ty: Type) -> Result<()> {
         let (pointer, outputs) = (self.stage_pointer(attrs, false, ty), self.define(value)?);
-        self.emit(Action::Load(self.body.ty(value).scalar()), &pointer, &outputs);
+        self.emit(Action::Load(Element::plain(self.body.ty(value))), &pointer, &outputs);
         Ok(())
     }
 
@@ -122,7 +122,7 @@ impl Decoder<'_, '_> {
         };
         let mut inputs = self.stage_pointer(attrs, true, body.ty(value));
         inputs.extend(self.slots(value));
-        self.emit(Action::Store(body.ty(value).scalar()), &inputs, &[]);
+        self.emit(Action::Store(Element::plain(body.ty(value))), &inputs, &[]);
         Ok(())
     }
 
@@ -149,7 +149,7 @@ impl Decoder<'_, '_> {
                     let is_vertical = kind == gpu::DERIVATIVE_Y;
                     let ends = [true, false]
                         .map(|is_second| self.collective(Collective::Quad { is_vertical, is_second }, &[input]));
-                    self.produce(Action::Compute(self.kernel(arith::SUBF, ty), arith::SUBF), &ends, input.is_wide)
+                    self.compute(self.kernel(arith::SUBF, ty), arith::SUBF, &ends, ty)
                 }
             });
         }

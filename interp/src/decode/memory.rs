@@ -2,7 +2,7 @@
 
 use super::control::WHILE_LIVE;
 use super::{Decoder, unimplemented};
-use crate::code::{Action, Alloca, Extent, Given, Slot, Slots, Source, Update};
+use crate::code::{Action, Alloca, Element, Extent, Given, Slot, Slots, Source, Update};
 use aclspv_common::Loc;
 use aclspv_common::diagnostic::Result;
 use aclspv_dialects::{arith, func, mem};
@@ -29,9 +29,9 @@ impl Decoder<'_, '_> {
         let (body, operands) = (self.body, self.body.operands(op));
         let result = match body.kind(op) {
             mem::ALLOCA => return self.alloca(op),
-            mem::STORE => return self.store(operands[0], operands[1]),
+            mem::STORE => return self.store(op, operands[0], operands[1]),
             mem::COPY | mem::ZERO => return self.block_move(op),
-            mem::LOAD => self.load(operands[0], body.ty(body.result(op))),
+            mem::LOAD => self.load(op, operands[0], body.ty(body.result(op))),
             mem::ADDRESS => self.global(body.attrs(op).symbol("symbol").map_or("", |name| name))?,
             mem::OFFSET => {
                 let pointer = self.slots(operands[0]);
@@ -120,19 +120,27 @@ impl Decoder<'_, '_> {
         if is_physical { Type::I64 } else { Type::int(8 * mem::size_of(self.request.module, pointer)) }
     }
 
-    fn load(&mut self, pointer: Value, ty: Type) -> Slots {
+    fn element(&self, access: Op, ty: Type) -> Element {
+        Element {
+            ty: ty.scalar(),
+            align: mem::align(self.body, access),
+            is_volatile: mem::is_volatile(self.body, access),
+        }
+    }
+
+    fn load(&mut self, op: Op, pointer: Value, ty: Type) -> Slots {
         let stored = if ty.is_pointer() && !self.promoted.contains_key(&pointer) { self.address_type(ty) } else { ty };
         let outputs = self.fresh_for(&[stored]);
         if let Some((variable, _)) = self.promoted.get(&pointer).cloned() {
             self.copy(&variable, &outputs);
         } else {
             let inputs = self.slots(pointer);
-            self.emit(Action::Load(stored.scalar()), &inputs, &outputs);
+            self.emit(Action::Load(self.element(op, stored)), &inputs, &outputs);
         }
         if stored == ty { outputs } else { self.pointer_at(outputs[0]) }
     }
 
-    fn store(&mut self, pointer: Value, value: Value) -> Result<()> {
+    fn store(&mut self, op: Op, pointer: Value, value: Value) -> Result<()> {
         let (mut ty, mut slots) = (self.body.ty(value), self.slots(value));
         if let Some((registers, variable)) = self.promoted.get(&pointer).cloned() {
             self.emit(Action::Assign(WHILE_LIVE), &slots, &registers);
@@ -146,7 +154,7 @@ impl Decoder<'_, '_> {
             slots = Slots::from_elem(self.produce(Action::ToInt(ty), &slots, ty == Type::I64), 1);
         }
         slots.insert_many(0, self.slots(pointer));
-        self.emit(Action::Store(ty.scalar()), &slots, &[]);
+        self.emit(Action::Store(self.element(op, ty)), &slots, &[]);
         Ok(())
     }
 
@@ -157,7 +165,11 @@ impl Decoder<'_, '_> {
             attrs.has("padding").then(|| bounds.as_chunks().0.iter().map(|&[start, end]| start..end).collect());
         let size = crate::bind::size_of_object(attrs, self.request.spec, self.loc)?;
         let pointers = self.all_slots(self.body.operands(op));
-        self.emit(Action::Move(Box::new(Extent { size, padding })), &pointers, &[]);
+        self.emit(
+            Action::Move(Box::new(Extent { size, align: mem::align(self.body, op).max(1), padding })),
+            &pointers,
+            &[],
+        );
         Ok(())
     }
 
@@ -192,7 +204,7 @@ impl Decoder<'_, '_> {
                 (stepper(stride, move |index: i32| (index << (32 - bits) >> (32 - bits)) as u32), self.slots(index)[0])
             }
         };
-        pointer[1] = self.produce(Action::Compute(kernel, mem::OFFSET), &[pointer[1], operand], false);
+        pointer[1] = self.compute(kernel, mem::OFFSET, &[pointer[1], operand], Type::I32);
         pointer
     }
 
@@ -207,17 +219,17 @@ impl Decoder<'_, '_> {
                 return self.produce(Action::IsIn(space), &inputs, false);
             }
             mem::EQ => {
-                let objects = Action::Compute(self.kernel(arith::EQ, Type::I64), kind);
-                let is_same_object = self.produce(objects, &[inputs[0], inputs[2]], false);
+                let objects = self.kernel(arith::EQ, Type::I64);
+                let is_same_object = self.compute(objects, kind, &[inputs[0], inputs[2]], ty);
                 let offsets = eval::ternary(|is_same_object: bool, a: u32, b: u32| is_same_object & (a == b));
-                return self.produce(Action::Compute(offsets, kind), &[is_same_object, inputs[1], inputs[3]], false);
+                return self.compute(offsets, kind, &[is_same_object, inputs[1], inputs[3]], ty);
             }
             // By distance, so that a pointer which has stepped before its object is still below it.
             mem::LT => eval::binary(|a: i32, b: i32| a.wrapping_sub(b) < 0),
             _ if is_wide => eval::binary(|a: i32, b: i32| i64::from(a.wrapping_sub(b))),
             _ => eval::binary(move |a: u32, b: u32| a.wrapping_sub(b) & ty.mask() as u32),
         };
-        self.produce(Action::Compute(kernel, kind), &[inputs[1], inputs[3]], is_wide)
+        self.compute(kernel, kind, &[inputs[1], inputs[3]], ty)
     }
 }
 

@@ -156,14 +156,17 @@ impl<'a, 'm> Decoder<'a, 'm> {
 
     fn function(mut self, item: &Item) -> Result<Function> {
         self.parameters(item)?;
+        if self.request.is_traced {
+            self.body.params().iter().for_each(|&param| self.note(param));
+        }
         self.end = self.landing(&item.results);
         self.region(self.body.root())?;
 
-        self.loc = Loc::UNKNOWN;
+        self.loc = item.loc;
         let end = std::mem::take(&mut self.end);
         self.bind(end.label);
         self.send(&end.slots);
-        self.emit(Action::Return, &[], &[]);
+        self.emit(Action::Return, &end.slots, &[]);
 
         let (start, first_slot) = (self.function.start, self.program.slot_count);
         let code = &mut self.program.code[start as usize..];
@@ -229,7 +232,7 @@ impl<'a, 'm> Decoder<'a, 'm> {
             };
             let Some(kernel) = kernel else { return self.refuse(op) };
             let inputs: Slots = operands.iter().map(|slots| slots[lane.min(slots.len() - 1)]).collect();
-            self.emit(Action::Compute(kernel, kind), &inputs, &[output]);
+            self.emit(Action::Compute(kernel, kind, body.ty(result).scalar()), &inputs, &[output]);
         }
         Ok(())
     }
@@ -249,6 +252,10 @@ impl<'a, 'm> Decoder<'a, 'm> {
         let output = self.fresh(is_wide);
         self.emit(action, inputs, &[output]);
         output
+    }
+
+    fn compute(&mut self, kernel: Kernel, kind: OpKind, inputs: &[Slot], ty: Type) -> Slot {
+        self.produce(Action::Compute(kernel, kind, ty), inputs, ty.bits() == 64)
     }
 
     fn copy(&mut self, from: &[Slot], to: &[Slot]) {

@@ -87,14 +87,14 @@ impl Lifter<'_> {
                 return Err(unimplemented(item.loc, format_args!("the array of descriptors '{symbol}'")));
             }
             let layout = self.layout(pointee, item.loc)?;
-            let attrs = self.variable_attrs(item, &layout, space)?;
+            let attrs = self.variable_attrs(item, &layout)?;
             let global = Item::new(self.scratch.def(mem::GLOBAL), name.clone(), item.loc, vec![Type::pointer(space)]);
             self.lifted.insert(Item { attrs, ..global });
         }
         Ok((name, space))
     }
 
-    fn variable_attrs(&mut self, item: &Item, layout: &Layout, space: Space) -> Result<Attrs> {
+    fn variable_attrs(&mut self, item: &Item, layout: &Layout) -> Result<Attrs> {
         let decorations = spirv::decorations(&item.attrs);
         let attrs = Attrs::of("name", Attr::Str(item.name.clone()));
         if let Some(binding) = decorations.int("Binding") {
@@ -110,7 +110,7 @@ impl Lifter<'_> {
                 self.constant(&symbol)?.ok_or_else(|| unimplemented(item.loc, "a variable that starts as a pointer"))?
             }
             Some(Operand::Constant(ty, bits)) => (0..ty.lanes()).map(|_| (ty.scalar(), bits)).collect(),
-            _ => return Ok(if space == Space::Private { attrs.with("undefined", ()) } else { attrs }),
+            _ => return Ok(attrs),
         };
         Ok(attrs.with("init", Attr::Bytes(bytes_of(layout, &scalars).into())))
     }

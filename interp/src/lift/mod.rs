@@ -85,10 +85,8 @@ impl Lifter<'_> {
     }
 }
 
-/// Whether the interpreter knows the instruction with this opcode. It may still refuse some of its forms.
-pub fn is_implemented(opcode: u32) -> bool {
+pub fn knows(opcode: Opcode) -> bool {
     use Opcode::*;
-    let Some(opcode) = Opcode::from_u32(opcode) else { return false };
     // The reader turns these into the shape of the module, and leaves nothing of them to run.
     let is_structure = matches!(
         opcode,
@@ -137,7 +135,6 @@ pub fn is_implemented(opcode: u32) -> bool {
     is_structure || globals::initial(opcode).is_some() || table::rule(opcode).is_some()
 }
 
-/// The same for an instruction of `GLSL.std.450`.
-pub fn is_glsl_implemented(instruction: u32) -> bool {
-    GlslStd450Op::from_u32(instruction).and_then(glsl::rule).is_some()
+pub fn knows_glsl(instruction: GlslStd450Op) -> bool {
+    glsl::rule(instruction).is_some()
 }

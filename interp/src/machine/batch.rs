@@ -67,6 +67,18 @@ impl Batches {
         [0, 1, 2].map(|axis| id[axis].wrapping_add(self.grid.offset[axis]))
     }
 
+    /// The batch and the lane of an invocation, if the launch has it.
+    pub fn locate(&self, invocation: [u32; 3]) -> Option<(u64, usize)> {
+        let (grid, mut group, mut local) = (&self.grid, 0, 0);
+        for axis in (0..3).rev() {
+            let id = invocation[axis].checked_sub(grid.offset[axis]).filter(|&id| id < grid.global[axis])?;
+            group = group * u64::from(grid.groups()[axis]) + u64::from(id / grid.local[axis]);
+            local = local * grid.local[axis] + id % grid.local[axis];
+        }
+        let each = self.groups_each as u64;
+        Some((group / each, (group % each) as usize * self.group_size + local as usize))
+    }
+
     pub fn linear_id(&self, batch: u64, lane: usize) -> u64 {
         let axes = self.global_id(batch, lane).into_iter().zip(self.grid.global);
         axes.rfold(0, |index, (id, size)| index * u64::from(size) + u64::from(id))

@@ -85,6 +85,18 @@ impl Texture<'_> {
 }
 
 impl ImageAction {
+    /// The coordinates of a lane that reads or writes outside its image.
+    pub fn misses(self, state: &State, Instruction { inputs, .. }: &Instruction, lane: usize) -> Option<Vec<i32>> {
+        let Storage::Image(image) = &state.objects.get(state.bits(inputs[0], lane)).storage else { return None };
+        let coordinates = match self {
+            ImageAction::Read => &inputs[1..],
+            ImageAction::Write => &inputs[1..inputs.len() - 4],
+            _ => return None,
+        };
+        let at = || coordinates.iter().map(|&slot| state.bits(slot, lane) as u32);
+        at().zip(image.size).any(|(at, size)| at >= size).then(|| at().map(|at| at as i32).collect())
+    }
+
     /// What one lane gets, or `None` if it names no texel of an image.
     fn in_lane(self, state: &State, instruction: &Instruction, lane: usize) -> Option<[u32; 4]> {
         let storage = |index: usize| &state.objects.get(state.bits(instruction.inputs[index], lane)).storage;

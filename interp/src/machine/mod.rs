@@ -14,9 +14,9 @@ pub mod state;
 use crate::Settings;
 use crate::bind::Plan;
 use crate::code::{Action, Address, Cases, Given, Instruction, Program, Signature, Slot};
-use crate::watch::Watchers;
+use crate::watch::{Watchers, is_users};
 use aclspv_common::diagnostic::Result;
-use aclspv_common::{Diagnostic, Loc};
+use aclspv_common::{Diagnostic, Loc, Sources};
 use aclspv_ir::Space;
 use atomic::Atomic;
 use batch::{Batches, Ids};
@@ -29,6 +29,16 @@ use state::{Part, State};
 
 /// How deep calls may nest.
 pub const MAX_CALL_DEPTH: usize = 200_000;
+
+/// All that the threads of a run share.
+#[derive(Clone, Copy)]
+pub struct Job<'a> {
+    pub program: &'a Program<'a>,
+    pub plan: &'a Plan<'a>,
+    pub batches: Batches,
+    pub settings: &'a Settings<'a>,
+    pub sources: &'a Sources,
+}
 
 pub struct Machine<'a> {
     pub program: &'a Program<'a>,
@@ -45,19 +55,14 @@ pub struct Machine<'a> {
     pub stray: Option<(u64, Loc)>,
     ids: Ids,
     callers: Vec<(Address, usize)>,
-    settings: &'a Settings<'a>,
+    pub settings: &'a Settings<'a>,
+    pub sources: &'a Sources,
     /// Other threads run too.
     is_contended: bool,
 }
 
 impl<'a> Machine<'a> {
-    pub fn new(
-        program: &'a Program,
-        plan: &'a Plan,
-        batches: Batches,
-        settings: &'a Settings,
-        is_contended: bool,
-    ) -> Self {
+    pub fn new(Job { program, plan, batches, settings, sources }: Job<'a>, is_contended: bool) -> Self {
         let mut objects = plan.objects.clone();
         for object in objects.0.iter_mut().filter(|object| object.space == Space::Local) {
             object.storage = Storage::Shared(Bytes::owned(&[], object.size.next_multiple_of(4) as usize));
@@ -83,6 +88,7 @@ impl<'a> Machine<'a> {
             batches,
             state,
             settings,
+            sources,
             is_contended,
         }
     }
@@ -122,6 +128,22 @@ impl<'a> Machine<'a> {
         }
     }
 
+    /// How a message names a lane of this batch.
+    pub fn describe(&self, lane: usize) -> String {
+        self.batches.describe(self.batch, lane)
+    }
+
+    /// An address in the current function, and then those of the calls that have led to it.
+    pub fn call_path(&self, here: Address) -> impl Iterator<Item = Address> {
+        std::iter::once(here).chain(self.callers.iter().skip(1).rev().map(|caller| caller.0 - 1))
+    }
+
+    /// `loc`, or the user's call of the built-in function that it is in.
+    fn users(&self, loc: Loc) -> Loc {
+        let calls = self.call_path(0).skip(1).map(|address| self.program.code[address as usize].loc);
+        std::iter::once(loc).chain(calls).find(|&loc| is_users(self.sources, loc)).unwrap_or(loc)
+    }
+
     /// The bits of what the entry point has returned in the first lane.
     pub fn results(&self) -> Vec<u64> {
         let mut slots = self.program.transfers.iter();
@@ -142,7 +164,7 @@ impl<'a> Machine<'a> {
         let Instruction { action, inputs, outputs, loc, .. } = instruction;
         let (state, flow) = (&mut self.state, &mut self.flow);
         match action {
-            Action::Compute(kernel, _) => {
+            Action::Compute(kernel, ..) => {
                 let registers = &state.registers;
                 let operand = |index| {
                     inputs.get(index).map_or(NO_OPERAND, |slot: &Slot| (&registers[slot.index as usize], slot.is_wide))
@@ -190,16 +212,16 @@ impl<'a> Machine<'a> {
         let (state, flow, active) = (&mut self.state, &self.flow, &self.flow.active);
         match action {
             &Action::Alloca(index) => state.set(outputs[0], Lanes::Same(state.alloca(index))),
-            Action::Load(ty) => {
+            Action::Load(element) => {
                 let pointer = state.pointer(inputs);
-                for (&output, part) in outputs.iter().zip(Part::each(ty.size().max(1))) {
+                for (&output, part) in outputs.iter().zip(Part::each(element.size())) {
                     let value = state.load(&pointer, part, active);
                     state.set(output, value);
                 }
             }
-            Action::Store(ty) => {
+            Action::Store(element) => {
                 let pointer = state.pointer(inputs);
-                for (&input, part) in inputs[2..].iter().zip(Part::each(ty.size().max(1))) {
+                for (&input, part) in inputs[2..].iter().zip(Part::each(element.size())) {
                     state.store(&pointer, part, &state.get(input).clone(), flow);
                 }
             }
@@ -218,8 +240,8 @@ impl<'a> Machine<'a> {
             Action::Image(image) => state.has_strayed |= !image.run(state, instruction, active).is_empty(),
             _ => self.convert_pointer(instruction),
         }
-        if self.state.has_strayed {
-            self.stray.get_or_insert((self.batch, *loc));
+        if self.state.has_strayed && self.stray.is_none() {
+            self.stray = Some((self.batch, self.users(*loc)));
         }
     }
 
@@ -245,7 +267,7 @@ impl<'a> Machine<'a> {
         if let Some(bits) = condition.same() {
             return flow.jump(if bits != 0 { then } else { otherwise });
         }
-        let (taken, mut rest) = (condition.nonzero(&flow.active), flow.active);
+        let (taken, mut rest) = (condition.nonzero(&flow.active, false), flow.active);
         rest.remove(&taken);
         if taken.is_empty() || rest.is_empty() {
             return flow.jump(if rest.is_empty() { then } else { otherwise });
@@ -322,16 +344,16 @@ impl<'a> Machine<'a> {
     #[inline]
     fn limit_steps(&mut self, loc: Loc) -> Result<()> {
         let Some(lane) = self.flow.overrun() else { return Ok(()) };
-        let (who, limit) = (self.batches.describe(self.batch, lane), self.settings.max_steps);
+        let (who, limit) = (self.describe(lane), self.settings.max_steps);
         let message = format!("{who} has run more than {limit} instructions, and may be in an infinite loop");
-        Err(Diagnostic::error("infinite-loop", loc, message)
+        Err(Diagnostic::error("infinite-loop", self.users(loc), message)
             .help("raise the limit with --max-steps, or give 0 for none"))
     }
 
     /// An error that stops the run, blamed on the first active lane.
     #[cold]
     fn fault(&self, code: &'static str, loc: Loc, what: &str) -> Diagnostic {
-        let who = self.batches.describe(self.batch, self.flow.active.lanes().next().unwrap_or(0));
-        Diagnostic::error(code, loc, format!("{who} {what}"))
+        let who = self.describe(self.flow.active.lanes().next().unwrap_or(0));
+        Diagnostic::error(code, self.users(loc), format!("{who} {what}"))
     }
 }

@@ -46,11 +46,12 @@ impl Lanes {
         }
     }
 
-    /// The lanes of `mask` in which a narrow value is not 0.
-    pub fn nonzero(&self, mask: &Mask) -> Mask {
+    /// The lanes of `mask` in which the value is not 0.
+    pub fn nonzero(&self, mask: &Mask, is_wide: bool) -> Mask {
         match self {
             Lanes::Same(0) => mask.none(),
             Lanes::Same(_) => *mask,
+            Lanes::Row(_) if is_wide => mask.filter(|lane| self.get::<u64>(lane) != 0),
             Lanes::Row(row) => vectorised(
                 #[inline(always)]
                 || {

@@ -122,8 +122,14 @@ impl<'a> State<'a> {
         }
     }
 
-    pub fn leave(&mut self, functions: &[Function]) {
-        let Some(frame) = self.frames.pop() else { return };
+    /// How many calls are in progress.
+    pub fn depth(&self) -> usize {
+        self.frames.len()
+    }
+
+    /// Gives whether there was a call to leave.
+    pub fn leave(&mut self, functions: &[Function]) -> bool {
+        let Some(frame) = self.frames.pop() else { return false };
         self.objects.0.truncate(frame.first_object);
         self.words.drain(frame.first_word..).for_each(|word| self.rows.release(word));
         self.calls[frame.function as usize] -= 1;
@@ -132,11 +138,33 @@ impl<'a> State<'a> {
             let saved = self.saved.drain(self.saved.len() - registers.len()..);
             registers.iter_mut().zip(saved).for_each(|(register, value)| self.rows.set(register, value));
         }
+        true
     }
 
     /// The object of the current call's alloca with this index.
     pub fn alloca(&self, index: u32) -> u64 {
         (self.frames.last().map_or(0, |frame| frame.first_object) + index as usize) as u64
+    }
+
+    /// Sets each word of a private object.
+    pub fn fill_private(&mut self, number: u64, word: u32) {
+        let object = self.objects.get(number);
+        if let Storage::Private { first, .. } = object.storage {
+            let words = &mut self.words[first..][..object.size.div_ceil(4) as usize];
+            words.iter_mut().for_each(|old| self.rows.set(old, Lanes::Same(word.into())));
+        }
+    }
+
+    /// One byte, as a lane would read it.
+    pub fn peek(&self, number: u64, offset: u32, lane: usize) -> u8 {
+        let object = self.objects.get(number);
+        match &object.storage {
+            Storage::Shared(bytes) => bytes.read::<u8>(offset as usize).unwrap_or(0) as u8,
+            Storage::Private { first, .. } if offset < object.size => {
+                (self.words[first + offset as usize / 4].get::<u32>(lane) >> (offset % 4 * 8)) as u8
+            }
+            _ => 0,
+        }
     }
 
     #[inline]

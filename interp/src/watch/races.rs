@@ -1,0 +1,292 @@
+//! Finds data races in local and global memory. Lock step hides a missing barrier, so the order of execution says
+//! nothing: each word remembers its last write and two reads, with when they came among the barriers.
+
+use super::access::{Access, Kind, byte_written};
+use super::check::Findings;
+use crate::code::{Address, Instruction, Scope};
+use crate::machine::Machine;
+use crate::machine::mask::MAX_LANES;
+use crate::machine::objects::Storage;
+use aclspv_common::Diagnostic;
+use aclspv_dialects::gpu::{FENCE_GLOBAL, FENCE_LOCAL};
+use aclspv_ir::Space;
+use aclspv_ir::eval::CHUNK;
+
+/// It ticks at each batch, barrier and fence. It is never 0 at an access.
+type Clock = u32;
+
+/// An access, packed from the low end: its lane, whether it is atomic, its site and its clock. 0 is none.
+#[derive(Clone, Copy)]
+struct Mark(u64);
+
+impl Mark {
+    const ATOMIC: u64 = MAX_LANES as u64;
+    const SITE: u32 = MAX_LANES.ilog2() + 1;
+
+    fn new(clock: Clock, site: Address, is_atomic: bool) -> Mark {
+        let site = site.min(u32::MAX >> Mark::SITE) << Mark::SITE;
+        Mark(u64::from(clock) << 32 | u64::from(site) | if is_atomic { Mark::ATOMIC } else { 0 })
+    }
+
+    fn lane(self) -> usize {
+        self.0 as usize % MAX_LANES
+    }
+
+    fn is_atomic(self) -> bool {
+        self.0 & Mark::ATOMIC != 0
+    }
+
+    fn site(self) -> Address {
+        self.0 as u32 >> Mark::SITE
+    }
+
+    fn clock(self) -> Clock {
+        (self.0 >> 32) as Clock
+    }
+}
+
+/// The marks of one object. The vectors are apart, so that pages of marks which are never set take no memory.
+#[derive(Default)]
+struct History {
+    /// A cell is a word until the object is first accessed in smaller pieces, and a byte from then on.
+    is_bytewise: bool,
+    writes: Vec<u64>,
+    reads: Vec<u64>,
+    /// A read that was not ordered after the one in `reads`. A writer cannot be ordered after both by being their lane.
+    other_reads: Vec<u64>,
+}
+
+/// What the barriers so far have ordered, in one kind of memory.
+#[derive(Clone, Default)]
+struct Order {
+    /// Accesses before this are another batch's. It is 0 for local memory, which a batch has to itself.
+    floor: Clock,
+    /// All of this batch's accesses before this are ordered before what comes now.
+    group: Clock,
+    subgroups: [Clock; MAX_LANES / CHUNK],
+}
+
+impl Order {
+    #[inline(always)]
+    fn precedes(&self, mark: Mark, lane: usize) -> bool {
+        let clock = mark.clock();
+        clock == 0
+            || clock >= self.floor
+                && (clock < self.group
+                    || mark.lane() == lane
+                    || mark.lane() / CHUNK == lane / CHUNK
+                        && clock < self.subgroups[lane / CHUNK % (MAX_LANES / CHUNK)])
+    }
+}
+
+/// A fence and then an atomic write publish what came before. That is taken to order it before whatever follows a
+/// later atomic, on any address, so a lock or a counter of finished groups gets no report.
+#[derive(Clone, Copy)]
+struct Batch {
+    start: Clock,
+    published: Clock,
+}
+
+pub struct Races {
+    histories: Vec<History>,
+    /// For each object that exists before the run, whether anything can write to it.
+    is_written: Vec<bool>,
+    clock: Clock,
+    /// Of local and of global memory.
+    orders: [Order; 2],
+    batches: Vec<Batch>,
+    /// The memory that fences have named since the last barrier, which then orders it too.
+    fenced: u64,
+    /// Of this batch's last fence.
+    last_fence: Clock,
+    /// What this batch had published when it last ran an atomic.
+    acquired: Option<Clock>,
+}
+
+impl Races {
+    pub fn new(machine: &Machine) -> Races {
+        let histories = machine.plan.objects.0.iter().map(|_| History::default()).collect();
+        let (orders, batches) = Default::default();
+        let is_written = super::written::objects(machine.program, machine.plan);
+        Races { histories, is_written, clock: 0, orders, batches, fenced: 0, last_fence: 0, acquired: None }
+    }
+
+    fn tick(&mut self) -> Clock {
+        self.clock = self.clock.saturating_add(1);
+        self.clock
+    }
+
+    pub fn start(&mut self) {
+        let start = self.tick();
+        self.orders = [0, start].map(|floor| Order { floor, group: start, ..Order::default() });
+        self.batches.push(Batch { start, published: 0 });
+        (self.fenced, self.last_fence, self.acquired) = (0, 0, None);
+    }
+
+    fn flags(machine: &Machine, instruction: &Instruction) -> u64 {
+        machine.flow.active.lanes().next().map_or(0, |lane| machine.state.bits(instruction.inputs[0], lane))
+    }
+
+    pub fn fence(&mut self, machine: &Machine, instruction: &Instruction) {
+        self.fenced |= Races::flags(machine, instruction);
+        self.last_fence = self.tick();
+    }
+
+    pub fn barrier(&mut self, machine: &Machine, instruction: &Instruction, scope: Scope) {
+        let (own, now) = (Races::flags(machine, instruction), self.tick());
+        let flags = own | if scope == Scope::Group { std::mem::take(&mut self.fenced) } else { self.fenced };
+        if own & FENCE_GLOBAL != 0 {
+            self.last_fence = now;
+        }
+        for (order, _) in self.orders.iter_mut().zip([FENCE_LOCAL, FENCE_GLOBAL]).filter(|(_, flag)| flags & flag != 0)
+        {
+            let subgroups = order.subgroups.iter_mut().zip(machine.flow.active.words()).filter(|pair| *pair.1 != 0);
+            match scope {
+                Scope::Group => order.group = now,
+                Scope::Subgroup => subgroups.for_each(|(clock, _)| *clock = now),
+            }
+        }
+    }
+
+    #[inline]
+    pub fn check(&mut self, machine: &Machine, instruction: &Instruction, access: &Access, findings: &mut Findings) {
+        let is_shared = matches!(access.object.storage, Storage::Shared(_));
+        if !is_shared || self.is_written.get(access.number as usize) != Some(&true) {
+            return;
+        }
+        let is_atomic = matches!(access.kind, Kind::AtomicRead | Kind::AtomicWrite);
+        let mark = Mark::new(self.clock, findings.sites.address(machine), is_atomic);
+        let (history, mut conflicts) = (&mut self.histories[access.number as usize], Vec::new());
+        history.prepare(access);
+        history.record(access, mark, &self.orders[usize::from(access.object.space != Space::Local)], &mut conflicts);
+        conflicts.dedup_by_key(|conflict| (conflict.lane, conflict.earlier.site()));
+        for conflict in conflicts {
+            if !self.is_published(conflict.earlier) && !conflict.writes_the_same(machine, instruction, access, mark) {
+                self.report(machine, access, &conflict, findings);
+            }
+        }
+        if let (true, Some(batch)) = (is_atomic, self.batches.last_mut()) {
+            batch.published = if access.kind.writes() { self.last_fence } else { batch.published };
+            self.acquired = Some(batch.published);
+        }
+    }
+
+    fn batch_of(&self, mark: Mark) -> usize {
+        self.batches.partition_point(|batch| batch.start <= mark.clock()) - 1
+    }
+
+    fn is_published(&self, mark: Mark) -> bool {
+        self.acquired.is_some_and(|own| match self.batch_of(mark) {
+            batch if batch + 1 == self.batches.len() => mark.clock() < own,
+            batch => mark.clock() < self.batches[batch].published,
+        })
+    }
+
+    fn report(&self, machine: &Machine, access: &Access, conflict: &Conflict, findings: &mut Findings) {
+        let (earlier, here) = (conflict.earlier, findings.sites.address(machine));
+        let detail = |address| u64::from(findings.line(address)) << 32 | u64::from(access.object.variable);
+        let (own, mirrored) = (detail(earlier.site()), detail(here));
+        if findings.recount("data-race", earlier.site(), mirrored) {
+            return;
+        }
+        findings.add(machine, "data-race", own, 1, |loc| {
+            let (batch, batches) = (self.batch_of(earlier) as u64, &machine.batches);
+            let (who, other) = (machine.describe(conflict.lane), batches.describe(batch, earlier.lane()));
+            let name = machine.program.variables[access.object.variable as usize].describe();
+            let message = format!("data race on {name}: {who} {} it at offset {}", access.kind.verb(), conflict.offset);
+            let is_same_group =
+                batch == machine.batch && earlier.lane() / batches.group_size == conflict.lane / batches.group_size;
+            let advice = match access.object.space {
+                _ if !is_same_group => "they are in different work-groups, which no barrier orders",
+                Space::Local => "no barrier(CLK_LOCAL_MEM_FENCE) comes between them",
+                _ => "no barrier(CLK_GLOBAL_MEM_FENCE) comes between them",
+            };
+            let before = format!("{other} {} it here", conflict.kind.verb());
+            Diagnostic::error("data-race", loc, message)
+                .note(machine.program.code[earlier.site() as usize].loc, before)
+                .help(advice)
+        });
+    }
+}
+
+/// An earlier access that nothing orders before a lane's.
+struct Conflict {
+    lane: usize,
+    earlier: Mark,
+    /// Of the earlier access.
+    kind: Kind,
+    offset: u32,
+}
+
+impl Conflict {
+    /// Whether both write, and the same bytes, so that their order cannot matter.
+    fn writes_the_same(&self, machine: &Machine, instruction: &Instruction, access: &Access, now: Mark) -> bool {
+        if (self.kind, access.kind) != (Kind::Write, Kind::Write) {
+            return false;
+        }
+        let (other, start) = (self.earlier.lane(), access.offset.get::<u32>(self.lane));
+        // A write of this very instruction is not in memory yet.
+        let is_pending = self.earlier.0 == now.0 | other as u64 && access.lanes.contains(other);
+        (0..access.size).all(|index| {
+            let at = start.wrapping_add(index);
+            let theirs =
+                is_pending.then(|| at.wrapping_sub(access.offset.get(other))).filter(|&index| index < access.size);
+            let before = match theirs {
+                Some(index) => byte_written(machine, instruction, other, index),
+                None => machine.state.peek(access.number, at, self.lane),
+            };
+            before == byte_written(machine, instruction, self.lane, index)
+        })
+    }
+}
+
+impl History {
+    fn prepare(&mut self, access: &Access) {
+        let is_in_words = access.size.is_multiple_of(4)
+            && (access.align >= 4 || access.lanes.lanes().all(|lane| access.offset.get::<u32>(lane).is_multiple_of(4)));
+        let splits = !self.is_bytewise && !is_in_words;
+        self.is_bytewise |= splits;
+        for marks in [&mut self.writes, &mut self.reads, &mut self.other_reads] {
+            if marks.is_empty() {
+                *marks = vec![0; access.object.size.div_ceil(if self.is_bytewise { 1 } else { 4 }) as usize];
+            } else if splits {
+                *marks = marks.iter().flat_map(|&mark| [mark; 4]).collect();
+            }
+        }
+    }
+
+    fn record(&mut self, access: &Access, mark: Mark, order: &Order, conflicts: &mut Vec<Conflict>) {
+        let shift = if self.is_bytewise { 0 } else { 2 };
+        // Two lanes stand for all that do the same to one place.
+        let count = if access.offset.same().is_some() && access.kind != Kind::Write { 2 } else { MAX_LANES };
+        access.lanes.lanes().take(count).for_each(|lane| {
+            let (first, mark) = (access.offset.get::<u32>(lane) as usize >> shift, Mark(mark.0 | lane as u64));
+            for cell in first..(first + (access.size as usize >> shift)).min(self.writes.len()) {
+                let mut meet = |earlier: u64, kinds: [Kind; 2]| {
+                    let earlier = Mark(earlier);
+                    let is_ordered = order.precedes(earlier, lane);
+                    if !is_ordered && !(earlier.is_atomic() && mark.is_atomic()) {
+                        let (kind, offset) = (kinds[usize::from(earlier.is_atomic())], (cell << shift) as u32);
+                        conflicts.push(Conflict { lane, earlier, kind, offset });
+                    }
+                    is_ordered
+                };
+                let follows_write = meet(self.writes[cell], [Kind::Write, Kind::AtomicWrite]);
+                if access.kind.writes() {
+                    meet(self.reads[cell], [Kind::Read, Kind::AtomicRead]);
+                    if self.reads[cell] != 0 {
+                        meet(self.other_reads[cell], [Kind::Read, Kind::AtomicRead]);
+                    }
+                    // Of two atomics, the earlier is kept: it is ordered before less.
+                    if follows_write || !mark.is_atomic() {
+                        self.writes[cell] = mark.0;
+                    }
+                } else if order.precedes(Mark(self.reads[cell]), lane) {
+                    self.reads[cell] = mark.0;
+                } else {
+                    self.other_reads[cell] = mark.0;
+                }
+            }
+        });
+    }
+}
