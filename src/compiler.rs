@@ -75,8 +75,10 @@ impl Compiler {
     }
 
     pub(crate) fn options(&self) -> Result<aclspv_common::Options> {
+        let mut options = self.flags.options()?;
         // The current folder comes last, so that `#include <name>` finds a header that was given by that name.
-        self.flags.followed_by(&Flags::from_words(["-I", ""])?).options()
+        options.include_dirs.extend((!self.files.is_empty()).then(PathBuf::new));
+        Ok(options)
     }
 }
 

@@ -4,9 +4,11 @@
 mod table;
 
 use crate::error::USAGE;
+use crate::project::{Recipe, read_profile};
 use crate::{Error, Result};
 use aclspv_common::options::HEADERS_VARIABLE;
 use aclspv_common::{Diagnostic, Loc, Options, Profile};
+use aclspv_frontend::preprocess::Disk;
 use std::ffi::OsString;
 use std::path::Path;
 use table::{FLAGS, Flag, Scope, TARGET, Takes};
@@ -15,7 +17,7 @@ use table::{FLAGS, Flag, Scope, TARGET, Takes};
 pub struct Flags {
     given: Vec<(&'static Flag, String)>,
     /// Those of a recipe, which `--target` may name.
-    profiles: Vec<Profile>,
+    profiles: Option<Vec<Profile>>,
 }
 
 impl Flags {
@@ -58,7 +60,7 @@ impl Flags {
 
     /// These flags, then `later`.
     pub fn followed_by(&self, later: &Flags) -> Flags {
-        let profiles = [&self.profiles[..], &later.profiles].concat();
+        let profiles = later.profiles.as_ref().or(self.profiles.as_ref()).cloned();
         Flags { given: [&self.given[..], &later.given].concat(), profiles }
     }
 
@@ -68,7 +70,7 @@ impl Flags {
     }
 
     pub fn with_profiles(self, profiles: Vec<Profile>) -> Flags {
-        Flags { profiles, ..self }
+        Flags { profiles: Some(profiles), ..self }
     }
 
     /// The same flags, with their relative paths taken to start at `folder`.
@@ -127,16 +129,19 @@ impl Flags {
 
     fn profile(&self, name: &str, folder: &Path) -> Result<Profile> {
         if name.ends_with(".toml") {
-            return crate::project::read_profile(&folder.join(name));
+            return read_profile(&folder.join(name));
         }
-        let own = self.profiles.iter().rfind(|profile| profile.name == name).cloned();
-        own.or_else(|| Profile::named(name)).ok_or_else(|| {
-            let known = self.profiles.iter().map(|profile| profile.name.as_str());
-            Error::placeless(table::unknown(
-                "target",
-                name,
-                &Profile::NAMES.into_iter().chain(known).collect::<Vec<_>>(),
-            ))
+        if let Some(built_in) = Profile::named(name) {
+            return Ok(built_in);
+        }
+        // A command that takes no flags from the recipe can still name its profiles.
+        let own = match &self.profiles {
+            Some(profiles) => profiles.clone(),
+            None => Recipe::above(folder, &Disk)?.map(|recipe| recipe.profiles).unwrap_or_default(),
+        };
+        own.iter().find(|profile| profile.name == name).cloned().ok_or_else(|| {
+            let known: Vec<_> = Profile::NAMES.into_iter().chain(own.iter().map(|profile| &*profile.name)).collect();
+            Error::placeless(table::unknown("target", name, &known))
         })
     }
 

@@ -8,7 +8,7 @@ use crate::flags::Flags;
 use crate::source::Source;
 use crate::{Error, Result};
 use aclspv_common::profile::Api;
-use aclspv_common::{Diagnostic, Loc};
+use aclspv_common::{Diagnostic, Loc, Profile};
 use aclspv_frontend::preprocess::{Disk, Files, without_dots};
 use indexmap::{IndexMap, IndexSet};
 use serde::Deserialize;
@@ -28,6 +28,7 @@ pub struct Recipe {
     pub names_device: bool,
     /// The first configuration that names no device target.
     pub host: Option<Configuration>,
+    pub profiles: Vec<Profile>,
 }
 
 #[derive(Clone, Debug)]
@@ -115,7 +116,8 @@ impl Recipe {
         let Document { project, configuration, profile } = file.parse()?;
         let root = path.parent().unwrap_or(path);
         let reader = Reader { file: &file, root };
-        let flags = Flags::default().with_profiles(profile::profiles(profile, &file)?);
+        let profiles = profile::profiles(profile, &file)?;
+        let flags = Flags::default().with_profiles(profiles.clone());
         let blank = Configuration { name: "project".into(), flags, modules: IndexMap::new(), output: "build".into() };
         let project = reader.configuration(blank, &project)?;
         let (mut devices, mut host) = (Vec::<Configuration>::new(), None);
@@ -143,7 +145,7 @@ impl Recipe {
             let Configuration { flags, modules, .. } = host.clone().unwrap_or_else(|| project.clone());
             devices.push(Configuration { flags: flags.with_target("vulkan1.3"), modules, ..project });
         }
-        Ok(Recipe { root: root.into(), devices, names_device, host })
+        Ok(Recipe { root: root.into(), devices, names_device, host, profiles })
     }
 
     /// The device configuration called `name`, or all of them.

@@ -44,6 +44,10 @@ pub struct Memory {
 }
 
 impl Memory {
+    pub fn is_empty(&self) -> bool {
+        self.files.is_empty()
+    }
+
     pub fn insert(&mut self, path: impl AsRef<Path>, bytes: impl Into<Vec<u8>>) {
         self.files.insert(without_dots(path.as_ref()), bytes.into());
     }

@@ -1,0 +1,40 @@
+//! The commands and the library, used as people use them.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod build;
+mod compile;
+mod editor;
+mod faults;
+mod library;
+mod limits;
+mod options;
+mod outputs;
+mod sides;
+
+use support::Scratch;
+
+const SCALE: &str = "kernel void scale(global float *data, float gain) { data[get_global_id(0)] *= gain; }\n";
+
+/// A folder with [`SCALE`] in `k.cl`.
+fn with_kernel() -> Scratch {
+    Scratch::new().with("k.cl", SCALE)
+}
+
+/// A copy of `examples/project`.
+fn example_project() -> Scratch {
+    let root = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("examples/project");
+    let files = ["aclspv.toml", "src/collatz.h", "src/collatz.c", "src/steps.cl", "src/main.c"];
+    files.iter().fold(Scratch::new(), |scratch, name| scratch.with(name, std::fs::read(root.join(name)).unwrap()))
+}
+
+fn text(scratch: &Scratch, name: &str) -> String {
+    String::from_utf8(scratch.read(name)).unwrap()
+}
+
+/// Runs a shell script in the folder, with the command under test in `$0`.
+fn shell(scratch: &Scratch, script: &str) -> support::Finished {
+    let words = shlex::try_join(["-c", script, env!("CARGO_BIN_EXE_aclspv")]).unwrap();
+    scratch.run("sh", &words)
+}
