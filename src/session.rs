@@ -34,7 +34,7 @@ pub enum Stage {
 pub struct Session {
     pub cx: Context,
     pub options: Options,
-    /// The files that were included.
+    /// The rule files, and the files that were included.
     pub dependencies: Vec<PathBuf>,
     pub tooling: Tooling,
     reports: Vec<crate::Diagnostic>,
@@ -47,8 +47,9 @@ pub fn with_deep_stack<T>(work: impl FnOnce() -> T) -> T {
 
 impl Session {
     pub fn new(options: Options) -> Session {
-        let (tooling, (dependencies, reports)) = (Tooling::new(), Default::default());
-        Session { cx: tooling.context(), options, dependencies, tooling, reports }
+        let dependencies = options.rules.iter().map(|rules| PathBuf::from(&rules.name)).collect();
+        let tooling = Tooling::new();
+        Session { cx: tooling.context(), options, dependencies, tooling, reports: Vec::new() }
     }
 
     pub fn preprocess(&mut self, source: &Source, files: &dyn Files) -> Result<String> {

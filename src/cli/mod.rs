@@ -1,6 +1,6 @@
 //! The `aclspv` command: its subcommands, and what they share.
-//! Compile options are taken out of the arguments first, since clap cannot read clang's forms. clap reads the rest.
 
+mod arguments;
 mod build;
 mod check;
 mod compile;
@@ -10,16 +10,13 @@ pub mod run;
 mod setup;
 pub mod test;
 
-use crate::flags::{self, Flags};
-use crate::opt::{logging, plugins};
+use crate::flags::Flags;
 use crate::{Diagnostic, Result};
-use clap::error::{ContextKind, ErrorKind};
-use std::ffi::OsString;
 use std::io::{IsTerminal, Write};
 use std::process::ExitCode;
 
 #[derive(clap::Parser)]
-#[command(name = "aclspv", version, about = "Compiles OpenCL C to SPIR-V, and runs it")]
+#[command(name = "aclspv", version, defer = true, about = "Compiles OpenCL C to SPIR-V, and runs it")]
 #[command(after_help = "Examples:
   aclspv compile saxpy.cl -o saxpy.spv --reflect saxpy.json
   aclspv check saxpy.cl -DN=4 -Werror
@@ -72,74 +69,13 @@ pub fn main() -> ExitCode {
 /// Reads the process's arguments, runs `command` on them, and reports its failure.
 pub fn run_command<Args: clap::Parser>(command: impl FnOnce(Args, &Flags) -> Result) -> ExitCode {
     survive_file_size_limit();
-    let outcome = parse(std::env::args_os().collect()).and_then(|parsed| match parsed {
+    let outcome = arguments::parse(&Vec::from_iter(std::env::args_os())).and_then(|parsed| match parsed {
         Some((args, flags)) => crate::session::with_deep_stack(|| command(args, &flags)),
         None => Ok(()),
     });
     let Err(error) = outcome else { return ExitCode::SUCCESS };
     print(error.diagnostics());
     ExitCode::from(if error.is_usage() { 2 } else { 1 })
-}
-
-/// `None` where the arguments asked for the help or the version.
-fn parse<Args: clap::Parser>(words: Vec<OsString>) -> Result<Option<(Args, Flags)>> {
-    let mut command = Args::command().args_override_self(true).arg(plugins::argument());
-    if words.iter().any(|word| word == "--help" || word == "-h" || word == "help") {
-        command = with_flags_in_help(command);
-    }
-    let active = words.iter().skip(1).find_map(|word| command.find_subcommand(word)).unwrap_or(&command);
-    let spellings = |only_valued: bool| {
-        let arguments =
-            active.get_arguments().filter(move |argument| !only_valued || argument.get_action().takes_values());
-        let short = |argument: &clap::Arg| argument.get_short().map(|letter| format!("-{letter}"));
-        arguments
-            .flat_map(move |argument| [argument.get_long().map(|name| format!("--{name}")), short(argument)])
-            .flatten()
-    };
-    let has_value = |word: &str| word.starts_with('-') && spellings(true).any(|known| known == word);
-    let (flags, others) = Flags::split(words.into_iter().map(respell), has_value)?;
-    let known: Vec<String> = spellings(false).collect();
-    let read = |mut matches| Ok((plugins::requested(&matches), Args::from_arg_matches_mut(&mut matches)?));
-    let error = match command.try_get_matches_from_mut(&others).and_then(read) {
-        Ok((libraries, args)) => {
-            logging::start()?;
-            return libraries.iter().try_for_each(|path| plugins::load(path)).map(|()| Some((args, flags)));
-        }
-        Err(error) => error,
-    };
-    let culprit = error.get(ContextKind::InvalidArg).map(ToString::to_string).unwrap_or_default();
-    if error.kind() == ErrorKind::UnknownArgument && culprit.starts_with('-') {
-        let word = others.iter().filter_map(|word| word.to_str()).find(|word| word.starts_with(&culprit));
-        return Err(flags::unknown_option(word.unwrap_or(&culprit), known.iter().map(String::as_str)));
-    }
-    _ = error.print();
-    if error.use_stderr() { std::process::exit(error.exit_code()) } else { Ok(None) }
-}
-
-/// The options of `compile` that clang spells with one dash.
-fn respell(word: OsString) -> OsString {
-    match word.to_str().and_then(|word| word.split_at_checked(3)) {
-        Some(("-MD", "") | ("-MM", "D")) => "--MD".into(),
-        Some(("-MP", "")) => "--MP".into(),
-        Some((name @ ("-MF" | "-MT"), "")) => format!("-{name}").into(),
-        Some((name @ ("-MF" | "-MT"), value)) => format!("-{name}={value}").into(),
-        _ => word,
-    }
-}
-
-fn takes_flags(command: &clap::Command) -> bool {
-    !["completions", "devices", "headers"].contains(&command.get_name())
-}
-
-fn with_flags_in_help(command: clap::Command) -> clap::Command {
-    if command.has_subcommands() {
-        return command.mut_subcommands(with_flags_in_help);
-    }
-    if !takes_flags(&command) {
-        return command;
-    }
-    let examples = command.get_after_help().map(|text| format!("\n{text}")).unwrap_or_default();
-    command.after_help(Flags::help() + &examples)
 }
 
 /// Writes diagnostics to standard error.

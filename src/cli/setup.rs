@@ -1,5 +1,6 @@
 //! `aclspv completions` and `aclspv headers`: files that the command carries for other tools.
 
+use super::arguments::takes_flags;
 use crate::flags::Flags;
 use crate::{Result, output};
 use aclspv_frontend::preprocess::RUNTIME_HEADERS;
@@ -19,7 +20,7 @@ pub struct HeadersArgs {
 }
 
 pub fn completions(args: CompletionsArgs, command: clap::Command) -> Result {
-    let mut command = command.mut_subcommands(|command| match super::takes_flags(&command) {
+    let mut command = command.mut_subcommands(|command| match takes_flags(&command) {
         true => command.args(Flags::long_arguments()),
         false => command,
     });

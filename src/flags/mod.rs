@@ -32,20 +32,26 @@ impl Flags {
         others.first().map_or(Ok(flags), |other| Err(unknown_option(&other.to_string_lossy(), [])))
     }
 
-    /// Separates the compile options from other arguments. `has_value` knows which of those take the next one.
+    /// Separates the compile options from other arguments. `has_value` knows which of those take the next one,
+    /// and is asked only where that looks like a compile option.
     pub fn split(
         mut words: impl Iterator<Item = OsString>,
         has_value: impl Fn(&str) -> bool,
     ) -> Result<(Flags, Vec<OsString>)> {
-        let (mut flags, mut others) = (Flags::default(), Vec::new());
+        let (mut flags, mut others) = (Flags::default(), Vec::<OsString>::new());
+        let mut follows_option = false;
         while let Some(word) = words.next() {
             let text = word.to_str().unwrap_or_default();
-            if let Some((flag, value)) = FLAGS.iter().find_map(|flag| Some((flag, flag.value_in(text)?))) {
+            let is_value = || follows_option && others.last().and_then(|last| last.to_str()).is_some_and(&has_value);
+            let found = FLAGS.iter().find_map(|flag| Some((flag, flag.value_in(text)?))).filter(|_| !is_value());
+            follows_option = found.is_none() && text.starts_with('-');
+            if let Some((flag, value)) = found {
                 let value = value.map(String::from).or_else(|| words.next()?.into_string().ok());
                 flags.push(flag, value.ok_or_else(|| Error::usage(format!("'{text}' needs a value")))?)?;
+            } else if text == "--" {
+                others.extend(std::iter::once(word).chain(&mut words));
             } else {
-                let followers = if text == "--" { usize::MAX } else { has_value(text).into() };
-                others.extend(std::iter::once(word).chain(words.by_ref().take(followers)));
+                others.push(word);
             }
         }
         Ok((flags, others))
@@ -53,7 +59,9 @@ impl Flags {
 
     fn push(&mut self, flag: &'static Flag, value: String) -> Result {
         let help = |error: Diagnostic| Error::placeless(error.help(format!("the form is '{}'", flag.usage())));
-        (flag.apply)(&mut Options::default(), &value).map_err(help)?;
+        if !matches!(flag.takes, Takes::File) {
+            (flag.apply)(&mut Options::default(), &value).map_err(help)?;
+        }
         self.given.push((flag, value));
         Ok(())
     }
@@ -76,7 +84,9 @@ impl Flags {
     /// The same flags, with their relative paths taken to start at `folder`.
     pub fn relative_to(mut self, folder: &Path) -> Flags {
         for (flag, value) in &mut self.given {
-            if matches!(flag.takes, Takes::Path(_) | Takes::Value("FILE")) || flag.name == TARGET.name && value.ends_with(".toml") {
+            if matches!(flag.takes, Takes::Path(_) | Takes::File)
+                || flag.name == TARGET.name && value.ends_with(".toml")
+            {
                 *value = folder.join(&value).to_string_lossy().into();
             }
         }
@@ -93,7 +103,7 @@ impl Flags {
     /// The flags as arguments again.
     pub fn words(&self) -> Vec<String> {
         let spell = |(flag, value): &(&Flag, String)| match flag.takes {
-            Takes::Value(_) => vec![format!("{}={value}", flag.name)],
+            Takes::Value(_) | Takes::File => vec![format!("{}={value}", flag.name)],
             Takes::Text(_) | Takes::Path(_) => vec![flag.name.into(), value.clone()],
             Takes::Nothing | Takes::Suffix(_) => vec![format!("{}{value}", flag.name)],
         };
@@ -122,7 +132,8 @@ impl Flags {
             options.profile = self.profile(name, folder)?;
         }
         for (flag, value) in &self.given {
-            (flag.apply)(&mut options, value).map_err(Error::placeless)?;
+            let path = matches!(flag.takes, Takes::File).then(|| folder.join(value).to_string_lossy().into_owned());
+            (flag.apply)(&mut options, path.as_ref().unwrap_or(value)).map_err(Error::placeless)?;
         }
         Ok(options)
     }

@@ -27,6 +27,8 @@ pub enum Takes {
     Path(&'static str),
     /// After `=`, or separate.
     Value(&'static str),
+    /// The same, for a file that the flag reads.
+    File,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -108,7 +110,7 @@ pub static FLAGS: &[Flag] = &[
         options.workgroup_size = Some(workgroup_size(sizes)?)
     }),
     flag!(Device "--entry", Value("NAME"), "keep only this kernel; may repeat", |options, name| options.entries.push(name.into())),
-    flag!(Any "--rules", Value("FILE"), "add rewrite rules to the peephole pass; may repeat", |options, path| {
+    flag!(Any "--rules", File, "add rewrite rules to the peephole pass; may repeat", |options, path| {
         options.rules.push(crate::opt::read_rules(path)?)
     }),
     flag!(Any "--no-validate", Nothing, "skip the SPIR-V validator", |options, _| options.skip_validation = true),
@@ -145,9 +147,9 @@ impl Flag {
     /// If `word` is this flag: its value, or `None` where the next word is the value.
     pub fn value_in<'a>(&self, word: &'a str) -> Option<Option<&'a str>> {
         match (self.takes, word.strip_prefix(self.name)?) {
-            (Text(_) | Path(_) | Value(_), "") => Some(None),
+            (Text(_) | Path(_) | Value(_) | File, "") => Some(None),
             (Nothing, rest @ "") | (Suffix(_) | Text(_) | Path(_), rest) => Some(Some(rest)),
-            (Value(_), rest) => rest.strip_prefix('=').map(Some),
+            (Value(_) | File, rest) => rest.strip_prefix('=').map(Some),
             (Nothing, _) => None,
         }
     }
@@ -155,6 +157,7 @@ impl Flag {
     pub fn usage(&self) -> String {
         match self.takes {
             Nothing => self.name.into(),
+            File => format!("{} FILE", self.name),
             Suffix(value) => format!("{}{value}", self.name),
             Value(value) if !self.name.starts_with("--") => format!("{}={value}", self.name),
             Text(value) | Path(value) | Value(value) => format!("{} {value}", self.name),

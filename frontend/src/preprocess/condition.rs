@@ -12,7 +12,7 @@ fn invalid(loc: Loc, message: impl Into<String>) -> Diagnostic {
 impl Preprocessor<'_> {
     pub(super) fn evaluate(&mut self, line: &[Token], directive: Loc) -> Result<i128> {
         self.expansion.in_condition = true;
-        let tokens = self.expand_alone(line);
+        let tokens = self.expand_line(line);
         self.expansion.in_condition = false;
         let end = tokens.last().map_or(directive, |last| last.loc);
         let mut parser = Parser { rest: &tokens, symbols: self.symbols, end, depth: 0, is_evaluated: true };

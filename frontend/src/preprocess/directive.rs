@@ -101,7 +101,7 @@ impl Preprocessor<'_> {
             }
             "line" => {
                 let line = self.rest_of_line();
-                let line = self.expand_alone(&line);
+                let line = self.expand_line(&line);
                 self.renumber(&line, name.loc)?;
             }
             "error" => return Err(Diagnostic::error("error-directive", name.loc, self.message("#error"))),

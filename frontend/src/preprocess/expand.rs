@@ -87,8 +87,19 @@ impl Preprocessor<'_> {
         }
     }
 
+    /// Expands the operands of a directive, whose text is about to be read.
+    pub(super) fn expand_line(&mut self, line: &[Token]) -> Vec<Token> {
+        let tokens = self.expand_alone(line);
+        let is_affordable = line.first().is_none_or(|first| self.charge_text(&tokens, first.loc));
+        if is_affordable { tokens } else { Vec::new() }
+    }
+
+    fn charge_text(&mut self, tokens: &[Token], loc: Loc) -> bool {
+        self.charge(tokens.iter().map(|token| self.symbols[token.text].len()).sum(), loc)
+    }
+
     /// Expands `tokens` as if nothing came after them.
-    pub(super) fn expand_alone(&mut self, tokens: &[Token]) -> Vec<Token> {
+    fn expand_alone(&mut self, tokens: &[Token]) -> Vec<Token> {
         let mut expanded = Vec::with_capacity(tokens.len());
         let Some(first) = tokens.first() else { return expanded };
         if self.expansion.nesting == MAX_ARGUMENT_NESTING {
@@ -256,8 +267,7 @@ impl Preprocessor<'_> {
     }
 
     fn stringify(&mut self, tokens: &[Token], loc: Loc) -> Token {
-        let length = tokens.iter().map(|token| self.symbols[token.text].len()).sum();
-        let tokens = if self.charge(length, loc) { tokens } else { &[] };
+        let tokens = if self.charge_text(tokens, loc) { tokens } else { &[] };
         let text = self.spell(tokens, |token, text| match token.kind {
             TokenKind::String | TokenKind::Char => quote::escape(text).into(),
             _ => text.into(),

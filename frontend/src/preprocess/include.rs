@@ -152,7 +152,7 @@ impl Preprocessor<'_> {
     /// Reads `"name"` or `<name>`, or macros that give one of them.
     pub(super) fn header_name(&mut self, written: &[Token], loc: Loc) -> Result<HeaderName> {
         let is_angled = written.first().is_some_and(|token| token.text == Symbol::LESS);
-        let tokens = if is_angled { written.to_vec() } else { self.expand_alone(written) };
+        let tokens = if is_angled { written.to_vec() } else { self.expand_line(written) };
         match &tokens[..] {
             [open, name @ .., close] if (open.text, close.text) == (Symbol::LESS, Symbol::GREATER) => {
                 Ok(HeaderName { name: self.spell(name, |_, text| text.into()), is_quoted: false })

@@ -214,13 +214,10 @@ pub fn scan(text: &str) -> (TokenKind, usize) {
         [first @ (b'<' | b'>' | b'+' | b'-' | b'&' | b'|' | b'#'), second, ..] if first == second => 2,
         [b'-' | b':' | b'%', b'>', ..] | [b'<', b':' | b'%', ..] | [b'%', b':', ..] => 2,
         [first, ..] if first.is_ascii_punctuation() && !matches!(first, b'_' | b'$' | b'@' | b'`' | b'\\') => 1,
-        _ => {
-            let is_letter = |letter: char| letter.is_alphanumeric() || letter == '_' || letter == '$';
-            return match text.find(|letter| !is_letter(letter)).unwrap_or(text.len()) {
-                0 => (TokenKind::Invalid, text.ceil_char_boundary(1)),
-                length => (TokenKind::Identifier, length),
-            };
-        }
+        _ => match name_length(text) {
+            0 => return (TokenKind::Invalid, text.ceil_char_boundary(1)),
+            length => return (TokenKind::Identifier, length),
+        },
     };
     (TokenKind::Punct, length)
 }
@@ -235,6 +232,15 @@ pub fn without_digraph(text: &str) -> &str {
         b"%:%:" => "##",
         _ => text,
     }
+}
+
+fn name_length(text: &str) -> usize {
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'$';
+    let plain = text.bytes().position(|byte| !is_plain(byte)).unwrap_or(text.len());
+    if text.as_bytes().get(plain).is_none_or(u8::is_ascii) {
+        return plain;
+    }
+    text.find(|letter: char| !letter.is_alphanumeric() && letter != '_' && letter != '$').unwrap_or(text.len())
 }
 
 fn number_length(bytes: &[u8]) -> usize {

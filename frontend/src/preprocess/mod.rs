@@ -41,7 +41,7 @@ const MAX_TOTAL_SOURCE: usize = 128 << 20;
 const MAX_ARGUMENT_NESTING: usize = 256;
 const MAX_CONDITION_NESTING: usize = 256;
 /// Tokens that macros copy, intermediate ones included.
-const MAX_EXPANSION_WORK: usize = 24_000_000;
+const MAX_EXPANSION_WORK: usize = 16_000_000;
 /// The text of the result in bytes, counting one blank for each token.
 const MAX_OUTPUT_SIZE: usize = 32 << 20;
 const MAX_DIAGNOSTICS: usize = 100;

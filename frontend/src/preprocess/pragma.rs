@@ -63,6 +63,7 @@ impl Preprocessor<'_> {
             _ => None,
         };
         let text = text.ok_or_else(|| malformed(loc, "'_Pragma' takes one string literal in parentheses"))?;
+        self.charge(text.len(), loc);
         let line: Vec<_> = Lexer::split(&text, self.symbols).into_iter().map(|token| Token { loc, ..token }).collect();
         self.pragma(&line, loc)
     }
@@ -107,11 +108,11 @@ impl Preprocessor<'_> {
     }
 
     fn strings_in(&mut self, line: &[Token]) -> String {
-        self.expand_alone(line).iter().filter_map(|token| self.unquote(token)).collect()
+        self.expand_line(line).iter().filter_map(|token| self.unquote(token)).collect()
     }
 
     fn unroll(&mut self, count: &[Token], loc: Loc) -> Result<()> {
-        let count = self.expand_alone(count);
+        let count = self.expand_line(count);
         // A count that only the compiler proper could work out still asks for unrolling.
         let is_plain = !count.is_empty() && count.iter().all(|token| token.kind != TokenKind::Identifier);
         let count = match is_plain.then(|| self.evaluate(&count, loc)).transpose()? {
@@ -148,7 +149,7 @@ impl Preprocessor<'_> {
 
     /// Takes `[push | pop] [, label] [, alignment]`.
     fn pack(&mut self, operands: &[Token], loc: Loc) -> Result<()> {
-        let operands = self.expand_alone(operands);
+        let operands = self.expand_line(operands);
         let mut names = operands.iter().filter(|token| token.kind == TokenKind::Identifier).map(|token| token.text);
         let (action, label) = (names.next(), names.next());
         let alignment = match operands.last().filter(|token| token.kind == TokenKind::Number) {
@@ -158,6 +159,7 @@ impl Preprocessor<'_> {
         if !matches!(alignment, None | Some(0 | 1 | 2 | 4 | 8 | 16)) {
             return Err(ignored(loc, "the alignment is not 1, 2, 4, 8 or 16"));
         }
+        self.charge(label.map_or(0, |_| self.saved.packs.len()), loc);
         let Saved { pack, packs, .. } = &mut self.saved;
         match action.map(|action| &self.symbols[action]) {
             None => *pack = None,

@@ -42,7 +42,7 @@ fn start_line(text: &mut String) {
 /// Whether two tokens would be read otherwise with nothing between them.
 fn would_join(left: &str, right: &str) -> bool {
     match (left, right.as_bytes()) {
-        ("", _) => false,
+        ("" | "(" | ")" | "[" | "]" | ",", _) | (_, b"(" | b")" | b"[" | b"]" | b"," | b";") => false,
         ("/", [b'/' | b'*', ..]) | (".", [b'.', ..]) | ("?", [b'?', ..]) => true,
         _ => scan(&[left, right].concat()).1 != left.len(),
     }

@@ -23,6 +23,7 @@ impl Preprocessor<'_> {
     }
 
     pub(super) fn string_token(&mut self, text: &str, loc: Loc) -> Token {
+        self.charge(text.len(), loc);
         Token::new(TokenKind::String, self.symbols.intern(&format!("\"{}\"", escape(text))), loc)
     }
 

@@ -258,3 +258,39 @@ k.cl:1:19: note: expanded from macro 'INNER'
       |                   ^";
     assert_eq!(sources.report(&output.diagnostics[0]).to_string(), expected);
 }
+
+/// Any soup of the preprocessor's own words ends in tokens or diagnostics, and its tokens can be printed and read again.
+/// `ACLSPV_FUZZ_CASES` sets how many are tried.
+#[test]
+fn random_text_never_panics() {
+    let directives = "define f(x)|define g(x,...)|define A|define B()|undef A|undef f|if|ifdef|ifndef|elif|else|endif|line|\
+        include|include_next|error|pragma|pragma once|pragma unroll|pragma pack(|pragma clang loop|pragma aclspv side(|\
+        pragma push_macro(\"f\")|pragma pop_macro(\"f\")|";
+    let words = "f f( g( A B x x ( ) ) ) , # ## ## ... __VA_ARGS__ __VA_OPT__( defined __has_include( _Pragma( __LINE__ \
+        __FILE__ \"once.h\" \"unroll\" < > ? : / % << - ! 0 1 0x 9223372036854775808 1e 'a' '\\ \" \\ \\\n ??/ ??= %: /* */ // é . \
+        push pop host \n \n";
+    let (directives, words) = (Vec::from_iter(directives.split('|')), Vec::from_iter(words.split(' ')));
+    for case in 0..std::env::var("ACLSPV_FUZZ_CASES").map_or(3000, |count| count.parse().unwrap()) {
+        let mut state: u64 = case;
+        let mut below = |bound: usize| {
+            state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+            (state >> 33) as usize % bound
+        };
+        let mut source = String::new();
+        for _ in 0..below(12) {
+            source += &match below(3) {
+                0 => "\n".into(),
+                1 => format!("\n#{} ", directives[below(4)]),
+                _ => format!("\n#{} ", directives[below(directives.len())]),
+            };
+            (0..below(9)).for_each(|_| source.extend([words[below(words.len())], ["", " "][below(2)]]));
+        }
+        let (output, symbols, sources) = run(source.as_bytes(), &Options::default());
+        assert!(output.diagnostics.iter().all(|diagnostic| !sources.report(diagnostic).to_string().is_empty()));
+        let tokens = Vec::from_iter(output.tokens.iter().map(|token| &symbols[token.text]));
+        let mut again = Symbols::default();
+        let read = lexer::Lexer::split(&output.to_text(&symbols, &sources), &mut again);
+        let read = read.iter().map(|token| &again[token.text]);
+        assert!(!output.pragmas.is_empty() || read.eq(tokens), "in:\n{source}");
+    }
+}

@@ -33,32 +33,46 @@ impl Symbol {
 
 /// The text of every token of one compile. `symbols[symbol]` gives it back.
 #[derive(Clone, Debug)]
-pub struct Symbols(IndexSet<Cow<'static, str>, FxBuildHasher>);
+pub struct Symbols {
+    texts: IndexSet<Cow<'static, str>, FxBuildHasher>,
+    /// Half of all tokens are one byte long, and these skip the hashing.
+    by_byte: [Symbol; 128],
+}
 
 impl Default for Symbols {
     fn default() -> Self {
-        let mut set = IndexSet::with_capacity_and_hasher(256, FxBuildHasher);
-        set.extend(FIXED.iter().copied().map(Cow::Borrowed));
-        Symbols(set)
+        let mut texts = IndexSet::with_capacity_and_hasher(200, FxBuildHasher);
+        texts.extend(FIXED.iter().copied().map(Cow::Borrowed));
+        Symbols { texts, by_byte: [Symbol::EMPTY; 128] }
     }
 }
 
 impl Symbols {
+    #[inline]
     pub fn intern(&mut self, text: &str) -> Symbol {
-        self.find(text).unwrap_or_else(|| Symbol(self.0.insert_full(Cow::Owned(text.into())).0 as u32))
+        let &[byte] = text.as_bytes() else { return self.find_or_add(text) };
+        if self.by_byte[usize::from(byte)] == Symbol::EMPTY {
+            self.by_byte[usize::from(byte)] = self.find_or_add(text);
+        }
+        self.by_byte[usize::from(byte)]
+    }
+
+    fn find_or_add(&mut self, text: &str) -> Symbol {
+        self.find(text).unwrap_or_else(|| Symbol(self.texts.insert_full(Cow::Owned(text.into())).0 as u32))
     }
 
     /// The symbol of `text`, if any token so far has had it.
     pub fn find(&self, text: &str) -> Option<Symbol> {
-        self.0.get_index_of(text).map(|index| Symbol(index as u32))
+        self.texts.get_index_of(text).map(|index| Symbol(index as u32))
     }
 }
 
 impl std::ops::Index<Symbol> for Symbols {
     type Output = str;
 
+    #[inline]
     fn index(&self, symbol: Symbol) -> &str {
-        &self.0[symbol.index()]
+        &self.texts[symbol.index()]
     }
 }
 
