@@ -22,6 +22,7 @@ mod program;
 
 pub use crate::session::Stage;
 pub use aclspv_common::launch::{AddressMode, ChannelOrder, ChannelType, ImageFormat, Sampler};
+pub use aclspv_interp::support;
 pub use backend::{Backend, Interpreter, Vulkan};
 pub use bytemuck::{Pod, Zeroable};
 pub use launch::{Image, Launch};

@@ -57,6 +57,9 @@ impl Program {
                 let stage = interpreter.stage.unwrap_or(if wants_c { Stage::Cl } else { Stage::Spirv });
                 (stage != Stage::Spirv).then_some((stage, interpreter))
             }
+            Backend::Vulkan(_) if matches!(options.profile.api, Api::OpenGl4_5 | Api::Host) => {
+                return Err(Error::usage(format!("Vulkan cannot run code for the target '{}'", options.profile.name)));
+            }
             Backend::Vulkan(_) => None,
         };
         let mut session = Session::new(options);

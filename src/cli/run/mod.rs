@@ -105,7 +105,7 @@ impl Args {
             place.require_vulkan("--repeat")?;
         }
         let source = Source::read(&self.file)?;
-        if self.trace.is_some() && source.format() != Format::Spirv {
+        if is_watched && source.format() != Format::Spirv {
             place.stage.get_or_insert(Stage::Cl);
         }
         options.debug_info |= is_watched;

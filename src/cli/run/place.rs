@@ -25,7 +25,7 @@ pub struct Place {
     /// The Vulkan device: its index in `aclspv devices`, or a part of its name [env: ACLSPV_DEVICE]
     #[arg(long, value_name = "DEVICE")]
     device: Option<String>,
-    /// The level that the interpreter runs [default: spirv; cl with --check, --trace or --side host]
+    /// The level that the interpreter runs [default: spirv; cl with --check, --trace, --profile or --side host]
     #[arg(long)]
     pub stage: Option<Stage>,
     /// Report races, out-of-bounds and uninitialised accesses, and divergent barriers

@@ -110,7 +110,10 @@ fn data(element: Element, count: usize, words: &[&str]) -> Result<Given, String>
         [word, rest @ ..] if word.eq_ignore_ascii_case("repeat") => (true, rest),
         _ => (false, words),
     };
-    let values = words.iter().map(|word| element.scalar.parse(word)).collect::<Result<Vec<_>, _>>()?;
+    // The format cuts an integer down to its type, as a cast does.
+    let wrap =
+        |number| if let Number::Integer(value) = number { element.scalar.load(&value.to_le_bytes()) } else { number };
+    let values = words.iter().map(|word| element.scalar.parse(word).map(wrap)).collect::<Result<Vec<_>, _>>()?;
     if values.is_empty() || !is_repeated && Some(values.len()) != count.checked_mul(element.lanes) {
         return Err(format!("{} values do not make {count} of {element}", values.len()));
     }
