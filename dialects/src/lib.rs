@@ -7,6 +7,7 @@ mod meaning;
 
 pub mod arith;
 pub mod cf;
+pub mod cl;
 pub mod func;
 pub mod gpu;
 pub mod math;
@@ -21,6 +22,7 @@ use aclspv_ir::{Body, Context, Type, Value};
 pub fn context() -> Context {
     let mut cx = Context::default();
     for dialect in [
+        cl::DIALECT,
         func::DIALECT,
         scf::DIALECT,
         cf::DIALECT,

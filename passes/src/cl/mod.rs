@@ -1,5 +1,10 @@
 //! The passes that know C.
 
+mod conversions;
+mod device_rules;
+mod lower;
+mod objects;
+
 use aclspv_ir::PassDef;
 
-pub const PASSES: &[PassDef] = &[];
+pub const PASSES: &[PassDef] = &[device_rules::PASS, lower::PASS];

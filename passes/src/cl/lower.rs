@@ -1,0 +1,220 @@
+//! Lowers `cl` to the signless dialects. Signs move from types into operations.
+//! Each function is built anew, so that operations fold as they arrive and the old ones leave nothing behind.
+
+use super::{conversions, device_rules, objects};
+use aclspv_common::Diagnostic;
+use aclspv_common::diagnostic::Result;
+use aclspv_dialects::{arith, cl, math, mem, scf, vector};
+use aclspv_ir::{
+    Attrs, Block, Body, Builder, Context, Module, Op, OpKind, PassContext, PassDef, Place, Region, Run, SideTable,
+    Sign, Traits, Type, Value, ValueDef, Values,
+};
+
+pub const PASS: PassDef =
+    PassDef::new("lower-cl", "Lowers C's operations, in what the kernels reach.", Run::Module(run))
+        .leaves_gone(&["cl"]);
+
+fn run(pass: &mut PassContext, module: &mut Module) -> Result<()> {
+    keep_reached(module)?;
+    for item in module.items.values_mut() {
+        item.results.iter_mut().for_each(|ty| *ty = signless(*ty));
+        if !item.body.is_empty() {
+            item.body = Lowering::function(pass.cx, &item.body)?;
+        }
+    }
+    Ok(())
+}
+
+/// Drops what only the device rules needed to see. All else must have a definition.
+fn keep_reached(module: &mut Module) -> Result<()> {
+    module.items.retain(|_, item| !item.attrs.has("unreached"));
+    let Some(missing) = module.items.values().find(|item| item.attrs.has("undefined")) else { return Ok(()) };
+    let error = Diagnostic::error(
+        "undefined-symbol",
+        missing.loc,
+        format!("'{}' is used, but no file defines it", device_rules::name(missing)),
+    );
+    let names_it = |body: &Body, op: Op| body.attrs(op).iter().any(|(_, attr)| attr.as_symbol() == Some(&missing.name));
+    let first_use = module
+        .items
+        .values()
+        .find_map(|item| item.body.walk().into_iter().find(|&op| names_it(&item.body, op)).map(|op| item.body.loc(op)));
+    Err(first_use.into_iter().fold(error, |error, loc| error.note(loc, "it is used here")))
+}
+
+pub fn signless(ty: Type) -> Type {
+    ty.with_sign(Sign::Signless)
+}
+
+struct Lowering<'a> {
+    source: &'a Body,
+    values: SideTable<Value, Option<Value>>,
+    blocks: SideTable<Block, Option<Block>>,
+}
+
+impl Lowering<'_> {
+    fn function(cx: &mut Context, source: &Body) -> Result<Body> {
+        let mut lowering = Lowering { source, values: SideTable::default(), blocks: SideTable::default() };
+        let mut body = Body::with_params(&[]);
+        let (root, entry) = (body.root(), body.entry());
+        lowering.region(&mut Builder::at_end(cx, &mut body, entry, Default::default()), source.root(), root)?;
+        Ok(body)
+    }
+
+    fn region(&mut self, b: &mut Builder, from: Region, to: Region) -> Result<()> {
+        for (index, &block) in self.source.blocks(from).iter().enumerate() {
+            let copy = b.body.blocks(to).get(index).copied().unwrap_or_else(|| b.body.add_block(to, &[]));
+            self.blocks[block] = Some(copy);
+            for &argument in self.source.arguments(block) {
+                let new = b.body.add_argument(copy, signless(self.source.ty(argument)));
+                self.stand_for(b, argument, new);
+            }
+        }
+        for &block in self.source.blocks(from) {
+            for op in self.source.ops(block) {
+                (b.place, b.loc) = (Place::End(self.block(block)), self.source.loc(op));
+                self.operation(b, op)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn block(&self, block: Block) -> Block {
+        self.blocks[block].expect("a jump names a block of a region around it")
+    }
+
+    fn stand_for(&mut self, b: &mut Builder, old: Value, new: Value) {
+        self.values[old] = Some(new);
+        if let Some(name) = self.source.name(old) {
+            b.body.set_name(new, name.clone());
+        }
+    }
+
+    fn value(&self, b: &mut Builder, value: Value) -> Value {
+        let ty = signless(self.source.ty(value));
+        match self.source.value_def(value) {
+            ValueDef::Constant(bits) => b.constant(ty, bits),
+            ValueDef::Undef => b.body.undef(ty),
+            _ => self.values[value].expect("a value is defined before it is used"),
+        }
+    }
+
+    fn operation(&mut self, b: &mut Builder, op: Op) -> Result<()> {
+        let source = self.source;
+        let operands: Values = source.operands(op).iter().map(|&operand| self.value(b, operand)).collect();
+        let mut results = source.types(source.results(op));
+        results.iter_mut().for_each(|ty| *ty = signless(*ty));
+        let lowered = match source.kind(op) {
+            cl::STORE => {
+                objects::store(b, &operands, source.attrs(op));
+                Values::new()
+            }
+            cl::BUILTIN => builtin(b, &operands, &results, source.attrs(op))?,
+            cl::VARIABLE_LENGTH_ARRAY => {
+                return Err(Diagnostic::error(
+                    "unsupported",
+                    b.loc,
+                    "variable-length arrays can be checked, but not run",
+                ));
+            }
+            _ if source.def(op).dialect == cl::DIALECT.name => {
+                Values::from_elem(expression(b, source, op, &operands), 1)
+            }
+            kind => {
+                let copy = b.create(kind, &operands, &results, source.attrs(op).clone());
+                if !source.successors(op).is_empty() {
+                    b.body.set_successors(
+                        copy,
+                        &source.successors(op).iter().map(|&block| self.block(block)).collect::<Vec<_>>(),
+                    );
+                }
+                for &region in source.regions(op) {
+                    let new = b.body.add_region(copy);
+                    self.region(b, region, new)?;
+                }
+                b.body.results(copy).into()
+            }
+        };
+        source.results(op).iter().zip(lowered).for_each(|(&old, new)| self.stand_for(b, old, new));
+        Ok(())
+    }
+}
+
+fn builtin(b: &mut Builder, operands: &[Value], results: &[Type], attrs: &Attrs) -> Result<Values> {
+    let (name, mut attrs) = (attrs.str("op").unwrap_or_default(), attrs.clone());
+    let def = b.cx.find_def(name).filter(|def| def.dialect != cl::DIALECT.name);
+    let def = def.ok_or_else(|| {
+        Diagnostic::error("unknown-operation", b.loc, format!("there is no operation '{name}' to lower this to"))
+    })?;
+    attrs.remove("op");
+    if def.is(Traits::TERMINATOR) {
+        // The code after a call of it is still there, so it ends a block of its own.
+        let (_, block) = scf::scope(b, &[]);
+        b.inside(block).create(def.kind, operands, &[], attrs);
+        return Ok(results.iter().map(|&ty| b.body.undef(ty)).collect());
+    }
+    if let [result] = *results {
+        return Ok(Values::from_elem(b.value(def.kind, operands, result, attrs), 1));
+    }
+    let op = b.create(def.kind, operands, results, attrs);
+    Ok(b.body.results(op).into())
+}
+
+/// Lowers an operation with one result.
+fn expression(b: &mut Builder, source: &Body, op: Op, operands: &[Value]) -> Value {
+    let (attrs, result) = (source.attrs(op), source.ty(source.result(op)));
+    let first = source.operands(op).first().map_or(result, |&operand| source.ty(operand));
+    let number = |key| attrs.int(key).unwrap_or_default();
+    match source.kind(op) {
+        cl::VARIABLE => b.value(mem::ALLOCA, &[], result, attrs.clone()),
+        cl::LOAD => objects::load(b, operands[0], result, attrs),
+        cl::MEMBER => mem::offset_by_bytes(b, operands[0], number("offset")),
+        cl::ELEMENT => b.value(mem::OFFSET, operands, result, attrs.clone()),
+        cl::DIFFERENCE => objects::difference(b, operands, signless(result), number("stride") as u64),
+        cl::CONVERT => conversions::convert(b, operands[0], first, result),
+        cl::REINTERPRET => conversions::reinterpret(b, operands[0], signless(result)),
+        cl::SWIZZLE => {
+            conversions::pick(b, operands[0], attrs.list("lanes").iter().map(|lane| lane.as_int().unwrap_or(-1) as u32))
+        }
+        cl::VECTOR => {
+            let lanes: Values = operands.iter().flat_map(|&part| vector::lanes(b, part)).collect();
+            vector::build(b, &lanes)
+        }
+        cl::NOT => arith::not(b, operands[0]),
+        cl::NEG if !first.is_float() => {
+            let zero = b.constant(signless(first), 0);
+            b.apply(arith::SUBI, &[zero, operands[0]])
+        }
+        kind if first.is_pointer() => objects::compare(b, kind, operands),
+        kind => b.value(operator(kind, first), operands, signless(result), attrs.clone()),
+    }
+}
+
+/// The operation that does on `ty` what one of C's operators does.
+fn operator(kind: OpKind, ty: Type) -> OpKind {
+    use arith::*;
+    let [float, signed, unsigned] = match kind {
+        cl::ADD => [ADDF, ADDI, ADDI],
+        cl::SUB => [SUBF, SUBI, SUBI],
+        cl::MUL => [MULF, MULI, MULI],
+        cl::DIV => [DIVF, DIVSI, DIVUI],
+        cl::REM => [REMSI, REMSI, REMUI],
+        cl::SHR => [SHRSI, SHRSI, SHRUI],
+        cl::EQ => [FEQ, EQ, EQ],
+        cl::NE => [FNE, NE, NE],
+        cl::LT => [FLT, SLT, ULT],
+        cl::LE => [FLE, SLE, ULE],
+        cl::SHL => return SHLI,
+        cl::AND => return ANDI,
+        cl::OR => return ORI,
+        cl::XOR => return XORI,
+        cl::NEG => return NEGF,
+        cl::MAD => return math::MAD,
+        _ => return SELECT,
+    };
+    match ty.sign() {
+        _ if ty.is_float() => float,
+        Sign::Unsigned => unsigned,
+        _ => signed,
+    }
+}
