@@ -31,7 +31,7 @@ pub fn named(options: &Options) -> Vec<NamedPipeline> {
         named(
             "stage-cl",
             "From C to unoptimised, structured code.",
-            "at-start,lower-cl,func.func(structurize),check-recursion,before-optimization",
+            "check-device-rules,check-recursion,at-start,lower-cl,func.func(structurize),before-optimization",
         ),
         named("stage-ssa", "From C to optimised code.", "stage-cl,optimize,after-optimization"),
         named("optimize", "What `-O` chooses to do while pointers are untyped.", optimize),

@@ -8,6 +8,7 @@ use crate::{Error, Result, Severity};
 use aclspv_backend as backend;
 use aclspv_common::profile::Api;
 use aclspv_common::{Diagnostic, Loc, Options};
+use aclspv_frontend::Unit;
 use aclspv_frontend::preprocess::{self, Files, Symbols};
 use aclspv_ir::text::Style;
 use aclspv_ir::{Context, Module};
@@ -75,8 +76,11 @@ impl Session {
 
     fn translate(&mut self, sources: &[Source], files: &dyn Files) -> Result<Module> {
         sources.iter().try_for_each(|source| source.check_translatable(self.is_host()))?;
-        self.preprocess(&sources[0], files)?;
-        Err(Error::new("unsupported", "this build has no parser"))
+        let units: Vec<_> = sources.iter().map(|Source { name, bytes }| Unit { name, bytes }).collect();
+        let mut translation = aclspv_frontend::translate(&mut self.cx, &units, &self.options, files);
+        self.dependencies.append(&mut translation.dependencies);
+        self.add(translation.diagnostics)?;
+        Ok(translation.module.expect("a translation with no errors has a module"))
     }
 
     fn is_host(&self) -> bool {

@@ -1,7 +1,90 @@
-//! The OpenCL C front end.
+//! The OpenCL C front end: preprocess, parse, check, and write what the kernels reach in the `cl` dialect.
 
 #![forbid(unsafe_code)]
 
 pub mod builtins;
+mod check;
+mod emit;
 pub mod preprocess;
+mod program;
+mod syntax;
 pub mod types;
+
+pub use check::{Reference, has_attribute, has_builtin};
+
+use aclspv_common::profile::Api;
+use aclspv_common::{Diagnostic, Options, Sources};
+use aclspv_ir::{Context, Module};
+use check::Checker;
+use preprocess::Files;
+use std::path::PathBuf;
+
+/// Enough for the deepest code that the parser's limits let through. Only the pages that are used cost anything.
+const STACK_SIZE: usize = 256 << 20;
+
+/// One source file.
+#[derive(Clone, Copy, Debug)]
+pub struct Unit<'a> {
+    pub name: &'a str,
+    pub bytes: &'a [u8],
+}
+
+#[derive(Debug, Default)]
+pub struct Translation {
+    /// Absent if there is an error among the diagnostics.
+    pub module: Option<Module>,
+    pub diagnostics: Vec<Diagnostic>,
+    /// The files that were included.
+    pub dependencies: Vec<PathBuf>,
+}
+
+/// Checks the units, and links them into one module.
+pub fn translate(cx: &mut Context, units: &[Unit], options: &Options, files: &dyn Files) -> Translation {
+    stacker::maybe_grow(STACK_SIZE / 2, STACK_SIZE, || {
+        let mut checker = Checker::new(options);
+        let dependencies =
+            units.iter().flat_map(|&unit| check(&mut checker, &mut cx.sources, unit, options, files)).collect();
+        let module = link(&mut checker, cx, options);
+        Translation { module, diagnostics: checker.diagnostics, dependencies }
+    })
+}
+
+/// Every use and declaration of a name in a unit, however faulty that is.
+pub fn index(sources: &mut Sources, unit: Unit, options: &Options, files: &dyn Files) -> Vec<Reference> {
+    stacker::maybe_grow(STACK_SIZE / 2, STACK_SIZE, || {
+        let mut checker = Checker::new(options);
+        checker.references = Some(Vec::new());
+        check(&mut checker, sources, unit, options, files);
+        checker.references.unwrap_or_default()
+    })
+}
+
+/// Gives the files that the unit includes.
+fn check(
+    checker: &mut Checker,
+    sources: &mut Sources,
+    unit: Unit,
+    options: &Options,
+    files: &dyn Files,
+) -> Vec<PathBuf> {
+    let span = tracing::debug_span!("preprocess").entered();
+    let mut tokens = preprocess::preprocess(sources, &mut checker.symbols, unit.name, unit.bytes, options, files);
+    checker.diagnostics.append(&mut tokens.diagnostics);
+    drop(span);
+    if !tokens.is_cut_short {
+        tracing::debug_span!("check").in_scope(|| checker.unit(&tokens));
+    }
+    tokens.dependencies
+}
+
+fn link(checker: &mut Checker, cx: &mut Context, options: &Options) -> Option<Module> {
+    if checker.has_errors() {
+        return None;
+    }
+    checker.link();
+    let entries = checker.entry_points();
+    tracing::debug_span!("library").in_scope(|| checker.instantiate_reached(&entries, &mut cx.sources));
+    let _span = tracing::debug_span!("emit").entered();
+    let emitter = emit::Emitter::new(cx, &checker.program, &checker.symbols, options.profile.api == Api::Host);
+    (!checker.has_errors()).then(|| emitter.module(&entries))
+}

@@ -199,10 +199,8 @@ impl Preprocessor<'_> {
                 self.charge(LOOK_UP_COST + found.as_ref().map_or(0, |(_, bytes)| bytes.len() / 16), name.loc);
                 found.is_some()
             }
-            Query::Attribute => {
-                ["aligned", "packed", "overloadable", "ext_vector_type", "annotate"].contains(&word.trim_matches('_'))
-            }
-            Query::Builtin => ["__builtin_expect", "__builtin_offsetof"].contains(&word),
+            Query::Attribute => crate::has_attribute(word),
+            Query::Builtin => crate::has_builtin(word),
             Query::Feature => C_FEATURES.contains(&word.trim_matches('_')),
             Query::Nothing => false,
         })

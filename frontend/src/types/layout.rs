@@ -1,7 +1,9 @@
 //! Sizes, alignments and member offsets, as OpenCL fixes them. Bit-fields follow the System V ABI.
 
 use super::{BitField, Length, Member, Qualified, RecordId, Type, Types};
+use crate::preprocess::Symbol;
 use aclspv_common::Loc;
+use std::ops::Range;
 
 /// In bytes. A size too great for any object saturates.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -12,7 +14,7 @@ pub struct Layout {
 
 /// A member that has no offset yet.
 pub struct MemberRequest {
-    pub name: String,
+    pub name: Option<Symbol>,
     pub loc: Loc,
     pub ty: Qualified,
     /// Its alignment once `packed`, `aligned` and `#pragma pack` have had their say.
@@ -49,9 +51,55 @@ impl Types {
         })
     }
 
-    /// The step of a pointer to `ty`. As in GNU C, that of `void` is 1.
+    /// The bytes that a pointer moves by in one step.
+    pub fn stride(&self, pointer: Type) -> u64 {
+        self.pointee(pointer).map_or(1, |pointee| self.size_of(pointee.ty))
+    }
+
+    /// As in GNU C, that of `void` is 1.
     pub fn size_of(&self, ty: Type) -> u64 {
         self.layout(ty).map_or(1, |layout| layout.size)
+    }
+
+    /// The bytes that a value has, which for a vector of three leaves out the padding.
+    pub fn value_size(&self, ty: Type) -> u64 {
+        if let Type::Vector(element, lanes) = ty {
+            u64::from(element.bytes()) * u64::from(lanes)
+        } else {
+            self.size_of(ty)
+        }
+    }
+
+    /// The bytes of an aggregate that may hold nothing, unless it has more than `most` parts. A union is all such bytes.
+    pub fn padding(&self, ty: Type, most: usize) -> Option<Vec<Range<u64>>> {
+        let (mut pending, mut gaps, mut end) = (vec![(ty, 0)], Vec::new(), 0);
+        for _ in 0..most {
+            let Some((part, offset)) = pending.pop() else {
+                gaps.push(end..self.size_of(ty));
+                return Some(gaps.into_iter().filter(|gap| !gap.is_empty()).collect());
+            };
+            match part {
+                Type::Record(id) if self[id].is_union => {}
+                Type::Record(id) if self[id].members.len() <= most => {
+                    let whole = self[id]
+                        .members
+                        .iter()
+                        .filter(|member| member.bits.is_none() && self.layout(member.ty.ty).is_some());
+                    pending.extend(whole.rev().map(|member| (member.ty.ty, offset + member.offset)));
+                }
+                Type::Array(id) if let (Length::Fixed(count), false) = (self[id].length, self.is_dense(part)) => {
+                    let (element, count) = (self[id].element, count.min(most as u64));
+                    pending.extend((0..count).rev().map(|index| (element, offset + index * self.size_of(element))));
+                }
+                Type::Record(_) => return None,
+                _ => gaps.push(std::mem::replace(&mut end, offset + self.value_size(part))..offset),
+            }
+        }
+        None
+    }
+
+    fn is_dense(&self, array: Type) -> bool {
+        !matches!(self.innermost(array), Type::Record(_) | Type::Vector(_, 3))
     }
 
     pub fn align_of(&self, object: Qualified) -> u32 {
@@ -68,7 +116,7 @@ impl Types {
             let type_bits = u128::from(self.layout(request.ty.ty).map_or(0, |layout| layout.size)) * 8;
             let start = request.first_bit(if is_union { 0 } else { end_bit }, type_bits);
             end_bit = end_bit.max(start + request.width.map_or(type_bits, u128::from));
-            if request.width.is_none() || !request.name.is_empty() {
+            if request.width.is_none() || request.name.is_some() {
                 align = align.max(request.align);
             }
             let bits = request.width.map(|width| BitField { shift: (start % 8) as u8, width });

@@ -2,15 +2,19 @@
 //! Invariant: derived types are interned, so equal types compare equal. Typedefs and enums leave no trace.
 
 mod layout;
+mod predefined;
 mod scalar;
 mod spelling;
 
 pub use layout::{Layout, MemberRequest};
+pub use predefined::{is_predefined_type, predefined_constant, predefined_type};
 pub use scalar::Scalar;
 
+use crate::preprocess::Symbol;
 use aclspv_common::Loc;
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
+use smallvec::SmallVec;
 
 /// The lane counts that a vector may have.
 pub const VECTOR_WIDTHS: [u8; 5] = [2, 3, 4, 8, 16];
@@ -45,7 +49,7 @@ pub struct RecordId(u32);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct SignatureId(u32);
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Space {
     /// Left to the context of the declaration. No pointee or object has it.
     #[default]
@@ -138,8 +142,8 @@ pub struct Record {
 
 #[derive(Clone, Debug)]
 pub struct Member {
-    /// Empty for an anonymous struct or union, and for padding bits.
-    pub name: String,
+    /// Absent for an anonymous struct or union, and for padding bits.
+    pub name: Option<Symbol>,
     pub loc: Loc,
     pub ty: Qualified,
     pub offset: u64,
@@ -219,6 +223,12 @@ impl Type {
     }
 }
 
+impl Qualified {
+    pub fn is_read_only(self) -> bool {
+        self.qualifiers.is_const || self.qualifiers.space == Space::Constant
+    }
+}
+
 impl From<Type> for Qualified {
     fn from(ty: Type) -> Self {
         ty.in_space(Space::Unstated)
@@ -264,6 +274,20 @@ impl Types {
             ty = self[id].element;
         }
         ty
+    }
+
+    /// Whether it points to a function, through any arrays and other pointers.
+    pub fn holds_function_pointer(&self, ty: Type) -> bool {
+        let pointees = std::iter::successors(Some(ty), |&ty| Some(self.pointee(self.innermost(ty))?.ty));
+        pointees.skip(1).any(|pointee| matches!(pointee, Type::Function(_)))
+    }
+
+    /// The members that lead to `name`: anonymous ones by their index, and then the named one.
+    pub fn member_path(&self, id: RecordId, name: Symbol) -> Option<SmallVec<[usize; 2]>> {
+        self[id].members.iter().enumerate().find_map(|(index, member)| match (member.name, member.ty.ty) {
+            (None, Type::Record(inner)) => Some([index].into_iter().chain(self.member_path(inner, name)?).collect()),
+            (found, _) => (found == Some(name)).then(|| SmallVec::from_elem(index, 1)),
+        })
     }
 
     pub fn record_mut(&mut self, id: RecordId) -> &mut Record {

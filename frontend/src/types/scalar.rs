@@ -80,6 +80,21 @@ impl Scalar {
         Scalar::integer(self.bits(), false)
     }
 
+    /// The integer that these zero-extended bits stand for.
+    pub fn value_of(self, bits: u64) -> i128 {
+        let unused = 64 - self.bits();
+        if self.is_signed() { ((bits << unused) as i64 >> unused).into() } else { bits.into() }
+    }
+
+    /// The bits of an integer, wrapped to this type.
+    pub fn bits_of(self, value: i128) -> u64 {
+        value as u64 & u64::MAX >> (64 - self.bits())
+    }
+
+    pub fn holds(self, value: i128) -> bool {
+        self.value_of(self.bits_of(value)) == value
+    }
+
     /// The integer promotions.
     pub fn promoted(self) -> Scalar {
         self.max(Int)

@@ -1,0 +1,193 @@
+//! Reads `__attribute__`s, aclspv's own annotations among them.
+
+use super::{Checked, Checker};
+use crate::program::Interface;
+use crate::syntax::tree::{Argument, Attribute, ExprKind};
+use aclspv_common::{Diagnostic, Loc};
+
+/// In bytes.
+const MAX_ALIGNMENT: i128 = 1 << 16;
+/// What a bare `aligned` means: the greatest alignment of a scalar, or of a 16-byte vector.
+const DEFAULT_ALIGNMENT: u32 = 16;
+const NO_SPEC_ID: u32 = u32::MAX;
+
+const UNDERSTOOD: &str = "aligned always_inline annotate ext_vector_type noinline opencl_unroll_hint overloadable packed \
+    reqd_work_group_size vector_size";
+/// Hints and promises, which a compiler may ignore.
+const IGNORED: &str = "cold const convergent deprecated endian fallthrough flatten format hot intel_reqd_sub_group_size \
+    leaf malloc may_alias maybe_unused nodebug noduplicate nonnull noreturn nosvm nothrow optnone pure returns_nonnull \
+    unused used vec_type_hint visibility warn_unused_result weak work_group_size_hint";
+const ANNOTATIONS: [(&str, usize); 9] = [
+    ("aclspv_builtin", 1),
+    ("aclspv_execmodel", 1),
+    ("aclspv_flat", 0),
+    ("aclspv_location", 1),
+    ("aclspv_set", 1),
+    ("aclspv_specid", 1),
+    ("aclspv_storage_class", 1),
+    ("aclspv_wrkgroup_size", 3),
+    ("reqd_work_group_size", 3),
+];
+
+#[derive(Clone, Copy, Default)]
+pub struct Attributes {
+    pub aligned: Option<u32>,
+    pub is_packed: bool,
+    pub is_overloadable: bool,
+    pub inline: Option<bool>,
+    pub unroll: Option<u32>,
+    pub vector: Option<(VectorSize, Loc)>,
+    /// `__declspec(nothrow)`, which is an exception specification.
+    pub nothrow: Option<Loc>,
+    pub interface: Interface,
+}
+
+#[derive(Clone, Copy)]
+pub enum VectorSize {
+    Lanes(u32),
+    Bytes(u32),
+}
+
+fn plain(name: &str) -> &str {
+    name.strip_prefix("__").and_then(|name| name.strip_suffix("__")).unwrap_or(name)
+}
+
+fn known() -> impl Iterator<Item = &'static str> {
+    UNDERSTOOD.split(' ').chain(IGNORED.split(' '))
+}
+
+/// The answer of `__has_attribute`.
+pub fn has_attribute(name: &str) -> bool {
+    known().any(|known| known == plain(name))
+}
+
+impl Checker<'_> {
+    /// Adds `list` to what is known already. A faulty attribute is reported and left out.
+    pub(super) fn attributes<'t>(
+        &mut self,
+        list: impl IntoIterator<Item = &'t Attribute>,
+        mut all: Attributes,
+    ) -> Attributes {
+        for attribute in list {
+            _ = self.attribute(attribute, &mut all);
+        }
+        all
+    }
+
+    fn attribute(&mut self, attribute: &Attribute, all: &mut Attributes) -> Checked<()> {
+        let loc = attribute.name.loc;
+        match (plain(&self.symbols[attribute.name.symbol]), &attribute.arguments[..]) {
+            ("nothrow", _) if attribute.is_declspec => all.nothrow = Some(loc),
+            ("aligned", []) => all.aligned = all.aligned.max(Some(DEFAULT_ALIGNMENT)),
+            ("aligned" | "_Alignas", [argument]) => all.aligned = all.aligned.max(Some(self.alignment(argument)?)),
+            ("packed", []) => all.is_packed = true,
+            ("overloadable", []) => all.is_overloadable = true,
+            ("always_inline", []) => all.inline = Some(true),
+            ("noinline", []) => all.inline = Some(false),
+            ("opencl_unroll_hint", []) => all.unroll = Some(0),
+            ("opencl_unroll_hint", [count]) => all.unroll = Some(self.positive(count)?),
+            ("ext_vector_type", [lanes]) => all.vector = Some((VectorSize::Lanes(self.positive(lanes)?), loc)),
+            ("vector_size", [bytes]) => all.vector = Some((VectorSize::Bytes(self.positive(bytes)?), loc)),
+            ("reqd_work_group_size", [x, y, z]) => {
+                let size = [self.positive(x)?, self.positive(y)?, self.positive(z)?];
+                self.set_once(&mut all.interface.workgroup_size, size, loc)?;
+            }
+            ("annotate", [Argument::Expr(text), ..]) => {
+                let ExprKind::String(tokens) = &text.without_parentheses().kind else {
+                    return self.fail("invalid-attribute", text.loc, "'annotate' takes a string literal");
+                };
+                let text = self.string_bytes(tokens)?;
+                self.annotation(&String::from_utf8_lossy(&text), loc, &mut all.interface)?;
+            }
+            (name, _) if UNDERSTOOD.split(' ').any(|known| known == name) => {
+                return self.fail("invalid-attribute", loc, format!("the attribute '{name}' has the wrong arguments"));
+            }
+            (name, _) if has_attribute(name) => {}
+            (name, _) => {
+                let message = format!("the attribute '{name}' is unknown, and is ignored");
+                self.report(Diagnostic::warning("unknown-attribute", loc, message).suggest(name, known()));
+            }
+        }
+        Ok(())
+    }
+
+    fn positive(&mut self, argument: &Argument) -> Checked<u32> {
+        let value = if let Argument::Expr(expr) = argument { self.integer_constant(expr)? } else { 0 };
+        let value = u32::try_from(value).ok().filter(|&value| value > 0);
+        value.ok_or_else(|| self.error("invalid-attribute", argument.loc(), "this must be a positive 32-bit integer"))
+    }
+
+    fn alignment(&mut self, argument: &Argument) -> Checked<u32> {
+        let bytes = match argument {
+            Argument::Type(name) => self.type_name(name).map(|ty| self.program.types.align_of(ty))?,
+            Argument::Expr(_) => self.positive(argument)?,
+        };
+        if !bytes.is_power_of_two() || i128::from(bytes) > MAX_ALIGNMENT {
+            let message = format!("an alignment must be a power of two, up to {MAX_ALIGNMENT}");
+            return self.fail("invalid-attribute", argument.loc(), message);
+        }
+        Ok(bytes)
+    }
+
+    /// Other tools' annotations pass in silence.
+    fn annotation(&mut self, text: &str, loc: Loc, interface: &mut Interface) -> Checked<()> {
+        let (name, rest) = text.split_at(text.find('(').unwrap_or(text.len()));
+        let (name, rest) = (name.trim(), rest.trim());
+        let Some(&(_, count)) = ANNOTATIONS.iter().find(|known| known.0 == name) else {
+            if !name.starts_with("aclspv_") {
+                return Ok(());
+            }
+            let unknown = Diagnostic::error("invalid-attribute", loc, format!("there is no attribute '{name}'"));
+            return Err(self.report(unknown.suggest(name, ANNOTATIONS.map(|known| known.0))));
+        };
+        let Some(numbers) = numbers(rest, name == "aclspv_specid").filter(|numbers| numbers.len() == count) else {
+            let wanted = ["no arguments", "one 32-bit decimal integer", "", "three 32-bit decimal integers"][count];
+            return self.fail("invalid-attribute", loc, format!("'{name}' takes {wanted}, not '{rest}'"));
+        };
+        match (name, &numbers[..]) {
+            ("aclspv_specid", [NO_SPEC_ID]) => Ok(()),
+            ("aclspv_specid", &[id]) => self.set_once(&mut interface.spec_id, id, loc),
+            ("aclspv_builtin", &[builtin]) => self.set_once(&mut interface.builtin, builtin, loc),
+            ("aclspv_execmodel", &[model]) => self.set_once(&mut interface.execution_model, model, loc),
+            ("aclspv_location", &[location]) => self.set_once(&mut interface.location, location, loc),
+            ("aclspv_set", &[set]) => self.set_once(&mut interface.set, set, loc),
+            ("aclspv_storage_class", &[class]) => self.set_once(&mut interface.storage_class, class, loc),
+            (_, &[x, y, z]) if numbers.contains(&0) => {
+                self.fail("invalid-attribute", loc, format!("a work-group of {x} by {y} by {z} is empty"))
+            }
+            (_, &[x, y, z]) => self.set_once(&mut interface.workgroup_size, [x, y, z], loc),
+            _ => {
+                interface.is_flat = true;
+                Ok(())
+            }
+        }
+    }
+
+    pub(super) fn set_once<T: Copy + PartialEq>(
+        &mut self,
+        slot: &mut Option<(T, Loc)>,
+        value: T,
+        loc: Loc,
+    ) -> Checked<()> {
+        match *slot.get_or_insert((value, loc)) {
+            (earlier, place) if earlier != value => {
+                let conflict = Diagnostic::error("invalid-attribute", loc, "this attribute contradicts an earlier one");
+                Err(self.report(conflict.note(place, "the earlier one is here")))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// The numbers of `(1, 2, 3)`.
+fn numbers(text: &str, allows_hexadecimal: bool) -> Option<Vec<u32>> {
+    if text.is_empty() {
+        return Some(Vec::new());
+    }
+    let number = |text: &str| {
+        let hexadecimal = text.strip_prefix("0x").or(text.strip_prefix("0X")).filter(|_| allows_hexadecimal);
+        let (digits, radix) = hexadecimal.map_or((text, 10), |digits| (digits, 16));
+        u32::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with('+'))
+    };
+    text.strip_prefix('(')?.strip_suffix(')')?.split(',').map(str::trim).map(number).collect()
+}

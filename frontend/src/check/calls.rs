@@ -1,0 +1,280 @@
+//! Calls: of the user's functions and their overloads, of built-in functions, and through pointers.
+
+use super::conversions::encloses;
+use super::scope::Entity;
+use super::{Checked, Checker};
+use crate::builtins::{self, Caller, Overload};
+use crate::preprocess::Symbol;
+use crate::program::{Body, Expr, Function, FunctionId, Interface, Kind, Linkage, Sides, Store};
+use crate::syntax::tree::{Argument, Name};
+use crate::types::{Length, Scalar, Signature, SignatureId, Space, Type};
+use aclspv_common::{Diagnostic, Loc};
+
+/// Each variadic argument starts at a multiple of this many bytes.
+pub const VARIADIC_SLOT: u32 = 8;
+const HEAP_FUNCTIONS: [&str; 7] =
+    ["malloc", "calloc", "realloc", "aligned_alloc", "free", "alloca", "__builtin_alloca"];
+
+impl Checker<'_> {
+    pub(super) fn caller(&self) -> Caller {
+        if self.context.is_library { Caller::Library } else { Caller::User }
+    }
+
+    pub(super) fn may_name_function(&self, name: Symbol) -> bool {
+        self.names.get(name).is_none_or(|binding| matches!(binding.meaning, Entity::Functions(_)))
+    }
+
+    pub(super) fn call(&mut self, name: Name, arguments: &[Argument]) -> Checked<Expr> {
+        let text = self.symbols[name.symbol].to_owned();
+        let overloads = match self.names.get(name.symbol).map(|binding| &binding.meaning) {
+            Some(Entity::Functions(overloads)) => overloads.clone(),
+            _ if super::intrinsics::is_intrinsic(&text) => return self.intrinsic(&text, arguments, name.loc),
+            _ => Default::default(),
+        };
+        if HEAP_FUNCTIONS.contains(&&*text) && !self.context.is_host && !overloads.iter().any(|&id| self.is_defined(id))
+        {
+            return self.fail(
+                "heap-allocation",
+                name.loc,
+                format!("heap allocation ('{text}') is not allowed in device code"),
+            );
+        }
+        let arguments = self.arguments(arguments);
+        let is_builtin = || builtins::exists(&text, self.caller());
+        let chosen = match overloads[..] {
+            [only] if !self.program[only].is_overloadable => only,
+            [] if !is_builtin() => {
+                return Err(match builtins::refusal(&text) {
+                    Some(reason) => self.error("unsupported", name.loc, reason),
+                    None => self.undeclared(name, true),
+                });
+            }
+            _ => match self.best_overload(&overloads, arguments.as_deref().map_err(|reported| *reported)?) {
+                Some((id, is_exact)) if is_exact || !is_builtin() => id,
+                _ if is_builtin() => {
+                    self.refer(name, Loc::UNKNOWN, |_, name| builtins::prototypes(name).join("\n"));
+                    return self.call_builtin(&text, arguments?, name.loc);
+                }
+                _ => return self.no_overload(name, &overloads, &arguments?),
+            },
+        };
+        self.use_function(name, chosen)?;
+        let signature = self.program[chosen].signature;
+        let arguments = self.pass(arguments?, signature, name.loc, self.program[chosen].loc)?;
+        Ok(Expr::new(Kind::Call(chosen, arguments), self.program.types[signature].result, name.loc))
+    }
+
+    fn is_defined(&self, id: FunctionId) -> bool {
+        matches!(self.program[id].body, Body::Defined(_))
+    }
+
+    /// Records a call or an address. A cycle of calls always names some function before its definition ends.
+    pub(super) fn use_function(&mut self, name: Name, id: FunctionId) -> Checked<()> {
+        self.refer_to_function(name, id);
+        if self.context.is_host && !self.runs_here(id) {
+            let message =
+                format!("'{}' runs only on the device, so host code cannot call it", &self.symbols[name.symbol]);
+            return Err(self.report(
+                Diagnostic::error("device-call", name.loc, message).note(self.program[id].loc, "it is declared here"),
+            ));
+        }
+        self.function.definition.is_suspect |= !self.is_defined(id);
+        self.function.definition.callees.push(id);
+        Ok(())
+    }
+
+    pub(super) fn arguments(&mut self, arguments: &[Argument]) -> Checked<Vec<Expr>> {
+        arguments.iter().map(|argument| self.argument(argument)).collect::<Vec<_>>().into_iter().collect()
+    }
+
+    pub(super) fn argument(&mut self, argument: &Argument) -> Checked<Expr> {
+        match argument {
+            Argument::Expr(expr) => self.value(expr),
+            Argument::Type(_) => self.fail("syntax", argument.loc(), "expected an expression, found a type"),
+        }
+    }
+
+    /// The overload that fits every argument at least as well as all others do, and whether it fits exactly.
+    fn best_overload(&self, overloads: &[FunctionId], arguments: &[Expr]) -> Option<(FunctionId, bool)> {
+        let has_own = overloads.iter().any(|&id| self.runs_here(id));
+        let costs = |id: FunctionId| {
+            let parameters = &self.program.types[self.program[id].signature].parameters;
+            let costs = arguments
+                .iter()
+                .zip(parameters)
+                .map(|(argument, &to)| self.cost(argument, to))
+                .collect::<Option<Vec<u8>>>();
+            let is_candidate = parameters.len() == arguments.len() && (self.runs_here(id) || !has_own);
+            Some((id, costs.filter(|_| is_candidate)?))
+        };
+        let candidates = overloads.iter().copied().filter(|&id| self.runs_here(id) || !has_own);
+        if let [only] = candidates.collect::<Vec<_>>()[..]
+            && !self.program[only].is_overloadable
+        {
+            return Some((only, true));
+        }
+        let viable: Vec<_> = overloads.iter().filter_map(|&id| costs(id)).collect();
+        let beats =
+            |best: &[u8], other: &[u8]| best != other && best.iter().zip(other).all(|(best, other)| best <= other);
+        let (best, costs) =
+            viable.iter().min_by_key(|(_, costs)| costs.iter().map(|&cost| u32::from(cost)).sum::<u32>())?;
+        viable
+            .iter()
+            .all(|(id, other)| id == best || beats(costs, other))
+            .then(|| (*best, costs.iter().all(|&cost| cost <= 1)))
+    }
+
+    /// How far a conversion goes: from 0 for none, through qualifiers, promotions and conversions, to widening.
+    fn cost(&self, argument: &Expr, to: Type) -> Option<u8> {
+        Some(match (argument.ty, to) {
+            (from, _) if from == to => 0,
+            (Type::Scalar(from), Type::Scalar(to))
+                if from.promoted() == to || (from, to) == (Scalar::Float, Scalar::Double) =>
+            {
+                2
+            }
+            (Type::Scalar(_), Type::Scalar(_) | Type::Sampler) | (Type::Pointer(_), Type::BOOL) => 3,
+            (Type::Scalar(_), Type::Vector(..)) => 4,
+            (_, Type::Pointer(_) | Type::Event) if argument.is_null() => 3,
+            (Type::Pointer(from), Type::Pointer(to)) => {
+                let (from, to) = (self.program.types[from], self.program.types[to]);
+                let keeps_qualifiers = to.is_read_only() || !from.qualifiers.is_const;
+                match self.is_compatible(from.ty, to.ty) {
+                    _ if !encloses(to.qualifiers.space, from.qualifiers.space) => return None,
+                    true if keeps_qualifiers => 1 + u8::from(from.qualifiers.space != to.qualifiers.space),
+                    _ if from.ty == Type::Void || to.ty == Type::Void => 3,
+                    _ => 5,
+                }
+            }
+            _ => return None,
+        })
+    }
+
+    fn no_overload(&mut self, name: Name, overloads: &[FunctionId], arguments: &[Expr]) -> Checked<Expr> {
+        let given: Vec<_> = arguments.iter().map(|argument| self.spell(argument.ty)).collect();
+        let message =
+            format!("no single overload of '{}' fits ({}) best", &self.symbols[name.symbol], given.join(", "));
+        let error = overloads.iter().take(8).fold(Diagnostic::error("no-overload", name.loc, message), |error, &id| {
+            error.note(
+                self.program[id].loc,
+                format!("one is '{}'", self.spell(Type::Function(self.program[id].signature))),
+            )
+        });
+        Err(self.report(error))
+    }
+
+    /// Converts the arguments to the parameters. Variadic ones are gathered behind one more.
+    fn pass(
+        &mut self,
+        mut arguments: Vec<Expr>,
+        signature: SignatureId,
+        loc: Loc,
+        declaration: Loc,
+    ) -> Checked<Vec<Expr>> {
+        let Signature { parameters, is_variadic, result } = self.program.types[signature].clone();
+        let (wanted, given) = (parameters.len(), arguments.len());
+        if given < wanted || given > wanted && !is_variadic {
+            let message = format!(
+                "this function takes {wanted} argument{}, but is given {given}",
+                if wanted == 1 { "" } else { "s" }
+            );
+            return Err(
+                self.report(Diagnostic::error("argument-count", loc, message).note(declaration, "it is declared here"))
+            );
+        }
+        if result != Type::Void {
+            self.ensure_complete(result, loc, "the result of a call")?;
+        }
+        let rest = arguments.split_off(wanted);
+        let mut passed = self.convert_all(arguments, &parameters)?;
+        if is_variadic {
+            passed.push(self.gather(rest, loc)?);
+        }
+        Ok(passed)
+    }
+
+    fn convert_all(&mut self, arguments: Vec<Expr>, parameters: &[Type]) -> Checked<Vec<Expr>> {
+        arguments.into_iter().zip(parameters).map(|(argument, &ty)| self.assignable(argument, ty)).collect()
+    }
+
+    /// The address of a temporary that holds the promoted arguments.
+    fn gather(&mut self, arguments: Vec<Expr>, loc: Loc) -> Checked<Expr> {
+        let (mut stores, mut offset) = (Vec::new(), 0);
+        for argument in arguments {
+            let promoted = match argument.ty {
+                Type::Scalar(scalar) => {
+                    Type::Scalar(if scalar.is_float() { Scalar::Double } else { scalar.promoted() })
+                }
+                ty => ty,
+            };
+            stores.push(Store { offset, bits: None, value: self.assignable(argument, promoted)? });
+            offset += self.program.types.size_of(promoted).next_multiple_of(VARIADIC_SLOT.into());
+        }
+        let slots = self
+            .program
+            .types
+            .array_of(Type::Scalar(Scalar::ULong), Length::Fixed(offset / u64::from(VARIADIC_SLOT) + 1));
+        let buffer = self.temporary(slots.in_space(Space::Private), stores, loc);
+        Ok(self.load(buffer)?.converted(self.size_t()))
+    }
+
+    pub(super) fn indirect_call(&mut self, callee: Expr, arguments: &[Argument]) -> Checked<Expr> {
+        let (pointer, arguments) = (self.load(callee)?, self.arguments(arguments)?);
+        let loc = pointer.loc;
+        let Some(Type::Function(signature)) = self.program.types.pointee(pointer.ty).map(|pointee| pointee.ty) else {
+            return self.fail("invalid-operands", loc, format!("'{}' is not a function", self.spell(pointer.ty)));
+        };
+        self.function.definition.is_suspect = true;
+        let mut operands = self.pass(arguments, signature, loc, loc)?;
+        operands.insert(0, pointer);
+        Ok(Expr::new(Kind::IndirectCall(operands), self.program.types[signature].result, loc))
+    }
+
+    pub(super) fn call_builtin(&mut self, name: &str, arguments: Vec<Expr>, loc: Loc) -> Checked<Expr> {
+        let text = self.program.types.pointer_to(Type::Scalar(Scalar::Char).in_space(Space::Constant));
+        let arguments: Vec<_> = arguments.into_iter().map(|argument| self.placed_string(argument, text)).collect();
+        let types: Vec<_> = arguments.iter().map(|argument| argument.ty).collect();
+        let overload = builtins::resolve(name, &types, self.caller(), self.options, &mut self.program.types);
+        let mut overload = overload.map_err(|message| self.error("no-overload", loc, message))?;
+        if let Some(warning) = overload.warning.take() {
+            self.warn("builtin-argument", loc, warning);
+        }
+        let (mut arguments, result) = (self.convert_all(arguments, &overload.params)?, overload.result);
+        let kind = match self.library_functions.get(&overload.symbol) {
+            Some(&id) => Kind::Call(id, arguments),
+            None => match overload.body(&self.program.types) {
+                builtins::Body::Op(operation) => Kind::Operation(operation.into(), arguments),
+                builtins::Body::Convert => return Ok(Expr { loc, ..arguments.remove(0).converted(result) }),
+                builtins::Body::Reinterpret => Kind::Reinterpret(Box::new(arguments.remove(0))),
+                builtins::Body::Source(text) => {
+                    Kind::Call(self.declare_library_function(overload, text, loc), arguments)
+                }
+            },
+        };
+        if let Kind::Call(id, _) = kind {
+            self.function.definition.callees.push(id);
+        }
+        Ok(Expr::new(kind, result, loc).folded())
+    }
+
+    fn declare_library_function(&mut self, overload: Overload, text: String, loc: Loc) -> FunctionId {
+        let id = FunctionId(self.program.functions.len());
+        let signature = Signature { result: overload.result, parameters: overload.params, is_variadic: false };
+        self.program.functions.push(Function {
+            name: self.symbols.intern(&overload.symbol),
+            loc,
+            signature: self.program.types.function(signature),
+            linkage: Linkage::Internal,
+            sides: Sides { host: true, device: true },
+            is_restricted: false,
+            is_kernel: false,
+            is_overloadable: false,
+            is_library: true,
+            inline: None,
+            interface: Interface::default(),
+            body: Body::Library(text),
+        });
+        self.library_functions.insert(overload.symbol, id);
+        id
+    }
+}

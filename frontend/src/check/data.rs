@@ -1,0 +1,102 @@
+//! The bytes of objects that exist before the program runs.
+
+use super::fold::bytes_of;
+use super::{Checked, Checker};
+use crate::program::{Data, Expr, Kind, Relocation, Storage, Store, Target};
+use crate::types::BitField;
+
+impl Checker<'_> {
+    pub(super) fn data(&mut self, stores: &[Store]) -> Checked<Data> {
+        let mut data = Data::default();
+        self.write_all(stores, 0, &mut data)?;
+        Ok(data)
+    }
+
+    fn write_all(&mut self, stores: &[Store], base: u64, data: &mut Data) -> Checked<()> {
+        stores.iter().try_for_each(|store| self.write(&store.value, base + store.offset, store.bits, data))
+    }
+
+    fn write(&mut self, value: &Expr, offset: u64, bits: Option<BitField>, data: &mut Data) -> Checked<()> {
+        match (&value.kind, bits) {
+            (Kind::Constant(lanes), Some(BitField { shift, width })) => {
+                let field = u128::from(lanes[0] & u64::MAX >> (64 - width)) << shift;
+                let bytes = field.to_le_bytes().into_iter().take(usize::from(shift + width).div_ceil(8));
+                let merged: Vec<u8> =
+                    (offset as usize..).zip(bytes).map(|(at, byte)| byte | data.bytes.get(at).unwrap_or(&0)).collect();
+                data.put(offset, merged);
+            }
+            (Kind::Constant(lanes), None) => data.put(offset, bytes_of(lanes, value.ty)),
+            (Kind::Load(place), None) if let Kind::Literal(_, stores) = &place.kind => {
+                self.write_all(stores, offset, data)?
+            }
+            (Kind::Load(place), None) if let Some(bytes) = self.constant_bytes(place) => data.put(offset, bytes),
+            (Kind::Convert(number), None)
+                if let (true, Some(address)) = (value.ty.is_pointer(), number.as_integer()) =>
+            {
+                data.put(offset, address.to_le_bytes().into_iter().take(self.program.types.size_of(value.ty) as usize));
+            }
+            _ => match self.static_address(value)?.filter(|_| value.ty.is_pointer()) {
+                Some((target, addend)) => data.relocations.push(Relocation { offset, target, addend }),
+                None => {
+                    return self.fail(
+                        "not-constant",
+                        value.loc,
+                        "this initialiser must be a constant, since its variable is static",
+                    );
+                }
+            },
+        }
+        Ok(())
+    }
+
+    /// What a place within read-only data holds, unless that has pointers.
+    fn constant_bytes(&mut self, place: &Expr) -> Option<Vec<u8>> {
+        let Some((Target::Variable(id), start)) = self.static_address(place).ok()? else { return None };
+        let (variable, types) = (&self.program[id], &self.program.types);
+        let Storage::Static { data: Some(data), .. } = &variable.storage else { return None };
+        let range = usize::try_from(start).ok().map(|start| start..start + types.size_of(place.ty) as usize)?;
+        let is_known = variable.ty.is_read_only()
+            && data.relocations.is_empty()
+            && range.end as u64 <= types.size_of(variable.ty.ty);
+        is_known.then(|| range.map(|at| data.bytes.get(at).copied().unwrap_or(0)).collect())
+    }
+
+    /// Where a pointer points, or where a place is, if that is known before the program runs.
+    fn static_address(&mut self, expr: &Expr) -> Checked<Option<(Target, i64)>> {
+        let moved = |address: Option<(Target, i64)>, bytes: i64| {
+            address.map(|(target, addend)| (target, addend.wrapping_add(bytes)))
+        };
+        Ok(match &expr.kind {
+            Kind::Variable(id) if !matches!(self.program[*id].storage, Storage::Automatic) => {
+                Some((Target::Variable(*id), 0))
+            }
+            Kind::Literal(_, stores) if self.function.id.is_none() => {
+                let data = self.data(stores)?;
+                Some((Target::Variable(self.anonymous_static(expr.object(), data, false, expr.loc)), 0))
+            }
+            Kind::Function(id) => Some((Target::Function(*id), 0)),
+            Kind::Convert(inner) if inner.ty.is_pointer() => self.static_address(inner)?,
+            Kind::Address(inner) | Kind::Dereference(inner) => self.static_address(inner)?,
+            Kind::Member { record, offset, bits: None } => moved(self.static_address(record)?, *offset as i64),
+            Kind::Offset(operands) if let Some(index) = operands[1].as_integer() => {
+                let stride = self.program.types.stride(expr.ty) as i64;
+                moved(self.static_address(&operands[0])?, stride.wrapping_mul(index as i64))
+            }
+            _ => None,
+        })
+    }
+}
+
+impl Data {
+    /// Zeros at the end are left out, so that a large array that is mostly zero costs nothing.
+    pub fn put(&mut self, offset: u64, bytes: impl IntoIterator<Item = u8>) {
+        for (at, byte) in (offset as usize..).zip(bytes) {
+            if at >= self.bytes.len() && byte != 0 {
+                self.bytes.resize(at + 1, 0);
+            }
+            if let Some(slot) = self.bytes.get_mut(at) {
+                *slot = byte;
+            }
+        }
+    }
+}

@@ -1,0 +1,253 @@
+//! Declarators, which derive pointers, arrays and functions from a base type.
+
+use super::attributes::{Attributes, VectorSize};
+use super::scope::Entity;
+use super::specifiers::Base;
+use super::{Checked, Checker, Reported};
+use crate::program::{Expr, Kind, VariableId};
+use crate::syntax::tree::{self, Declarator, Derivation, Parameters, TypeName};
+use crate::syntax::{Keyword, MAX_NESTING, Storage};
+use crate::types::{Length, Qualified, Qualifiers, Scalar, Signature, Space, Type, VECTOR_WIDTHS};
+use aclspv_common::{Feature, Loc};
+
+/// The size of the largest type, in bytes.
+pub const MAX_TYPE_SIZE: u64 = u32::MAX as u64;
+
+pub struct Derived {
+    pub ty: Qualified,
+    pub attributes: Attributes,
+    /// Those of the function type, if that is what it is.
+    pub parameters: Vec<VariableId>,
+    /// The length of an array, where that is no constant.
+    pub variable_length: Option<Expr>,
+}
+
+impl Checker<'_> {
+    pub(super) fn derive(&mut self, base: &Base, declarator: &Declarator) -> Checked<Derived> {
+        let attributes = self.attributes(&declarator.attributes, base.attributes);
+        let mut derived = Derived { ty: base.ty, attributes, parameters: Vec::new(), variable_length: None };
+        if base.ty.ty == Type::Error {
+            return Err(Reported);
+        }
+        if let Some((size, loc)) = attributes.vector {
+            derived.ty.ty = self.vector_of(base.ty.ty, size, loc)?;
+        }
+        for &(loc, ref derivation) in &declarator.derivations {
+            if let Some(length) = &derived.variable_length {
+                return Err(self.misplaced_variable_length(length.loc));
+            }
+            derived.ty = match derivation {
+                Derivation::Pointer(keywords) => {
+                    self.ensure_plain_data(derived.ty.ty, loc, "what a pointer points to", &[Type::Event])?;
+                    let pointer = self.pointer_to(derived.ty);
+                    self.with_keywords(pointer, keywords, loc)?
+                }
+                Derivation::Array(length, _) => {
+                    let length = self.length(length.as_ref(), &mut derived.variable_length)?;
+                    Qualified { ty: self.array_of(derived.ty.ty, length, loc)?, ..derived.ty }
+                }
+                Derivation::Function(list) => {
+                    derived.parameters = self.scoped(|this| this.parameters(list))?;
+                    self.function_type(derived.ty.ty, &derived.parameters, list, loc)?.into()
+                }
+            };
+        }
+        if derived.ty.qualifiers.is_restrict && !self.program.types.innermost(derived.ty.ty).is_pointer() {
+            return self.fail("invalid-type", declarator.loc, "only a pointer can be 'restrict'");
+        }
+        Ok(derived)
+    }
+
+    /// [`Self::derive`], where the size must be known when compiling.
+    pub(super) fn derive_fixed(&mut self, base: &Base, declarator: &Declarator) -> Checked<Derived> {
+        let derived = self.derive(base, declarator)?;
+        derived.variable_length.as_ref().map_or(Ok(()), |length| Err(self.misplaced_variable_length(length.loc)))?;
+        Ok(derived)
+    }
+
+    pub(super) fn misplaced_variable_length(&mut self, loc: Loc) -> Reported {
+        let message = match self.context.is_host {
+            true => "only the first dimension of a local array can have a length that is no constant",
+            false => "variable-length arrays are not allowed in device code",
+        };
+        self.error("variable-length-array", loc, message)
+    }
+
+    pub(super) fn type_name(&mut self, name: &TypeName) -> Checked<Qualified> {
+        let base = self.specifiers(&name.specifiers, false);
+        if name.declarator.name.is_some() || base.storage.is_some() {
+            return self.fail("invalid-type", name.declarator.loc, "only a type can stand here, not a declaration");
+        }
+        Ok(self.derive_fixed(&base, &name.declarator)?.ty)
+    }
+
+    pub(super) fn pointer_to(&mut self, mut pointee: Qualified) -> Type {
+        let is_generic = self.context.has_generic_pointers || matches!(pointee.ty, Type::Function(_));
+        if pointee.qualifiers.space == Space::Unstated {
+            pointee.qualifiers.space = if is_generic { Space::Generic } else { Space::Private };
+        }
+        self.program.types.pointer_to(pointee)
+    }
+
+    fn with_keywords(&mut self, ty: Type, keywords: &[Keyword], loc: Loc) -> Checked<Qualified> {
+        let mut qualifiers = Qualifiers::default();
+        keywords.iter().try_for_each(|&keyword| self.qualify(&mut qualifiers, keyword, loc))?;
+        Ok(Qualified { ty, qualifiers })
+    }
+
+    fn vector_of(&mut self, element: Type, size: VectorSize, loc: Loc) -> Checked<Type> {
+        let lanes = |scalar: Scalar| match size {
+            VectorSize::Lanes(lanes) => lanes,
+            VectorSize::Bytes(bytes) if bytes.is_power_of_two() => bytes / scalar.bytes(),
+            VectorSize::Bytes(_) => 0,
+        };
+        match element {
+            Type::Scalar(scalar) if scalar != Scalar::Bool && VECTOR_WIDTHS.map(u32::from).contains(&lanes(scalar)) => {
+                Ok(Type::Vector(scalar, lanes(scalar) as u8))
+            }
+            _ => {
+                let profile = &self.options.profile.name;
+                let message = format!("the profile '{profile}' has only vectors of 2, 3, 4, 8 or 16 numbers");
+                self.fail("profile-lacks", loc, message)
+            }
+        }
+    }
+
+    fn length(&mut self, length: Option<&tree::Expr>, variable: &mut Option<Expr>) -> Checked<Length> {
+        let Some(length) = length else { return Ok(Length::Unknown) };
+        let length = self.value(length)?;
+        match (length.as_integer().map(u64::try_from), &length.kind) {
+            _ if !length.ty.is_integer() => {
+                self.fail("invalid-array", length.loc, "the length of an array must be an integer")
+            }
+            (Some(Ok(count)), _) => Ok(Length::Fixed(count)),
+            (Some(Err(_)), _) => self.fail("invalid-array", length.loc, "the length of this array is negative"),
+            (None, &Kind::SpecConstant { id, .. }) => self.specialized_length(id, length.loc),
+            (None, _) => {
+                *variable = Some(length);
+                Ok(Length::Variable)
+            }
+        }
+    }
+
+    pub(super) fn array_of(&mut self, element: Type, length: Length, loc: Loc) -> Checked<Type> {
+        self.ensure_plain_data(element, loc, "an element of an array", &[Type::Event])?;
+        self.ensure_complete(element, loc, "an element of an array")?;
+        let types = &mut self.program.types;
+        let array = types.array_of(element, length);
+        let dimensions =
+            std::iter::successors(
+                Some(array),
+                |&ty| if let Type::Array(id) = ty { Some(types[id].element) } else { None },
+            );
+        if dimensions.count() > MAX_NESTING {
+            return self.fail("limit-exceeded", loc, format!("this array has more than {MAX_NESTING} dimensions"));
+        }
+        if matches!(element, Type::Array(id) if matches!(types[id].length, Length::Specialized { .. })) {
+            return self.fail(
+                "spec-constant",
+                loc,
+                "only the first dimension of an array can be a specialisation constant",
+            );
+        }
+        self.ensure_size(array, MAX_TYPE_SIZE, loc).map(|()| array)
+    }
+
+    pub(super) fn ensure_size(&mut self, ty: Type, most: u64, loc: Loc) -> Checked<()> {
+        if self.program.types.size_of(ty) <= most {
+            return Ok(());
+        }
+        self.fail("limit-exceeded", loc, format!("'{}' is larger than the limit of {most} bytes", self.spell(ty)))
+    }
+
+    pub(super) fn ensure_complete(&mut self, ty: Type, loc: Loc, role: &str) -> Checked<()> {
+        match self.program.types.layout(ty) {
+            Some(_) => Ok(()),
+            None => self.fail(
+                "incomplete-type",
+                loc,
+                format!("{role} cannot have the incomplete type '{}'", self.spell(ty)),
+            ),
+        }
+    }
+
+    pub(super) fn ensure_plain_data(&mut self, ty: Type, loc: Loc, role: &str, allowed: &[Type]) -> Checked<()> {
+        if matches!(ty, Type::Image(_) | Type::Sampler | Type::Event) && !allowed.contains(&ty) {
+            return self.fail(
+                "invalid-type",
+                loc,
+                format!("{role} cannot be '{}', which is not plain old data", self.spell(ty)),
+            );
+        }
+        Ok(())
+    }
+
+    /// Reports, once a function, a scalar type that the profile neither has nor emulates.
+    pub(super) fn ensure_in_profile(&mut self, ty: Type, loc: Loc) {
+        let types = &self.program.types;
+        let scalar = match types.innermost(types.pointee(ty).map_or(ty, |pointee| pointee.ty)) {
+            Type::Scalar(scalar) | Type::Vector(scalar, _) | Type::Atomic(scalar) if scalar.bits() == 64 => scalar,
+            _ => return,
+        };
+        let (feature, name) = if scalar.is_float() { (Feature::Float64, "float64") } else { (Feature::Int64, "int64") };
+        let is_lacking = !self.options.profile.has(feature) && !self.context.is_library && self.is_device_code();
+        if is_lacking && !self.function.lacking.contains(&scalar) {
+            self.function.lacking.push(scalar);
+            let (ty, profile) = (scalar.name(), &self.options.profile.name);
+            self.error(
+                "profile-lacks",
+                loc,
+                format!("'{ty}' needs the feature {name}, which the profile '{profile}' lacks"),
+            );
+        }
+    }
+
+    fn parameters(&mut self, list: &Parameters) -> Checked<Vec<VariableId>> {
+        let checked: Vec<_> =
+            list.list.iter().map(|parameter| self.parameter(parameter, list.list.len() == 1)).collect();
+        checked.into_iter().filter_map(Result::transpose).collect()
+    }
+
+    /// Gives nothing for the `void` of `f(void)`.
+    fn parameter(&mut self, parameter: &TypeName, is_alone: bool) -> Checked<Option<VariableId>> {
+        let base = self.specifiers(&parameter.specifiers, false);
+        let Declarator { name, loc, ref derivations, .. } = parameter.declarator;
+        let loc = if name.is_some() { loc } else { parameter.specifiers.loc };
+        let Derived { mut ty, attributes, .. } = self.derive(&base, &parameter.declarator)?;
+        match (ty.ty, derivations.last()) {
+            (Type::Void, _) if is_alone && name.is_none() => return Ok(None),
+            (Type::Void, _) => return self.fail("incomplete-type", loc, "a parameter cannot be 'void'"),
+            (Type::Array(id), last) => {
+                let pointer = self.pointer_to(Qualified { ty: self.program.types[id].element, ..ty });
+                let keywords = if let Some((_, Derivation::Array(_, keywords))) = last { &keywords[..] } else { &[] };
+                ty = self.with_keywords(pointer, keywords, loc)?;
+            }
+            (Type::Function(_), _) => ty = self.pointer_to(ty).into(),
+            _ => {}
+        }
+        if base.storage.is_some_and(|storage| storage != Storage::Automatic) {
+            return self.fail("invalid-storage", loc, "a parameter cannot have a storage class");
+        }
+        if !matches!((ty.qualifiers.space, ty.ty), (Space::Unstated | Space::Private, _) | (_, Type::Image(_))) {
+            let message =
+                format!("a parameter cannot be in {} memory, but it can point there", ty.qualifiers.space.keyword());
+            return self.fail("address-space", loc, message);
+        }
+        ty.qualifiers.space = Space::Private;
+        let id = self.automatic(name, ty, loc);
+        self.program[id].interface = Some(Box::new(attributes.interface));
+        if let Some(name) = name {
+            self.bind_new(name, Entity::Variable(id), loc)?;
+        }
+        Ok(Some(id))
+    }
+
+    fn function_type(&mut self, result: Type, parameters: &[VariableId], list: &Parameters, loc: Loc) -> Checked<Type> {
+        if matches!(result, Type::Array(_) | Type::Function(_) | Type::Image(_)) {
+            return self.fail("invalid-type", loc, format!("a function cannot return '{}'", self.spell(result)));
+        }
+        let parameters = parameters.iter().map(|&id| self.program[id].ty.ty).collect();
+        let signature = Signature { result, parameters, is_variadic: list.ellipsis.is_some() };
+        Ok(Type::Function(self.program.types.function(signature)))
+    }
+}

@@ -1,0 +1,266 @@
+//! Expressions by their kind: names, unary operators, casts and queries here, and the rest by way of other files.
+
+use super::scope::Entity;
+use super::{Checked, Checker, Reported};
+use crate::builtins;
+use crate::program::{BinaryOp, Expr, Kind};
+use crate::syntax::tree::{self, ExprKind, Name, Query, Suffix, TypeName, UnaryOp};
+use crate::types::{Length, Qualified, Scalar, Type, predefined_constant};
+use aclspv_common::{Diagnostic, Loc};
+
+impl Checker<'_> {
+    pub(super) fn value(&mut self, expr: &tree::Expr) -> Checked<Expr> {
+        let value = self.expr(expr).and_then(|expr| self.load(expr))?;
+        if value.lanes().is_none() {
+            self.ensure_in_profile(value.ty, value.loc);
+        }
+        Ok(value)
+    }
+
+    /// A place, where the expression is one.
+    pub(super) fn expr(&mut self, expr: &tree::Expr) -> Checked<Expr> {
+        let loc = expr.loc;
+        match &expr.kind {
+            ExprKind::Name(symbol) => self.name(Name { symbol: *symbol, loc }),
+            ExprKind::Constant(token) => self.constant(*token),
+            ExprKind::String(tokens) => self.string(tokens),
+            ExprKind::Parenthesized(inner) => self.expr(inner),
+            ExprKind::Unary(op, operand) => self.unary(*op, operand, loc),
+            ExprKind::TypeQuery(query, name) => self.type_name(name).and_then(|ty| self.query(*query, ty, loc)),
+            ExprKind::Postfix(base, suffixes) => self.postfix(base, suffixes),
+            ExprKind::Cast(name, operand) => self.cast_or_vector(name, operand, loc),
+            ExprKind::CompoundLiteral(name, list) => {
+                self.type_name(name).and_then(|ty| self.compound_literal(ty, list, loc))
+            }
+            ExprKind::Binary(op, left, right) => self.binary_expr(*op, left, right, loc),
+            ExprKind::Assign(op, target, value) => {
+                let (target, value) = (self.expr(target), self.value(value));
+                self.assign(*op, target?, value?, loc)
+            }
+            ExprKind::Conditional(condition, yes, no) => self.conditional(condition, yes.as_deref(), no, loc),
+            ExprKind::Comma(list) => {
+                let values = self.values(list)?;
+                let ty = values[values.len() - 1].ty;
+                Ok(Expr::new(Kind::Sequence(values), ty, loc))
+            }
+            ExprKind::Statements(block) => self.statement_expression(block, loc),
+            ExprKind::Generic(selector, associations) => self.generic_selection(selector, associations),
+            ExprKind::Foreign(foreign) => Err(self.refuse(*foreign, loc)),
+        }
+    }
+
+    /// Checks them all, even after a fault.
+    pub(super) fn values<'t>(&mut self, list: impl IntoIterator<Item = &'t tree::Expr>) -> Checked<Vec<Expr>> {
+        list.into_iter().map(|expr| self.value(expr)).collect::<Vec<_>>().into_iter().collect()
+    }
+
+    /// For an expression whose type alone is wanted: what it calls is not needed.
+    pub(super) fn unevaluated(&mut self, expr: &tree::Expr) -> Checked<Expr> {
+        let callees = self.function.definition.callees.len();
+        let checked = self.expr(expr);
+        self.function.definition.callees.truncate(callees);
+        checked
+    }
+
+    pub(super) fn deduced_type(&mut self, expr: &tree::Expr) -> Checked<Type> {
+        Ok(self.unevaluated(expr).and_then(|expr| self.load(expr))?.ty)
+    }
+
+    pub(super) fn integer_constant(&mut self, expr: &tree::Expr) -> Checked<i128> {
+        let value = self.value(expr)?.as_integer();
+        value.ok_or_else(|| self.error("not-constant", expr.loc, "this must be an integer constant"))
+    }
+
+    fn name(&mut self, name: Name) -> Checked<Expr> {
+        let Some(binding) = self.names.get(name.symbol) else { return self.predefined(name) };
+        match binding.meaning.clone() {
+            Entity::Variable(id) if self.program[id].ty.ty != Type::Error => {
+                self.refer_to_variable(name, id);
+                Ok(Expr::place(Kind::Variable(id), self.program[id].ty, name.loc))
+            }
+            Entity::Enumerator(ty, bits) => {
+                self.refer_to_enumerator(name, binding.loc, ty.value_of(bits));
+                Ok(Expr::constant(Type::Scalar(ty), bits, name.loc))
+            }
+            Entity::Functions(overloads) => {
+                let id = overloads.iter().copied().find(|&id| self.runs_here(id)).unwrap_or(overloads[0]);
+                self.use_function(name, id)?;
+                Ok(Expr::new(Kind::Function(id), Type::Function(self.program[id].signature), name.loc))
+            }
+            Entity::Typedef(_) => {
+                self.fail("syntax", name.loc, format!("'{}' is a type, not a value", &self.symbols[name.symbol]))
+            }
+            Entity::Variable(_) | Entity::Broken => Err(Reported),
+        }
+    }
+
+    fn predefined(&mut self, name: Name) -> Checked<Expr> {
+        let text = &self.symbols[name.symbol];
+        match (predefined_constant(text), self.function.id) {
+            (Some((ty, bits)), _) => Ok(Expr::constant(Type::Scalar(ty), bits, name.loc)),
+            (_, Some(id)) if matches!(text, "__func__" | "__FUNCTION__" | "__PRETTY_FUNCTION__") => {
+                Ok(self.string_of(self.symbols[self.program[id].name].into(), name.loc))
+            }
+            _ if builtins::exists(text, self.caller()) => {
+                self.fail("function-pointer", name.loc, format!("the built-in function '{text}' can only be called"))
+            }
+            _ => Err(self.undeclared(name, false)),
+        }
+    }
+
+    pub(super) fn undeclared(&mut self, name: Name, is_called: bool) -> Reported {
+        if self.struck_out.contains(&name.symbol) {
+            return Reported;
+        }
+        let text = &self.symbols[name.symbol];
+        let library: Vec<String> = if is_called { builtins::names().collect() } else { Vec::new() };
+        let known = self.names.visible().map(|(name, _)| &self.symbols[name]).chain(library.iter().map(String::as_str));
+        let error = Diagnostic::error("undeclared-identifier", name.loc, format!("'{text}' is not declared"))
+            .suggest(text, known);
+        // Once is enough, for the rest of the block.
+        self.names.bind(name.symbol, Entity::Broken, name.loc);
+        self.report(error)
+    }
+
+    fn unary(&mut self, op: UnaryOp, operand: &tree::Expr, loc: Loc) -> Checked<Expr> {
+        let result = match op {
+            UnaryOp::Extension => return self.expr(operand),
+            UnaryOp::Query(query) => {
+                let operand = self.unevaluated(operand)?;
+                self.ensure_addressable(&operand, query == Query::Size && operand.ty.is_integer(), loc)?;
+                self.query(query, operand.object(), loc)?
+            }
+            UnaryOp::AddressOf => self.expr(operand).and_then(|place| self.address_of(place, loc))?,
+            UnaryOp::Increment | UnaryOp::Decrement => {
+                self.expr(operand).and_then(|target| self.step(op, target, false, loc))?
+            }
+            UnaryOp::Dereference => self.value(operand).and_then(|pointer| self.dereference(pointer, loc))?,
+            _ => self.value(operand).and_then(|value| self.arithmetic_unary(op, value, loc))?,
+        };
+        Ok(Expr { loc, ..result })
+    }
+
+    fn ensure_addressable(&mut self, place: &Expr, applies: bool, loc: Loc) -> Checked<()> {
+        match place.kind {
+            Kind::Member { bits: Some(_), .. } if applies => {
+                self.fail("bit-field", loc, "a bit-field has no address or size")
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn address_of(&mut self, place: Expr, loc: Loc) -> Checked<Expr> {
+        self.ensure_addressable(&place, true, loc)?;
+        self.ensure_plain_data(place.ty, loc, "what a pointer points to", &[Type::Event])?;
+        match place.kind {
+            Kind::Swizzle(..) => self.fail("not-a-place", loc, "the components of a vector have no address"),
+            _ if !place.is_place() && !matches!(place.kind, Kind::Function(_)) => {
+                self.fail("not-a-place", loc, "this is only a value, so it has no address")
+            }
+            _ => {
+                let object = place.object();
+                Ok(self.address(place, object))
+            }
+        }
+    }
+
+    fn arithmetic_unary(&mut self, op: UnaryOp, value: Expr, loc: Loc) -> Checked<Expr> {
+        let promoted = if let Type::Scalar(scalar) = value.ty { Type::Scalar(scalar.promoted()) } else { value.ty };
+        match (op, value.ty.element()) {
+            (UnaryOp::Not, _) => {
+                let truth = self.truth(value)?;
+                let ty = truth.ty;
+                Ok(truth.wrapped(Kind::Not, ty).folded().converted(super::operators::comparison_type(promoted)))
+            }
+            (UnaryOp::Plus, Some(_)) => Ok(value.converted(promoted)),
+            (UnaryOp::Negate, Some(_)) => Ok(value.converted(promoted).wrapped(Kind::Negate, promoted).folded()),
+            (_, Some(scalar)) if scalar.is_integer() => {
+                Ok(value.converted(promoted).wrapped(Kind::Not, promoted).folded())
+            }
+            _ => self.fail(
+                "invalid-operands",
+                loc,
+                format!("this operator does not apply to '{}'", self.spell(value.ty)),
+            ),
+        }
+    }
+
+    fn query(&mut self, query: Query, object: Qualified, loc: Loc) -> Checked<Expr> {
+        let (ty, size_t) = (object.ty, self.size_t());
+        let length = if let Type::Array(id) = ty { Some(self.program.types[id]) } else { None };
+        match (query, length.map(|array| (array.length, array.element))) {
+            (Query::VectorStep, _) if ty.element().is_some() => {
+                Ok(Expr::constant(Type::INT, ty.lanes().next_power_of_two().into(), loc))
+            }
+            (Query::VectorStep, _) => self.fail("invalid-operands", loc, "'vec_step' takes a scalar or a vector"),
+            (Query::Alignment, _) => Ok(Expr::constant(size_t, self.program.types.align_of(object).into(), loc)),
+            (_, Some((Length::Variable, _))) if self.context.is_host => {
+                self.fail("unsupported", loc, "'sizeof' a variable-length array is not supported")
+            }
+            (_, Some((Length::Variable, _))) => Err(self.misplaced_variable_length(loc)),
+            (_, Some((Length::Specialized { id, default }, element))) => {
+                let count = Expr::new(Kind::SpecConstant { id, default }, Type::Scalar(Scalar::UInt), loc);
+                self.binary(
+                    BinaryOp::Multiply,
+                    count,
+                    Expr::constant(size_t, self.program.types.size_of(element), loc),
+                    loc,
+                )
+            }
+            _ if ty == Type::Void => Ok(Expr::constant(size_t, 1, loc)),
+            _ => self
+                .ensure_complete(ty, loc, "the operand of 'sizeof'")
+                .map(|()| Expr::constant(size_t, self.program.types.size_of(ty), loc)),
+        }
+    }
+
+    fn cast_or_vector(&mut self, name: &TypeName, operand: &tree::Expr, loc: Loc) -> Checked<Expr> {
+        let ty = self.type_name(name)?.ty;
+        let (base, suffixes): (_, &[(Loc, Suffix)]) = match &operand.kind {
+            ExprKind::Postfix(base, suffixes) => (&**base, suffixes),
+            _ => (operand, &[]),
+        };
+        let parts = match &base.kind {
+            ExprKind::Parenthesized(inner) if ty.is_vector() => match &inner.kind {
+                ExprKind::Comma(list) => self.values(list)?,
+                _ => vec![self.value(inner)?],
+            },
+            _ => return self.value(operand).and_then(|value| self.cast(value, ty, loc)),
+        };
+        // In `(float2)(v).xy` with another type of `v`, the suffix can only be meant for `v`.
+        match <[Expr; 1]>::try_from(parts) {
+            Ok([only]) if only.ty != ty && !matches!(only.ty, Type::Scalar(_)) => {
+                let value = self.suffixes(only, suffixes).and_then(|expr| self.load(expr))?;
+                self.cast(value, ty, loc)
+            }
+            parts => self
+                .vector_literal(ty, parts.map_or_else(|parts| parts, Vec::from), loc)
+                .and_then(|vector| self.suffixes(vector, suffixes)),
+        }
+    }
+
+    fn generic_selection(
+        &mut self,
+        selector: &tree::Expr,
+        associations: &[(Option<TypeName>, tree::Expr)],
+    ) -> Checked<Expr> {
+        let (ty, mut default) = (self.deduced_type(selector)?, None);
+        for (name, expr) in associations {
+            match name.as_ref().map(|name| self.type_name(name)).transpose()? {
+                Some(candidate) if candidate == candidate.ty.into() && self.is_compatible(candidate.ty, ty) => {
+                    return self.expr(expr);
+                }
+                Some(_) => {}
+                None => default = Some(expr),
+            }
+        }
+        match default {
+            Some(expr) => self.expr(expr),
+            None => self.fail(
+                "invalid-operands",
+                selector.loc,
+                format!("this '_Generic' has no case for '{}'", self.spell(ty)),
+            ),
+        }
+    }
+}

@@ -1,0 +1,249 @@
+//! Declarations and definitions of functions, and the sides that they run on.
+
+use super::declarators::Derived;
+use super::scope::Entity;
+use super::specifiers::Base;
+use super::{Checked, Checker, FunctionState};
+use crate::preprocess::Side;
+use crate::program::{Body, Function, FunctionId, Linkage, Sides, VariableId, may_complete};
+use crate::syntax::Storage;
+use crate::syntax::tree::{Block, Declarator, Derivation, Name, Parameters};
+use crate::types::{Space, Type};
+use aclspv_common::{Diagnostic, Loc};
+use smallvec::SmallVec;
+
+impl Checker<'_> {
+    pub(super) fn function(
+        &mut self,
+        base: &Base,
+        declarator: &Declarator,
+        name: Name,
+        derived: Derived,
+        body: Option<&Block>,
+    ) -> Checked<()> {
+        let no_list = Parameters::default();
+        let list = match declarator.derivations.last() {
+            Some((_, Derivation::Function(list))) => list,
+            _ if body.is_some() => {
+                return self.fail("syntax", name.loc, "a function's definition needs a parameter list");
+            }
+            _ => &no_list,
+        };
+        if body.is_some() && self.function.id.is_some() {
+            return self.fail("syntax", name.loc, "a function cannot be defined inside another; is a '}' missing?");
+        }
+        if body.is_none() && list.ellipsis.is_some() && &self.symbols[name.symbol] == "printf" {
+            return Ok(());
+        }
+        let Type::Function(signature) = derived.ty.ty else { return Ok(()) };
+        let function = Function {
+            name: name.symbol,
+            loc: name.loc,
+            signature,
+            linkage: match base.storage {
+                Some(Storage::Static) => Linkage::Internal,
+                _ if base.is_inline => Linkage::Inline,
+                _ => Linkage::External,
+            },
+            sides: self.sides(&list.restrictions, base.is_kernel)?,
+            is_restricted: !list.restrictions.is_empty(),
+            is_kernel: base.is_kernel && !self.context.is_host,
+            is_overloadable: derived.attributes.is_overloadable,
+            is_library: self.context.is_library,
+            inline: derived.attributes.inline,
+            interface: derived.attributes.interface,
+            body: Body::Missing,
+        };
+        if function.sides.device && !self.context.is_host {
+            self.check_restrictions(&function, base, list, &derived);
+        }
+        let id = self.declare_function(function, body.is_some())?;
+        if let Some(body) = body {
+            self.define(id, derived.parameters, body);
+        }
+        self.refer_to_function(name, id);
+        Ok(())
+    }
+
+    /// A kernel in a shared file is the device's alone.
+    fn sides(&mut self, restrictions: &[Name], is_kernel: bool) -> Checked<Sides> {
+        let mut sides = Sides { host: false, device: false };
+        for word in restrictions {
+            match &self.symbols[word.symbol] {
+                "amp" => sides.device = true,
+                "cpu" => sides.host = true,
+                other => {
+                    let message = format!("there is no restriction '{other}': 'amp' is the device, and 'cpu' the host");
+                    return self.fail("restriction", word.loc, message);
+                }
+            }
+        }
+        Ok(match self.context.side {
+            _ if !restrictions.is_empty() => sides,
+            None => Sides { host: self.context.is_host, device: !self.context.is_host },
+            Some(side) => Sides {
+                host: side == Side::Host || side == Side::HostAndDevice && !is_kernel,
+                device: side != Side::Host,
+            },
+        })
+    }
+
+    pub(super) fn runs_here(&self, id: FunctionId) -> bool {
+        let function = &self.program[id];
+        function.is_library || if self.context.is_host { function.sides.host } else { function.sides.device }
+    }
+
+    /// What the declaration of a function for the device may not say.
+    fn check_restrictions(&mut self, function: &Function, base: &Base, list: &Parameters, derived: &Derived) {
+        let has_two_restrictions = function.is_restricted && function.sides.host;
+        let faults = [
+            (list.ellipsis, "variadic", "cannot be variadic"),
+            (
+                list.exception_specification.or(derived.attributes.nothrow),
+                "exception-specification",
+                "cannot have an exception specification",
+            ),
+            (base.extern_c.filter(|_| has_two_restrictions), "extern-c", "and the host cannot be 'extern \"C\"'"),
+            (base.virtual_keyword, "virtual", "cannot be 'virtual'"),
+        ];
+        for (loc, code, fault) in faults {
+            if let Some(loc) = loc {
+                self.error(code, loc, format!("a function that runs on the device {fault}"));
+            }
+        }
+        let outer = std::mem::take(&mut self.function.lacking);
+        self.ensure_in_profile(self.program.types[function.signature].result, function.loc);
+        for &parameter in &derived.parameters {
+            self.ensure_in_profile(self.program[parameter].ty.ty, self.program[parameter].loc);
+        }
+        self.function.lacking.extend(outer);
+    }
+
+    /// Binds the name, to an earlier declaration's function if there is one.
+    fn declare_function(&mut self, function: Function, is_definition: bool) -> Checked<FunctionId> {
+        let name = Name { symbol: function.name, loc: function.loc };
+        let mut overloads = match self.linked_names.get(&name.symbol) {
+            Some(Entity::Functions(overloads)) => overloads.clone(),
+            _ => SmallVec::new(),
+        };
+        let id = match overloads.iter().find(|&&earlier| self.is_same_function(&self.program[earlier], &function)) {
+            Some(&earlier) => self.redeclare(earlier, function, is_definition).map(|()| earlier)?,
+            None => {
+                self.program.functions.push(function);
+                overloads.push(FunctionId(self.program.functions.len() - 1));
+                overloads[overloads.len() - 1]
+            }
+        };
+        match self.names.get_here(name.symbol) {
+            Some(earlier) if !matches!(earlier.meaning, Entity::Functions(_) | Entity::Broken) => {
+                return Err(self.redefinition(name.symbol, name.loc, earlier.loc));
+            }
+            _ => self.names.bind(name.symbol, Entity::Functions(overloads.clone()), name.loc),
+        }
+        self.linked_names.insert(name.symbol, Entity::Functions(overloads));
+        Ok(id)
+    }
+
+    fn is_same_function(&self, earlier: &Function, later: &Function) -> bool {
+        let parameters = |function: &Function| &self.program.types[function.signature].parameters;
+        let is_overload =
+            (earlier.is_overloadable || later.is_overloadable) && parameters(earlier) != parameters(later);
+        let share_a_side = earlier.sides.host && later.sides.host || earlier.sides.device && later.sides.device;
+        !is_overload && (share_a_side || !earlier.is_restricted && !later.is_restricted)
+    }
+
+    fn redeclare(&mut self, id: FunctionId, later: Function, is_definition: bool) -> Checked<()> {
+        let (earlier, name) = (&self.program[id], Name { symbol: later.name, loc: later.loc });
+        let types = [earlier, &later].map(|function| Type::Function(function.signature));
+        if !self.is_compatible(types[0], types[1]) {
+            return Err(self.conflict(name, types[1].into(), types[0].into(), earlier.loc));
+        }
+        if earlier.sides != later.sides && earlier.is_restricted && later.is_restricted {
+            let message = format!("the restrictions of '{}' overlap with those of another", &self.symbols[name.symbol]);
+            return Err(
+                self.report(Diagnostic::error("restriction", name.loc, message).note(earlier.loc, "the other is here"))
+            );
+        }
+        if is_definition && !matches!(earlier.body, Body::Missing) {
+            return Err(self.redefinition(name.symbol, name.loc, earlier.loc));
+        }
+        let mut interface = earlier.interface;
+        if let Some((size, loc)) = later.interface.workgroup_size {
+            self.set_once(&mut interface.workgroup_size, size, loc)?;
+        }
+        if let Some((model, loc)) = later.interface.execution_model {
+            self.set_once(&mut interface.execution_model, model, loc)?;
+        }
+        let function = &mut self.program[id];
+        function.interface = interface;
+        function.inline = later.inline.or(function.inline);
+        function.is_kernel |= later.is_kernel;
+        function.linkage = function.linkage.min(later.linkage);
+        if later.is_restricted || is_definition && !function.is_restricted {
+            (function.sides, function.is_restricted) = (later.sides, later.is_restricted);
+        }
+        if is_definition {
+            function.loc = later.loc;
+        }
+        Ok(())
+    }
+
+    fn define(&mut self, id: FunctionId, parameters: Vec<VariableId>, body: &Block) {
+        if !self.runs_here(id) {
+            self.program[id].body = Body::Skipped;
+            return;
+        }
+        let (function, outer_context) = (&self.program[id], self.context);
+        let (loc, signature) = (function.loc, self.program.types[function.signature].clone());
+        let lacking = std::mem::take(&mut self.function.lacking);
+        self.function =
+            FunctionState { id: Some(id), runs_on_host: function.sides.host, lacking, ..FunctionState::default() };
+        self.function.definition.is_suspect = function.is_restricted;
+        self.function.definition.parameters = parameters.clone();
+        if signature.result != Type::Void {
+            _ = self.ensure_complete(signature.result, loc, "the result of a function");
+        }
+        if signature.is_variadic {
+            let arguments = self.automatic(None, self.size_t().in_space(Space::Private), loc);
+            self.function.variadic_arguments = Some(arguments);
+            self.function.definition.parameters.push(arguments);
+        }
+        self.check_interface(id, &parameters);
+        let (errors, mut statements) = (self.errors, Vec::new());
+        self.scoped(|this| {
+            parameters.iter().for_each(|&parameter| this.bind_parameter(parameter));
+            body.statements.iter().for_each(|statement| this.statement(statement, &mut statements));
+        });
+        self.check_labels();
+        if signature.result != Type::Void
+            && errors == self.errors
+            && self.struck_out.is_empty()
+            && may_complete(&statements)
+        {
+            self.warn_of_missing_return(id, body.end);
+        }
+        let mut definition = std::mem::take(&mut self.function).definition;
+        (definition.statements, definition.end) = (statements, body.end);
+        self.program[id].body = Body::Defined(Box::new(definition));
+        self.context = super::Context { pack: self.context.pack, ..outer_context };
+    }
+
+    fn bind_parameter(&mut self, id: VariableId) {
+        let (name, ty, loc) = (self.program[id].name, self.program[id].ty.ty, self.program[id].loc);
+        if self.ensure_complete(ty, loc, "a parameter").is_err() {
+            self.program[id].ty.ty = Type::Error;
+        }
+        self.function.definition.is_suspect |= self.program.types.holds_function_pointer(ty);
+        if let Some(symbol) = name {
+            self.names.bind(symbol, Entity::Variable(id), loc);
+            self.refer_to_variable(Name { symbol, loc }, id);
+        }
+    }
+
+    fn warn_of_missing_return(&mut self, id: FunctionId, end: Loc) {
+        let name = &self.symbols[self.program[id].name];
+        if name != "main" {
+            self.warn("missing-return", end, format!("'{name}' can reach its end without returning a value"));
+        }
+    }
+}

@@ -1,0 +1,335 @@
+//! Initialisers become a list of stores, each of a scalar, a vector or a whole struct at its offset.
+//! A cursor walks the object as C's rules say, through designators and braces that were left out.
+
+use super::variables::MAX_OBJECT_SIZE;
+use super::{Checked, Checker, Reported};
+use crate::program::{Expr, Kind, Store};
+use crate::syntax::tree::{self, Designator, Element, ExprKind, Initializer};
+use crate::types::{BitField, Length, Qualified, Scalar, Space, Type};
+use aclspv_common::Loc;
+use std::collections::BTreeMap;
+
+/// How many stores the ranges of one initialiser may expand to.
+const MAX_RANGE_STORES: u64 = 1 << 20;
+
+/// By offset and first bit. A whole struct sorts before the scalars that overwrite parts of it.
+type Stores = BTreeMap<(u64, u8, bool), Store>;
+
+#[derive(Clone, Copy)]
+struct Slot {
+    ty: Type,
+    offset: u64,
+    bits: Option<BitField>,
+}
+
+/// An aggregate that is being filled, and the index of its next part.
+type Cursor = Vec<(Slot, u64)>;
+
+impl Checker<'_> {
+    /// An array of unknown length takes it from the initialiser.
+    pub(super) fn initializer(&mut self, ty: &mut Type, initializer: &Initializer) -> Checked<Vec<Store>> {
+        let (slot, loc, mut stores) = (Slot { ty: *ty, offset: 0, bits: None }, initializer.loc(), Stores::new());
+        if !matches!(ty, Type::Array(_)) {
+            self.ensure_complete(*ty, loc, "a variable")?;
+        }
+        let count = match initializer {
+            Initializer::List(_, elements) => self.braces(slot, elements, loc, &mut stores)?,
+            Initializer::Expr(expr) if self.is_string_for(*ty, expr) => self.characters(slot, expr, &mut stores)?,
+            Initializer::Expr(_) if matches!(ty, Type::Array(_)) => {
+                return self.fail("invalid-initializer", loc, "the initialiser of an array must be in braces");
+            }
+            Initializer::Expr(expr) => {
+                let value = self.value(expr)?;
+                return Ok(vec![Store { offset: 0, bits: None, value: self.assignable(value, *ty)? }]);
+            }
+        };
+        if let Type::Array(id) = *ty
+            && self.program.types[id].length == Length::Unknown
+        {
+            *ty = self.array_of(self.program.types[id].element, Length::Fixed(count), loc)?;
+        }
+        Ok(stores.into_values().collect())
+    }
+
+    pub(super) fn compound_literal(
+        &mut self,
+        mut object: Qualified,
+        initializer: &Initializer,
+        loc: Loc,
+    ) -> Checked<Expr> {
+        let stores = self.initializer(&mut object.ty, initializer)?;
+        self.ensure_size(object.ty, MAX_OBJECT_SIZE, loc)?;
+        object.qualifiers.space = match object.qualifiers.space {
+            Space::Unstated => Space::Private,
+            Space::Constant => {
+                let data = self.data(&stores)?;
+                return Ok(Expr::place(Kind::Variable(self.anonymous_static(object, data, false, loc)), object, loc));
+            }
+            Space::Private => Space::Private,
+            space => {
+                return self.fail("address-space", loc, format!("a compound literal cannot be {}", space.keyword()));
+            }
+        };
+        Ok(self.temporary(object, stores, loc))
+    }
+
+    pub(super) fn temporary(&mut self, object: Qualified, stores: Vec<Store>, loc: Loc) -> Expr {
+        Expr::place(Kind::Literal(self.automatic(None, object, loc), stores), object, loc)
+    }
+
+    /// Fills `whole` from one pair of braces, and gives the number of its parts that were reached.
+    fn braces(&mut self, whole: Slot, elements: &[Element], loc: Loc, stores: &mut Stores) -> Checked<u64> {
+        match elements {
+            [Element { designators, value: Initializer::Expr(expr) }]
+                if designators.is_empty() && self.is_string_for(whole.ty, expr) =>
+            {
+                return self.characters(whole, expr, stores);
+            }
+            _ if !whole.ty.is_aggregate() => {
+                let value = self.braced_value(whole.ty, elements, loc)?;
+                self.store(whole, value, stores);
+                return Ok(1);
+            }
+            _ => {}
+        }
+        let (mut cursor, mut count, mut outcome) = (vec![(whole, 0)], 0, Ok(()));
+        for element in elements {
+            let repeats = self.designate(&mut cursor, &element.designators)?;
+            let Some(slot) = self.next_slot(&mut cursor) else {
+                self.warn(
+                    "excess-initializers",
+                    element.value.loc(),
+                    format!("'{}' has no room for this initialiser", self.spell(whole.ty)),
+                );
+                break;
+            };
+            let depth = cursor.len() - 1;
+            outcome = self.element(slot, &element.value, &mut cursor, stores).and(outcome);
+            self.repeat_element(slot, repeats, element.value.loc(), stores)?;
+            cursor[depth].1 += repeats;
+            count = count.max(cursor[0].1 + 1);
+            self.advance(&mut cursor);
+        }
+        outcome.map(|()| count)
+    }
+
+    /// Braces around a scalar or the lanes of a vector.
+    fn braced_value(&mut self, ty: Type, elements: &[Element], loc: Loc) -> Checked<Expr> {
+        let part = |this: &mut Self, element: &Element| match &element.value {
+            _ if !element.designators.is_empty() => {
+                this.fail("invalid-initializer", loc, format!("'{}' has no parts to designate", this.spell(ty)))
+            }
+            Initializer::Expr(expr) => this.value(expr),
+            Initializer::List(loc, inner) => this.braced_value(ty.element().map_or(ty, Type::Scalar), inner, *loc),
+        };
+        let mut parts = elements.iter().map(|element| part(self, element)).collect::<Checked<Vec<_>>>()?;
+        match &parts[..] {
+            [] => Ok(Expr::constant(ty, 0, loc)),
+            [only] if only.lanes() == Some(&[0]) || only.ty == ty => self.assignable(parts.swap_remove(0), ty),
+            _ if ty.is_vector() => self.vector_literal(ty, parts, loc),
+            [_, rest @ ..] => {
+                if let Some(excess) = rest.first() {
+                    self.warn(
+                        "excess-initializers",
+                        excess.loc,
+                        format!("'{}' has no room for this initialiser", self.spell(ty)),
+                    );
+                }
+                self.assignable(parts.swap_remove(0), ty)
+            }
+        }
+    }
+
+    fn element(
+        &mut self,
+        mut slot: Slot,
+        initializer: &Initializer,
+        cursor: &mut Cursor,
+        stores: &mut Stores,
+    ) -> Checked<()> {
+        let expr = match initializer {
+            Initializer::Expr(expr) => expr,
+            Initializer::List(loc, elements) => {
+                self.erase(slot, stores);
+                return self.braces(slot, elements, *loc, stores).map(drop);
+            }
+        };
+        let value = self.value(expr)?;
+        while slot.ty.is_aggregate() && slot.ty != value.ty {
+            if self.is_string_for(slot.ty, expr) {
+                return self.characters(slot, expr, stores).map(drop);
+            }
+            cursor.push((slot, 0));
+            let Some(first) = self.current_slot(cursor) else {
+                return self.fail(
+                    "invalid-initializer",
+                    expr.loc,
+                    format!("'{}' is empty, so its initialiser must be '{{}}'", self.spell(slot.ty)),
+                );
+            };
+            slot = first;
+        }
+        let value = self.assignable(value, slot.ty)?;
+        self.store(slot, value, stores);
+        Ok(())
+    }
+
+    /// The part that the cursor is at, if the innermost aggregate has one left.
+    fn current_slot(&self, cursor: &mut Cursor) -> Option<Slot> {
+        let (types, (whole, index)) = (&self.program.types, cursor.last_mut()?);
+        match whole.ty {
+            Type::Array(id) => {
+                let offset = whole.offset.saturating_add(index.saturating_mul(types.size_of(types[id].element)));
+                let has_room = matches!(types[id].length, Length::Fixed(length) if *index < length)
+                    || types[id].length == Length::Unknown && whole.offset == 0;
+                has_room.then_some(Slot { ty: types[id].element, offset, bits: None })
+            }
+            Type::Record(id) => {
+                let members = types[id].members.get(*index as usize..)?;
+                let skipped = members.iter().position(|member| member.name.is_some() || member.bits.is_none())?;
+                *index += skipped as u64;
+                let member = &members[skipped];
+                types.layout(member.ty.ty).map(|_| Slot {
+                    ty: member.ty.ty,
+                    offset: whole.offset + member.offset,
+                    bits: member.bits,
+                })
+            }
+            _ => None,
+        }
+    }
+
+    fn next_slot(&self, cursor: &mut Cursor) -> Option<Slot> {
+        loop {
+            match self.current_slot(cursor) {
+                None if cursor.len() > 1 => cursor.pop(),
+                slot => return slot,
+            };
+            self.advance(cursor);
+        }
+    }
+
+    fn advance(&self, cursor: &mut Cursor) {
+        match cursor.last_mut() {
+            Some((Slot { ty: Type::Record(id), .. }, index)) if self.program.types[*id].is_union => {
+                *index = u32::MAX.into()
+            }
+            Some((_, index)) => *index += 1,
+            None => {}
+        }
+    }
+
+    /// Moves the cursor, and gives how many further elements a closing range covers.
+    fn designate(&mut self, cursor: &mut Cursor, designators: &[Designator]) -> Checked<u64> {
+        let Some(mut slot) = designators.first().map(|_| cursor[0].0) else { return Ok(0) };
+        let mut repeats = 0;
+        cursor.clear();
+        for designator in designators {
+            let (path, loc) = match (designator, slot.ty) {
+                (Designator::Member(name), ty) => {
+                    (self.member_path(ty, *name)?.iter().map(|&index| index as u64).collect(), name.loc)
+                }
+                (Designator::Index(range), Type::Array(_)) if repeats == 0 => {
+                    let (first, last) = self.range(range)?;
+                    let (Ok(first), Ok(last)) = (u32::try_from(first), u32::try_from(last)) else {
+                        return Err(self.outside(slot.ty, range.first.loc));
+                    };
+                    self.current_slot(&mut vec![(slot, last.into())])
+                        .ok_or_else(|| self.outside(slot.ty, range.first.loc))?;
+                    repeats = last.saturating_sub(first).into();
+                    (vec![first.into()], range.first.loc)
+                }
+                (Designator::Index(range), ty) => return Err(self.outside(ty, range.first.loc)),
+            };
+            if repeats > 0 && matches!(designator, Designator::Member(_)) {
+                return self.fail("unsupported", loc, "a range must be the last designator");
+            }
+            for index in path {
+                cursor.push((slot, index));
+                slot = self.current_slot(cursor).ok_or_else(|| self.outside(slot.ty, loc))?;
+            }
+        }
+        Ok(repeats)
+    }
+
+    fn outside(&mut self, ty: Type, loc: Loc) -> Reported {
+        self.error("invalid-initializer", loc, format!("this designator names no part of '{}'", self.spell(ty)))
+    }
+
+    pub(super) fn range(&mut self, range: &tree::Range) -> Checked<(i128, i128)> {
+        let first = self.integer_constant(&range.first)?;
+        Ok((first, range.last.as_ref().map_or(Ok(first), |last| self.integer_constant(last))?))
+    }
+
+    fn keys(&self, slot: Slot) -> std::ops::Range<(u64, u8, bool)> {
+        (slot.offset, 0, false)..(slot.offset.saturating_add(self.program.types.size_of(slot.ty)), 0, false)
+    }
+
+    /// Copies the stores of one element to those after it.
+    fn repeat_element(&mut self, slot: Slot, repeats: u64, loc: Loc, stores: &mut Stores) -> Checked<()> {
+        if repeats == 0 {
+            return Ok(());
+        }
+        let pattern: Vec<_> = stores.range(self.keys(slot)).map(|(key, store)| (*key, store.clone())).collect();
+        if repeats * pattern.len().max(1) as u64 + stores.len() as u64 > MAX_RANGE_STORES {
+            return self.fail(
+                "limit-exceeded",
+                loc,
+                format!("the ranges of this initialiser cover more than {MAX_RANGE_STORES} values"),
+            );
+        }
+        if pattern.iter().any(|(_, store)| !store.value.is_simple()) {
+            return self.fail("unsupported", loc, "the value for a range must be a constant or a variable");
+        }
+        for shift in (1..=repeats).map(|step| step * self.program.types.size_of(slot.ty)) {
+            self.erase(Slot { offset: slot.offset + shift, ..slot }, stores);
+            stores.extend(
+                pattern.iter().map(|(key, store)| {
+                    ((key.0 + shift, key.1, key.2), Store { offset: key.0 + shift, ..store.clone() })
+                }),
+            );
+        }
+        Ok(())
+    }
+
+    /// Forgets what earlier elements put in a slot.
+    fn erase(&self, slot: Slot, stores: &mut Stores) {
+        let is_part = |key: &(u64, u8, bool), store: &Store| {
+            key.2 || self.program.types.size_of(store.value.ty) <= self.program.types.size_of(slot.ty)
+        };
+        if slot.bits.is_none() {
+            stores.extract_if(self.keys(slot), |key, store| is_part(key, store)).for_each(drop);
+        }
+    }
+
+    fn store(&self, slot: Slot, value: Expr, stores: &mut Stores) {
+        self.erase(slot, stores);
+        let key = (slot.offset, slot.bits.map_or(0, |bits| bits.shift), !slot.ty.is_aggregate());
+        stores.insert(key, Store { offset: slot.offset, bits: slot.bits, value });
+    }
+
+    fn is_string_for(&self, ty: Type, expr: &tree::Expr) -> bool {
+        let is_text = |element| matches!(element, Type::Scalar(Scalar::Char | Scalar::UChar));
+        matches!(ty, Type::Array(id) if is_text(self.program.types[id].element))
+            && matches!(expr.without_parentheses().kind, ExprKind::String(_))
+    }
+
+    fn characters(&mut self, slot: Slot, string: &tree::Expr, stores: &mut Stores) -> Checked<u64> {
+        let ExprKind::String(tokens) = &string.without_parentheses().kind else { return Ok(0) };
+        let (bytes, mut cursor) = (self.string_bytes(tokens)?, vec![(slot, 0)]);
+        self.erase(slot, stores);
+        for &byte in &bytes {
+            let Some(slot) = self.current_slot(&mut cursor) else {
+                self.warn(
+                    "excess-initializers",
+                    string.loc,
+                    format!("this string is too long for '{}'", self.spell(slot.ty)),
+                );
+                break;
+            };
+            self.store(slot, Expr::constant(slot.ty, byte.into(), string.loc), stores);
+            self.advance(&mut cursor);
+        }
+        Ok(bytes.len() as u64 + 1)
+    }
+}

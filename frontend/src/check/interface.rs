@@ -1,0 +1,259 @@
+//! The shader's interface: what an entry point may take, storage classes, and specialisation constants.
+
+use super::{Checked, Checker};
+use crate::program::{Expr, FunctionId, Interface, Kind, SpecConstant, Store, VariableId};
+use crate::types::{Length, RecordId, Scalar, Space, Type};
+use aclspv_common::{Diagnostic, Loc};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+// SPIR-V's numbers for execution models.
+const VERTEX: u32 = 0;
+const FRAGMENT: u32 = 4;
+const COMPUTE: u32 = 5;
+const MODELS: [&str; 7] =
+    ["Vertex", "TessellationControl", "TessellationEvaluation", "Geometry", "Fragment", "GLCompute", "Kernel"];
+
+// And for storage classes.
+const UNIFORM_CONSTANT: u32 = 0;
+const INPUT: u32 = 1;
+const UNIFORM: u32 = 2;
+const OUTPUT: u32 = 3;
+const WORKGROUP: u32 = 4;
+const PRIVATE: u32 = 6;
+const FUNCTION: u32 = 7;
+const PUSH_CONSTANT: u32 = 9;
+const STORAGE_BUFFER: u32 = 12;
+const CLASSES: [&str; 13] = [
+    "UniformConstant",
+    "Input",
+    "Uniform",
+    "Output",
+    "Workgroup",
+    "CrossWorkgroup",
+    "Private",
+    "Function",
+    "Generic",
+    "PushConstant",
+    "AtomicCounter",
+    "Image",
+    "StorageBuffer",
+];
+
+fn named(names: &[&str], number: u32) -> String {
+    names.get(number as usize).map_or(number.to_string(), |name| format!("{name} ({number})"))
+}
+
+impl Checker<'_> {
+    pub(super) fn check_interface(&mut self, id: FunctionId, parameters: &[VariableId]) {
+        let function = &self.program[id];
+        let Interface { execution_model, workgroup_size, .. } = function.interface;
+        if !function.is_kernel {
+            let stray = execution_model.map(|model| model.1).or(workgroup_size.map(|size| size.1));
+            if let Some(loc) = stray.filter(|_| !self.context.is_host) {
+                self.error("invalid-attribute", loc, "only a kernel can have this attribute");
+            }
+            return;
+        }
+        if self.program.types[function.signature].result != Type::Void {
+            self.error("kernel-signature", function.loc, "a kernel must return 'void'");
+        }
+        let (model, loc) = execution_model.unwrap_or((COMPUTE, Loc::UNKNOWN));
+        if ![VERTEX, FRAGMENT, COMPUTE].contains(&model) {
+            let refusal = Diagnostic::error(
+                "execution-model",
+                loc,
+                format!("the execution model {} is not supported", named(&MODELS, model)),
+            );
+            self.report(refusal.help("Vertex (0), Fragment (4) and GLCompute (5) are"));
+            return;
+        }
+        let mut locations = FxHashMap::default();
+        for &parameter in parameters {
+            _ = self.entry_parameter(parameter, model).and_then(|()| self.claim_location(parameter, &mut locations));
+        }
+    }
+
+    fn interface_of(&self, id: VariableId) -> Interface {
+        self.program[id].interface.as_deref().copied().unwrap_or_default()
+    }
+
+    fn entry_parameter(&mut self, id: VariableId, model: u32) -> Checked<()> {
+        let (ty, loc, interface) = (self.program[id].ty.ty, self.program[id].loc, self.interface_of(id));
+        let class = interface.storage_class.map(|class| class.0);
+        if let Some((_, loc)) = interface.spec_id {
+            self.warn("spec-constant", loc, "'aclspv_specid' is ignored on a parameter");
+        }
+        if let Some((class, loc)) = interface.storage_class
+            && let Some(fault) = self.storage_class_fault(class, ty, interface, model)
+        {
+            return self.fail("storage-class", loc, format!("the storage class {} {fault}", named(&CLASSES, class)));
+        }
+        if let Some((_, loc)) =
+            interface.location.or(interface.builtin).filter(|_| !matches!(class, Some(INPUT | OUTPUT)))
+        {
+            return self.fail("invalid-attribute", loc, "only a stage's input or output can have this attribute");
+        }
+        let space = self.program.types.pointee(ty).map(|pointee| pointee.qualifiers.space);
+        let is_for_fragments = match (class, ty) {
+            (Some(class), _) => !matches!(class, WORKGROUP | STORAGE_BUFFER),
+            (None, Type::Image(image)) => image.access == crate::types::Access::ReadOnly,
+            (None, _) => matches!(space, None | Some(Space::Constant)),
+        };
+        let fault = match ty {
+            _ if model == FRAGMENT && !is_for_fragments => {
+                let message = "a fragment shader's parameter must be an input, an output, a uniform or a sampled image";
+                return self.fail("fragment-parameter", loc, message);
+            }
+            _ if model == VERTEX && space == Some(Space::Local) => "a vertex shader has no __local memory",
+            _ if class.is_some() => return Ok(()),
+            Type::BOOL | Type::Event => "a kernel cannot take a 'bool' or an event, whose sizes the host does not know",
+            Type::Pointer(_) if matches!(space, Some(Space::Private | Space::Generic)) => {
+                "a kernel's pointer must point to __global, __constant or __local memory"
+            }
+            Type::Record(record)
+                if self.lacks_pointers_as_data() && self.holds_pointer(record, &mut FxHashSet::default()) =>
+            {
+                "a struct that a kernel takes by value cannot hold pointers"
+            }
+            _ => return Ok(()),
+        };
+        self.fail("kernel-signature", loc, fault)
+    }
+
+    fn lacks_pointers_as_data(&self) -> bool {
+        self.options.addressing == aclspv_common::options::Addressing::Logical
+    }
+
+    fn holds_pointer(&self, record: RecordId, seen: &mut FxHashSet<RecordId>) -> bool {
+        let types = &self.program.types;
+        seen.insert(record)
+            && types[record].members.iter().any(|member| match types.innermost(member.ty.ty) {
+                Type::Record(inner) => self.holds_pointer(inner, seen),
+                ty => ty.is_pointer(),
+            })
+    }
+
+    fn storage_class_fault(&self, class: u32, ty: Type, interface: Interface, model: u32) -> Option<&'static str> {
+        let pointee = self.program.types.pointee(ty);
+        let value = pointee.map_or(ty, |pointee| pointee.ty);
+        let is_word = value.element().is_some_and(|scalar| scalar.bits() == 32) && value.lanes() <= 4;
+        let is_varying = is_word || value == Type::BOOL && interface.builtin.is_some();
+        let is_writable =
+            pointee.is_some_and(|pointee| !pointee.qualifiers.is_const && pointee.qualifiers.space != Space::Constant);
+        let is_handle = matches!(ty, Type::Image(_));
+        match class {
+            INPUT | OUTPUT if model == COMPUTE => Some("is only for vertex and fragment shaders"),
+            INPUT | OUTPUT if !is_varying => Some("needs a 32-bit scalar, or a vector of up to four"),
+            OUTPUT => (!is_writable).then_some("needs a pointer to write through"),
+            INPUT => None,
+            UNIFORM_CONSTANT => (!is_handle && ty != Type::Sampler).then_some("is only for images and samplers"),
+            UNIFORM | PUSH_CONSTANT => {
+                (is_writable || is_handle).then_some("needs a value, or a pointer to constant data")
+            }
+            WORKGROUP if model != COMPUTE => Some("is only for compute kernels"),
+            WORKGROUP | STORAGE_BUFFER => pointee.is_none().then_some("needs a pointer"),
+            PRIVATE | FUNCTION => Some("is only for variables, since the host cannot set it"),
+            _ => Some("is not supported on Vulkan"),
+        }
+    }
+
+    fn claim_location(&mut self, id: VariableId, claimed: &mut FxHashMap<(u32, u32), VariableId>) -> Checked<()> {
+        let interface = self.interface_of(id);
+        let (Some((class @ (INPUT | OUTPUT), _)), None) = (interface.storage_class, interface.builtin) else {
+            return Ok(());
+        };
+        let location = interface.location.map_or(0, |location| location.0);
+        let Some(other) = claimed.insert((class, location), id) else { return Ok(()) };
+        let [first, second] = [other, id].map(|id| self.program[id].name.map_or("", |name| &self.symbols[name]));
+        let role = if class == INPUT { "inputs" } else { "outputs" };
+        let message = format!("the {role} '{first}' and '{second}' are both at location {location}");
+        let clash = Diagnostic::error("duplicate-location", self.program[id].loc, message);
+        Err(self.report(clash.note(self.program[other].loc, format!("'{first}' is here"))))
+    }
+
+    /// The address space of a variable, once its attribute has had its say.
+    pub(super) fn storage_class_of_variable(&mut self, interface: &Interface, stated: Space) -> Checked<Space> {
+        let Some((class, loc)) = interface.storage_class.filter(|_| !self.context.is_host) else { return Ok(stated) };
+        let fault = match (class, stated) {
+            (WORKGROUP, Space::Unstated | Space::Local) => return Ok(Space::Local),
+            (FUNCTION, _) if self.function.id.is_none() => "is only for the variables of a function",
+            (PRIVATE | FUNCTION, Space::Unstated | Space::Private) => return Ok(Space::Private),
+            (WORKGROUP | PRIVATE | FUNCTION, _) => "contradicts the variable's address space",
+            (UNIFORM_CONSTANT | INPUT | UNIFORM | OUTPUT | PUSH_CONSTANT | STORAGE_BUFFER, _) => {
+                "is only for an entry point's parameters"
+            }
+            _ => "is not supported on Vulkan",
+        };
+        self.fail("storage-class", loc, format!("the storage class {} {fault}", named(&CLASSES, class)))
+    }
+
+    /// Applies `aclspv_specid` to the length of an array, or to the initialiser of a scalar.
+    pub(super) fn specialize(
+        &mut self,
+        variable: VariableId,
+        id: u32,
+        stores: &mut Option<Vec<Store>>,
+        loc: Loc,
+    ) -> Checked<()> {
+        let (object, name) =
+            (self.program[variable].ty, self.program[variable].name.unwrap_or(crate::preprocess::Symbol::EMPTY));
+        let first_use = match (object.ty, stores.as_deref()) {
+            _ if self.context.is_host => return Ok(()),
+            _ if object.qualifiers.space == Space::Constant => {
+                self.warn("spec-constant", loc, "'aclspv_specid' is ignored on a __constant variable");
+                return Ok(());
+            }
+            (Type::Array(array), _) => match self.program.types[array].length {
+                Length::Fixed(default) => Some(SpecConstant { name, ty: Scalar::UInt, default }),
+                _ => None,
+            },
+            (Type::Scalar(ty), Some([store])) if ty != Scalar::Bool => {
+                store.value.lanes().map(|lanes| SpecConstant { name, ty, default: lanes[0] })
+            }
+            (Type::Scalar(ty), _) if ty != Scalar::Bool => None,
+            (ty, _) => {
+                return self.fail(
+                    "spec-constant",
+                    loc,
+                    format!("a specialisation constant must be an integer or a float, not '{}'", self.spell(ty)),
+                );
+            }
+        };
+        let Some(constant) = self.program.spec_constants.get(&id).copied().or(first_use) else {
+            return self.fail(
+                "spec-constant",
+                loc,
+                format!("the first use of specialisation constant {id} needs a constant for its default"),
+            );
+        };
+        self.program.spec_constants.insert(id, constant);
+        if let Type::Array(array) = object.ty {
+            if stores.is_some() {
+                return self.fail(
+                    "spec-constant",
+                    loc,
+                    "an array whose length is a specialisation constant cannot have an initialiser",
+                );
+            }
+            let length = self.specialized_length(id, loc)?;
+            self.program[variable].ty.ty = self.array_of(self.program.types[array].element, length, loc)?;
+        } else {
+            let value = Expr::new(Kind::SpecConstant { id, default: constant.default }, Type::Scalar(constant.ty), loc);
+            *stores = Some(vec![Store { offset: 0, bits: None, value: value.converted(object.ty) }]);
+        }
+        Ok(())
+    }
+
+    pub(super) fn specialized_length(&mut self, id: u32, loc: Loc) -> Checked<Length> {
+        match self.program.spec_constants[&id] {
+            SpecConstant { ty: Scalar::Int | Scalar::UInt, default: default @ 1..0x8000_0000, .. } => {
+                Ok(Length::Specialized { id, default })
+            }
+            _ => self.fail(
+                "spec-constant",
+                loc,
+                "a specialisation constant for a length must be a positive 32-bit integer",
+            ),
+        }
+    }
+}

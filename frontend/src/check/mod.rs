@@ -1,0 +1,255 @@
+//! Semantic analysis: syntax trees in, a typed [`Program`] out.
+//! Invariant: each fault is reported once. What depends on it fails with [`Reported`], and says nothing more.
+
+mod access;
+mod attributes;
+mod calls;
+mod conversions;
+mod data;
+mod declarators;
+mod expressions;
+mod fold;
+mod functions;
+mod initializers;
+mod interface;
+mod intrinsics;
+mod link;
+mod literals;
+mod operators;
+mod records;
+mod references;
+mod scope;
+mod specifiers;
+mod statements;
+mod variables;
+
+pub use attributes::has_attribute;
+pub use fold::bytes_of;
+pub use intrinsics::has_builtin;
+pub use references::Reference;
+
+use crate::preprocess::{Pragma, PragmaKind, Preprocessed, Side, Symbol, Symbols};
+use crate::program::{Definition, FunctionId, Program, VariableId};
+use crate::syntax::tree::{self, Foreign, Prefix};
+use crate::syntax::{Parser, Vocabulary};
+use crate::types::{Qualified, Scalar, Type, Types};
+use aclspv_common::options::Standard;
+use aclspv_common::profile::Api;
+use aclspv_common::{Diagnostic, Loc, Options};
+use rustc_hash::{FxHashMap, FxHashSet};
+use scope::{Entity, Scopes, Tag};
+
+/// Checking stops at this many errors, and further warnings are dropped.
+const MAX_DIAGNOSTICS: usize = 100;
+
+/// Proof that a fault has been reported.
+#[derive(Clone, Copy, Debug)]
+pub struct Reported;
+
+type Checked<T> = Result<T, Reported>;
+
+pub struct Checker<'a> {
+    options: &'a Options,
+    pub symbols: Symbols,
+    pub program: Program,
+    pub diagnostics: Vec<Diagnostic>,
+    /// The uses of names, where an editor wants them.
+    pub references: Option<Vec<Reference>>,
+    errors: usize,
+    vocabulary: Vocabulary,
+    names: Scopes<Entity>,
+    tags: Scopes<Tag>,
+    /// Names in text that a syntax error struck out.
+    struck_out: FxHashSet<Symbol>,
+    /// The functions and variables with linkage that the present file has declared, in any scope.
+    linked_names: FxHashMap<Symbol, Entity>,
+    library_functions: FxHashMap<String, FunctionId>,
+    context: Context,
+    function: FunctionState,
+}
+
+/// The language in force.
+#[derive(Clone, Copy, Default)]
+struct Context {
+    is_host: bool,
+    is_library: bool,
+    /// Whether a pointer points to the generic space unless it says otherwise.
+    has_generic_pointers: bool,
+    /// What the present file declares.
+    side: Option<Side>,
+    contracts: bool,
+    is_precise: bool,
+    pack: Option<u32>,
+}
+
+/// What is known of the function being checked.
+#[derive(Default)]
+struct FunctionState {
+    id: Option<FunctionId>,
+    definition: Definition,
+    /// The function is marked for the host too.
+    runs_on_host: bool,
+    variadic_arguments: Option<VariableId>,
+    jumps: statements::Jumps,
+    /// The types that it was told the profile lacks.
+    lacking: Vec<Scalar>,
+}
+
+impl<'a> Checker<'a> {
+    pub fn new(options: &'a Options) -> Self {
+        Checker {
+            options,
+            symbols: Symbols::default(),
+            program: Program {
+                types: Types::new(options.size_t_bits()),
+                functions: Vec::new(),
+                variables: Vec::new(),
+                spec_constants: Default::default(),
+            },
+            diagnostics: Vec::new(),
+            references: None,
+            errors: 0,
+            vocabulary: Vocabulary::new(options.profile.api == Api::Host),
+            names: Scopes::default(),
+            tags: Scopes::default(),
+            struck_out: FxHashSet::default(),
+            linked_names: FxHashMap::default(),
+            library_functions: FxHashMap::default(),
+            context: Context::default(),
+            function: FunctionState::default(),
+        }
+    }
+
+    pub fn has_errors(&self) -> bool {
+        self.diagnostics.iter().any(Diagnostic::is_error)
+    }
+
+    /// Checks one of the user's files.
+    pub fn unit(&mut self, unit: &Preprocessed) {
+        let is_host = self.options.profile.api == Api::Host;
+        let has_generic_pointers = is_host || self.options.standard >= Standard::Cl2_0;
+        // Hosts do not contract, so a shared function gives there what gcc's build of it gives.
+        self.check_text(unit, Context { is_host, has_generic_pointers, contracts: !is_host, ..Context::default() });
+    }
+
+    fn check_text(&mut self, unit: &Preprocessed, context: Context) {
+        self.context = context;
+        let mut parser = match Parser::new(unit, &mut self.vocabulary, &self.symbols) {
+            Ok(parser) => parser,
+            Err(error) => return self.diagnostics.push(error),
+        };
+        self.scoped(|this| {
+            while let Some(external) = parser.next(&this.vocabulary, &this.symbols, &mut this.diagnostics) {
+                this.external(&external);
+                if this.errors >= MAX_DIAGNOSTICS {
+                    break;
+                }
+            }
+        });
+        self.linked_names.clear();
+    }
+
+    fn external(&mut self, external: &tree::Statement) {
+        for prefix in &external.prefixes {
+            if let Prefix::Pragma(pragma) = prefix {
+                self.pragma(pragma);
+            }
+        }
+        _ = self.declarative(external, &mut Vec::new());
+    }
+
+    /// A statement that may stand at file scope too.
+    fn declarative(&mut self, statement: &tree::Statement, out: &mut Vec<crate::program::Statement>) -> Checked<()> {
+        match &statement.kind {
+            tree::StatementKind::Declaration(declaration) => self.declaration(declaration, out),
+            tree::StatementKind::Assertion(assertion) => self.assertion(assertion)?,
+            tree::StatementKind::Foreign(foreign) => return Err(self.refuse(*foreign, statement.loc)),
+            tree::StatementKind::Broken(names) => {
+                self.struck_out.extend(names);
+                return Err(Reported);
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn pragma(&mut self, pragma: &Pragma) {
+        match pragma.kind {
+            PragmaKind::Contract(allowed) => {
+                self.context.contracts = allowed.unwrap_or(!self.context.is_host);
+                self.context.is_precise = allowed == Some(false);
+            }
+            PragmaKind::Reassociate(allowed) => self.context.is_precise = !allowed,
+            PragmaKind::Pack(pack) => self.context.pack = pack,
+            PragmaKind::Side(side) => self.context.side = side,
+            PragmaKind::Unroll(_) | PragmaKind::Extension { .. } => {}
+        }
+    }
+
+    fn scoped<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> T {
+        self.names.enter();
+        self.tags.enter();
+        let result = check(self);
+        self.tags.leave();
+        self.names.leave();
+        result
+    }
+
+    /// Whether the code here is the device's, so that its rules apply. A host file's declarations are not.
+    fn is_device_code(&self) -> bool {
+        !self.context.is_host && (self.function.id.is_some() || self.context.side != Some(Side::Host))
+    }
+
+    fn refuse(&mut self, foreign: Foreign, loc: Loc) -> Reported {
+        let (code, subject) = match foreign {
+            Foreign::Asm => ("asm", "'asm' is"),
+            Foreign::Class => ("class", "classes are"),
+            Foreign::Allocation => ("heap-allocation", "'new' and 'delete' are"),
+            Foreign::Exception => ("exception", "exceptions are"),
+            Foreign::Typeid => ("typeid", "'typeid' is"),
+        };
+        let verdict =
+            if self.context.is_host { "not supported by the 'host' profile" } else { "not allowed in device code" };
+        self.report(Diagnostic::error(code, loc, format!("{subject} {verdict}")))
+    }
+
+    fn report(&mut self, diagnostic: Diagnostic) -> Reported {
+        self.errors += usize::from(diagnostic.is_error());
+        let is_wanted = match diagnostic.is_error() {
+            true => self.errors <= MAX_DIAGNOSTICS,
+            false => !self.context.is_library && self.diagnostics.len() < MAX_DIAGNOSTICS,
+        };
+        self.diagnostics.extend(is_wanted.then_some(diagnostic));
+        Reported
+    }
+
+    fn error(&mut self, code: &'static str, loc: Loc, message: impl Into<String>) -> Reported {
+        self.report(Diagnostic::error(code, loc, message))
+    }
+
+    fn fail<T>(&mut self, code: &'static str, loc: Loc, message: impl Into<String>) -> Checked<T> {
+        Err(self.error(code, loc, message))
+    }
+
+    fn warn(&mut self, code: &'static str, loc: Loc, message: impl Into<String>) {
+        self.report(Diagnostic::warning(code, loc, message));
+    }
+
+    fn redefinition(&mut self, name: Symbol, loc: Loc, earlier: Loc) -> Reported {
+        let message = format!("'{}' is defined twice", &self.symbols[name]);
+        self.report(Diagnostic::error("redefinition", loc, message).note(earlier, "the first definition is here"))
+    }
+
+    fn spell(&self, ty: impl Into<Qualified>) -> String {
+        self.without_host_space(self.program.types.spell(ty))
+    }
+
+    /// The host's one address space goes without saying.
+    fn without_host_space(&self, text: String) -> String {
+        if self.context.is_host { text.replace("__generic ", "") } else { text }
+    }
+
+    fn size_t(&self) -> Type {
+        Type::Scalar(self.program.types.size_t)
+    }
+}

@@ -1,0 +1,195 @@
+//! Structs, unions and enums.
+
+use super::attributes::Attributes;
+use super::declarators::MAX_TYPE_SIZE;
+use super::scope::{Entity, Tag};
+use super::specifiers::Base;
+use super::{Checked, Checker, Reported};
+use crate::preprocess::Symbol;
+use crate::syntax::tree::{self, Declarator, Enumerator, Name, Specifier, Tagged};
+use crate::types::{Length, MemberRequest, Qualified, RecordId, Scalar, Space, Type};
+use aclspv_common::{Diagnostic, Loc};
+use rustc_hash::FxHashMap;
+
+impl Checker<'_> {
+    pub(super) fn record(
+        &mut self,
+        is_union: bool,
+        tagged: &Tagged<tree::Member>,
+        loc: Loc,
+        stands_alone: bool,
+    ) -> Checked<Type> {
+        let id = self.record_of_tag(is_union, tagged.tag, loc, stands_alone || tagged.items.is_some())?;
+        let Some(members) = &tagged.items else { return Ok(Type::Record(id)) };
+        let attributes = self.attributes(&tagged.attributes, Attributes::default());
+        let mut requests = Vec::new();
+        for member in members {
+            self.member_declaration(member, attributes.is_packed, &mut requests);
+        }
+        if let Some(tag) = tagged.tag.filter(|_| self.program.types[id].layout.is_some()) {
+            return Err(self.redefinition(tag.symbol, tag.loc, self.program.types[id].loc));
+        }
+        self.check_members(&requests);
+        self.program.types.complete(id, requests, attributes.aligned.unwrap_or(1));
+        self.program.types.record_mut(id).loc = tagged.tag.map_or(loc, |tag| tag.loc);
+        self.ensure_size(Type::Record(id), MAX_TYPE_SIZE, loc)?;
+        tagged.tag.inspect(|&tag| self.refer_to_record(tag, id));
+        Ok(Type::Record(id))
+    }
+
+    fn record_of_tag(&mut self, is_union: bool, tag: Option<Name>, loc: Loc, declares: bool) -> Checked<RecordId> {
+        let Some(tag) = tag else { return Ok(self.program.types.add_record(is_union, None, loc)) };
+        let earlier = if declares { self.tags.get_here(tag.symbol) } else { self.tags.get(tag.symbol) };
+        match earlier.map(|binding| (binding.meaning, binding.loc)) {
+            Some((Tag::Record(id), _)) if self.program.types[id].is_union == is_union => {
+                self.refer_to_record(tag, id);
+                Ok(id)
+            }
+            Some((_, earlier)) => Err(self.wrong_tag(tag, earlier)),
+            None => {
+                let id = self.program.types.add_record(is_union, Some(self.symbols[tag.symbol].to_owned()), tag.loc);
+                self.tags.bind(tag.symbol, Tag::Record(id), tag.loc);
+                Ok(id)
+            }
+        }
+    }
+
+    fn wrong_tag(&mut self, tag: Name, earlier: Loc) -> Reported {
+        let message = format!("'{}' is the tag of another kind of type", &self.symbols[tag.symbol]);
+        self.report(Diagnostic::error("redefinition", tag.loc, message).note(earlier, "it is declared here"))
+    }
+
+    fn member_declaration(&mut self, member: &tree::Member, is_packed: bool, requests: &mut Vec<MemberRequest>) {
+        let (specifiers, fields) = match member {
+            tree::Member::Assertion(assertion) => return self.assertion(assertion).unwrap_or(()),
+            tree::Member::Fields(specifiers, fields) => (specifiers, fields),
+        };
+        let base = self.specifiers(specifiers, false);
+        let is_untagged = |(_, specifier): &(Loc, Specifier)| matches!(specifier, Specifier::Record { tagged, .. } if tagged.tag.is_none());
+        let anonymous = (Declarator { loc: specifiers.loc, ..Declarator::default() }, None);
+        let is_anonymous = fields.is_empty() && specifiers.list.iter().any(is_untagged);
+        for (declarator, width) in fields.iter().chain(is_anonymous.then_some(&anonymous)) {
+            let Declarator { name, loc, .. } = *declarator;
+            let broken = MemberRequest { name, loc, ty: Type::Error.into(), align: 1, is_packed, width: None };
+            requests.push(self.field(&base, declarator, width.as_ref(), is_packed).unwrap_or(broken));
+        }
+    }
+
+    fn field(
+        &mut self,
+        base: &Base,
+        declarator: &Declarator,
+        width: Option<&tree::Expr>,
+        is_packed: bool,
+    ) -> Checked<MemberRequest> {
+        let Declarator { name, loc, .. } = *declarator;
+        let derived = self.derive_fixed(base, declarator)?;
+        let (ty, attributes) = (derived.ty, derived.attributes);
+        let length = if let Type::Array(id) = ty.ty { Some(self.program.types[id].length) } else { None };
+        if attributes.interface.spec_id.is_some() || matches!(length, Some(Length::Specialized { .. })) {
+            return self.fail(
+                "spec-constant",
+                loc,
+                "a specialisation constant cannot apply to a member, whose size is fixed",
+            );
+        }
+        if length != Some(Length::Unknown) {
+            self.ensure_complete(ty.ty, loc, "a member")?;
+        }
+        self.check_member_type(base, ty, loc)?;
+        let is_packed = is_packed || attributes.is_packed;
+        let align = if is_packed { 1 } else { self.program.types.align_of(ty) };
+        let align = align.max(attributes.aligned.unwrap_or(1)).min(self.context.pack.unwrap_or(u32::MAX));
+        let width = width.map(|width| self.bit_width(width, ty.ty, name)).transpose()?;
+        Ok(MemberRequest { name, loc, ty, align, is_packed: is_packed || self.context.pack.is_some(), width })
+    }
+
+    fn check_member_type(&mut self, base: &Base, ty: Qualified, loc: Loc) -> Checked<()> {
+        self.ensure_plain_data(self.program.types.innermost(ty.ty), loc, "a member", &[])?;
+        if self.is_device_code() && self.program.types.holds_function_pointer(ty.ty) {
+            return self.fail("function-pointer", loc, "function pointers are not allowed in device code");
+        }
+        if base.storage.is_some() || ty.qualifiers.space != Space::Unstated {
+            return self.fail("invalid-storage", loc, "a member cannot have its own storage class or address space");
+        }
+        Ok(())
+    }
+
+    fn bit_width(&mut self, width: &tree::Expr, ty: Type, name: Option<Symbol>) -> Checked<u8> {
+        if self.is_device_code() {
+            return self.fail("bit-field", width.loc, "bit-fields are not allowed in device code");
+        }
+        let most = match ty {
+            Type::BOOL => 1,
+            Type::Scalar(scalar) if scalar.is_integer() => scalar.bits(),
+            _ => return self.fail("bit-field", width.loc, "a bit-field must have an integer type"),
+        };
+        let least = i128::from(name.is_some());
+        match self.integer_constant(width)? {
+            bits if (least..=most.into()).contains(&bits) => Ok(bits as u8),
+            _ => self.fail("bit-field", width.loc, format!("this bit-field must have from {least} to {most} bits")),
+        }
+    }
+
+    fn check_members(&mut self, members: &[MemberRequest]) {
+        let mut seen = FxHashMap::default();
+        for (index, member) in members.iter().enumerate() {
+            if self.program.types.layout(member.ty.ty).is_none() && index + 1 < members.len() {
+                self.error("incomplete-type", member.loc, "only the last member can be an array of unknown length");
+            }
+            if let Some((name, earlier)) = member.name.and_then(|name| Some((name, seen.insert(name, member.loc)?))) {
+                self.redefinition(name, member.loc, earlier);
+            }
+        }
+    }
+
+    /// An enum is its underlying type: the first of `uint`, `int`, `ulong` and `long` that holds every enumerator.
+    pub(super) fn enumeration(&mut self, tagged: &Tagged<Enumerator>, loc: Loc) -> Checked<Type> {
+        let find =
+            |tag: Name| if tagged.items.is_some() { self.tags.get_here(tag.symbol) } else { self.tags.get(tag.symbol) };
+        let earlier = tagged.tag.and_then(|tag| find(tag).map(|binding| (tag, binding.meaning, binding.loc)));
+        let ty = match (earlier, &tagged.items) {
+            (Some((tag, Tag::Record(_), earlier)), _) => return Err(self.wrong_tag(tag, earlier)),
+            (Some((_, Tag::Enum { ty, .. }, _)), None) => return Ok(Type::Scalar(ty)),
+            (Some((tag, Tag::Enum { is_complete: true, .. }, earlier)), _) => {
+                return Err(self.redefinition(tag.symbol, tag.loc, earlier));
+            }
+            (_, None) => Scalar::UInt,
+            (_, Some(enumerators)) => {
+                let is_packed = self.attributes(&tagged.attributes, Attributes::default()).is_packed;
+                self.enumerators(enumerators, if is_packed { 8 } else { 32 }, loc)?
+            }
+        };
+        if let Some(tag) = tagged.tag {
+            self.tags.bind(tag.symbol, Tag::Enum { ty, is_complete: tagged.items.is_some() }, tag.loc);
+        }
+        Ok(Type::Scalar(ty))
+    }
+
+    fn enumerators(&mut self, enumerators: &[Enumerator], least_bits: u32, loc: Loc) -> Checked<Scalar> {
+        let mut values = Vec::with_capacity(enumerators.len());
+        for Enumerator { name, attributes, value } in enumerators {
+            if let Some((_, loc)) = self.attributes(attributes, Attributes::default()).interface.spec_id {
+                self.warn("spec-constant", loc, "'aclspv_specid' is ignored on an enumerator");
+            }
+            let stated = value.as_ref().and_then(|value| self.integer_constant(value).ok());
+            let value = stated.unwrap_or(values.last().map_or(0, |last| last + 1));
+            let ty = [Scalar::Int, Scalar::UInt, Scalar::Long]
+                .into_iter()
+                .find(|ty| ty.holds(value))
+                .unwrap_or(Scalar::ULong);
+            _ = self.bind_new(name.symbol, Entity::Enumerator(ty, ty.bits_of(value)), name.loc);
+            self.refer_to_enumerator(*name, name.loc, value);
+            values.push(value);
+        }
+        let is_signed = values.iter().any(|&value| value < 0);
+        let mut candidates = [8, 16, 32, 64].into_iter().map(|bits| Scalar::integer(least_bits.max(bits), is_signed));
+        let Some(ty) = candidates.find(|ty| values.iter().all(|&value| ty.holds(value))) else {
+            return self.fail("invalid-enum", loc, "no integer type holds all of these enumerators");
+        };
+        for (enumerator, value) in enumerators.iter().zip(values).filter(|&(_, value)| !Scalar::Int.holds(value)) {
+            self.names.bind(enumerator.name.symbol, Entity::Enumerator(ty, ty.bits_of(value)), enumerator.name.loc);
+        }
+        Ok(ty)
+    }
+}

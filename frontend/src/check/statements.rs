@@ -1,0 +1,336 @@
+//! Statements, and where their jumps go.
+
+use super::attributes::Attributes;
+use super::{Checked, Checker, Context};
+use crate::preprocess::{PragmaKind, Symbol};
+use crate::program::{Expr, Kind, Label, Loop, Statement, StatementKind, Switch};
+use crate::syntax::tree::{self, Block, ExprKind, Name, Prefix};
+use crate::types::{Scalar, Type};
+use aclspv_common::{Diagnostic, Loc};
+use indexmap::IndexMap;
+
+/// How many values the `case`s of one `switch` may have, ranges included.
+const MAX_CASES: usize = 16_383;
+
+/// The jumps of one function, as far as it has been read.
+#[derive(Default)]
+pub struct Jumps {
+    labels: IndexMap<Symbol, NamedLabel>,
+    label_count: usize,
+    /// The loops and switches around the present statement, innermost last.
+    around: Vec<Breakable>,
+    /// The number of the innermost statement expression.
+    expression: Option<usize>,
+    expression_count: usize,
+}
+
+struct NamedLabel {
+    label: Label,
+    /// Its place, and the statement expression that it is in.
+    definition: Option<(Loc, Option<usize>)>,
+    /// Each `goto`, with the same.
+    uses: Vec<(Loc, Option<usize>)>,
+}
+
+#[derive(Default)]
+struct Breakable {
+    /// The type of the selector, for a switch.
+    selector: Option<Scalar>,
+    expression: Option<usize>,
+    cases: IndexMap<u64, (Label, Loc)>,
+    default: Option<(Label, Loc)>,
+    has_break: bool,
+    has_continue: bool,
+}
+
+impl Jumps {
+    fn new_label(&mut self) -> Label {
+        self.label_count += 1;
+        Label(self.label_count - 1)
+    }
+
+    fn named(&mut self, name: Symbol) -> &mut NamedLabel {
+        let label = self.new_label();
+        self.labels.entry(name).or_insert(NamedLabel { label, definition: None, uses: Vec::new() })
+    }
+}
+
+fn any_entry(statements: &[Statement]) -> bool {
+    statements.iter().any(|statement| statement.has_entry)
+}
+
+impl Statement {
+    fn new(kind: StatementKind, loc: Loc) -> Statement {
+        let has_entry = match &kind {
+            StatementKind::Label(_) | StatementKind::Case(_) => true,
+            StatementKind::Block(statements) => any_entry(statements),
+            StatementKind::If(arms, otherwise) => any_entry(otherwise) || arms.iter().any(|arm| any_entry(&arm.1)),
+            StatementKind::Loop(repeat) => any_entry(&repeat.body),
+            // A `case` inside a nested statement is a jump into that statement.
+            StatementKind::Switch(switch) => {
+                switch.body.iter().any(|inner| inner.has_entry && !matches!(inner.kind, StatementKind::Case(_)))
+            }
+            _ => false,
+        };
+        Statement { loc, has_entry, kind }
+    }
+}
+
+impl Checker<'_> {
+    pub(super) fn statement(&mut self, statement: &tree::Statement, out: &mut Vec<Statement>) {
+        let unroll = self.prefixes(&statement.prefixes, out);
+        if let Ok(Some(kind)) = self.statement_kind(statement, unroll, out) {
+            out.push(Statement::new(kind, statement.loc));
+        }
+    }
+
+    /// Adds the labels, and gives how the statement is asked to unroll.
+    fn prefixes(&mut self, prefixes: &[Prefix], out: &mut Vec<Statement>) -> Option<u32> {
+        let mut unroll = None;
+        for prefix in prefixes {
+            match prefix {
+                Prefix::Label(name) => out.extend(self.label(*name)),
+                Prefix::Case(range) => out.extend(self.case(Some(range), range.first.loc)),
+                Prefix::Default(loc) => out.extend(self.case(None, *loc)),
+                Prefix::Attribute(attribute) => {
+                    unroll = self.attributes([attribute], Attributes::default()).unroll.or(unroll)
+                }
+                Prefix::Pragma(pragma) if let PragmaKind::Unroll(count) = pragma.kind => {
+                    unroll = Some(count.unwrap_or(0))
+                }
+                Prefix::Pragma(pragma) => self.pragma(pragma),
+            }
+        }
+        unroll
+    }
+
+    fn statement_kind(
+        &mut self,
+        statement: &tree::Statement,
+        unroll: Option<u32>,
+        out: &mut Vec<Statement>,
+    ) -> Checked<Option<StatementKind>> {
+        use tree::StatementKind as Source;
+        let loc = statement.loc;
+        Ok(Some(match &statement.kind {
+            Source::Expr(expr) => StatementKind::Expr(self.discarded(expr)?),
+            Source::Block(block) => StatementKind::Block(self.block(&block.statements)),
+            Source::If(arms, otherwise) => {
+                let arms: Vec<_> =
+                    arms.iter().map(|(condition, arm)| (self.condition(condition), self.body(arm))).collect();
+                StatementKind::If(arms, otherwise.as_ref().map_or_else(Vec::new, |arm| self.body(arm)))
+            }
+            Source::Switch(selector, body) => StatementKind::Switch(Box::new(self.switch(selector, body))),
+            Source::Loop(source) => self.scoped(|this| this.repeat(source, unroll, loc)),
+            Source::Break => match self.function.jumps.around.last_mut() {
+                Some(target) => {
+                    target.has_break = true;
+                    StatementKind::Break
+                }
+                None => return self.fail("invalid-jump", loc, "this 'break' is in no loop or switch"),
+            },
+            Source::Continue => match self.function.jumps.around.iter_mut().rfind(|around| around.selector.is_none()) {
+                Some(target) => {
+                    target.has_continue = true;
+                    StatementKind::Continue
+                }
+                None => return self.fail("invalid-jump", loc, "this 'continue' is in no loop"),
+            },
+            Source::Goto(name) => {
+                let expression = self.function.jumps.expression;
+                let target = self.function.jumps.named(name.symbol);
+                target.uses.push((name.loc, expression));
+                StatementKind::Goto(target.label)
+            }
+            Source::Return(value) => self.return_statement(value.as_ref(), loc, out)?,
+            _ => return self.declarative(statement, out).map(|()| None),
+        }))
+    }
+
+    /// A pragma lasts to the end of its block.
+    fn in_block<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.context;
+        let result = self.scoped(check);
+        self.context = Context { pack: self.context.pack, ..outer };
+        result
+    }
+
+    fn block(&mut self, statements: &[tree::Statement]) -> Vec<Statement> {
+        let mut out = Vec::with_capacity(statements.len());
+        self.in_block(|this| statements.iter().for_each(|statement| this.statement(statement, &mut out)));
+        out
+    }
+
+    fn body(&mut self, body: &tree::Statement) -> Vec<Statement> {
+        match &body.kind {
+            tree::StatementKind::Block(block) if body.prefixes.is_empty() => self.block(&block.statements),
+            _ => self.block(std::slice::from_ref(body)),
+        }
+    }
+
+    fn discarded(&mut self, expr: &tree::Expr) -> Checked<Expr> {
+        if matches!(expr.kind, ExprKind::Binary(tree::BinaryOp::Equal, ..)) {
+            self.warn("unused-comparison", expr.loc, "the result of this comparison is not used; is '=' meant?");
+        }
+        self.value(expr)
+    }
+
+    /// A faulty one is false, so that the statements that it governs are still checked.
+    fn condition(&mut self, expr: &tree::Expr) -> Expr {
+        if matches!(expr.kind, ExprKind::Assign(None, ..)) {
+            self.warn("assignment-as-condition", expr.loc, "this condition is an assignment; is '==' meant?");
+        }
+        let truth = self.value(expr).and_then(|value| match value.ty {
+            Type::Vector(..) => {
+                let error = Diagnostic::error(
+                    "invalid-operands",
+                    expr.loc,
+                    format!("a condition cannot be '{}'", self.spell(value.ty)),
+                );
+                Err(self.report(error.help("any() and all() make one answer of a vector")))
+            }
+            _ => self.truth(value),
+        });
+        truth.unwrap_or(Expr::constant(Type::BOOL, 0, expr.loc))
+    }
+
+    fn breakable(&mut self, selector: Option<Scalar>, body: &tree::Statement) -> (Vec<Statement>, Breakable) {
+        let expression = self.function.jumps.expression;
+        self.function.jumps.around.push(Breakable { selector, expression, ..Breakable::default() });
+        (self.body(body), self.function.jumps.around.pop().unwrap_or_default())
+    }
+
+    fn repeat(&mut self, source: &tree::Loop, unroll: Option<u32>, loc: Loc) -> StatementKind {
+        let mut statements = Vec::new();
+        source.start.iter().for_each(|start| self.statement(start, &mut statements));
+        let condition = source.condition.as_ref().map(|condition| self.condition(condition));
+        let step = source.step.as_ref().and_then(|step| self.discarded(step).ok());
+        let (body, Breakable { has_break, has_continue, .. }) = self.breakable(None, &source.body);
+        let repeat = Loop { condition, step, body, tests_first: source.tests_first, has_break, has_continue, unroll };
+        statements.push(Statement::new(StatementKind::Loop(Box::new(repeat)), loc));
+        StatementKind::Block(statements)
+    }
+
+    fn switch(&mut self, selector: &tree::Expr, body: &tree::Statement) -> Switch {
+        let checked = self.value(selector).and_then(|value| match value.ty {
+            Type::Scalar(scalar) if scalar.is_integer() => Ok(value.converted(Type::Scalar(scalar.promoted()))),
+            ty => {
+                self.fail("invalid-operands", value.loc, format!("a switch needs an integer, not '{}'", self.spell(ty)))
+            }
+        });
+        let selector = checked.unwrap_or(Expr::constant(Type::Scalar(Scalar::Long), 0, selector.loc));
+        let (body, Breakable { cases, default, has_break, .. }) = self.breakable(selector.ty.element(), body);
+        let cases = cases.into_iter().map(|(value, (label, _))| (value, label)).collect();
+        Switch { selector, cases, default: default.map(|default| default.0), body, has_break }
+    }
+
+    /// `default` has no range.
+    fn case(&mut self, range: Option<&tree::Range>, loc: Loc) -> Checked<Statement> {
+        let range = range.map(|range| self.range(range)).transpose()?;
+        let jumps = &mut self.function.jumps;
+        let (label, expression) = (jumps.new_label(), jumps.expression);
+        let innermost = jumps.around.iter_mut().rev().find_map(|around| Some((around.selector?, around)));
+        let Some((ty, switch)) = innermost.filter(|(_, switch)| switch.expression == expression) else {
+            return self.fail("invalid-jump", loc, "this label is in no switch");
+        };
+        let earlier = match range {
+            Some((first, last)) if last - first + switch.cases.len() as i128 >= MAX_CASES as i128 => {
+                return self.fail("limit-exceeded", loc, format!("this switch has more than {MAX_CASES} values"));
+            }
+            Some((first, last)) => {
+                (first..=last).find_map(|value| switch.cases.insert(ty.bits_of(value), (label, loc)))
+            }
+            None => switch.default.replace((label, loc)),
+        };
+        if let Some((_, earlier)) = earlier {
+            return Err(self.report(
+                Diagnostic::error("duplicate-case", loc, "the switch has this case already")
+                    .note(earlier, "it is here"),
+            ));
+        }
+        Ok(Statement::new(StatementKind::Case(label), loc))
+    }
+
+    fn label(&mut self, name: Name) -> Checked<Statement> {
+        let expression = self.function.jumps.expression;
+        let named = self.function.jumps.named(name.symbol);
+        match named.definition.replace((name.loc, expression)) {
+            Some((earlier, _)) => Err(self.redefinition(name.symbol, name.loc, earlier)),
+            None => Ok(Statement::new(StatementKind::Label(named.label), name.loc)),
+        }
+    }
+
+    pub(super) fn check_labels(&mut self) {
+        let labels = std::mem::take(&mut self.function.jumps.labels);
+        for (&symbol, label) in &labels {
+            for &(loc, from) in &label.uses {
+                match label.definition {
+                    Some((_, Some(into))) if from != Some(into) => {
+                        self.error("invalid-jump", loc, "a 'goto' cannot enter a statement expression");
+                    }
+                    Some((definition, _)) => self.refer(Name { symbol, loc }, definition, |_, name| format!("{name}:")),
+                    None if self.struck_out.contains(&symbol) => {}
+                    None => {
+                        let name = &self.symbols[symbol];
+                        let known = labels
+                            .iter()
+                            .filter(|(_, label)| label.definition.is_some())
+                            .map(|(&name, _)| &self.symbols[name]);
+                        self.report(
+                            Diagnostic::error("undeclared-label", loc, format!("there is no label '{name}'"))
+                                .suggest(name, known),
+                        );
+                        break;
+                    }
+                }
+            }
+        }
+    }
+
+    fn return_statement(
+        &mut self,
+        value: Option<&tree::Expr>,
+        loc: Loc,
+        out: &mut Vec<Statement>,
+    ) -> Checked<StatementKind> {
+        let result = self.function.id.map_or(Type::Void, |id| self.program.types[self.program[id].signature].result);
+        match (value.map(|value| self.value(value)).transpose()?, result) {
+            (None, Type::Void) => {}
+            (Some(value), Type::Void) if value.ty == Type::Void => {
+                out.push(Statement::new(StatementKind::Expr(value), loc))
+            }
+            (Some(value), Type::Void) => {
+                return self.fail("invalid-return", value.loc, "a 'void' function cannot return a value");
+            }
+            (Some(value), _) => return Ok(StatementKind::Return(Some(self.assignable(value, result)?))),
+            (None, _) => {
+                return self.fail("invalid-return", loc, format!("this function must return '{}'", self.spell(result)));
+            }
+        }
+        Ok(StatementKind::Return(None))
+    }
+
+    pub(super) fn statement_expression(&mut self, block: &Block, loc: Loc) -> Checked<Expr> {
+        if self.function.id.is_none() {
+            return self.fail("syntax", loc, "a statement expression must be in a function");
+        }
+        let jumps = &mut self.function.jumps;
+        jumps.expression_count += 1;
+        let (outer, errors) = (jumps.expression.replace(jumps.expression_count), self.errors);
+        let mut statements = self.block(&block.statements);
+        self.function.jumps.expression = outer;
+        let ends_in_value =
+            block.statements.last().is_some_and(|last| matches!(last.kind, tree::StatementKind::Expr(_)));
+        match statements
+            .pop_if(|last| ends_in_value && matches!(last.kind, StatementKind::Expr(_)))
+            .map(|last| last.kind)
+        {
+            _ if errors != self.errors => Err(super::Reported),
+            Some(StatementKind::Expr(value)) => {
+                let ty = value.ty;
+                Ok(Expr::new(Kind::Statements(statements, Some(Box::new(value))), ty, loc))
+            }
+            _ => Ok(Expr::new(Kind::Statements(statements, None), Type::Void, loc)),
+        }
+    }
+}

@@ -1,0 +1,279 @@
+//! Declarations of variables and typedefs: where each object lives, and what it starts as.
+
+use super::declarators::Derived;
+use super::scope::Entity;
+use super::specifiers::Base;
+use super::{Checked, Checker, Reported};
+use crate::preprocess::Symbol;
+use crate::program::{Data, Expr, Kind, Linkage, Statement, StatementKind, Storage, Store, Variable, VariableId};
+use crate::syntax::Storage as Class;
+use crate::syntax::tree::{Assertion, Declaration, Declarator, ExprKind, Initializer, Name};
+use crate::types::{Qualified, Space, Type};
+use aclspv_common::{Diagnostic, Loc};
+
+/// The size of the largest variable, in bytes.
+pub const MAX_OBJECT_SIZE: u64 = 64 << 20;
+
+impl Checker<'_> {
+    pub(super) fn declaration(&mut self, declaration: &Declaration, out: &mut Vec<Statement>) {
+        let base = self.specifiers(&declaration.specifiers, declaration.declarators.is_empty());
+        for (declarator, initializer) in &declaration.declarators {
+            let outcome = self.declared(&base, declarator, initializer.as_ref(), declaration, out);
+            if let Some(name) = declarator.name.filter(|&name| outcome.is_err() && self.names.get_here(name).is_none())
+            {
+                self.names.bind(name, Entity::Broken, declarator.loc);
+            }
+        }
+    }
+
+    fn declared(
+        &mut self,
+        base: &Base,
+        declarator: &Declarator,
+        initializer: Option<&Initializer>,
+        whole: &Declaration,
+        out: &mut Vec<Statement>,
+    ) -> Checked<()> {
+        let derived = self.derive(base, declarator)?;
+        let Some(symbol) = declarator.name else {
+            return self.fail("syntax", declarator.loc, "expected a name to declare");
+        };
+        let (name, is_typedef) = (Name { symbol, loc: declarator.loc }, base.storage == Some(Class::Typedef));
+        let is_function = matches!(derived.ty.ty, Type::Function(_)) && !is_typedef;
+        match (initializer, &whole.body) {
+            (Some(initializer), _) if is_function || is_typedef => {
+                self.fail("invalid-initializer", initializer.loc(), "only a variable can have an initialiser")
+            }
+            (_, body) if is_function => self.function(base, declarator, name, derived, body.as_ref()),
+            (_, Some(_)) => {
+                self.fail("syntax", name.loc, format!("expected ';', since '{}' is no function", &self.symbols[symbol]))
+            }
+            _ if base.is_kernel || base.is_inline || base.virtual_keyword.is_some() => {
+                self.fail("invalid-storage", name.loc, "only a function can be 'kernel', 'inline' or 'virtual'")
+            }
+            _ if is_typedef => self.typedef(name, derived),
+            _ => self.variable(base, name, derived, initializer, out),
+        }
+    }
+
+    pub(super) fn bind_new(&mut self, name: Symbol, entity: Entity, loc: Loc) -> Checked<()> {
+        match self.names.get_here(name).filter(|earlier| !matches!(earlier.meaning, Entity::Broken)) {
+            Some(earlier) => Err(self.redefinition(name, loc, earlier.loc)),
+            None => {
+                self.names.bind(name, entity, loc);
+                Ok(())
+            }
+        }
+    }
+
+    fn typedef(&mut self, name: Name, Derived { mut ty, attributes, variable_length, .. }: Derived) -> Checked<()> {
+        if let Some(length) = variable_length {
+            return Err(self.misplaced_variable_length(length.loc));
+        }
+        ty.qualifiers.align = attributes.aligned.or(ty.qualifiers.align);
+        if let Type::Record(id) = ty.ty {
+            self.program.types.record_mut(id).name.get_or_insert_with(|| self.symbols[name.symbol].to_owned());
+        }
+        self.refer_to_typedef(name.symbol, name.loc, name.loc, ty);
+        match self.names.get_here(name.symbol).map(|earlier| &earlier.meaning) {
+            Some(Entity::Typedef(earlier)) if *earlier == ty => Ok(()),
+            _ => self.bind_new(name.symbol, Entity::Typedef(ty), name.loc),
+        }
+    }
+
+    fn add_variable(&mut self, name: Option<Symbol>, ty: Qualified, storage: Storage, loc: Loc) -> VariableId {
+        let align = self.program.types.align_of(ty);
+        self.program.variables.push(Variable { name, loc, ty, align, storage, known_value: None, interface: None });
+        VariableId(self.program.variables.len() - 1)
+    }
+
+    pub(super) fn automatic(&mut self, name: Option<Symbol>, ty: Qualified, loc: Loc) -> VariableId {
+        self.add_variable(name, ty, Storage::Automatic, loc)
+    }
+
+    pub(super) fn anonymous_static(&mut self, ty: Qualified, data: Data, is_string: bool, loc: Loc) -> VariableId {
+        let storage = Storage::Static { data: Some(data), linkage: Linkage::Internal, is_string, is_host_only: true };
+        self.add_variable(None, ty, storage, loc)
+    }
+
+    fn variable(
+        &mut self,
+        base: &Base,
+        name: Name,
+        mut derived: Derived,
+        initializer: Option<&Initializer>,
+        out: &mut Vec<Statement>,
+    ) -> Checked<()> {
+        if base.is_deduced {
+            let Some(Initializer::Expr(value)) = initializer else {
+                return self.fail(
+                    "invalid-initializer",
+                    name.loc,
+                    "'__auto_type' needs an expression to take its type from",
+                );
+            };
+            derived.ty.ty = self.deduced_type(value)?;
+        }
+        let has_linkage = self.function.id.is_none() || base.storage == Some(Class::Extern);
+        let is_static = has_linkage || base.storage == Some(Class::Static);
+        derived.ty.qualifiers.space = self.space_of(&derived, is_static, initializer.is_some(), name.loc)?;
+        let is_static = is_static || derived.ty.qualifiers.space != Space::Private;
+        let linkage =
+            if has_linkage && base.storage != Some(Class::Static) { Linkage::External } else { Linkage::Internal };
+        let storage = match base.storage {
+            Some(Class::Extern) if initializer.is_none() => Storage::Extern,
+            _ if is_static => {
+                Storage::Static { data: None, linkage, is_string: false, is_host_only: !self.is_device_code() }
+            }
+            _ => Storage::Automatic,
+        };
+        let id = self.declare_variable(name, derived.ty, storage, has_linkage, initializer.is_some())?;
+        self.program[id].align = self.program[id].align.max(derived.attributes.aligned.unwrap_or(1));
+        let kind = match derived.variable_length {
+            Some(length) if is_static || initializer.is_some() => {
+                return Err(self.misplaced_variable_length(length.loc));
+            }
+            Some(length) => {
+                self.function.definition.is_suspect = true;
+                StatementKind::DeclareVariableLength(id, length)
+            }
+            None => StatementKind::Declare(id, self.initialize(id, initializer, derived.attributes.interface.spec_id)?),
+        };
+        self.refer_to_variable(name, id);
+        match kind {
+            StatementKind::Declare(_, Some(stores)) if is_static => self.set_data(id, &stores)?,
+            _ if is_static => {}
+            kind => out.push(Statement { loc: name.loc, has_entry: false, kind }),
+        }
+        Ok(())
+    }
+
+    /// Constant data with no stated space is private, so that plain pointers can point to it.
+    fn space_of(&mut self, derived: &Derived, is_static: bool, is_initialized: bool, loc: Loc) -> Checked<Space> {
+        let Qualified { ty, qualifiers } = derived.ty;
+        let space = self.storage_class_of_variable(&derived.attributes.interface, qualifiers.space)?;
+        let is_kernel_scope = self.function.id.is_some_and(|id| self.program[id].is_kernel) && self.names.depth() == 2;
+        let is_private_by_attribute = derived.attributes.interface.storage_class.is_some() && space == Space::Private;
+        let fault = match space {
+            _ if matches!(ty, Type::Image(_)) => "an image can only be a parameter",
+            _ if ty == Type::Event && (is_static || space > Space::Private) => {
+                "an event can only be a private variable"
+            }
+            Space::Local if is_initialized => "a __local variable cannot have an initialiser",
+            Space::Local if !is_kernel_scope && !self.context.is_library => {
+                "a __local variable must be declared in the outermost block of a kernel"
+            }
+            Space::Generic => "no variable can be in the generic address space, though a pointer can point there",
+            Space::Global if !is_static => {
+                "a function's variable cannot be in __global memory, though it can point there"
+            }
+            Space::Private if is_static && !is_private_by_attribute => "a static variable cannot be __private",
+            Space::Unstated if is_static && ty == Type::Sampler => return Ok(Space::Constant),
+            Space::Unstated if is_static && (self.context.is_host || !qualifiers.is_const) => return Ok(Space::Global),
+            Space::Unstated => return Ok(Space::Private),
+            space => return Ok(space),
+        };
+        self.fail("address-space", loc, fault)
+    }
+
+    /// Binds the name, to an earlier declaration's variable if there is one.
+    fn declare_variable(
+        &mut self,
+        name: Name,
+        ty: Qualified,
+        storage: Storage,
+        has_linkage: bool,
+        is_initialized: bool,
+    ) -> Checked<VariableId> {
+        let earlier = self.linked_names.get(&name.symbol).filter(|_| has_linkage);
+        let Some(&Entity::Variable(id)) = earlier else {
+            let id = self.add_variable(Some(name.symbol), ty, storage, name.loc);
+            self.bind_new(name.symbol, Entity::Variable(id), name.loc)?;
+            self.linked_names.extend(has_linkage.then_some((name.symbol, Entity::Variable(id))));
+            return Ok(id);
+        };
+        let earlier = &self.program[id];
+        if is_initialized && matches!(earlier.storage, Storage::Static { data: Some(_), .. }) {
+            return Err(self.redefinition(name.symbol, name.loc, earlier.loc));
+        }
+        if earlier.ty.qualifiers != ty.qualifiers || !self.is_compatible(earlier.ty.ty, ty.ty) {
+            return Err(self.conflict(name, ty, earlier.ty, earlier.loc));
+        }
+        if self.program.types.layout(ty.ty).is_some() {
+            self.program[id].ty = ty;
+        }
+        if matches!(self.program[id].storage, Storage::Extern) {
+            (self.program[id].storage, self.program[id].loc) = (storage, name.loc);
+        }
+        self.names.bind(name.symbol, Entity::Variable(id), name.loc);
+        Ok(id)
+    }
+
+    pub(super) fn conflict(&mut self, name: Name, ty: Qualified, earlier_ty: Qualified, earlier: Loc) -> Reported {
+        let message = format!("'{}' is declared here as '{}'", &self.symbols[name.symbol], self.spell(ty));
+        let note = format!("but here as '{}'", self.spell(earlier_ty));
+        self.report(Diagnostic::error("conflicting-types", name.loc, message).note(earlier, note))
+    }
+
+    /// Checks the initialiser, which may complete the variable's type.
+    fn initialize(
+        &mut self,
+        id: VariableId,
+        initializer: Option<&Initializer>,
+        spec_id: Option<(u32, Loc)>,
+    ) -> Checked<Option<Vec<Store>>> {
+        let Variable { ty: Qualified { mut ty, qualifiers }, loc, .. } = self.program[id];
+        if matches!(self.program[id].storage, Storage::Extern) {
+            return Ok(None);
+        }
+        let mut stores = initializer.map(|initializer| self.initializer(&mut ty, initializer)).transpose();
+        self.program[id].ty.ty =
+            if stores.is_err() && self.program.types.layout(ty).is_none() { Type::Error } else { ty };
+        let stores = stores.as_mut().map_err(|reported| *reported)?;
+        self.ensure_complete(ty, loc, "a variable").inspect_err(|_| self.program[id].ty.ty = Type::Error)?;
+        self.ensure_size(ty, MAX_OBJECT_SIZE, loc)?;
+        if let Some((spec_id, loc)) = spec_id {
+            self.specialize(id, spec_id, stores, loc)?;
+        }
+        if qualifiers.space == Space::Constant && stores.is_none() && spec_id.is_none() {
+            return self.fail("invalid-initializer", loc, "a __constant variable needs an initialiser");
+        }
+        let is_read_only = self.program[id].ty.is_read_only() && !qualifiers.is_volatile;
+        match stores.as_deref() {
+            Some([Store { value: value @ Expr { kind: Kind::Constant(_) | Kind::SpecConstant { .. }, .. }, .. }])
+                if is_read_only && value.ty == ty =>
+            {
+                self.program[id].known_value = Some(value.clone());
+            }
+            _ if self.function.id.is_some() => self.ensure_in_profile(ty, loc),
+            _ => {}
+        }
+        self.function.definition.is_suspect |= self.program.types.holds_function_pointer(ty);
+        Ok(stores.take())
+    }
+
+    fn set_data(&mut self, id: VariableId, stores: &[Store]) -> Checked<()> {
+        // Every read of a specialised constant gives the constant, so its bytes need only the default.
+        let filled = match self.program[id].known_value {
+            Some(Expr { kind: Kind::SpecConstant { default, .. }, ty, loc, .. }) => {
+                self.data(&[Store { offset: 0, bits: None, value: Expr::constant(ty, default, loc) }])?
+            }
+            _ => self.data(stores)?,
+        };
+        if let Storage::Static { data, .. } = &mut self.program[id].storage {
+            *data = Some(filled);
+        }
+        Ok(())
+    }
+
+    pub(super) fn assertion(&mut self, Assertion { condition, message }: &Assertion) -> Checked<()> {
+        if self.integer_constant(condition)? != 0 {
+            return Ok(());
+        }
+        let text = match message.as_ref().map(|message| &message.kind) {
+            Some(ExprKind::String(tokens)) => format!(": {}", String::from_utf8_lossy(&self.string_bytes(tokens)?)),
+            _ => String::new(),
+        };
+        self.fail("static-assertion", condition.loc, format!("this static assertion fails{text}"))
+    }
+}

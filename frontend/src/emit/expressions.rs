@@ -1,0 +1,306 @@
+//! Expressions, from left to right.
+
+use super::objects::Address;
+use super::{Source, Writer, ir_result};
+use crate::program::{BinaryOp, Expr, Kind, Storage};
+use crate::types::Type;
+use aclspv_dialects::{cl, func, gpu};
+use aclspv_ir::{self as ir, Attr, Attrs, OpKind, Value, Values};
+
+/// How deep an operand of `?:`, `&&` or `||` in the library may be, and still be evaluated to save a branch.
+const MAX_SPECULATED_DEPTH: u32 = 4;
+
+impl<'a> Writer<'_, 'a> {
+    /// Evaluates an expression for its effects.
+    pub(super) fn discard(&mut self, expr: &'a Expr) {
+        if expr.ty.is_aggregate() {
+            self.address(expr);
+        } else {
+            self.value(expr);
+        }
+    }
+
+    pub(super) fn value(&mut self, expr: &'a Expr) -> Value {
+        let ty = self.ty(expr.ty);
+        self.loc = expr.loc;
+        match &expr.kind {
+            Kind::Constant(lanes) => self.constant(lanes, ty),
+            Kind::SpecConstant { id, default } => {
+                self.op(gpu::SPEC_CONSTANT, &[], ty, Attrs::of("id", *id).with("default", *default))
+            }
+            Kind::Load(place) => {
+                let address = self.address(place);
+                if lies_in_padding(place) { self.body.constant(ty, 0) } else { self.load(address, expr.ty) }
+            }
+            Kind::Address(place) => self.address(place).pointer,
+            Kind::Function(id) => {
+                let callee = Attr::Symbol(self.emitter.name_of(Source::Function(*id)));
+                self.op(func::ADDRESS, &[], ty, Attrs::of("callee", callee))
+            }
+            Kind::Convert(operand) => self.convert(operand, expr),
+            Kind::Reinterpret(operand) => self.apply(cl::REINTERPRET, [&**operand], expr, Attrs::NONE),
+            Kind::Negate(operand) => self.apply(cl::NEG, [&**operand], expr, Attrs::NONE),
+            Kind::Not(operand) => self.apply(cl::NOT, [&**operand], expr, Attrs::NONE),
+            Kind::Binary(op, operands) => self.binary(*op, operands, expr),
+            Kind::MultiplyAdd(operands) => self.apply(cl::MAD, &**operands, expr, self.float_attrs.clone()),
+            Kind::Offset(operands) | Kind::Difference(operands) => {
+                let stride = self.emitter.shared_attrs("stride", self.program.types.stride(operands[0].ty));
+                self.apply(if expr.ty.is_pointer() { cl::ELEMENT } else { cl::DIFFERENCE }, &**operands, expr, stride)
+            }
+            Kind::Swizzle(vector, picks) => self.apply(
+                cl::SWIZZLE,
+                [&**vector],
+                expr,
+                Attrs::of("lanes", picks.iter().map(|&pick| u32::from(pick)).collect::<Attr>()),
+            ),
+            Kind::Vector(parts) => self.apply(cl::VECTOR, parts, expr, Attrs::NONE),
+            Kind::Conditional(operands) if operands[0].ty.is_vector() => {
+                self.apply(cl::SELECT, &**operands, expr, Attrs::NONE)
+            }
+            Kind::Conditional(operands) if matches!(expr.ty, Type::Scalar(_)) && self.may_speculate(&operands[1..]) => {
+                self.apply(cl::SELECT, &**operands, expr, Attrs::NONE)
+            }
+            Kind::Sequence(list) => {
+                let last = self.all_but_last(list);
+                self.value(last)
+            }
+            Kind::Assign { target, value, reads, gives_old } => self.assign(target, value, *reads, *gives_old, expr),
+            Kind::Current => self.current[self.current.len() - 1],
+            Kind::Operation(text, operands) => {
+                let operands = self.values(operands, expr);
+                self.call(cl::BUILTIN, &operands, expr.ty, operation_attrs(text))
+            }
+            _ => self.produce(expr, None),
+        }
+    }
+
+    /// Evaluates a struct that is no place, and gives where it is.
+    pub(super) fn aggregate(&mut self, expr: &'a Expr) -> Address {
+        match &expr.kind {
+            Kind::Sequence(list) => {
+                let last = self.all_but_last(list);
+                self.address(last)
+            }
+            Kind::Assign { target, value, .. } => {
+                let (source, target) = (self.address(value), self.address(target));
+                self.loc = expr.loc;
+                self.copy(target, source, expr.ty);
+                target
+            }
+            _ => {
+                let temporary = self.temporary(expr.ty);
+                self.produce(expr, Some(temporary));
+                temporary
+            }
+        }
+    }
+
+    /// The expressions that can give a value of any type: an aggregate goes to `target`.
+    fn produce(&mut self, expr: &'a Expr, target: Option<Address>) -> Value {
+        let result = target.map(|target| target.pointer);
+        match &expr.kind {
+            Kind::Call(callee, arguments) => {
+                let operands: Values = result.into_iter().chain(self.values(arguments, expr)).collect();
+                let callee = Attr::Symbol(self.emitter.name_of(Source::Function(*callee)));
+                self.call(func::CALL, &operands, expr.ty, Attrs::of("callee", callee))
+            }
+            Kind::IndirectCall(operands) => {
+                let mut operands = self.values(operands, expr);
+                operands.insert_many(1, result);
+                self.call(func::CALL_INDIRECT, &operands, expr.ty, Attrs::NONE)
+            }
+            Kind::Statements(statements, value) => {
+                self.statement_expression(statements, value.as_deref(), expr.ty, target)
+            }
+            Kind::Conditional(_) => self.conditional(expr, target),
+            _ => unreachable!("the checker reads every place whose value is wanted"),
+        }
+    }
+
+    fn all_but_last(&mut self, list: &'a [Expr]) -> &'a Expr {
+        list[..list.len() - 1].iter().for_each(|expr| self.discard(expr));
+        &list[list.len() - 1]
+    }
+
+    /// Evaluates the operands of `user`. A struct is copied, since a callee may change it.
+    fn values(&mut self, operands: impl IntoIterator<Item = &'a Expr>, user: &Expr) -> Values {
+        let mut values = Values::new();
+        for operand in operands {
+            values.push(if operand.ty.is_aggregate() {
+                let copy = self.temporary(operand.ty);
+                self.put(copy, operand);
+                copy.pointer
+            } else {
+                self.value(operand)
+            });
+        }
+        self.loc = user.loc;
+        values
+    }
+
+    fn apply(
+        &mut self,
+        kind: OpKind,
+        operands: impl IntoIterator<Item = &'a Expr>,
+        expr: &Expr,
+        attrs: Attrs,
+    ) -> Value {
+        let operands = self.values(operands, expr);
+        self.op(kind, &operands, self.ty(expr.ty), attrs)
+    }
+
+    fn call(&mut self, kind: OpKind, operands: &[Value], result: Type, attrs: Attrs) -> Value {
+        let results = ir_result(self.program, result);
+        let op = self.builder().create(kind, operands, results.as_slice(), attrs);
+        self.result_of(op)
+    }
+
+    pub(super) fn result_of(&mut self, op: ir::Op) -> Value {
+        self.body.results(op).first().copied().unwrap_or_else(|| self.body.undef(ir::Type::BOOL))
+    }
+
+    fn constant(&mut self, lanes: &[u64], ty: ir::Type) -> Value {
+        if lanes.iter().all(|&lane| lane == lanes[0]) {
+            return self.body.constant(ty, lanes[0]);
+        }
+        let lanes: Values = lanes.iter().map(|&bits| self.body.constant(ty.scalar(), bits)).collect();
+        self.op(cl::VECTOR, &lanes, ty, Attrs::NONE)
+    }
+
+    /// Pointers convert to and from integers of their own width only.
+    fn convert(&mut self, operand: &'a Expr, expr: &Expr) -> Value {
+        if expr.ty == Type::Void {
+            self.discard(operand);
+            return self.body.undef(ir::Type::BOOL);
+        }
+        let value = self.values([operand], expr)[0];
+        let crosses = operand.ty.is_pointer() != expr.ty.is_pointer() && expr.ty != Type::BOOL;
+        let steps = crosses.then_some(Type::Scalar(self.program.types.size_t)).into_iter().chain([expr.ty]);
+        steps.fold(value, |value, step| match self.ty(step) {
+            ty if ty == self.body.ty(value) => value,
+            ty => self.op(cl::CONVERT, &[value], ty, Attrs::NONE),
+        })
+    }
+
+    fn binary(&mut self, op: BinaryOp, operands: &'a [Expr; 2], expr: &Expr) -> Value {
+        let kind = match op {
+            BinaryOp::And | BinaryOp::Or if !self.may_speculate(&operands[1..]) => {
+                return self.short_circuit(op, operands);
+            }
+            BinaryOp::Add => cl::ADD,
+            BinaryOp::Subtract => cl::SUB,
+            BinaryOp::Multiply => cl::MUL,
+            BinaryOp::Divide => cl::DIV,
+            BinaryOp::Remainder => cl::REM,
+            BinaryOp::ShiftLeft => cl::SHL,
+            BinaryOp::ShiftRight => cl::SHR,
+            BinaryOp::BitAnd | BinaryOp::And => cl::AND,
+            BinaryOp::BitOr | BinaryOp::Or => cl::OR,
+            BinaryOp::BitXor => cl::XOR,
+            BinaryOp::Equal => cl::EQ,
+            BinaryOp::NotEqual => cl::NE,
+            BinaryOp::Less | BinaryOp::Greater => cl::LT,
+            BinaryOp::LessOrEqual | BinaryOp::GreaterOrEqual => cl::LE,
+        };
+        let (mut values, ty) = (self.values(operands, expr), self.ty(expr.ty));
+        if matches!(op, BinaryOp::Greater | BinaryOp::GreaterOrEqual) {
+            values.reverse();
+        }
+        self.op(kind, &values, ty, if ty.is_float() { self.float_attrs.clone() } else { Attrs::NONE })
+    }
+
+    /// The user's branches stay, so that the interpreter's checks see only what the source evaluates.
+    fn may_speculate(&self, operands: &[Expr]) -> bool {
+        self.program[self.function].is_library
+            && operands.iter().all(|operand| self.is_harmless(operand, MAX_SPECULATED_DEPTH))
+    }
+
+    fn is_harmless(&self, expr: &Expr, depth: u32) -> bool {
+        let all = |operands: &[Expr]| depth > 0 && operands.iter().all(|operand| self.is_harmless(operand, depth - 1));
+        match &expr.kind {
+            Kind::Constant(_) => true,
+            Kind::Load(place) => {
+                matches!(place.kind, Kind::Variable(id) if matches!(self.program[id].storage, Storage::Automatic))
+            }
+            Kind::Convert(operand) | Kind::Reinterpret(operand) | Kind::Negate(operand) | Kind::Not(operand) => {
+                self.is_harmless(operand, depth)
+            }
+            Kind::Binary(op, operands) => !matches!(op, BinaryOp::Divide | BinaryOp::Remainder) && all(&**operands),
+            Kind::MultiplyAdd(operands) | Kind::Conditional(operands) => all(&**operands),
+            _ => false,
+        }
+    }
+
+    /// A swizzle is written lane by lane, so that other invocations may write the other lanes.
+    fn assign(&mut self, target: &'a Expr, value: &'a Expr, reads: bool, gives_old: bool, expr: &Expr) -> Value {
+        let lanes = self.target_lanes(target);
+        let old = reads.then(|| self.read_lanes(&lanes, target.ty));
+        self.current.extend(old);
+        let new = self.values([value], expr)[0];
+        if reads {
+            self.current.pop();
+        }
+        for (index, address) in lanes.iter().enumerate().filter_map(|(index, lane)| Some((index as u32, (*lane)?))) {
+            let part = match lanes.len() {
+                1 => new,
+                _ => self.op(
+                    cl::SWIZZLE,
+                    &[new],
+                    self.body.ty(new).scalar(),
+                    Attrs::of("lanes", Attr::from_iter([index])),
+                ),
+            };
+            self.store(address, part);
+        }
+        match (old, lanes[0]) {
+            (Some(old), _) if gives_old => old,
+            // What a bit-field holds may be less than it was given.
+            (_, Some(address @ Address { bits: Some(_), .. })) => self.load(address, target.ty),
+            _ => new,
+        }
+    }
+
+    /// One address, or one for each lane of a swizzle but those in padding.
+    fn target_lanes(&mut self, target: &'a Expr) -> smallvec::SmallVec<[Option<Address>; 1]> {
+        let Kind::Swizzle(vector, picks) = &target.kind else { return [Some(self.address(target))].into() };
+        let (whole, bytes) = (self.address(vector), vector.ty.element().map_or(0, |element| element.bytes()));
+        picks
+            .iter()
+            .map(|&pick| (pick < vector.ty.lanes()).then(|| self.part(whole, u64::from(bytes) * u64::from(pick))))
+            .collect()
+    }
+
+    fn read_lanes(&mut self, lanes: &[Option<Address>], ty: Type) -> Value {
+        let lane_type = if lanes.len() == 1 { ty } else { ty.element().map_or(ty, Type::Scalar) };
+        let read = |lane: &Option<Address>| match *lane {
+            Some(address) => self.load(address, lane_type),
+            None => self.body.constant(self.ty(lane_type), 0),
+        };
+        match &lanes.iter().map(read).collect::<Values>()[..] {
+            [whole] => *whole,
+            values => self.op(cl::VECTOR, values, self.ty(ty), Attrs::NONE),
+        }
+    }
+}
+
+/// The fourth lane of three, as `.hi.y` names it.
+fn lies_in_padding(place: &Expr) -> bool {
+    matches!(&place.kind, Kind::Swizzle(vector, picks) if picks[0] >= vector.ty.lanes())
+}
+
+/// Reads `name key=value flag ..`, as the library writes an operation.
+fn operation_attrs(text: &str) -> Attrs {
+    let mut words = text.split_whitespace();
+    let mut attrs = Attrs::of("op", words.next().unwrap_or_default());
+    for word in words {
+        let (key, value) = word.split_once('=').map_or((word, None), |(key, value)| (key, Some(value)));
+        let space = ir::Space::ALL.into_iter().find(|space| key == "space" && Some(space.name()) == value);
+        let value = match (value, space) {
+            (_, Some(space)) => ir::Type::pointer(space).into(),
+            (Some(value), _) => value.parse::<i64>().map_or(value.into(), Attr::Int),
+            (None, _) => Attr::Unit,
+        };
+        attrs.set(key.to_owned(), value);
+    }
+    attrs
+}

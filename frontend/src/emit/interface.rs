@@ -1,0 +1,118 @@
+//! What the module says of its entry points and their types, for binding them and for the reflection record.
+
+use super::{Emitter, ir_scalar, ir_type, set_flags};
+use crate::program::{Body, Definition, FunctionId, Interface, VariableId};
+use crate::types::{Access, ImageShape, Member, RecordId, Type};
+use aclspv_ir::{Attr, Attrs};
+use indexmap::IndexSet;
+
+impl Emitter<'_> {
+    pub(super) fn describe_kernel(&self, id: FunctionId, definition: &Definition, attrs: &mut Attrs) {
+        let Interface { workgroup_size, execution_model, .. } = self.program[id].interface;
+        attrs.set("kernel", ());
+        attrs.set("params", Attr::from_iter(definition.parameters.iter().map(|&parameter| self.parameter(parameter))));
+        // The graphics stages have no work-groups.
+        match (execution_model, workgroup_size) {
+            (Some((model @ (0 | 4), _)), _) => attrs.set("execution_model", model),
+            (_, Some((size, _))) => attrs.set("workgroup_size", Attr::from_iter(size)),
+            _ => {}
+        }
+    }
+
+    fn parameter(&self, id: VariableId) -> Attrs {
+        let (variable, types) = (&self.program[id], &self.program.types);
+        let pointee = types.pointee(variable.ty.ty);
+        let object = pointee.unwrap_or(variable.ty);
+        let size = types.layout(object.ty).map_or(0, |layout| layout.size);
+        let mut attrs = Attrs::of("name", variable.name.map_or("", |name| &self.symbols[name]))
+            .with("type", &*types.spell(object.ty))
+            .with("size", size)
+            .with("align", types.align_of(object));
+        let interface = variable.interface.as_deref().copied().unwrap_or_default();
+        let numbers = [
+            ("set", interface.set),
+            ("location", interface.location),
+            ("storage_class", interface.storage_class),
+            ("builtin", interface.builtin),
+        ];
+        numbers
+            .into_iter()
+            .filter_map(|(key, value)| Some((key, value?.0)))
+            .for_each(|(key, value)| attrs.set(key, value));
+        let flags = [
+            ("restrict", variable.ty.qualifiers.is_restrict),
+            ("const", pointee.is_some_and(|pointee| pointee.is_read_only())),
+            ("by_value", variable.ty.ty.is_aggregate()),
+            ("flat", interface.is_flat),
+        ];
+        set_flags(&mut attrs, flags);
+        match (object.ty, ir_type(self.program, object.ty)) {
+            (Type::Image(image), _) => {
+                set_flags(
+                    &mut attrs,
+                    [("reads", image.access != Access::WriteOnly), ("writes", image.access != Access::ReadOnly)],
+                );
+                attrs.with("type", image.shape.type_name()).with("image", dimensions(image.shape))
+            }
+            (Type::Scalar(_) | Type::Vector(..), Some(value)) => attrs.with("value", value),
+            _ => attrs,
+        }
+    }
+
+    pub(super) fn module_attrs(&self, entries: &[FunctionId]) -> Attrs {
+        let (program, mut records) = (self.program, IndexSet::new());
+        for function in entries.iter().map(|&id| &program[id]).filter(|function| function.is_kernel) {
+            let Body::Defined(definition) = &function.body else { continue };
+            for ty in definition.parameters.iter().map(|&id| program[id].ty.ty) {
+                self.collect_records(program.types.pointee(ty).map_or(ty, |pointee| pointee.ty), &mut records);
+            }
+        }
+        let constants = program.spec_constants.iter().map(|(&id, constant)| {
+            let described =
+                Attrs::of("id", id).with("name", &self.symbols[constant.name]).with("type", constant.ty.name());
+            described.with("value", ir_scalar(constant.ty)).with("default", constant.default)
+        });
+        let lists = [
+            ("spec_constants", Attr::from_iter(constants)),
+            ("structs", records.iter().map(|&id| self.record(id)).collect()),
+        ];
+        lists
+            .into_iter()
+            .filter(|(_, list)| list.as_list() != Some(&[]))
+            .fold(Attrs::NONE, |attrs, (key, list)| attrs.with(key, list))
+    }
+
+    /// Each record comes after those that it holds.
+    fn collect_records(&self, ty: Type, records: &mut IndexSet<RecordId>) {
+        let types = &self.program.types;
+        if let Type::Record(id) = types.innermost(ty)
+            && types[id].layout.is_some()
+            && !records.contains(&id)
+        {
+            types[id].members.iter().for_each(|member| self.collect_records(member.ty.ty, records));
+            records.insert(id);
+        }
+    }
+
+    fn record(&self, id: RecordId) -> Attrs {
+        let (types, ty) = (&self.program.types, Type::Record(id));
+        let members = Attr::from_iter(types[id].members.iter().map(|member| self.member(member)));
+        Attrs::of("name", &*types.spell(ty))
+            .with("size", types.size_of(ty))
+            .with("align", types.align_of(ty.into()))
+            .with("members", members)
+    }
+
+    fn member(&self, member: &Member) -> Attrs {
+        let (types, ty) = (&self.program.types, member.ty.ty);
+        let (element, size) = (types.innermost(ty), types.layout(ty).map_or(0, |layout| layout.size));
+        let attrs =
+            Attrs::of("name", member.name.map_or("", |name| &self.symbols[name])).with("type", &*types.spell(element));
+        let attrs = attrs.with("offset", member.offset).with("size", size);
+        if element == ty { attrs } else { attrs.with("count", size / types.size_of(element).max(1)) }
+    }
+}
+
+fn dimensions(shape: ImageShape) -> &'static str {
+    shape.type_name().trim_start_matches("image").trim_end_matches("_t")
+}

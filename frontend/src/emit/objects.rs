@@ -1,0 +1,219 @@
+//! Objects: variables, their addresses, and reading, writing and initialising them.
+
+use super::{Source, Writer, ir_space, set_flags};
+use crate::check::bytes_of;
+use crate::program::{Data, Expr, Kind, Storage, Store, VariableId};
+use crate::types::{BitField, Space, Type};
+use aclspv_dialects::{cl, mem};
+use aclspv_ir::{self as ir, Attr, Attrs, Block, Value};
+
+/// An initialiser with more constants than this is copied from constant data.
+const MAX_SEPARATE_STORES: usize = 16;
+/// The most members whose padding a copy describes.
+const MAX_DESCRIBED_MEMBERS: usize = 64;
+
+const PRIVATE: ir::Type = ir::Type::pointer(ir::Space::Private);
+
+#[derive(Clone, Copy)]
+pub struct Address {
+    pub pointer: Value,
+    pub align: u32,
+    pub is_volatile: bool,
+    pub bits: Option<BitField>,
+}
+
+impl Address {
+    pub fn new(pointer: Value, align: u32) -> Address {
+        Address { pointer, align, is_volatile: false, bits: None }
+    }
+}
+
+impl<'a> Writer<'_, 'a> {
+    /// A struct arrives as the address of a copy, and its caller says where to return one.
+    pub(super) fn parameters(&mut self, result: Type, parameters: &[VariableId]) {
+        if result.is_aggregate() {
+            self.result = Some(Address::new(
+                self.body.add_argument(self.block, PRIVATE),
+                self.program.types.align_of(result.into()),
+            ));
+        }
+        for &id in parameters {
+            let variable = &self.program[id];
+            let argument = self.body.add_argument(self.block, self.ty(variable.ty.ty));
+            self.name(argument, id);
+            if variable.ty.ty.is_aggregate() || matches!(variable.ty.ty, Type::Image(_)) {
+                self.variables.insert(id, argument);
+            } else {
+                self.loc = variable.loc;
+                let address = self.declare(id, None);
+                self.store(address, argument);
+            }
+        }
+    }
+
+    fn name(&mut self, value: Value, id: VariableId) {
+        if let Some(name) = self.program[id].name {
+            self.body.set_name(value, self.emitter.symbols[name].into());
+        }
+    }
+
+    /// Allocates here, or at the start of a block.
+    fn allocate(&mut self, attrs: Attrs, start_of: Option<Block>) -> Value {
+        let place = start_of.map(|block| self.body.start_of(block));
+        let mut builder = self.builder();
+        builder.place = place.unwrap_or(builder.place);
+        let op = builder.create(cl::VARIABLE, &[], &[PRIVATE], attrs);
+        self.body.result(op)
+    }
+
+    pub(super) fn declare(&mut self, id: VariableId, start_of: Option<Block>) -> Address {
+        let outer = std::mem::replace(&mut self.loc, self.program[id].loc);
+        let pointer = self.allocate(self.emitter.object_attrs(id), start_of);
+        self.loc = outer;
+        self.name(pointer, id);
+        self.variables.insert(id, pointer);
+        Address::new(pointer, self.program[id].align)
+    }
+
+    pub(super) fn declare_variable_length(&mut self, id: VariableId, length: &'a Expr) {
+        let Type::Array(array) = self.program[id].ty.ty else { return };
+        let (length, stride) = (self.value(length), self.program.types.size_of(self.program.types[array].element));
+        let pointer = self.op(cl::VARIABLE_LENGTH_ARRAY, &[length], PRIVATE, Attrs::of("stride", stride));
+        self.variables.insert(id, pointer);
+    }
+
+    pub(super) fn temporary(&mut self, ty: Type) -> Address {
+        let (size, align) = (self.program.types.size_of(ty), self.program.types.align_of(ty.into()));
+        Address::new(self.allocate(Attrs::of("size", size).with("align", align), Some(self.home)), align)
+    }
+
+    /// A variable whose declaration a jump may pass by lives as long as the function runs.
+    pub(super) fn variable(&mut self, id: VariableId) -> Address {
+        let variable = &self.program[id];
+        let pointer = match (&variable.storage, self.variables.get(&id)) {
+            (Storage::Automatic, Some(&pointer)) => pointer,
+            (Storage::Automatic, None) => self.declare(id, Some(self.body.entry())).pointer,
+            _ => {
+                let name = self.emitter.name_of(Source::Variable(id));
+                mem::address(&mut self.builder(), name, ir_space(variable.ty.qualifiers.space))
+            }
+        };
+        Address { is_volatile: variable.ty.qualifiers.is_volatile, ..Address::new(pointer, variable.align) }
+    }
+
+    /// The address of a place, or of a struct's value.
+    pub(super) fn address(&mut self, expr: &'a Expr) -> Address {
+        let address = match &expr.kind {
+            Kind::Variable(id) => self.variable(*id),
+            Kind::Literal(id, stores) => {
+                let address = self.declare(*id, Some(self.home));
+                self.initialize(address, expr.ty, stores);
+                address
+            }
+            Kind::Dereference(pointer) => Address::new(self.value(pointer), self.program.types.align_of(expr.object())),
+            Kind::Member { record, offset, bits } => {
+                let record = self.address(record);
+                Address { bits: *bits, ..self.part(record, *offset) }
+            }
+            Kind::Swizzle(vector, picks) => {
+                let vector = self.address(vector);
+                self.part(vector, u64::from(picks[0]) * self.program.types.size_of(expr.ty))
+            }
+            Kind::Load(place) => self.address(place),
+            _ => self.aggregate(expr),
+        };
+        self.loc = expr.loc;
+        Address { is_volatile: address.is_volatile || expr.qualifiers.is_volatile, ..address }
+    }
+
+    pub(super) fn part(&mut self, whole: Address, offset: u64) -> Address {
+        if offset == 0 {
+            return whole;
+        }
+        let attrs = self.emitter.shared_attrs("offset", offset);
+        let pointer = self.op(cl::MEMBER, &[whole.pointer], self.body.ty(whole.pointer), attrs);
+        Address { pointer, align: whole.align.min(1 << offset.trailing_zeros().min(31)), ..whole }
+    }
+
+    fn access_attrs(&mut self, address: Address) -> Attrs {
+        let mut attrs = self.emitter.shared_attrs("align", address.align.into());
+        set_flags(&mut attrs, [("volatile", address.is_volatile)]);
+        match address.bits {
+            Some(BitField { shift, width }) => attrs.with("shift", u32::from(shift)).with("width", u32::from(width)),
+            None => attrs,
+        }
+    }
+
+    pub(super) fn load(&mut self, address: Address, ty: Type) -> Value {
+        if matches!(ty, Type::Image(_)) {
+            return address.pointer;
+        }
+        let attrs = self.access_attrs(address);
+        self.op(cl::LOAD, &[address.pointer], self.ty(ty), attrs)
+    }
+
+    pub(super) fn store(&mut self, address: Address, value: Value) {
+        let attrs = self.access_attrs(address);
+        self.builder().create(cl::STORE, &[address.pointer, value], &[], attrs);
+    }
+
+    pub(super) fn copy(&mut self, target: Address, source: Address, ty: Type) {
+        let mut attrs = Attrs::of("size", self.program.types.size_of(ty)).with("align", target.align.min(source.align));
+        set_flags(&mut attrs, [("volatile", target.is_volatile || source.is_volatile)]);
+        if let Some(padding) = self.program.types.padding(ty, MAX_DESCRIBED_MEMBERS) {
+            attrs.set("padding", padding.into_iter().flat_map(|gap| [gap.start, gap.end]).collect::<Attr>());
+        }
+        self.builder().create(mem::COPY, &[target.pointer, source.pointer], &[], attrs);
+    }
+
+    /// Evaluates an expression of any type into an object.
+    pub(super) fn put(&mut self, target: Address, value: &'a Expr) {
+        if value.ty.is_aggregate() {
+            let source = self.address(value);
+            self.copy(target, source, value.ty);
+        } else {
+            let value = self.value(value);
+            self.store(target, value);
+        }
+    }
+
+    pub(super) fn initialize(&mut self, object: Address, ty: Type, stores: &'a [Store]) {
+        let size = self.program.types.size_of(ty);
+        let extent = Attrs::of("size", size).with("align", object.align);
+        if stores.len() > MAX_SEPARATE_STORES
+            && stores.iter().all(|store| store.value.lanes().is_some() && store.bits.is_none())
+        {
+            let table = self.constant_table(stores, extent.clone());
+            self.builder().create(mem::COPY, &[object.pointer, table], &[], extent);
+            return;
+        }
+        if ty.is_aggregate() && !self.covers(stores, size) {
+            self.builder().create(mem::ZERO, &[object.pointer], &[], extent);
+        }
+        for store in stores {
+            let part = self.part(object, store.offset);
+            self.put(Address { bits: store.bits, ..part }, &store.value);
+        }
+    }
+
+    /// Whether the stores leave no byte unwritten.
+    fn covers(&self, stores: &[Store], size: u64) -> bool {
+        let end = stores.iter().try_fold(0, |end: u64, Store { offset, bits, value }| {
+            (*offset <= end && bits.is_none()).then(|| end.max(offset + self.program.types.value_size(value.ty)))
+        });
+        end == Some(size)
+    }
+
+    fn constant_table(&mut self, stores: &[Store], attrs: Attrs) -> Value {
+        let mut data = Data::default();
+        stores.iter().for_each(|store| {
+            data.put(store.offset, bytes_of(store.value.lanes().unwrap_or_default(), store.value.ty))
+        });
+        let name = self.emitter.fresh_name("initializer");
+        let mut item = self.emitter.global_item(name.clone(), Space::Constant, self.loc);
+        item.attrs = attrs;
+        self.emitter.set_data(&mut item, &data);
+        self.emitter.add(item);
+        mem::address(&mut self.builder(), name, ir::Space::Constant)
+    }
+}
