@@ -1,20 +1,18 @@
 //! Sums and products without error, as a pair of the rounded result and the rest; and fma, which is built on them.
 //! The compiler contracts only within one expression, so a product that must round has a statement of its own.
 
-#pragma overload T(float, double) when(fused_fma)
-
-static T2 exact_product(T a, T b) {
-    T product = a * b;
-    return (T2)(product, fma(a, b, -product));
-}
-
+// Vulkan does not say whether a device fuses, but it must fuse either always or never. So the module tries it on a
+// constant that only the driver may fold, and the driver then drops the side that is not taken.
 #pragma overload T(float, double)
+#define PROBE __builtin_op(T, "gpu.opaque", as_T(as_U(1.0) + 1))
+#define FUSES (mad(PROBE, PROBE, -as_T(as_U(1.0) + 2)) != 0)
 
-// Dekker's product. The halves are short enough that their products are exact, whether or not they are fused.
+// In Dekker's product the halves are so short that their products are exact.
 static T2 exact_product(T a, T b) {
     T product = a * b;
     T a_high = upper_half(a), a_low = a - a_high, b_high = upper_half(b), b_low = b - b_high;
-    return (T2)(product, a_high * b_high - product + a_high * b_low + a_low * b_high + a_low * b_low);
+    T dekker = a_high * b_high - product + a_high * b_low + a_low * b_high + a_low * b_low;
+    return (T2)(product, FUSES ? mad(a, b, -product) : dekker);
 }
 
 static T upper_half(T x) {
@@ -62,17 +60,11 @@ static cold T emulated_fma(T a, T b, T c) {
     return ldexp(sum.x, exponent);
 }
 
-#pragma overload T(real) when(fused_fma, unsafe_math)
+#pragma overload T(float, double) when(fused_fma, unsafe_math)
 Tn fma(Tn a, Tn b, Tn c) asm("math.mad");
 
 #pragma overload T(float, double) elementwise
-
-// Vulkan does not say whether the device fuses, so the module tries it. The probe is just above 1, and depends on all
-// three operands: no compiler can fold it, by rules of its own, and leave the real operation to the device.
-T fma(T a, T b, T c) {
-    T probe = as_T(as_U(a) + as_U(b) + as_U(c) & 2 | as_U(1.0) | 1), rounded = probe * probe;
-    return mad(probe, probe, -rounded) != 0 ? mad(a, b, c) : emulated_fma(a, b, c);
-}
+T fma(T a, T b, T c) { return FUSES ? mad(a, b, c) : emulated_fma(a, b, c); }
 
 #pragma overload T(half) elementwise
 T fma(T a, T b, T c) { return sum_to_odd((float)a * (float)b, (float)c); }
