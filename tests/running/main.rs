@@ -6,6 +6,7 @@ mod support;
 mod graphics;
 mod kernels;
 mod library;
+mod manual;
 mod opengl;
 mod run_command;
 mod test_command;
