@@ -160,6 +160,8 @@ pub enum ImageAction {
     Format,
     /// The second input is the sampler's object.
     Sample,
+    /// The same, and the last input is a channel.
+    Gather,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

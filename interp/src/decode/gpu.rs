@@ -79,10 +79,10 @@ impl Decoder<'_, '_> {
         Ok(())
     }
 
-    fn image(&mut self, op: Op, action: ImageAction) -> Result<()> {
+    pub(super) fn image(&mut self, op: Op, action: ImageAction) -> Result<()> {
         let (body, mut inputs) = (self.body, Slots::new());
         // An image has one level, so a level of detail changes nothing.
-        for &operand in body.operands(op).iter().take(3) {
+        for &operand in body.operands(op).iter().take(if matches!(action, ImageAction::Sample) { 3 } else { 4 }) {
             let slots = self.slots(operand);
             inputs.extend_from_slice(if body.ty(operand).is_pointer() { &slots[..1] } else { &slots });
         }

@@ -9,7 +9,8 @@ mod memory;
 pub use gpu::stage_parameter;
 
 use crate::code::{
-    Action, Address, Function, Given, Instruction, Program, Signature, Slot, Slots, Source, Variable, widths,
+    Action, Address, Function, Given, ImageAction, Instruction, Program, Signature, Slot, Slots, Source, Variable,
+    widths,
 };
 use crate::lift::extra;
 use aclspv_common::diagnostic::Result;
@@ -200,6 +201,7 @@ impl<'a, 'm> Decoder<'a, 'm> {
             ("func" | "scf" | "cf" | "spirv", _) => self.control(op)?,
             ("mem", _) => self.memory(op)?,
             ("gpu", _) => self.gpu(op)?,
+            (_, extra::GATHER) => self.image(op, ImageAction::Gather)?,
             (_, extra::BYTES_LEFT) => {
                 let (inputs, outputs) = (self.all_slots(body.operands(op)), self.define_all(body.results(op))?);
                 self.emit(Action::BytesLeft, &inputs, &outputs);

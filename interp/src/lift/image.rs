@@ -1,5 +1,6 @@
 //! Image instructions. An image has one level and one sample, so levels of detail and gradients change nothing.
 
+use super::extra;
 use super::function::{Function, Instruction};
 use super::table::Rule::{self, Custom, Whole};
 use super::term::{Term, Terms, join};
@@ -7,8 +8,8 @@ use crate::decode::unimplemented;
 use aclspv_common::diagnostic::Result;
 use aclspv_dialects::spirv::Shape;
 use aclspv_dialects::spirv::enums::{Dim, ImageOperands, Op as Opcode};
-use aclspv_dialects::{arith, gpu, vector};
-use aclspv_ir::{Attrs, OpKind, Type, Values};
+use aclspv_dialects::{arith, gpu, mem, vector};
+use aclspv_ir::{Attrs, OpKind, Space, Type, Values};
 
 pub fn rule(opcode: Opcode) -> Option<Rule> {
     use Opcode::*;
@@ -16,6 +17,8 @@ pub fn rule(opcode: Opcode) -> Option<Rule> {
         Image => Whole(|args, _| vec![args[0][0]]),
         ImageRead | ImageFetch => Custom(read),
         ImageWrite => Custom(write),
+        ImageGather => Custom(gather),
+        ImageTexelPointer => Custom(texel_pointer),
         ImageSampleImplicitLod | ImageSampleExplicitLod => {
             Custom(|function, instruction| sample(function, instruction, false))
         }
@@ -43,6 +46,7 @@ fn address(function: &Function, instruction: &Instruction, fixed: usize) -> Resu
     } else {
         instruction.types[0]
     };
+    let image = Shape::pointer(cx, image).map_or(image, |(_, pointee)| pointee);
     let Some(Shape::Image(image)) = Shape::of(cx, image) else { return Err(instruction.invalid()) };
     let axes = match image.dim {
         _ if image.multisampled => return Err(unimplemented(instruction.loc, "multisampled images")),
@@ -52,6 +56,9 @@ fn address(function: &Function, instruction: &Instruction, fixed: usize) -> Resu
         dim => return Err(unimplemented(instruction.loc, format_args!("images of the dimensionality {dim:?}"))),
     };
     let given = ImageOperands::from_bits_retain(instruction.literal(0) as u32);
+    if given.intersects(ImageOperands::CONST_OFFSETS | ImageOperands::OFFSETS) {
+        return Err(unimplemented(instruction.loc, "a gather with an offset for each texel"));
+    }
     let before = [(ImageOperands::BIAS, 1), (ImageOperands::LOD, 1), (ImageOperands::GRAD, 2)];
     let place =
         fixed + before.iter().filter(|(operand, _)| given.contains(*operand)).map(|(_, ids)| ids).sum::<usize>();
@@ -99,17 +106,42 @@ fn write(function: &mut Function, instruction: &Instruction) -> Result<Values> {
     Ok(Values::new())
 }
 
+/// A pointer into the texels, which for atomics are single numbers. One outside the image points outside its bytes.
+fn texel_pointer(function: &mut Function, instruction: &Instruction) -> Result<Values> {
+    let (count, args) = address(function, instruction, 3)?;
+    let texel = function.lifter.pointee(instruction.result.ok_or_else(|| instruction.invalid())?, instruction.loc)?;
+    Ok(function.formula(&args, |args| {
+        let (image, sizes) = (args[0][0], size(args[0][0]));
+        let axes = texel_place(args, count).lanes().into_iter().zip(sizes.clone());
+        let index = axes.clone().rev().fold(sizes[0].like(0), |index, (at, size)| index * size + at);
+        let index = axes.fold(index, |index, (at, size)| at.with(arith::ULT, size).select(index, -1));
+        let texels = image.convert(mem::CAST, Type::pointer(Space::Global));
+        vec![texels.then(|b| mem::offset(b, texels.value, index.value, texel.size as i64))]
+    }))
+}
+
+/// The image, its sampler, and the coordinates as one vector.
+fn sampling<'t>(args: &[Terms<'t>], count: usize, is_projected: bool) -> Terms<'t> {
+    let given: Terms = args[1].iter().map(|&at| resized(at, Type::F32)).collect();
+    let mut place: Terms =
+        given.iter().take(count).map(|&at| if is_projected { at / given[count] } else { at }).collect();
+    // An offset counts texels, and only a sampler with normalised coordinates may have one.
+    for (axis, (at, offset)) in place.iter_mut().zip(&args[2]).enumerate() {
+        *at = *at + offset.convert(arith::SITOFP, Type::F32) / size(args[0][0])[axis].convert(arith::UITOFP, Type::F32);
+    }
+    vec![args[0][0], args[0][1], join(&place)]
+}
+
 fn sample(function: &mut Function, instruction: &Instruction, is_projected: bool) -> Result<Values> {
     let ((count, args), wanted) = (address(function, instruction, 2)?, function.scalar_types(instruction.result)?);
+    Ok(function.formula(&args, |args| channels(gpu::IMAGE_SAMPLE, &sampling(args, count, is_projected), &wanted)))
+}
+
+fn gather(function: &mut Function, instruction: &Instruction) -> Result<Values> {
+    let (count, [image, coordinates, offset]) = address(function, instruction, 3)?;
+    let (args, wanted) =
+        ([image, coordinates, offset, instruction.args[2].clone()], function.scalar_types(instruction.result)?);
     Ok(function.formula(&args, |args| {
-        let given: Terms = args[1].iter().map(|&at| resized(at, Type::F32)).collect();
-        let mut place: Terms =
-            given.iter().take(count).map(|&at| if is_projected { at / given[count] } else { at }).collect();
-        // An offset counts texels, and only a sampler with normalised coordinates may have one.
-        for (axis, (at, offset)) in place.iter_mut().zip(&args[2]).enumerate() {
-            *at = *at
-                + offset.convert(arith::SITOFP, Type::F32) / size(args[0][0])[axis].convert(arith::UITOFP, Type::F32);
-        }
-        channels(gpu::IMAGE_SAMPLE, &[args[0][0], args[0][1], join(&place)], &wanted)
+        channels(extra::GATHER, &[sampling(args, count, false), args[3].clone()].concat(), &wanted)
     }))
 }

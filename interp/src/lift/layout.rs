@@ -103,7 +103,7 @@ pub fn space_of(class: StorageClass) -> Option<Space> {
     use StorageClass::*;
     Some(match class {
         Function | Private | Input | Output => Space::Private,
-        StorageBuffer | Uniform => Space::Global,
+        StorageBuffer | Uniform | Image => Space::Global,
         PhysicalStorageBuffer => Space::Physical,
         Workgroup => Space::Local,
         PushConstant => Space::PushConstant,

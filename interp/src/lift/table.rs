@@ -170,6 +170,9 @@ fn matrices(opcode: Opcode) -> Option<Rule> {
     use Opcode::*;
     Some(match opcode {
         Dot => Whole(|args, _| vec![dot(args[0].iter().copied(), &args[1])]),
+        SDot => Whole(|args, wanted| integer_dot(args, wanted, [true, true])),
+        UDot => Whole(|args, wanted| integer_dot(args, wanted, [false, false])),
+        SUDot => Whole(|args, wanted| integer_dot(args, wanted, [true, false])),
         VectorTimesMatrix => {
             Whole(|args, _| args[1].chunks(args[0].len()).map(|column| dot(args[0].iter().copied(), column)).collect())
         }
@@ -183,6 +186,15 @@ fn matrices(opcode: Opcode) -> Option<Rule> {
         ExtInst => Custom(super::glsl::extended),
         _ => return None,
     })
+}
+
+/// An operand that is a scalar holds four bytes.
+fn integer_dot<'t>(args: &[Terms<'t>], wanted: Wanted, are_signed: [bool; 2]) -> Terms<'t> {
+    let [left, right] = [0, 1].map(|side| -> Terms {
+        let lanes = if args[side].len() == 1 { reinterpret(&args[side], Type::I8, 4) } else { args[side].clone() };
+        lanes.iter().map(|lane| lane.resize(wanted.scalars[0], are_signed[side])).collect()
+    });
+    vec![dot(left, &right)]
 }
 
 fn row<'t>(matrix: &[Term<'t>], rows: usize, index: usize) -> impl Iterator<Item = Term<'t>> {

@@ -2,7 +2,6 @@
 
 use super::bytes::{Bytes, Element};
 use super::mask::Mask;
-use super::objects::Storage;
 use super::rows::{Lanes, ZERO};
 use super::state::{Part, Pointer, State};
 use crate::code::Update;
@@ -52,7 +51,7 @@ impl Atomic {
         let (mut old, is_wide) = (ZERO, self.ty.bits() == 64);
         for (number, lanes) in self.pointer.object.partition(mask, true) {
             let object = state.objects.get(number);
-            if let Storage::Shared(bytes) = &object.storage {
+            if let Some(bytes) = object.storage.bytes() {
                 let is_contended = self.is_contended && object.space != Space::Local;
                 state.has_strayed |= !match is_wide {
                     true => {

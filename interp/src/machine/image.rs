@@ -61,23 +61,35 @@ impl Texture<'_> {
         ([wrap(below), wrap(below + 1)], centred - centred.floor())
     }
 
-    fn sample(&self, sampler: Sampler, coordinates: &[u32]) -> [u32; 4] {
-        let count = coordinates.len().min(3);
+    /// The weight of the second neighbour along each axis, and the texel at a corner, which has a bit for each axis.
+    fn footprint(&self, sampler: Sampler, coordinates: &[u32]) -> ([f32; 3], impl Fn(usize) -> [u32; 4]) {
+        let is_layer = |axis: usize| self.is_layered && axis + 1 == coordinates.len();
         let axes: [_; 3] = std::array::from_fn(|axis| match coordinates.get(axis) {
-            Some(&bits) => self.neighbours(sampler, axis, f32::from_bits(bits), self.is_layered && axis + 1 == count),
+            Some(&bits) => self.neighbours(sampler, axis, f32::from_bits(bits), is_layer(axis)),
             None => ([0; 2], 0.0),
         });
-        let corner = |corner: usize| {
+        let corner = move |corner: usize| {
             let at = [0, 1, 2].map(|axis| axes[axis].0[corner >> axis & 1]);
             self.read(&at).unwrap_or_else(|| self.format.read(&[0; MAX_TEXEL_SIZE]))
         };
+        (axes.map(|axis| axis.1), corner)
+    }
+
+    fn gather(&self, sampler: Sampler, coordinates: &[u32], channel: u32) -> [u32; 4] {
+        let (_, corner) = self.footprint(Sampler { linear: true, ..sampler }, coordinates);
+        [0b10, 0b11, 0b01, 0b00].map(|index| corner(index)[channel as usize % 4])
+    }
+
+    fn sample(&self, sampler: Sampler, coordinates: &[u32]) -> [u32; 4] {
+        let (count, (weights, corner)) = (coordinates.len().min(3), self.footprint(sampler, coordinates));
         if !sampler.linear || !self.format.channel.is_float() {
             return corner(0);
         }
         let mut sum = [0f32; 4];
         for index in 0..1 << count {
-            let weight: f32 =
-                (0..count).map(|axis| if index >> axis & 1 == 1 { axes[axis].1 } else { 1.0 - axes[axis].1 }).product();
+            let weight: f32 = (0..count)
+                .map(|axis| if index >> axis & 1 == 1 { weights[axis] } else { 1.0 - weights[axis] })
+                .product();
             sum.iter_mut().zip(corner(index)).for_each(|(sum, channel)| *sum += weight * f32::from_bits(channel));
         }
         sum.map(f32::to_bits)
@@ -103,6 +115,10 @@ impl ImageAction {
         let Storage::Image(image) = storage(0) else { return None };
         let numbers: smallvec::SmallVec<[u32; 8]> =
             instruction.inputs.iter().filter(|slot| !slot.is_wide).map(|&slot| state.bits(slot, lane) as u32).collect();
+        let sampler = || match storage(1) {
+            Storage::Sampler(sampler) => *sampler,
+            _ => Sampler { normalized: true, ..image.sampler },
+        };
         match self {
             ImageAction::Read => image.read(&numbers),
             ImageAction::Write => {
@@ -110,10 +126,8 @@ impl ImageAction {
             }
             ImageAction::Size => Some([image.size[0], image.size[1], image.size[2], 1]),
             ImageAction::Format => Some([image.format.order as u32, image.format.channel as u32, 0, 0]),
-            ImageAction::Sample => match storage(1) {
-                Storage::Sampler(sampler) => Some(image.sample(*sampler, &numbers)),
-                _ => Some(image.sample(Sampler { normalized: true, ..image.sampler }, &numbers)),
-            },
+            ImageAction::Sample => Some(image.sample(sampler(), &numbers)),
+            ImageAction::Gather => numbers.split_last().map(|(&channel, at)| image.gather(sampler(), at, channel)),
         }
     }
 

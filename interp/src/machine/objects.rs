@@ -26,6 +26,17 @@ pub enum Storage<'a> {
     Sampler(Sampler),
 }
 
+impl<'a> Storage<'a> {
+    /// What an atomic may change, apart from private objects.
+    pub fn bytes(&self) -> Option<&Bytes<'a>> {
+        match self {
+            Storage::Shared(bytes) => Some(bytes),
+            Storage::Image(image) => Some(&image.texels),
+            _ => None,
+        }
+    }
+}
+
 #[derive(Clone)]
 pub struct Object<'a> {
     pub storage: Storage<'a>,

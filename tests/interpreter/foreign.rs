@@ -1,0 +1,246 @@
+//! Other compilers' SPIR-V. The shaders in `shaders/` run on the interpreter and on Vulkan, and must agree.
+
+use crate::support::{Scratch, has_tool, vulkan};
+use aclspv::Compiler;
+use aclspv::run::support::{first_unimplemented_opcode, first_unsupported_float, is_glsl_implemented, is_implemented};
+use aclspv::run::{
+    AddressMode, Backend, ChannelOrder, ChannelType, Image, ImageFormat, Interpreter, Launch, Program, Sampler,
+};
+use aclspv_dialects::spirv::enums::{GlslStd450Op, Op};
+use std::collections::BTreeSet;
+
+const SHADERS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/interpreter/shaders");
+const INVOCATIONS: usize = 16;
+const RESULTS_EACH: usize = 512;
+const IS_FLOAT: u32 = 1 << 31;
+const FLOATS: ImageFormat = ImageFormat { order: ChannelOrder::Rgba, channel: ChannelType::Float32 };
+const WORDS: ImageFormat = ImageFormat { order: ChannelOrder::R, channel: ChannelType::Uint32 };
+const TILING: Sampler = Sampler { normalized: true, address: AddressMode::Repeat, linear: true };
+const COMPUTE: [&str; 9] = [
+    "integers.comp",
+    "floats.comp",
+    "matrices.comp",
+    "control.comp",
+    "sharing.comp",
+    "subgroups.comp",
+    "images.comp",
+    "addresses.comp",
+    "rare.spvasm",
+];
+
+fn has_tools() -> bool {
+    ["glslangValidator", "spirv-as", "spirv-link", "spirv-opt"].into_iter().all(has_tool)
+}
+
+/// Builds a module with one of the Khronos tools, in a folder that has these files.
+fn made_by(tool: &str, arguments: &str, files: &[(&str, &[u8])]) -> Vec<u8> {
+    let scratch = files.iter().fold(Scratch::new(), |scratch, (name, content)| scratch.with(name, content));
+    scratch.run(tool, &format!("{arguments} -o out.spv")).success();
+    scratch.read("out.spv")
+}
+
+fn assembled(text: &str) -> Vec<u8> {
+    made_by("spirv-as", "--target-env vulkan1.3 in", &[("in", text.as_bytes())])
+}
+
+fn compiled(name: &str, target: &str) -> Vec<u8> {
+    let path = format!("{SHADERS}/{name}");
+    match name.split_once('.') {
+        Some((_, "spvasm")) => assembled(&std::fs::read_to_string(path).unwrap()),
+        Some((stem, "vert" | "frag")) => {
+            let entry = format!("-e {} --source-entrypoint main", &name[stem.len() + 1..]);
+            made_by("glslangValidator", &format!("--target-env {target} {entry} '{path}'"), &[])
+        }
+        _ => made_by("glslangValidator", &format!("--target-env {target} '{path}'"), &[]),
+    }
+}
+
+fn loaded(backend: &Backend, module: &[u8]) -> Program {
+    backend.compile(&Compiler::new(), "shader.spv", module).unwrap()
+}
+
+fn words(module: &[u8]) -> Vec<u32> {
+    module.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect()
+}
+
+fn noise(count: usize) -> Vec<u32> {
+    let next = |state: &u64| Some(state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407));
+    std::iter::successors(Some(7), next).skip(1).map(|state| (state >> 32) as u32).take(count).collect()
+}
+
+fn picture(texels: usize) -> Vec<f32> {
+    noise(4 * texels).into_iter().map(|word| (word >> 24) as f32 / 256.0).collect()
+}
+
+/// Each result of each invocation, with its line.
+fn results(backend: &Backend, module: &[u8]) -> Vec<[u32; 2]> {
+    let (program, noise, texels) = (loaded(backend, module), noise(256), picture(32));
+    let (mut results, mut canvas) = (vec![[0; 2]; 2 * INVOCATIONS * RESULTS_EACH], picture(16));
+    let mut counts = noise[..16].to_vec();
+    let mut launch = Launch::new("main", [INVOCATIONS as u32]).input(&noise).buffer(&mut results);
+    if program.reflection().kernels[0].args.len() > 2 {
+        launch = launch
+            .image(Image::input(FLOATS, [8, 4, 1], &texels).sampled_with(TILING))
+            .image(Image::input(FLOATS, [4, 4, 2], &texels))
+            .sampler(Sampler { address: AddressMode::MirroredRepeat, linear: false, ..TILING })
+            .image(Image::output(FLOATS, [4, 4, 1], &mut canvas))
+            .image(Image::output(WORDS, [4, 4, 1], &mut counts));
+    }
+    if !program.reflection().spec_constants.is_empty() {
+        launch = launch.spec(3, 4).spec(5, 1);
+    }
+    program.run(launch).unwrap();
+    results.truncate(INVOCATIONS * RESULTS_EACH);
+    results
+}
+
+/// Devices filter with few bits, and compute some functions roughly.
+fn is_close(ours: f32, theirs: f32) -> bool {
+    (ours - theirs).abs() <= 0.005 * theirs.abs().max(1.0)
+}
+
+fn assert_agrees(name: &str, module: &[u8]) {
+    let ours = results(&Interpreter::new().check(true).into(), module);
+    assert!(ours.iter().filter(|result| result[0] != 0).count() >= INVOCATIONS, "{name} gave no results");
+    let Some(device) = vulkan() else { return };
+    for (index, ([line, ours], [their_line, theirs])) in ours.into_iter().zip(results(device, module)).enumerate() {
+        let agrees =
+            if line & IS_FLOAT == 0 { ours == theirs } else { is_close(f32::from_bits(ours), f32::from_bits(theirs)) };
+        let (invocation, result) = (index / RESULTS_EACH, index % RESULTS_EACH);
+        let place = format!("{name}:{}, result {result} of invocation {invocation}", line & !IS_FLOAT);
+        assert!(line == their_line && agrees, "{place}: {ours:#x}, but Vulkan gives {theirs:#x}");
+    }
+}
+
+#[test]
+fn compute_shaders_agree_with_vulkan() {
+    for name in COMPUTE.into_iter().filter(|_| has_tools()) {
+        assert_agrees(name, &compiled(name, "vulkan1.3"));
+    }
+}
+
+#[test]
+fn optimised_shaders_agree_with_vulkan() {
+    for name in ["control.comp", "matrices.comp", "subgroups.comp"].into_iter().filter(|_| has_tools()) {
+        assert_agrees(name, &made_by("spirv-opt", "-O in", &[("in", &compiled(name, "vulkan1.1"))]));
+    }
+}
+
+#[test]
+fn dot_products_and_clusters_which_a_device_may_lack() {
+    if has_tools() {
+        let program = loaded(&Interpreter::new().into(), &compiled("optional.spvasm", "vulkan1.3"));
+        let mut rows = [[0x02ff; 4], [1; 4], [2; 4], [3; 4]];
+        program.run(Launch::new("main", [4]).buffer(&mut rows)).unwrap();
+        assert_eq!(rows, [[5, 65029, -251, 0x300], [1, 1, 1, 0x300], [4, 4, 4, 5], [9, 9, 9, 5]]);
+    }
+}
+
+#[test]
+fn graphics_stages_agree_with_a_drawn_triangle() {
+    const SIZE: usize = 8;
+    for target in ["vulkan1.1", "vulkan1.3"].into_iter().filter(|_| has_tools()) {
+        let [vertex, fragment] = ["screen.vert", "screen.frag"].map(|name| compiled(name, target));
+        let module = made_by("spirv-link", &format!("--target-env {target} v f"), &[("v", &vertex), ("f", &fragment)]);
+        let (corners, turn, texels) =
+            ([[-1f32, -1.0], [3.0, -1.0], [-1.0, 3.0]], [0.5f32, 0.25, -0.25, 0.75], picture(16));
+        let texture = || Image::input(FLOATS, [4, 4, 1], &texels).sampled_with(TILING);
+        let program = loaded(&Interpreter::new().check(true).into(), &module);
+
+        let (mut places, mut positions) = ([[0f32; 2]; 3], [[0f32; 4]; 3]);
+        let launch = || Launch::new("vert", [3]).value(&turn).input(&corners).null();
+        program.run(launch().buffer(&mut places).buffer(&mut positions).null()).unwrap();
+        assert_eq!(positions, corners.map(|[x, y]| [x, y, 0.0, 1.0]));
+
+        let weight = |pixel: usize| (pixel as f32 + 0.5) / (2 * SIZE) as f32;
+        let blend = |at: usize, axis: usize| {
+            let [origin, right, below] = places.map(|place| place[axis]);
+            origin + (right - origin) * weight(at % SIZE) + (below - origin) * weight(at / SIZE)
+        };
+        let inputs: Vec<[f32; 2]> = (0..SIZE * SIZE).map(|at| [blend(at, 0), blend(at, 1)]).collect();
+        let (mut ours, mut theirs) = (vec![0f32; 4 * SIZE * SIZE], vec![0f32; 4 * SIZE * SIZE]);
+        let shade = Launch::new("frag", [SIZE as u32; 2]).local_size([4, 4]);
+        program.run(shade.image(texture()).input(&inputs).null().buffer(&mut ours)).unwrap();
+        assert!(ours[..4] == [0.0; 4] && ours[4] != 0.0, "only the diagonal is discarded");
+
+        let Some(device) = vulkan() else { return };
+        let shade = Launch::new("frag", [1]).image(texture()).null().null().null();
+        let canvas = Image::output(FLOATS, [SIZE as u32, SIZE as u32, 1], &mut theirs);
+        loaded(device, &module).draw(launch().null().null().null(), shade, canvas).unwrap();
+        assert!(ours.iter().zip(&theirs).all(|(&ours, &theirs)| is_close(ours, theirs)), "{ours:?}\n{theirs:?}");
+    }
+}
+
+/// The tests above run each of these modules.
+#[test]
+fn each_implemented_instruction_is_in_a_shader() {
+    if !has_tools() {
+        return;
+    }
+    let names = COMPUTE.into_iter().chain(["optional.spvasm", "screen.vert", "screen.frag"]);
+    let (mut opcodes, mut extended) = (BTreeSet::new(), BTreeSet::new());
+    for (name, target) in names.map(|name| (name, "vulkan1.3")).chain([("screen.frag", "vulkan1.1")]) {
+        let words = words(&compiled(name, target));
+        assert_eq!(first_unimplemented_opcode(&words), None, "in {name}");
+        let starts =
+            std::iter::successors(Some(5), |&at| Some(at + (words[at] >> 16) as usize).filter(|&at| at < words.len()));
+        for at in starts {
+            opcodes.insert(words[at] & 0xffff);
+            extended.extend((words[at] & 0xffff == Op::ExtInst as u32).then(|| words[at + 4]));
+        }
+    }
+    let untested = (0..1 << 16).filter(|opcode| is_implemented(*opcode) && !opcodes.contains(opcode));
+    assert_eq!(untested.filter_map(Op::from_u32).collect::<Vec<_>>(), []);
+    let untested = (0..1 << 8).filter(|number| is_glsl_implemented(*number) && !extended.contains(number));
+    assert_eq!(untested.filter_map(GlslStd450Op::from_u32).collect::<Vec<_>>(), []);
+}
+
+#[test]
+fn all_of_glsl_std_450_is_implemented() {
+    let missing = (0..1 << 8).filter(|&number| !is_glsl_implemented(number)).filter_map(GlslStd450Op::from_u32);
+    assert_eq!(missing.collect::<Vec<_>>(), [GlslStd450Op::IMix], "its number is only reserved");
+}
+
+#[test]
+fn an_unimplemented_opcode_is_refused_by_name_before_anything_runs() {
+    if !has_tools() {
+        return;
+    }
+    let source = "#version 460
+        layout(binding = 0) buffer Out { uint results[]; };
+        layout(binding = 1) uniform sampler2DShadow depths;
+        void main() { results[0] = 1; results[0] = uint(textureLod(depths, vec3(0), 0)); }";
+    let module = made_by("glslangValidator", "-V in.comp", &[("in.comp", source.as_bytes())]);
+    let named = Some((Op::ImageSampleDrefExplicitLod as u32, "OpImageSampleDrefExplicitLod".into()));
+    assert_eq!(first_unimplemented_opcode(&words(&module)), named);
+
+    let (program, mut results) = (loaded(&Interpreter::new().into(), &module), [0u32]);
+    let depths = Image::input(FLOATS, [1; 3], &[0f32; 4]);
+    let refusal = program.run(Launch::new("main", [1]).buffer(&mut results).image(depths)).unwrap_err();
+    for error in [refusal, program.preflight().unwrap_err()] {
+        assert_eq!(error.diagnostics()[0].code, "unimplemented-opcode");
+        assert!(error.diagnostics()[0].message.contains("OpImageSampleDrefExplicitLod"), "{error}");
+    }
+    assert_eq!(results, [0]);
+}
+
+#[test]
+fn floats_of_other_encodings_are_named() {
+    let module = |float: &[u32]| {
+        let first = (float.len() as u32 + 2) << 16 | Op::TypeFloat as u32;
+        [&[0x0723_0203, 0x0001_0600, 0, 2, 0, first, 1], float].concat()
+    };
+    assert_eq!(first_unsupported_float(&module(&[16])), None);
+    assert_eq!(first_unsupported_float(&module(&[16, 0])), Some((16, "BFloat16KHR".into())));
+    assert_eq!(first_unsupported_float(&module(&[8, 4214])), Some((8, "Float8E4M3EXT".into())));
+}
+
+#[test]
+fn a_truncated_module_is_refused_with_a_reason() {
+    if let Some(module) = has_tools().then(|| compiled("control.comp", "vulkan1.1")) {
+        for length in (4..module.len()).step_by(404) {
+            let cut = Backend::from(Interpreter::new()).compile(&Compiler::new(), "cut.spv", &module[..length]);
+            assert!(cut.unwrap_err().to_string().contains("SPIR-V"), "cut at {length}");
+        }
+    }
+}

@@ -1,0 +1,8 @@
+//! The interpreter, as its users see it.
+
+mod checks;
+mod execution;
+mod foreign;
+mod inside;
+#[path = "../support/mod.rs"]
+mod support;
