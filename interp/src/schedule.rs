@@ -9,9 +9,11 @@ use aclspv_common::{Diagnostic, Loc};
 use std::panic::resume_unwind;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
 
 /// The most batches that a thread claims at once. Neighbours tend to share cache lines and pages.
 const MAX_CLAIM: u64 = 64;
+const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
 
 /// What one thread has found. Faults come with their batch.
 #[derive(Default)]
@@ -72,7 +74,7 @@ pub fn run(job: Job) -> Result<Outcome> {
 impl Schedule<'_> {
     fn work(&self, mut machine: Machine, watchers: &mut Watchers, progress: Option<Progress>) -> Share {
         let Job { program, batches, .. } = self.job;
-        let mut share = Share::default();
+        let (mut share, mut reported) = (Share::default(), Instant::now());
         // A group that waits for the one before must not be queued in front of it.
         let claim = if program.waits { 1 } else { (batches.count() / (16 * self.threads)).clamp(1, MAX_CLAIM) };
         let claims = std::iter::repeat_with(|| self.next.fetch_add(claim, Relaxed));
@@ -85,7 +87,8 @@ impl Schedule<'_> {
             if batch == 0 && machine.alive.contains(0) {
                 share.results = machine.results();
             }
-            if let Some(progress) = progress {
+            if let Some(progress) = progress.filter(|_| reported.elapsed() >= PROGRESS_INTERVAL) {
+                reported = Instant::now();
                 progress(((batch + 1) * batches.groups_each as u64).min(batches.groups), batches.groups);
             }
         }

@@ -3,7 +3,8 @@
 use aclspv_common::{Diagnostic, Loc, Sources};
 use std::fmt::Write;
 
-/// Told the work-groups that are done, and how many there are in all. It is called on the thread that started the run.
+/// Told the work-groups that are done, and how many there are in all. It is called about ten times a second,
+/// on the thread that started the run.
 pub type Progress<'a> = &'a (dyn Fn(u64, u64) + Sync);
 
 #[derive(Clone, Copy)]

@@ -22,7 +22,7 @@ impl Chunk {
 /// What holds a lane's bits, zero-extended: `u32` or `u64`.
 ///
 /// # Safety
-/// Any bits are a value of the type, and it has no padding.
+/// It is an integer of 4 or 8 bytes.
 pub unsafe trait Word: Copy + Default + PartialEq + Into<u64> + 'static {
     const IS_WIDE: bool = size_of::<Self>() == 8;
 
@@ -30,14 +30,14 @@ pub unsafe trait Word: Copy + Default + PartialEq + Into<u64> + 'static {
 
     #[inline(always)]
     fn row(row: &[Chunk]) -> &[[Self; CHUNK]] {
-        // SAFETY: both types are plain bits.
-        unsafe { row.align_to().1 }
+        // SAFETY: no more bytes than the row has, which are plain bits and aligned for any word.
+        unsafe { std::slice::from_raw_parts(row.as_ptr().cast(), row.len() >> usize::from(Self::IS_WIDE)) }
     }
 
     #[inline(always)]
     fn row_mut(row: &mut [Chunk]) -> &mut [[Self; CHUNK]] {
-        // SAFETY: both types are plain bits.
-        unsafe { row.align_to_mut().1 }
+        // SAFETY: as above.
+        unsafe { std::slice::from_raw_parts_mut(row.as_mut_ptr().cast(), row.len() >> usize::from(Self::IS_WIDE)) }
     }
 }
 

@@ -1,11 +1,11 @@
 //! Atomic operations. The lanes of a batch take their turns in order, and only global memory needs the CPU's help.
 
 use super::bytes::{Bytes, Element};
-use super::mask::Mask;
+use super::mask::{Mask, ones};
 use super::rows::{Lanes, ZERO};
 use super::state::{Part, Pointer, State};
 use crate::code::Update;
-use aclspv_ir::eval::{Word, float_from_bits, float_to_bits};
+use aclspv_ir::eval::{CHUNK, Word, float_from_bits, float_to_bits};
 use aclspv_ir::{Space, Type};
 
 impl Update {
@@ -54,12 +54,8 @@ impl Atomic {
             if let Some(bytes) = object.storage.bytes() {
                 let is_contended = self.is_contended && object.space != Space::Local;
                 state.has_strayed |= !match is_wide {
-                    true => {
-                        self.on_shared::<u64>(bytes, is_contended, &lanes, state.rows.own(&mut old).as_flattened_mut())
-                    }
-                    false => {
-                        self.on_shared::<u32>(bytes, is_contended, &lanes, state.rows.own(&mut old).as_flattened_mut())
-                    }
+                    true => self.on_shared::<u64>(bytes, is_contended, &lanes, state.rows.own(&mut old)),
+                    false => self.on_shared::<u32>(bytes, is_contended, &lanes, state.rows.own(&mut old)),
                 };
                 continue;
             }
@@ -75,17 +71,26 @@ impl Atomic {
         old
     }
 
-    fn on_shared<E: Element>(&self, bytes: &Bytes, is_contended: bool, mask: &Mask, old: &mut [E::Word]) -> bool {
-        mask.lanes().fold(true, |is_inside, lane| {
-            let offset = self.pointer.offset.get::<u32>(lane) as usize;
-            let operands = [0, 1].map(|index| self.operands[index].get::<E::Word>(lane).into());
-            let change = |before| self.update.apply(self.ty, before, operands);
-            let before = if is_contended { bytes.update::<E>(offset, change) } else { None }.or_else(|| {
-                let before = bytes.read::<E>(offset)?;
-                bytes.write::<E>(offset, change(before)).map(|()| before)
-            });
-            old[lane] = Word::truncate(before.unwrap_or(0));
-            is_inside && before.is_some()
-        })
+    fn on_shared<E: Element>(
+        &self,
+        bytes: &Bytes,
+        is_contended: bool,
+        mask: &Mask,
+        old: &mut [[E::Word; CHUNK]],
+    ) -> bool {
+        let (mut spares, mut is_inside) = (([0; CHUNK], [E::Word::default(); CHUNK]), true);
+        for (index, (&word, old)) in mask.words().iter().zip(old).enumerate() {
+            let (offsets, values) =
+                (self.pointer.offset.chunk(index, &mut spares.0), self.operands[0].chunk(index, &mut spares.1));
+            for lane in ones(word) {
+                let (offset, replacement) =
+                    (offsets[lane] as usize, self.operands[1].get::<E::Word>(index * CHUNK + lane));
+                let change = |before| self.update.apply(self.ty, before, [values[lane].into(), replacement.into()]);
+                let before = bytes.update::<E>(offset, is_contended, change);
+                old[lane] = Word::truncate(before.unwrap_or(0));
+                is_inside &= before.is_some();
+            }
+        }
+        is_inside
     }
 }

@@ -111,11 +111,14 @@ impl<'a> Bytes<'a> {
         self.place::<E>(offset).map(|place| unsafe { place.write_unaligned(E::truncate(bits)) })
     }
 
-    /// Changes 4 or 8 bytes so that no thread can come between, and gives the old value.
-    #[inline]
-    pub fn update<E: Element>(&self, offset: usize, change: impl Fn(u64) -> u64) -> Option<u64> {
-        let place =
-            self.place::<E>(offset).filter(|place| size_of::<E>() >= 4 && place.addr() % size_of::<E>() == 0)?;
+    /// Changes an element, and gives the old value. If `is_contended`, no thread comes between, given 4 or 8 aligned bytes.
+    #[inline(always)]
+    pub fn update<E: Element>(&self, offset: usize, is_contended: bool, change: impl Fn(u64) -> u64) -> Option<u64> {
+        let place = self.place::<E>(offset)?;
+        if !is_contended || size_of::<E>() < 4 || place.addr() % size_of::<E>() != 0 {
+            let old = self.read::<E>(offset)?;
+            return self.write::<E>(offset, change(old)).map(|()| old);
+        }
         // SAFETY: it is in bounds, and aligned to its size.
         Some(unsafe {
             if size_of::<E>() == 8 {
