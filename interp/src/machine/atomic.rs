@@ -78,7 +78,7 @@ impl Atomic {
         mask: &Mask,
         old: &mut [[E::Word; CHUNK]],
     ) -> bool {
-        let (mut spares, mut is_inside) = (([0; CHUNK], [E::Word::default(); CHUNK]), true);
+        let (mut spares, mut is_inside) = (([0u32; CHUNK], [E::Word::default(); CHUNK]), true);
         for (index, (&word, old)) in mask.words().iter().zip(old).enumerate() {
             let (offsets, values) =
                 (self.pointer.offset.chunk(index, &mut spares.0), self.operands[0].chunk(index, &mut spares.1));

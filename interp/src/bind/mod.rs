@@ -1,0 +1,137 @@
+//! Gives a program its objects: the launch's arguments, the module's globals and what the compiler has added.
+//! A module with a record takes its arguments through bound globals, and one without through parameters.
+
+mod arguments;
+mod sources;
+
+use crate::Settings;
+use crate::code::Program;
+use crate::machine::bytes::Bytes;
+use crate::machine::objects::{Objects, Storage};
+use crate::machine::rows::Lanes;
+use aclspv_common::diagnostic::Result;
+use aclspv_common::launch::{Arg, Launch};
+use aclspv_common::reflection::Kernel;
+use aclspv_common::{Diagnostic, Loc};
+use aclspv_ir::{Attr, Attrs, Item, Module, Space};
+
+/// An offset has 32 bits, and the top of their range is for pointers that have stepped before their object.
+pub const MAX_OBJECT_SIZE: u64 = (1 << 32) - (1 << 16);
+
+#[derive(Default)]
+pub struct Plan<'a> {
+    pub objects: Objects<'a>,
+    /// The object of each of the program's sources.
+    pub sources: Vec<u64>,
+    /// The object of each argument.
+    pub holders: Vec<u64>,
+    /// The bits of the entry point's parameters.
+    pub arguments: Vec<u64>,
+    /// What the private objects outside functions start with.
+    pub private_words: Vec<u32>,
+    /// The globals that have an initialiser. For local memory, that is zeros.
+    pub initialised: Vec<u64>,
+    pub printf: Option<Bytes<'a>>,
+    /// The bytes of local memory and of the globals that the module defines.
+    owned_bytes: u64,
+}
+
+impl Plan<'_> {
+    /// What a thread needs at worst, with this many private words in each lane.
+    pub fn memory_needed(&self, words: u64, lanes: usize) -> u64 {
+        let row = if lanes == 1 { 0 } else { 4 * lanes.next_multiple_of(aclspv_ir::eval::CHUNK) };
+        self.owned_bytes + words * (size_of::<Lanes>() + row) as u64
+    }
+}
+
+pub fn too_much_memory(needed: u64, settings: &Settings, loc: Loc) -> Diagnostic {
+    let [needed, limit] = [needed, settings.max_memory].map(|bytes| bytes.div_ceil(1 << 20));
+    let message =
+        format!("the variables of one work-group need {needed} MiB, but the interpreter may take {limit} MiB");
+    Diagnostic::error("limit-exceeded", loc, message).help("use smaller arrays or a smaller work-group")
+}
+
+/// The bytes of a global, an alloca or a copy.
+pub fn size_of_object(attrs: &Attrs, spec: &dyn Fn(u32) -> Option<u64>, loc: Loc) -> Result<u32> {
+    let number = |key| attrs.int(key).map(|number| number as u64);
+    let specialised = number("spec_id").and_then(|id| Some(spec(id as u32)?.saturating_mul(number("element_size")?)));
+    checked_size(specialised.or(number("size")).unwrap_or(0), loc)
+}
+
+pub fn checked_size(size: u64, loc: Loc) -> Result<u32> {
+    let message = || format!("an object has {size} bytes, but the interpreter holds at most {MAX_OBJECT_SIZE}");
+    (size <= MAX_OBJECT_SIZE).then_some(size as u32).ok_or_else(|| Diagnostic::error("limit-exceeded", loc, message()))
+}
+
+/// What a run is made of, apart from its arguments.
+pub struct Binder<'a, 'b, 'm> {
+    pub module: &'m Module,
+    pub entry: &'m Item,
+    pub record: Option<&'b Kernel>,
+    pub program: &'b mut Program<'m>,
+    pub spec: &'b dyn Fn(u32) -> Option<u64>,
+    pub settings: &'b Settings<'b>,
+    pub plan: Plan<'a>,
+}
+
+/// A buffer that had to be copied, and where it goes afterwards.
+pub type WriteBack<'a> = (Bytes<'a>, &'a mut [u8]);
+
+impl<'a> Binder<'a, '_, '_> {
+    pub fn bind(mut self, launch: &'a mut Launch) -> Result<(Plan<'a>, Vec<WriteBack<'a>>)> {
+        self.plan.objects.add(Storage::Nothing, Space::Generic, 0, 1, self.program.sources[0]);
+        let holder =
+            |(index, arg): (usize, &Arg)| if matches!(arg, Arg::Null) { 0 } else { launch.holder(index) as u64 + 1 };
+        self.plan.holders = launch.args.iter().enumerate().map(holder).collect();
+        if self.record.is_none() {
+            self.pass_parameters(launch)?;
+        }
+        for (index, arg) in launch.args.iter().enumerate() {
+            self.place_argument(index, arg)?;
+        }
+        let address_of = |index: usize| self.plan.objects.get(self.plan.holders[index]).address;
+        let blocks = self.record.map(|kernel| launch.value_blocks(kernel, address_of)).unwrap_or_default();
+        let grid = launch.grid;
+        let mut write_backs = Vec::new();
+        for (index, arg) in launch.args.iter_mut().enumerate() {
+            write_backs.extend(self.fill_argument(index, arg));
+        }
+        for index in 0..self.program.sources.len() {
+            let object = self.source(index, &blocks, grid)?;
+            self.plan.sources.push(object);
+        }
+        self.relocate()?;
+        Ok((self.plan, write_backs))
+    }
+
+    fn parameter(&self, index: usize) -> &Attrs {
+        static NONE: Attrs = Attrs::NONE;
+        self.entry.attrs.list("params").get(index).and_then(Attr::as_dict).unwrap_or(&NONE)
+    }
+
+    /// Storage that begins with `first`. Each thread makes its own local memory.
+    fn own(&mut self, space: Space, size: u32, first: &[u8]) -> Result<Storage<'a>> {
+        let words = self.plan.private_words.len();
+        let is_private = matches!(space, Space::Private | Space::Input | Space::Output);
+        self.plan.owned_bytes += if is_private { 0 } else { size.into() };
+        let end = words + if is_private { size.div_ceil(4) as usize } else { 0 };
+        let needed = self.plan.memory_needed(end as u64, 1);
+        if needed > self.settings.max_memory {
+            return Err(too_much_memory(needed, self.settings, self.entry.loc));
+        }
+        self.program.cooperates |= space == Space::Local;
+        Ok(match space {
+            _ if is_private => {
+                self.plan.private_words.extend(first.chunks(4).map(|word| little_endian(word) as u32));
+                self.plan.private_words.resize(end, 0);
+                Storage::Private { first: words, waiting: 0 }
+            }
+            Space::Local => Storage::Nothing,
+            _ => Storage::Shared(Bytes::owned(first, size.next_multiple_of(4) as usize)),
+        })
+    }
+}
+
+fn little_endian(bytes: &[u8]) -> u64 {
+    bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte))
+}
