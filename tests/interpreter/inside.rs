@@ -25,15 +25,17 @@ fn observations(finished: Finished) -> Vec<String> {
 fn a_trace_shows_each_line_with_what_it_assigns() {
     let trace = observations(run("--trace 2"));
     let expected = [
+        "k.cl:1 kernel void k(global float *out, global const int *in) {",
         "k.cl:2 int i = get_global_id(0); i = 2",
         "k.cl:3 float sum = 0.5f; sum = 0.5",
+        "k.cl:4 for (int n = 0; n < i; n++) n = 0",
         "k.cl:5 sum += in[n]; sum = 10.5",
+        "k.cl:4 for (int n = 0; n < i; n++) n = 1",
         "k.cl:5 sum += in[n]; sum = 30.5",
+        "k.cl:4 for (int n = 0; n < i; n++) n = 2",
         "k.cl:6 out[i] = sum; out[2] = 30.5",
     ];
-    let shown: Vec<_> =
-        trace.iter().filter(|line| !line.starts_with("k.cl:1") && !line.starts_with("k.cl:4")).collect();
-    assert_eq!(shown, expected, "{trace:#?}");
+    assert_eq!(trace, expected);
 }
 
 #[test]

@@ -46,11 +46,12 @@ impl<'a> Binder<'a, '_, '_> {
             }
             None => (function.signature.params[index].space(), function.params[index]),
         };
+        let is_by_value = self.parameter(index).has("by_value") || matches!(arg, Arg::Bytes(_));
         // Once bound, a kernel may see any buffer as words.
         let size = if self.record.is_some() { arg.bytes().len().next_multiple_of(4) } else { arg.bytes().len() };
         let (space, size) = match (arg, declared) {
             (&Arg::Local(size), Some(_)) => (Space::Local, size as usize),
-            (Arg::Bytes(_), Some(Space::Private)) => (Space::Private, size),
+            (_, Some(Space::Private)) if is_by_value => (Space::Private, size),
             (_, Some(Space::Constant)) => (Space::Constant, size),
             _ => (Space::Global, size),
         };

@@ -90,7 +90,7 @@ impl Decoder<'_, '_> {
             let size = u64::from(mem::size_of(self.request.module, ty));
             (size..2 * size).contains(&mem::size(body, op)) && !body.attrs(op).has("spec_id")
         });
-        let variable = self.variable_of(pointer, ty);
+        let variable = self.variable_of(pointer, ty, Some(body.attrs(op)));
         if let Some(ty) = ty {
             let slots = self.fresh_for(&[ty]);
             self.emit(Action::Declare(variable), &[], &slots);

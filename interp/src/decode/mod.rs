@@ -16,10 +16,11 @@ use crate::lift::extra;
 use aclspv_common::diagnostic::Result;
 use aclspv_common::{Diagnostic, Loc};
 use aclspv_dialects::gpu::OPAQUE;
-use aclspv_dialects::{arith, func, vector};
+use aclspv_dialects::{arith, func, mem, vector};
 use aclspv_ir::eval::Kernel;
 use aclspv_ir::{
-    Attr, Block, Body, Builder, Context, Item, Module, Op, OpKind, Proposal, SideTable, Type, TypeKind, Value, ValueDef,
+    Attr, Attrs, Block, Body, Builder, Context, Item, Module, Op, OpKind, Proposal, SideTable, Type, TypeKind, Value,
+    ValueDef,
 };
 use rustc_hash::FxHashMap;
 use std::borrow::Cow;
@@ -58,6 +59,11 @@ pub fn decode<'m>(request: Request<'m>, roots: impl IntoIterator<Item = &'m Item
 /// The refusal of something that the interpreter has no meaning for.
 pub fn unimplemented(loc: Loc, what: impl std::fmt::Display) -> Diagnostic {
     Diagnostic::error("unimplemented-opcode", loc, format!("the interpreter cannot run {what}"))
+}
+
+/// A built-in function has the place of its first call, which is not where its other calls are.
+fn own_loc(function: &Item) -> Loc {
+    if function.attrs.has("library") { Loc::UNKNOWN } else { function.loc }
 }
 
 fn kernel_of(body: &Body, op: Op) -> Option<Kernel> {
@@ -147,7 +153,7 @@ impl<'a, 'm> Decoder<'a, 'm> {
             end: control::Landing::default(),
             labels: Vec::new(),
             local_count: 0,
-            loc: item.loc,
+            loc: own_loc(item),
             steps: 0,
             request,
             program,
@@ -158,12 +164,15 @@ impl<'a, 'm> Decoder<'a, 'm> {
     fn function(mut self, item: &Item) -> Result<Function> {
         self.parameters(item)?;
         if self.request.is_traced {
-            self.body.params().iter().for_each(|&param| self.note(param));
+            // A parameter that is only put in a variable is noted there.
+            let is_kept = |&param: &Value| self.body.uses(param).all(|used| self.body.kind(used.op) == mem::STORE);
+            let direct: Vec<Value> = self.body.params().iter().copied().filter(|param| !is_kept(param)).collect();
+            direct.into_iter().for_each(|param| self.note(param));
         }
         self.end = self.landing(&item.results);
         self.region(self.body.root())?;
 
-        self.loc = item.loc;
+        self.loc = own_loc(item);
         let end = std::mem::take(&mut self.end);
         self.bind(end.label);
         self.send(&end.slots);
@@ -178,9 +187,9 @@ impl<'a, 'm> Decoder<'a, 'm> {
     fn parameters(&mut self, item: &Item) -> Result<()> {
         let (mut passed, mut varying) = (Slots::new(), Vec::new());
         for (index, &param) in self.body.params().iter().enumerate() {
-            let variable = self.variable_of(param, Some(self.body.ty(param)));
-            self.function.params.push(variable);
             let attrs = item.attrs.list("params").get(index).and_then(Attr::as_dict);
+            let variable = self.variable_of(param, Some(self.body.ty(param)), attrs);
+            self.function.params.push(variable);
             match attrs.and_then(|attrs| Some((attrs, stage_parameter(attrs)?))) {
                 Some(stage) => varying.push((param, stage)),
                 None => passed.extend(self.define(param)?),
@@ -212,7 +221,7 @@ impl<'a, 'm> Decoder<'a, 'm> {
             }
             _ => self.elementwise(op)?,
         }
-        if self.request.is_traced && body.kind(op) != aclspv_dialects::mem::ALLOCA {
+        if self.request.is_traced && body.kind(op) != mem::ALLOCA {
             body.results(op).iter().for_each(|&result| self.note(result));
         }
         Ok(())
@@ -309,15 +318,16 @@ impl<'a, 'm> Decoder<'a, 'm> {
         values.iter().flat_map(|&value| self.slots(value)).collect()
     }
 
-    fn variable_of(&mut self, value: Value, ty: Option<Type>) -> u32 {
-        let spelling = self.body.defining_op(value).and_then(|op| self.body.attrs(op).str("type")).unwrap_or_default();
-        let is_unsigned = spelling.starts_with('u') || spelling == "size_t";
+    /// `declaration` may spell its type as C does.
+    fn variable_of(&mut self, value: Value, ty: Option<Type>, declaration: Option<&Attrs>) -> u32 {
+        let mut words = declaration.and_then(|attrs| attrs.str("type")).unwrap_or_default().split(' ');
+        let is_unsigned = words.any(|word| word.starts_with('u') && word != "union" || word == "size_t");
         self.program.variable(Variable { name: self.body.name(value).cloned(), loc: self.loc, ty, is_unsigned })
     }
 
     fn note(&mut self, value: Value) {
         if self.body.name(value).is_some() {
-            let (variable, slots) = (self.variable_of(value, Some(self.body.ty(value))), self.slots(value));
+            let (variable, slots) = (self.variable_of(value, Some(self.body.ty(value)), None), self.slots(value));
             self.emit(Action::Note(variable), &slots, &[]);
         }
     }

@@ -1,7 +1,7 @@
 //! Follows one invocation line by line, with what it assigns to variables and stores to memory.
 
 use super::{Sites, Watcher};
-use crate::code::{Action, Element, Instruction, Slot};
+use crate::code::{Action, Address, Element, Instruction, Slot};
 use crate::machine::Machine;
 use crate::{Outcome, Visit};
 use aclspv_common::diagnostic::Result;
@@ -17,8 +17,9 @@ pub struct Tracer {
     sites: Sites,
     batch: u64,
     lane: usize,
-    /// The line of the last visit, while that goes on.
+    /// The line of the last visit, and the instructions that have assigned in it.
     line: Option<usize>,
+    assigners: Vec<Address>,
     visits: Vec<Visit>,
 }
 
@@ -26,18 +27,18 @@ impl Tracer {
     pub fn new(machine: &Machine, invocation: [u32; 3], sites: Sites) -> Result<Tracer> {
         let missing = || refusal(format!("the launch has no invocation {invocation:?} to trace"));
         let (batch, lane) = machine.batches.locate(invocation).ok_or_else(missing)?;
-        Ok(Tracer { sites, batch, lane, line: None, visits: Vec::new() })
+        Ok(Tracer { sites, batch, lane, line: None, assigners: Vec::new(), visits: Vec::new() })
     }
 
-    fn assignment(&self, machine: &Machine, instruction: &Instruction) -> Option<String> {
+    /// A place and its new value.
+    fn assignment(&self, machine: &Machine, instruction: &Instruction) -> Option<(String, String)> {
         let (variables, inputs) = (&machine.program.variables, &instruction.inputs);
         match instruction.action {
             Action::Note(variable) if self.sites.address(machine) == machine.flow.address => {
                 let variable = &variables[variable as usize];
-                Some(format!(
-                    "{} = {}",
-                    variable.name.as_ref()?,
-                    self.value(machine, inputs, variable.ty?, variable.is_unsigned)
+                Some((
+                    variable.name.as_ref()?.to_string(),
+                    self.value(machine, inputs, variable.ty?, variable.is_unsigned),
                 ))
             }
             Action::Store(Element { ty, .. }) => {
@@ -52,7 +53,7 @@ impl Tracer {
                     _ if offset.is_multiple_of(size) => format!("{name}[{}]", offset / size),
                     _ => format!("{name} at byte {offset}"),
                 };
-                Some(format!("{place} = {}", self.value(machine, &inputs[2..], ty, variable.is_unsigned)))
+                Some((place, self.value(machine, &inputs[2..], ty, variable.is_unsigned)))
             }
             _ => None,
         }
@@ -90,28 +91,26 @@ impl Watcher for Tracer {
         if machine.batch != self.batch || !machine.flow.active.contains(self.lane) || self.visits.len() > MAX_VISITS {
             return;
         }
-        match instruction.action {
-            Action::Jump(target)
-                if target <= machine.flow.address && self.sites.address(machine) == machine.flow.address =>
-            {
-                self.line = None
-            }
+        let is_bookkeeping = matches!(
+            instruction.action,
             Action::Jump(_)
-            | Action::Return
-            | Action::Copy
-            | Action::Assign(_)
-            | Action::Declare(_)
-            | Action::Alloca(_) => {}
-            _ => {
-                let Some(line) = self.sites.line(machine) else { return };
-                if self.line.replace(line) != Some(line) {
-                    self.visits.push(Visit { loc: self.sites.lines[line], assignments: Vec::new() });
-                }
-                let assignment = self.assignment(machine, instruction);
-                if let Some(visit) = self.visits.last_mut() {
-                    visit.assignments.extend(assignment.filter(|new| visit.assignments.last() != Some(new)));
-                }
-            }
+                | Action::Return
+                | Action::Copy
+                | Action::Assign(_)
+                | Action::Declare(_)
+                | Action::Alloca(_)
+        );
+        let Some(line) = self.sites.line(machine).filter(|_| !is_bookkeeping) else { return };
+        let assignment = self.assignment(machine, instruction).filter(|(place, value)| place != value);
+        // A loop may stay on one line.
+        let is_repeated = assignment.is_some() && self.assigners.contains(&machine.flow.address);
+        if self.line.replace(line) != Some(line) || is_repeated {
+            self.visits.push(Visit { loc: self.sites.lines[line], assignments: Vec::new() });
+            self.assigners.clear();
+        }
+        if let Some(((place, value), visit)) = assignment.zip(self.visits.last_mut()) {
+            visit.assignments.push(format!("{place} = {value}"));
+            self.assigners.push(machine.flow.address);
         }
     }
 
