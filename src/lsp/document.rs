@@ -1,7 +1,7 @@
 //! One file that the editor has open, and the answers about it.
 //! Names are described as the host side sees them where the file has one. Bindings come from the device side.
 
-use super::index::Index;
+use super::index::{Index, as_code};
 use super::protocol::{Places, Position};
 use crate::flags::Flags;
 use crate::project::{Choice, Plan, Recipe};
@@ -86,7 +86,7 @@ impl Document {
                     .map(|kernel| format!("\n\n```text\n{}```", emit::kernel_table(kernel)));
                 meaning.description.clone() + &binding.or(table).unwrap_or_default()
             }
-            None => format!("```c\n#define {}{}\n```", word.text, predefined_definition(word.text, &self.options)?),
+            None => as_code(&format!("#define {}{}", word.text, predefined_definition(word.text, &self.options)?)),
         };
         Some(json!({"contents": {"kind": "markdown", "value": text}}))
     }

@@ -53,8 +53,10 @@ fn growth_has_a_limit() {
 
 #[test]
 fn a_file_has_a_greatest_size() {
-    let error = Compiler::new().compile("k.cl", vec![b' '; (64 << 20) + 1]).unwrap_err();
-    assert!(error.to_string().contains("larger than the limit of 64 MiB"), "{error}");
+    for mebibytes in [16, 64] {
+        let error = Compiler::new().compile("k.cl", vec![b' '; (mebibytes << 20) + 1]).unwrap_err();
+        assert!(error.to_string().contains(&format!("the limit of {mebibytes} MiB")), "{error}");
+    }
 }
 
 #[test]

@@ -2,7 +2,7 @@
 //! Its fields are also the JSON form, so they are only ever added.
 
 use super::{Diagnostic, Severity};
-use crate::source::Origin;
+use crate::source::{Origin, Position};
 use crate::{Loc, Sources};
 use serde::Serialize;
 
@@ -66,11 +66,10 @@ pub struct Location {
     pub(super) excerpt: Option<(String, String)>,
 }
 
-impl Sources {
-    pub fn location(&self, loc: Loc) -> Option<Location> {
-        let position = self.position(loc)?;
-        let excerpt = position.text.map(|text| {
-            let column = position.column as usize - 1;
+impl Position<'_> {
+    pub fn location(self) -> Location {
+        let excerpt = self.text.map(|text| {
+            let column = self.column as usize - 1;
             let mut letters = text.chars().skip(column.saturating_sub(EXCERPT_MARGIN));
             let mut before = String::from(if column > EXCERPT_MARGIN { "..." } else { "" });
             before.extend(letters.by_ref().take(column.min(EXCERPT_MARGIN)));
@@ -79,7 +78,13 @@ impl Sources {
             (before, after)
         });
         let length = excerpt.as_ref().map_or(1, |(_, after)| word_length(after)) as u32;
-        Some(Location { file: position.file.into(), line: position.line, column: position.column, length, excerpt })
+        Location { file: self.file.into(), line: self.line, column: self.column, length, excerpt }
+    }
+}
+
+impl Sources {
+    pub fn location(&self, loc: Loc) -> Option<Location> {
+        self.position(loc).map(Position::location)
     }
 
     pub fn report(&self, diagnostic: &Diagnostic) -> Report {

@@ -15,6 +15,9 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+/// In bytes.
+const LARGE_FILE: usize = 32 << 10;
+
 pub struct OpenFile {
     pub lexer: Lexer,
     pub conditionals: Vec<Conditional>,
@@ -83,6 +86,11 @@ impl Preprocessor<'_> {
         let unreadable =
             |why| Diagnostic::error("unreadable-file", included_from, format!("cannot read '{name}': {why}"));
         let text: Arc<str> = decode(bytes).map_err(unreadable)?.into();
+        self.includes.bytes += text.len();
+        if self.includes.bytes > MAX_TOTAL_SOURCE {
+            let message = format!("with '{name}', the source passes the limit of {} MiB", MAX_TOTAL_SOURCE >> 20);
+            return Err(Diagnostic::error("limit-exceeded", included_from, message));
+        }
         let start = match place.is_built_in {
             true => self.sources.add_built_in(name.clone(), text.clone()),
             false => self.sources.add(name.clone(), text.clone(), included_from),
@@ -166,15 +174,16 @@ impl Preprocessor<'_> {
 
     pub(super) fn include(&mut self, header: &HeaderName, is_next: bool, loc: Loc) -> Result<()> {
         let Some((place, bytes)) = self.find(header, is_next, loc)? else { return Err(self.not_found(header, loc)) };
-        let Includes { read, guards, count, bytes: total } = &mut self.includes;
-        (*count, *total) = (*count + 1, *total + bytes.len());
-        let excess = if self.stack.len() > MAX_INCLUDE_DEPTH {
-            Some(format!("includes are nested more than {MAX_INCLUDE_DEPTH} deep; does a file include itself?"))
-        } else if *count > MAX_INCLUDES || *total > MAX_TOTAL_SOURCE {
-            Some(format!("includes pass the limit of {MAX_INCLUDES} files or {} MiB", MAX_TOTAL_SOURCE >> 20))
-        } else {
-            None
-        };
+        let Includes { read, guards, count, .. } = &mut self.includes;
+        // Even a file that its guard shuts out has been read, and a large one counts for several.
+        *count += 1 + bytes.len() / LARGE_FILE;
+        if *count > MAX_INCLUDES {
+            return Err(Diagnostic::error(
+                "limit-exceeded",
+                loc,
+                format!("there are more than {MAX_INCLUDES} includes"),
+            ));
+        }
         let identity = match place.is_built_in {
             true => &place.path,
             false => read.entry(place.path.clone()).or_insert_with(|| self.files.identity(&place.path)),
@@ -184,10 +193,15 @@ impl Preprocessor<'_> {
         {
             return Ok(());
         }
-        match excess {
-            Some(message) => Err(Diagnostic::error("limit-exceeded", loc, message)),
-            None => self.enter_file(place, &bytes, loc),
+        if self.stack.len() > MAX_INCLUDE_DEPTH {
+            let error = Diagnostic::error(
+                "limit-exceeded",
+                loc,
+                format!("includes are nested more than {MAX_INCLUDE_DEPTH} deep"),
+            );
+            return Err(error.help("does a file include itself?"));
         }
+        self.enter_file(place, &bytes, loc)
     }
 
     fn not_found(&self, header: &HeaderName, loc: Loc) -> Diagnostic {

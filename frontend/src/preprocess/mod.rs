@@ -35,15 +35,16 @@ use std::path::PathBuf;
 
 const MAX_INCLUDE_DEPTH: usize = 200;
 const MAX_INCLUDES: usize = 20_000;
-/// In bytes, over all includes.
-const MAX_TOTAL_SOURCE: usize = 128 << 20;
+/// The bytes of one unit's files, each counted as often as it is read.
+const MAX_TOTAL_SOURCE: usize = 16 << 20;
 /// Macro calls inside the arguments of macro calls.
 const MAX_ARGUMENT_NESTING: usize = 256;
 const MAX_CONDITION_NESTING: usize = 256;
 /// Tokens that macros copy, intermediate ones included.
-const MAX_EXPANSION_WORK: usize = 16_000_000;
-/// The text of the result in bytes, counting one blank for each token.
-const MAX_OUTPUT_SIZE: usize = 32 << 20;
+const MAX_EXPANSION_WORK: usize = 8_000_000;
+const MAX_OUTPUT_TOKENS: usize = 4_000_000;
+/// The text of the result, in bytes.
+const MAX_OUTPUT_SIZE: usize = 16 << 20;
 const MAX_DIAGNOSTICS: usize = 100;
 
 /// One translation unit, or one piece of the built-in library.
@@ -193,9 +194,10 @@ impl<'a> Preprocessor<'a> {
     fn drain(&mut self) {
         while let Some(token) = self.next_expanded() {
             let text = &self.symbols[token.text];
-            self.output_size += text.len() + 1;
-            if self.output_size > MAX_OUTPUT_SIZE {
-                let message = format!("the preprocessed source passes the limit of {} MiB", MAX_OUTPUT_SIZE >> 20);
+            self.output_size += text.len();
+            if self.output_size > MAX_OUTPUT_SIZE || self.output.tokens.len() == MAX_OUTPUT_TOKENS {
+                let limit = format!("{MAX_OUTPUT_TOKENS} tokens or {} MiB", MAX_OUTPUT_SIZE >> 20);
+                let message = format!("the preprocessed source passes the limit of {limit}");
                 self.stop(Diagnostic::error("limit-exceeded", token.loc, message));
             } else if token.kind == TokenKind::Invalid {
                 self.stop(invalid_token(text, token.loc));
