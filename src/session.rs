@@ -95,9 +95,10 @@ impl Session {
         Ok(module)
     }
 
-    /// Finds the faults of a file, with no module made of it.
+    /// Finds the faults of a host file on its own. What it calls may be defined elsewhere.
     pub fn analyse(&mut self, source: &Source, files: &dyn Files) -> Result {
-        self.module(source, files, Stage::Cl).map(drop)
+        let mut module = self.load(from_ref(source), files)?;
+        with_deep_stack(|| self.run_passes(&mut module, "check-device-rules,check-recursion"))
     }
 
     /// The module, ready to be interpreted at `stage`. At `spirv` that is the binary, read back.

@@ -1,6 +1,7 @@
 //! A kernel's record in words. They are made from its JSON, so that they show every field that the record has.
 
 use crate::reflection::{Argument, Kernel};
+use serde::Serialize;
 use serde_json::{Value, json};
 
 pub fn kernel_table(kernel: &Kernel) -> String {
@@ -11,7 +12,7 @@ pub fn kernel_table(kernel: &Kernel) -> String {
     let rows: Vec<_> = (!kernel.args.is_empty()).then_some(header).into_iter().chain(rows).collect();
     let widths = [0, 1, 2, 3, 4].map(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
     let lines = rows.iter().map(|row| row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}  ")).collect());
-    let lines = facts(&json!(kernel), &["name", "args"]).into_iter().chain(lines);
+    let lines = facts(kernel, &["name", "args"]).into_iter().chain(lines);
     let text =
         format!("kernel {}\n", kernel.name) + &lines.map(|line| format!("  {}\n", line.trim_end())).collect::<String>();
     text.replace(|letter: char| letter.is_control() && letter != '\n', "\u{fffd}")
@@ -23,15 +24,17 @@ pub fn kind_of(argument: &Argument) -> String {
 
 /// Such as `set 0, binding 1`.
 pub fn place_of(argument: &Argument) -> String {
-    facts(&json!(argument.kind), &["kind"]).join(", ")
+    facts(&argument.kind, &["kind"]).join(", ").replace(':', "")
 }
 
-/// The fields of an object that say something, as words.
-fn facts(object: &Value, except: &[&str]) -> Vec<String> {
+/// The fields of a struct that say something, as words, in the order of their declaration.
+fn facts(record: &impl Serialize, except: &[&str]) -> Vec<String> {
     let is_blank = |value: &Value| value.is_null() || *value == false || value.as_array().is_some_and(Vec::is_empty);
-    let fields = object.as_object().into_iter().flatten();
-    let fields = fields.filter(|(name, value)| !except.contains(&name.as_str()) && !is_blank(value));
-    fields.map(|(name, value)| format!("{} {}", name.replace('_', " "), words(value))).collect()
+    let (object, text) = (json!(record), serde_json::to_string(record).unwrap_or_default());
+    let mut fields = Vec::from_iter(object.as_object().into_iter().flatten());
+    fields.retain(|(name, value)| !except.contains(&name.as_str()) && !is_blank(value));
+    fields.sort_by_key(|(name, _)| text.find(&format!("\"{name}\":")));
+    fields.iter().map(|(name, value)| format!("{}: {}", name.replace('_', " "), words(value))).collect()
 }
 
 fn words(value: &Value) -> String {

@@ -88,7 +88,7 @@ fn the_shared_function_gives_the_same_on_both_sides() {
     project.aclspv("build").success();
     project.aclspv("build --verify").success();
     let device = project.aclspv("run build/gpu/steps.spv --global 4 --arg 25,26,27,28").success();
-    assert!(device.contains("23, 10, 111, 18"), "{device}");
+    assert!(device.contains("23 10 111 18"), "{device}");
     let host =
         project.aclspv("run src/collatz.c -DMAX_STEPS=1000 --side host --kernel collatz_steps --arg 27").success();
     assert!(host.contains("111"), "{host}");
