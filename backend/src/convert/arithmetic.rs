@@ -114,7 +114,7 @@ impl Function<'_, '_> {
         }
         let (kind, ty, operands) = (self.source.kind(op), self.result_type(op)?, self.operands(op)?);
         let on_booleans = self.body.ty(operands[0]).is_bool();
-        let attrs = self.rounding(kind);
+        let attrs = self.rounding(op);
         Ok(match kind {
             arith::XORI if self.body.as_constant(operands[1]) == Some(ty.mask()) => {
                 self.emit(if on_booleans { Opcode::LogicalNot } else { Opcode::Not }, &operands[..1], ty)
@@ -143,9 +143,10 @@ impl Function<'_, '_> {
     }
 
     /// Keeps the driver from fusing or reordering an operation that rounds, unless the flags allow that.
-    fn rounding(&self, kind: OpKind) -> Attrs {
-        let rounds = matches!(kind, arith::ADDF | arith::SUBF | arith::MULF | arith::DIVF | math::MAD);
-        if rounds && (!self.target.options.float.unsafe_math || is_library_code(&self.target.cx.sources, self.loc)) {
+    fn rounding(&self, op: Op) -> Attrs {
+        let rounds = matches!(self.source.kind(op), arith::ADDF | arith::SUBF | arith::MULF | arith::DIVF | math::MAD);
+        let is_precise = || self.source.attrs(op).has("precise") || is_library_code(&self.target.cx.sources, self.loc);
+        if rounds && (!self.target.options.float.unsafe_math || is_precise()) {
             return self.target.exact.clone();
         }
         Attrs::NONE

@@ -133,21 +133,15 @@ impl Target<'_> {
         let element_size = object.int("element_size").map_or(1, |size| size.max(1) as u64);
         let (view_size, default) = (u64::from(view.size()), object.int("size").unwrap_or(0) as u64 / element_size);
         let count = self.spec_constant(id, Type::I32, default.max(1), loc)?;
-        let ty = self.module.items[&count].results[0];
 
         let mut steps = Vec::new();
-        if ty != Type::I32 {
-            steps.extend([(Opcode::SConvert, None), (Opcode::BitwiseAnd, Some(ty.mask() & Type::I32.mask()))]);
-        }
         if element_size % view_size != 0 {
-            let rounding = [(Opcode::IMul, element_size), (Opcode::IAdd, view_size - 1), (Opcode::UDiv, view_size)];
-            steps.extend(rounding.map(|(opcode, right)| (opcode, Some(right))));
+            steps = vec![(Opcode::IMul, element_size), (Opcode::IAdd, view_size - 1), (Opcode::UDiv, view_size)];
         } else if element_size != view_size {
-            steps.push((Opcode::IMul, Some(element_size / view_size)));
+            steps.push((Opcode::IMul, element_size / view_size));
         }
         Ok(steps.into_iter().fold(Operand::Symbol(count), |left, (opcode, right)| {
-            let operands = [Operand::Literal(opcode as u64), left];
-            let operands = operands.into_iter().chain(right.map(|right| Operand::Constant(Type::I32, right)));
+            let operands = [Operand::Literal(opcode as u64), left, Operand::Constant(Type::I32, right)];
             Operand::Symbol(self.add_constant("length", Opcode::SpecConstantOp, Type::I32, operands))
         }))
     }
