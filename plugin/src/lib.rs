@@ -21,10 +21,14 @@ pub mod dialects {
 pub mod meaning {
     pub use aclspv_ir::eval::{Kernel, binary, ternary, unary};
 }
+/// IR as text, for messages and logs.
+pub mod text {
+    pub use aclspv_ir::text::{print, print_body, type_name};
+}
 /// Reading and changing the IR.
 pub use aclspv_ir::{
-    Attr, Attrs, Block, Body, Builder, Context, Item, Module, Op, Place, Region, SideTable, Space, Surroundings, Type,
-    Value,
+    Attr, Attrs, Block, Body, Builder, Context, Item, Mapping, Module, Name, Op, Place, Region, SideTable, Space,
+    Surroundings, Type, Use, Value, ValueDef, Values,
 };
 /// Defining a dialect.
 pub use aclspv_ir::{AttrKind, Class, Count, Dialect, OpDef, OpKind, Proposal, Traits, ops};

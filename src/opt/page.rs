@@ -32,7 +32,10 @@ impl Page {
     }
 
     fn record(&mut self, title: String, cx: &Context, module: &Module) {
-        let lines = text::lines(cx, module, Style::default()).into_iter().map(|line| (line.text, line.loc)).collect();
+        let lines = text::lines(cx, module, Style::default())
+            .into_iter()
+            .map(|line| (line.text, cx.sources.user_site(line.loc)))
+            .collect();
         match self.stages.last_mut() {
             Some(last) if last.lines == lines => last.idle.push(title),
             _ => self.stages.push(Stage { title, lines, idle: Vec::new() }),
@@ -44,7 +47,7 @@ impl Page {
         let stages: String = (0..self.stages.len()).map(|index| self.column(index, cx, &mut linked)).collect();
         let rule = |id| {
             format!(
-                "body:has(#s{id}:target) .s{id}, body:has(.s{id}:hover) .s{id} {{ outline: 1px solid #d4a72c; }}\n\
+                "body:has(#s{id}:target) .s{id}, body:has(.s{id}:hover) .s{id} {{ box-shadow: inset 0 0 0 1em #d4a72c55; }}\n\
                  body:has(#s{id}:target) main pre .s{id} {{ display: block; }}\n"
             )
         };

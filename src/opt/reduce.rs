@@ -102,11 +102,11 @@ fn replace_by_operand(body: &mut Body, op: Op) {
     }
 }
 
-/// Puts a region that is only ever left at its end in the place of its construct.
+/// Puts a region that only its own last operation names in the place of its construct.
 fn unwrap_region<const INDEX: usize>(body: &mut Body, op: Op) {
     let Some(&[block]) = body.regions(op).get(INDEX).map(|&region| body.blocks(region)) else { return };
     let Some(last) = body.last(block).filter(|&last| body.predecessors(block) == [last]) else { return };
-    if body.operands(last).len() != body.results(op).len() || body.arguments(block).len() > body.operands(op).len() {
+    if body.arguments(block).len() > body.operands(op).len() {
         return;
     }
     for (index, argument) in Values::from(body.arguments(block)).into_iter().enumerate() {
@@ -115,7 +115,11 @@ fn unwrap_region<const INDEX: usize>(body: &mut Body, op: Op) {
     while let Some(first) = body.first(block).filter(|&first| first != last) {
         body.move_op(first, Place::Before(op));
     }
-    body.replace(op, &Values::from(body.operands(last)));
+    if body.types(body.operands(last)) == body.types(body.results(op)) {
+        body.replace(op, &Values::from(body.operands(last)));
+    } else {
+        replace_by_zero(body, op);
+    }
 }
 
 /// How a reproducer fails, if it does.

@@ -15,11 +15,11 @@ mod print;
 mod print_data;
 
 pub use literal::{format_constant, parse_constant};
-pub use parse::{parse, parse_at};
+pub use parse::parse;
 pub use print::{Line, Style, lines, print, print_body, print_with};
 pub use print_data::type_name;
 
-use crate::{Class, Count, OpDef};
+use crate::{AttrKind, Class, Count, OpDef};
 
 /// The version of the syntax, which the first line of printed text states.
 pub const VERSION: u32 = 1;
@@ -32,17 +32,14 @@ pub const MAX_REGION_DEPTH: usize = 2048;
 /// The most attributes and dialect types that may stand inside each other.
 pub const MAX_ATTRIBUTE_DEPTH: usize = 300;
 
-/// Whether `bytes` start as printed IR does, after any comments.
-pub fn has_header(bytes: &[u8]) -> bool {
-    let mut lines = bytes.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
-    lines
-        .find(|line| !line.is_empty() && !line.starts_with(b"//"))
-        .is_some_and(|line| line.starts_with(HEADER.as_bytes()))
-}
-
 /// A jump hands all its operands to one block. It is written `^block(operands)`, or without its own block.
 fn is_jump(def: &OpDef) -> bool {
     def.successors == Count::Exactly(1) && def.operands == [Class::Rest]
+}
+
+/// The attribute that names what an operation is about. It is written first, as in `func.call @f(%x)`.
+fn subject(def: &OpDef) -> Option<&'static str> {
+    def.attrs.iter().find(|(_, kind)| *kind == AttrKind::Symbol).map(|&(key, _)| key)
 }
 
 fn is_word_character(character: char) -> bool {

@@ -12,11 +12,6 @@ use indexmap::IndexMap;
 /// Adds `text` to the sources as the file `name`, and reads it.
 pub fn parse(cx: &mut Context, name: &str, text: &str) -> Result<Module> {
     let start = cx.sources.add(name, text, Loc::UNKNOWN);
-    parse_at(cx, text, start)
-}
-
-/// Reads `text`, which the sources hold already at `start`.
-pub fn parse_at(cx: &mut Context, text: &str, start: Loc) -> Result<Module> {
     let (module, aliases, stated_locations) = Default::default();
     let cursor = Cursor::new(text, start);
     let mut parser = Parser { cx, cursor, module, aliases, stated_locations, depth: 0, deepest: 0 };

@@ -4,8 +4,8 @@
 use super::cursor::syntax_error;
 use super::literal::{assumed_type, parse_constant};
 use super::parse::Parser;
-use super::{MAX_REGION_DEPTH, is_jump, is_reserved, type_name};
-use crate::{Block, Body, Op, OpDef, Place, Region, SideTable, Type, Use, Value, Values};
+use super::{MAX_REGION_DEPTH, is_jump, is_reserved, subject, type_name};
+use crate::{Attr, Block, Body, Op, OpDef, Place, Region, SideTable, Type, Use, Value, Values};
 use aclspv_common::diagnostic::Result;
 use aclspv_common::{Diagnostic, Loc};
 use indexmap::IndexMap;
@@ -186,11 +186,25 @@ impl<'a> BodyParser<'a> {
             text.cursor.expect("=")?;
         }
         let (loc, def) = (text.cursor.loc(), text.definition()?);
+        let key = subject(def).filter(|_| text.cursor.eat("@"));
+        let symbol = key.map(|_| text.cursor.name("a symbol")).transpose()?;
+        let is_bracketed = symbol.is_some() && text.cursor.eat("(");
         let mentions = self.mentions(text)?;
+        if is_bracketed {
+            text.cursor.expect(")")?;
+        }
         let operands = self.operands(text, def, &mentions.operands)?;
         let op = self.body.insert(Place::End(block), def, loc, &operands, text.attrs()?);
+        if let Some((key, symbol)) = key.zip(symbol) {
+            self.body.attrs_mut(op).set(key, Attr::Symbol(symbol.into()));
+        }
         self.link(op, mentions);
+        self.results(text, op, names)?;
+        text.location(Some(op)).map(|()| op)
+    }
 
+    fn results(&mut self, text: &mut Parser<'a>, op: Op, names: Vec<(Loc, ValueName)>) -> Result<()> {
+        let (def, loc, operands) = (self.body.def(op), self.body.loc(op), self.body.operands(op));
         let implied = def.result_type(|index| Some(self.body.ty(*operands.get(index)?))).filter(|_| !names.is_empty());
         let types = if text.cursor.eat(":") { text.types()? } else { Vec::from_iter(implied) };
         if types.len() != names.len() {
@@ -201,7 +215,7 @@ impl<'a> BodyParser<'a> {
             let result = self.body.add_result(op, ty);
             self.define(name, result)?;
         }
-        text.location(Some(op)).map(|()| op)
+        Ok(())
     }
 
     fn mentions(&self, text: &mut Parser<'a>) -> Result<Mentions<'a>> {

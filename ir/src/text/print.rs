@@ -2,7 +2,7 @@
 
 use super::literal::{assumed_type, format_constant};
 use super::print_data::{DataPrinter, name, quote};
-use super::{HEADER, MODULE, VERSION, is_jump};
+use super::{HEADER, MODULE, VERSION, is_jump, subject};
 use crate::{Block, Body, Class, Context, Item, Module, Name, Op, Region, SideTable, Value, ValueDef};
 use aclspv_common::Loc;
 use rustc_hash::FxHashMap;
@@ -247,10 +247,7 @@ impl<'p, 'a> BodyPrinter<'p, 'a> {
         let operands = self.operands_and_successors(op);
         let mut text = results.iter().map(|&result| self.define(result)).collect::<Vec<_>>().join(", ");
         text += &format!("{}{def}", if results.is_empty() { "" } else { " = " });
-        if !operands.is_empty() {
-            text += &format!(" {operands}");
-        }
-        text += &self.out.data.attrs(body.attrs(op));
+        text += &self.subject_and_attrs(op, operands);
         let (types, implied) = (body.types(results), def.result_type(|at| Some(body.ty(*body.operands(op).get(at)?))));
         if !types.is_empty() && *types != *implied.as_slice() {
             text += &format!(" : {}", self.out.data.types(&types));
@@ -266,11 +263,27 @@ impl<'p, 'a> BodyPrinter<'p, 'a> {
         }
     }
 
+    /// Puts the attributes around `operands`.
+    fn subject_and_attrs(&mut self, op: Op, operands: String) -> String {
+        let (def, mut attrs) = (self.body.def(op), self.body.attrs(op).clone());
+        let head = match subject(def).and_then(|key| Some((key, self.body.attrs(op).symbol(key)?))) {
+            Some((key, symbol)) => {
+                attrs.remove(key);
+                let list =
+                    if def.operands.is_empty() && operands.is_empty() { operands } else { format!("({operands})") };
+                format!(" @{}{list}", name(symbol))
+            }
+            None if operands.is_empty() => operands,
+            None => format!(" {operands}"),
+        };
+        head + &self.out.data.attrs(&attrs)
+    }
+
     fn operands_and_successors(&mut self, op: Op) -> String {
         let mut parts: Vec<String> = (0..self.body.operands(op).len()).map(|index| self.operand(op, index)).collect();
         match *self.body.successors(op) {
             _ if self.stays_in_block(op) => {}
-            [target] if is_jump(self.body.def(op)) && !parts.is_empty() => {
+            [target] if self.body.def(op).operands == [Class::Rest] && !parts.is_empty() => {
                 return format!("{}({})", self.label(target), parts.join(", "));
             }
             ref targets => parts.extend(targets.iter().map(|&target| self.label(target))),
