@@ -1,0 +1,62 @@
+//! What keeps the project's shape and its generated pages true.
+
+use crate::support::{Finished, Scratch};
+use std::fs::read_to_string;
+use std::process::Command;
+
+/// Each layer may depend only on those before it.
+const LAYERS: [&[&str]; 5] = [
+    &["aclspv-common"],
+    &["aclspv-ir"],
+    &["aclspv-dialects"],
+    &["aclspv-backend", "aclspv-frontend", "aclspv-interp", "aclspv-passes", "aclspv-plugin", "aclspv-runtime"],
+    &["aclspv"],
+];
+
+#[test]
+fn crates_depend_only_on_lower_layers() {
+    let metadata = Finished::of(Command::new(env!("CARGO")).args(["metadata", "--no-deps", "--format-version=1"]));
+    let metadata: serde_json::Value = serde_json::from_str(&metadata.success()).unwrap();
+    let layer = |package: &serde_json::Value| {
+        LAYERS.iter().position(|names| names.contains(&package["name"].as_str().unwrap())).unwrap_or(LAYERS.len())
+    };
+    for package in metadata["packages"].as_array().unwrap() {
+        let is_inner = |dependency: &&serde_json::Value| dependency["path"].is_string() && dependency["kind"] != "dev";
+        for dependency in package["dependencies"].as_array().unwrap().iter().filter(is_inner) {
+            assert!(layer(dependency) < layer(package), "{} depends on {}", package["name"], dependency["name"]);
+        }
+    }
+}
+
+#[test]
+fn the_reference_is_current() {
+    let is_current = Scratch::new().opt("--print-reference").success() == read_to_string("docs/reference.md").unwrap();
+    assert!(is_current, "renew it: cargo run --bin aclspv-opt -- --print-reference -o docs/reference.md");
+}
+
+#[test]
+fn the_tutorial_quotes_the_plugin_that_is_built() {
+    let files = ["src/lib.rs", "driver/src/main.rs", "Cargo.toml", "tests/guard.ir"];
+    let sources = files.map(|file| read_to_string(format!("examples/plugin/{file}")).unwrap()).concat();
+    let tutorial = read_to_string("docs/plugins.md").unwrap();
+    let blocks = tutorial.split("```").filter_map(|block| block.split_once('\n'));
+    let quoted: Vec<_> = blocks.filter(|(language, _)| ["rust", "toml", "mlir"].contains(language)).collect();
+    assert!(!quoted.is_empty());
+    for (_, code) in quoted {
+        assert!(sources.contains(code), "the example lacks:\n{code}");
+    }
+}
+
+#[test]
+fn every_pass_has_a_file_test() {
+    let mut session = aclspv::internal::Session::new(Default::default());
+    let (mut paths, mut untested) = (vec![std::path::PathBuf::from("tests/passes")], session.registry().passes);
+    while let Some(path) = paths.pop() {
+        paths.extend(path.read_dir().into_iter().flatten().map(|entry| entry.unwrap().path()));
+        for line in read_to_string(&path).unwrap_or_default().lines().filter_map(|line| line.strip_prefix("// RUN:")) {
+            let steps = session.pipeline(line).unwrap().steps;
+            untested.retain(|pass| !(line.contains(pass.name) && steps.iter().any(|step| step.def.name == pass.name)));
+        }
+    }
+    assert_eq!(untested.iter().map(|pass| pass.name).collect::<Vec<_>>(), [""; 0]);
+}
