@@ -181,6 +181,11 @@ impl Flags {
 
 /// The refusal of an option that is neither a compile option nor one of `others`.
 pub fn unknown_option<'a>(word: &str, others: impl IntoIterator<Item = &'a str>) -> Error {
+    if word.ends_with("-block-layout") {
+        return Error::usage(format!(
+            "'{word}' is not offered, since no module needs a relaxed or scalar block layout"
+        ));
+    }
     let error = Diagnostic::error(USAGE, Loc::UNKNOWN, format!("unknown option '{word}'"));
     let name = word.split('=').next().unwrap_or(word);
     Error::placeless(error.suggest(name, others.into_iter().chain(FLAGS.iter().map(|flag| flag.name))))

@@ -47,6 +47,14 @@ fn the_library_and_the_command_agree() {
 }
 
 #[test]
+fn a_module_for_any_target_can_be_read_back() {
+    for flags in ["vulkan1.1", "vulkan1.2 --addressing physical", "vulkan1.3", "opengl4.5", "webgpu"] {
+        let module = Compiler::new().flags(&format!("--target {flags}")).unwrap().compile("k.cl", SCALE).unwrap();
+        assert_eq!(Module::from_bytes(&module.to_bytes()).unwrap().reflection(), module.reflection(), "for {flags}");
+    }
+}
+
+#[test]
 fn one_compiler_serves_many_threads_with_small_stacks() {
     let compiler = Compiler::new();
     let source = SCALE.replace("gain;", &format!("{}gain{};", "(".repeat(200), ")".repeat(200)));

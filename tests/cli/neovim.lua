@@ -51,7 +51,8 @@ local function play(step)
     vim.api.nvim_buf_set_lines(0, 0, -1, true, vim.split(edited, "\n"))
     return diagnostics()
   end
-  local place = { textDocument = { uri = vim.uri_from_bufnr(0) }, position = { line = step.line, character = step.character } }
+  local position = { line = step.line, character = step.character }
+  local place = { textDocument = { uri = vim.uri_from_bufnr(0) }, position = position }
   return vim.lsp.buf_request_sync(0, step.request, place, PATIENCE_MS)[client].result or vim.NIL
 end
 

@@ -44,6 +44,7 @@ fn wrong_usage_has_status_2_and_a_hint() {
         ("check k.cl --disable flaot64", "did you mean 'float64'?"),
         ("check k.cl -cl-std=CL1.3", "CL1.2"),
         ("check k.cl --memory-model simple", "is not offered"),
+        ("check k.cl --relax-block-layout", "is not offered"),
         ("check k.cl --workgroup-size 8,0", "positive"),
         ("compile k.cl -I", "'-I' needs a value"),
         ("compile k.cl -o k.cl", "would replace an input"),
