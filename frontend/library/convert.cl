@@ -38,8 +38,8 @@ D convert_Dn_R(T x) { return as_half((ushort)encode_R(x)); }
 Dn convert_Dn_R(Tn x) { return convert_Dn_R(convert_floatn_R(x)); }
 
 #pragma overload T(real)
-static Tn integral_rte(Tn x) asm("math.roundeven");
-static Tn integral_rtz(Tn x) asm("math.trunc");
+static Tn integral_rte(Tn x) { return rint(x); }
+static Tn integral_rtz(Tn x) { return trunc(x); }
 static Tn integral_rtp(Tn x) asm("math.ceil");
 static Tn integral_rtn(Tn x) asm("math.floor");
 

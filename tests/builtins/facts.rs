@@ -71,8 +71,14 @@ fn atomics() {
     check(include_str!("facts/atomics.cl"), "-cl-std=CL2.0", &[32], &[32], &[0]);
 }
 
-/// The group is larger than a scan's scratch array, and ends in a part of a sub-group.
+/// The group is larger than a scan's scratch array.
 #[test]
 fn groups() {
     check(include_str!("facts/groups.cl"), "-cl-std=CL2.0", &[100, 3], &[100, 3], &[0, 0]);
+}
+
+/// The last sub-group is not full.
+#[test]
+fn sub_groups() {
+    check(include_str!("facts/sub_groups.cl"), "-cl-std=CL2.0", &[100], &[100], &[0]);
 }

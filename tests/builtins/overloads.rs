@@ -14,7 +14,7 @@ fn assert_refused(call: &str, message: &str) {
 
 #[test]
 fn the_best_overload_gives_the_result_its_size() {
-    let sizes = [("abs(c)", 1), ("min(c, 1)", 4), ("pow(f, 2)", 4), ("fmax(v, 0.0)", 16), ("step(f, v)", 16)];
+    let sizes = [("abs(c)", 1), ("min(c, c)", 1), ("pow(f, 2)", 4), ("fmax(v, 0.0)", 16), ("step(f, v)", 16)];
     for (call, size) in sizes {
         let module = compile(&format!("_Static_assert(sizeof {call} == {size}, \"\")")).unwrap();
         assert!(module.warnings().is_empty(), "{call}");

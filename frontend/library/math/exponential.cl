@@ -20,8 +20,8 @@ T exp10(T x) {
 
 T expm1(T x) {
     T2 split = exp_split(x);
-    T excess = expm1_reduced(split.y), power = scale(1.0, small_integer(split.x));
-    if (split.x > MANTISSA_BITS + 2) return scale(1 + excess, small_integer(split.x));
+    T excess = expm1_reduced(split.y), power = scale(1.0, split.x);
+    if (split.x > MANTISSA_BITS + 2) return scale(1 + excess, split.x);
     return x == 0 ? x : power * excess + (power - 1);
 }
 
@@ -44,7 +44,7 @@ T tanh(T x) {
 #pragma overload T(float, double)
 
 // Unlike clamp, it keeps a NaN.
-static T bounded(T x, T limit) { return fabs(x) > limit ? copysign(limit, x) : x; }
+static T bounded(T x, T limit) { return fabs(x) > limit ? times_sign(limit, x) : x; }
 
 // Gives (k, r).
 static T2 exp_split(T x) {
@@ -53,7 +53,7 @@ static T2 exp_split(T x) {
     return (T2)(k, x - k * LN2_1 - k * LN2_2);
 }
 
-static T exp_join(T k, T r) { return scale(1 + r * (1 + r * exp_tail(r)), small_integer(k)); }
+static T exp_join(T k, T r) { return scale(1 + r * (1 + r * exp_tail(r)), k); }
 
 static T expm1_reduced(T r) { return r + r * r * exp_tail(r); }
 
@@ -67,5 +67,5 @@ static T half_of_exp(T x) {
 static T times_exp(T factor, T2 x) {
     T2 split = exp_split(x.x);
     T r = split.y + (fabs(x.x) < EXP_LIMIT ? x.y : 0.0);
-    return scale(factor + factor * expm1_reduced(r), small_integer(split.x));
+    return scale(factor + factor * expm1_reduced(r), split.x);
 }

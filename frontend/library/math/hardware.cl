@@ -4,11 +4,18 @@
 Tn fabs(Tn x) asm("math.absf");
 Tn floor(Tn x) asm("math.floor");
 Tn ceil(Tn x) asm("math.ceil");
-Tn trunc(Tn x) asm("math.trunc");
-Tn rint(Tn x) asm("math.roundeven");
 Tn fmin(Tn x, Tn y) asm("math.minf");
 Tn fmax(Tn x, Tn y) asm("math.maxf");
 Tn mad(Tn a, Tn b, Tn c) asm("math.mad");
+
+#pragma overload T(float, half)
+Tn trunc(Tn x) asm("math.trunc");
+Tn rint(Tn x) asm("math.roundeven");
+
+// Mesa 22's lavapipe gets these two wrong for doubles: at ties, at zero and above 2^24.
+#pragma overload T(double)
+Tn trunc(Tn x) { return copysign(floor(fabs(x)), x); }
+Tn rint(Tn x) { return fabs(x) < 0x1p52 ? copysign(fabs(x) + 0x1p52 - 0x1p52, x) : x; }
 
 #pragma overload T(real) half_via_float
 Tn sqrt(Tn x) asm("math.sqrt");

@@ -39,5 +39,5 @@ static T long_division(T x, T y, uint *quotient) {
         *quotient = (*quotient << bits) + (uint)digit;
         remaining -= bits;
     } while (remaining > 0);
-    return scale((T)rest, y_exponent - precision);
+    return scale((T)rest, (T)(y_exponent - precision));
 }

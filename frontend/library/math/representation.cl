@@ -51,7 +51,7 @@ T ldexp(T x, int k) {
     int exponent;
     T mantissa = frexp(x, &exponent);
     int limit = EXPONENT_BIAS + 2 * MANTISSA_BITS;
-    return scale(mantissa, clamp(exponent + clamp(k, -2 * limit, 2 * limit), -limit, limit));
+    return scale(mantissa, (T)clamp(exponent + clamp(k, -2 * limit, 2 * limit), -limit, limit));
 }
 
 int ilogb(T x) {
@@ -69,8 +69,11 @@ static int exponent_of(T x) { return (int)(as_U(x) << 1 >> MANTISSA_BITS + 1) - 
 // 2^k must be normal.
 static T times_power_of_two(T x, int k) { return x * as_T((U)(k + EXPONENT_BIAS) << MANTISSA_BITS); }
 
-// x * 2^k, where 2^(k/2) is normal. For x near 1 only the second product rounds.
-static T scale(T x, int k) { return times_power_of_two(times_power_of_two(x, k >> 1), k - (k >> 1)); }
+// x * 2^k, where k is whole and 2^(k/2) is normal. For x near 1 only the second product rounds.
+static T scale(T x, T k) {
+    U exponents = as_U(k + (INTEGER_SHIFTER + 2 * EXPONENT_BIAS)), first = exponents >> 1 << MANTISSA_BITS;
+    return x * as_T(first) * as_T((exponents << MANTISSA_BITS) - first);
+}
 
 // A small whole number as an int. Unlike a conversion, it is defined for NaN, and runs at an adder's speed.
 static int small_integer(T whole) { return (int)(as_U(whole + INTEGER_SHIFTER) - as_U(INTEGER_SHIFTER)); }

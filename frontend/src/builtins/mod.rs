@@ -89,9 +89,8 @@ pub fn names() -> impl Iterator<Item = String> {
 
 /// The prototypes of `name` as its templates state them, for people to read.
 pub fn prototypes(name: &str) -> Vec<String> {
-    let mut prototypes: Vec<_> = catalog::functions(name, Caller::User).map(|(found, _)| found.to_string()).collect();
-    prototypes.dedup();
-    prototypes
+    let definitions = catalog::functions(name, Caller::User).map(|(definition, _)| definition);
+    definitions.filter(|found| found.clause("when").is_none()).map(|found| found.to_string()).collect()
 }
 
 /// Why an undeclared function of OpenCL C 2.0 is not offered.
