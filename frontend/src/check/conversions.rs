@@ -60,6 +60,7 @@ impl Checker<'_> {
                 Ok(expr.wrapped(Kind::Load, ty).converted(Type::INT))
             }
             _ if !expr.is_place() && !matches!(expr.kind, Kind::Member { .. }) => Ok(expr),
+            _ if let Some(constant) = self.constant_at(&expr) => Ok(constant),
             _ if matches!(ty, Type::Atomic(_)) => {
                 self.fail("atomic-access", loc, "an atomic object can only be read by the atomic functions")
             }

@@ -49,6 +49,15 @@ impl Checker<'_> {
         Ok(())
     }
 
+    /// What a read of a number or vector gives, where the place is within read-only data.
+    pub(super) fn constant_at(&mut self, place: &Expr) -> Option<Expr> {
+        let element = place.ty.element().filter(|_| !place.qualifiers.is_volatile && place.object().is_read_only())?;
+        let bytes = self.constant_bytes(place)?;
+        let lanes = bytes.chunks(element.bytes() as usize).take(place.ty.lanes().into());
+        let lanes = lanes.map(|lane| lane.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte)));
+        Some(Expr::new(Kind::Constant(lanes.collect()), place.ty, place.loc))
+    }
+
     /// What a place within read-only data holds, unless that has pointers.
     fn constant_bytes(&mut self, place: &Expr) -> Option<Vec<u8>> {
         let Some((Target::Variable(id), start)) = self.static_address(place).ok()? else { return None };
@@ -56,6 +65,7 @@ impl Checker<'_> {
         let Storage::Static { data: Some(data), .. } = &variable.storage else { return None };
         let range = usize::try_from(start).ok().map(|start| start..start + types.size_of(place.ty) as usize)?;
         let is_known = variable.ty.is_read_only()
+            && !matches!(variable.known_value, Some(Expr { kind: Kind::SpecConstant { .. }, .. }))
             && data.relocations.is_empty()
             && range.end as u64 <= types.size_of(variable.ty.ty);
         is_known.then(|| range.map(|at| data.bytes.get(at).copied().unwrap_or(0)).collect())

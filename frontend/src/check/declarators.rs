@@ -52,6 +52,13 @@ impl Checker<'_> {
                 }
             };
         }
+        if self.program.types.derivations(derived.ty.ty).nth(MAX_NESTING).is_some() {
+            return self.fail(
+                "limit-exceeded",
+                declarator.loc,
+                format!("this type nests more than {MAX_NESTING} levels deep"),
+            );
+        }
         if derived.ty.qualifiers.is_restrict && !self.program.types.innermost(derived.ty.ty).is_pointer() {
             return self.fail("invalid-type", declarator.loc, "only a pointer can be 'restrict'");
         }
@@ -78,7 +85,11 @@ impl Checker<'_> {
         if name.declarator.name.is_some() || base.storage.is_some() {
             return self.fail("invalid-type", name.declarator.loc, "only a type can stand here, not a declaration");
         }
-        Ok(self.derive_fixed(&base, &name.declarator)?.ty)
+        let derived = self.derive_fixed(&base, &name.declarator)?;
+        if let Some((_, loc)) = derived.attributes.interface.spec_id {
+            self.warn("spec-constant", loc, "'aclspv_specid' is ignored on a literal");
+        }
+        Ok(derived.ty)
     }
 
     pub(super) fn pointer_to(&mut self, mut pointee: Qualified) -> Type {
@@ -135,14 +146,6 @@ impl Checker<'_> {
         self.ensure_complete(element, loc, "an element of an array")?;
         let types = &mut self.program.types;
         let array = types.array_of(element, length);
-        let dimensions =
-            std::iter::successors(
-                Some(array),
-                |&ty| if let Type::Array(id) = ty { Some(types[id].element) } else { None },
-            );
-        if dimensions.count() > MAX_NESTING {
-            return self.fail("limit-exceeded", loc, format!("this array has more than {MAX_NESTING} dimensions"));
-        }
         if matches!(element, Type::Array(id) if matches!(types[id].length, Length::Specialized { .. })) {
             return self.fail(
                 "spec-constant",

@@ -35,7 +35,11 @@ impl Expr {
     fn constant_lanes(&self) -> Option<Lanes> {
         let Some(scalar) = self.ty.element() else {
             let Kind::Convert(operand) = &self.kind else { return None };
-            return operand.lanes().filter(|lanes| **lanes == [0] && self.ty.is_pointer()).map(Lanes::from);
+            return match (self.ty, operand.lanes()?) {
+                (Type::Sampler, &[bits]) => Some(Lanes::from_elem(Scalar::UInt.bits_of(bits.into()), 1)),
+                (Type::Pointer(_) | Type::Event, [0]) => Some(Lanes::from_elem(0, 1)),
+                _ => None,
+            };
         };
         let each =
             |operand: &Expr, map: &dyn Fn(u64) -> u64| Some(operand.lanes()?.iter().map(|&bits| map(bits)).collect());

@@ -140,6 +140,7 @@ impl<'a> Checker<'a> {
         };
         self.scoped(|this| {
             while let Some(external) = parser.next(&this.vocabulary, &this.symbols, &mut this.diagnostics) {
+                this.struck_out.extend(parser.struck_out.drain(..));
                 this.external(&external);
                 if this.errors >= MAX_DIAGNOSTICS {
                     break;
@@ -164,10 +165,7 @@ impl<'a> Checker<'a> {
             tree::StatementKind::Declaration(declaration) => self.declaration(declaration, out),
             tree::StatementKind::Assertion(assertion) => self.assertion(assertion)?,
             tree::StatementKind::Foreign(foreign) => return Err(self.refuse(*foreign, statement.loc)),
-            tree::StatementKind::Broken(names) => {
-                self.struck_out.extend(names);
-                return Err(Reported);
-            }
+
             _ => {}
         }
         Ok(())

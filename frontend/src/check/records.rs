@@ -6,6 +6,7 @@ use super::scope::{Entity, Tag};
 use super::specifiers::Base;
 use super::{Checked, Checker, Reported};
 use crate::preprocess::Symbol;
+use crate::syntax::not_plain_data;
 use crate::syntax::tree::{self, Declarator, Enumerator, Name, Specifier, Tagged};
 use crate::types::{Length, MemberRequest, Qualified, RecordId, Scalar, Space, Type};
 use aclspv_common::{Diagnostic, Loc};
@@ -92,6 +93,9 @@ impl Checker<'_> {
                 loc,
                 "a specialisation constant cannot apply to a member, whose size is fixed",
             );
+        }
+        if matches!(ty.ty, Type::Function(_)) {
+            return Err(self.report(not_plain_data(loc)));
         }
         if length != Some(Length::Unknown) {
             self.ensure_complete(ty.ty, loc, "a member")?;

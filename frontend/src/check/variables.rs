@@ -235,7 +235,7 @@ impl Checker<'_> {
         if let Some((spec_id, loc)) = spec_id {
             self.specialize(id, spec_id, stores, loc)?;
         }
-        if qualifiers.space == Space::Constant && stores.is_none() && spec_id.is_none() {
+        if qualifiers.space == Space::Constant && stores.is_none() {
             return self.fail("invalid-initializer", loc, "a __constant variable needs an initialiser");
         }
         let is_read_only = self.program[id].ty.is_read_only() && !qualifiers.is_volatile;

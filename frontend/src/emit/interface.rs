@@ -10,13 +10,28 @@ impl Emitter<'_> {
     pub(super) fn describe_kernel(&self, id: FunctionId, definition: &Definition, attrs: &mut Attrs) {
         let Interface { workgroup_size, execution_model, .. } = self.program[id].interface;
         attrs.set("kernel", ());
-        attrs.set("params", Attr::from_iter(definition.parameters.iter().map(|&parameter| self.parameter(parameter))));
+        attrs.set("params", self.parameters(definition));
         // The graphics stages have no work-groups.
         match (execution_model, workgroup_size) {
             (Some((model @ (0 | 4), _)), _) => attrs.set("execution_model", model),
             (_, Some((size, _))) => attrs.set("workgroup_size", Attr::from_iter(size)),
             _ => {}
         }
+    }
+
+    /// Lets a launch call the function, unless it has parameters that its source does not show.
+    pub(super) fn describe_host_function(&self, id: FunctionId, definition: &Definition, attrs: &mut Attrs) {
+        let signature = &self.program.types[self.program[id].signature];
+        if !signature.is_variadic && !signature.result.is_aggregate() {
+            attrs.set("params", self.parameters(definition));
+        }
+        if signature.result != Type::Void {
+            attrs.set("result_type", &*self.program.types.spell(signature.result));
+        }
+    }
+
+    fn parameters(&self, definition: &Definition) -> Attr {
+        definition.parameters.iter().map(|&parameter| self.parameter(parameter)).collect()
     }
 
     fn parameter(&self, id: VariableId) -> Attrs {

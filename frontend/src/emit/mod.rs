@@ -8,7 +8,7 @@ mod objects;
 mod statements;
 
 use crate::preprocess::Symbols;
-use crate::program::{Body, Data, Definition, FunctionId, Label, Program, Storage, Target, VariableId};
+use crate::program::{Body, Data, Definition, FunctionId, Label, Linkage, Program, Storage, Target, VariableId};
 use crate::types::{Length, Scalar, Space, Type};
 use aclspv_common::Loc;
 use aclspv_dialects::{func, mem};
@@ -205,6 +205,8 @@ impl<'a> Emitter<'a> {
                 item.body = Writer::write(self, id, definition);
                 if is_entry {
                     self.describe_kernel(id, definition, &mut item.attrs);
+                } else if self.is_host && function.linkage != Linkage::Internal {
+                    self.describe_host_function(id, definition, &mut item.attrs);
                 }
             }
             _ if function.sides.device => {}

@@ -42,6 +42,8 @@ pub struct Parser<'a> {
     /// The `extern "C"` of each block that is open.
     linkages: Vec<Loc>,
     errors: usize,
+    /// The words of the text that was left out after errors. It may have declared any of them.
+    pub struck_out: Vec<Symbol>,
 }
 
 /// Turns the pairs of one external declaration into a tree.
@@ -73,7 +75,16 @@ impl<'a> Parser<'a> {
         }
         let letters = String::from_utf8(letters).expect("the alphabet is ASCII");
         let Preprocessed { tokens, pragmas, end, .. } = unit;
-        Ok(Parser { tokens, pragmas, end: *end, letters, next: 0, linkages: Vec::new(), errors: 0 })
+        Ok(Parser {
+            tokens,
+            pragmas,
+            end: *end,
+            letters,
+            next: 0,
+            linkages: Vec::new(),
+            errors: 0,
+            struck_out: Vec::new(),
+        })
     }
 
     /// The next external declaration. Its faulty parts are reported, and left out of it.
@@ -98,11 +109,12 @@ impl<'a> Parser<'a> {
                 statement_depth: 0,
                 expression_depth: 0,
             };
-            let span = 0..pair.as_span().end();
-            self.next += span.end;
+            let length = pair.as_span().end();
+            self.next += length;
             let external = builder.external(pair, &mut self.linkages).unwrap_or_else(|error| {
                 out.push(error);
-                Statement { loc: tokens[0].loc, prefixes: Vec::new(), kind: builder.broken(span) }
+                self.struck_out.extend(tokens.iter().take(length).map(|token| token.text));
+                Statement { loc: tokens[0].loc, prefixes: Vec::new(), kind: StatementKind::Empty }
             });
             self.pragmas = &pragmas[pragmas.len() - builder.pragmas.len()..];
             return Some(external);
@@ -130,7 +142,11 @@ impl<'a> Parser<'a> {
             self.letters.push_str(&"}".repeat(braces.len()));
         } else if follows_recovery || struck.is_empty() {
             struck = recovery::statement_around(letters, 0);
+        } else if recovery::is_class_syntax(letters, braces.last().copied(), struck.start, at) {
+            diagnostic = not_plain_data(self.tokens[(self.next + at).min(self.tokens.len() - 1)].loc);
         }
+        self.struck_out
+            .extend(self.tokens.iter().skip(self.next + struck.start).take(struck.len()).map(|token| token.text));
         self.letters.replace_range(self.next + struck.start..self.next + struck.end, &"@".repeat(struck.len()));
         self.errors += usize::from(!follows_recovery);
         (!follows_recovery).then_some(diagnostic)
@@ -156,6 +172,11 @@ impl<'a> Parser<'a> {
 
 fn syntax_error(loc: Loc, message: impl Into<String>) -> Diagnostic {
     Diagnostic::error("syntax", loc, message)
+}
+
+/// For a struct that has what only C++'s classes can.
+pub fn not_plain_data(loc: Loc) -> Diagnostic {
+    Diagnostic::error("class", loc, "a struct must be plain old data, with no functions, bases or access labels")
 }
 
 fn too_deep(loc: Loc) -> Diagnostic {
@@ -198,11 +219,6 @@ impl Builder<'_> {
     fn name(&self, pair: &Pair) -> Name {
         let Token { text, loc, .. } = self.token(pair);
         Name { symbol: text, loc }
-    }
-
-    fn broken(&self, span: std::ops::Range<usize>) -> StatementKind {
-        let tokens = self.tokens.iter().take(span.end).skip(span.start);
-        StatementKind::Broken(tokens.map(|token| token.text).collect::<Vec<Symbol>>())
     }
 
     fn all<'p, T>(

@@ -9,7 +9,7 @@ const WANTED: [(&[Rule], &str); 12] = [
     (&[Rule::operand, Rule::assignment, Rule::expression, Rule::element, Rule::for_start], "an expression"),
     (&[Rule::external], "a declaration"),
     (&[Rule::semicolon], "';'"),
-    (&[Rule::parameter], "a parameter"),
+    (&[Rule::parameter, Rule::ellipsis], "a parameter"),
     (&[Rule::close_paren], "')'"),
     (&[Rule::close_bracket], "']'"),
     (&[Rule::close_brace], "'}'"),
@@ -62,6 +62,15 @@ impl Nesting {
 /// The braces that are still open at `error`, outermost first.
 pub fn open_braces(letters: &[u8], error: usize) -> Vec<usize> {
     Nesting::before(letters, error).braces.iter().map(|&(brace, _)| brace).collect()
+}
+
+/// Whether an error is at a struct's list of bases, or in a member that is a function or an access label.
+pub fn is_class_syntax(letters: &[u8], brace: Option<usize>, member: usize, error: usize) -> bool {
+    let follows_tag = |at: usize| letters[..at].ends_with(b"Ux") || letters[..at].ends_with(b"U");
+    let starts =
+        ["x(", "!x(", "!T(", "S!", "x:", "Q:"].iter().any(|start| letters[member..].starts_with(start.as_bytes()));
+    let has_body = letters[..error].ends_with(b")") && matches!(letters.get(error), Some(b'{' | b'Q' | b'='));
+    brace.is_some_and(follows_tag) && (starts || has_body) || follows_tag(error) && letters.get(error) == Some(&b':')
 }
 
 /// The innermost statement or member around `error`, or the whole declaration that `letters` start with.

@@ -82,7 +82,6 @@ impl Builder<'_> {
             Rule::static_assertion => StatementKind::Assertion(Box::new(self.assertion(pair)?)),
             Rule::asm_statement => StatementKind::Foreign(Foreign::Asm),
             Rule::try_statement => StatementKind::Foreign(Foreign::Exception),
-            Rule::broken => self.broken(pair.as_span().start()..pair.as_span().end()),
             _ => StatementKind::Empty,
         })
     }

@@ -179,8 +179,6 @@ pub enum StatementKind {
     Goto(Name),
     Return(Option<Expr>),
     Foreign(Foreign),
-    /// Struck out after a syntax error. It may have declared any of these names.
-    Broken(Vec<Symbol>),
 }
 
 /// `for`, `while` or `do`.

@@ -276,10 +276,19 @@ impl Types {
         ty
     }
 
+    /// `ty`, what it points to, holds or returns, and so on down to a type that is not derived.
+    pub fn derivations(&self, ty: Type) -> impl Iterator<Item = Type> {
+        std::iter::successors(Some(ty), |&ty| match ty {
+            Type::Pointer(id) => Some(self[id].ty),
+            Type::Array(id) => Some(self[id].element),
+            Type::Function(id) => Some(self[id].result),
+            _ => None,
+        })
+    }
+
     /// Whether it points to a function, through any arrays and other pointers.
     pub fn holds_function_pointer(&self, ty: Type) -> bool {
-        let pointees = std::iter::successors(Some(ty), |&ty| Some(self.pointee(self.innermost(ty))?.ty));
-        pointees.skip(1).any(|pointee| matches!(pointee, Type::Function(_)))
+        self.derivations(ty).skip(1).any(|inner| matches!(inner, Type::Function(_)))
     }
 
     /// The members that lead to `name`: anonymous ones by their index, and then the named one.

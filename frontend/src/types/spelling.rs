@@ -41,6 +41,11 @@ impl Types {
         self.declare(ty.into(), "").trim_end().to_owned()
     }
 
+    /// Typedefs can double a type's spelling at each level, so functions among parameters are only hinted at.
+    fn spell_parameter(&self, ty: Type) -> String {
+        if self.holds_function_pointer(ty) { "<function pointer>".to_owned() } else { self.spell(ty) }
+    }
+
     /// A declaration of `declarator` with this type.
     pub fn declare(&self, object: Qualified, declarator: &str) -> String {
         let base = match object.ty {
@@ -59,7 +64,7 @@ impl Types {
             }
             Type::Function(id) => {
                 let signature = &self[id];
-                let mut parameters: Vec<_> = signature.parameters.iter().map(|&ty| self.spell(ty)).collect();
+                let mut parameters: Vec<_> = signature.parameters.iter().map(|&ty| self.spell_parameter(ty)).collect();
                 parameters.extend(signature.is_variadic.then(|| "...".to_owned()));
                 return self.declare(signature.result.into(), &format!("{declarator}({})", parameters.join(", ")));
             }
