@@ -1,6 +1,6 @@
 //! Compiles OpenCL C to SPIR-V for Vulkan, OpenGL and WebGPU, and runs it on an interpreter or a GPU.
 //!
-//! ```no_run
+//! ```
 //! let module = aclspv::Compiler::new()
 //!     .flags("--target vulkan1.2 -DGAIN=2.0f")?
 //!     .header("scale.h", "float scale(float x) { return GAIN * x; }")

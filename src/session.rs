@@ -203,12 +203,13 @@ impl Session {
 
     /// Takes diagnostics under `-w`, `-Werror` and `-Wno-`, each once. Fails if one is an error.
     pub fn add(&mut self, diagnostics: Vec<Diagnostic>) -> Result {
-        let Options { no_warnings, warnings_are_errors, muted_warnings, .. } = &self.options;
+        let Options { no_warnings, warnings_are_errors, muted_warnings, error_overrides, .. } = &self.options;
         for mut diagnostic in diagnostics {
             if !diagnostic.is_error() && (*no_warnings || muted_warnings.iter().any(|code| code == diagnostic.code)) {
                 continue;
             }
-            if *warnings_are_errors {
+            let own = error_overrides.iter().rfind(|(code, _)| code == diagnostic.code);
+            if own.map_or(*warnings_are_errors, |&(_, is_error)| is_error) {
                 diagnostic.severity = Severity::Error;
             }
             let severity = diagnostic.severity;

@@ -94,6 +94,8 @@ pub struct Options {
     pub warnings_are_errors: bool,
     /// The codes of the warnings that are not shown.
     pub muted_warnings: Vec<String>,
+    /// Codes of warnings, each with whether it is an error. The last for a code outweighs `warnings_are_errors`.
+    pub error_overrides: Vec<(String, bool)>,
     pub addressing: Addressing,
     pub memory_model: Option<MemoryModel>,
     pub size_t_bits: Option<u32>,

@@ -38,9 +38,13 @@ pub struct MessageFormat {
 }
 
 impl MessageFormat {
+    pub fn is_json(&self) -> bool {
+        self.message_format == "json"
+    }
+
     /// Shows the warnings or the errors of a command.
     pub fn show(&self, outcome: Result<Vec<Diagnostic>>) -> Result {
-        if self.message_format != "json" || outcome.as_ref().is_err_and(Error::is_usage) {
+        if !self.is_json() || outcome.as_ref().is_err_and(Error::is_usage) {
             return outcome.map(|warnings| super::print(&warnings));
         }
         let diagnostics = outcome.as_deref().unwrap_or_else(Error::diagnostics);

@@ -145,6 +145,9 @@ fn check_usage(args: &Args, emit: Emit, path: &Path, depfile: Option<&Path>) -> 
         return Err(Error::usage("a dependency file needs -o FILE, or else both -MF and -MT"));
     }
     let outputs: Vec<&Path> = [Some(path), args.reflect.as_deref(), depfile].into_iter().flatten().collect();
+    if args.messages.is_json() && outputs.iter().any(|&output| output == "-") {
+        return Err(Error::usage("messages in JSON go to standard output, so the outputs need files"));
+    }
     for (index, &output) in outputs.iter().enumerate() {
         if outputs[..index].contains(&output) && !output.starts_with("/dev") {
             return Err(Error::usage(format!("two outputs would both go to '{}'", output.display())));

@@ -47,7 +47,7 @@ impl Flags {
             follows_option = found.is_none() && text.starts_with('-');
             if let Some((flag, value)) = found {
                 let value = value.map(String::from).or_else(|| words.next()?.into_string().ok());
-                flags.push(flag, value.ok_or_else(|| Error::usage(format!("'{text}' needs a value")))?)?;
+                flags.push(flag, value.ok_or_else(|| Error::usage(format!("'{text}' needs a value, in UTF-8")))?)?;
             } else if text == "--" {
                 others.extend(std::iter::once(word).chain(&mut words));
             } else {

@@ -74,7 +74,7 @@ pub static FLAGS: &[Flag] = &[
         options.forced_includes.push(path.into())
     }),
     flag!(Any "-w", Nothing, "show no warnings", |options, _| options.no_warnings = true),
-    flag!(Any "-W", Suffix("error|no-error|no-CODE"), "make warnings errors, or hide one kind", |options, word| {
+    flag!(Any "-W", Suffix("error[=CODE], -Wno-CODE"), "make warnings errors, or hide one kind", |options, word| {
         warning(options, word)
     }),
     flag!(Any "-O", Suffix("0|1|2"), "how much to optimise (default 2)", |options, level| {
@@ -203,10 +203,12 @@ fn workgroup_size(text: &str) -> Result<[u32; 3]> {
 
 /// Every warning is on by default, so `-Wall` and its kin have nothing to add.
 fn warning(options: &mut Options, word: &str) {
-    match (word, word.strip_prefix("no-")) {
-        ("error" | "no-error", _) => options.warnings_are_errors = word == "error",
-        (_, Some(code)) => options.muted_warnings.push(code.into()),
-        (code, None) => options.muted_warnings.retain(|muted| muted != code),
+    let (name, is_on) = word.strip_prefix("no-").map_or((word, true), |name| (name, false));
+    match name.strip_prefix("error=") {
+        Some(code) => options.error_overrides.push((code.into(), is_on)),
+        None if name == "error" => options.warnings_are_errors = is_on,
+        None if is_on => options.muted_warnings.retain(|muted| muted != name),
+        None => options.muted_warnings.push(name.into()),
     }
 }
 

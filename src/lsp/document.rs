@@ -17,6 +17,7 @@ use std::path::PathBuf;
 /// The protocol's kinds of completion.
 const FUNCTION: u32 = 3;
 const VARIABLE: u32 = 6;
+const TYPE: u32 = 7;
 const CONSTANT: u32 = 21;
 
 #[derive(Default)]
@@ -99,9 +100,12 @@ impl Document {
     pub fn completion(&self, word: Word, _: &dyn Files) -> Option<Value> {
         let functions = aclspv_frontend::builtins::names().map(|name| (name.to_string(), FUNCTION));
         let macros = predefined_names(&self.options).map(|name| (name.into(), CONSTANT));
+        let scalars = ["char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "half", "float", "double"];
+        let with_widths = |scalar| ["", "2", "3", "4", "8", "16"].map(|width| (format!("{scalar}{width}"), TYPE));
+        let types = scalars.into_iter().flat_map(with_widths);
         let own = self.index.by_name.keys().map(|name| (name.clone(), VARIABLE));
         let names: BTreeMap<_, _> =
-            functions.chain(macros).chain(own).filter(|(name, _)| name.starts_with(word.typed)).collect();
+            functions.chain(types).chain(macros).chain(own).filter(|(name, _)| name.starts_with(word.typed)).collect();
         Some(names.iter().map(|(name, kind)| json!({"label": name, "kind": kind})).collect())
     }
 }

@@ -9,6 +9,7 @@ mod editor;
 mod faults;
 mod library;
 mod limits;
+mod manual;
 mod options;
 mod outputs;
 mod sides;

@@ -49,6 +49,7 @@ fn wrong_usage_has_status_2_and_a_hint() {
         ("compile k.cl -I", "'-I' needs a value"),
         ("compile k.cl -o k.cl", "would replace an input"),
         ("compile k.cl -o a --reflect a", "two outputs"),
+        ("compile k.cl -E --message-format json", "standard output"),
         ("compile k.cl --target host", "has no module"),
         ("compile", "Usage:"),
         ("complie k.cl", "compile"),
@@ -70,6 +71,8 @@ fn warnings_can_be_hidden_or_made_errors() {
     let scratch = Scratch::new().with("k.cl", "#warning mind this\n");
     scratch.aclspv("check k.cl").assert_failure(0, "k.cl:1:2: warning: mind this [warning-directive]");
     scratch.aclspv("check k.cl -Werror").assert_failure(1, "error: mind this");
+    scratch.aclspv("check k.cl -Werror=warning-directive").assert_failure(1, "error: mind this");
+    scratch.aclspv("check k.cl -Wno-error=warning-directive -Werror").assert_failure(0, "warning: mind this");
     for flags in ["-w", "-w -Werror", "-Wno-warning-directive -Wall"] {
         assert_eq!(scratch.aclspv(&format!("check k.cl {flags}")).stderr, "");
     }
