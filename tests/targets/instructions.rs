@@ -14,6 +14,13 @@ fn floats_round_as_written_unless_the_flags_say_otherwise() {
 }
 
 #[test]
+fn a_conversion_and_its_inverse_both_round() {
+    assert_maps("", "kernel void k(global long *io) { *io = (float)*io; }", &[(1i64 << 24) + 1], &[1 << 24]);
+    assert_maps("", "kernel void k(global uint *io) { *io = (float)*io; }", &[(1u32 << 24) + 1], &[1 << 24]);
+    assert_maps("", "kernel void k(global double *io) { *io = (float)*io; }", &[0.1], &[f64::from(0.1f32)]);
+}
+
+#[test]
 fn remainders_and_long_shifts_are_defined() {
     let source = "kernel void k(global int2 *io) { int2 v = io[get_global_id(0)]; io[get_global_id(0)] = (int2)(v.x % v.y, v.x << v.y); }";
     assembly("", source).lacks("OpSRem").lacks("OpSMod");

@@ -1,6 +1,6 @@
 //! What a module declares for each target, and what a target refuses.
 
-use crate::support::{self, Scratch};
+use crate::support;
 use crate::{arguments, assembly, assert_refused, compile, on_every_backend, record};
 use aclspv::run::Launch;
 use serde_json::json;
@@ -104,12 +104,25 @@ fn physical_pointers_are_addresses_among_the_values() {
     }
 }
 
+const NON_FINITE: &str = "constant float edges[] = {1, INFINITY, NAN};
+kernel void k(global float *io) { float x = io[get_global_id(0)]; io[get_global_id(0)] = x < 0 ? -INFINITY : edges[(int)x]; }";
+
 #[test]
-fn naga_accepts_modules_for_the_web() {
-    if support::has_tool("naga") {
-        let folder = Scratch::new().with("k.spv", compile("--target webgpu", MIXED).to_bytes());
-        folder.run("naga", "k.spv k.wgsl").success();
-        folder.run("naga", "k.wgsl").success();
+fn the_web_has_infinities_though_it_has_no_constants_for_them() {
+    support::assert_maps(
+        "--target webgpu --workgroup-size 1",
+        NON_FINITE,
+        &[-1f32, 0.0, 1.0],
+        &[f32::NEG_INFINITY, 1.0, f32::INFINITY],
+    );
+}
+
+#[test]
+#[cfg(feature = "naga")]
+fn naga_turns_modules_for_the_web_into_wgsl() {
+    for source in [MIXED, NON_FINITE] {
+        let folder = support::Scratch::new().with("k.cl", crate::with_header(source));
+        assert!(folder.aclspv("compile k.cl --target webgpu --emit wgsl -o -").success().contains("@compute"));
     }
 }
 

@@ -144,7 +144,9 @@ impl Function<'_, '_> {
 
     /// Keeps the driver from fusing or reordering an operation that rounds, unless the flags allow that.
     fn rounding(&self, op: Op) -> Attrs {
-        let rounds = matches!(self.source.kind(op), arith::ADDF | arith::SUBF | arith::MULF | arith::DIVF | math::MAD);
+        use arith::*;
+        // Mesa would otherwise drop a conversion together with the one that it undoes.
+        let rounds = matches!(self.source.kind(op), ADDF | SUBF | MULF | DIVF | FPTOSI | FPTOUI | CONVERTF | math::MAD);
         let is_precise = || self.source.attrs(op).has("precise") || is_library_code(&self.target.cx.sources, self.loc);
         if rounds && (!self.target.options.float.unsafe_math || is_precise()) {
             return self.target.exact.clone();
@@ -165,6 +167,6 @@ impl Function<'_, '_> {
         let operand = loaded.map_or_else(|| self.value(operand), Ok)?;
         let is_only_stored = source.uses(result).all(|used| source.kind(used.op) == mem::STORE);
         let ty = if is_only_stored { source.ty(result) } else { self.result_type(op)? };
-        Ok(Some(self.emit(opcode, &[operand], ty)))
+        Ok(Some(self.emit_with(opcode, &[operand], ty, self.rounding(op))))
     }
 }

@@ -139,7 +139,7 @@ impl Target<'_> {
             let may_change = if stands_alone(name) { buffer.is_written } else { is_shared_written };
             let is_aliased = may_change && (buffer.views.len() > 1 || !stands_alone(name) && shared.len() > 1);
             let is_coherent = buffer.is_volatile || may_change && orders_buffers;
-            let is_web = self.options.profile.api == Api::WebGpu;
+            let is_web = self.needs.is_web();
             let marks = [
                 ("NonWritable", !buffer.is_written && !buffer.is_volatile),
                 ("Aliased", is_aliased && !is_web),
@@ -166,7 +166,7 @@ impl Target<'_> {
 
     fn empty_entry_point(&mut self) -> EntryPoint {
         let (name, mut body) = (self.module.unused_name(EMPTY_ENTRY), Body::with_params(&[]));
-        body.insert(Place::End(body.entry()), self.cx.def(spirv::kind(Opcode::Return)), Loc::UNKNOWN, &[], Attrs::NONE);
+        body.insert(Place::End(body.entry()), spirv::def(Opcode::Return), Loc::UNKNOWN, &[], Attrs::NONE);
         self.add_function(name.clone(), Loc::UNKNOWN);
         self.module.items[&name].body = body;
         let (model, modes) = (ExecutionModel::GLCompute, vec![local_size([1; 3])]);

@@ -162,7 +162,7 @@ impl Function<'_, '_> {
 
     /// Appends an instruction that gives nothing.
     pub fn effect(&mut self, opcode: Opcode, operands: &[Value], attrs: Attrs) -> Op {
-        self.body.insert(Place::End(self.block), self.target.cx.def(spirv::kind(opcode)), self.loc, operands, attrs)
+        self.body.insert(Place::End(self.block), spirv::def(opcode), self.loc, operands, attrs)
     }
 
     pub fn emit_with(&mut self, opcode: Opcode, operands: &[Value], result: Type, attrs: Attrs) -> Value {
@@ -188,7 +188,7 @@ impl Function<'_, '_> {
         if let Some(&known) = self.uses.globals.get(name) {
             return known;
         }
-        let (start, def) = (self.body.start_of(self.body.entry()), self.target.cx.def(spirv::REFERENCE));
+        let (start, def) = (self.body.start_of(self.body.entry()), &spirv::REFERENCE_DEF);
         let op = self.body.insert(start, def, self.loc, &[], Attrs::of("symbol", Attr::Symbol(name.clone())));
         let value = self.body.add_result(op, self.target.module.items[name].results[0]);
         self.uses.globals.insert(name.clone(), value);

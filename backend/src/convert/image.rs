@@ -135,6 +135,7 @@ impl Function<'_, '_> {
             variable: self.target.add_variable(&global.name, class, ty, decorations),
             class,
             layout: Layout::Single,
+            element: ty,
         })
     }
 

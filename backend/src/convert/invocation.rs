@@ -7,10 +7,11 @@ use aclspv_common::Feature;
 use aclspv_common::diagnostic::Result;
 use aclspv_common::profile::Api;
 use aclspv_common::reflection::Stage;
+use aclspv_dialects::gpu;
 use aclspv_dialects::spirv::enums::{
     BuiltIn, Capability, ExecutionModel, GroupOperation, MemorySemantics, Op as Opcode, Scope, StorageClass,
 };
-use aclspv_dialects::{gpu, spirv};
+use aclspv_dialects::spirv::{self, Operand};
 use aclspv_ir::{Attrs, Op, Sign, Type, Value, Values};
 
 fn fold_instruction(operation: &str, on_booleans: bool) -> Option<Opcode> {
@@ -59,7 +60,7 @@ impl Function<'_, '_> {
                 let constant = self.target.spec_constant(id as u32, ty, default, self.loc)?;
                 self.reference(&constant)
             }
-            gpu::OPAQUE => self.value(self.source.operand(op, 0))?,
+            gpu::OPAQUE => self.opaque(op)?,
             gpu::STAGE_INPUT => {
                 let ty = self.result_type(op)?;
                 let variable = self.stage_variable(attrs, StorageClass::Input, ty);
@@ -86,6 +87,16 @@ impl Function<'_, '_> {
             }
             _ => return Err(too_early(self.loc, "bind-arguments")),
         }))
+    }
+
+    /// WGSL evaluates constant expressions itself, and fails on one that is not finite. A variable is none.
+    fn opaque(&mut self, op: Op) -> Result<Value> {
+        let value = self.value(self.source.operand(op, 0))?;
+        let Some(bits) = self.body.as_constant(value).filter(|_| self.target.needs.is_web()) else { return Ok(value) };
+        let ty = self.body.ty(value);
+        let variable = self.target.initialised_variable("opaque", ty, Operand::Constant(ty, bits));
+        let variable = self.reference(&variable);
+        Ok(self.emit(Opcode::Load, &[variable], ty))
     }
 
     fn need_subgroups(&mut self, capability: Capability) -> Result<()> {

@@ -24,6 +24,7 @@ pub struct Survey {
 }
 
 pub fn legalize(cx: &mut Context, options: &Options, body: &mut Body, survey: &mut Survey) {
+    let is_web = options.profile.api == Api::WebGpu;
     let mut pending = body.walk();
     pending.reverse();
     while let Some(op) = pending.pop() {
@@ -33,7 +34,6 @@ pub fn legalize(cx: &mut Context, options: &Options, body: &mut Body, survey: &m
             survey.channels.entry(image.clone()).or_insert(channel);
         }
         let previous = body.previous(op);
-        let is_web = options.profile.api == Api::WebGpu;
         let Some(value) = rewrite(&mut Builder::before(cx, body, op), op, is_web) else { continue };
         let mut built = body.previous(op);
         while let Some(new) = built.filter(|_| built != previous) {
@@ -45,8 +45,31 @@ pub fn legalize(cx: &mut Context, options: &Options, body: &mut Body, survey: &m
     for op in body.walk().into_iter().rev() {
         if body.is(op, Traits::PURE) && !body.results(op).iter().any(|&result| body.is_used(result)) {
             body.erase(op);
+        } else if is_web {
+            hide_non_finite(&mut Builder::before(cx, body, op), op);
         }
     }
+}
+
+/// WGSL has no constant for an infinity or a NaN, so its bits become a float only at run time.
+fn hide_non_finite(b: &mut Builder, op: Op) {
+    for (index, operand) in Values::from(b.body.operands(op)).into_iter().enumerate() {
+        let ty = b.ty(operand);
+        if let Some(bits) = b.body.as_constant(operand).filter(|&bits| is_non_finite(ty, bits)) {
+            let bits = b.constant(as_integer(ty), bits);
+            let hidden = b.apply(gpu::OPAQUE, &[bits]);
+            let float = b.convert(BITCAST, hidden, ty);
+            b.body.set_operand(op, index, float);
+        }
+    }
+}
+
+pub fn is_non_finite(ty: Type, bits: u64) -> bool {
+    ty.is_float() && !eval::float_from_bits(ty, bits).is_finite()
+}
+
+pub fn as_integer(float: Type) -> Type {
+    Type::int(float.bits()).with_lanes(float.lanes())
 }
 
 pub fn ordered_memory(body: &Body, barrier: Op) -> u64 {
@@ -88,7 +111,7 @@ fn rewrite(b: &mut Builder, op: Op, is_web: bool) -> Option<Value> {
         (POPCOUNT | CLZ | REVERSE, &[value]) if ty.bits() != 32 => Some(by_words(b, op, value)),
         (math::ISNAN | math::ISINF, &[value]) if is_web => {
             let float = b.ty(value);
-            let bits = b.convert(BITCAST, value, Type::int(float.bits()).with_lanes(float.lanes()));
+            let bits = b.convert(BITCAST, value, as_integer(float));
             let magnitude = b.apply_with(ANDI, bits, float.mask() >> 1);
             let infinity = b.constant(b.ty(bits), eval::float_to_bits(float, f64::INFINITY));
             Some(b.apply(if def.kind == math::ISNAN { ULT } else { EQ }, &[infinity, magnitude]))

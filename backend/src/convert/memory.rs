@@ -2,8 +2,9 @@
 
 use super::function::Function;
 use super::needs::arithmetic_feature;
+use super::tables::ROW_LENGTH;
 use super::too_early;
-use super::variables::{Layout, ROW_LENGTH};
+use super::variables::Layout;
 use aclspv_common::Feature;
 use aclspv_common::diagnostic::Result;
 use aclspv_common::reflection::Stage;
@@ -56,14 +57,14 @@ impl Function<'_, '_> {
         }
     }
 
-    /// The variable through which an object is seen as elements of `view`.
-    fn variable(&mut self, root: Value, view: Type) -> Result<(Value, StorageClass, Layout)> {
+    /// The variable through which an object is seen as elements of `view`, and the type of those that it holds.
+    fn variable(&mut self, root: Value, view: Type) -> Result<(Value, StorageClass, Layout, Type)> {
         if let Some(global) = global_at(self.target.source, self.source, root) {
             let view = self.target.view(global, view, self.loc)?;
             if view.class == StorageClass::Workgroup {
                 self.only_in(Stage::Compute, "local memory");
             }
-            return Ok((self.reference(&view.variable), view.class, view.layout));
+            return Ok((self.reference(&view.variable), view.class, view.layout, view.element));
         }
         let alloca = self.source.defined_by(root, mem::ALLOCA).ok_or_else(|| too_early(self.loc, "lower-pointers"))?;
         let (loc, class) = (self.source.loc(alloca), StorageClass::Function);
@@ -82,12 +83,12 @@ impl Function<'_, '_> {
                 (variable, layout)
             }
         };
-        Ok((variable, class, layout))
+        Ok((variable, class, layout, view))
     }
 
     fn element(&mut self, op: Op) -> Result<Value> {
         let view = self.source.attrs(op).ty("view").unwrap_or(Type::I32);
-        let (variable, class, layout) = self.variable(self.source.operand(op, 0), view)?;
+        let (variable, class, layout, view) = self.variable(self.source.operand(op, 0), view)?;
         let indices = self.values(&self.source.operands(op)[1..])?;
         let mut chain = Values::from_elem(variable, 1);
         match layout {
@@ -146,7 +147,10 @@ impl Function<'_, '_> {
 
     fn load_or_store(&mut self, op: Op) -> Result<Option<Value>> {
         let (pointer, sharing) = self.pointer(op)?;
+        let ty = mem::access_type(self.source, op);
+        let held = self.target.variables.pointees.get(&self.body.ty(pointer)).copied().unwrap_or(ty);
         let stored = self.source.operands(op).get(1).map(|&value| self.stored_value(value)).transpose()?;
+        let stored = stored.map(|value| self.retype(value, held));
         let mut operands: Values = std::iter::once(pointer).chain(stored).collect();
 
         let (mut access, is_volatile) = (MemoryAccess::NONE, mem::is_volatile(self.source, op));
@@ -168,7 +172,8 @@ impl Function<'_, '_> {
             self.effect(Opcode::Store, &operands, attrs);
             return Ok(None);
         }
-        Ok(Some(self.emit_with(Opcode::Load, &operands, mem::access_type(self.source, op), attrs)))
+        let loaded = self.emit_with(Opcode::Load, &operands, held, attrs);
+        Ok(Some(self.retype(loaded, ty)))
     }
 
     /// A device that only stores a narrow type has no constants of it, so a wide one is narrowed.

@@ -10,6 +10,7 @@ mod invocation;
 mod legalize;
 mod memory;
 mod needs;
+mod tables;
 mod variables;
 
 use aclspv_common::diagnostic::Result;
@@ -76,7 +77,7 @@ fn convert(pass: &mut PassContext, module: &mut Module) -> Result<()> {
 
 impl Target<'_> {
     fn add_function(&mut self, name: Name, loc: Loc) {
-        self.module.insert(Item::new(self.cx.def(spirv::kind(Opcode::Function)), name, loc, Vec::new()));
+        self.module.insert(Item::new(spirv::def(Opcode::Function), name, loc, Vec::new()));
     }
 }
 

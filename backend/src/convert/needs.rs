@@ -80,6 +80,10 @@ impl<'a> Needs<'a> {
         !matches!(self.options.profile.api, Api::OpenGl4_5 | Api::WebGpu)
     }
 
+    pub fn is_web(&self) -> bool {
+        self.options.profile.api == Api::WebGpu
+    }
+
     pub fn has_vulkan_memory_model(&self) -> bool {
         self.options.memory_model() == MemoryModel::Vulkan
     }
@@ -94,7 +98,7 @@ impl<'a> Needs<'a> {
     }
 
     pub fn not_on_the_web(&self, loc: Loc, what: &str) -> Result<()> {
-        if self.options.profile.api == Api::WebGpu { Err(self.lacks(loc, what)) } else { Ok(()) }
+        if self.is_web() { Err(self.lacks(loc, what)) } else { Ok(()) }
     }
 
     pub fn feature(&mut self, feature: Feature, capability: Capability, loc: Loc) -> Result<()> {

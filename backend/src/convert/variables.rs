@@ -9,9 +9,6 @@ use aclspv_dialects::spirv::{self, Member, Operand, Shape};
 use aclspv_ir::{Attr, Attrs, Item, Name, Sign, Space, Type};
 use rustc_hash::FxHashMap;
 
-/// One instruction cannot list all of a long table, so such a table is an array of rows of this length.
-pub const ROW_LENGTH: u32 = 1 << 15;
-
 /// How the elements of a view are reached from its variable.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Layout {
@@ -27,6 +24,8 @@ pub struct View {
     pub variable: Name,
     pub class: StorageClass,
     pub layout: Layout,
+    /// What the variable holds. It has the size of the type that the code sees.
+    pub element: Type,
 }
 
 /// What the code does with a storage buffer.
@@ -47,14 +46,15 @@ pub struct Variables {
     pub built_ins: FxHashMap<u32, Name>,
     spec_constants: FxHashMap<u32, Name>,
     pointers: FxHashMap<(StorageClass, Type), Type>,
+    pub pointees: FxHashMap<Type, Type>,
 }
 
-fn array_of(element: Type, length: u64, stride: Option<u32>) -> Shape {
-    Shape::Array { element, length: Some(Operand::Constant(Type::I32, length)), stride }
+pub fn array_of(element: Type, length: u64) -> Shape {
+    Shape::Array { element, length: Some(Operand::Constant(Type::I32, length)), stride: None }
 }
 
 /// How many elements cover an object of fixed size.
-fn element_count(object: &Attrs, view: Type, loc: Loc) -> Result<u64> {
+pub fn element_count(object: &Attrs, view: Type, loc: Loc) -> Result<u64> {
     let size = object.int("size").and_then(|size| u32::try_from(size).ok());
     let size = size.ok_or_else(|| Diagnostic::error("limit-exceeded", loc, "an object must be smaller than 4 GiB"))?;
     Ok(size.div_ceil(view.size().max(1)).max(1).into())
@@ -63,7 +63,9 @@ fn element_count(object: &Attrs, view: Type, loc: Loc) -> Result<u64> {
 impl Target<'_> {
     pub fn pointer_to(&mut self, class: StorageClass, pointee: Type) -> Type {
         let intern = || Shape::Pointer { class, pointee, stride: None }.intern(self.cx);
-        *self.variables.pointers.entry((class, pointee)).or_insert_with(intern)
+        let pointer = *self.variables.pointers.entry((class, pointee)).or_insert_with(intern);
+        self.variables.pointees.insert(pointer, pointee);
+        pointer
     }
 
     pub fn add_constant(
@@ -74,14 +76,14 @@ impl Target<'_> {
         operands: impl IntoIterator<Item = Operand>,
     ) -> Name {
         let name = self.module.unused_name(name);
-        let item = Item::new(self.cx.def(spirv::kind(opcode)), name.clone(), Loc::UNKNOWN, vec![ty]);
+        let item = Item::new(spirv::def(opcode), name.clone(), Loc::UNKNOWN, vec![ty]);
         self.module.insert(Item { attrs: Attrs::of(spirv::OPERANDS, Attr::from_iter(operands)), ..item });
         name
     }
 
     pub fn add_variable(&mut self, name: &str, class: StorageClass, ty: Type, decorations: Attrs) -> Name {
         let (name, pointer) = (self.module.unused_name(name), self.pointer_to(class, ty));
-        let item = Item::new(self.cx.def(spirv::GLOBAL_VARIABLE), name.clone(), Loc::UNKNOWN, vec![pointer]);
+        let item = Item::new(&spirv::GLOBAL_VARIABLE_DEF, name.clone(), Loc::UNKNOWN, vec![pointer]);
         let attrs = if decorations.is_empty() { Attrs::NONE } else { Attrs::of(spirv::DECORATIONS, decorations) };
         self.module.insert(Item { attrs, ..item });
         name
@@ -122,7 +124,7 @@ impl Target<'_> {
                 Shape::Array { element: view, length, stride: None }
             }
             (None, 1) => return Ok((view, Layout::Single)),
-            (None, count) => array_of(view, count, None),
+            (None, count) => array_of(view, count),
         };
         Ok((shape.intern(self.cx), Layout::Array))
     }
@@ -135,7 +137,7 @@ impl Target<'_> {
         let count = self.spec_constant(id, Type::I32, default.max(1), loc)?;
 
         let mut steps = Vec::new();
-        if element_size % view_size != 0 {
+        if !element_size.is_multiple_of(view_size) {
             steps = vec![(Opcode::IMul, element_size), (Opcode::IAdd, view_size - 1), (Opcode::UDiv, view_size)];
         } else if element_size != view_size {
             steps.push((Opcode::IMul, element_size / view_size));
@@ -163,7 +165,7 @@ impl Target<'_> {
             Some(Space::Private | Space::Local) => {
                 let class = if space == Some(Space::Local) { StorageClass::Workgroup } else { StorageClass::Private };
                 let (ty, layout) = self.object_type(&global.attrs, view, loc)?;
-                View { variable: self.add_variable(&global.name, class, ty, Attrs::NONE), class, layout }
+                View { variable: self.add_variable(&global.name, class, ty, Attrs::NONE), class, layout, element: view }
             }
             _ => return Err(self.needs.lacks(global.loc, "variables in global memory that no host binds")),
         };
@@ -171,83 +173,42 @@ impl Target<'_> {
         Ok(made)
     }
 
-    fn block_variable(&mut self, global: &Item, array: Shape, class: StorageClass, mark: &'static str) -> View {
+    fn block_variable(
+        &mut self,
+        global: &Item,
+        element: Type,
+        length: Option<Operand>,
+        class: StorageClass,
+        mark: &'static str,
+    ) -> View {
+        let array = Shape::Array { element, length, stride: Some(element.size()) };
         let members = vec![Member { ty: array.intern(self.cx), decorations: Attrs::of("Offset", 0) }];
         let ty = Shape::Struct { members, decorations: Attrs::of(mark, ()) }.intern(self.cx);
-        View { variable: self.add_variable(&global.name, class, ty, binding_of(global)), class, layout: Layout::Block }
+        View {
+            variable: self.add_variable(&global.name, class, ty, binding_of(global)),
+            class,
+            layout: Layout::Block,
+            element,
+        }
     }
 
     fn block(&mut self, global: &Item, view: Type, class: StorageClass, loc: Loc) -> Result<View> {
         self.needs.arithmetic(view, loc)?;
-        let array = array_of(view, element_count(&global.attrs, view, loc)?, Some(view.size()));
-        Ok(self.block_variable(global, array, class, "Block"))
+        let length = Operand::Constant(Type::I32, element_count(&global.attrs, view, loc)?);
+        Ok(self.block_variable(global, view, Some(length), class, "Block"))
     }
 
     fn storage_buffer(&mut self, global: &Item, view: Type, loc: Loc) -> Result<View> {
         self.needs.storage(view, loc)?;
-        let array = Shape::Array { element: view, length: None, stride: Some(view.size()) };
         let made = if self.options.profile.api == Api::OpenGl4_5 {
-            self.block_variable(global, array, StorageClass::Uniform, "BufferBlock")
+            self.block_variable(global, view, None, StorageClass::Uniform, "BufferBlock")
         } else {
             self.needs.has_storage_buffer = true;
-            self.block_variable(global, array, StorageClass::StorageBuffer, "Block")
+            self.block_variable(global, view, None, StorageClass::StorageBuffer, "Block")
         };
         self.variables.buffers.entry(global.name.clone()).or_default().views.push(made.variable.clone());
         self.variables.buffer_of.insert(made.variable.clone(), global.name.clone());
         Ok(made)
-    }
-
-    /// A private variable that starts with the global's data.
-    fn table(&mut self, global: &Item, view: Type, loc: Loc) -> Result<View> {
-        let bytes = global.attrs.get("init").and_then(Attr::as_bytes).unwrap_or_default();
-        let count = element_count(&global.attrs, view, loc)?;
-        let (mut ty, mut layout) = self.object_type(&global.attrs, view, loc)?;
-        let data = if bytes.iter().all(|&byte| byte == 0) && layout != Layout::Single {
-            Operand::Symbol(self.add_constant("zeros", Opcode::ConstantNull, ty, []))
-        } else if global.attrs.has("spec_id") {
-            return Err(self.needs.lacks(global.loc, "data in an array sized by a specialisation constant"));
-        } else if layout == Layout::Single {
-            self.element(view, bytes)
-        } else if count <= ROW_LENGTH.into() {
-            self.composite(ty, count, view.size(), bytes, &mut |target, bytes| target.element(view, bytes))
-        } else {
-            let (row, rows) =
-                (array_of(view, ROW_LENGTH.into(), None).intern(self.cx), count.div_ceil(ROW_LENGTH.into()));
-            (ty, layout) = (array_of(row, rows, None).intern(self.cx), Layout::Rows);
-            self.composite(ty, rows, ROW_LENGTH * view.size(), bytes, &mut |target, bytes| match bytes {
-                [] => Operand::Symbol(target.add_constant("zeros", Opcode::ConstantNull, row, [])),
-                _ => target.composite(row, ROW_LENGTH.into(), view.size(), bytes, &mut |target, bytes| {
-                    target.element(view, bytes)
-                }),
-            })
-        };
-        let variable = self.add_variable(&global.name, StorageClass::Private, ty, Attrs::NONE);
-        self.module.items[&variable].attrs.set(spirv::OPERANDS, Attr::from_iter([data]));
-        Ok(View { variable, class: StorageClass::Private, layout })
-    }
-
-    /// A constant of `count` parts, each made from `size` bytes. The bytes may end early.
-    fn composite(
-        &mut self,
-        ty: Type,
-        count: u64,
-        size: u32,
-        bytes: &[u8],
-        part: &mut dyn FnMut(&mut Self, &[u8]) -> Operand,
-    ) -> Operand {
-        let pieces = bytes.chunks(size as usize).chain(std::iter::repeat(&[][..])).take(count as usize);
-        let parts: Vec<Operand> = pieces.map(|piece| part(self, piece)).collect();
-        Operand::Symbol(self.add_constant("data", Opcode::ConstantComposite, ty, parts))
-    }
-
-    fn element(&mut self, ty: Type, bytes: &[u8]) -> Operand {
-        if ty.is_vector() && !bytes.is_empty() {
-            let lane = ty.scalar();
-            return self.composite(ty, ty.lanes().into(), lane.size(), bytes, &mut |target, bytes| {
-                target.element(lane, bytes)
-            });
-        }
-        Operand::Constant(ty, bytes.iter().take(ty.size() as usize).rfold(0, |bits, &byte| bits << 8 | u64::from(byte)))
     }
 }
 

@@ -37,8 +37,7 @@ impl Reader<'_> {
         from_start.try_for_each(|&instruction| function.read(instruction))?;
 
         let body = function.body;
-        let (def, results) =
-            (self.cx.def(spirv::kind(Opcode::Function)), Vec::from_iter(self.types.get(&result).copied()));
+        let (def, results) = (spirv::def(Opcode::Function), Vec::from_iter(self.types.get(&result).copied()));
         let attrs = self.decorated(if control == 0 { Attrs::NONE } else { spirv::with_literals(&[control]) }, id);
         let item = Item::new(def, self.symbol_for(id, None), Loc::UNKNOWN, results);
         self.module.insert(Item { attrs, body, ..item });
@@ -90,7 +89,7 @@ impl FunctionReader<'_, '_> {
             Operand::Symbol(name)
                 if let Some(&ty) = self.reader.module.items.get(&name).and_then(|item| item.results.first()) =>
             {
-                let (start, def) = (self.body.start_of(self.body.entry()), self.reader.cx.def(spirv::REFERENCE));
+                let (start, def) = (self.body.start_of(self.body.entry()), &spirv::REFERENCE_DEF);
                 let op = self.body.insert(start, def, Loc::UNKNOWN, &[], Attrs::of("symbol", Attr::Symbol(name)));
                 self.body.add_result(op, ty)
             }
@@ -101,7 +100,7 @@ impl FunctionReader<'_, '_> {
     }
 
     fn append(&mut self, opcode: Opcode, operands: &[Value], attrs: Attrs) -> Result<Op> {
-        let (place, def) = (Place::End(self.block(self.label)?), self.reader.cx.def(spirv::kind(opcode)));
+        let (place, def) = (Place::End(self.block(self.label)?), spirv::def(opcode));
         Ok(self.body.insert(place, def, self.loc, operands, attrs))
     }
 

@@ -97,11 +97,11 @@ impl Reader<'_> {
         if let Some(bits) = bits.filter(|_| is_plain) {
             return Ok(Operand::Constant(ty, bits));
         }
-        let kind = if opcode == Opcode::Variable { spirv::GLOBAL_VARIABLE } else { spirv::kind(opcode) };
+        let def = if opcode == Opcode::Variable { &spirv::GLOBAL_VARIABLE_DEF } else { spirv::def(opcode) };
         let attrs =
             if operands.is_empty() { Attrs::NONE } else { Attrs::of(spirv::OPERANDS, Attr::from_iter(operands)) };
         let name = self.symbol_for(id, None);
-        let item = Item::new(self.cx.def(kind), name.clone(), Loc::UNKNOWN, vec![ty]);
+        let item = Item::new(def, name.clone(), Loc::UNKNOWN, vec![ty]);
         self.module.insert(Item { attrs: self.decorated(attrs, id), ..item });
         Ok(Operand::Symbol(name))
     }

@@ -23,7 +23,7 @@ use aclspv_ir::{Attr, AttrKind, Attrs, Block, Body, Count, Dialect, Op, OpDef, O
 use enums::Op as Opcode;
 use rspirv::grammar::{INSTRUCTION_TABLE, Instruction, OperandKind, reflect};
 use smallvec::SmallVec;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 const NAME: &str = "spirv";
 /// Opcodes have 16 bits. The operations that are no instruction of their own are numbered above them.
@@ -47,15 +47,29 @@ pub const DECORATIONS: &str = "decorations";
 /// The attribute of a global item that holds its [`Operand`]s.
 pub const OPERANDS: &str = "operands";
 
+pub static REFERENCE_DEF: OpDef = (OpDef::new()
+    .with(Traits::PURE)
+    .gives(&[Any])
+    .attrs(&[("symbol", AttrKind::Symbol)]))
+.named(REFERENCE, NAME, "reference", "The value of the global `symbol`.\n");
+pub static GLOBAL_VARIABLE_DEF: OpDef = (OpDef::new().with(Traits::ITEM).gives(&[Any])).named(
+    GLOBAL_VARIABLE,
+    NAME,
+    "GlobalVariable",
+    "An `OpVariable` outside any function.\n",
+);
 static OPS: LazyLock<Vec<OpDef>> = LazyLock::new(|| {
-    let reference = OpDef::new().with(Traits::PURE).gives(&[Any]).attrs(&[("symbol", AttrKind::Symbol)]);
-    let variable = OpDef::new().with(Traits::ITEM).gives(&[Any]);
-    let own = [
-        reference.named(REFERENCE, NAME, "reference", "The value of the global `symbol`.\n"),
-        variable.named(GLOBAL_VARIABLE, NAME, "GlobalVariable", "An `OpVariable` outside any function.\n"),
-    ];
-    own.into_iter().chain(INSTRUCTION_TABLE.iter().map(define)).collect()
+    [REFERENCE_DEF, GLOBAL_VARIABLE_DEF].into_iter().chain(INSTRUCTION_TABLE.iter().map(define)).collect()
 });
+
+/// The definition of an instruction. A compile uses few of the hundreds, so the core ones are made one at a time.
+pub fn def(opcode: Opcode) -> &'static OpDef {
+    static CORE: [OnceLock<Box<OpDef>>; 512] = [const { OnceLock::new() }; 512];
+    match CORE.get(opcode as usize) {
+        Some(def) => def.get_or_init(|| Box::new(define(INSTRUCTION_TABLE.get(opcode)))),
+        None => OPS.iter().find(|def| def.kind == kind(opcode)).expect("the grammar has every opcode"),
+    }
+}
 
 pub fn dialect() -> Dialect {
     Dialect { name: NAME, doc: "SPIR-V. Each instruction is an operation, named without its `Op`.\n", ops: &OPS }

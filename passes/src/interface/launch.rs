@@ -7,6 +7,7 @@ use aclspv_common::reflection::{Kernel, Reflection};
 use aclspv_dialects::{arith, gpu, mem, vector};
 use aclspv_ir::{Attrs, Builder, Context, Item, Module, Name, Op, Space, Type, Value};
 use indexmap::IndexMap;
+use rustc_hash::FxHashSet;
 
 /// Where a function finds the size of its work-group.
 #[derive(Clone, PartialEq)]
@@ -58,7 +59,7 @@ pub fn bind(cx: &mut Context, module: &mut Module, record: &Reflection, reaches:
     let reached: Vec<(Name, Size)> =
         sizes.into_iter().map(|(at, size)| (module.items[at].name.clone(), size)).collect();
     let mut items = std::mem::take(&mut module.items);
-    let is_reached: rustc_hash::FxHashSet<&Name> = reached.iter().map(|(name, _)| name).collect();
+    let is_reached: FxHashSet<&Name> = reached.iter().map(|(name, _)| name).collect();
     items.retain(|name, _| is_reached.contains(name));
     module.items = items;
 
