@@ -73,13 +73,13 @@ impl Memory<'_> {
     /// `padding` is how many bytes after the value may be read with it.
     pub fn load(self, b: &mut Builder, from: &Pointer, ty: Type, align: u32, padding: u32) -> Value {
         from.dispatch(b, from.roots.objects(), &[ty], &mut |b, root| {
-            smallvec![self.load_from(b, root, self.trusting(root, from.at, align), ty, padding)]
+            smallvec![self.load_from(b, root, from.at.promised(align), ty, padding)]
         })[0]
     }
 
     pub fn store(self, b: &mut Builder, to: &Pointer, value: Value, align: u32) {
         to.dispatch(b, &self.writable(to), &[], &mut |b, root| {
-            self.store_to(b, root, self.trusting(root, to.at, align), value);
+            self.store_to(b, root, to.at.promised(align), value);
             Values::new()
         });
     }
@@ -91,11 +91,6 @@ impl Memory<'_> {
     /// Whether reading four lanes instead of three saves a load.
     pub fn has_vector_views(self, pointer: &Pointer) -> bool {
         pointer.roots.objects().iter().all(|&root| self.roots[root].view.is_none_or(|view| view.lanes() == 4))
-    }
-
-    /// Arguments by value are packed to words, whatever their types promise.
-    fn trusting(self, root: Root, at: Position, align: u32) -> Position {
-        at.promised(if self.roots[root].space == Space::PushConstant { align.min(4) } else { align })
     }
 
     pub fn load_from(self, b: &mut Builder, root: Root, at: Position, ty: Type, padding: u32) -> Value {

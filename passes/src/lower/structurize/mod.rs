@@ -6,6 +6,7 @@
 //! Invariant: invocations that meet at a block meet there still, since each block follows all that lead to it.
 
 mod spill;
+mod split;
 
 use aclspv_common::diagnostic::Result;
 use aclspv_common::{Diagnostic, Loc};
@@ -31,7 +32,8 @@ const MAX_LOOP_DEPTH: usize = 256;
 
 fn structurize(pass: &mut PassContext, body: &mut Body, around: Surroundings) -> Result<()> {
     let ops = body.walk();
-    let regions = ops.iter().flat_map(|&op| body.regions(op)).copied().chain([body.root()]);
+    // The inner ones come first, so that each construct has plain arms by the time that its own region is cut up.
+    let regions = ops.iter().rev().flat_map(|&op| body.regions(op)).copied().chain([body.root()]);
     let regions: Vec<Region> = regions.filter(|&region| body.blocks(region).len() > 1).collect();
     for &op in &ops {
         if matches!(body.kind(op), cf::COND_BR | cf::SWITCH) {
@@ -39,9 +41,8 @@ fn structurize(pass: &mut PassContext, body: &mut Body, around: Surroundings) ->
         }
     }
     for region in regions {
-        if body.parent(body.blocks(region)[0]).is_none_or(|op| !body.is_erased(op)) {
-            Flow::of(pass.cx, body, region, around.item.loc).structurize(region, around.module)?;
-        }
+        split::after_branches(pass.cx, body, region);
+        Flow::of(pass.cx, body, region, around.item.loc).structurize(region, around.module)?;
     }
     Ok(())
 }
