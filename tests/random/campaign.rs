@@ -1,0 +1,116 @@
+//! A long run of random programs, which shrinks and saves each one that fails. `docs/testing.md` has the commands.
+
+mod csmith;
+mod generate;
+mod shrink;
+#[path = "../support/mod.rs"]
+mod support;
+mod witness;
+
+use clap::{Parser, ValueEnum};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use witness::{Bench, Finding, Witness};
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Programs {
+    /// Generated kernels, on every witness.
+    Kernels,
+    /// Csmith's programs on the host profile, against gcc.
+    Csmith,
+}
+
+/// Runs random programs. Exits with 1 if any of them shows a fault.
+#[derive(Parser)]
+struct Campaign {
+    programs: Programs,
+    /// The first seed.
+    #[arg(long, default_value_t = 0)]
+    from: u64,
+    /// How many seeds to try.
+    #[arg(long, default_value_t = 1000)]
+    count: u64,
+    /// Runs one kernel in so many on Vulkan; 0 for none.
+    #[arg(long, default_value_t = 1)]
+    vulkan_every: u64,
+    /// Runs one kernel in so many on the installed OpenCL; 0 for none.
+    #[arg(long, default_value_t = 1)]
+    opencl_every: u64,
+    /// Saves failing kernels as they were generated.
+    #[arg(long)]
+    no_shrink: bool,
+    /// The folder for the programs that fail.
+    #[arg(long, default_value = "target/findings")]
+    findings: PathBuf,
+}
+
+enum Verdict {
+    Clean,
+    TooLong,
+    Fault { symptom: String, file_name: String, source: String },
+}
+
+impl Campaign {
+    fn try_kernel(&self, bench: &Bench, seed: u64) -> Verdict {
+        let kernel = generate::kernel(seed);
+        let is_due = |every: u64| seed.checked_rem(every) == Some(0);
+        let mut witnesses = Witness::interpreters(seed, &kernel);
+        witnesses.extend(is_due(self.vulkan_every).then(|| Witness::vulkan(seed, &kernel)));
+        witnesses.extend((is_due(self.opencl_every) && !kernel.has_generic_pointers).then_some(Witness::OpenCl));
+
+        let mut source = shrink::source(&kernel.marked);
+        let finding: Finding = match bench.examine(&source, &kernel, &witnesses) {
+            Ok(()) => return Verdict::Clean,
+            Err(finding) if finding.is_too_long() => return Verdict::TooLong,
+            Err(finding) => finding,
+        };
+        if !self.no_shrink {
+            witnesses.retain(|witness| *witness == finding.witness);
+            let still_fails =
+                |source: &str| bench.examine(source, &kernel, &witnesses).err().as_ref() == Some(&finding);
+            source = shrink::shrink(kernel.marked.clone(), still_fails);
+        }
+        Verdict::Fault { symptom: finding.to_string(), file_name: format!("kernel-{seed}.cl"), source }
+    }
+}
+
+fn try_csmith(seed: u64) -> Verdict {
+    match csmith::examine(seed) {
+        Ok(true) => Verdict::Clean,
+        Ok(false) => Verdict::TooLong,
+        Err((symptom, source)) => Verdict::Fault { symptom, file_name: format!("csmith-{seed}.c"), source },
+    }
+}
+
+fn save(path: &Path, text: &str) {
+    std::fs::create_dir_all(path.parent().unwrap()).and_then(|()| std::fs::write(path, text)).unwrap();
+}
+
+fn main() -> ExitCode {
+    let (mut campaign, bench) = (Campaign::parse(), Bench::new());
+    if matches!(campaign.programs, Programs::Kernels) && campaign.opencl_every != 0 && !bench.find_opencl() {
+        println!("no OpenCL is installed, so no kernel runs on it");
+        campaign.opencl_every = 0;
+    }
+    let (mut clean, mut too_long, mut faults) = (0, 0, 0);
+    for (done, seed) in (1..=campaign.count).zip(campaign.from..) {
+        let verdict = match campaign.programs {
+            Programs::Kernels => campaign.try_kernel(&bench, seed),
+            Programs::Csmith => try_csmith(seed),
+        };
+        match verdict {
+            Verdict::Clean => clean += 1,
+            Verdict::TooLong => too_long += 1,
+            Verdict::Fault { symptom, file_name, source } => {
+                let path = campaign.findings.join(file_name);
+                save(&path, &format!("// {symptom}\n{source}"));
+                println!("{}: {symptom}", path.display());
+                faults += 1;
+            }
+        }
+        if done % 100 == 0 || done == campaign.count {
+            println!("up to seed {seed}: {clean} clean, {faults} faults, {too_long} passed over as too long");
+        }
+    }
+    ExitCode::from(u8::from(faults > 0))
+}

@@ -1,0 +1,126 @@
+//! Random kernels, free of undefined behaviour by construction, so that every way to run one must give the same bytes.
+//!
+//! Expressions have no effects and cannot overflow. Memory comes in initialised *regions* of 64 bytes that belong to one
+//! work-item, and a pointer is always the start of a 32-byte *window* of one. Loops count, and a `goto` burns fuel.
+
+mod expression;
+mod memory;
+mod program;
+mod statement;
+mod types;
+
+use memory::{Pointer, Region, Space};
+use types::{Record, Ty};
+
+pub const GROUP_SIZE: u32 = 8;
+pub const GLOBAL_SIZE: u32 = 16;
+
+pub struct Kernel {
+    /// The source, with the marks of [`crate::shrink`].
+    pub marked: String,
+    /// It has no 64-bit types, and no `__local` argument.
+    pub fits_webgpu: bool,
+    pub has_generic_pointers: bool,
+}
+
+pub fn kernel(seed: u64) -> Kernel {
+    let mut generator = Generator { random: Random(seed), ..Generator::default() };
+    generator.fits_webgpu = !generator.random.chance(60);
+    generator.has_generic_pointers = generator.random.chance(20);
+    let marked = generator.program();
+    Kernel { marked, fits_webgpu: generator.fits_webgpu, has_generic_pointers: generator.has_generic_pointers }
+}
+
+/// SplitMix64, so that a seed names the same kernel everywhere.
+#[derive(Default)]
+pub struct Random(pub u64);
+
+impl Random {
+    pub fn bits(&mut self) -> u64 {
+        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
+        let mixed = (self.0 ^ self.0 >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+        mixed ^ mixed >> 31
+    }
+
+    pub fn below(&mut self, limit: u32) -> u32 {
+        (self.bits() % u64::from(limit)) as u32
+    }
+
+    pub fn chance(&mut self, percent: u32) -> bool {
+        self.below(100) < percent
+    }
+
+    pub fn pick<T: Clone>(&mut self, choices: &[T]) -> T {
+        choices[self.below(choices.len() as u32) as usize].clone()
+    }
+
+    pub fn pick_where<T: Clone>(&mut self, choices: &[T], fits: impl Fn(&T) -> bool) -> Option<T> {
+        let fitting: Vec<&T> = choices.iter().filter(|choice| fits(choice)).collect();
+        (!fitting.is_empty()).then(|| self.pick(&fitting).clone())
+    }
+}
+
+/// An lvalue.
+#[derive(Clone)]
+struct Place {
+    text: String,
+    ty: Ty,
+}
+
+#[derive(Clone)]
+enum Parameter {
+    Value(Ty),
+    Pointer(Space, Ty),
+    Record(usize),
+    RecordPointer(usize),
+}
+
+#[derive(Clone)]
+struct Function {
+    name: String,
+    parameters: Vec<Parameter>,
+}
+
+/// What the function that is being written can name. All of it is declared at its top, so a `goto` skips nothing.
+#[derive(Default)]
+struct Scope {
+    variables: Vec<Place>,
+    /// Integers that must not be assigned to.
+    readings: Vec<Place>,
+    /// Each with the number of its type.
+    records: Vec<(String, usize)>,
+    regions: Vec<Region>,
+    pointers: Vec<Pointer>,
+    labels: Vec<String>,
+    unplaced_labels: Vec<String>,
+    loop_depth: u32,
+    can_break: bool,
+    is_kernel: bool,
+}
+
+#[derive(Default)]
+struct Generator {
+    random: Random,
+    fits_webgpu: bool,
+    has_generic_pointers: bool,
+    records: Vec<Record>,
+    functions: Vec<Function>,
+    tables: Vec<Region>,
+    scope: Scope,
+    names: u32,
+    /// How many more statements the function may have.
+    budget: u32,
+}
+
+impl Generator {
+    fn name(&mut self, prefix: &str) -> String {
+        self.names += 1;
+        format!("{prefix}{}", self.names)
+    }
+
+    /// Between `least` and `most` results of `make`.
+    fn several<T>(&mut self, least: u32, most: u32, mut make: impl FnMut(&mut Self) -> T) -> Vec<T> {
+        (0..least + self.random.below(most - least + 1)).map(|_| make(self)).collect()
+    }
+}

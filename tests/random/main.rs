@@ -1,0 +1,66 @@
+//! A quick batch of random programs. The `campaign` target runs the same ones at length.
+
+mod csmith;
+mod generate;
+mod shrink;
+#[path = "../support/mod.rs"]
+mod support;
+mod witness;
+
+use generate::Kernel;
+use std::ops::Range;
+use witness::{Bench, Witness};
+
+fn assert_agree(bench: &Bench, seeds: Range<u64>, witnesses: impl Fn(u64, &Kernel) -> Vec<Witness>) {
+    for seed in seeds {
+        let kernel = generate::kernel(seed);
+        if let Err(finding) = bench.examine(&shrink::source(&kernel.marked), &kernel, &witnesses(seed, &kernel)) {
+            panic!("{finding}\nto shrink it: cargo test --release --test campaign -- kernels --from {seed} --count 1");
+        }
+    }
+}
+
+#[test]
+fn every_stage_and_configuration_agrees() {
+    assert_agree(&Bench::new(), 0..14, Witness::interpreters);
+}
+
+#[test]
+fn vulkan_agrees() {
+    if support::vulkan().is_some() {
+        assert_agree(&Bench::new(), 14..18, |seed, kernel| vec![Witness::vulkan(seed, kernel)]);
+    }
+}
+
+#[test]
+fn opencl_agrees() {
+    let bench = Bench::new();
+    match bench.find_opencl() {
+        true => assert_agree(&bench, 1..2, |_, _| vec![Witness::OpenCl]),
+        false => support::skip("no OpenCL driver, or no headers to build its host"),
+    }
+}
+
+#[test]
+fn csmith_programs_give_the_checksum_that_gcc_gives() {
+    if support::has_tool("csmith") && support::has_tool("gcc") {
+        for seed in 1..4 {
+            assert_eq!(csmith::examine(seed).map_err(|(symptom, _)| symptom), Ok(true), "seed {seed}");
+        }
+    }
+}
+
+#[test]
+fn a_seed_names_one_kernel() {
+    assert_eq!(generate::kernel(7).marked, generate::kernel(7).marked);
+    assert_ne!(generate::kernel(7).marked, generate::kernel(8).marked);
+}
+
+#[test]
+fn shrinking_keeps_only_what_the_failure_needs() {
+    use shrink::{optional, replaceable};
+    let sum = format!("x = {} + {};\n", replaceable("f(y)", "1"), replaceable("fault", "2"));
+    let marked = [optional("y++;\n".into()), optional(sum), optional("y--;\n".into())].concat();
+    assert_eq!(shrink::source(&marked), "y++;\nx = f(y) + fault;\ny--;\n");
+    assert_eq!(shrink::shrink(marked, |source| source.contains("fault")), "x = 1 + fault;\n");
+}

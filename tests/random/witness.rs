@@ -1,0 +1,154 @@
+//! The ways to run a kernel, and their comparison. Each is a process of its own, so a crash or a hang is a finding too.
+
+use crate::generate::{GLOBAL_SIZE, GROUP_SIZE, Kernel, Random};
+use crate::support::Scratch;
+use std::fmt;
+use std::process::Command;
+
+/// The size of each argument of the generated kernels. The first few are the results.
+const BUFFERS: [u32; 6] = [4 * GLOBAL_SIZE, 64 * GLOBAL_SIZE, 64 * GLOBAL_SIZE, 3 * GLOBAL_SIZE, 32, 64];
+const RESULTS: usize = 5;
+const LOCAL_SIZE: u32 = 64 * GROUP_SIZE;
+const VALUE_SIZE: u32 = 16;
+
+/// The unoptimised source with every check on, which also vouches that the generator kept its promise.
+/// Its limit keeps loops below the 65,535 rounds at which lavapipe ends them.
+const REFERENCE: &str = "--stage cl --check --max-steps 300000";
+
+/// Beside the default. The last needs a kernel that fits it.
+const CONFIGURATIONS: [&str; 7] = [
+    "-O1 --constant-args storage",
+    "--target vulkan1.1 --memory-model glsl450 --disable int8,int16,storage8,storage16",
+    "-O0 --disable int8,int16,storage8,storage16",
+    "--disable storage8,int16",
+    "--size-t 64",
+    "--addressing physical",
+    "--target webgpu --workgroup-size 8,1,1",
+];
+
+#[derive(Clone, PartialEq, Eq)]
+pub enum Witness {
+    /// `aclspv run`, with these flags.
+    Aclspv(String),
+    /// The installed OpenCL, such as PoCL.
+    OpenCl,
+}
+
+impl Witness {
+    /// The interpreter at the later stages, unoptimised, and in a configuration that the seed picks.
+    pub fn interpreters(seed: u64, kernel: &Kernel) -> Vec<Witness> {
+        let flags = ["--stage ssa", "--stage spirv", "-O0", configuration(seed, kernel)];
+        flags.iter().map(|flags| Witness::Aclspv(format!("--max-steps 0 {flags}"))).collect()
+    }
+
+    pub fn vulkan(seed: u64, kernel: &Kernel) -> Witness {
+        let flags = Random(seed).pick(&["-O2", configuration(seed, kernel)]);
+        Witness::Aclspv(format!("--backend vulkan {flags}"))
+    }
+}
+
+fn configuration(seed: u64, kernel: &Kernel) -> &'static str {
+    CONFIGURATIONS[seed as usize % (CONFIGURATIONS.len() - usize::from(!kernel.fits_webgpu))]
+}
+
+#[derive(Clone, PartialEq, Eq)]
+pub struct Finding {
+    pub witness: Witness,
+    /// The first error, without the numbers that shrinking changes.
+    pub symptom: String,
+}
+
+impl Finding {
+    /// The kernel is then passed over.
+    pub fn is_too_long(&self) -> bool {
+        self.witness == Witness::Aclspv(REFERENCE.into()) && self.symptom.contains("instructions")
+    }
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match &self.witness {
+            Witness::Aclspv(flags) => write!(f, "with {flags}: {}", self.symptom),
+            Witness::OpenCl => write!(f, "on OpenCL: {}", self.symptom),
+        }
+    }
+}
+
+/// A folder with the arguments of the kernels.
+pub struct Bench(Scratch);
+
+impl Bench {
+    pub fn new() -> Bench {
+        let mut random = Random(0);
+        let arguments = BUFFERS.into_iter().chain([VALUE_SIZE]).enumerate();
+        Bench(arguments.fold(Scratch::new(), |folder, (number, size)| {
+            folder.with(&format!("in{number}"), (0..size).map(|_| random.bits() as u8).collect::<Vec<_>>())
+        }))
+    }
+
+    /// Builds the host for [`Witness::OpenCl`], and says whether there is an OpenCL to run it on.
+    pub fn find_opencl(&self) -> bool {
+        let source = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/random/opencl-host.c");
+        let mut build = self.command("cc");
+        build.args([source, "-Wall", "-Wextra", "-Werror", "-o", "opencl-host", "-lOpenCL"]);
+        run(&mut build).and_then(|_| run(&mut self.command("./opencl-host"))).is_ok()
+    }
+
+    /// The first witness that fails, or differs from the reference.
+    pub fn examine(&self, source: &str, kernel: &Kernel, witnesses: &[Witness]) -> Result<(), Finding> {
+        std::fs::write(self.0.path("k.cl"), source).unwrap();
+        let expected = self.results(&Witness::Aclspv(REFERENCE.into()), kernel)?;
+        for witness in witnesses {
+            if self.results(witness, kernel)? != expected {
+                return Err(Finding { witness: witness.clone(), symptom: "the results differ".into() });
+            }
+        }
+        Ok(())
+    }
+
+    fn results(&self, witness: &Witness, kernel: &Kernel) -> Result<Vec<Vec<u8>>, Finding> {
+        let standard = if kernel.has_generic_pointers { "-cl-std=CL2.0" } else { "-cl-std=CL1.2" };
+        let lent = if kernel.fits_webgpu { 0 } else { LOCAL_SIZE };
+        let (program, arguments) = match witness {
+            Witness::OpenCl => ("./opencl-host".into(), format!("{standard} {GLOBAL_SIZE} {GROUP_SIZE} {lent}")),
+            Witness::Aclspv(flags) => {
+                let mut launch = format!("--kernel k --global {GLOBAL_SIZE} --local {GROUP_SIZE}");
+                launch.extend((0..=BUFFERS.len()).map(|number| format!(" --arg @in{number}")));
+                launch.extend((lent > 0).then(|| format!(" --arg local:{lent}")));
+                launch.extend((0..RESULTS).map(|number| format!(" --save {number}=out{number}")));
+                (compiler(), format!("run k.cl -w {standard} {flags} {launch}"))
+            }
+        };
+        let outcome = run(self.command(&program).args(arguments.split_whitespace()));
+        outcome.map_err(|symptom| Finding { witness: witness.clone(), symptom })?;
+        Ok((0..RESULTS).map(|number| self.0.read(&format!("out{number}"))).collect())
+    }
+
+    fn command(&self, program: &str) -> Command {
+        limited(&self.0, program, 120)
+    }
+}
+
+/// The `aclspv` of this build, or the one that `ACLSPV` names.
+pub fn compiler() -> String {
+    std::env::var("ACLSPV").unwrap_or(env!("CARGO_BIN_EXE_aclspv").into())
+}
+
+/// A command in `folder` that is stopped after so many seconds of processor time, however busy the machine is.
+pub fn limited(folder: &Scratch, program: &str, seconds: u32) -> Command {
+    let mut command = Command::new("sh");
+    command.args(["-c", &format!("ulimit -t {seconds}; exec \"$0\" \"$@\""), program]).current_dir(folder.path(""));
+    command.envs([("NO_COLOR", "1"), ("POCL_KERNEL_CACHE", "0"), ("MESA_SHADER_CACHE_DISABLE", "true")]);
+    command
+}
+
+/// The standard output of a command, or the symptom of its failure.
+pub fn run(command: &mut Command) -> Result<String, String> {
+    let output = command.output().map_err(|why| why.to_string())?;
+    if output.status.success() {
+        return Ok(String::from_utf8_lossy(&output.stdout).into_owned());
+    }
+    let messages = String::from_utf8_lossy(&output.stderr);
+    let first = messages.lines().find(|line| line.contains("error") || line.contains("panicked")).unwrap_or_default();
+    Err(format!("{}, {}", output.status, first.replace(|c: char| c.is_ascii_digit(), "")))
+}
