@@ -31,10 +31,10 @@ pub fn context() -> Context {
         vector::DIALECT,
         mem::DIALECT,
         gpu::DIALECT,
-        spirv::dialect(),
     ] {
         cx.register(dialect);
     }
+    cx.defer("spirv", spirv::dialect);
     cx
 }
 

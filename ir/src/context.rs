@@ -12,10 +12,14 @@ pub struct DialectType {
     pub params: Vec<Attr>,
 }
 
+/// The name of a dialect, and the function that defines it.
+type Deferred = (&'static str, fn() -> Dialect);
+
 #[derive(Debug, Default)]
 pub struct Context {
     pub sources: Sources,
     dialects: Vec<Dialect>,
+    deferred: Vec<Deferred>,
     defs: FxHashMap<OpKind, &'static OpDef>,
     types: IndexSet<DialectType, FxBuildHasher>,
 }
@@ -26,15 +30,31 @@ impl Context {
         self.dialects.push(dialect);
     }
 
+    /// Registers a dialect that is too large to define at start-up. Its operations are slower to look up.
+    pub fn defer(&mut self, name: &'static str, define: fn() -> Dialect) {
+        self.deferred.push((name, define));
+    }
+
+    /// Those that are not deferred.
     pub fn dialects(&self) -> &[Dialect] {
         &self.dialects
+    }
+
+    /// Defines each deferred one as it is reached.
+    pub fn all_dialects(&self) -> impl Iterator<Item = Dialect> {
+        self.dialects.iter().copied().chain(self.deferred.iter().map(|(_, define)| define()))
+    }
+
+    pub fn all_defs(&self) -> impl Iterator<Item = &'static OpDef> {
+        self.all_dialects().flat_map(|dialect| dialect.ops)
     }
 
     /// # Panics
     /// If the operation's dialect was not registered.
     #[inline]
     pub fn def(&self, kind: OpKind) -> &'static OpDef {
-        self.defs.get(&kind).expect("the dialect of an operation is registered before it is built")
+        let def = self.defs.get(&kind).copied().or_else(|| self.all_defs().find(|def| def.kind == kind));
+        def.expect("the dialect of an operation is registered before it is built")
     }
 
     /// Looks up a full name, such as `arith.addi`.
@@ -42,7 +62,9 @@ impl Context {
         let (dialect, name) = full_name.split_once('.')?;
         let by_hash = self.defs.get(&OpKind::named(dialect, name)).copied().filter(|def| def.name == name);
         by_hash.or_else(|| {
-            self.dialects.iter().find(|known| known.name == dialect)?.ops.iter().find(|def| def.name == name)
+            let deferred = self.deferred.iter().filter(|known| known.0 == dialect).map(|(_, define)| define());
+            let found = self.dialects.iter().copied().chain(deferred).find(|known| known.name == dialect)?;
+            found.ops.iter().find(|def| def.name == name)
         })
     }
 

@@ -27,8 +27,8 @@ pub fn list_passes(registry: &Registry) -> String {
 
 pub fn list_dialects(cx: &Context) -> String {
     let line =
-        |dialect: &Dialect| format!("{:<8} {:>4} operations. {}\n", dialect.name, dialect.ops.len(), flow(dialect.doc));
-    cx.dialects().iter().map(line).collect()
+        |dialect: Dialect| format!("{:<8} {:>4} operations. {}\n", dialect.name, dialect.ops.len(), flow(dialect.doc));
+    cx.all_dialects().map(line).collect()
 }
 
 /// The manual, in Markdown.
@@ -45,7 +45,7 @@ pub fn reference(cx: &Context, registry: &Registry) -> String {
     text += "\n## Named pipelines\n\nThe empty ones are the points where [plug-ins](plugins.md) add passes.\n\n";
     let rows = registry.pipelines.iter().map(|named| [code(named.name), flow(named.doc), code(flow(&named.text))]);
     text += &table(["name", "what it is", "text, with the default options"], rows);
-    for dialect in cx.dialects() {
+    for dialect in cx.all_dialects() {
         text += &format!("\n## The `{}` dialect\n\n{}\n", dialect.name, flow(dialect.doc));
         // Operations that are generated from another specification have their manual there.
         let rows: Vec<_> = dialect.ops.iter().filter(|def| !def.doc.is_empty()).map(operation_row).collect();

@@ -62,7 +62,7 @@ pub fn install(plugin: Plugin) -> Result {
     let (mut cx, registry) = (context(&all), registry(&all, &Options::default()));
     let repeated = first_repeat(all.iter().map(|plugin| plugin.name))
         .or_else(|| first_repeat(registry.names()))
-        .or_else(|| first_repeat(cx.dialects().iter().map(|dialect| dialect.name)));
+        .or_else(|| first_repeat(cx.all_dialects().map(|dialect| dialect.name)));
     if let Some(name) = repeated {
         return Err(Error::placeless(refusal(plugin.name, format!("the name '{name}' is taken"))));
     }

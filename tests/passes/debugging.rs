@@ -53,6 +53,9 @@ fn a_reproducer_replays_the_failure_and_only_a_failure_leaves_one() {
     folder.planted(&failing).assert_failure(1, "to replay: aclspv-opt --run-reproducer bug.ir");
     assert_has(&folder.text("bug.ir"), "// RUN: builtin.module(swap-subtraction)\n// FLAGS: ");
     folder.planted("--run-reproducer bug.ir").assert_failure(1, "out[0] was 6, and is now -6");
+
+    folder.opt("k.cl -p dce,convert-to-spirv --reproducer order.ir").assert_failure(1, "cannot run while");
+    folder.opt("--run-reproducer order.ir").assert_failure(1, "'convert-to-spirv' cannot run while");
 }
 
 #[test]

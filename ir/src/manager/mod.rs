@@ -93,13 +93,13 @@ impl Pipeline {
 impl Step {
     fn run(&self, pass: &mut PassContext, module: &mut Module, observers: &mut [&mut dyn Observer]) -> Result<()> {
         let (def, known) = (self.def, pass.diagnostics.len());
+        pass.arguments.clone_from(&self.arguments);
+        pass.statistics.clear();
+        observers.iter_mut().try_for_each(|observer| observer.before(self, pass, module))?;
         if let Some((loc, found)) = find_any(module, def.needs_gone) {
             let message = format!("the pass '{}' cannot run while the IR holds '{found}'", def.name);
             return Err(Diagnostic::error("pass-order", loc, message).help("lower that with an earlier pass"));
         }
-        pass.arguments.clone_from(&self.arguments);
-        pass.statistics.clear();
-        observers.iter_mut().try_for_each(|observer| observer.before(self, pass, module))?;
 
         let span = tracing::info_span!("pass", name = def.name).entered();
         (def.guard)(&mut || def.run_on_items(pass, module, self.anchor))?;
@@ -123,8 +123,11 @@ fn find_any(module: &Module, names: &[&str]) -> Option<(Loc, &'static OpDef)> {
         return None;
     }
     let names: Vec<_> = names.iter().map(|name| name.split_once('.').unwrap_or((name, ""))).collect();
-    let is_named = |def: &OpDef| {
-        names.iter().any(|&(dialect, name)| dialect == def.dialect && (name.is_empty() || name == def.name))
+    // Few kinds of operation occur, so most are cleared without comparing names.
+    let mut cleared = [None; 64];
+    let mut is_named = |def: &OpDef| {
+        cleared[def.kind.number() as usize % 64].replace(def.kind) != Some(def.kind)
+            && names.iter().any(|&(dialect, name)| dialect == def.dialect && (name.is_empty() || name == def.name))
     };
     module.items.values().find_map(|item| {
         let ops = item.body.walk().into_iter().map(|op| (item.body.loc(op), item.body.def(op)));

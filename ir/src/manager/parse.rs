@@ -140,7 +140,7 @@ impl<'a> Parser<'a> {
             (ANY, _) => Level::Items(None),
             (_, Some(def)) => Level::Items(Some(def)),
             (_, None) => {
-                let defs = self.cx.dialects().iter().flat_map(|dialect| dialect.ops);
+                let defs = self.cx.all_defs();
                 let items: Vec<_> = defs.filter(|def| def.is(Traits::ITEM)).map(OpDef::to_string).collect();
                 let error = error(format!("unknown anchor '{name:.80}'"));
                 return Err(if self.registry.names().any(|known| known == name) {

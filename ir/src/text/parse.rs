@@ -96,8 +96,7 @@ impl Parser<'_> {
     pub(super) fn definition(&mut self) -> Result<&'static OpDef> {
         let (loc, name) = (self.cursor.loc(), self.cursor.word("an operation")?);
         self.cx.find_def(name).ok_or_else(|| {
-            let known: Vec<_> =
-                self.cx.dialects().iter().flat_map(|dialect| dialect.ops).map(OpDef::to_string).collect();
+            let known: Vec<_> = self.cx.all_defs().map(OpDef::to_string).collect();
             let error = Diagnostic::error("unknown-operation", loc, format!("unknown operation '{name:.80}'"));
             error.suggest(name, known.iter().map(String::as_str))
         })
