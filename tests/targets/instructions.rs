@@ -21,6 +21,18 @@ fn a_conversion_and_its_inverse_both_round() {
 }
 
 #[test]
+fn a_widened_integer_compares_with_a_constant() {
+    let source = "kernel void k(global int *io) {
+        long x = io[get_global_id(0)];
+        aclspv_specid(0) long bound = 100;
+        io[get_global_id(0)] = (x < 1) | (x <= -5) << 1 | (x < bound) << 2 | (x > -5000000000) << 3 | (min(x, 2L) == x) << 4;
+    }";
+    for flags in ["-O0", "-O2"] {
+        assert_maps(flags, &crate::with_header(source), &[-1, -5, 3, i32::MAX], &[0b11101, 0b11111, 0b01100, 0b01000]);
+    }
+}
+
+#[test]
 fn remainders_and_long_shifts_are_defined() {
     let source = "kernel void k(global int2 *io) { int2 v = io[get_global_id(0)]; io[get_global_id(0)] = (int2)(v.x % v.y, v.x << v.y); }";
     assembly("", source).lacks("OpSRem").lacks("OpSMod");

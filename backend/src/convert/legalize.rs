@@ -93,6 +93,11 @@ fn rewrite(b: &mut Builder, op: Op, is_web: bool) -> Option<Value> {
             let whole = b.apply(MULI, &[quotient, right]);
             Some(b.apply(SUBI, &[left, whole]))
         }
+        // Mesa 22 gets a signed comparison wrong once it finds one side widened from 32 bits and the other constant.
+        (SLT | SLE, &[left, right]) if b.ty(left).bits() == 64 => {
+            let biased = [left, right].map(|side| b.apply_with(XORI, side, 1 << 63));
+            Some(b.apply(if def.kind == SLT { ULT } else { ULE }, &biased))
+        }
         (SHLI | SHRSI | SHRUI, &[_, count]) if !is_below(b.body, count, ty.bits().into(), RANGE_DEPTH) => {
             let count = b.apply_with(ANDI, count, (ty.bits() - 1).into());
             b.body.set_operand(op, 1, count);
