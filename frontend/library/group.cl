@@ -29,10 +29,14 @@ static T combine_max(T x, T y) { return max(x, y); }
 
 #pragma overload
 uint get_max_sub_group_size(void) asm("gpu.subgroup_size");
-uint get_num_sub_groups(void) asm("gpu.num_subgroups");
-uint get_enqueued_num_sub_groups(void) asm("gpu.num_subgroups");
+uint get_enqueued_num_sub_groups(void) { return get_num_sub_groups(); }
 uint get_sub_group_id(void) asm("gpu.subgroup_id");
 uint get_sub_group_local_id(void) asm("gpu.subgroup_local_id");
+
+// Mesa 22's lavapipe leaves out a last sub-group that is not full.
+uint get_num_sub_groups(void) {
+    return max(__builtin_op(uint, "gpu.num_subgroups"), (group_size() - 1) / get_max_sub_group_size() + 1);
+}
 
 uint get_sub_group_size(void) {
     return min(get_max_sub_group_size(), group_size() - get_sub_group_id() * get_max_sub_group_size());

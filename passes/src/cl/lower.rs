@@ -1,7 +1,7 @@
 //! Lowers `cl` to the signless dialects. Signs move from types into operations.
 //! Each function is built anew, so that operations fold as they arrive and the old ones leave nothing behind.
 
-use super::{conversions, device_rules, objects};
+use super::{conversions, device_rules, objects, work_item};
 use aclspv_common::Diagnostic;
 use aclspv_common::diagnostic::Result;
 use aclspv_dialects::{arith, cl, math, mem, scf, vector};
@@ -142,6 +142,11 @@ impl Lowering<'_> {
 
 fn builtin(b: &mut Builder, operands: &[Value], results: &[Type], attrs: &Attrs) -> Result<Values> {
     let (name, mut attrs) = (attrs.str("op").unwrap_or_default(), attrs.clone());
+    if let (Some(query), &[axis], &[ty]) = (name.strip_prefix("work_item."), operands, results)
+        && let Some(value) = work_item::lower(b, query, axis, ty)
+    {
+        return Ok(Values::from_elem(value, 1));
+    }
     let def = b.cx.find_def(name).filter(|def| def.dialect != cl::DIALECT.name);
     let def = def.ok_or_else(|| {
         Diagnostic::error("unknown-operation", b.loc, format!("there is no operation '{name}' to lower this to"))

@@ -4,6 +4,7 @@ mod conversions;
 mod device_rules;
 mod lower;
 mod objects;
+mod work_item;
 
 use aclspv_ir::PassDef;
 
