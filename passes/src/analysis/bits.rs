@@ -1,5 +1,6 @@
 //! What is sure about an integer: its greatest unsigned value, and which of its bits can be set.
 
+use super::counter::Counter;
 use aclspv_dialects::arith::*;
 use aclspv_dialects::{gpu, scf, vector};
 use aclspv_ir::{Body, Op, OpDef, SideTable, Traits, Type, Value, ValueDef, eval};
@@ -131,21 +132,14 @@ impl KnownBits {
         }
     }
 
-    /// A variable that climbs by a constant, in a loop that ends unless it is below a limit, stops one step past that.
+    /// A counter stops one step past its limit.
     fn bound_counter(&mut self, body: &Body, repeat: Op) -> Option<()> {
-        let block = body.arm(repeat, 0);
-        let jump = body.last(block).filter(|&last| scf::continues(body, repeat).eq([last]))?;
-        let is_guard = |&op: &Op| body.kind(op) == scf::IF && body.predecessors(body.arm(op, 1)).is_empty();
-        let test = body.defining_op(body.operand(body.ops(block).find(is_guard)?, 0))?;
-        let (&[counter, limit], kind @ (SLT | ULT)) = (body.operands(test), body.kind(test)) else { return None };
-        let index = body.arguments(block).iter().position(|&variable| variable == counter)?;
-        let &[from, step] = body.operands(body.defined_by(body.operand(jump, index), ADDI)?) else { return None };
-
-        let (ty, step) = (body.ty(counter), body.as_constant(step).filter(|_| from == counter)?);
-        let (first, ceiling) = (self.of(body, body.operand(repeat, index)), ty.mask() >> u32::from(kind == SLT));
+        let Counter { variable, first, step, limit, is_signed, .. } = Counter::of(body, repeat)?;
+        let (ty, first) = (body.ty(variable), self.of(body, first));
+        let ceiling = ty.mask() >> u32::from(is_signed);
         let max = self.of(body, limit).max.min(ceiling).saturating_sub(1).checked_add(step)?.max(first.max);
         let possible = u64::MAX.checked_shl((first.possible | step).trailing_zeros())?;
-        self.0[counter] = (max <= ceiling).then(|| Facts::bounded(ty, max, possible));
+        self.0[variable] = (max <= ceiling).then(|| Facts::bounded(ty, max, possible));
         Some(())
     }
 }

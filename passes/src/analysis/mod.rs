@@ -4,4 +4,5 @@ pub mod address;
 pub mod bits;
 pub mod call_graph;
 pub mod cost;
+pub mod counter;
 pub mod effects;

@@ -5,6 +5,7 @@ mod dce;
 mod expand;
 mod gvn;
 mod inline;
+mod join_locals;
 mod licm;
 mod mem2reg;
 mod merge;
@@ -14,6 +15,7 @@ mod scalarize;
 mod simplify;
 mod sroa;
 mod unroll;
+mod unroll_partly;
 
 use aclspv_ir::PassDef;
 
@@ -29,8 +31,10 @@ pub const PASSES: &[PassDef] = &[
     dce::PASS,
     simplify::PASS,
     unroll::PASS,
+    unroll_partly::PASS,
     gvn::PASS,
     peephole::PASS,
     licm::PASS,
     merge::PASS,
+    join_locals::PASS,
 ];

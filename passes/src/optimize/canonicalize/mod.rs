@@ -6,7 +6,7 @@ mod control;
 mod guards;
 
 use super::dce;
-use aclspv_dialects::{mem, scf};
+use aclspv_dialects::{arith, mem, scf};
 use aclspv_ir::{Block, Body, Builder, Context, Module, Op, PassDef, Proposal, Run, Traits, Values, eval};
 
 /// A sweep goes forwards, so another is needed only for what a loop carries back or dead code hid.
@@ -50,6 +50,16 @@ pub fn fold(body: &mut Body, op: Op) -> bool {
     folded.map(|value| body.replace(op, &[value])).is_some()
 }
 
+/// Cutting an integer and widening it again is a mask, which needs no narrow type.
+fn mask_for_round_trip(b: &mut Builder, widening: Op) {
+    let narrow = b.body.operand(widening, 0);
+    let wide = b.body.defined_by(narrow, arith::TRUNCI).map(|cut| b.body.operand(cut, 0));
+    if let Some(wide) = wide.filter(|&wide| b.ty(wide) == b.ty(b.body.result(widening))) {
+        let masked = b.apply_with(arith::ANDI, wide, b.ty(narrow).mask());
+        b.body.replace(widening, &[masked]);
+    }
+}
+
 struct Sweep<'a> {
     cx: &'a mut Context,
     body: &'a mut Body,
@@ -67,8 +77,8 @@ impl Sweep<'_> {
                 next = next.filter(|&next| !self.body.is_erased(next));
             } else if self.body.kind(op) == mem::LOAD {
                 constants::fold_load(&mut Builder::before(self.cx, self.body, op), op, self.module);
-            } else {
-                fold(self.body, op);
+            } else if !fold(self.body, op) && self.body.kind(op) == arith::EXTUI {
+                mask_for_round_trip(&mut Builder::before(self.cx, self.body, op), op);
             }
         }
     }

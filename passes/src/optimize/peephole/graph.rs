@@ -53,7 +53,7 @@ impl std::fmt::Display for Node {
 }
 
 /// Each class has the facts of all its nodes.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Analysis {
     mode: FloatMode,
     /// Those of the node that is being added.
@@ -145,13 +145,17 @@ impl egg::Applier<Node, Analysis> for Replacement {
     }
 }
 
-/// One rewrite for each order of the pattern's commutative operands.
-pub fn rewrites(rule: &Arc<Rule>) -> Vec<Rewrite<Node, Analysis>> {
+/// One rewrite for each order of the pattern's commutative operands. `egg` wants names that differ, hence `number`.
+pub fn rewrites(rule: &Arc<Rule>, number: usize) -> Vec<Rewrite<Node, Analysis>> {
     let rewrite = |(order, pattern): (usize, Term)| {
         let (mut tree, mut literals) = (PatternAst::default(), Vec::new());
         add_pattern(&pattern, rule, &mut tree, &mut literals);
-        Rewrite::new(format!("{}/{order}", rule.name), Pattern::new(tree), Replacement { rule: rule.clone(), literals })
-            .ok()
+        Rewrite::new(
+            format!("{}/{number}/{order}", rule.name),
+            Pattern::new(tree),
+            Replacement { rule: rule.clone(), literals },
+        )
+        .ok()
     };
     orders(&rule.pattern, rule).into_iter().enumerate().filter_map(rewrite).collect()
 }

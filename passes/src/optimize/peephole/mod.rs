@@ -1,6 +1,7 @@
 //! Algebra, as rules over an e-graph of the function's scalar arithmetic.
 //! Every limit is a count, never a time, so that the output is the same on any machine.
 
+mod catalog;
 mod check;
 mod extract;
 mod graph;
@@ -12,15 +13,11 @@ use crate::analysis::bits::KnownBits;
 use aclspv_common::diagnostic::Result;
 use aclspv_common::options::RuleFile;
 use aclspv_common::{Loc, Options};
-use aclspv_ir::{
-    Body, Context, Op, OpKind, PassContext, PassDef, PassOption, Run, SideTable, Surroundings, Value, Values,
-};
-use egg::{Id, Rewrite, Runner, SimpleScheduler};
+use aclspv_ir::{Body, Context, Op, PassContext, PassDef, PassOption, Run, SideTable, Surroundings, Value, Values};
+use egg::{Id, Runner, SimpleScheduler};
 use extract::Extraction;
 use graph::{Analysis, Graph, Head, Node};
-use rule::{Rule, Term};
 use rustc_hash::FxHashSet;
-use std::sync::{Arc, LazyLock, OnceLock};
 
 const ITERATIONS: PassOption = PassOption { name: "iterations", default: 2, doc: "How often the rules are applied." };
 /// How many times its first size the e-graph may grow to.
@@ -34,24 +31,6 @@ pub const PASS: PassDef = PassDef::new(
 .options(&[ITERATIONS])
 .needs_gone(&["cf"]);
 
-/// A rule, compiled for `egg` only once a function has all the operations in its pattern.
-struct Entry {
-    rule: Arc<Rule>,
-    rewrites: OnceLock<Vec<Rewrite<Node, Analysis>>>,
-}
-
-static BUILT_IN: LazyLock<Vec<Entry>> = LazyLock::new(|| {
-    entries(&aclspv_dialects::context(), include_str!("built_in.rules"), Loc::UNKNOWN)
-        .expect("the built-in rules parse")
-});
-
-fn entries(cx: &Context, text: &str, start: Loc) -> Result<Vec<Entry>> {
-    Ok(parse::rules(cx, text, start)?
-        .into_iter()
-        .map(|rule| Entry { rule: rule.into(), rewrites: OnceLock::new() })
-        .collect())
-}
-
 /// Refuses a file with a rule that is ill-formed, or false on sample values. The pass trusts the files that it is given.
 pub fn check_rules(cx: &mut Context, file: &RuleFile) -> Result<()> {
     let start = cx.sources.add(&*file.name, &*file.text, Loc::UNKNOWN);
@@ -60,7 +39,7 @@ pub fn check_rules(cx: &mut Context, file: &RuleFile) -> Result<()> {
 
 /// The function's e-graph after the rules, in Graphviz's language.
 pub fn graphviz(cx: &Context, options: &Options, body: &Body) -> Result<String> {
-    let (graph, _) = saturate(cx, options, body, ITERATIONS.default)?;
+    let (graph, _) = saturate(cx, options, body, ITERATIONS.default);
     let mut text = graph.dot().to_string();
     for def in cx.dialects().iter().flat_map(|dialect| dialect.ops).filter(|def| parse::is_rewritable(def)) {
         text = text.replace(&format!("{:?}", Head::Apply(def.kind)), &def.to_string());
@@ -69,7 +48,7 @@ pub fn graphviz(cx: &Context, options: &Options, body: &Body) -> Result<String> 
 }
 
 fn run(pass: &mut PassContext, body: &mut Body, _: Surroundings) -> Result<()> {
-    let (graph, classes) = saturate(pass.cx, pass.options, body, pass.argument(&ITERATIONS))?;
+    let (graph, classes) = saturate(pass.cx, pass.options, body, pass.argument(&ITERATIONS));
     let (entry, visible, dying) = (body.entry(), Default::default(), Values::new());
     let mut extraction =
         Extraction { cx: pass.cx, body, graph: &graph, classes: &classes, visible, dying, replaced: 0 };
@@ -89,12 +68,7 @@ fn is_transparent(body: &Body, op: Op) -> bool {
     parse::is_rewritable(body.def(op)) && body.attrs(op).is_empty() && body.operands(op).iter().all(is_scalar)
 }
 
-fn saturate(
-    cx: &Context,
-    options: &Options,
-    body: &Body,
-    iterations: u32,
-) -> Result<(Graph, SideTable<Value, Option<Id>>)> {
+fn saturate(cx: &Context, options: &Options, body: &Body, iterations: u32) -> (Graph, SideTable<Value, Option<Id>>) {
     let ops = body.walk();
     let known = KnownBits::new(body, &ops);
     let (mut graph, mut classes) =
@@ -111,34 +85,15 @@ fn saturate(
         present.insert(body.kind(op));
     }
 
-    let mut own = Vec::new();
-    for file in &options.rules {
-        own.extend(entries(cx, &file.text, Loc::UNKNOWN)?);
-    }
-    let usable = usable(BUILT_IN.iter().chain(&own), present);
-    let rewrites = usable.iter().flat_map(|entry| entry.rewrites.get_or_init(|| graph::rewrites(&entry.rule)));
-
+    let rewrites = catalog::rewrites(cx, &options.rules, present);
     // The real clock takes up to 80 ms to calibrate, and would make the output depend on the machine's load.
     let runner = quanta::with_clock(&quanta::Clock::mock().0, || {
         let runner = Runner::<Node, Analysis>::new(Analysis::new(options.float)).with_scheduler(SimpleScheduler);
         let runner =
             runner.with_iter_limit(iterations as usize).with_node_limit((graph.total_size() + 50) * MAX_GROWTH);
-        runner.with_egraph(graph).run(rewrites)
+        runner.with_egraph(graph).run(&rewrites)
     });
-    Ok((runner.egraph, classes))
-}
-
-/// The rules whose patterns need only operations that are present, or that another such rule brings in.
-fn usable<'a>(entries: impl Iterator<Item = &'a Entry> + Clone, mut present: FxHashSet<OpKind>) -> Vec<&'a Entry> {
-    let fits = |entry: &Entry, present: &FxHashSet<OpKind>| {
-        entry.rule.pattern.all_operations(&mut |kind| present.contains(&kind))
-    };
-    for entry in entries.clone().filter(|entry| fits(entry, &present)).collect::<Vec<_>>() {
-        if let Term::Apply(def, _) = entry.rule.replacement {
-            present.insert(def.kind);
-        }
-    }
-    entries.filter(|entry| fits(entry, &present)).collect()
+    (runner.egraph, classes)
 }
 
 #[cfg(test)]
@@ -152,9 +107,8 @@ mod tests {
 
     #[test]
     fn every_built_in_rule_holds_on_sample_values() {
-        let faults: Vec<_> =
-            BUILT_IN.iter().filter_map(|entry| check::check(&entry.rule).err()).map(|error| error.message).collect();
-        assert_eq!(faults, Vec::<String>::new());
+        let file = RuleFile { name: "built_in.rules".into(), text: catalog::BUILT_IN.into() };
+        assert_eq!(check_rules(&mut aclspv_dialects::context(), &file), Ok(()));
     }
 
     #[test]

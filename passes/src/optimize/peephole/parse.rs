@@ -120,7 +120,7 @@ impl<'a> Parser<'a> {
         if self.operations > MAX_OPERATIONS {
             return Err(error(loc, format!("a rule has at most {MAX_OPERATIONS} operations")));
         }
-        let full_name = if name.contains('.') { name.to_owned() } else { format!("arith.{name}") };
+        let full_name = if name.contains('.') { name.to_owned() } else { ["arith.", name].concat() };
         match self.cx.find_def(&full_name) {
             Some(def) if is_rewritable(def) => Ok(def),
             Some(def) => Err(error(loc, format!("'{def}' is no pure element-wise operation, so rules cannot name it"))),

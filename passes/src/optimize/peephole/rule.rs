@@ -4,7 +4,7 @@ use crate::analysis::bits::Facts;
 use aclspv_common::Loc;
 use aclspv_common::options::FloatMode;
 use aclspv_dialects::arith;
-use aclspv_ir::{Class, OpDef, OpKind, Type, eval};
+use aclspv_ir::{Class, OpDef, Type, eval};
 use smallvec::SmallVec;
 
 #[derive(Debug)]
@@ -150,11 +150,6 @@ impl Term {
             operands.push(operand);
         }
         is_well_typed(def, &types, ty).then(|| scope.apply(def, &operands, ty))
-    }
-
-    pub fn all_operations(&self, test: &mut impl FnMut(OpKind) -> bool) -> bool {
-        let Term::Apply(def, operands) = self else { return true };
-        test(def.kind) && operands.iter().all(|operand| operand.all_operations(test))
     }
 
     fn own_type(&self, scope: &impl Scope) -> Option<Type> {

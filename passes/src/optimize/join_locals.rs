@@ -1,0 +1,75 @@
+//! Lays `__local` arrays end to end where one pointer may go to either, as in ping-pong buffers.
+//! The pointer is then one index, where it would have been a tag that each access must switch on.
+
+use crate::analysis::address;
+use aclspv_common::diagnostic::Result;
+use aclspv_dialects::{arith, mem, scf};
+use aclspv_ir::{Body, Builder, Module, Name, Op, PassContext, PassDef, Run, Space, Type};
+use indexmap::IndexSet;
+use rustc_hash::FxHashMap;
+
+const LOCAL: Type = Type::pointer(Space::Local);
+
+pub const PASS: PassDef =
+    PassDef::new("join-locals", "Makes one object of the local arrays that a pointer chooses among.", Run::Module(run));
+
+fn run(pass: &mut PassContext, module: &mut Module) -> Result<()> {
+    let mut users = FxHashMap::<Name, usize>::default();
+    if module.items.values().filter(|item| item.def.kind == mem::GLOBAL && item.results == [LOCAL]).count() < 2 {
+        return Ok(());
+    }
+    for item in module.items.values() {
+        let mut named = IndexSet::new();
+        item.for_each_symbol(|name| _ = named.insert(name));
+        named.into_iter().for_each(|name| *users.entry(name.clone()).or_default() += 1);
+    }
+
+    for index in 0..module.items.len() {
+        let mut chosen = chosen_among(&module.items[index].body);
+        // An array that another function uses too, or that the host sizes, stays apart.
+        let is_fixed = |name: &Name| module.items[name].attrs.has("size") && !module.items[name].attrs.has("spec_id");
+        chosen.retain(|name| users[name] == 1 && is_fixed(name));
+        if chosen.len() > 1 {
+            join(pass, module, index, &chosen);
+            pass.count("arrays joined", chosen.len());
+        }
+    }
+    super::dce::erase_unused_items(module);
+    Ok(())
+}
+
+fn symbol(body: &Body, op: Op) -> Option<&Name> {
+    (body.kind(op) == mem::ADDRESS).then(|| body.attrs(op).symbol("symbol"))?
+}
+
+/// The local arrays whose addresses go into a select, or into or out of a construct.
+fn chosen_among(body: &Body) -> IndexSet<Name> {
+    let mut merges = body.walk();
+    merges.retain(|&op| matches!(body.kind(op), arith::SELECT | scf::LOOP | scf::EXIT | scf::CONTINUE));
+    let pointers = merges.iter().flat_map(|&op| body.operands(op)).filter(|&&value| body.ty(value) == LOCAL);
+    pointers.filter_map(|&pointer| symbol(body, body.defining_op(address::base(body, pointer))?)).cloned().collect()
+}
+
+/// The first array grows to hold the others.
+fn join(pass: &mut PassContext, module: &mut Module, function: usize, arrays: &IndexSet<Name>) {
+    let (mut size, mut align, mut starts) = (0_u64, 1, Vec::new());
+    for attrs in arrays.iter().map(|name| &module.items[name].attrs) {
+        let own_align = attrs.int("align").unwrap_or(1).max(1) as u64;
+        let start = size.next_multiple_of(own_align);
+        (size, align) = (start.saturating_add(attrs.int("size").unwrap_or(0) as u64), align.max(own_align));
+        starts.push(start);
+    }
+    let joined = &mut module.items[&arrays[0]].attrs;
+    *joined = joined.clone().with("size", size).with("align", align);
+    joined.remove("type");
+
+    let body = &mut module.items[function].body;
+    for op in body.walk() {
+        if let Some(place @ 1..) = symbol(body, op).and_then(|name| arrays.get_index_of(name)) {
+            let b = &mut Builder::before(pass.cx, body, op);
+            let whole = mem::address(b, arrays[0].clone(), Space::Local);
+            let part = mem::offset_by_bytes(b, whole, starts[place] as i64);
+            body.replace(op, &[part]);
+        }
+    }
+}
