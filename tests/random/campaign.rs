@@ -10,7 +10,7 @@ mod witness;
 use clap::{Parser, ValueEnum};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use witness::{Bench, Finding, Witness};
+use witness::{Bench, Finding, REFERENCE, Witness};
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Programs {
@@ -61,7 +61,7 @@ impl Campaign {
         let mut source = shrink::source(&kernel.marked);
         let finding: Finding = match bench.examine(&source, &kernel, &witnesses) {
             Ok(()) => return Verdict::Clean,
-            Err(finding) if finding.is_too_long() => return Verdict::TooLong,
+            Err(finding) if is_too_long(&finding) => return Verdict::TooLong,
             Err(finding) => finding,
         };
         if !self.no_shrink {
@@ -72,6 +72,10 @@ impl Campaign {
         }
         Verdict::Fault { symptom: finding.to_string(), file_name: format!("kernel-{seed}.cl"), source }
     }
+}
+
+fn is_too_long(finding: &Finding) -> bool {
+    finding.witness == Witness::Aclspv(REFERENCE.into()) && finding.symptom.contains("instructions")
 }
 
 fn try_csmith(seed: u64) -> Verdict {

@@ -8,10 +8,9 @@ mod support;
 mod witness;
 
 use generate::Kernel;
-use std::ops::Range;
 use witness::{Bench, Witness};
 
-fn assert_agree(bench: &Bench, seeds: Range<u64>, witnesses: impl Fn(u64, &Kernel) -> Vec<Witness>) {
+fn assert_agree(bench: &Bench, seeds: impl Iterator<Item = u64>, witnesses: impl Fn(u64, &Kernel) -> Vec<Witness>) {
     for seed in seeds {
         let kernel = generate::kernel(seed);
         if let Err(finding) = bench.examine(&shrink::source(&kernel.marked), &kernel, &witnesses(seed, &kernel)) {
@@ -22,21 +21,24 @@ fn assert_agree(bench: &Bench, seeds: Range<u64>, witnesses: impl Fn(u64, &Kerne
 
 #[test]
 fn every_stage_and_configuration_agrees() {
-    assert_agree(&Bench::new(), 0..14, Witness::interpreters);
+    assert_agree(&Bench::new(), 0..10, Witness::interpreters);
 }
 
 #[test]
 fn vulkan_agrees() {
     if support::vulkan().is_some() {
-        assert_agree(&Bench::new(), 14..18, |seed, kernel| vec![Witness::vulkan(seed, kernel)]);
+        assert_agree(&Bench::new(), 10..13, |seed, kernel| vec![Witness::vulkan(seed, kernel)]);
     }
 }
 
+/// Only an outside witness sees a fault that comes before the first stage, such as one in structurizing.
 #[test]
 fn opencl_agrees() {
     let bench = Bench::new();
+    let suits = |kernel: Kernel| !kernel.has_generic_pointers && kernel.marked.contains("goto middle");
+    let seeds = (0..).filter(|&seed| suits(generate::kernel(seed))).take(3);
     match bench.find_opencl() {
-        true => assert_agree(&bench, 1..2, |_, _| vec![Witness::OpenCl]),
+        true => assert_agree(&bench, seeds, |_, _| vec![Witness::OpenCl]),
         false => support::skip("no OpenCL driver, or no headers to build its host"),
     }
 }

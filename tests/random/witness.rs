@@ -13,7 +13,7 @@ const VALUE_SIZE: u32 = 16;
 
 /// The unoptimised source with every check on, which also vouches that the generator kept its promise.
 /// Its limit keeps loops below the 65,535 rounds at which lavapipe ends them.
-const REFERENCE: &str = "--stage cl --check --max-steps 300000";
+pub const REFERENCE: &str = "--stage cl --check --max-steps 300000";
 
 /// Beside the default. The last needs a kernel that fits it.
 const CONFIGURATIONS: [&str; 7] = [
@@ -56,13 +56,6 @@ pub struct Finding {
     pub witness: Witness,
     /// The first error, without the numbers that shrinking changes.
     pub symptom: String,
-}
-
-impl Finding {
-    /// The kernel is then passed over.
-    pub fn is_too_long(&self) -> bool {
-        self.witness == Witness::Aclspv(REFERENCE.into()) && self.symptom.contains("instructions")
-    }
 }
 
 impl fmt::Display for Finding {

@@ -26,7 +26,7 @@ impl Generator {
 
     pub fn condition(&mut self, depth: u32) -> String {
         let ty = self.integer_type();
-        let text = match self.random.below(12) {
+        let text = match self.random.below(16) {
             0 if depth > 0 => format!("({} && {})", self.condition(depth - 1), self.condition(depth - 1)),
             1 if depth > 0 => format!("({} || {})", self.condition(depth - 1), self.condition(depth - 1)),
             2 if depth > 0 => format!("!{}", self.condition(depth - 1)),
@@ -36,6 +36,7 @@ impl Generator {
                 format!("{}({})", self.random.pick(&["any", "all"]), self.integer(mask, depth))
             }
             5..=7 => format!("({} & {})", self.integer(ty, depth), 1 << self.random.below(4)),
+            12.. => format!("(hash & {})", 1 << self.random.below(8)),
             _ => format!("({} {} {})", self.integer(ty, depth), self.relation(), self.integer(ty, depth)),
         };
         replaceable(&text, if self.random.chance(50) { "1" } else { "0" })

@@ -32,7 +32,7 @@ impl Generator {
         let can_nest = self.budget > 1;
         self.budget = self.budget.saturating_sub(1);
         let label = if self.random.chance(20) { self.label() } else { None };
-        let special = match self.random.below(26) {
+        let special = match self.random.below(30) {
             0..=2 if can_nest => Some(self.branch()),
             3..=5 if can_nest && self.scope.loop_depth < MAX_LOOP_DEPTH => Some(self.repetition()),
             6 if can_nest => Some(self.switch()),
@@ -46,6 +46,8 @@ impl Generator {
                 .loose_access(true, 1)
                 .map(|(lanes, index, start, ty)| format!("vstore{lanes}({}, {index}, {start});", self.value(ty, 2))),
             19 | 20 => self.assignment(true),
+            21 | 22 if can_nest => Some(self.cycle_with_two_entries()),
+            23..=25 => Some(self.vector_arithmetic()),
             _ => self.assignment(false),
         };
         let text = special.unwrap_or_else(|| format!("hash = hash * 31 + {};", self.integer(Ty::UINT, 3)));
@@ -66,6 +68,24 @@ impl Generator {
             _ => "=",
         };
         Some(format!("{text} {operator} {};", self.value(ty, 2)))
+    }
+
+    /// Only vectors compute in 8 and 16 bits, since scalars are promoted.
+    fn vector_arithmetic(&mut self) -> String {
+        let ty = Ty { bits: self.random.pick(&[8, 16]), lanes: 2, ..self.integer_type() };
+        let [left, right] = [(); 2].map(|()| self.integer(ty, 1));
+        let shifted = format!("as_{ty}(as_{}({left}) << (uchar)hash)", ty.with_kind(Kind::Unsigned));
+        let value = self.random.pick(&[shifted, format!("{left} >> {right}"), format!("{left} < {right}")]);
+        format!("{{ {ty} pair = as_{ty}({value}); hash = hash * 31 + pair.x + 7 * pair.y; }}")
+    }
+
+    /// Reads a place, and changes it. Before a loop and inside it, that tempts the optimiser to reuse a stale value.
+    fn update(&mut self) -> Option<String> {
+        let place = self.place(true, 0)?;
+        let read = self.converted(place.clone(), Ty::UINT);
+        let changed =
+            self.converted(Place { text: "hash".into(), ty: Ty::UINT }, Ty { kind: Kind::Signed, bits: 8, ..place.ty });
+        Some(optional(format!("hash = hash * 31 + {read}; {} = convert_{}({changed});\n", place.text, place.ty)))
     }
 
     fn pointer_assignment(&mut self) -> Option<String> {
@@ -120,15 +140,27 @@ impl Generator {
         let rounds = if self.random.chance(50) { (1 + self.random.below(4)).to_string() } else { self.index(5, 1) };
         let could_break = std::mem::replace(&mut self.scope.can_break, true);
         self.scope.loop_depth += 1;
-        let body = self.statements();
+        let update = self.update().filter(|_| self.random.chance(60)).unwrap_or_default();
+        let body = update.clone() + &self.statements();
         self.scope.loop_depth -= 1;
         self.scope.can_break = could_break;
-        match self.random.below(6) {
-            0 => format!("{counter} = 0; do {{\n{body}}} while (++{counter} < {rounds});"),
-            1 => format!("{counter} = 0; while ({counter}++ < {rounds} && {}) {{\n{body}}}", self.condition(1)),
-            2 => format!("for ({counter} = 0;;) {{ if ({counter}++ >= {rounds}) break;\n{body}}}"),
-            _ => format!("for ({counter} = 0; {counter} < {rounds}; {counter}++) {{\n{body}}}"),
-        }
+        update
+            + &match self.random.below(6) {
+                0 => format!("{counter} = 0; do {{\n{body}}} while (++{counter} < {rounds});"),
+                1 => format!("{counter} = 0; while ({counter}++ < {rounds} && {}) {{\n{body}}}", self.condition(1)),
+                2 => format!("for ({counter} = 0;;) {{ if ({counter}++ >= {rounds}) break;\n{body}}}"),
+                _ => format!("for ({counter} = 0; {counter} < {rounds}; {counter}++) {{\n{body}}}"),
+            }
+    }
+
+    fn cycle_with_two_entries(&mut self) -> String {
+        let [top, middle] = ["top", "middle"].map(|prefix| self.name(prefix));
+        let [skips, repeats] = [(); 2].map(|()| self.condition(1));
+        let [first, second] = [(); 2].map(|()| self.statement());
+        format!(
+            "if ({skips}) goto {middle};\n{top}: hash = hash * 3 + 1;\n{first}{middle}:;\n{second}\
+             if ({repeats} && fuel-- > 0) goto {top};"
+        )
     }
 
     fn switch(&mut self) -> String {
