@@ -3,6 +3,7 @@
 use super::tree::{Argument, BinaryOp, Expr, ExprKind, Foreign, Range, Suffix, TypeName, UnaryOp};
 use super::word::Word;
 use super::{Builder, Built, MAX_EXPRESSION_DEPTH, Pair, Rule, children, take};
+use crate::preprocess::TokenKind;
 use aclspv_common::{Diagnostic, Loc};
 use pest::iterators::Pairs;
 
@@ -64,6 +65,9 @@ impl Builder<'_> {
     }
 
     fn operand(&mut self, pair: Pair) -> Built<Expr> {
+        if pair.as_rule() == Rule::atom {
+            return self.primary(pair);
+        }
         let loc = self.loc(&pair);
         let mut parts = pair.into_inner();
         self.deeper(parts.len(), loc, |this| this.prefixed(&mut parts))
@@ -92,8 +96,8 @@ impl Builder<'_> {
     pub(super) fn primary(&mut self, pair: Pair) -> Built<Expr> {
         let token = self.token(&pair);
         let kind = match pair.as_rule() {
-            Rule::name => ExprKind::Name(token.text),
-            Rule::constant => ExprKind::Constant(token),
+            Rule::atom | Rule::name if token.kind == TokenKind::Identifier => ExprKind::Name(token.text),
+            Rule::atom | Rule::constant => ExprKind::Constant(token),
             Rule::string => ExprKind::String(self.tokens[pair.as_span().start()..pair.as_span().end()].to_vec()),
             Rule::parenthesized => ExprKind::Parenthesized(Box::new(self.expression(take(&mut children(pair)))?)),
             Rule::statement_expression => ExprKind::Statements(Box::new(self.block(take(&mut children(pair)))?)),
