@@ -84,18 +84,20 @@ impl Lowering<'_> {
     }
 
     fn stand_for(&mut self, b: &mut Builder, old: Value, new: Value) {
-        self.values[old] = Some(new);
+        if let Some(placeholder) = self.values[old].replace(new) {
+            b.body.replace_uses(placeholder, new);
+        }
         if let Some(name) = self.source.name(old) {
             b.body.set_name(new, name.clone());
         }
     }
 
-    fn value(&self, b: &mut Builder, value: Value) -> Value {
+    fn value(&mut self, b: &mut Builder, value: Value) -> Value {
         let ty = signless(self.source.ty(value));
         match self.source.value_def(value) {
             ValueDef::Constant(bits) => b.constant(ty, bits),
             ValueDef::Undef => b.body.undef(ty),
-            _ => self.values[value].expect("a value is defined before it is used"),
+            _ => *self.values[value].get_or_insert_with(|| placeholder(b.body, ty)),
         }
     }
 
@@ -138,6 +140,14 @@ impl Lowering<'_> {
         source.results(op).iter().zip(lowered).for_each(|(&old, new)| self.stand_for(b, old, new));
         Ok(())
     }
+}
+
+/// Stands for a value until the block that defines it comes, which in IR text may be after its uses.
+fn placeholder(body: &mut Body, ty: Type) -> Value {
+    let (entry, params) = (body.entry(), Values::from(body.params()));
+    let value = body.add_argument(entry, ty);
+    body.set_arguments(entry, &params);
+    value
 }
 
 fn builtin(b: &mut Builder, operands: &[Value], results: &[Type], attrs: &Attrs) -> Result<Values> {
