@@ -202,14 +202,14 @@ pub enum Kind {
     Sequence(Vec<Expr>),
     /// The lanes of these scalars and vectors.
     Vector(Vec<Expr>),
-    /// `reads` says that the value uses [`Kind::Current`].
+    /// The value of a compound assignment has one [`Kind::Current`] in it.
     Assign {
         target: Box<Expr>,
         value: Box<Expr>,
-        reads: bool,
+
         gives_old: bool,
     },
-    /// What the target of the innermost reading assignment holds.
+    /// What the target of the innermost assignment holds.
     Current,
     Call(FunctionId, Vec<Expr>),
     /// The pointer comes first.

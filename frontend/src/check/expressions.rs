@@ -62,10 +62,6 @@ impl Checker<'_> {
         checked
     }
 
-    pub(super) fn deduced_type(&mut self, expr: &tree::Expr) -> Checked<Type> {
-        Ok(self.unevaluated(expr).and_then(|expr| self.load(expr))?.ty)
-    }
-
     pub(super) fn integer_constant(&mut self, expr: &tree::Expr) -> Checked<i128> {
         let value = self.value(expr)?.as_integer();
         value.ok_or_else(|| self.error("not-constant", expr.loc, "this must be an integer constant"))
@@ -244,7 +240,7 @@ impl Checker<'_> {
         selector: &tree::Expr,
         associations: &[(Option<TypeName>, tree::Expr)],
     ) -> Checked<Expr> {
-        let (ty, mut default) = (self.deduced_type(selector)?, None);
+        let (ty, mut default) = (self.unevaluated(selector).and_then(|selector| self.load(selector))?.ty, None);
         for (name, expr) in associations {
             match name.as_ref().map(|name| self.type_name(name)).transpose()? {
                 Some(candidate) if candidate == candidate.ty.into() && self.is_compatible(candidate.ty, ty) => {

@@ -57,6 +57,9 @@ impl Checker<'_> {
         if function.sides.device && !self.context.is_host {
             self.check_restrictions(&function, base, list, &derived);
         }
+        if function.is_kernel {
+            self.check_kernel_declaration(&function, list);
+        }
         let id = self.declare_function(function, body.is_some())?;
         if let Some(body) = body {
             self.define(id, derived.parameters, body);

@@ -1,8 +1,11 @@
 //! The shader's interface: what an entry point may take, storage classes, and specialisation constants.
 
 use super::{Checked, Checker};
-use crate::program::{Expr, FunctionId, Interface, Kind, SpecConstant, Store, VariableId};
-use crate::types::{Length, RecordId, Scalar, Space, Type};
+use crate::preprocess::Symbol;
+use crate::program::{Expr, Function, FunctionId, Interface, Kind, Linkage, SpecConstant, Store, VariableId};
+use crate::syntax::tree::{Parameters, Specifier};
+use crate::types::{Access, Length, RecordId, Scalar, Space, Type};
+use aclspv_common::options::{Addressing, Standard};
 use aclspv_common::{Diagnostic, Loc};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -73,6 +76,25 @@ impl Checker<'_> {
         }
     }
 
+    /// What only the spelling of a kernel's declaration shows.
+    pub(super) fn check_kernel_declaration(&mut self, kernel: &Function, parameters: &Parameters) {
+        if kernel.linkage == Linkage::Internal {
+            self.error("kernel-signature", kernel.loc, "a kernel cannot be 'static'");
+        }
+        let values = parameters.list.iter().filter(|parameter| parameter.declarator.derivations.is_empty());
+        for (loc, specifier) in values.flat_map(|parameter| &parameter.specifiers.list) {
+            if let Specifier::TypedefName(name) = *specifier
+                && let name @ ("size_t" | "ptrdiff_t" | "intptr_t" | "uintptr_t") = &self.symbols[name]
+            {
+                self.error(
+                    "kernel-signature",
+                    *loc,
+                    format!("a kernel cannot take a '{name}', whose size on the host may differ"),
+                );
+            }
+        }
+    }
+
     fn interface_of(&self, id: VariableId) -> Interface {
         self.program[id].interface.as_deref().copied().unwrap_or_default()
     }
@@ -96,7 +118,7 @@ impl Checker<'_> {
         let space = self.program.types.pointee(ty).map(|pointee| pointee.qualifiers.space);
         let is_for_fragments = match (class, ty) {
             (Some(class), _) => !matches!(class, WORKGROUP | STORAGE_BUFFER),
-            (None, Type::Image(image)) => image.access == crate::types::Access::ReadOnly,
+            (None, Type::Image(image)) => image.access == Access::ReadOnly,
             (None, _) => matches!(space, None | Some(Space::Constant)),
         };
         let fault = match ty {
@@ -110,9 +132,14 @@ impl Checker<'_> {
             Type::Pointer(_) if matches!(space, Some(Space::Private | Space::Generic)) => {
                 "a kernel's pointer must point to __global, __constant or __local memory"
             }
-            Type::Record(record)
-                if self.lacks_pointers_as_data() && self.holds_pointer(record, &mut FxHashSet::default()) =>
+            Type::Pointer(id)
+                if self.program.types[id].ty.is_pointer()
+                    && self.is_logical()
+                    && self.options.standard < Standard::Cl2_0 =>
             {
+                "a kernel cannot take a pointer to a pointer, unless addressing is physical"
+            }
+            Type::Record(record) if self.is_logical() && self.holds_pointer(record, &mut FxHashSet::default()) => {
                 "a struct that a kernel takes by value cannot hold pointers"
             }
             _ => return Ok(()),
@@ -120,8 +147,8 @@ impl Checker<'_> {
         self.fail("kernel-signature", loc, fault)
     }
 
-    fn lacks_pointers_as_data(&self) -> bool {
-        self.options.addressing == aclspv_common::options::Addressing::Logical
+    fn is_logical(&self) -> bool {
+        self.options.addressing == Addressing::Logical
     }
 
     fn holds_pointer(&self, record: RecordId, seen: &mut FxHashSet<RecordId>) -> bool {
@@ -195,8 +222,7 @@ impl Checker<'_> {
         stores: &mut Option<Vec<Store>>,
         loc: Loc,
     ) -> Checked<()> {
-        let (object, name) =
-            (self.program[variable].ty, self.program[variable].name.unwrap_or(crate::preprocess::Symbol::EMPTY));
+        let (object, name) = (self.program[variable].ty, self.program[variable].name.unwrap_or(Symbol::EMPTY));
         let first_use = match (object.ty, stores.as_deref()) {
             _ if self.context.is_host => return Ok(()),
             _ if object.qualifiers.space == Space::Constant => {

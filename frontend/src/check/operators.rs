@@ -240,7 +240,7 @@ impl Checker<'_> {
             value = self.binary(op, current, value, loc)?;
         }
         let (target, value) = (Box::new(target), Box::new(self.assignable(value, ty)?));
-        Ok(Expr::new(Kind::Assign { target, value, reads: op.is_some(), gives_old: false }, ty, loc))
+        Ok(Expr::new(Kind::Assign { target, value, gives_old: false }, ty, loc))
     }
 
     /// `++` and `--`.

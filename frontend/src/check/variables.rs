@@ -104,16 +104,8 @@ impl Checker<'_> {
         initializer: Option<&Initializer>,
         out: &mut Vec<Statement>,
     ) -> Checked<()> {
-        if base.is_deduced {
-            let Some(Initializer::Expr(value)) = initializer else {
-                return self.fail(
-                    "invalid-initializer",
-                    name.loc,
-                    "'__auto_type' needs an expression to take its type from",
-                );
-            };
-            derived.ty.ty = self.deduced_type(value)?;
-        }
+        let deduced = base.is_deduced.then(|| self.deducing_initializer(initializer, name.loc)).transpose()?;
+        derived.ty.ty = deduced.as_ref().map_or(derived.ty.ty, |value| value.ty);
         let has_linkage = self.function.id.is_none() || base.storage == Some(Class::Extern);
         let is_static = has_linkage || base.storage == Some(Class::Static);
         derived.ty.qualifiers.space = self.space_of(&derived, is_static, initializer.is_some(), name.loc)?;
@@ -137,7 +129,13 @@ impl Checker<'_> {
                 self.function.definition.is_suspect = true;
                 StatementKind::DeclareVariableLength(id, length)
             }
-            None => StatementKind::Declare(id, self.initialize(id, initializer, derived.attributes.interface.spec_id)?),
+            None => {
+                let stores = match deduced {
+                    Some(value) => Some(vec![Store { offset: 0, bits: None, value }]),
+                    None => initializer.map(|initializer| self.stores_of(id, initializer)).transpose()?,
+                };
+                StatementKind::Declare(id, self.initialize(id, stores, derived.attributes.interface.spec_id)?)
+            }
         };
         self.refer_to_variable(name, id);
         match kind {
@@ -215,25 +213,37 @@ impl Checker<'_> {
         self.report(Diagnostic::error("conflicting-types", name.loc, message).note(earlier, note))
     }
 
+    fn deducing_initializer(&mut self, initializer: Option<&Initializer>, loc: Loc) -> Checked<Expr> {
+        match initializer {
+            Some(Initializer::Expr(value)) => self.value(value),
+            _ => self.fail("invalid-initializer", loc, "'__auto_type' needs an expression to take its type from"),
+        }
+    }
+
     /// Checks the initialiser, which may complete the variable's type.
+    fn stores_of(&mut self, id: VariableId, initializer: &Initializer) -> Checked<Vec<Store>> {
+        let mut ty = self.program[id].ty.ty;
+        let stores = self.initializer(&mut ty, initializer);
+        self.program[id].ty.ty =
+            if stores.is_err() && self.program.types.layout(ty).is_none() { Type::Error } else { ty };
+        stores
+    }
+
+    /// Checks the variable now that its type is final, and gives the stores that it starts with.
     fn initialize(
         &mut self,
         id: VariableId,
-        initializer: Option<&Initializer>,
+        mut stores: Option<Vec<Store>>,
         spec_id: Option<(u32, Loc)>,
     ) -> Checked<Option<Vec<Store>>> {
-        let Variable { ty: Qualified { mut ty, qualifiers }, loc, .. } = self.program[id];
+        let Variable { ty: Qualified { ty, qualifiers }, loc, .. } = self.program[id];
         if matches!(self.program[id].storage, Storage::Extern) {
             return Ok(None);
         }
-        let mut stores = initializer.map(|initializer| self.initializer(&mut ty, initializer)).transpose();
-        self.program[id].ty.ty =
-            if stores.is_err() && self.program.types.layout(ty).is_none() { Type::Error } else { ty };
-        let stores = stores.as_mut().map_err(|reported| *reported)?;
         self.ensure_complete(ty, loc, "a variable").inspect_err(|_| self.program[id].ty.ty = Type::Error)?;
         self.ensure_size(ty, MAX_OBJECT_SIZE, loc)?;
         if let Some((spec_id, loc)) = spec_id {
-            self.specialize(id, spec_id, stores, loc)?;
+            self.specialize(id, spec_id, &mut stores, loc)?;
         }
         if qualifiers.space == Space::Constant && stores.is_none() {
             return self.fail("invalid-initializer", loc, "a __constant variable needs an initialiser");
@@ -249,7 +259,7 @@ impl Checker<'_> {
             _ => {}
         }
         self.function.definition.is_suspect |= self.program.types.holds_function_pointer(ty);
-        Ok(stores.take())
+        Ok(stores)
     }
 
     fn set_data(&mut self, id: VariableId, stores: &[Store]) -> Checked<()> {

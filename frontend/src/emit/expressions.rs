@@ -1,11 +1,13 @@
 //! Expressions, from left to right.
 
+use super::assignments::is_current;
 use super::objects::Address;
 use super::{Source, Writer, ir_result};
 use crate::program::{BinaryOp, Expr, Kind, Storage};
 use crate::types::Type;
 use aclspv_dialects::{cl, func, gpu};
 use aclspv_ir::{self as ir, Attr, Attrs, OpKind, Value, Values};
+use std::slice::from_ref;
 
 /// How deep an operand of `?:`, `&&` or `||` in the library may be, and still be evaluated to save a branch.
 const MAX_SPECULATED_DEPTH: u32 = 4;
@@ -38,9 +40,9 @@ impl<'a> Writer<'_, 'a> {
                 self.op(func::ADDRESS, &[], ty, Attrs::of("callee", callee))
             }
             Kind::Convert(operand) => self.convert(operand, expr),
-            Kind::Reinterpret(operand) => self.apply(cl::REINTERPRET, [&**operand], expr, Attrs::NONE),
-            Kind::Negate(operand) => self.apply(cl::NEG, [&**operand], expr, Attrs::NONE),
-            Kind::Not(operand) => self.apply(cl::NOT, [&**operand], expr, Attrs::NONE),
+            Kind::Reinterpret(operand) => self.apply(cl::REINTERPRET, from_ref(operand), expr, Attrs::NONE),
+            Kind::Negate(operand) => self.apply(cl::NEG, from_ref(operand), expr, Attrs::NONE),
+            Kind::Not(operand) => self.apply(cl::NOT, from_ref(operand), expr, Attrs::NONE),
             Kind::Binary(op, operands) => self.binary(*op, operands, expr),
             Kind::MultiplyAdd(operands) => self.apply(cl::MAD, &**operands, expr, self.float_attrs.clone()),
             Kind::Offset(operands) | Kind::Difference(operands) => {
@@ -49,7 +51,7 @@ impl<'a> Writer<'_, 'a> {
             }
             Kind::Swizzle(vector, picks) => self.apply(
                 cl::SWIZZLE,
-                [&**vector],
+                from_ref(vector),
                 expr,
                 Attrs::of("lanes", picks.iter().map(|&pick| u32::from(pick)).collect::<Attr>()),
             ),
@@ -64,8 +66,8 @@ impl<'a> Writer<'_, 'a> {
                 let last = self.all_but_last(list);
                 self.value(last)
             }
-            Kind::Assign { target, value, reads, gives_old } => self.assign(target, value, *reads, *gives_old, expr),
-            Kind::Current => self.current[self.current.len() - 1],
+            Kind::Assign { target, value, gives_old } => self.assign(target, value, *gives_old, expr),
+            Kind::Current => self.read_target(),
             Kind::Operation(text, operands) => {
                 let operands = self.values(operands, expr);
                 self.call(cl::BUILTIN, &operands, expr.ty, operation_attrs(text))
@@ -122,29 +124,31 @@ impl<'a> Writer<'_, 'a> {
         &list[list.len() - 1]
     }
 
-    /// Evaluates the operands of `user`. A struct is copied, since a callee may change it.
-    fn values(&mut self, operands: impl IntoIterator<Item = &'a Expr>, user: &Expr) -> Values {
+    /// Evaluates the operands of `user`. An assignment's target is read last, since the others may change it.
+    pub(super) fn values(&mut self, operands: &'a [Expr], user: &Expr) -> Values {
+        let late = operands.iter().position(is_current);
         let mut values = Values::new();
-        for operand in operands {
-            values.push(if operand.ty.is_aggregate() {
-                let copy = self.temporary(operand.ty);
-                self.put(copy, operand);
-                copy.pointer
-            } else {
-                self.value(operand)
-            });
+        for (_, operand) in operands.iter().enumerate().filter(|&(index, _)| Some(index) != late) {
+            values.push(self.operand(operand));
+        }
+        if let Some(index) = late {
+            values.insert(index, self.value(&operands[index]));
         }
         self.loc = user.loc;
         values
     }
 
-    fn apply(
-        &mut self,
-        kind: OpKind,
-        operands: impl IntoIterator<Item = &'a Expr>,
-        expr: &Expr,
-        attrs: Attrs,
-    ) -> Value {
+    /// A struct is copied, since a callee may change it.
+    fn operand(&mut self, operand: &'a Expr) -> Value {
+        if !operand.ty.is_aggregate() {
+            return self.value(operand);
+        }
+        let copy = self.temporary(operand.ty);
+        self.put(copy, operand);
+        copy.pointer
+    }
+
+    fn apply(&mut self, kind: OpKind, operands: &'a [Expr], expr: &Expr, attrs: Attrs) -> Value {
         let operands = self.values(operands, expr);
         self.op(kind, &operands, self.ty(expr.ty), attrs)
     }
@@ -173,7 +177,7 @@ impl<'a> Writer<'_, 'a> {
             self.discard(operand);
             return self.body.undef(ir::Type::BOOL);
         }
-        let value = self.values([operand], expr)[0];
+        let value = self.values(from_ref(operand), expr)[0];
         let crosses = operand.ty.is_pointer() != expr.ty.is_pointer() && expr.ty != Type::BOOL;
         let steps = crosses.then_some(Type::Scalar(self.program.types.size_t)).into_iter().chain([expr.ty]);
         steps.fold(value, |value, step| match self.ty(step) {
@@ -228,57 +232,6 @@ impl<'a> Writer<'_, 'a> {
             Kind::Binary(op, operands) => !matches!(op, BinaryOp::Divide | BinaryOp::Remainder) && all(&**operands),
             Kind::MultiplyAdd(operands) | Kind::Conditional(operands) => all(&**operands),
             _ => false,
-        }
-    }
-
-    /// A swizzle is written lane by lane, so that other invocations may write the other lanes.
-    fn assign(&mut self, target: &'a Expr, value: &'a Expr, reads: bool, gives_old: bool, expr: &Expr) -> Value {
-        let lanes = self.target_lanes(target);
-        let old = reads.then(|| self.read_lanes(&lanes, target.ty));
-        self.current.extend(old);
-        let new = self.values([value], expr)[0];
-        if reads {
-            self.current.pop();
-        }
-        for (index, address) in lanes.iter().enumerate().filter_map(|(index, lane)| Some((index as u32, (*lane)?))) {
-            let part = match lanes.len() {
-                1 => new,
-                _ => self.op(
-                    cl::SWIZZLE,
-                    &[new],
-                    self.body.ty(new).scalar(),
-                    Attrs::of("lanes", Attr::from_iter([index])),
-                ),
-            };
-            self.store(address, part);
-        }
-        match (old, lanes[0]) {
-            (Some(old), _) if gives_old => old,
-            // What a bit-field holds may be less than it was given.
-            (_, Some(address @ Address { bits: Some(_), .. })) => self.load(address, target.ty),
-            _ => new,
-        }
-    }
-
-    /// One address, or one for each lane of a swizzle but those in padding.
-    fn target_lanes(&mut self, target: &'a Expr) -> smallvec::SmallVec<[Option<Address>; 1]> {
-        let Kind::Swizzle(vector, picks) = &target.kind else { return [Some(self.address(target))].into() };
-        let (whole, bytes) = (self.address(vector), vector.ty.element().map_or(0, |element| element.bytes()));
-        picks
-            .iter()
-            .map(|&pick| (pick < vector.ty.lanes()).then(|| self.part(whole, u64::from(bytes) * u64::from(pick))))
-            .collect()
-    }
-
-    fn read_lanes(&mut self, lanes: &[Option<Address>], ty: Type) -> Value {
-        let lane_type = if lanes.len() == 1 { ty } else { ty.element().map_or(ty, Type::Scalar) };
-        let read = |lane: &Option<Address>| match *lane {
-            Some(address) => self.load(address, lane_type),
-            None => self.body.constant(self.ty(lane_type), 0),
-        };
-        match &lanes.iter().map(read).collect::<Values>()[..] {
-            [whole] => *whole,
-            values => self.op(cl::VECTOR, values, self.ty(ty), Attrs::NONE),
         }
     }
 }

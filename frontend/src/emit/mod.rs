@@ -1,6 +1,7 @@
 //! Writes the checked program as a module of the `cl` dialect. Nothing here can fail.
 //! An item is written when something names it, so the module holds only what its roots reach.
 
+mod assignments;
 mod control;
 mod expressions;
 mod interface;
@@ -55,8 +56,7 @@ struct Writer<'e, 'a> {
     variables: FxHashMap<VariableId, Value>,
     /// Where a struct is returned.
     result: Option<objects::Address>,
-    /// The old value of each assignment's target, while its new one is computed.
-    current: Vec<Value>,
+    assignments: Vec<assignments::Assignment<'a>>,
     labels: FxHashMap<Label, Block>,
     breaks: Vec<control::Jump>,
     continues: Vec<control::Jump>,
@@ -288,7 +288,7 @@ impl<'e, 'a> Writer<'e, 'a> {
             float_attrs: if definition.is_precise { Attrs::of("precise", ()) } else { Attrs::NONE },
             variables: FxHashMap::default(),
             result: None,
-            current: Vec::new(),
+            assignments: Vec::new(),
             labels: FxHashMap::default(),
             breaks: Vec::new(),
             continues: Vec::new(),
