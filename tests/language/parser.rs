@@ -70,6 +70,6 @@ fn long_lists_cost_no_depth() {
 fn an_unclosed_block_names_its_brace_and_is_still_checked() {
     let faults = analyse("void f(void) {\n  missing = 1;\n", "");
     let codes: Vec<_> = faults.iter().map(|fault| &*fault.code).collect();
-    assert_eq!(codes, ["undeclared-identifier", "syntax"]);
-    assert_eq!(faults[1].notes[0].location.as_ref().map(|place| (place.line, place.column)), Some((1, 14)));
+    assert_eq!(codes, ["syntax", "undeclared-identifier"]);
+    assert_eq!(faults[0].notes[0].location.as_ref().map(|place| (place.line, place.column)), Some((1, 14)));
 }

@@ -8,7 +8,7 @@ use crate::program::{Expr, Kind, VariableId};
 use crate::syntax::tree::{self, Declarator, Derivation, Parameters, TypeName};
 use crate::syntax::{Keyword, MAX_NESTING, Storage};
 use crate::types::{Length, Qualified, Qualifiers, Scalar, Signature, Space, Type, VECTOR_WIDTHS};
-use aclspv_common::{Feature, Loc};
+use aclspv_common::Loc;
 
 /// The size of the largest type, in bytes.
 pub const MAX_TYPE_SIZE: u64 = u32::MAX as u64;
@@ -183,26 +183,6 @@ impl Checker<'_> {
             );
         }
         Ok(())
-    }
-
-    /// Reports, once a function, a scalar type that the profile neither has nor emulates.
-    pub(super) fn ensure_in_profile(&mut self, ty: Type, loc: Loc) {
-        let types = &self.program.types;
-        let scalar = match types.innermost(types.pointee(ty).map_or(ty, |pointee| pointee.ty)) {
-            Type::Scalar(scalar) | Type::Vector(scalar, _) | Type::Atomic(scalar) if scalar.bits() == 64 => scalar,
-            _ => return,
-        };
-        let (feature, name) = if scalar.is_float() { (Feature::Float64, "float64") } else { (Feature::Int64, "int64") };
-        let is_lacking = !self.options.profile.has(feature) && !self.context.is_library && self.is_device_code();
-        if is_lacking && !self.function.lacking.contains(&scalar) {
-            self.function.lacking.push(scalar);
-            let (ty, profile) = (scalar.name(), &self.options.profile.name);
-            self.error(
-                "profile-lacks",
-                loc,
-                format!("'{ty}' needs the feature {name}, which the profile '{profile}' lacks"),
-            );
-        }
     }
 
     fn parameters(&mut self, list: &Parameters) -> Checked<Vec<VariableId>> {

@@ -115,9 +115,9 @@ impl Checker<'_> {
             }
         }
         let outer = std::mem::take(&mut self.function.lacking);
-        self.ensure_in_profile(self.program.types[function.signature].result, function.loc);
+        self.ensure_wholly_in_profile(self.program.types[function.signature].result, function.loc);
         for &parameter in &derived.parameters {
-            self.ensure_in_profile(self.program[parameter].ty.ty, self.program[parameter].loc);
+            self.ensure_wholly_in_profile(self.program[parameter].ty.ty, self.program[parameter].loc);
         }
         self.function.lacking.extend(outer);
     }

@@ -16,6 +16,7 @@ mod intrinsics;
 mod link;
 mod literals;
 mod operators;
+mod profile;
 mod records;
 mod references;
 mod scope;

@@ -108,6 +108,9 @@ impl Checker<'_> {
         derived.ty.ty = deduced.as_ref().map_or(derived.ty.ty, |value| value.ty);
         let has_linkage = self.function.id.is_none() || base.storage == Some(Class::Extern);
         let is_static = has_linkage || base.storage == Some(Class::Static);
+        // A device has no mutable globals, so there a static specialisation constant need not say `const`.
+        derived.ty.qualifiers.is_const |=
+            is_static && derived.attributes.interface.spec_id.is_some() && !self.context.is_host;
         derived.ty.qualifiers.space = self.space_of(&derived, is_static, initializer.is_some(), name.loc)?;
         let is_static = is_static || derived.ty.qualifiers.space != Space::Private;
         let linkage =

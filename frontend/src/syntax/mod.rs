@@ -113,6 +113,7 @@ impl<'a> Parser<'a> {
             self.next += length;
             let external = builder.external(pair, &mut self.linkages).unwrap_or_else(|error| {
                 out.push(error);
+                self.errors += 1;
                 self.struck_out.extend(tokens.iter().take(length).map(|token| token.text));
                 Statement { loc: tokens[0].loc, prefixes: Vec::new(), kind: StatementKind::Empty }
             });

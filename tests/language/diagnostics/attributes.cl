@@ -61,6 +61,7 @@ aclspv_execmodel(4) kernel void fragment(
 #include <aclspv.h>
 enum { COUNT aclspv_specid(1) = 4 }; // warning@14: ignored on an enumerator
 constant int limit aclspv_specid(2) = 4; // warning@20: ignored on a __constant variable
+float gain aclspv_specid(9) = 1.5f;
 struct Row { int cells[4] aclspv_specid(3); }; // error@18: cannot apply to a member
 kernel void k(int n) {
     float4 vector aclspv_specid(4) = 0; // error@19: must be an integer or a float, not 'float4'

@@ -27,7 +27,8 @@ struct E : A { int x; }; // error@10: a struct must be plain old data
 struct S { int class, new; };
 int f(struct S try, int delete) { int throw = try.class, virtual = try.new, typeid = delete; return throw + virtual + typeid; }
 // -----
-// twin: row[n] => row[4]
+// twin: -O2 => --target host
+// flags: -O2
 void f(int n) { int row[n]; } // error@25: variable-length arrays are not allowed in device code
 // -----
 // twin: const char * => constant char *

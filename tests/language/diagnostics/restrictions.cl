@@ -3,6 +3,8 @@
 // twin: restrict(amp) => restrict(cpu)
 double area(float side) restrict(amp); // error@8: 'double' needs the feature float64, which the profile 'vulkan1.3' lacks
 void count(global long *total) restrict(amp); // error@25: 'long' needs the feature int64
+struct Sample { double weights[2]; };
+void add(struct Sample sample) restrict(amp); // error@24: 'double' needs the feature float64
 // -----
 // twin: restrict(amp) => restrict(cpu)
 int sum(int count, ...) restrict(amp); // error@20: a function that runs on the device cannot be variadic

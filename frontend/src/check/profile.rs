@@ -1,0 +1,48 @@
+//! The scalar types that a profile may lack. Narrow ones are emulated, so only those of 64 bits can be missing.
+
+use super::Checker;
+use crate::types::Type;
+use aclspv_common::{Feature, Loc};
+use rustc_hash::FxHashSet;
+
+impl Checker<'_> {
+    /// Reports, once a function, a value's type or a pointer's pointee that the profile lacks.
+    pub(super) fn ensure_in_profile(&mut self, ty: Type, loc: Loc) {
+        let scalar = match self.held_by(ty) {
+            Type::Scalar(scalar) | Type::Vector(scalar, _) | Type::Atomic(scalar) if scalar.bits() == 64 => scalar,
+            _ => return,
+        };
+        let (feature, name) = if scalar.is_float() { (Feature::Float64, "float64") } else { (Feature::Int64, "int64") };
+        let is_lacking = !self.options.profile.has(feature) && !self.context.is_library && self.is_device_code();
+        if is_lacking && !self.function.lacking.contains(&scalar) {
+            self.function.lacking.push(scalar);
+            let (ty, profile) = (scalar.name(), &self.options.profile.name);
+            self.error(
+                "profile-lacks",
+                loc,
+                format!("'{ty}' needs the feature {name}, which the profile '{profile}' lacks"),
+            );
+        }
+    }
+
+    /// The same for a parameter or result, and for all the members of one that is a struct.
+    pub(super) fn ensure_wholly_in_profile(&mut self, ty: Type, loc: Loc) {
+        if self.options.profile.has(Feature::Float64) && self.options.profile.has(Feature::Int64) {
+            return;
+        }
+        let (mut pending, mut seen) = (vec![ty], FxHashSet::default());
+        while let Some(ty) = pending.pop() {
+            match self.program.types.innermost(ty) {
+                Type::Record(id) if seen.insert(id) => {
+                    pending.extend(self.program.types[id].members.iter().map(|member| member.ty.ty))
+                }
+                _ => self.ensure_in_profile(ty, loc),
+            }
+        }
+    }
+
+    fn held_by(&self, ty: Type) -> Type {
+        let types = &self.program.types;
+        types.innermost(types.pointee(ty).map_or(ty, |pointee| pointee.ty))
+    }
+}
