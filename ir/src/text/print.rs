@@ -106,7 +106,7 @@ enum Task {
     Label(Block),
     /// Closes the region before this one, and opens it.
     NextRegion(Op, usize),
-    Close,
+    Close(Region),
 }
 
 struct BodyPrinter<'p, 'a> {
@@ -131,17 +131,14 @@ impl<'p, 'a> BodyPrinter<'p, 'a> {
     fn finish(mut self, head: String, loc: Loc) {
         self.push(head, loc, None);
         if !self.body.is_empty() {
-            self.tasks.push(Task::Close);
+            self.tasks.push(Task::Close(self.body.root()));
             self.open(self.body.root());
         }
         while let Some(task) = self.tasks.pop() {
-            if let Task::Op(op) = task {
-                self.op(op);
-                continue;
-            }
-            self.depth -= 1;
             match task {
+                Task::Op(op) => self.op(op),
                 Task::Label(block) => {
+                    self.depth -= 1;
                     let label = self.block_head(block);
                     self.push(label, Loc::UNKNOWN, None);
                     self.depth += 1;
@@ -149,10 +146,10 @@ impl<'p, 'a> BodyPrinter<'p, 'a> {
                 Task::NextRegion(op, index) => {
                     let is_choice = matches!(self.body.def(op).operands, [class] if *class != Class::Rest);
                     let is_last = index + 1 == self.body.regions(op).len();
-                    self.close(if is_choice && is_last { " else" } else { "" });
+                    self.close(self.body.regions(op)[index - 1], if is_choice && is_last { " else" } else { "" });
                     self.open(self.body.regions(op)[index]);
                 }
-                _ => self.close(""),
+                Task::Close(region) => self.close(region, ""),
             }
         }
     }
@@ -180,8 +177,9 @@ impl<'p, 'a> BodyPrinter<'p, 'a> {
         }
     }
 
-    fn close(&mut self, suffix: &str) {
-        if self.last_line().ends_with(" {}") {
+    fn close(&mut self, region: Region, suffix: &str) {
+        self.depth -= 1;
+        if self.body.blocks(region).is_empty() {
             self.last_line().push_str(suffix);
         } else {
             self.push(format!("}}{suffix}"), Loc::UNKNOWN, None);
@@ -256,8 +254,8 @@ impl<'p, 'a> BodyPrinter<'p, 'a> {
         self.push(text, body.loc(op), Some(op));
 
         self.tasks.extend(body.next(op).map(Task::Op));
-        if let Some(&first) = body.regions(op).first() {
-            self.tasks.push(Task::Close);
+        if let Some((&first, &last)) = body.regions(op).first().zip(body.regions(op).last()) {
+            self.tasks.push(Task::Close(last));
             self.tasks.extend((1..body.regions(op).len()).rev().map(|index| Task::NextRegion(op, index)));
             self.open(first);
         }
