@@ -101,6 +101,6 @@ fn try_run(cx: &Context, module: &Module, launch: &mut Launch, settings: &Settin
 /// A context in which to build operations of the same dialects.
 fn scratch_context(cx: &Context) -> Context {
     let mut scratch = Context::default();
-    cx.dialects().iter().for_each(|&dialect| scratch.register(dialect));
+    cx.all_dialects().for_each(|dialect| scratch.register(dialect));
     scratch
 }
