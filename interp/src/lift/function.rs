@@ -201,6 +201,9 @@ impl<'l, 'm> Function<'l, 'm> {
     }
 
     pub fn global(&mut self, symbol: &Name) -> Result<Values> {
+        if let Some(ty) = self.lifter.null_type(symbol) {
+            return self.filled(ty, Some(0));
+        }
         if let Some(scalars) = self.lifter.constant(symbol)? {
             return Ok(scalars.iter().map(|&(ty, bits)| self.body.constant(ty, bits)).collect());
         }

@@ -45,12 +45,21 @@ impl Lifter<'_> {
         for item in
             module.items.values().filter(|item| spirv::opcode(item.def).is_some_and(|opcode| opcode.is_constant()))
         {
-            let constant = Function::new(self, item.loc).evaluate(item);
-            self.constants.insert(item.name.clone(), constant);
+            // It may be huge, and only ever start a variable.
+            if self.null_type(&item.name).is_none() {
+                let constant = Function::new(self, item.loc).evaluate(item);
+                self.constants.insert(item.name.clone(), constant);
+            }
         }
     }
 
-    /// `None` if the item is no constant.
+    /// The type of an `OpConstantNull`.
+    pub fn null_type(&self, symbol: &Name) -> Option<Type> {
+        let item = self.module.items.get(symbol).filter(|item| item.def.kind == spirv::kind(Opcode::ConstantNull))?;
+        item.results.first().copied()
+    }
+
+    /// `None` if the item is no constant, or a null one.
     pub fn constant(&self, symbol: &Name) -> Result<Option<Constant>> {
         self.constants.get(symbol).cloned().transpose()
     }
@@ -101,11 +110,8 @@ impl Lifter<'_> {
             return Ok(attrs.with("binding", binding).with("set", decorations.int("DescriptorSet").unwrap_or(0)));
         }
         let attrs = attrs.with("size", checked_size(layout.size, item.loc)?);
-        let is_null = |symbol: &Name| {
-            self.module.items.get(symbol).is_some_and(|item| item.def.kind == spirv::kind(Opcode::ConstantNull))
-        };
         let scalars = match spirv::global_operands(item).next() {
-            Some(Operand::Symbol(symbol)) if is_null(&symbol) => Constant::default(),
+            Some(Operand::Symbol(symbol)) if self.null_type(&symbol).is_some() => Constant::default(),
             Some(Operand::Symbol(symbol)) => {
                 self.constant(&symbol)?.ok_or_else(|| unimplemented(item.loc, "a variable that starts as a pointer"))?
             }

@@ -78,15 +78,31 @@ impl Atomic {
         mask: &Mask,
         old: &mut [[E::Word; CHUNK]],
     ) -> bool {
+        // Counting is by far the commonest use, so it has a loop of its own.
+        if self.update == Update::Add {
+            return self.in_turn::<E>(bytes, is_contended, mask, old, |before, value, _| before.wrapping_add(value));
+        }
+        self.in_turn::<E>(bytes, is_contended, mask, old, |before, value, lane| {
+            self.update.apply(self.ty, before, [value, self.operands[1].get::<E::Word>(lane).into()])
+        })
+    }
+
+    /// `change` is given the old value, the first operand and the lane.
+    fn in_turn<E: Element>(
+        &self,
+        bytes: &Bytes,
+        is_contended: bool,
+        mask: &Mask,
+        old: &mut [[E::Word; CHUNK]],
+        change: impl Fn(u64, u64, usize) -> u64,
+    ) -> bool {
         let (mut spares, mut is_inside) = (([0u32; CHUNK], [E::Word::default(); CHUNK]), true);
         for (index, (&word, old)) in mask.words().iter().zip(old).enumerate() {
             let (offsets, values) =
                 (self.pointer.offset.chunk(index, &mut spares.0), self.operands[0].chunk(index, &mut spares.1));
             for lane in ones(word) {
-                let (offset, replacement) =
-                    (offsets[lane] as usize, self.operands[1].get::<E::Word>(index * CHUNK + lane));
-                let change = |before| self.update.apply(self.ty, before, [values[lane].into(), replacement.into()]);
-                let before = bytes.update::<E>(offset, is_contended, change);
+                let change = |before| change(before, values[lane].into(), index * CHUNK + lane);
+                let before = bytes.update::<E>(offsets[lane] as usize, is_contended, change);
                 old[lane] = Word::truncate(before.unwrap_or(0));
                 is_inside &= before.is_some();
             }

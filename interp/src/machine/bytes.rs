@@ -133,11 +133,15 @@ impl<'a> Bytes<'a> {
     #[inline(always)]
     fn layout<E>(&self, offsets: &[u32; CHUNK], skip: u32) -> Layout {
         let (size, first) = (size_of::<E>(), offsets[0]);
-        let steps = (0..CHUNK).map(|lane| offsets[lane] ^ first.wrapping_add((lane * size) as u32));
         let fits = |offset: u32, span: usize| u64::from(offset) + u64::from(skip) + span as u64 <= self.length as u64;
-        if steps.fold(0, |any, step| any | step) == 0 && fits(first, CHUNK * size) {
+        let (mut strays, mut greatest) = (0, 0);
+        for lane in 0..CHUNK {
+            strays |= offsets[lane] ^ first.wrapping_add((lane * size) as u32);
+            greatest = offsets[lane].max(greatest);
+        }
+        if strays == 0 && fits(first, CHUNK * size) {
             Layout::Contiguous
-        } else if fits(offsets.iter().fold(0, |most, &offset| most.max(offset)), size) {
+        } else if fits(greatest, size) {
             Layout::Inside
         } else {
             Layout::Unknown
@@ -161,13 +165,17 @@ impl<'a> Bytes<'a> {
                         Layout::Contiguous => {
                             // SAFETY: `layout` has checked the whole run.
                             let run = unsafe { start.add(offsets[0] as usize).cast::<[E; CHUNK]>().read_unaligned() };
-                            (0..CHUNK).for_each(|lane| out[lane] = Word::truncate(run[lane].into()));
+                            for lane in 0..CHUNK {
+                                out[lane] = Word::truncate(run[lane].into());
+                            }
                         }
-                        Layout::Inside => (0..CHUNK).for_each(|lane| {
-                            // SAFETY: `layout` has checked the greatest offset.
-                            let element = unsafe { start.add(offsets[lane] as usize).cast::<E>().read_unaligned() };
-                            out[lane] = Word::truncate(element.into());
-                        }),
+                        Layout::Inside => {
+                            for lane in 0..CHUNK {
+                                // SAFETY: `layout` has checked the greatest offset.
+                                let element = unsafe { start.add(offsets[lane] as usize).cast::<E>().read_unaligned() };
+                                out[lane] = Word::truncate(element.into());
+                            }
+                        }
                         Layout::Unknown => ones(word).for_each(|lane| {
                             let element = self.read::<E>(offsets[lane].wrapping_add(skip) as usize);
                             is_inside &= element.is_some();
@@ -192,15 +200,19 @@ impl<'a> Bytes<'a> {
                     match if word == u32::MAX { self.layout::<E>(offsets, skip) } else { Layout::Unknown } {
                         Layout::Contiguous => {
                             let mut run = [E::truncate(0); CHUNK];
-                            (0..CHUNK).for_each(|lane| run[lane] = E::truncate(values[lane].into()));
+                            for lane in 0..CHUNK {
+                                run[lane] = E::truncate(values[lane].into());
+                            }
                             // SAFETY: `layout` has checked the whole run.
                             unsafe { start.add(offsets[0] as usize).cast::<[E; CHUNK]>().write_unaligned(run) };
                         }
-                        Layout::Inside => (0..CHUNK).for_each(|lane| {
-                            let element = E::truncate(values[lane].into());
-                            // SAFETY: `layout` has checked the greatest offset.
-                            unsafe { start.add(offsets[lane] as usize).cast::<E>().write_unaligned(element) };
-                        }),
+                        Layout::Inside => {
+                            for lane in 0..CHUNK {
+                                let element = E::truncate(values[lane].into());
+                                // SAFETY: `layout` has checked the greatest offset.
+                                unsafe { start.add(offsets[lane] as usize).cast::<E>().write_unaligned(element) };
+                            }
+                        }
                         Layout::Unknown => ones(word).for_each(|lane| {
                             let offset = offsets[lane].wrapping_add(skip) as usize;
                             is_inside &= self.write::<E>(offset, values[lane].into()).is_some();

@@ -80,7 +80,7 @@ impl Mask {
 #[inline]
 pub fn ones(mut word: u32) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
-        let lane = (word != 0).then(|| word.trailing_zeros() as usize);
+        let lane = (word != 0).then(|| word.trailing_zeros() as usize % CHUNK);
         word &= word.wrapping_sub(1);
         lane
     })

@@ -1,5 +1,8 @@
 //! Runs bytecode on one batch at a time. Each instruction works on all active lanes before the next begins.
 
+// Iterator adapters are not always inlined, and a loop that is left outside `vectorised` loses the vector extensions.
+#![allow(clippy::needless_range_loop)]
+
 mod atomic;
 pub mod batch;
 pub mod bytes;

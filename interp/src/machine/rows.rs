@@ -57,15 +57,32 @@ impl Lanes {
                 || {
                     let mut found = *mask;
                     for (word, chunk) in found.words_mut().iter_mut().zip(u32::row(row)).filter(|pair| *pair.0 != 0) {
-                        *word &= chunk
-                            .iter()
-                            .zip(LANE_BITS)
-                            .fold(0, |word, (&lane, bit)| word | if lane != 0 { bit } else { 0 });
+                        let mut bits = 0;
+                        for lane in 0..CHUNK {
+                            bits |= if chunk[lane] != 0 { LANE_BITS[lane] } else { 0 };
+                        }
+                        *word &= bits;
                     }
                     found
                 },
             ),
         }
+    }
+
+    /// The greatest narrow value in any lane, active or not, and the bits that any has.
+    #[inline]
+    pub fn extent(&self) -> (u32, u32) {
+        let Lanes::Row(row) = self else { return (self.get(0), self.get(0)) };
+        vectorised(
+            #[inline(always)]
+            || {
+                let (mut greatest, mut bits) = (0, 0);
+                for &lane in u32::row(row).as_flattened() {
+                    (greatest, bits) = (lane.max(greatest), bits | lane);
+                }
+                (greatest, bits)
+            },
+        )
     }
 
     /// Each value that the lanes of `mask` hold, with the lanes that hold it.
@@ -103,21 +120,23 @@ impl Rows {
         Rows { chunks: lanes.div_ceil(CHUNK), free: Default::default(), splats: Default::default() }
     }
 
-    #[inline]
+    #[inline(always)]
     fn take(&mut self, is_wide: bool) -> Row {
-        let length = self.chunks << usize::from(is_wide);
-        self.free[usize::from(is_wide)].pop().unwrap_or_else(|| std::iter::repeat_n(Chunk::default(), length).collect())
+        match self.free[usize::from(is_wide)].pop() {
+            Some(row) => row,
+            None => new_row(self.chunks << usize::from(is_wide)),
+        }
     }
 
     /// A new row, with whatever `fill` writes to it.
     #[inline(always)]
     pub fn build<W: Word>(&mut self, fill: impl FnOnce(&mut [[W; CHUNK]])) -> Lanes {
         let mut row = self.take(W::IS_WIDE);
-        fill(W::row_mut(Rc::make_mut(&mut row)));
+        fill(W::row_mut(sole(&mut row)));
         Lanes::Row(row)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn release(&mut self, lanes: Lanes) {
         if let Lanes::Row(row) = lanes
             && Rc::strong_count(&row) == 1
@@ -126,7 +145,7 @@ impl Rows {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn set(&mut self, register: &mut Lanes, value: Lanes) {
         self.release(std::mem::replace(register, value));
     }
@@ -144,7 +163,7 @@ impl Rows {
     }
 
     /// Applies a kernel to operands, each with whether it is wide.
-    #[inline]
+    #[inline(always)]
     pub fn compute(&mut self, kernel: &Kernel, operands: [(&Lanes, bool); 3], is_wide: bool, mask: &Mask) -> Lanes {
         if let [(&Lanes::Same(a), _), (&Lanes::Same(b), _), (&Lanes::Same(c), _)] = operands {
             return Lanes::Same(kernel.one([a, b, c]));
@@ -152,10 +171,16 @@ impl Rows {
         let mut out = self.take(is_wide);
         let [a, b, c] = &mut self.splats;
         let rows = [as_row(operands[0], a), as_row(operands[1], b), as_row(operands[2], c)];
-        if kernel.rows(Rc::make_mut(&mut out), &rows, mask.words()) {
+        if kernel.rows(sole(&mut out), &rows, mask.words()) {
             return Lanes::Row(out);
         }
         self.release(Lanes::Row(out));
+        self.lane_by_lane(kernel, operands, is_wide, mask)
+    }
+
+    /// For a CPU that cannot run the kernels' row loops.
+    #[cold]
+    fn lane_by_lane(&mut self, kernel: &Kernel, operands: [(&Lanes, bool); 3], is_wide: bool, mask: &Mask) -> Lanes {
         self.tabulate(mask, is_wide, false, |lane| {
             kernel.one(operands.map(|(lanes, is_wide)| lanes.bits(lane, is_wide)))
         })
@@ -182,8 +207,18 @@ impl Rows {
             Lanes::Same(bits) => *register = self.build(|row| row.as_flattened_mut().fill(W::truncate(*bits))),
         }
         let Lanes::Row(row) = register else { unreachable!("it has just been given a row") };
-        W::row_mut(Rc::make_mut(row))
+        W::row_mut(sole(row))
     }
+}
+
+#[inline(always)]
+fn sole(row: &mut Row) -> &mut [Chunk] {
+    Rc::get_mut(row).expect("a row that is new or free has one owner")
+}
+
+#[cold]
+fn new_row(length: usize) -> Row {
+    std::iter::repeat_n(Chunk::ZERO, length).collect()
 }
 
 /// What stands for an operand that an operation lacks.
@@ -226,4 +261,21 @@ fn blend<W: Word>(row: &mut [[W; CHUNK]], value: &Lanes, mask: &Mask) {
             }
         },
     );
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cpu_without_vectors_gets_the_same_results() {
+        let (mut rows, all) = (Rows::new(40), Mask::first(40, 40));
+        let (kernel, odd) =
+            (aclspv_ir::eval::binary(|a: u32, b: u64| b - u64::from(a)), all.filter(|lane| lane % 2 == 1));
+        let (ids, base) = (rows.tabulate(&all, false, false, |lane| lane as u64), Lanes::Same(1 << 40));
+        let operands = [(&ids, false), (&base, true), NO_OPERAND];
+        for result in [rows.compute(&kernel, operands, true, &odd), rows.lane_by_lane(&kernel, operands, true, &odd)] {
+            assert!(odd.lanes().all(|lane| result.get::<u64>(lane) == (1 << 40) - lane as u64));
+        }
+    }
 }

@@ -81,7 +81,7 @@ impl<'a> State<'a> {
         self.get(slot).bits(lane, slot.is_wide)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn set(&mut self, slot: Slot, value: Lanes) {
         self.rows.set(&mut self.registers[slot.index as usize], value);
     }

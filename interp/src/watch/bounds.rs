@@ -6,25 +6,12 @@ use crate::code::{ImageAction, Instruction};
 use crate::machine::Machine;
 use crate::machine::mask::Mask;
 use crate::machine::objects::Storage;
-use crate::machine::rows::Lanes;
 use aclspv_common::{Diagnostic, Loc};
-use aclspv_ir::eval::{Word, vectorised};
 
 #[inline]
 pub fn check(machine: &Machine, access: &Access, findings: &mut Findings) {
     // Lanes that are not active count here too, which can only send a correct access the slow way.
-    let (greatest, any_bits) = match access.offset {
-        &Lanes::Same(offset) => (offset as u32, offset as u32),
-        Lanes::Row(row) => vectorised(
-            #[inline(always)]
-            || {
-                u32::row(row)
-                    .as_flattened()
-                    .iter()
-                    .fold((0, 0), |(most, any), &offset| (offset.max(most), any | offset))
-            },
-        ),
-    };
+    let (greatest, any_bits) = access.offset.extent();
     let is_outside = |offset: u32| u64::from(offset) + u64::from(access.size) > access.object.size.into();
     if is_outside(greatest) {
         let lanes = access.lanes.filter(|lane| is_outside(access.offset.get(lane)));

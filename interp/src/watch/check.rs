@@ -83,6 +83,7 @@ impl Watcher for Checker<'_> {
     fn before(&mut self, machine: &Machine, instruction: &Instruction) {
         self.shadow.follow(machine, instruction, &mut self.findings);
         match instruction.action {
+            Action::Compute(..) | Action::Copy | Action::Assign(_) => {}
             Action::Barrier(scope) => {
                 if scope == Scope::Group {
                     self.check_barrier(machine);

@@ -3,6 +3,7 @@
 mod access;
 mod bounds;
 mod check;
+mod history;
 mod profile;
 mod races;
 mod trace;

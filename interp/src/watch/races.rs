@@ -1,83 +1,15 @@
 //! Finds data races in local and global memory. Lock step hides a missing barrier, so the order of execution says
-//! nothing: each word remembers its last write and two reads, with when they came among the barriers.
+//! nothing. What counts is whether a barrier came between two accesses, which a clock tells.
 
 use super::access::{Access, Kind, byte_written};
 use super::check::Findings;
-use crate::code::{Address, Instruction, Scope};
+use super::history::{Clock, Conflict, History, Mark, Order};
+use crate::code::{Instruction, Scope};
 use crate::machine::Machine;
-use crate::machine::mask::MAX_LANES;
 use crate::machine::objects::Storage;
 use aclspv_common::Diagnostic;
 use aclspv_dialects::gpu::{FENCE_GLOBAL, FENCE_LOCAL};
 use aclspv_ir::Space;
-use aclspv_ir::eval::CHUNK;
-
-/// It ticks at each batch, barrier and fence. It is never 0 at an access.
-type Clock = u32;
-
-/// An access, packed from the low end: its lane, whether it is atomic, its site and its clock. 0 is none.
-#[derive(Clone, Copy)]
-struct Mark(u64);
-
-impl Mark {
-    const ATOMIC: u64 = MAX_LANES as u64;
-    const SITE: u32 = MAX_LANES.ilog2() + 1;
-
-    fn new(clock: Clock, site: Address, is_atomic: bool) -> Mark {
-        let site = site.min(u32::MAX >> Mark::SITE) << Mark::SITE;
-        Mark(u64::from(clock) << 32 | u64::from(site) | if is_atomic { Mark::ATOMIC } else { 0 })
-    }
-
-    fn lane(self) -> usize {
-        self.0 as usize % MAX_LANES
-    }
-
-    fn is_atomic(self) -> bool {
-        self.0 & Mark::ATOMIC != 0
-    }
-
-    fn site(self) -> Address {
-        self.0 as u32 >> Mark::SITE
-    }
-
-    fn clock(self) -> Clock {
-        (self.0 >> 32) as Clock
-    }
-}
-
-/// The marks of one object. The vectors are apart, so that pages of marks which are never set take no memory.
-#[derive(Default)]
-struct History {
-    /// A cell is a word until the object is first accessed in smaller pieces, and a byte from then on.
-    is_bytewise: bool,
-    writes: Vec<u64>,
-    reads: Vec<u64>,
-    /// A read that was not ordered after the one in `reads`. A writer cannot be ordered after both by being their lane.
-    other_reads: Vec<u64>,
-}
-
-/// What the barriers so far have ordered, in one kind of memory.
-#[derive(Clone, Default)]
-struct Order {
-    /// Accesses before this are another batch's. It is 0 for local memory, which a batch has to itself.
-    floor: Clock,
-    /// All of this batch's accesses before this are ordered before what comes now.
-    group: Clock,
-    subgroups: [Clock; MAX_LANES / CHUNK],
-}
-
-impl Order {
-    #[inline(always)]
-    fn precedes(&self, mark: Mark, lane: usize) -> bool {
-        let clock = mark.clock();
-        clock == 0
-            || clock >= self.floor
-                && (clock < self.group
-                    || mark.lane() == lane
-                    || mark.lane() / CHUNK == lane / CHUNK
-                        && clock < self.subgroups[lane / CHUNK % (MAX_LANES / CHUNK)])
-    }
-}
 
 /// A fence and then an atomic write publish what came before. That is taken to order it before whatever follows a
 /// later atomic, on any address, so a lock or a counter of finished groups gets no report.
@@ -157,7 +89,6 @@ impl Races {
         let is_atomic = matches!(access.kind, Kind::AtomicRead | Kind::AtomicWrite);
         let mark = Mark::new(self.clock, findings.sites.address(machine), is_atomic);
         let (history, mut conflicts) = (&mut self.histories[access.number as usize], Vec::new());
-        history.prepare(access);
         history.record(access, mark, &self.orders[usize::from(access.object.space != Space::Local)], &mut conflicts);
         conflicts.dedup_by_key(|conflict| (conflict.lane, conflict.earlier.site()));
         for conflict in conflicts {
@@ -209,15 +140,6 @@ impl Races {
     }
 }
 
-/// An earlier access that nothing orders before a lane's.
-struct Conflict {
-    lane: usize,
-    earlier: Mark,
-    /// Of the earlier access.
-    kind: Kind,
-    offset: u32,
-}
-
 impl Conflict {
     /// Whether both write, and the same bytes, so that their order cannot matter.
     fn writes_the_same(&self, machine: &Machine, instruction: &Instruction, access: &Access, now: Mark) -> bool {
@@ -226,7 +148,7 @@ impl Conflict {
         }
         let (other, start) = (self.earlier.lane(), access.offset.get::<u32>(self.lane));
         // A write of this very instruction is not in memory yet.
-        let is_pending = self.earlier.0 == now.0 | other as u64 && access.lanes.contains(other);
+        let is_pending = self.earlier == now.in_lane(other) && access.lanes.contains(other);
         (0..access.size).all(|index| {
             let at = start.wrapping_add(index);
             let theirs =
@@ -237,56 +159,5 @@ impl Conflict {
             };
             before == byte_written(machine, instruction, self.lane, index)
         })
-    }
-}
-
-impl History {
-    fn prepare(&mut self, access: &Access) {
-        let is_in_words = access.size.is_multiple_of(4)
-            && (access.align >= 4 || access.lanes.lanes().all(|lane| access.offset.get::<u32>(lane).is_multiple_of(4)));
-        let splits = !self.is_bytewise && !is_in_words;
-        self.is_bytewise |= splits;
-        for marks in [&mut self.writes, &mut self.reads, &mut self.other_reads] {
-            if marks.is_empty() {
-                *marks = vec![0; access.object.size.div_ceil(if self.is_bytewise { 1 } else { 4 }) as usize];
-            } else if splits {
-                *marks = marks.iter().flat_map(|&mark| [mark; 4]).collect();
-            }
-        }
-    }
-
-    fn record(&mut self, access: &Access, mark: Mark, order: &Order, conflicts: &mut Vec<Conflict>) {
-        let shift = if self.is_bytewise { 0 } else { 2 };
-        // Two lanes stand for all that do the same to one place.
-        let count = if access.offset.same().is_some() && access.kind != Kind::Write { 2 } else { MAX_LANES };
-        access.lanes.lanes().take(count).for_each(|lane| {
-            let (first, mark) = (access.offset.get::<u32>(lane) as usize >> shift, Mark(mark.0 | lane as u64));
-            for cell in first..(first + (access.size as usize >> shift)).min(self.writes.len()) {
-                let mut meet = |earlier: u64, kinds: [Kind; 2]| {
-                    let earlier = Mark(earlier);
-                    let is_ordered = order.precedes(earlier, lane);
-                    if !is_ordered && !(earlier.is_atomic() && mark.is_atomic()) {
-                        let (kind, offset) = (kinds[usize::from(earlier.is_atomic())], (cell << shift) as u32);
-                        conflicts.push(Conflict { lane, earlier, kind, offset });
-                    }
-                    is_ordered
-                };
-                let follows_write = meet(self.writes[cell], [Kind::Write, Kind::AtomicWrite]);
-                if access.kind.writes() {
-                    meet(self.reads[cell], [Kind::Read, Kind::AtomicRead]);
-                    if self.reads[cell] != 0 {
-                        meet(self.other_reads[cell], [Kind::Read, Kind::AtomicRead]);
-                    }
-                    // Of two atomics, the earlier is kept: it is ordered before less.
-                    if follows_write || !mark.is_atomic() {
-                        self.writes[cell] = mark.0;
-                    }
-                } else if order.precedes(Mark(self.reads[cell]), lane) {
-                    self.reads[cell] = mark.0;
-                } else {
-                    self.other_reads[cell] = mark.0;
-                }
-            }
-        });
     }
 }

@@ -72,9 +72,22 @@ impl<'a> Shadow<'a> {
     #[inline]
     pub fn follow(&mut self, machine: &Machine, instruction: &Instruction, findings: &mut Findings) {
         let Instruction { action, inputs, outputs, .. } = instruction;
+        while self.state.depth() > machine.state.depth() && self.state.leave(&machine.program.functions) {}
+        // Nearly all instructions only make defined values of defined ones.
+        let is_plain = match action {
+            Action::Compute(_, kind, _) => !divides(*kind),
+            _ => matches!(action, Action::Copy | Action::Assign(_) | Action::Jump(_) | Action::Branch(_)),
+        };
+        let is_defined = |slot: &Slot| self.state.get(*slot).same() == Some(0);
+        if !(is_plain && inputs.iter().all(is_defined) && outputs.iter().all(is_defined)) {
+            self.follow_closely(machine, instruction, findings);
+        }
+    }
+
+    #[inline(never)]
+    fn follow_closely(&mut self, machine: &Machine, instruction: &Instruction, findings: &mut Findings) {
+        let Instruction { action, inputs, outputs, .. } = instruction;
         let (flow, functions) = (&machine.flow, &machine.program.functions);
-        // A discard leaves calls without returning from them.
-        while self.state.depth() > machine.state.depth() && self.state.leave(functions) {}
         match action {
             Action::Compute(kernel, kind, ty) => self.compute(machine, instruction, (kernel, *kind, *ty), findings),
             Action::Copy => self.copy(inputs, outputs, None),
@@ -162,7 +175,7 @@ impl<'a> Shadow<'a> {
         findings: &Findings,
     ) {
         let (inputs, output, active) = (&instruction.inputs, instruction.outputs[0], &machine.flow.active);
-        let divides = matches!(kind, arith::DIVSI | arith::DIVUI | arith::REMSI | arith::REMUI);
+        let divides = divides(kind);
         let by_zero = divides && machine.state.get(inputs[1]).nonzero(active, inputs[1].is_wide) != *active;
         let origin = match self.first_undefined(inputs, active) {
             Some((origin, _)) => origin,
@@ -324,6 +337,11 @@ impl<'a> Shadow<'a> {
             report(machine, origin, &lanes, role, findings);
         }
     }
+}
+
+#[inline]
+fn divides(kind: OpKind) -> bool {
+    matches!(kind, arith::DIVSI | arith::DIVUI | arith::REMSI | arith::REMUI)
 }
 
 /// The undefined bits of a result, given the operands and theirs.

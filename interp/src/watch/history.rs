@@ -1,0 +1,179 @@
+//! What each word of an object remembers, to find races: its last write, and two reads.
+//! Invariant: a write that races with any earlier read races with one of those two.
+
+use super::access::{Access, Kind};
+use crate::code::Address;
+use crate::machine::mask::{MAX_LANES, ones};
+use aclspv_ir::eval::CHUNK;
+
+/// It ticks at each batch, barrier and fence. It is never 0 at an access.
+pub type Clock = u32;
+
+/// An access, packed from the low end: its lane, whether it is atomic, its site and its clock. 0 is none.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Mark(u64);
+
+impl Mark {
+    const ATOMIC: u64 = MAX_LANES as u64;
+    const SITE: u32 = MAX_LANES.ilog2() + 1;
+
+    pub fn new(clock: Clock, site: Address, is_atomic: bool) -> Mark {
+        let site = site.min(u32::MAX >> Mark::SITE) << Mark::SITE;
+        Mark(u64::from(clock) << 32 | u64::from(site) | if is_atomic { Mark::ATOMIC } else { 0 })
+    }
+
+    pub fn in_lane(self, lane: usize) -> Mark {
+        Mark(self.0 | lane as u64)
+    }
+
+    pub fn lane(self) -> usize {
+        self.0 as usize % MAX_LANES
+    }
+
+    pub fn is_atomic(self) -> bool {
+        self.0 & Mark::ATOMIC != 0
+    }
+
+    pub fn site(self) -> Address {
+        self.0 as u32 >> Mark::SITE
+    }
+
+    pub fn clock(self) -> Clock {
+        (self.0 >> 32) as Clock
+    }
+}
+
+/// What the barriers so far have ordered, in one kind of memory.
+#[derive(Clone, Default)]
+pub struct Order {
+    /// Accesses before this are another batch's. It is 0 for local memory, which a batch has to itself.
+    pub floor: Clock,
+    /// All of this batch's accesses before this are ordered before what comes now.
+    pub group: Clock,
+    pub subgroups: [Clock; MAX_LANES / CHUNK],
+}
+
+impl Order {
+    #[inline(always)]
+    fn precedes(&self, mark: Mark, lane: usize) -> bool {
+        let (clock, subgroup) = (mark.clock(), lane % MAX_LANES / CHUNK);
+        let is_in_subgroup = (mark.lane() / CHUNK == subgroup) & (clock < self.subgroups[subgroup]);
+        (clock == 0) | (clock >= self.floor) & ((clock < self.group) | (mark.lane() == lane) | is_in_subgroup)
+    }
+}
+
+/// An earlier access that nothing orders before a lane's.
+pub struct Conflict {
+    pub lane: usize,
+    pub earlier: Mark,
+    /// Of the earlier access.
+    pub kind: Kind,
+    pub offset: u32,
+}
+
+/// The marks of one object. Each vector is empty until it is needed, and its untouched pages take no memory.
+#[derive(Default)]
+pub struct History {
+    /// A cell is a word until the object is first accessed in smaller pieces, and a byte from then on.
+    is_bytewise: bool,
+    writes: Vec<u64>,
+    reads: Vec<u64>,
+    /// A read that was not ordered after the one in `reads`.
+    other_reads: Vec<u64>,
+}
+
+impl History {
+    /// Remembers an access, and adds the earlier ones that it conflicts with.
+    pub fn record(&mut self, access: &Access, mark: Mark, order: &Order, conflicts: &mut Vec<Conflict>) {
+        self.prepare(access);
+        let shift = if self.is_bytewise { 0 } else { 2 };
+        let History { writes, reads, other_reads, .. } = self;
+        let mut meet = |earlier: u64, lane: usize, cell: usize, kinds: [Kind; 2]| {
+            let earlier = Mark(earlier);
+            let is_ordered = order.precedes(earlier, lane);
+            if !is_ordered & !(earlier.is_atomic() & mark.is_atomic()) {
+                conflicts.push(Conflict {
+                    lane,
+                    earlier,
+                    kind: kinds[usize::from(earlier.is_atomic())],
+                    offset: (cell << shift) as u32,
+                });
+            }
+            is_ordered
+        };
+        if access.kind.writes() {
+            each_cell(
+                access,
+                shift,
+                writes.len(),
+                #[inline(always)]
+                |lane, cell| {
+                    // Of two atomics, the earlier is kept: it is ordered before less.
+                    if meet(writes[cell], lane, cell, WRITES) | !mark.is_atomic() {
+                        writes[cell] = mark.in_lane(lane).0;
+                    }
+                    if reads.get(cell).is_some_and(|&read| read != 0) {
+                        meet(reads[cell], lane, cell, READS);
+                        meet(other_reads[cell], lane, cell, READS);
+                    }
+                },
+            );
+        } else {
+            each_cell(
+                access,
+                shift,
+                writes.len(),
+                #[inline(always)]
+                |lane, cell| {
+                    meet(writes[cell], lane, cell, WRITES);
+                    let kept =
+                        if order.precedes(Mark(reads[cell]), lane) { &mut reads[cell] } else { &mut other_reads[cell] };
+                    *kept = mark.in_lane(lane).0;
+                },
+            );
+        }
+    }
+
+    fn prepare(&mut self, access: &Access) {
+        let is_aligned =
+            || access.align >= 4 || access.lanes.lanes().all(|lane| access.offset.get::<u32>(lane).is_multiple_of(4));
+        let splits = !(self.is_bytewise || access.size.is_multiple_of(4) && is_aligned());
+        self.is_bytewise |= splits;
+        let cells = access.object.size.div_ceil(4) as usize * if self.is_bytewise { 4 } else { 1 };
+        let is_read = !access.kind.writes();
+        for (marks, is_needed) in
+            [(&mut self.writes, true), (&mut self.reads, is_read), (&mut self.other_reads, is_read)]
+        {
+            if marks.is_empty() && is_needed {
+                *marks = vec![0; cells];
+            } else if splits {
+                *marks = marks.iter().flat_map(|&mark| [mark; 4]).collect();
+            }
+        }
+    }
+}
+
+/// What a mark stands for, if it is plain and if it is atomic.
+const WRITES: [Kind; 2] = [Kind::Write, Kind::AtomicWrite];
+const READS: [Kind; 2] = [Kind::Read, Kind::AtomicRead];
+
+/// Calls `visit` with each lane and each of the first `cells` that it touches.
+#[inline(always)]
+fn each_cell(access: &Access, shift: u32, cells: usize, mut visit: impl FnMut(usize, usize)) {
+    // Two lanes stand for all that do the same to one place.
+    let mut left = if access.offset.same().is_some() && access.kind != Kind::Write { 2 } else { MAX_LANES };
+    let (span, mut spare) = (access.size as usize >> shift, [0u32; CHUNK]);
+    for (index, &word) in access.lanes.words().iter().enumerate() {
+        let offsets = access.offset.chunk(index, &mut spare);
+        for lane in ones(word) {
+            let first = offsets[lane] as usize >> shift;
+            for cell in first..cells.min(first + span) {
+                visit(index * CHUNK + lane, cell);
+            }
+            left -= 1;
+            if left == 0 {
+                return;
+            }
+        }
+    }
+}
