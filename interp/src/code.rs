@@ -260,8 +260,10 @@ pub struct Program<'m> {
     /// The givens that change from batch to batch, each with its register.
     pub ids: Vec<(Id, u32)>,
     pub transfers: Vec<u32>,
-    /// The invocations of a work-group share memory or values, so a batch holds one group only.
+    /// The invocations of a work-group share local memory, or meet at barriers.
     pub cooperates: bool,
+    /// They read each other's values, for which a group must start at a batch's first lane.
+    pub has_collectives: bool,
     /// It has the atomics to wait for another group, which therefore must not be in lock step with it.
     pub waits: bool,
 }

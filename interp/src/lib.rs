@@ -87,7 +87,7 @@ fn try_run(cx: &Context, module: &Module, launch: &mut Launch, settings: &Settin
     let binder =
         bind::Binder { module, entry, record, program: &mut program, spec, settings, plan: Default::default() };
     let (plan, write_backs) = binder.bind(launch)?;
-    let batches = Batches::new(grid, program.cooperates || program.waits)?;
+    let batches = Batches::new(grid, schedule::groups_at_once(&program, &plan, grid, settings))?;
     let outcome = schedule::run(machine::Job { program: &program, plan: &plan, batches, settings, sources })?;
 
     write_backs.into_iter().for_each(|(copy, buffer)| copy.copy_to(0, buffer));

@@ -1,11 +1,15 @@
 //! Spreads the batches of a launch over threads.
 //! Invariant: batches are claimed in order, so the fault that is reported is the first, however many threads run.
 
+use crate::bind::Plan;
+use crate::code::Program;
 use crate::machine::{Job, Machine};
 use crate::watch::{self, Watchers};
-use crate::{Outcome, Progress};
+use crate::{Outcome, Progress, Settings};
 use aclspv_common::diagnostic::Result;
+use aclspv_common::launch::Grid;
 use aclspv_common::{Diagnostic, Loc};
+use aclspv_ir::eval::CHUNK;
 use std::panic::resume_unwind;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
@@ -13,6 +17,8 @@ use std::time::{Duration, Instant};
 
 /// The most batches that a thread claims at once. Neighbours tend to share cache lines and pages.
 const MAX_CLAIM: u64 = 64;
+/// The most local memory that the groups of one batch may have together.
+const MAX_SHARED_BYTES: u64 = 1 << 20;
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
 
 /// What one thread has found. Faults come with their batch.
@@ -30,6 +36,16 @@ struct Schedule<'a> {
     next: AtomicU64,
     /// The batches before this are to be run. A fault lowers it.
     end: AtomicU64,
+}
+
+/// The most work-groups that may share a batch.
+pub fn groups_at_once(program: &Program, plan: &Plan, grid: Grid, settings: &Settings) -> u64 {
+    // With several groups no address in local memory is the same in all lanes, which only tiny groups make up for.
+    let keeps_to_itself = program.cooperates && (grid.group_size() > CHUNK as u64 || settings.is_watched());
+    if keeps_to_itself || program.has_collectives || program.waits || plan.printf.is_some() {
+        return 1;
+    }
+    if program.cooperates { MAX_SHARED_BYTES / plan.owned_bytes.max(1) } else { u64::MAX }
 }
 
 pub fn run(job: Job) -> Result<Outcome> {

@@ -79,6 +79,32 @@ fn small_groups_that_share_a_batch_have_their_own_ids() {
 }
 
 #[test]
+fn small_groups_that_share_a_batch_have_their_own_local_memory() {
+    let source = "kernel void k(global int *x, int far) {
+        local int ring[4], total;
+        int lid = get_local_id(0), value = x[get_global_id(0)];
+        total = 0;
+        for (int turn = 0; turn < get_group_id(0) % 4; turn++) {
+            ring[lid] = value;
+            ring[lid + far] = -1;
+            barrier(CLK_LOCAL_MEM_FENCE);
+            value = ring[(lid + 1) % 4];
+            barrier(CLK_LOCAL_MEM_FENCE);
+        }
+        barrier(CLK_LOCAL_MEM_FENCE);
+        atomic_add(&total, value);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        x[get_global_id(0)] = 1000 * total + value;
+    }";
+    let expected: Vec<i32> = (0..300).map(|at| 1000 * (at / 4 * 16 + 6) + at / 4 * 4 + (at + at / 4) % 4).collect();
+    for program in at_each_stage(source) {
+        let mut x: Vec<i32> = (0..300).collect();
+        program.run(Launch::new("k", [300]).local_size([4]).buffer(&mut x).value(&4)).unwrap();
+        assert_eq!(x, expected);
+    }
+}
+
+#[test]
 fn atomics_hold_across_threads() {
     let source = "kernel void k(volatile global uint *cells) {
         atomic_add(cells, get_global_id(0));

@@ -33,7 +33,7 @@ pub struct Plan<'a> {
     pub initialised: Vec<u64>,
     pub printf: Option<Bytes<'a>>,
     /// The bytes of local memory and of the globals that the module defines.
-    owned_bytes: u64,
+    pub owned_bytes: u64,
 }
 
 impl Plan<'_> {

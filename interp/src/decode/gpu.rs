@@ -73,7 +73,8 @@ impl Decoder<'_, '_> {
             gpu::DISCARD => Action::Discard,
             _ => return self.refuse(op),
         };
-        self.program.cooperates |= matches!(action, Action::Barrier(_) | Action::Collective(_));
+        self.program.cooperates |= matches!(action, Action::Barrier(_));
+        self.program.has_collectives |= matches!(action, Action::Collective(_));
         let (inputs, outputs) = (self.all_slots(body.operands(op)), self.define_all(body.results(op))?);
         self.emit(action, &inputs, &outputs);
         Ok(())
@@ -138,7 +139,7 @@ impl Decoder<'_, '_> {
     /// The operations that combine the same component of several invocations.
     fn across(&mut self, op: Op) -> Result<()> {
         let (body, ty) = (self.body, self.body.ty(self.body.operand(op, 0)).scalar());
-        self.program.cooperates = true;
+        self.program.has_collectives = true;
         let lane = self.all_slots(&body.operands(op)[1..]);
         let mut outputs = Slots::new();
         for input in self.slots(body.operand(op, 0)) {

@@ -45,21 +45,31 @@ pub struct Atomic {
     pub is_contended: bool,
 }
 
+/// The places in shared memory that an atomic changes.
+#[derive(Clone, Copy)]
+struct Cells<'a> {
+    bytes: &'a Bytes<'a>,
+    offset: &'a Lanes,
+    is_contended: bool,
+}
+
 impl Atomic {
     /// Gives the old values.
     pub fn run(&self, state: &mut State, mask: &Mask) -> Lanes {
         let (mut old, is_wide) = (ZERO, self.ty.bits() == 64);
+        let part = Part { skip: 0, size: self.ty.size() };
         for (number, lanes) in self.pointer.object.partition(mask, true) {
+            let moved = state.in_own_copy(number, &self.pointer.offset, part);
             let object = state.objects.get(number);
             if let Some(bytes) = object.storage.bytes() {
-                let is_contended = self.is_contended && object.space != Space::Local;
+                let offset = moved.as_ref().unwrap_or(&self.pointer.offset);
+                let cells = Cells { bytes, offset, is_contended: self.is_contended && object.space != Space::Local };
                 state.has_strayed |= !match is_wide {
-                    true => self.on_shared::<u64>(bytes, is_contended, &lanes, state.rows.own(&mut old)),
-                    false => self.on_shared::<u32>(bytes, is_contended, &lanes, state.rows.own(&mut old)),
+                    true => self.on_shared::<u64>(cells, &lanes, state.rows.own(&mut old)),
+                    false => self.on_shared::<u32>(cells, &lanes, state.rows.own(&mut old)),
                 };
                 continue;
             }
-            let part = Part { skip: 0, size: self.ty.size() };
             let before = state.load(&self.pointer, part, &lanes);
             let after = state.rows.tabulate(&lanes, is_wide, false, |lane| {
                 let operands = self.operands.each_ref().map(|operand| operand.bits(lane, is_wide));
@@ -71,18 +81,12 @@ impl Atomic {
         old
     }
 
-    fn on_shared<E: Element>(
-        &self,
-        bytes: &Bytes,
-        is_contended: bool,
-        mask: &Mask,
-        old: &mut [[E::Word; CHUNK]],
-    ) -> bool {
+    fn on_shared<E: Element>(&self, cells: Cells, mask: &Mask, old: &mut [[E::Word; CHUNK]]) -> bool {
         // Counting is by far the commonest use, so it has a loop of its own.
         if self.update == Update::Add {
-            return self.in_turn::<E>(bytes, is_contended, mask, old, |before, value, _| before.wrapping_add(value));
+            return self.in_turn::<E>(cells, mask, old, |before, value, _| before.wrapping_add(value));
         }
-        self.in_turn::<E>(bytes, is_contended, mask, old, |before, value, lane| {
+        self.in_turn::<E>(cells, mask, old, |before, value, lane| {
             self.update.apply(self.ty, before, [value, self.operands[1].get::<E::Word>(lane).into()])
         })
     }
@@ -90,8 +94,7 @@ impl Atomic {
     /// `change` is given the old value, the first operand and the lane.
     fn in_turn<E: Element>(
         &self,
-        bytes: &Bytes,
-        is_contended: bool,
+        cells: Cells,
         mask: &Mask,
         old: &mut [[E::Word; CHUNK]],
         change: impl Fn(u64, u64, usize) -> u64,
@@ -99,10 +102,10 @@ impl Atomic {
         let (mut spares, mut is_inside) = (([0u32; CHUNK], [E::Word::default(); CHUNK]), true);
         for (index, (&word, old)) in mask.words().iter().zip(old).enumerate() {
             let (offsets, values) =
-                (self.pointer.offset.chunk(index, &mut spares.0), self.operands[0].chunk(index, &mut spares.1));
+                (cells.offset.chunk(index, &mut spares.0), self.operands[0].chunk(index, &mut spares.1));
             for lane in ones(word) {
                 let change = |before| change(before, values[lane].into(), index * CHUNK + lane);
-                let before = bytes.update::<E>(offsets[lane] as usize, is_contended, change);
+                let before = cells.bytes.update::<E>(offsets[lane] as usize, cells.is_contended, change);
                 old[lane] = Word::truncate(before.unwrap_or(0));
                 is_inside &= before.is_some();
             }

@@ -1,5 +1,5 @@
 //! How a launch is cut into batches, and the ids of a batch's lanes.
-//! A batch is one work-group, or several small ones whose invocations never look at each other.
+//! A batch is one work-group, or several small ones, each with its own local memory.
 
 use super::mask::{MAX_LANES, Mask};
 use super::rows::{Lanes, Rows};
@@ -20,7 +20,7 @@ pub struct Batches {
 }
 
 impl Batches {
-    pub fn new(grid: Grid, is_one_group_each: bool) -> Result<Batches> {
+    pub fn new(grid: Grid, most_groups: u64) -> Result<Batches> {
         let group_size = grid.group_size();
         if group_size > MAX_LANES as u64 {
             return Err(refusal(format!(
@@ -29,7 +29,7 @@ impl Batches {
         }
         let invocations = grid.global.iter().try_fold(1u64, |product, &size| product.checked_mul(size.into()));
         let groups = invocations.ok_or_else(|| refusal("the launch has 2^64 invocations or more"))? / group_size;
-        let wanted = if is_one_group_each { 1 } else { (WANTED_LANES as u64 / group_size).clamp(1, groups) };
+        let wanted = (WANTED_LANES as u64 / group_size).min(most_groups).clamp(1, groups);
         Ok(Batches { grid, group_size: group_size as usize, groups, groups_each: wanted as usize })
     }
 

@@ -1,11 +1,13 @@
 //! Images: reading, writing and filtering texels. An image has one level of detail.
 
 use super::bytes::Bytes;
-use super::mask::Mask;
+use super::mask::{MAX_LANES, Mask};
 use super::objects::Storage;
+use super::rows::Lanes;
 use super::state::State;
-use crate::code::{ImageAction, Instruction};
+use crate::code::{ImageAction, Instruction, Slot};
 use aclspv_common::launch::{AddressMode, ImageFormat, Sampler};
+use aclspv_ir::eval::CHUNK;
 
 const MAX_TEXEL_SIZE: usize = 16;
 
@@ -21,17 +23,17 @@ pub struct Texture<'a> {
 }
 
 impl Texture<'_> {
+    #[inline]
     fn offset(&self, at: &[u32]) -> Option<usize> {
-        let index = at
-            .iter()
-            .zip(self.size)
-            .try_rfold(0, |index, (&at, size)| (at < size).then(|| index * size as usize + at as usize));
-        Some(index? * self.format.texel_size())
+        let ([width, height, depth], along) = (self.size, |axis: usize| at.get(axis).copied().unwrap_or(0));
+        let (x, y, z) = (along(0), along(1), along(2));
+        let index = || (z as usize * height as usize + y as usize) * width as usize + x as usize;
+        (x < width && y < height && z < depth).then(|| index() * self.format.texel_size())
     }
 
     fn read(&self, at: &[u32]) -> Option<[u32; 4]> {
         let mut texel = [0; MAX_TEXEL_SIZE];
-        self.texels.copy_to(self.offset(at)?, &mut texel[..self.format.texel_size()]);
+        self.texels.copy_to(self.offset(at)?, &mut texel);
         Some(self.format.read(&texel))
     }
 
@@ -109,38 +111,46 @@ impl ImageAction {
         at().zip(image.size).any(|(at, size)| at >= size).then(|| at().map(|at| at as i32).collect())
     }
 
-    /// What one lane gets, or `None` if it names no texel of an image.
-    fn in_lane(self, state: &State, instruction: &Instruction, lane: usize) -> Option<[u32; 4]> {
-        let storage = |index: usize| &state.objects.get(state.bits(instruction.inputs[index], lane)).storage;
-        let Storage::Image(image) = storage(0) else { return None };
-        let numbers: smallvec::SmallVec<[u32; 8]> =
-            instruction.inputs.iter().filter(|slot| !slot.is_wide).map(|&slot| state.bits(slot, lane) as u32).collect();
-        let sampler = || match storage(1) {
-            Storage::Sampler(sampler) => *sampler,
-            _ => Sampler { normalized: true, ..image.sampler },
-        };
+    /// What a lane gets for the numbers among its inputs, or `None` if they name no texel.
+    #[inline]
+    fn on(self, image: &Texture, sampler: Option<Sampler>, numbers: &[u32]) -> Option<[u32; 4]> {
+        let sampler = || sampler.unwrap_or(Sampler { normalized: true, ..image.sampler });
         match self {
-            ImageAction::Read => image.read(&numbers),
+            ImageAction::Read => image.read(numbers),
             ImageAction::Write => {
                 numbers.split_last_chunk().and_then(|(at, &rgba)| image.write(at, rgba)).map(|()| [0; 4])
             }
             ImageAction::Size => Some([image.size[0], image.size[1], image.size[2], 1]),
             ImageAction::Format => Some([image.format.order as u32, image.format.channel as u32, 0, 0]),
-            ImageAction::Sample => Some(image.sample(sampler(), &numbers)),
+            ImageAction::Sample => Some(image.sample(sampler(), numbers)),
             ImageAction::Gather => numbers.split_last().map(|(&channel, at)| image.gather(sampler(), at, channel)),
         }
     }
 
-    /// Gives the lanes that named no texel.
-    pub fn run(self, state: &mut State, instruction: &Instruction, mask: &Mask) -> Mask {
-        let mut texels = vec![[0; 4]; mask.words().len() * aclspv_ir::eval::CHUNK];
-        let strays =
-            mask.filter(|lane| self.in_lane(state, instruction, lane).map(|texel| texels[lane] = texel).is_none());
-        let is_same = instruction.inputs.iter().all(|&slot| state.get(slot).same().is_some());
-        for (channel, &output) in instruction.outputs.iter().enumerate() {
+    /// Gives whether every lane named a texel.
+    pub fn run(self, state: &mut State, Instruction { inputs, outputs, .. }: &Instruction, mask: &Mask) -> bool {
+        let is_same = inputs.iter().all(|&slot| state.get(slot).same().is_some());
+        let (handles, given) = inputs.split_at(inputs.iter().take_while(|slot| slot.is_wide).count());
+        let given: Vec<&Lanes> = given.iter().map(|&slot| state.get(slot)).collect();
+        let (mut texels, mut numbers, mut is_inside) =
+            (vec![[0; 4]; mask.words().len() * CHUNK], vec![0; given.len()], true);
+        mask.lanes().take(if is_same { 1 } else { MAX_LANES }).for_each(|lane| {
+            let storage = |handle: &Slot| &state.objects.get(state.bits(*handle, lane)).storage;
+            for index in 0..given.len() {
+                numbers[index] = given[index].get(lane);
+            }
+            let texel = match (storage(&handles[0]), handles.get(1).map(storage)) {
+                (Storage::Image(image), Some(&Storage::Sampler(sampler))) => self.on(image, Some(sampler), &numbers),
+                (Storage::Image(image), _) => self.on(image, None, &numbers),
+                _ => None,
+            };
+            is_inside &= texel.is_some();
+            texels[lane] = texel.unwrap_or_default();
+        });
+        for (channel, &output) in outputs.iter().enumerate() {
             let row = state.rows.tabulate(mask, false, is_same, |lane| texels[lane][channel % 4].into());
             state.set(output, row);
         }
-        strays
+        is_inside
     }
 }

@@ -68,9 +68,14 @@ impl<'a> Machine<'a> {
     pub fn new(Job { program, plan, batches, settings, sources }: Job<'a>, is_contended: bool) -> Self {
         let mut objects = plan.objects.clone();
         for object in objects.0.iter_mut().filter(|object| object.space == Space::Local) {
-            object.storage = Storage::Shared(Bytes::owned(&[], object.size.next_multiple_of(4) as usize));
+            object.storage =
+                Storage::Shared(Bytes::owned(&[], object.size.next_multiple_of(4) as usize * batches.groups_each));
         }
         let mut state = State::new(objects, program.slot_count, program.functions.len(), batches.lanes());
+        if batches.groups_each > 1 && program.cooperates {
+            let group = |lane| (lane / batches.group_size) as u64;
+            state.groups = Some(state.rows.tabulate(&batches.mask(0), false, false, group));
+        }
         for (given, &slot) in &program.givens {
             state.registers[slot as usize] = match *given {
                 Given::Constant(bits) => Lanes::Same(bits),
@@ -240,7 +245,7 @@ impl<'a> Machine<'a> {
                 outputs.iter().for_each(|&output| state.set(output, old.clone()));
             }
             Action::Collective(collective) => collective.run(state, instruction, &self.batches.grid, active),
-            Action::Image(image) => state.has_strayed |= !image.run(state, instruction, active).is_empty(),
+            Action::Image(image) => state.has_strayed |= !image.run(state, instruction, active),
             _ => self.convert_pointer(instruction),
         }
         if self.state.has_strayed && self.stray.is_none() {

@@ -8,7 +8,7 @@ use super::objects::{Objects, Storage};
 use super::rows::{Lanes, Rows, ZERO};
 use crate::code::{Function, Slot};
 use aclspv_ir::Space;
-use aclspv_ir::eval::Word;
+use aclspv_ir::eval::{CHUNK, Word};
 
 /// Which object each lane points into, and where.
 #[derive(Clone)]
@@ -48,6 +48,8 @@ pub struct State<'a> {
     pub rows: Rows,
     /// Of the private objects.
     pub words: Vec<Lanes>,
+    /// Which copy of local memory each lane has, where there are several.
+    pub groups: Option<Lanes>,
     /// An access has missed its object.
     pub has_strayed: bool,
     frames: Vec<Frame>,
@@ -64,6 +66,7 @@ impl<'a> State<'a> {
             objects,
             rows: Rows::new(lanes),
             words: Vec::new(),
+            groups: None,
             has_strayed: false,
             frames: Vec::new(),
             calls: vec![0; functions],
@@ -167,6 +170,26 @@ impl<'a> State<'a> {
         }
     }
 
+    /// Where a part is in the storage of a local object that has a copy for each group.
+    #[inline]
+    pub fn in_own_copy(&mut self, object: u64, offset: &Lanes, part: Part) -> Option<Lanes> {
+        let groups = self.groups.as_ref()?;
+        let stride =
+            Some(self.objects.get(object)).filter(|object| object.space == Space::Local)?.size.next_multiple_of(4);
+        let (end, mut spares) = ((stride + 1).saturating_sub(part.size), [[0u32; CHUNK]; 2]);
+        Some(self.rows.build(|row: &mut [[u32; CHUNK]]| {
+            for (index, out) in row.iter_mut().enumerate() {
+                let [for_offsets, for_groups] = &mut spares;
+                let (offsets, groups) = (offset.chunk(index, for_offsets), groups.chunk(index, for_groups));
+                for lane in 0..CHUNK {
+                    let start = offsets[lane].wrapping_add(part.skip);
+                    out[lane] =
+                        if start < end { start.wrapping_add(groups[lane].wrapping_mul(stride)) } else { u32::MAX };
+                }
+            }
+        }))
+    }
+
     #[inline]
     pub fn load(&mut self, pointer: &Pointer, part: Part, mask: &Mask) -> Lanes {
         if let Some(object) = pointer.object.same() {
@@ -183,6 +206,8 @@ impl<'a> State<'a> {
 
     #[inline]
     fn load_from(&mut self, object: u64, offset: &Lanes, part: Part, mask: &Mask) -> Lanes {
+        let moved = self.in_own_copy(object, offset, part);
+        let (offset, part) = moved.as_ref().map_or((offset, part), |moved| (moved, Part { skip: 0, ..part }));
         let object = self.objects.get(object);
         let (value, is_inside) = match &object.storage {
             Storage::Shared(bytes) => {
@@ -195,6 +220,7 @@ impl<'a> State<'a> {
             _ => (ZERO, false),
         };
         self.has_strayed |= !is_inside;
+        moved.into_iter().for_each(|row| self.rows.release(row));
         value
     }
 
@@ -212,6 +238,8 @@ impl<'a> State<'a> {
 
     /// `depth` is how many sets of lanes are not in `mask`.
     pub fn store_to(&mut self, object: u64, offset: &Lanes, part: Part, value: &Lanes, mask: &Mask, depth: usize) {
+        let moved = self.in_own_copy(object, offset, part);
+        let (offset, part) = moved.as_ref().map_or((offset, part), |moved| (moved, Part { skip: 0, ..part }));
         let object = self.objects.get(object);
         let is_inside = match &object.storage {
             Storage::Shared(bytes) => {
@@ -224,6 +252,7 @@ impl<'a> State<'a> {
             _ => false,
         };
         self.has_strayed |= !is_inside;
+        moved.into_iter().for_each(|row| self.rows.release(row));
     }
 
     /// Copies `size` bytes, or clears them where there is no source.
