@@ -1,6 +1,6 @@
 //! `aclspv run`: the forms of its arguments, its files and its options.
 
-use crate::support::{Scratch, has_tool};
+use crate::support::{Scratch, has_tool, vulkan};
 
 /// A folder whose `k.cl` has a kernel that takes these parameters and does nothing.
 fn idle(parameters: &str) -> Scratch {
@@ -115,11 +115,29 @@ fn another_compilers_module_runs() {
     if has_tool("glslangValidator") {
         let folder = Scratch::new().with("k.comp", shader);
         folder.run("glslangValidator", "-V k.comp -o k.spv").success();
-        for backend in std::iter::once("interp").chain(crate::support::vulkan().map(|_| "vulkan")) {
+        for backend in std::iter::once("interp").chain(vulkan().map(|_| "vulkan")) {
             let printed =
                 folder.aclspv(&format!("run k.spv --global 2 --arg uint:1,2 --arg uint:5 --backend {backend}"));
             assert!(printed.success().ends_with("uint[2] = 5 10\n"));
         }
+    }
+}
+
+#[test]
+fn auto_turns_to_vulkan_and_says_why() {
+    let shader = "#version 450
+        layout(local_size_x = 1) in;
+        layout(binding = 0) buffer Data { vec4 texels; };
+        layout(binding = 1) uniform sampler2D image;
+        void main() { texels = textureGatherOffsets(image, vec2(0.5), ivec2[](ivec2(0), ivec2(1), ivec2(0), ivec2(1))); }";
+    if has_tool("glslangValidator") && vulkan().is_some() {
+        let folder = Scratch::new().with("k.comp", shader);
+        folder.run("glslangValidator", "-V k.comp -o k.spv").success();
+        let run = "run k.spv --global 1 --arg float:zeros:4 --arg r-float:fill:2x2:7";
+        folder.aclspv(run).assert_failure(1, "unimplemented-opcode");
+        let finished = folder.aclspv(&format!("{run} --backend auto"));
+        assert!(finished.stderr.contains("running on Vulkan") && finished.stderr.contains("gather"), "{finished:#?}");
+        assert!(finished.success().starts_with("texels: float[4] = 7.0 7.0 7.0 7.0\n"));
     }
 }
 
