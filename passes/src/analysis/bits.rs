@@ -134,7 +134,7 @@ impl KnownBits {
 
     /// A counter stops one step past its limit.
     fn bound_counter(&mut self, body: &Body, repeat: Op) -> Option<()> {
-        let Counter { variable, first, step, limit, is_signed, .. } = Counter::of(body, repeat)?;
+        let Counter { variable, first, step, limit, is_signed } = Counter::of(body, repeat)?;
         let (ty, first) = (body.ty(variable), self.of(body, first));
         let ceiling = ty.mask() >> u32::from(is_signed);
         let max = self.of(body, limit).max.min(ceiling).saturating_sub(1).checked_add(step)?.max(first.max);

@@ -10,8 +10,6 @@ pub struct Counter {
     /// It may change from round to round.
     pub limit: Value,
     pub is_signed: bool,
-    /// The `if` on the test. Its second arm never comes back.
-    pub guard: Op,
 }
 
 impl Counter {
@@ -29,13 +27,6 @@ impl Counter {
             return None;
         };
         let step = body.as_constant(step).filter(|_| from == variable)?;
-        Some(Counter {
-            variable,
-            first: body.operand(repeat, index),
-            step,
-            limit,
-            is_signed: kind == arith::SLT,
-            guard,
-        })
+        Some(Counter { variable, first: body.operand(repeat, index), step, limit, is_signed: kind == arith::SLT })
     }
 }

@@ -15,7 +15,6 @@ mod scalarize;
 mod simplify;
 mod sroa;
 mod unroll;
-mod unroll_partly;
 
 use aclspv_ir::PassDef;
 
@@ -31,7 +30,6 @@ pub const PASSES: &[PassDef] = &[
     dce::PASS,
     simplify::PASS,
     unroll::PASS,
-    unroll_partly::PASS,
     gvn::PASS,
     peephole::PASS,
     licm::PASS,

@@ -3,6 +3,7 @@
 
 use super::simplify;
 use crate::analysis::address;
+use crate::analysis::counter::Counter;
 use aclspv_common::diagnostic::Result;
 use aclspv_dialects::{mem, scf};
 use aclspv_ir::{
@@ -19,6 +20,8 @@ const LARGE: PassOption = PassOption {
     doc: "The same for a loop that indexes a private array, or whose source asks for unrolling.",
 };
 
+/// Drivers unroll plain counting loops themselves. They miss those that double or halve, so these may grow more.
+const UNUSUAL_LOOP_FACTOR: usize = 4;
 /// An outer loop's constants can give an inner loop its count, in the next sweep.
 const MAX_SWEEPS: usize = 4;
 /// How many large loops' worth one function may grow by.
@@ -45,7 +48,8 @@ fn run(pass: &mut PassContext, body: &mut Body, around: Surroundings) -> Result<
             let Some(rounds) = count_rounds(body, op, large.min(allowance) / inside.len()) else { continue };
             let is_wanted =
                 body.attrs(op).has("unroll") || inside.iter().any(|&inner| indexes_private_array(body, inner));
-            if is_wanted || rounds * inside.len() <= small {
+            let limit = if Counter::of(body, op).is_some() { small } else { small * UNUSUAL_LOOP_FACTOR };
+            if is_wanted || rounds * inside.len() <= limit {
                 unroll(&mut Builder::before(pass.cx, body, op), op, rounds);
                 allowance = allowance.saturating_sub((rounds + 1) * inside.len());
                 pass.count("loops unrolled", 1);
