@@ -250,7 +250,9 @@ impl<'a> BodyParser<'a> {
             }
             (Some(&value), _) => Ok((loc, Operand::Known(value))),
             (None, Some(ty)) => Ok((loc, Operand::Forward(name, ty))),
-            (None, None) => Err(self.undefined(loc, &name)),
+            (None, None) => {
+                Err(self.undefined(loc, &name).help("if it is defined further down, put its type before it"))
+            }
         }
     }
 
