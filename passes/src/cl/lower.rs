@@ -1,7 +1,7 @@
 //! Lowers `cl` to the signless dialects. Signs move from types into operations.
 //! Each function is built anew, so that operations fold as they arrive and the old ones leave nothing behind.
 
-use super::{conversions, device_rules, objects, work_item};
+use super::{conversions, device_rules, division, objects, work_item};
 use aclspv_common::Diagnostic;
 use aclspv_common::diagnostic::Result;
 use aclspv_dialects::{arith, cl, math, mem, scf, vector};
@@ -19,7 +19,8 @@ fn run(pass: &mut PassContext, module: &mut Module) -> Result<()> {
     for item in module.items.values_mut() {
         item.results.iter_mut().for_each(|ty| *ty = signless(*ty));
         if !item.body.is_empty() {
-            item.body = Lowering::function(pass.cx, &item.body)?;
+            let guards_division = !pass.options.float.unsafe_math && !item.attrs.has("library");
+            item.body = Lowering::function(pass.cx, &item.body, guards_division)?;
         }
     }
     Ok(())
@@ -48,13 +49,15 @@ pub fn signless(ty: Type) -> Type {
 
 struct Lowering<'a> {
     source: &'a Body,
+    guards_division: bool,
     values: SideTable<Value, Option<Value>>,
     blocks: SideTable<Block, Option<Block>>,
 }
 
 impl Lowering<'_> {
-    fn function(cx: &mut Context, source: &Body) -> Result<Body> {
-        let mut lowering = Lowering { source, values: SideTable::default(), blocks: SideTable::default() };
+    fn function(cx: &mut Context, source: &Body, guards_division: bool) -> Result<Body> {
+        let mut lowering =
+            Lowering { source, guards_division, values: SideTable::default(), blocks: SideTable::default() };
         let mut body = Body::with_params(&[]);
         let (root, entry) = (body.root(), body.entry());
         lowering.region(&mut Builder::at_end(cx, &mut body, entry, Default::default()), source.root(), root)?;
@@ -112,6 +115,10 @@ impl Lowering<'_> {
                 Values::new()
             }
             cl::BUILTIN => builtin(b, &operands, &results, source.attrs(op))?,
+            cl::DIV if results[0].is_float() => {
+                let operands = [operands[0], operands[1]];
+                Values::from_elem(division::lower(b, operands, source.attrs(op), self.guards_division), 1)
+            }
             cl::VARIABLE_LENGTH_ARRAY => {
                 return Err(Diagnostic::error(
                     "unsupported",

@@ -2,6 +2,7 @@
 
 mod conversions;
 mod device_rules;
+mod division;
 mod lower;
 mod objects;
 mod work_item;
