@@ -47,7 +47,8 @@ pub(crate) fn check(words: &[u32]) -> Result<()> {
             (Opcode::Label, [label]) => {
                 merges.retain(|merge| merge != label);
                 blocks += 1;
-                within(blocks, "blocks in one function", MAX_BLOCKS)?;
+                within(blocks, "blocks in one function", MAX_BLOCKS)
+                    .map_err(|error| error.help("the limit is the validator's; `compile --no-validate` has none"))?;
             }
             _ => {}
         }

@@ -127,6 +127,16 @@ fn naga_turns_modules_for_the_web_into_wgsl() {
 }
 
 #[test]
+fn a_launch_of_more_groups_than_the_web_takes_is_split() {
+    let source =
+        "kernel void k(global uint *last) { if (get_group_id(0) == get_num_groups(0) - 1) *last = get_global_id(0); }";
+    let Some(vulkan) = support::vulkan() else { return };
+    let (program, mut last) = (vulkan.load(&compile("--target webgpu --workgroup-size 1", source)).unwrap(), [0]);
+    program.run(Launch::new("k", [70_000]).buffer(&mut last)).unwrap();
+    assert_eq!(last, [69_999]);
+}
+
+#[test]
 fn what_the_web_lacks_is_refused_by_name() {
     let refused = |source, line, what| assert_refused("--target webgpu", source, line, &[what]);
     refused("kernel void k(local int *p) { *p = 0; }", 1, "local memory sized at launch");

@@ -51,11 +51,9 @@ pub fn build(module: &Module, reaches: &[Reach], options: &Options) -> Result<Re
     }
     // Kernels may share the functions that print, and so they share the binding.
     ids.share(&mut kernels, reads(&[gpu::PRINTF_BUFFER]), |kernel, []| kernel.printf = Some(printf));
-    if !matches!(options.profile.api, Api::OpenGl4_5 | Api::WebGpu) {
-        let reads_place = reads(&[gpu::GLOBAL_ID, gpu::GROUP_ID, gpu::NUM_GROUPS]);
-        ids.share(&mut kernels, reads_place, |kernel, ids| kernel.group_offset_spec_ids = Some(ids));
-        ids.share(&mut kernels, reads(&[gpu::NUM_GROUPS]), |kernel, ids| kernel.group_count_spec_ids = Some(ids));
-    }
+    let reads_place = reads(&[gpu::GLOBAL_ID, gpu::GROUP_ID, gpu::NUM_GROUPS]);
+    ids.share(&mut kernels, reads_place, |kernel, ids| kernel.group_offset_spec_ids = Some(ids));
+    ids.share(&mut kernels, reads(&[gpu::NUM_GROUPS]), |kernel, ids| kernel.group_count_spec_ids = Some(ids));
     Ok(record)
 }
 
