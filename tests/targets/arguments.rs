@@ -109,12 +109,10 @@ fn one_buffer_may_be_passed_twice_unless_it_is_restricted() {
             "kernel void k(global int *{qualifier} out, global int *{qualifier} in) {{ out[0] = in[0] + 1; out[1] = in[0]; }}"
         )
     };
-    assembly("", &kernel("")).has("%out Aliased").has("%in Aliased").has("%in NonWritable").lacks("Restrict");
-    assembly("", &kernel("restrict"))
-        .has("%out Restrict")
-        .has("%in Restrict")
-        .lacks("Aliased")
-        .lacks("%out NonWritable");
+    assembly("", &kernel("")).has("%out Aliased").has("%in Aliased").lacks("NonWritable").lacks("Restrict");
+    let restricted = assembly("", &kernel("restrict"));
+    restricted.has("%in Restrict").has(" 0 NonWritable").lacks("Aliased");
+    assert_ne!(restricted.all("%in = OpVariable"), restricted.all("%out = OpVariable"));
     on_every_backend("", &kernel(""), |program| {
         let mut data = [5, 0];
         program.run(Launch::new("k", [1]).buffer(&mut data).same_as(0)).unwrap();

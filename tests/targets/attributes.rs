@@ -200,7 +200,14 @@ fn no_block_needs_a_relaxed_layout() {
     for flags in ["--target vulkan1.1", "--target opengl4.5"] {
         // Each block is one array, at offset 0 and with a stride that is its element's alignment.
         let module = assembly(flags, source);
-        assert!(module.all("OpMemberDecorate").iter().all(|member| member.ends_with(" 0 Offset 0")), "{}", module.0);
+        assert!(
+            module
+                .all("OpMemberDecorate")
+                .iter()
+                .all(|member| !member.contains("Offset") || member.ends_with(" 0 Offset 0")),
+            "{}",
+            module.0
+        );
         assert!(module.all("ArrayStride").iter().all(|stride| stride.parse::<u32>().unwrap().is_power_of_two()));
         module.lacks("OpTypeRuntimeArray %v3");
     }

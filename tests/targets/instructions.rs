@@ -40,6 +40,19 @@ fn remainders_and_long_shifts_are_defined() {
 }
 
 #[test]
+fn the_bytes_of_a_short_are_swapped_without_a_right_shift() {
+    for swap in
+        ["x << 8 | x >> 8", "rotate(x, (ushort)8)", "as_ushort(as_uchar2(x).yx)", "x << 8 | (short)x >> 8 & 255"]
+    {
+        let source = format!(
+            "kernel void k(global ushort *io) {{ ushort x = io[get_global_id(0)]; io[get_global_id(0)] = {swap}; }}"
+        );
+        assembly("", &source).lacks("OpShiftRight");
+        assert_maps("", &source, &[0xAABBu16, 0x0FF0], &[0xBBAA, 0xF00F]);
+    }
+}
+
+#[test]
 fn a_shift_count_that_is_in_range_is_not_masked() {
     assembly("", "kernel void k(global uint *p) { p[0] = p[1] << (p[2] >> 27); }").lacks("OpBitwiseAnd");
     assembly("", "kernel void k(global uint *p) { p[0] = p[1] << (p[2] >> 26); }").has("OpBitwiseAnd");
@@ -97,7 +110,7 @@ fn a_barrier_orders_the_memory_that_it_names_and_no_other() {
     assembly("", &exchange("CLK_LOCAL_MEM_FENCE")).has(&format!("OpControlBarrier %uint_2 %uint_2 %uint_{}", 0x6108));
     let older = |flags| assembly("--memory-model glsl450", &exchange(flags));
     older("CLK_LOCAL_MEM_FENCE").has(&format!("OpControlBarrier %uint_2 %uint_2 %uint_{}", 0x108)).lacks("Coherent");
-    older("CLK_GLOBAL_MEM_FENCE").has("%p Coherent").lacks("NonPrivatePointer");
+    older("CLK_GLOBAL_MEM_FENCE").has(" 0 Coherent").lacks("NonPrivatePointer");
 }
 
 #[test]
@@ -110,7 +123,7 @@ fn atomics_are_relaxed_and_volatile_accesses_coherent() {
     module
         .has("Volatile|MakePointerVisible|NonPrivatePointer %uint_5")
         .has("Volatile|MakePointerAvailable|NonPrivatePointer %uint_5");
-    assembly("--memory-model glsl450", source).has("%flag Coherent").lacks("%count Coherent");
+    assert_eq!(assembly("--memory-model glsl450", source).all(" 0 Coherent").len(), 1);
 }
 
 #[test]

@@ -125,6 +125,7 @@ impl Function<'_, '_> {
                 let product = self.emit(opcode, &operands, halves);
                 self.extract(product, 1, ty)
             }
+            arith::SHRUI | arith::SHRSI if self.may_swap_bytes(operands[1]) => self.shift_as_field(kind, &operands),
             arith::CLZ => {
                 let highest = self.extended(Glsl::FindUMsb, &operands, ty, attrs);
                 let last = self.body.constant(ty, 31);
@@ -135,6 +136,27 @@ impl Function<'_, '_> {
             _ if let Some(number) = extended_instruction(kind) => self.extended(number, &operands, ty, attrs),
             _ => return Err(self.unconvertible(op)),
         })
+    }
+
+    /// NVIDIA's driver recognises a swap of a short's two bytes by its shifts, and compiles it to garbage.
+    fn may_swap_bytes(&self, count: Value) -> bool {
+        let has_width = matches!(self.body.ty(count), Type::I16 | Type::I32);
+        self.target.survey.has_shorts && has_width && matches!(self.body.as_constant(count), None | Some(8))
+    }
+
+    /// A right shift as the extraction of a bit field, which Vulkan has only for words.
+    fn shift_as_field(&mut self, kind: OpKind, operands: &[Value]) -> Value {
+        let (widen, extract) = match kind {
+            arith::SHRSI => (Opcode::SConvert, Opcode::BitFieldSExtract),
+            _ => (Opcode::UConvert, Opcode::BitFieldUExtract),
+        };
+        let ty = self.body.ty(operands[0]);
+        let mut as_word = |value| if ty == Type::I32 { value } else { self.emit(widen, &[value], Type::I32) };
+        let (base, offset) = (as_word(operands[0]), as_word(operands[1]));
+        let width = self.word(ty.bits());
+        let count = self.emit(Opcode::ISub, &[width, offset], Type::I32);
+        let field = self.emit(extract, &[base, offset, count], Type::I32);
+        if ty == Type::I32 { field } else { self.emit(Opcode::UConvert, &[field], ty) }
     }
 
     fn extended(&mut self, number: Glsl, operands: &[Value], ty: Type, mut attrs: Attrs) -> Value {

@@ -33,6 +33,7 @@ impl Target<'_> {
         let shares_size = self.declare_shared_size(&record)?;
         let entries = record.kernels.iter_mut().map(|kernel| self.entry_point(kernel, shares_size));
         let mut entries: Vec<EntryPoint> = entries.collect::<Result<_>>()?;
+        self.retype_references();
         if entries.is_empty() {
             entries.push(self.empty_entry_point());
         }
@@ -139,15 +140,41 @@ impl Target<'_> {
             let may_change = if stands_alone(name) { buffer.is_written } else { is_shared_written };
             let is_aliased = may_change && (buffer.views.len() > 1 || !stands_alone(name) && shared.len() > 1);
             let is_coherent = buffer.is_volatile || may_change && orders_buffers;
+            // NVIDIA reads a `NonWritable` buffer through a cache that stores do not reach, even if it is `Aliased`.
+            // WebGPU lets no buffer that is written overlap another.
             let is_web = self.needs.is_web();
-            let marks = [
-                ("NonWritable", !buffer.is_written && !buffer.is_volatile),
-                ("Aliased", is_aliased && !is_web),
-                ("Restrict", !is_aliased && !buffer.is_volatile && !is_web),
-                ("Coherent", is_coherent && !self.needs.has_vulkan_memory_model()),
-            ];
+            let is_fixed = !buffer.is_volatile && !if is_web { buffer.is_written } else { may_change };
             for view in buffer.views.clone() {
-                marks.iter().filter(|mark| mark.1).for_each(|mark| self.decorate(&view, mark.0, ()));
+                if is_fixed {
+                    self.decorate_member(&view, "NonWritable");
+                } else if is_coherent && !self.needs.has_vulkan_memory_model() {
+                    self.decorate_member(&view, "Coherent");
+                }
+                if !is_web && (is_fixed || is_aliased) {
+                    self.decorate(&view, if is_fixed { "Restrict" } else { "Aliased" }, ());
+                }
+            }
+        }
+    }
+
+    /// Gives a buffer's variable a block type with this decoration. NVIDIA would take one on the variable to hold for
+    /// all variables of that type.
+    fn decorate_member(&mut self, variable: &Name, decoration: &'static str) {
+        if let Some((class, block)) = Shape::pointer(self.cx, self.module.items[variable].results[0])
+            && let Some(Shape::Struct { mut members, decorations }) = Shape::of(self.cx, block)
+        {
+            members[0].decorations.set(decoration, ());
+            let block = Shape::Struct { members, decorations }.intern(self.cx);
+            self.module.items[variable].results[0] = self.pointer_to(class, block);
+        }
+    }
+
+    /// Brings the functions up to date with the types of the variables that they name.
+    fn retype_references(&mut self) {
+        for (function, uses) in &self.uses {
+            for (global, &value) in &uses.globals {
+                let ty = self.module.items[global].results[0];
+                self.module.items[function].body.set_type(value, ty);
             }
         }
     }

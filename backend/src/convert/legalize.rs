@@ -21,6 +21,8 @@ pub struct Survey {
     pub ordered: u64,
     /// For each image, a type that its channels are read or written as.
     pub channels: FxHashMap<Name, Type>,
+    /// Whether it makes any 16-bit integer, other than by loading it.
+    pub has_shorts: bool,
 }
 
 pub fn legalize(cx: &mut Context, options: &Options, body: &mut Body, survey: &mut Survey) {
@@ -33,6 +35,8 @@ pub fn legalize(cx: &mut Context, options: &Options, body: &mut Body, survey: &m
         } else if let Some((image, channel)) = image::channel_of(body, op) {
             survey.channels.entry(image.clone()).or_insert(channel);
         }
+        let gives_short = body.results(op).iter().any(|&result| body.ty(result).scalar() == Type::I16);
+        survey.has_shorts |= gives_short && body.is(op, Traits::PURE);
         let previous = body.previous(op);
         let Some(value) = rewrite(&mut Builder::before(cx, body, op), op, is_web) else { continue };
         let mut built = body.previous(op);
