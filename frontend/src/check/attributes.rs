@@ -11,12 +11,12 @@ const MAX_ALIGNMENT: i128 = 1 << 16;
 const DEFAULT_ALIGNMENT: u32 = 16;
 const NO_SPEC_ID: u32 = u32::MAX;
 
-const UNDERSTOOD: &str = "aligned always_inline annotate ext_vector_type noinline opencl_unroll_hint overloadable packed \
-    reqd_work_group_size vector_size";
+const UNDERSTOOD: &str = "aligned always_inline annotate ext_vector_type noinline opencl_unroll_hint overloadable \
+    packed reqd_work_group_size vector_size";
 /// Hints and promises, which a compiler may ignore.
-const IGNORED: &str = "cold const convergent deprecated endian fallthrough flatten format hot intel_reqd_sub_group_size \
-    leaf malloc may_alias maybe_unused nodebug noduplicate nonnull noreturn nosvm nothrow optnone pure returns_nonnull \
-    unused used vec_type_hint visibility warn_unused_result weak work_group_size_hint";
+const IGNORED: &str = "cold const convergent deprecated endian fallthrough flatten format hot \
+    intel_reqd_sub_group_size leaf malloc may_alias maybe_unused nodebug noduplicate nonnull noreturn nosvm nothrow \
+    optnone pure returns_nonnull unused used vec_type_hint visibility warn_unused_result weak work_group_size_hint";
 const ANNOTATIONS: [(&str, usize); 9] = [
     ("aclspv_builtin", 1),
     ("aclspv_execmodel", 1),

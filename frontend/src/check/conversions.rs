@@ -190,7 +190,7 @@ impl Checker<'_> {
         Ok(value.converted(to))
     }
 
-    /// Moves a string literal to where a pointer of type `to` can reach it. The device rules then say if it may be there.
+    /// Moves a string literal to where a pointer of type `to` can reach it. The device rules judge that later.
     pub(super) fn placed_string(&mut self, value: Expr, to: Type) -> Expr {
         let literal = match &value.kind {
             Kind::Convert(inner) if value.ty.is_pointer() => inner,

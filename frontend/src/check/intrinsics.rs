@@ -10,8 +10,8 @@ use crate::syntax::tree::{self, Argument, ExprKind, Name, Suffix};
 use crate::types::{Scalar, Space, Type, VECTOR_WIDTHS};
 use aclspv_common::Loc;
 
-const INTRINSICS: &str = "assume astype choose_expr constant_p convertvector expect huge_val huge_valf inf inff nan nanf \
-    offsetof op shufflevector trap types_compatible_p unreachable va_arg va_copy va_end va_start";
+const INTRINSICS: &str = "assume astype choose_expr constant_p convertvector expect huge_val huge_valf inf inff nan \
+    nanf offsetof op shufflevector trap types_compatible_p unreachable va_arg va_copy va_end va_start";
 const SPACE_CASTS: [(&str, Space); 3] =
     [("to_global", Space::Global), ("to_local", Space::Local), ("to_private", Space::Private)];
 

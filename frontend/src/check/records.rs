@@ -12,6 +12,10 @@ use crate::types::{Length, MemberRequest, Qualified, RecordId, Scalar, Space, Ty
 use aclspv_common::{Diagnostic, Loc};
 use rustc_hash::FxHashMap;
 
+fn is_untagged_record(specifier: &Specifier) -> bool {
+    matches!(specifier, Specifier::Record { tagged, .. } if tagged.tag.is_none())
+}
+
 impl Checker<'_> {
     pub(super) fn record(
         &mut self,
@@ -66,9 +70,9 @@ impl Checker<'_> {
             tree::Member::Fields(specifiers, fields) => (specifiers, fields),
         };
         let base = self.specifiers(specifiers, false);
-        let is_untagged = |(_, specifier): &(Loc, Specifier)| matches!(specifier, Specifier::Record { tagged, .. } if tagged.tag.is_none());
         let anonymous = (Declarator { loc: specifiers.loc, ..Declarator::default() }, None);
-        let is_anonymous = fields.is_empty() && specifiers.list.iter().any(is_untagged);
+        let is_anonymous =
+            fields.is_empty() && specifiers.list.iter().any(|(_, specifier)| is_untagged_record(specifier));
         for (declarator, width) in fields.iter().chain(is_anonymous.then_some(&anonymous)) {
             let Declarator { name, loc, .. } = *declarator;
             let broken = MemberRequest { name, loc, ty: Type::Error.into(), align: 1, is_packed, width: None };

@@ -269,7 +269,7 @@ fn sections(switch: &Switch) -> Vec<Section<'_>> {
     let label_of =
         |statement: &Statement| if let StatementKind::Case(label) = statement.kind { Some(label) } else { None };
     let runs = switch.body.chunk_by(|earlier, later| label_of(earlier).is_some() || label_of(later).is_none());
-    let sections = runs.map(|run| {
+    let sections = runs.filter(|run| label_of(&run[0]).is_some()).map(|run| {
         let labels: Vec<_> = run.iter().map_while(label_of).collect();
         Section {
             values: labels.iter().filter_map(|label| values.remove(label)).flatten().collect(),
@@ -277,5 +277,5 @@ fn sections(switch: &Switch) -> Vec<Section<'_>> {
             statements: &run[labels.len()..],
         }
     });
-    sections.filter(|section| section.is_default || !section.values.is_empty()).collect()
+    sections.collect()
 }

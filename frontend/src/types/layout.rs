@@ -70,7 +70,7 @@ impl Types {
         }
     }
 
-    /// The bytes of an aggregate that may hold nothing, unless it has more than `most` parts. A union is all such bytes.
+    /// The bytes of an aggregate that may hold nothing, a union's among them. Absent past `most` parts.
     pub fn padding(&self, ty: Type, most: usize) -> Option<Vec<Range<u64>>> {
         let (mut pending, mut gaps, mut end) = (vec![(ty, 0)], Vec::new(), 0);
         for _ in 0..most {

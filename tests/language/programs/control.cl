@@ -8,6 +8,7 @@ int sections(int n) {
     case 1: trail = 1;
     default: late = 2; trail = 10 * trail + late;
     case 2: case 3: late = 3; trail = 10 * trail + late; if (n == 3) break;
+    case 9 ... 8: trail += 1;
     case 4: trail = 10 * trail + 4; break;
     case 5 ... 7: return -1;
     case -1: trail = 9;
@@ -35,7 +36,7 @@ int long_ladder(int x) { return FOUR(0) FOUR(4) FOUR(8) FOUR(12) FOUR(16) -1; }
 int bumped(int *counter) { return ++*counter; }
 
 int test(int zero) {
-    CHECK(sections(zero + 1) == 1234 && sections(zero) == 234 && sections(zero + 2) == 34 && sections(zero + 3) == 3);
+    CHECK(sections(zero + 1) == 1244 && sections(zero) == 244 && sections(zero + 2) == 44 && sections(zero + 3) == 3);
     CHECK(sections(zero + 4) == 4 && sections(zero + 6) == -1 && sections(zero - 1) == 9);
     CHECK(into_a_loop(zero) == 56 && into_a_loop(zero + 1) == 11);
     CHECK(long_ladder(zero + 18) == 36 && long_ladder(zero + 20) == -1);
