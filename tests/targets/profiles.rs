@@ -137,6 +137,12 @@ fn a_launch_of_more_groups_than_the_web_takes_is_split() {
 }
 
 #[test]
+fn on_the_web_a_buffer_that_is_only_read_says_so() {
+    let source = "kernel void k(global int *out, global int *in) { *out = *in; }";
+    assembly("--target webgpu", source).has("%in NonWritable").lacks("%out NonWritable");
+}
+
+#[test]
 fn what_the_web_lacks_is_refused_by_name() {
     let refused = |source, line, what| assert_refused("--target webgpu", source, line, &[what]);
     refused("kernel void k(local int *p) { *p = 0; }", 1, "local memory sized at launch");

@@ -150,8 +150,12 @@ impl Target<'_> {
                 } else if is_coherent && !self.needs.has_vulkan_memory_model() {
                     self.decorate_member(&view, "Coherent");
                 }
-                if !is_web && (is_fixed || is_aliased) {
-                    self.decorate(&view, if is_fixed { "Restrict" } else { "Aliased" }, ());
+                match (is_fixed, is_web) {
+                    // naga looks for it on the variable.
+                    (true, true) => self.decorate(&view, "NonWritable", ()),
+                    (true, false) => self.decorate(&view, "Restrict", ()),
+                    (false, false) if is_aliased => self.decorate(&view, "Aliased", ()),
+                    _ => {}
                 }
             }
         }
