@@ -56,7 +56,9 @@ impl Campaign {
         let is_due = |every: u64| seed.checked_rem(every) == Some(0);
         let mut witnesses = Witness::interpreters(seed, &kernel);
         witnesses.extend(is_due(self.vulkan_every).then(|| Witness::vulkan(seed, &kernel)));
-        witnesses.extend((is_due(self.opencl_every) && !kernel.has_generic_pointers).then_some(Witness::OpenCl));
+        // PoCL crashes or hangs on most kernels that have both barriers and a `goto`.
+        let suits_opencl = !kernel.has_generic_pointers && !kernel.marked.contains("goto");
+        witnesses.extend((is_due(self.opencl_every) && suits_opencl).then_some(Witness::OpenCl));
 
         let mut source = shrink::source(&kernel.marked);
         let finding: Finding = match bench.examine(&source, &kernel, &witnesses) {

@@ -31,14 +31,12 @@ fn vulkan_agrees() {
     }
 }
 
-/// Only an outside witness sees a fault that comes before the first stage, such as one in structurizing.
+/// Only an outside witness sees a fault of the front end.
 #[test]
 fn opencl_agrees() {
     let bench = Bench::new();
-    let suits = |kernel: Kernel| !kernel.has_generic_pointers && kernel.marked.contains("goto middle");
-    let seeds = (0..).filter(|&seed| suits(generate::kernel(seed))).take(3);
     match bench.find_opencl() {
-        true => assert_agree(&bench, seeds, |_, _| vec![Witness::OpenCl]),
+        true => assert_agree(&bench, [14, 16].into_iter(), |_, _| vec![Witness::OpenCl]),
         false => support::skip("no OpenCL driver, or no headers to build its host"),
     }
 }
