@@ -76,7 +76,7 @@ impl Checker<'_> {
             }
             ("va_arg", [Value(list), Of(ty)]) => self.type_name(ty).and_then(|ty| self.next_variadic(list, ty.ty, loc)),
             (_, [Value(pointer)]) if let Some(cast) = SPACE_CASTS.iter().find(|cast| cast.0 == name) => {
-                self.to_space(pointer, cast.1, loc)
+                self.cast_to_space(pointer, cast.1, loc)
             }
             _ => self.fail("no-overload", loc, format!("'{name}' cannot be used here with these arguments")),
         }
@@ -158,7 +158,7 @@ impl Checker<'_> {
     }
 
     /// The pointer if it points into `space`, and else null.
-    fn to_space(&mut self, pointer: &tree::Expr, space: Space, loc: Loc) -> Checked<Expr> {
+    fn cast_to_space(&mut self, pointer: &tree::Expr, space: Space, loc: Loc) -> Checked<Expr> {
         let pointer = self.value(pointer)?;
         let Some(mut pointee) =
             self.program.types.pointee(pointer.ty).filter(|pointee| pointee.qualifiers.space != Space::Constant)

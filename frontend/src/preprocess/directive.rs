@@ -188,9 +188,7 @@ impl Preprocessor<'_> {
                 "if" | "ifdef" | "ifndef" => depth += 1,
                 "endif" if depth > 0 => depth -= 1,
                 "elif" | "elifdef" | "elifndef" | "else" | "endif" if depth == 0 => {
-                    if self.next_group(name) != Ok(false) {
-                        return;
-                    }
+                    let Ok(false) = self.next_group(name) else { return };
                 }
                 _ => {}
             }
