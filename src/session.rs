@@ -193,7 +193,7 @@ impl Session {
         std::mem::take(&mut self.reports)
     }
 
-    /// Turns the failure of an inner crate into this session's.
+    /// Turns the failure of an inner crate into an [`Error`].
     pub fn check<T>(&mut self, outcome: Result<T, Diagnostic>) -> Result<T> {
         outcome.map_err(|error| {
             self.reports.push(self.report(&error));

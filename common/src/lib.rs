@@ -1,5 +1,7 @@
 //! What every part of aclspv shares: sources, diagnostics, options, reflection records and launches.
 
+#![forbid(unsafe_code)]
+
 pub mod diagnostic;
 pub mod launch;
 pub mod options;

@@ -70,7 +70,7 @@ trait Tool: Observer + Send {
 type Fault = aclspv_common::Diagnostic;
 
 impl Session {
-    /// Every pass and named pipeline that this session knows.
+    /// Every pass and named pipeline that can be named.
     pub fn registry(&self) -> Registry {
         plugins::registry(&self.tooling.plugins, &self.options)
     }
