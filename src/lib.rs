@@ -15,12 +15,12 @@
 
 #![warn(missing_docs)]
 
-#[doc(hidden)]
-pub mod cli;
+#[allow(missing_docs, reason = "public only through `internal`")]
+mod cli;
 mod compiler;
 mod emit;
 mod error;
-#[allow(missing_docs)]
+#[allow(missing_docs, reason = "public only through `internal`")]
 mod flags;
 mod launchers;
 mod lsp;
@@ -28,12 +28,12 @@ mod opt;
 mod output;
 mod pipeline;
 pub mod plugin;
-#[allow(missing_docs)]
+#[allow(missing_docs, reason = "public only through `internal`")]
 mod project;
 pub mod run;
-#[allow(missing_docs)]
+#[allow(missing_docs, reason = "public only through `internal`")]
 mod session;
-#[allow(missing_docs)]
+#[allow(missing_docs, reason = "public only through `internal`")]
 mod source;
 
 pub use aclspv_common::Feature;
@@ -42,9 +42,12 @@ pub use aclspv_common::reflection;
 pub use compiler::{Compiler, Module};
 pub use error::{Error, Result};
 
-/// The parts that this package's own commands and tests use. They may change in any release.
+/// The parts that this package's own tests use. They may change in any release.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::cli::run::argument::Given;
+    pub use crate::cli::run::npy;
+    pub use crate::cli::test::file::TestFile;
     pub use crate::flags::Flags;
     pub use crate::project::Recipe;
     pub use crate::session::{Session, Stage};

@@ -1,5 +1,5 @@
 //! The `aclspv` command.
 
 fn main() -> std::process::ExitCode {
-    aclspv::cli::main()
+    aclspv::plugin::compiler_main()
 }

@@ -21,14 +21,14 @@ const MAX_SHOWN: usize = 100;
 const STACK_SIZE: usize = 256 << 20;
 
 /// A level of the IR.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Stage {
-    /// Unoptimised, with C's variables
+    /// Unoptimised, with C's variables.
     Cl,
-    /// Optimised, with pointers lowered
+    /// Optimised, with pointers still untyped.
     Ssa,
-    /// One to one with the binary
+    /// One to one with the binary.
     Spirv,
 }
 
@@ -217,10 +217,9 @@ impl Session {
                 ..MAX_SHOWN => self.report(&diagnostic),
                 MAX_SHOWN => {
                     let message = format!("only the first {MAX_SHOWN} are shown");
-                    self.report(&Diagnostic {
-                        severity,
-                        ..Diagnostic::error("too-many-diagnostics", Loc::UNKNOWN, message)
-                    })
+                    let mut notice = Diagnostic::error("too-many-diagnostics", Loc::UNKNOWN, message);
+                    notice.severity = severity;
+                    self.report(&notice)
                 }
                 _ => continue,
             };

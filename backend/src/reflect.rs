@@ -6,7 +6,7 @@ use crate::read::{embedded_record, read};
 use aclspv_common::Feature;
 use aclspv_common::diagnostic::Result;
 use aclspv_common::launch::ImageShape;
-use aclspv_common::reflection::{Argument, ArgumentKind, FORMAT_VERSION, Kernel, Reflection, SpecConstant, Stage};
+use aclspv_common::reflection::{Argument, ArgumentKind, Kernel, Reflection, SpecConstant, Stage};
 use aclspv_dialects::gpu;
 use aclspv_dialects::spirv::enums::{BuiltIn, Dim, ExecutionMode, ExecutionModel, StorageClass};
 use aclspv_dialects::spirv::{self, EntryPoint, Image, Member, Operand, Shape};
@@ -31,13 +31,11 @@ pub(crate) fn derive(cx: &Context, module: &Module) -> Reflection {
     let foreign = Foreign { cx, module };
     let capabilities = module.attrs.list(spirv::CAPABILITIES).iter().filter_map(Attr::as_str);
     let features: BTreeSet<Feature> = capabilities.filter_map(feature_of).collect();
-    Reflection {
-        format_version: FORMAT_VERSION,
-        kernels: spirv::entry_points(module).filter_map(|entry| foreign.kernel(&entry)).collect(),
-        features: features.into_iter().collect(),
-        spec_constants: module.items.values().filter_map(spec_constant).collect(),
-        ..Reflection::default()
-    }
+    let mut record = Reflection::current();
+    record.kernels = spirv::entry_points(module).filter_map(|entry| foreign.kernel(&entry)).collect();
+    record.features = features.into_iter().collect();
+    record.spec_constants = module.items.values().filter_map(spec_constant).collect();
+    record
 }
 
 fn feature_of(capability: &str) -> Option<Feature> {
@@ -57,7 +55,7 @@ fn decoration(item: &Item, name: &str) -> Option<u32> {
 fn spec_constant(item: &Item) -> Option<SpecConstant> {
     let (id, ty) = (decoration(item, "SpecId")?, item.results[0]);
     let ty = if ty.is_bool() { Type::I32 } else { ty };
-    Some(SpecConstant { id, name: item.name.to_string(), type_name: spelling(ty), size: ty.size() })
+    Some(SpecConstant::new(id, item.name.to_string(), spelling(ty), ty.size()))
 }
 
 /// As OpenCL C names a number or a vector. Other types have no name.
@@ -96,7 +94,7 @@ impl Foreign<'_> {
             ExecutionModel::GLCompute => Stage::Compute,
             _ => return None,
         };
-        let mut kernel = Kernel { name: entry.name.to_string(), stage, ..Kernel::default() };
+        let mut kernel = Kernel::new(&*entry.name, stage);
         if stage == Stage::Compute {
             self.workgroup_size(entry, &mut kernel);
         }
@@ -140,7 +138,9 @@ impl Foreign<'_> {
             } else {
                 ArgumentKind::Output { location }
             };
-            Argument { builtin, ..self.argument(decorations.str("name").unwrap_or(name), kind, ty) }
+            let mut argument = self.argument(decorations.str("name").unwrap_or(name), kind, ty);
+            argument.builtin = builtin;
+            argument
         };
         match Shape::of(self.cx, ty) {
             Some(Shape::Struct { members, .. }) if decoration(variable, "Location").is_none() => {
@@ -192,7 +192,9 @@ impl Foreign<'_> {
     }
 
     fn argument(&self, name: &str, kind: ArgumentKind, ty: Type) -> Argument {
-        Argument { type_name: spelling(ty), type_size: self.size(ty, &Attrs::NONE), ..Argument::new(name, kind) }
+        let mut argument = Argument::new(name, kind);
+        (argument.type_name, argument.type_size) = (spelling(ty), self.size(ty, &Attrs::NONE));
+        argument
     }
 
     fn binding(&self, variable: &Item) -> Option<((u32, u32), Argument)> {
@@ -228,7 +230,8 @@ impl Foreign<'_> {
                     [only] => (only.decorations.str("name"), self.element(only.ty)),
                     _ => (None, ty),
                 };
-                argument = Argument { read_only, ..self.argument(name.unwrap_or(&variable.name), kind, element) };
+                argument = self.argument(name.unwrap_or(&variable.name), kind, element);
+                argument.read_only = read_only;
             }
             _ => return None,
         }

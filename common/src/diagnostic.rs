@@ -10,6 +10,7 @@ use crate::Loc;
 /// How grave a diagnostic is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Severity {
     /// The code compiles, but probably does not do what was meant.
     Warning,
@@ -19,32 +20,41 @@ pub enum Severity {
 
 /// A fault, with its place and cause.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Diagnostic {
+    /// Whether it fails the compile.
     pub severity: Severity,
     /// A stable name for the kind of fault, such as `undeclared-identifier`.
     pub code: &'static str,
+    /// Where it is.
     pub loc: Loc,
+    /// What is wrong, in lower case and with no full stop.
     pub message: String,
     /// Other places involved, and advice at [`Loc::UNKNOWN`].
     pub notes: Vec<(Loc, String)>,
 }
 
+/// The result of anything that a diagnostic can stop.
 pub type Result<T, E = Diagnostic> = std::result::Result<T, E>;
 
 impl Diagnostic {
+    /// A fault that fails the compile.
     pub fn error(code: &'static str, loc: Loc, message: impl Into<String>) -> Self {
         Diagnostic { severity: Severity::Error, code, loc, message: message.into(), notes: Vec::new() }
     }
 
+    /// A fault that does not, unless `-Werror` is given.
     pub fn warning(code: &'static str, loc: Loc, message: impl Into<String>) -> Self {
         Diagnostic { severity: Severity::Warning, ..Self::error(code, loc, message) }
     }
 
+    /// Adds another place that is involved.
     pub fn note(mut self, loc: Loc, message: impl Into<String>) -> Self {
         self.notes.push((loc, message.into()));
         self
     }
 
+    /// Adds advice.
     pub fn help(self, message: impl Into<String>) -> Self {
         self.note(Loc::UNKNOWN, message)
     }
@@ -60,6 +70,7 @@ impl Diagnostic {
         }
     }
 
+    /// Whether it fails the compile.
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
     }

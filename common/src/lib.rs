@@ -2,10 +2,12 @@
 
 #![forbid(unsafe_code)]
 
+#[warn(missing_docs)]
 pub mod diagnostic;
 pub mod launch;
 pub mod options;
 pub mod profile;
+#[warn(missing_docs)]
 pub mod reflection;
 pub mod source;
 

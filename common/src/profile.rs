@@ -8,14 +8,23 @@ use std::collections::BTreeSet;
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Feature {
+    /// Arithmetic on `char`.
     Int8,
+    /// Arithmetic on `short`.
     Int16,
+    /// `long`.
     Int64,
+    /// Arithmetic on `half`.
     Float16,
+    /// `double`.
     Float64,
+    /// Loads and stores of single bytes in buffers.
     Storage8,
+    /// Loads and stores of 16 bits in buffers.
     Storage16,
+    /// The `sub_group_*` functions.
     Subgroups,
+    /// Atomics on `long`.
     Int64Atomics,
     /// The hardware's multiply-add rounds once.
     FusedFma,

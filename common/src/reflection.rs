@@ -1,16 +1,21 @@
 //! The reflection record: all that a host needs to launch a module's kernels. Fields are only ever added.
 
+pub use crate::launch::ImageShape;
+
 use crate::Feature;
-use crate::launch::ImageShape;
 use serde::{Deserialize, Serialize};
 
+/// The [`Reflection::format_version`] of the records that this release writes.
 pub const FORMAT_VERSION: u32 = 1;
 
 /// The record of one module.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct Reflection {
+    /// The version of the record's format.
     pub format_version: u32,
+    /// The entry points.
     pub kernels: Vec<Kernel>,
     /// The device features that the module uses.
     pub features: Vec<Feature>,
@@ -22,20 +27,28 @@ pub struct Reflection {
 
 /// The layout of a struct or a union, in bytes.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Struct {
     /// As [`Argument::type_name`] spells it.
     pub name: String,
+    /// With the padding at its end.
     pub size: u32,
+    /// What its address is a multiple of.
     pub align: u32,
+    /// In the order of their declaration.
     pub members: Vec<Member>,
 }
 
+/// One member of a struct or a union.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Member {
+    /// Empty for an anonymous one.
     pub name: String,
     /// Its type, or an array's innermost element type.
     #[serde(rename = "type")]
     pub type_name: String,
+    /// From the start of the struct.
     pub offset: u32,
     /// Of the whole member.
     pub size: u32,
@@ -43,46 +56,68 @@ pub struct Member {
     pub count: Option<u32>,
 }
 
+/// A specialisation constant that the source names.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct SpecConstant {
+    /// The id that a host sets it by.
     pub id: u32,
+    /// Its name in the source.
     pub name: String,
+    /// Its scalar type.
     #[serde(rename = "type")]
     pub type_name: String,
+    /// The bytes of the value that a host gives.
     pub size: u32,
 }
 
+/// The place of a descriptor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Binding {
+    /// Its descriptor set.
     pub set: u32,
+    /// Its number in that set.
     pub binding: u32,
 }
 
+/// What an entry point is for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Stage {
+    /// A vertex shader.
     Vertex,
+    /// A fragment shader.
     Fragment,
+    /// A kernel.
     #[default]
     Compute,
 }
 
+/// One entry point.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct Kernel {
+    /// Its name in the source and in the module.
     pub name: String,
-    /// Where the source fixes it.
+    /// The work-group size, where the source or the options fix it.
     pub workgroup_size: Option<[u32; 3]>,
     /// Where present, the host sets these ids to the work-group size.
     pub workgroup_size_spec_ids: Option<[u32; 3]>,
+    /// Where present, the host sets these ids to the first global id.
     pub global_offset_spec_ids: Option<[u32; 3]>,
+    /// Where present, the host sets it to the number of dimensions of the launch.
     pub work_dim_spec_id: Option<u32>,
+    /// The bytes of push constants that it takes.
     pub push_constant_size: u32,
     /// One for each parameter in the source, used or not.
     pub args: Vec<Argument>,
+    /// What it is for.
     pub stage: Stage,
-    /// For a host that splits a launch: the first group of a part, and the groups of the whole. Others leave them 0.
+    /// For a host that splits a launch: the first group of a part. Others leave them 0.
     pub group_offset_spec_ids: Option<[u32; 3]>,
+    /// For the same host: the groups of the whole launch.
     pub group_count_spec_ids: Option<[u32; 3]>,
     /// The bytes of `__local` memory that the kernel has apart from its arguments.
     pub workgroup_memory_size: u32,
@@ -96,9 +131,13 @@ pub struct Kernel {
     pub result_type: Option<String>,
 }
 
+/// One parameter of an entry point.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Argument {
+    /// Its name in the source.
     pub name: String,
+    /// How it reaches the kernel.
     #[serde(flatten)]
     pub kind: ArgumentKind,
     /// The value's type, or a pointer's element type, without typedefs: `float4`, `struct Particle`.
@@ -122,75 +161,74 @@ pub struct Argument {
     pub size_limit: Option<u32>,
 }
 
-/// How an argument reaches the kernel.
+/// How an argument reaches the kernel. `set` and `binding` place its descriptor, and sizes and offsets are in bytes.
+///
+/// Later releases may add kinds. New facts about an old kind become fields of [`Argument`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the kinds share their fields, which the text above explains")]
 pub enum ArgumentKind {
-    StorageBuffer {
-        set: u32,
-        binding: u32,
-    },
-    UniformBuffer {
-        set: u32,
-        binding: u32,
-        max_size: u32,
-    },
-    /// The host sets `spec_id` to the bytes it wants divided by `element_size`, rounded up.
-    Workgroup {
-        spec_id: Option<u32>,
-        element_size: u32,
-    },
-    PushConstant {
-        offset: u32,
-        size: u32,
-    },
-    UniformValue {
-        set: u32,
-        binding: u32,
-        offset: u32,
-        size: u32,
-    },
+    /// A `__global` pointer, or a `__constant` one under `--constant-args storage`.
+    StorageBuffer { set: u32, binding: u32 },
+    /// A `__constant` pointer to at most `max_size` bytes.
+    UniformBuffer { set: u32, binding: u32, max_size: u32 },
+    /// A `__local` pointer. The host sets `spec_id` to the bytes it wants divided by `element_size`, rounded up.
+    Workgroup { spec_id: Option<u32>, element_size: u32 },
+    /// A value among the push constants.
+    PushConstant { offset: u32, size: u32 },
+    /// A value in a uniform buffer, which it shares with the kernel's other values.
+    UniformValue { set: u32, binding: u32, offset: u32, size: u32 },
     /// The 8-byte device address of a buffer, among the push constants.
-    PointerPushConstant {
-        offset: u32,
-    },
+    PointerPushConstant { offset: u32 },
     /// The same, in a uniform buffer.
-    PointerUniform {
-        set: u32,
-        binding: u32,
-        offset: u32,
-    },
-    SampledImage {
-        set: u32,
-        binding: u32,
-        shape: ImageShape,
-    },
-    StorageImage {
-        set: u32,
-        binding: u32,
-        shape: ImageShape,
-    },
+    PointerUniform { set: u32, binding: u32, offset: u32 },
+    /// An image that the kernel only reads.
+    SampledImage { set: u32, binding: u32, shape: ImageShape },
+    /// An image that the kernel may write.
+    StorageImage { set: u32, binding: u32, shape: ImageShape },
     /// An image bound together with a sampler of the host's choice.
-    CombinedImageSampler {
-        set: u32,
-        binding: u32,
-        shape: ImageShape,
-    },
-    Sampler {
-        set: u32,
-        binding: u32,
-    },
+    CombinedImageSampler { set: u32, binding: u32, shape: ImageShape },
+    /// A sampler with a descriptor of its own, as other compilers' modules have.
+    Sampler { set: u32, binding: u32 },
     /// A stage input; a built-in one has no location.
-    Input {
-        location: Option<u32>,
-    },
-    Output {
-        location: Option<u32>,
-    },
+    Input { location: Option<u32> },
+    /// A stage output; a built-in one has no location.
+    Output { location: Option<u32> },
+}
+
+impl Struct {
+    #[doc(hidden)]
+    pub fn new(name: String, size: u32, align: u32, members: Vec<Member>) -> Struct {
+        Struct { name, size, align, members }
+    }
+}
+
+impl Member {
+    #[doc(hidden)]
+    pub fn new(name: String, type_name: String, offset: u32, size: u32, count: Option<u32>) -> Member {
+        Member { name, type_name, offset, size, count }
+    }
+}
+
+impl SpecConstant {
+    #[doc(hidden)]
+    pub fn new(id: u32, name: String, type_name: String, size: u32) -> SpecConstant {
+        SpecConstant { id, name, type_name, size }
+    }
+}
+
+impl Kernel {
+    /// An entry point that takes nothing yet.
+    #[doc(hidden)]
+    pub fn new(name: impl Into<String>, stage: Stage) -> Kernel {
+        Kernel { name: name.into(), stage, ..Kernel::default() }
+    }
 }
 
 impl Argument {
     /// An argument of which only the place is known.
+    #[doc(hidden)]
     pub fn new(name: impl Into<String>, kind: ArgumentKind) -> Argument {
         let (name, type_name) = (name.into(), String::new());
         Argument {
@@ -208,6 +246,12 @@ impl Argument {
 }
 
 impl Reflection {
+    /// An empty record of the current format.
+    #[doc(hidden)]
+    pub fn current() -> Reflection {
+        Reflection { format_version: FORMAT_VERSION, ..Reflection::default() }
+    }
+
     /// The record as one line of JSON.
     pub fn to_json(&self) -> String {
         serde_json::to_string(self).expect("a record has only strings as keys")
@@ -219,6 +263,7 @@ impl Reflection {
     }
 
     /// Every specialisation id that the record names. One may come more than once.
+    #[doc(hidden)]
     pub fn spec_ids(&self) -> Vec<u32> {
         let mut ids: Vec<u32> = self.spec_constants.iter().map(|constant| constant.id).collect();
         for kernel in &self.kernels {

@@ -14,6 +14,7 @@ impl Loc {
     pub const UNKNOWN: Loc = Loc(0);
 
     /// The place `bytes` further on in the same file. A derived place stays as it is.
+    #[doc(hidden)]
     pub fn plus(self, bytes: usize) -> Loc {
         if self == Loc::UNKNOWN || self.0 & DERIVED != 0 { self } else { Loc(self.0 + bytes as u32) }
     }

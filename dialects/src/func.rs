@@ -23,15 +23,17 @@ ops! {
     CALL_INDIRECT "call_indirect" = OpDef::new().takes(&[Pointer, Rest]).gives(&[Rest]);
 }
 
+/// Builds a call.
 pub fn call(b: &mut Builder, callee: Name, arguments: &[Value], results: &[Type]) -> Op {
     b.create(CALL, arguments, results, Attrs::of("callee", Attr::Symbol(callee)))
 }
 
-/// `None` unless `op` is a direct call.
+/// The function that `op` calls; `None` unless it is a direct call.
 pub fn callee(body: &Body, op: Op) -> Option<&Name> {
     (body.kind(op) == CALL).then(|| body.attrs(op).symbol("callee"))?
 }
 
+/// Whether an item is an entry point.
 pub fn is_kernel(item: &Item) -> bool {
     item.def.kind == FUNC && item.attrs.has("kernel")
 }

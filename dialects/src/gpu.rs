@@ -3,12 +3,15 @@
 use aclspv_ir::Class::{Any, Exactly, Float, Int, Like, Number, Pointer, Rest};
 use aclspv_ir::{AttrKind, OpDef, Space, Traits, Type, ops};
 
-/// The bits of a barrier's or fence's operand, as OpenCL numbers them.
+/// The bit of a barrier's or fence's operand for local memory. OpenCL numbers the three alike.
 pub const FENCE_LOCAL: u64 = 1;
+/// The bit for global memory.
 pub const FENCE_GLOBAL: u64 = 2;
+/// The bit for images.
 pub const FENCE_IMAGE: u64 = 4;
 
 /// The attribute of a module that holds its reflection record as JSON, once its arguments are bound.
+#[doc(hidden)]
 pub const RECORD: &str = "record";
 
 const PURE: OpDef = OpDef::new().with(Traits::PURE);

@@ -5,15 +5,23 @@
 #[macro_use]
 mod meaning;
 
+#[warn(missing_docs)]
 pub mod arith;
+#[warn(missing_docs)]
 pub mod cf;
 pub mod cl;
+#[warn(missing_docs)]
 pub mod func;
+#[warn(missing_docs)]
 pub mod gpu;
+#[warn(missing_docs)]
 pub mod math;
+#[warn(missing_docs)]
 pub mod mem;
+#[warn(missing_docs)]
 pub mod scf;
 pub mod spirv;
+#[warn(missing_docs)]
 pub mod vector;
 
 use aclspv_ir::{Body, Context, Type, Value};

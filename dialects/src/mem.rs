@@ -88,6 +88,7 @@ ops! {
 }
 
 /// The attribute of a module that gives the width of a pointer in memory.
+#[doc(hidden)]
 pub const POINTER_BITS: &str = "pointer_bits";
 
 /// The bytes that a value takes in memory.
@@ -95,18 +96,22 @@ pub fn size_of(module: &Module, ty: Type) -> u32 {
     if ty.is_pointer() { module.attrs.int(POINTER_BITS).map_or(4, |bits| bits as u32 / 8) } else { ty.size() }
 }
 
+/// Builds a private object, and gives its address.
 pub fn alloca(b: &mut Builder, size: u64, align: u32) -> Value {
     b.value(ALLOCA, &[], Type::pointer(Space::Private), Attrs::of("align", align).with("size", size))
 }
 
+/// Builds the address of a global.
 pub fn address(b: &mut Builder, symbol: Name, space: Space) -> Value {
     b.value(ADDRESS, &[], Type::pointer(space), Attrs::of("symbol", Attr::Symbol(symbol)))
 }
 
+/// Moves a pointer by `index` times `stride` bytes.
 pub fn offset(b: &mut Builder, pointer: Value, index: Value, stride: i64) -> Value {
     b.value(OFFSET, &[pointer, index], b.ty(pointer), Attrs::of("stride", stride))
 }
 
+/// Moves a pointer by a fixed distance.
 pub fn offset_by_bytes(b: &mut Builder, pointer: Value, bytes: i64) -> Value {
     if bytes == 0 {
         return pointer;
@@ -116,23 +121,28 @@ pub fn offset_by_bytes(b: &mut Builder, pointer: Value, bytes: i64) -> Value {
 }
 
 /// `indices` are the element's, and perhaps a lane's.
+#[doc(hidden)]
 pub fn element(b: &mut Builder, object: Value, view: Type, indices: &[Value]) -> Value {
     let operands: Values = std::iter::once(object).chain(indices.iter().copied()).collect();
     b.value(ELEMENT, &operands, b.ty(object), Attrs::of("view", view))
 }
 
+/// Builds a load.
 pub fn load(b: &mut Builder, pointer: Value, ty: Type, align: u32) -> Value {
     b.value(LOAD, &[pointer], ty, Attrs::of("align", align))
 }
 
+/// Builds a store.
 pub fn store(b: &mut Builder, pointer: Value, value: Value, align: u32) -> Op {
     b.create(STORE, &[pointer, value], &[], Attrs::of("align", align))
 }
 
+/// The bytes that an `offset` moves for each step of its index.
 pub fn stride(body: &Body, offset: Op) -> i64 {
     body.attrs(offset).int("stride").unwrap_or(1)
 }
 
+/// The alignment of an access or an `alloca`.
 pub fn align(body: &Body, op: Op) -> u32 {
     body.attrs(op).int("align").unwrap_or(1) as u32
 }
@@ -142,6 +152,7 @@ pub fn size(body: &Body, op: Op) -> u64 {
     body.attrs(op).int("size").unwrap_or(0) as u64
 }
 
+/// Whether an access must stay as it is.
 pub fn is_volatile(body: &Body, op: Op) -> bool {
     body.attrs(op).has("volatile")
 }

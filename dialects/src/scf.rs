@@ -61,6 +61,7 @@ pub fn switch(b: &mut Builder, selector: Value, cases: &[Vec<u64>], results: &[T
     (op, (0..=cases.len()).map(|_| b.body.add_arm(op, &[])).collect())
 }
 
+/// Leaves the construct that holds `target`, with `values` as its results.
 pub fn exit(b: &mut Builder, target: Block, values: &[Value]) -> Op {
     b.jump(EXIT, values, &[target])
 }
@@ -71,6 +72,7 @@ pub fn yield_values(b: &mut Builder, values: &[Value]) -> Op {
 }
 
 /// Builds a whole `if`. Each closure fills an arm, and gives what it yields.
+#[doc(hidden)]
 pub fn if_else(
     b: &mut Builder,
     condition: Value,
@@ -109,6 +111,7 @@ pub fn exits(body: &Body, construct: Op) -> impl Iterator<Item = Op> {
     jumps_to(body, construct).filter(|&jump| body.kind(jump) == EXIT)
 }
 
+/// The jumps that start a loop's next round.
 pub fn continues(body: &Body, construct: Op) -> impl Iterator<Item = Op> {
     jumps_to(body, construct).filter(|&jump| body.kind(jump) == CONTINUE)
 }

@@ -21,7 +21,7 @@ ops! {
     BITCAST "bitcast" = PURE.takes(&[Number]).gives(&[Number]).verify(verify_bitcast).expand(expand_bitcast);
 }
 
-/// One scalar stays as it is.
+/// Builds the vector of these lanes. One scalar stays as it is.
 pub fn build(b: &mut Builder, lanes: &[Value]) -> Value {
     match *lanes {
         [scalar] => scalar,
@@ -29,11 +29,12 @@ pub fn build(b: &mut Builder, lanes: &[Value]) -> Value {
     }
 }
 
+/// Builds the vector with `scalar` in each lane.
 pub fn splat(b: &mut Builder, scalar: Value, lanes: u32) -> Value {
     build(b, &Values::from_elem(scalar, lanes as usize))
 }
 
-/// A scalar is each of its own lanes.
+/// One lane of a vector. A scalar is each of its own lanes.
 pub fn extract(b: &mut Builder, vector: Value, lane: u32) -> Value {
     let ty = b.ty(vector);
     if !ty.is_vector() {
@@ -43,6 +44,7 @@ pub fn extract(b: &mut Builder, vector: Value, lane: u32) -> Value {
         .unwrap_or_else(|| b.value(EXTRACT, &[vector], ty.scalar(), Attrs::of("lane", lane)))
 }
 
+#[doc(hidden)]
 pub fn lanes(b: &mut Builder, vector: Value) -> Values {
     (0..b.ty(vector).lanes()).map(|lane| extract(b, vector, lane)).collect()
 }
@@ -53,6 +55,7 @@ pub fn reinterpret(b: &mut Builder, value: Value, to: Type) -> Value {
     b.convert(kind, value, to)
 }
 
+/// The lane that an `extract` takes.
 pub fn lane_of(body: &Body, extract: Op) -> u32 {
     body.attrs(extract).int("lane").unwrap_or_default() as u32
 }

@@ -3,21 +3,32 @@
 use crate::{Attrs, Block, Body, Context, Op, OpKind, Place, Proposal, Type, Value, eval};
 use aclspv_common::Loc;
 
+/// Inserts operations at one place, and folds those that need not exist.
 #[derive(Debug)]
+#[non_exhaustive]
 pub struct Builder<'a> {
+    /// The compile's dialects and types.
     pub cx: &'a mut Context,
+    /// The function that it builds in.
     pub body: &'a mut Body,
+    /// Where the next operation goes.
     pub place: Place,
     /// The location of what it builds.
     pub loc: Loc,
 }
 
 impl<'a> Builder<'a> {
+    /// Builds at `place`, with the location `loc`.
+    pub fn new(cx: &'a mut Context, body: &'a mut Body, place: Place, loc: Loc) -> Self {
+        Builder { cx, body, place, loc }
+    }
+
     /// Builds before `op`, with its location.
     pub fn before(cx: &'a mut Context, body: &'a mut Body, op: Op) -> Self {
         Builder { loc: body.loc(op), place: Place::Before(op), cx, body }
     }
 
+    /// Builds at the end of `block`.
     pub fn at_end(cx: &'a mut Context, body: &'a mut Body, block: Block, loc: Loc) -> Self {
         Builder { cx, body, place: Place::End(block), loc }
     }
@@ -69,14 +80,17 @@ impl<'a> Builder<'a> {
         self.value(kind, &[operand], to, Attrs::NONE)
     }
 
+    /// See [`Body::constant`].
     pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
         self.body.constant(ty, bits)
     }
 
+    /// The constant of a float type that is nearest to `value`.
     pub fn float(&mut self, ty: Type, value: f64) -> Value {
         self.constant(ty, eval::float_to_bits(ty, value))
     }
 
+    /// The type of a value.
     pub fn ty(&self, value: Value) -> Type {
         self.body.ty(value)
     }

@@ -7,16 +7,21 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 /// A type that a dialect defines, written `!cl.array<f32, 4>`. Equal names and parameters make equal types.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub struct DialectType {
+    /// With its dialect, as in `cl.array`.
     pub name: Name,
+    /// What stands between the angle brackets.
     pub params: Vec<Attr>,
 }
 
 /// The name of a dialect, and the function that defines it.
 type Deferred = (&'static str, fn() -> Dialect);
 
+/// What one compile shares: its dialects, their types, and its sources.
 #[derive(Debug, Default)]
 pub struct Context {
+    #[doc(hidden)]
     pub sources: Sources,
     dialects: Vec<Dialect>,
     deferred: Vec<Deferred>,
@@ -25,30 +30,37 @@ pub struct Context {
 }
 
 impl Context {
+    #[doc(hidden)]
     pub fn register(&mut self, dialect: Dialect) {
         self.defs.extend(dialect.ops.iter().map(|def| (def.kind, def)));
         self.dialects.push(dialect);
     }
 
     /// Registers a dialect that is too large to define at start-up. Its operations are slower to look up.
+    #[doc(hidden)]
     pub fn defer(&mut self, name: &'static str, define: fn() -> Dialect) {
         self.deferred.push((name, define));
     }
 
     /// Those that are not deferred.
+    #[doc(hidden)]
     pub fn dialects(&self) -> &[Dialect] {
         &self.dialects
     }
 
     /// Defines each deferred one as it is reached.
+    #[doc(hidden)]
     pub fn all_dialects(&self) -> impl Iterator<Item = Dialect> {
         self.dialects.iter().copied().chain(self.deferred.iter().map(|(_, define)| define()))
     }
 
+    #[doc(hidden)]
     pub fn all_defs(&self) -> impl Iterator<Item = &'static OpDef> {
         self.all_dialects().flat_map(|dialect| dialect.ops)
     }
 
+    /// The definition of an operation.
+    ///
     /// # Panics
     /// If the operation's dialect was not registered.
     #[inline]
@@ -68,10 +80,12 @@ impl Context {
         })
     }
 
+    /// The type `!name<params>`. It needs no other declaration.
     pub fn intern_type(&mut self, name: impl Into<Name>, params: Vec<Attr>) -> Type {
         Type::from_dialect_index(self.types.insert_full(DialectType { name: name.into(), params }).0)
     }
 
+    /// What [`intern_type`](Self::intern_type) made a type of; `None` for a built-in one.
     pub fn dialect_type(&self, ty: Type) -> Option<&DialectType> {
         self.types.get_index(ty.dialect_index()?)
     }

@@ -18,15 +18,18 @@ const fn fnv1a(text: &str) -> u32 {
 }
 
 impl OpKind {
+    /// The operation `dialect.name`.
     pub const fn named(dialect: &str, name: &str) -> OpKind {
         OpKind::numbered(dialect, fnv1a(name))
     }
 
     /// For a dialect whose operations have numbers of their own.
+    #[doc(hidden)]
     pub const fn numbered(dialect: &str, number: u32) -> OpKind {
         OpKind((fnv1a(dialect) as u64) << 32 | number as u64)
     }
 
+    #[doc(hidden)]
     pub const fn number(self) -> u32 {
         self.0 as u32
     }
@@ -51,6 +54,7 @@ impl Traits {
     pub const TERMINATOR: Traits = Traits(1 << 5);
     /// The set of invocations that reach it together must not change.
     pub const CONVERGENT: Traits = Traits(1 << 6);
+    /// Its first two operands may change places.
     pub const COMMUTATIVE: Traits = Traits(1 << 7);
     /// On vectors it is the scalar operation, lane by lane.
     pub const ELEMENTWISE: Traits = Traits(1 << 8);
@@ -59,6 +63,7 @@ impl Traits {
     /// It is an item of a module, not an operation in a block.
     pub const ITEM: Traits = Traits(1 << 10);
 
+    #[doc(hidden)]
     pub const NAMES: [(Traits, &str); 11] = [
         (Traits::PURE, "pure"),
         (Traits::READS, "reads"),
@@ -73,6 +78,7 @@ impl Traits {
         (Traits::ITEM, "item"),
     ];
 
+    /// The traits of both.
     pub const fn or(self, other: Traits) -> Traits {
         Traits(self.0 | other.0)
     }
@@ -86,15 +92,25 @@ impl Traits {
 
 /// The types that one operand or result may have. The first five take vectors too.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Class {
+    /// A boolean.
     Bool,
+    /// An integer.
     Int,
+    /// A float.
     Float,
+    /// An integer or a boolean.
     IntOrBool,
+    /// An integer or a float.
     Number,
+    /// A pointer into any space.
     Pointer,
+    /// A vector of anything.
     Vector,
+    /// Any one value.
     Any,
+    /// This type alone.
     Exactly(Type),
     /// The type of the operand at this index.
     Like(usize),
@@ -124,15 +140,21 @@ impl fmt::Display for Class {
     }
 }
 
+/// What a required attribute must be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum AttrKind {
+    /// An integer.
     Int,
     /// An integer above zero.
     Positive,
+    /// A string.
     Str,
     /// It names an item that the module has.
     Symbol,
+    /// A type.
     Type,
+    /// A list of anything.
     List,
 }
 
@@ -149,18 +171,33 @@ impl fmt::Display for AttrKind {
     }
 }
 
+/// How many regions or successors an operation has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Count {
+    /// This many.
     Exactly(usize),
+    /// Any number.
     Any,
 }
 
 /// An operation with one result, as hooks see it: it need not exist yet.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Proposal<'a> {
+    /// They fit its signature.
     pub operands: &'a [Value],
+    /// The type of its result.
     pub result: Type,
+    /// Its attributes.
     pub attrs: &'a Attrs,
+}
+
+impl<'a> Proposal<'a> {
+    #[doc(hidden)]
+    pub fn new(operands: &'a [Value], result: Type, attrs: &'a Attrs) -> Self {
+        Proposal { operands, result, attrs }
+    }
 }
 
 type Verify = fn(&Body, Op, Surroundings) -> Result<(), String>;
@@ -168,31 +205,43 @@ type Fold = fn(&mut Body, Proposal) -> Option<Value>;
 type Eval = fn(&[Type], Type) -> Option<Kernel>;
 type Expand = fn(&mut Builder, Proposal) -> Value;
 
+/// The definition of an operation. Start from [`OpDef::new`], and name it in [`ops!`](crate::ops).
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct OpDef {
+    /// What [`Body::kind`] gives for its instances.
     pub kind: OpKind,
+    /// The part of its name before the dot.
     pub dialect: &'static str,
+    /// The part after it.
     pub name: &'static str,
+    /// Its manual.
     pub doc: &'static str,
+    /// What passes may assume.
     pub traits: Traits,
+    #[doc(hidden)]
     pub operands: &'static [Class],
+    #[doc(hidden)]
     pub results: &'static [Class],
-    /// The attributes that it must have. It may have others.
+    #[doc(hidden)]
     pub attrs: &'static [(&'static str, AttrKind)],
+    #[doc(hidden)]
     pub regions: Count,
+    #[doc(hidden)]
     pub successors: Count,
-    /// Checks what the signature cannot say. The signature is checked first.
+    #[doc(hidden)]
     pub verify: Option<Verify>,
-    /// Finds a value that exists already, or a constant, to stand for the result.
+    #[doc(hidden)]
     pub fold: Option<Fold>,
-    /// The meaning of an element-wise operation, given its scalar operand and result types.
+    #[doc(hidden)]
     pub eval: Option<Eval>,
-    /// Says the same in other operations, for the stages that do not know this one.
+    #[doc(hidden)]
     pub expand: Option<Expand>,
 }
 
 macro_rules! setters {
-    ($($method:ident($argument:ident: $ty:ty) sets $field:ident = $value:expr;)*) => {$(
+    ($($(#[$doc:meta])* $method:ident($argument:ident: $ty:ty) sets $field:ident = $value:expr;)*) => {$(
+        $(#[$doc])*
         pub const fn $method(mut self, $argument: $ty) -> OpDef {
             self.$field = $value;
             self
@@ -221,33 +270,46 @@ impl OpDef {
         }
     }
 
+    #[doc(hidden)]
     pub const fn named(self, kind: OpKind, dialect: &'static str, name: &'static str, doc: &'static str) -> OpDef {
         OpDef { kind, dialect, name, doc, ..self }
     }
 
+    /// Adds traits.
     pub const fn with(mut self, traits: Traits) -> OpDef {
         self.traits = self.traits.or(traits);
         self
     }
 
     setters! {
+        /// Sets the types of its operands.
         takes(classes: &'static [Class]) sets operands = classes;
+        /// Sets the types of its results.
         gives(classes: &'static [Class]) sets results = classes;
+        /// Sets the attributes that it must have. It may have others.
         attrs(required: &'static [(&'static str, AttrKind)]) sets attrs = required;
+        /// Sets how many regions it holds.
         regions(count: Count) sets regions = count;
+        /// Sets how many blocks it may go to.
         successors(count: Count) sets successors = count;
+        /// Sets the check of what the signature cannot say. Its refusal ends a sentence that starts with the name.
         verify(hook: Verify) sets verify = Some(hook);
+        /// Sets the search for an existing value, or a constant, that can stand for the result.
         fold(hook: Fold) sets fold = Some(hook);
+        /// Sets the meaning of an element-wise operation, given its scalar operand and result types.
         eval(hook: Eval) sets eval = Some(hook);
+        /// Sets how it is said in other operations, for the stages that do not know it.
         expand(hook: Expand) sets expand = Some(hook);
     }
 
+    /// Whether it has any of `traits`.
     #[inline]
     pub const fn is(&self, traits: Traits) -> bool {
         self.traits.any(traits)
     }
 
     /// The type of its one result, where the signature fixes it.
+    #[doc(hidden)]
     pub fn result_type(&self, operand_type: impl Fn(usize) -> Option<Type>) -> Option<Type> {
         match *self.results {
             [Class::Exactly(ty)] => Some(ty),
@@ -271,11 +333,23 @@ impl fmt::Display for OpDef {
     }
 }
 
+/// A named set of operations, which [`ops!`](crate::ops) defines.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Dialect {
+    /// What the names of its operations start with.
     pub name: &'static str,
+    /// Its manual.
     pub doc: &'static str,
+    /// Its operations.
     pub ops: &'static [OpDef],
+}
+
+impl Dialect {
+    #[doc(hidden)]
+    pub const fn new(name: &'static str, doc: &'static str, ops: &'static [OpDef]) -> Dialect {
+        Dialect { name, doc, ops }
+    }
 }
 
 /// Defines a dialect: an [`OpKind`] constant for each operation, and `DIALECT` to register.
@@ -288,10 +362,10 @@ macro_rules! ops {
         $($(#[doc = $doc])* pub const $kind: $crate::OpKind = $crate::OpKind::named(stringify!($dialect), $name);)*
 
         $(#[doc = $about])*
-        pub static DIALECT: $crate::Dialect = $crate::Dialect {
-            name: stringify!($dialect),
-            doc: concat!($($about, "\n"),*),
-            ops: &[$($def.named($kind, stringify!($dialect), $name, concat!($($doc, "\n"),*))),*],
-        };
+        pub static DIALECT: $crate::Dialect = $crate::Dialect::new(
+            stringify!($dialect),
+            concat!($($about, "\n"),*),
+            &[$($def.named($kind, stringify!($dialect), $name, concat!($($doc, "\n"),*))),*],
+        );
     };
 }

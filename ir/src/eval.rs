@@ -16,6 +16,7 @@ pub const CHUNK: usize = 32;
 pub struct Chunk([u32; CHUNK]);
 
 impl Chunk {
+    /// Every lane is 0.
     pub const ZERO: Chunk = Chunk([0; CHUNK]);
 }
 
@@ -24,16 +25,20 @@ impl Chunk {
 /// # Safety
 /// It is an integer of 4 or 8 bytes.
 pub unsafe trait Word: Copy + Default + PartialEq + Into<u64> + 'static {
+    /// Whether [`CHUNK`] of them take two chunks.
     const IS_WIDE: bool = size_of::<Self>() == 8;
 
+    /// The low bits of a lane.
     fn truncate(bits: u64) -> Self;
 
+    /// A row's storage, as its lanes.
     #[inline(always)]
     fn row(row: &[Chunk]) -> &[[Self; CHUNK]] {
         // SAFETY: no more bytes than the row has, which are plain bits and aligned for any word.
         unsafe { std::slice::from_raw_parts(row.as_ptr().cast(), row.len() >> usize::from(Self::IS_WIDE)) }
     }
 
+    /// The same, to change.
     #[inline(always)]
     fn row_mut(row: &mut [Chunk]) -> &mut [[Self; CHUNK]] {
         // SAFETY: as above.
@@ -59,8 +64,11 @@ unsafe impl Word for u64 {
 
 /// A Rust type that stands for one lane.
 pub trait Lane: Copy + 'static {
+    /// What holds its bits.
     type Word: Word;
+    /// The lane with these bits.
     fn read(word: Self::Word) -> Self;
+    /// Its bits, zero-extended.
     fn write(self) -> Self::Word;
 }
 
@@ -112,6 +120,7 @@ trait Stamp: Send + Sync {
 impl Kernel {
     /// The bits of the result in one lane. Operands that the operation lacks are ignored.
     #[inline]
+    #[doc(hidden)]
     pub fn one(&self, [a, b, c]: [u64; 3]) -> u64 {
         self.0.one(a, b, c)
     }
@@ -120,6 +129,7 @@ impl Kernel {
     /// Without [`has_vectors`] it does nothing, and says so.
     #[inline]
     #[must_use]
+    #[doc(hidden)]
     pub fn rows(&self, out: &mut [Chunk], operands: &[&[Chunk]; 3], mask: &[u32]) -> bool {
         has_vectors() && {
             // SAFETY: just checked.
@@ -152,7 +162,7 @@ pub fn vectorised<R>(work: impl FnOnce() -> R) -> R {
 
 macro_rules! stamps {
     ($($name:ident($($row:ident: $lane:ident = $index:literal),*);)*) => {$(
-        /// The kernel that applies `meaning` to each lane.
+        /// The kernel that applies `meaning` to each lane. Lanes are `bool`, integers of 8 to 64 bits, `f32` or `f64`.
         pub fn $name<$($lane: Lane,)* R: Lane>(meaning: impl Fn($($lane),*) -> R + Send + Sync + 'static) -> Kernel {
             struct Stamped<F, Signature>(F, std::marker::PhantomData<Signature>);
 
@@ -216,6 +226,7 @@ fn canonical_nan(proposal: Proposal, operands: &[(Type, u64)], bits: u64) -> u64
     if is_created { float_to_bits(ty, f64::NAN) } else { bits }
 }
 
+/// The value of one lane of the float type `ty`.
 pub fn float_from_bits(ty: Type, bits: u64) -> f64 {
     match ty.bits() {
         16 => f16::from_bits(bits as u16).to_f64(),

@@ -4,8 +4,11 @@ use std::marker::PhantomData;
 use std::num::NonZeroU32;
 use std::ops::{Index, IndexMut};
 
+/// An id, which is an index into an arena.
 pub trait Id: Copy {
+    /// The id of the entry at `index`.
     fn from_index(index: usize) -> Self;
+    /// The index of its entry.
     fn index(self) -> usize;
 }
 

@@ -1,4 +1,9 @@
 //! The IR: operations, regions, blocks, values, types and attributes. It names no dialect.
+//!
+//! `aclspv-plugin` re-exports much of this crate. What is documented on those types is a promise to plug-ins, so a
+//! member that only the compiler needs, or that shows another crate's type, is `#[doc(hidden)]`.
+
+#![warn(missing_docs)]
 
 mod attr;
 mod body;
@@ -7,6 +12,7 @@ mod context;
 mod definition;
 pub mod eval;
 mod ids;
+#[doc(hidden)]
 pub mod manager;
 mod module;
 mod pass;

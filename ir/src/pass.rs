@@ -2,10 +2,12 @@
 
 use crate::{Body, Context, Module, OpDef, Surroundings};
 use aclspv_common::diagnostic::Result;
-use aclspv_common::{Diagnostic, Options};
+use aclspv_common::{Diagnostic, Feature, Options};
 
+/// The function of a pass, by what it is given.
 #[derive(Clone, Copy, Debug)]
 pub enum Run {
+    /// Runs once, on the whole module.
     Module(fn(&mut PassContext, &mut Module) -> Result<()>),
     /// Runs on each item that has a body.
     Function(fn(&mut PassContext, &mut Body, Surroundings) -> Result<()>),
@@ -15,49 +17,72 @@ pub enum Run {
 
 /// A number that a pipeline may set, as in `peephole{iterations=4}`.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct PassOption {
+    /// As pipeline text spells it.
     pub name: &'static str,
+    /// Its value where the pipeline sets none.
     pub default: u32,
+    /// Its manual.
     pub doc: &'static str,
 }
 
+impl PassOption {
+    /// An option, for [`PassDef::options`] to list and [`PassContext::argument`] to read.
+    pub const fn new(name: &'static str, default: u32, doc: &'static str) -> PassOption {
+        PassOption { name, default, doc }
+    }
+}
+
+/// The definition of a pass.
 #[derive(Clone, Copy, Debug)]
 pub struct PassDef {
+    /// As pipeline text spells it.
     pub name: &'static str,
+    /// Its manual.
     pub doc: &'static str,
+    #[doc(hidden)]
     pub run: Run,
+    #[doc(hidden)]
     pub options: &'static [PassOption],
-    /// Dialects (`cl`) or operations (`mem.offset`) that must be gone before it runs.
+    #[doc(hidden)]
     pub needs_gone: &'static [&'static str],
-    /// The same, for afterwards.
+    #[doc(hidden)]
     pub leaves_gone: &'static [&'static str],
-    /// It may change how floats round.
+    #[doc(hidden)]
     pub inexact: bool,
     /// Each run goes through this. A plug-in catches its own panics here, since the host cannot.
+    #[doc(hidden)]
     pub guard: fn(&mut dyn FnMut() -> Result<()>) -> Result<()>,
 }
 
 impl PassDef {
+    #[doc(hidden)]
     pub const fn new(name: &'static str, doc: &'static str, run: Run) -> PassDef {
         PassDef { name, doc, run, options: &[], needs_gone: &[], leaves_gone: &[], inexact: false, guard: |run| run() }
     }
 
+    /// Sets the options that a pipeline may give it.
     pub const fn options(self, options: &'static [PassOption]) -> PassDef {
         PassDef { options, ..self }
     }
 
+    /// Sets the dialects (`cl`) or operations (`mem.offset`) that must be gone before it runs.
     pub const fn needs_gone(self, needs_gone: &'static [&'static str]) -> PassDef {
         PassDef { needs_gone, ..self }
     }
 
+    /// Sets those that it promises to remove.
     pub const fn leaves_gone(self, leaves_gone: &'static [&'static str]) -> PassDef {
         PassDef { leaves_gone, ..self }
     }
 
+    /// Declares that it may change how floats round.
     pub const fn inexact(self) -> PassDef {
         PassDef { inexact: true, ..self }
     }
 
+    #[doc(hidden)]
     pub fn run_on(&self, pass: &mut PassContext, module: &mut Module) -> Result<()> {
         self.run_on_items(pass, module, None)
     }
@@ -91,25 +116,46 @@ impl PassDef {
 /// What one run of a pass is given, and what it reports.
 #[derive(Debug)]
 pub struct PassContext<'a> {
+    /// The compile's dialects and types.
     pub cx: &'a mut Context,
+    #[doc(hidden)]
     pub options: &'a Options,
     /// The pass options that the pipeline set.
+    #[doc(hidden)]
     pub arguments: Vec<(&'static str, u32)>,
     /// Warnings, and errors that the pass went on after. An error here fails it too.
     pub diagnostics: Vec<Diagnostic>,
+    #[doc(hidden)]
     pub statistics: Vec<(&'static str, usize)>,
 }
 
 impl<'a> PassContext<'a> {
+    #[doc(hidden)]
     pub fn new(cx: &'a mut Context, options: &'a Options) -> Self {
         PassContext { cx, options, arguments: Vec::new(), diagnostics: Vec::new(), statistics: Vec::new() }
     }
 
+    /// The value that the pipeline gave one of the pass's options, or else its default.
     pub fn argument(&self, option: &PassOption) -> u32 {
         self.arguments.iter().rfind(|given| given.0 == option.name).map_or(option.default, |given| given.1)
     }
 
-    /// Adds to a statistic.
+    /// Whether the target has a feature of its own, so that it is neither emulated nor absent.
+    pub fn has_feature(&self, feature: Feature) -> bool {
+        self.options.profile.has(feature)
+    }
+
+    /// Whether `-cl-unsafe-math-optimizations` holds, so that float arithmetic may be reassociated.
+    pub fn allows_unsafe_math(&self) -> bool {
+        self.options.float.unsafe_math
+    }
+
+    /// Whether `-cl-finite-math-only` holds, so that no float is a NaN or an infinity.
+    pub fn assumes_finite_math(&self) -> bool {
+        self.options.float.finite_only
+    }
+
+    /// Adds to a statistic, which `--pass-statistics` shows.
     pub fn count(&mut self, what: &'static str, amount: usize) {
         match self.statistics.iter_mut().find(|entry| entry.0 == what) {
             Some(entry) => entry.1 += amount,

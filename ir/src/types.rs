@@ -8,33 +8,50 @@ pub struct Type(u32);
 
 /// What a type is, or for a vector what its lanes are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum TypeKind {
+    /// `i1`
     Bool,
+    /// An integer of 8 to 64 bits.
     Int,
+    /// An IEEE 754 float.
     Float,
+    /// An address in some [`Space`].
     Pointer,
+    /// A [`DialectType`](crate::DialectType).
     Dialect,
 }
 
 /// Source languages give integers a sign. Below them it belongs to the operation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sign {
+    /// `i32`, as below the `cl` dialect.
     Signless,
+    /// `si32`
     Signed,
+    /// `ui32`
     Unsigned,
 }
 
 /// Where a pointer points.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[non_exhaustive]
 pub enum Space {
+    /// The memory of one invocation.
     Private,
+    /// A buffer.
     Global,
+    /// Memory that no invocation writes.
     Constant,
+    /// The memory of one work-group.
     Local,
     /// Any of private, global and local.
     Generic,
+    /// The input of a stage.
     Input,
+    /// The output of a stage.
     Output,
+    /// The by-value arguments of a launch.
     PushConstant,
     /// An image or a sampler. It has no bytes to load.
     Handle,
@@ -43,16 +60,19 @@ pub enum Space {
 }
 
 impl Space {
+    #[doc(hidden)]
     pub const ALL: [Space; 10] = {
         use Space::*;
         [Private, Global, Constant, Local, Generic, Input, Output, PushConstant, Handle, Physical]
     };
 
+    /// As IR text spells it.
     pub fn name(self) -> &'static str {
         ["private", "global", "constant", "local", "generic", "input", "output", "push_constant", "handle", "physical"]
             [self as usize]
     }
 
+    /// Whether a kernel can only load from it.
     pub fn is_read_only(self) -> bool {
         matches!(self, Space::Constant | Space::Input | Space::PushConstant)
     }
@@ -64,13 +84,21 @@ const DETAIL: u32 = 16;
 const KIND: u32 = 24;
 
 impl Type {
+    /// `i1`
     pub const BOOL: Type = Type::pack(TypeKind::Bool, 0, 1);
+    /// `i8`
     pub const I8: Type = Type::int(8);
+    /// `i16`
     pub const I16: Type = Type::int(16);
+    /// `i32`
     pub const I32: Type = Type::int(32);
+    /// `i64`
     pub const I64: Type = Type::int(64);
+    /// `f16`
     pub const F16: Type = Type::float(16);
+    /// `f32`
     pub const F32: Type = Type::float(32);
+    /// `f64`
     pub const F64: Type = Type::float(64);
 
     const fn pack(kind: TypeKind, detail: u32, bits: u32) -> Type {
@@ -82,10 +110,12 @@ impl Type {
         Type::pack(TypeKind::Int, Sign::Signless as u32, bits)
     }
 
+    /// A float of 16, 32 or 64 bits.
     pub const fn float(bits: u32) -> Type {
         Type::pack(TypeKind::Float, 0, bits)
     }
 
+    /// A pointer. It has a space, but no type that it points to.
     pub const fn pointer(space: Space) -> Type {
         Type::pack(TypeKind::Pointer, space as u32, 0)
     }
@@ -109,6 +139,7 @@ impl Type {
         if matches!(self.kind(), TypeKind::Dialect) { self } else { Type(self.0 & !(0xff << shift) | value << shift) }
     }
 
+    /// What it is, or for a vector what its lanes are.
     #[inline]
     pub const fn kind(self) -> TypeKind {
         match self.0 >> KIND {
@@ -126,7 +157,7 @@ impl Type {
         self.field(0, 0)
     }
 
-    /// 1 for all but vectors.
+    /// The number of its lanes: 1 for all but vectors.
     #[inline]
     pub const fn lanes(self) -> u32 {
         self.field(LANES, 1)
@@ -138,16 +169,19 @@ impl Type {
         self.bits() / 8 * self.lanes()
     }
 
+    /// A vector of up to 128 of its lanes, or with 1 the scalar.
     #[inline]
     pub const fn with_lanes(self, lanes: u32) -> Type {
         self.with_field(LANES, lanes)
     }
 
+    /// The type of one lane.
     #[inline]
     pub const fn scalar(self) -> Type {
         self.with_lanes(1)
     }
 
+    /// Signless for all but the integers of the `cl` dialect.
     pub const fn sign(self) -> Sign {
         match (self.kind(), self.field(DETAIL, 0)) {
             (TypeKind::Int, 1) => Sign::Signed,
@@ -156,36 +190,42 @@ impl Type {
         }
     }
 
-    /// Leaves all but integers as they are.
+    /// The integer type with this sign. It leaves other types as they are.
     pub const fn with_sign(self, sign: Sign) -> Type {
         if self.is_int() { self.with_field(DETAIL, sign as u32) } else { self }
     }
 
+    /// Where a pointer points.
     #[inline]
     pub const fn space(self) -> Option<Space> {
         if self.is_pointer() { Some(Space::ALL[self.field(DETAIL, 0) as usize]) } else { None }
     }
 
+    /// Whether it is a boolean, or a vector of them.
     #[inline]
     pub const fn is_bool(self) -> bool {
         matches!(self.kind(), TypeKind::Bool)
     }
 
+    /// Whether it is an integer, or a vector of them. A boolean is none.
     #[inline]
     pub const fn is_int(self) -> bool {
         matches!(self.kind(), TypeKind::Int)
     }
 
+    /// Whether it is a float, or a vector of them.
     #[inline]
     pub const fn is_float(self) -> bool {
         matches!(self.kind(), TypeKind::Float)
     }
 
+    /// Whether it is a pointer.
     #[inline]
     pub const fn is_pointer(self) -> bool {
         matches!(self.kind(), TypeKind::Pointer)
     }
 
+    /// Whether it has several lanes.
     #[inline]
     pub const fn is_vector(self) -> bool {
         self.lanes() > 1

@@ -12,7 +12,7 @@
 pub mod border;
 
 pub use aclspv_common::diagnostic::Result;
-pub use aclspv_common::{Diagnostic, Loc};
+pub use aclspv_common::{Diagnostic, Feature, Loc, Severity};
 /// The built-in operations that a pass may match and build.
 pub mod dialects {
     pub use aclspv_dialects::{arith, cf, func, gpu, math, mem, scf, vector};
@@ -25,17 +25,20 @@ pub mod meaning {
 pub mod text {
     pub use aclspv_ir::text::{print, print_body, type_name};
 }
-/// Reading and changing the IR.
+/// Events for the host's log, which `ACLSPV_LOG` shows. Each macro takes what `format!` takes.
+pub mod logging {
+    pub use tracing::{debug, error, info, trace, warn};
+}
+
+// Reading and changing the IR.
 pub use aclspv_ir::{
-    Attr, Attrs, Block, Body, Builder, Context, Item, Mapping, Module, Name, Op, Place, Region, SideTable, Space,
-    Surroundings, Type, Use, Value, ValueDef, Values,
+    Attr, Attrs, Block, Body, Builder, Context, DialectType, Item, Mapping, Module, Name, Op, Place, Region, SideTable,
+    Sign, Space, Surroundings, Type, TypeKind, Use, Value, ValueDef,
 };
-/// Defining a dialect.
+// Defining a dialect.
 pub use aclspv_ir::{AttrKind, Class, Count, Dialect, OpDef, OpKind, Proposal, Traits, ops};
-/// Defining a pass.
+// Defining a pass.
 pub use aclspv_ir::{PassContext, PassDef, PassOption};
-/// Events from here reach the host's log.
-pub use tracing;
 
 use aclspv_ir::Run;
 

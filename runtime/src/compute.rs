@@ -158,7 +158,8 @@ mod tests {
 
     #[test]
     fn parts_cover_the_launch_once() {
-        let kernel = Kernel { group_offset_spec_ids: Some([0, 1, 2]), ..Default::default() };
+        let mut kernel = Kernel::default();
+        kernel.group_offset_spec_ids = Some([0, 1, 2]);
         let parts = split([5, 1, 4], [3, 3, 3], &kernel).unwrap();
         let places: Vec<_> = parts.iter().map(|part| (part.first, part.count)).collect();
         assert_eq!(

@@ -4,6 +4,8 @@
 use crate::Result;
 use crate::flags::{self, Flags};
 use crate::opt::{logging, plugins};
+use crate::session::Stage;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::error::{ContextKind, ErrorKind};
 use clap::{Arg, Command};
 use std::cell::LazyCell;
@@ -66,6 +68,15 @@ fn respell(word: &OsString) -> OsString {
         Some((name @ ("-MF" | "-MT"), value)) => format!("-{name}={value}").into(),
         _ => word.clone(),
     }
+}
+
+/// Reads `--stage`. It is not derived, which would put clap in the library's API.
+pub fn stage() -> impl TypedValueParser<Value = Stage> {
+    PossibleValuesParser::new(["cl", "ssa", "spirv"]).map(|name| match name.as_str() {
+        "cl" => Stage::Cl,
+        "ssa" => Stage::Ssa,
+        _ => Stage::Spirv,
+    })
 }
 
 pub fn takes_flags(command: &Command) -> bool {

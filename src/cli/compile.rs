@@ -34,7 +34,7 @@ pub struct Args {
     #[arg(short = 'c', hide = true)]
     _compile_only: bool,
     /// The level that --emit ir shows
-    #[arg(long, default_value = "ssa")]
+    #[arg(long, default_value = "ssa", value_parser = super::arguments::stage())]
     stage: Stage,
     /// Write the reflection record, as JSON
     #[arg(long, value_name = "FILE")]

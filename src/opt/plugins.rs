@@ -68,8 +68,9 @@ pub fn install(plugin: Plugin) -> Result {
     }
     for (point, _) in plugin.additions {
         if let Err(error) = Pipeline::parse(&mut cx, &registry, point.name()) {
-            let error = Diagnostic { loc: error.loc, notes: error.notes, ..refusal(plugin.name, error.message) };
-            return Err(Error { diagnostics: vec![cx.sources.report(&error)] });
+            let mut refused = refusal(plugin.name, error.message);
+            (refused.loc, refused.notes) = (error.loc, error.notes);
+            return Err(Error { diagnostics: vec![cx.sources.report(&refused)] });
         }
     }
     installed.plugins = all;

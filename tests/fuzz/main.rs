@@ -4,9 +4,7 @@ mod campaign;
 mod mutate;
 mod pumping;
 
-use aclspv::cli::run::argument::Given;
-use aclspv::cli::test::file::TestFile;
-use aclspv::internal::{Memory, Recipe, Session, Source, Stage};
+use aclspv::internal::{Given, Memory, Recipe, Session, Source, Stage, TestFile, npy};
 use aclspv_common::options::RuleFile;
 use aclspv_ir::text;
 use campaign::{Reader, seeds};
@@ -156,5 +154,5 @@ fn npy_files() {
         "{'descr': '<f4', 'fortran_order': False, 'shape': (2, 3), }",
         "{'descr': '>i8', 'fortran_order': True, 'shape': (3,), }",
     ];
-    fuzz_text("npy_files", 500, headers.map(file).into(), |input| aclspv::cli::run::npy::read(input).is_ok());
+    fuzz_text("npy_files", 500, headers.map(file).into(), |input| npy::read(input).is_ok());
 }

@@ -24,7 +24,7 @@ fn stage_name(stage: Stage) -> &'static str {
     match stage {
         Stage::Vertex => "vertex",
         Stage::Fragment => "fragment",
-        Stage::Compute => "compute",
+        _ => "compute",
     }
 }
 

@@ -85,7 +85,7 @@ fn rewrite(b: &mut Builder, op: Op, is_web: bool) -> Option<Value> {
     let &[result] = b.body.results(op) else { return None };
     let (def, ty, operands) = (b.body.def(op), b.ty(result), Values::from(b.body.operands(op)));
     let attrs = b.body.attrs(op).clone();
-    let proposal = Proposal { operands: &operands, result: ty, attrs: &attrs };
+    let proposal = Proposal::new(&operands, ty, &attrs);
     let is_wide = |b: &Builder| operands.iter().chain([&result]).any(|&value| b.ty(value).lanes() > MAX_LANES);
     match (def.kind, &operands[..]) {
         _ if ty.lanes() > MAX_LANES && def.is(Traits::ELEMENTWISE) => Some(lane_by_lane(b, op, proposal)),

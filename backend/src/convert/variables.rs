@@ -77,7 +77,7 @@ impl Target<'_> {
     ) -> Name {
         let name = self.module.unused_name(name);
         let item = Item::new(spirv::def(opcode), name.clone(), Loc::UNKNOWN, vec![ty]);
-        self.module.insert(Item { attrs: Attrs::of(spirv::OPERANDS, Attr::from_iter(operands)), ..item });
+        self.module.insert(item.with_attrs(Attrs::of(spirv::OPERANDS, Attr::from_iter(operands))));
         name
     }
 
@@ -85,7 +85,7 @@ impl Target<'_> {
         let (name, pointer) = (self.module.unused_name(name), self.pointer_to(class, ty));
         let item = Item::new(&spirv::GLOBAL_VARIABLE_DEF, name.clone(), Loc::UNKNOWN, vec![pointer]);
         let attrs = if decorations.is_empty() { Attrs::NONE } else { Attrs::of(spirv::DECORATIONS, decorations) };
-        self.module.insert(Item { attrs, ..item });
+        self.module.insert(item.with_attrs(attrs));
         name
     }
 

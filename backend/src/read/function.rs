@@ -40,7 +40,7 @@ impl Reader<'_> {
         let (def, results) = (spirv::def(Opcode::Function), Vec::from_iter(self.types.get(&result).copied()));
         let attrs = self.decorated(if control == 0 { Attrs::NONE } else { spirv::with_literals(&[control]) }, id);
         let item = Item::new(def, self.symbol_for(id, None), Loc::UNKNOWN, results);
-        self.module.insert(Item { attrs, body, ..item });
+        self.module.insert(item.with_attrs(attrs).with_body(body));
         Ok(())
     }
 }

@@ -102,7 +102,7 @@ impl Reader<'_> {
             if operands.is_empty() { Attrs::NONE } else { Attrs::of(spirv::OPERANDS, Attr::from_iter(operands)) };
         let name = self.symbol_for(id, None);
         let item = Item::new(def, name.clone(), Loc::UNKNOWN, vec![ty]);
-        self.module.insert(Item { attrs: self.decorated(attrs, id), ..item });
+        self.module.insert(item.with_attrs(self.decorated(attrs, id)));
         Ok(Operand::Symbol(name))
     }
 

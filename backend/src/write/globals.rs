@@ -63,7 +63,7 @@ impl Writer<'_> {
             TypeKind::Bool => (Opcode::TypeBool, Vec::new()),
             TypeKind::Int => (Opcode::TypeInt, vec![width, LiteralBit32((ty.sign() == Sign::Signed).into())]),
             TypeKind::Float => (Opcode::TypeFloat, vec![width]),
-            TypeKind::Pointer | TypeKind::Dialect => return self.declare_shape(ty),
+            _ => return self.declare_shape(ty),
         };
         Ok(self.declare(opcode, None, operands))
     }

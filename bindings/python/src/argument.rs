@@ -88,8 +88,12 @@ impl Lender {
 /// `channel_type` is the name of a dtype, after `normalized` if kernels see it as floats.
 fn image_format(channels: usize, channel_type: &str) -> PyResult<ImageFormat> {
     let unknown = || PyValueError::new_err(format!("there is no image of {channels} channels of {channel_type}"));
-    let orders = [ChannelOrder::R, ChannelOrder::Rg, ChannelOrder::Rgba];
-    let order = orders.into_iter().find(|order| order.components().len() == channels).ok_or_else(unknown)?;
+    let order = match channels {
+        1 => ChannelOrder::R,
+        2 => ChannelOrder::Rg,
+        4 => ChannelOrder::Rgba,
+        _ => return Err(unknown()),
+    };
     let channel = match channel_type {
         "normalized int8" => ChannelType::Snorm8,
         "normalized int16" => ChannelType::Snorm16,

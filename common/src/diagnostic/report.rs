@@ -67,6 +67,7 @@ pub struct Location {
 }
 
 impl Position<'_> {
+    /// The same place, with its own copy of the line.
     pub fn location(self) -> Location {
         let excerpt = self.text.map(|text| {
             let column = self.column as usize - 1;
@@ -83,10 +84,12 @@ impl Position<'_> {
 }
 
 impl Sources {
+    /// The place as people name it, unless it is unknown.
     pub fn location(&self, loc: Loc) -> Option<Location> {
         self.position(loc).map(Position::location)
     }
 
+    /// Looks up the places of a diagnostic.
     pub fn report(&self, diagnostic: &Diagnostic) -> Report {
         let mut notes = self.back_trace(diagnostic.loc);
         notes.extend(diagnostic.notes.iter().map(|(loc, message)| self.note(*loc, message.clone())));

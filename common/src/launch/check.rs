@@ -18,6 +18,7 @@ pub enum Sort {
 }
 
 impl Argument {
+    #[doc(hidden)]
     pub fn sort(&self) -> Sort {
         use ArgumentKind::*;
         match self.kind {
@@ -36,6 +37,7 @@ impl Argument {
     }
 
     /// What the parameter takes, for messages.
+    #[doc(hidden)]
     pub fn expectation(&self) -> String {
         let ty = &self.type_name;
         match self.sort() {
@@ -51,6 +53,7 @@ impl Argument {
 
 impl Reflection {
     /// The entry point of this name, or a refusal that names the ones there are.
+    #[doc(hidden)]
     pub fn entry(&self, name: &str) -> Result<&Kernel> {
         let names = || self.kernels.iter().map(|kernel| kernel.name.as_str());
         match self.kernel(name) {
@@ -65,6 +68,7 @@ impl Reflection {
 
 impl Kernel {
     /// Refuses any number of arguments but the right one.
+    #[doc(hidden)]
     pub fn check_argument_count(&self, given: usize) -> Result<()> {
         if given == self.args.len() {
             return Ok(());

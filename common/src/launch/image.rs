@@ -147,6 +147,7 @@ impl ImageShape {
 
 impl ChannelOrder {
     /// For each channel in memory, its place in an RGBA vector.
+    #[doc(hidden)]
     pub fn components(self) -> &'static [usize] {
         match self {
             ChannelOrder::R => &[0],

@@ -3,6 +3,7 @@
 mod convert;
 mod fold;
 
+#[doc(hidden)]
 pub use convert::width_fault;
 
 use aclspv_ir::Class::{self, Any, Bool, Float, Int, IntOrBool, Like, MaskOf, Number};

@@ -72,7 +72,7 @@ pub fn def(opcode: Opcode) -> &'static OpDef {
 }
 
 pub fn dialect() -> Dialect {
-    Dialect { name: NAME, doc: "SPIR-V. Each instruction is an operation, named without its `Op`.\n", ops: &OPS }
+    Dialect::new(NAME, "SPIR-V. Each instruction is an operation, named without its `Op`.\n", &OPS)
 }
 
 fn define(grammar: &'static Instruction) -> OpDef {

@@ -19,7 +19,7 @@ fn guard(pass: &mut PassContext, body: &mut Body, _: Surroundings) -> Result<()>
             let quotient = Builder::before(pass.cx, body, op).apply(DIVIDE, &operands);
             body.replace(op, &[quotient]);
             pass.count("divisions guarded", 1);
-            tracing::debug!("guarded a division");
+            logging::debug!("guarded a division");
         }
     }
     Ok(())
@@ -63,7 +63,7 @@ fn expand(b: &mut Builder, op: Proposal) -> Value {
 const REPORT: PassDef = analysis("report-divisions", "Warns of each unsigned division by a variable.", report);
 
 fn report(pass: &mut PassContext, module: &Module) -> Result<()> {
-    for Item { body, .. } in module.items.values() {
+    for Item { body, .. } in module.items() {
         for op in body.walk() {
             if body.kind(op) == arith::DIVUI && body.as_constant(body.operand(op, 1)).is_none() {
                 pass.diagnostics.push(Diagnostic::warning("unsafe-division", body.loc(op), "this may divide by zero"));

@@ -90,7 +90,7 @@ fn expanded<'b>(cx: &Context, body: &'b Body) -> Cow<'b, Body> {
         let (body, cx) = (body.to_mut(), scratch.get_or_insert_with(|| crate::scratch_context(cx)));
         for op in ops {
             let (operands, attrs) = (body.operands(op).to_vec(), body.attrs(op).clone());
-            let proposal = Proposal { operands: &operands, result: body.ty(body.result(op)), attrs: &attrs };
+            let proposal = Proposal::new(&operands, body.ty(body.result(op)), &attrs);
             if let Some(expand) = body.def(op).expand {
                 let value = expand(&mut Builder::before(cx, body, op), proposal);
                 body.replace(op, &[value]);

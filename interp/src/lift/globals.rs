@@ -98,7 +98,7 @@ impl Lifter<'_> {
             let layout = self.layout(pointee, item.loc)?;
             let attrs = self.variable_attrs(item, &layout)?;
             let global = Item::new(self.scratch.def(mem::GLOBAL), name.clone(), item.loc, vec![Type::pointer(space)]);
-            self.lifted.insert(Item { attrs, ..global });
+            self.lifted.insert(global.with_attrs(attrs));
         }
         Ok((name, space))
     }

@@ -63,7 +63,7 @@ pub fn lift(
     {
         let loc = module.items.get(&entry.function).map(|item| item.loc).unwrap_or_default();
         let body = Function::new(&mut lifter, loc).wrap(&entry)?;
-        lifter.lifted.insert(Item { body, ..Item::new(define, entry.name, loc, Vec::new()) });
+        lifter.lifted.insert(Item::new(define, entry.name, loc, Vec::new()).with_body(body));
     }
     let mut done = 0;
     while let Some(item) = lifter.called.get_index(done).and_then(|name| module.items.get(name)) {
@@ -71,7 +71,7 @@ pub fn lift(
         let results = function.scalar_types(item.results.first().copied())?;
         let body = if item.body.is_empty() { Default::default() } else { function.lift(&item.body)? };
         let name = lifter.function_name(&item.name);
-        lifter.lifted.insert(Item { body, ..Item::new(define, name, item.loc, results) });
+        lifter.lifted.insert(Item::new(define, name, item.loc, results).with_body(body));
         done += 1;
     }
     Ok((lifter.scratch, lifter.lifted))

@@ -103,7 +103,7 @@ pub fn reinterpret<'t>(from: &[Term<'t>], to: Type, count: usize) -> Terms<'t> {
     let (whole, result) = (join(from), to.with_lanes(count as u32));
     let expanded = whole.then(|b| {
         let expand = b.cx.def(vector::BITCAST).expand.expect("a vector bit cast has an expansion");
-        expand(b, Proposal { operands: &[whole.value], result, attrs: &Attrs::NONE })
+        expand(b, Proposal::new(&[whole.value], result, &Attrs::NONE))
     });
     expanded.lanes()
 }

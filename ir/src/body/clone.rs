@@ -8,8 +8,22 @@ use smallvec::SmallVec;
 /// What stands for each value and block in a copy. Those that are not in it stand for themselves.
 #[derive(Debug, Default)]
 pub struct Mapping {
+    #[doc(hidden)]
     pub values: FxHashMap<Value, Value>,
+    #[doc(hidden)]
     pub blocks: FxHashMap<Block, Block>,
+}
+
+impl Mapping {
+    /// Makes copies use `new` where the original has `old`.
+    pub fn set_value(&mut self, old: Value, new: Value) {
+        self.values.insert(old, new);
+    }
+
+    /// Makes copies name `new` as a successor where the original names `old`.
+    pub fn set_block(&mut self, old: Block, new: Block) {
+        self.blocks.insert(old, new);
+    }
 }
 
 impl Body {

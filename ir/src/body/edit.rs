@@ -7,20 +7,26 @@ use smallvec::SmallVec;
 
 /// Where an operation goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Place {
+    /// Just before this operation.
     Before(Op),
+    /// After the last operation of this block.
     End(Block),
 }
 
 impl Body {
+    /// The place just after `op`.
     pub fn after(&self, op: Op) -> Place {
         self.next(op).map_or(Place::End(self.block_of(op)), Place::Before)
     }
 
+    /// The place before the first operation of `block`.
     pub fn start_of(&self, block: Block) -> Place {
         self.first(block).map_or(Place::End(block), Place::Before)
     }
 
+    /// The block that a place is in.
     pub fn block_at(&self, place: Place) -> Block {
         match place {
             Place::Before(op) => self.block_of(op),
@@ -30,11 +36,12 @@ impl Body {
 
     // Values
 
-    /// Drops the bits that `ty` cannot hold. A vector has `bits` in each lane.
+    /// The constant with these bits, less those that `ty` cannot hold. A vector has them in each lane.
     pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
         self.pooled(ty, ValueDef::Constant(bits & ty.mask()))
     }
 
+    /// The value of this type for which any bits will do.
     pub fn undef(&mut self, ty: Type) -> Value {
         self.pooled(ty, ValueDef::Undef)
     }
@@ -43,13 +50,13 @@ impl Body {
         *self.pool.entry((ty, def)).or_insert_with(|| self.values.push(ValueData { ty, def, first_use: None }))
     }
 
-    /// For a result or an argument. A constant is shared, so it keeps its type.
+    /// Changes the type of a result or an argument. A constant is shared, so it must keep its own.
     pub fn set_type(&mut self, value: Value, ty: Type) {
         debug_assert!(matches!(self.value_def(value), ValueDef::Result(_) | ValueDef::Argument(_)));
         self.values[value].ty = ty;
     }
 
-    /// Constants have no names, so this leaves them alone.
+    /// Names a value, for IR text and debugging. Constants have no names, so this leaves them alone.
     pub fn set_name(&mut self, value: Value, name: Name) {
         if self.defining_block(value).is_some() {
             self.names.insert(value, name);
@@ -57,18 +64,21 @@ impl Body {
     }
 
     /// Gives `heir` the name of `value`, unless it has its own.
+    #[doc(hidden)]
     pub fn inherit_name(&mut self, heir: Value, value: Value) {
         if let (None, Some(name)) = (self.name(heir), self.name(value)) {
             self.set_name(heir, name.clone());
         }
     }
 
+    /// Gives `op` one more result.
     pub fn add_result(&mut self, op: Op, ty: Type) -> Value {
         let value = self.values.push(ValueData { ty, def: ValueDef::Result(op), first_use: None });
         self.ops[op].results.push(value);
         value
     }
 
+    /// Gives `block` one more argument.
     pub fn add_argument(&mut self, block: Block, ty: Type) -> Value {
         let value = self.values.push(ValueData { ty, def: ValueDef::Argument(block), first_use: None });
         self.blocks[block].arguments.push(value);
@@ -90,6 +100,7 @@ impl Body {
     // Operations
 
     /// Creates an operation with no results, regions or successors yet. Most callers want a [`Builder`](crate::Builder).
+    #[doc(hidden)]
     pub fn insert(&mut self, place: Place, def: &'static OpDef, loc: Loc, operands: &[Value], attrs: Attrs) -> Op {
         let op = self.ops.push(OpData {
             def,
@@ -109,18 +120,22 @@ impl Body {
         op
     }
 
+    /// Makes `op` another kind of operation, with the same operands, results and attributes.
     pub fn set_def(&mut self, op: Op, def: &'static OpDef) {
         self.ops[op].def = def;
     }
 
+    /// Sets the place in the source that `op` came from.
     pub fn set_loc(&mut self, op: Op, loc: Loc) {
         self.ops[op].loc = loc;
     }
 
+    /// Its attributes, to change.
     pub fn attrs_mut(&mut self, op: Op) -> &mut Attrs {
         &mut self.ops[op].attrs
     }
 
+    /// Sets the blocks that `op` may go to.
     pub fn set_successors(&mut self, op: Op, blocks: &[Block]) {
         for old in std::mem::replace(&mut self.ops[op].successors, blocks.into()) {
             let predecessors = &mut self.blocks[old].predecessors;
@@ -131,6 +146,7 @@ impl Body {
         blocks.iter().for_each(|&block| self.blocks[block].predecessors.push(op));
     }
 
+    /// Moves `op`, with all that it holds.
     pub fn move_op(&mut self, op: Op, place: Place) {
         if place != Place::Before(op) {
             self.detach(op);
@@ -209,6 +225,7 @@ impl Body {
         self.add_block(region, arguments)
     }
 
+    /// Gives `op` one more region, with no block yet.
     pub fn add_region(&mut self, op: Op) -> Region {
         let region = self.regions.push(RegionData { parent: Some(op), blocks: SmallVec::new() });
         self.ops[op].regions.push(region);
@@ -216,11 +233,13 @@ impl Body {
     }
 
     /// Keeps, reorders or adopts regions. Those left out must be empty, or adopted by another operation.
+    #[doc(hidden)]
     pub fn set_regions(&mut self, op: Op, regions: &[Region]) {
         regions.iter().for_each(|&region| self.regions[region].parent = Some(op));
         self.ops[op].regions = regions.into();
     }
 
+    /// Adds an empty block at the end of a region.
     pub fn add_block(&mut self, region: Region, arguments: &[Type]) -> Block {
         let data =
             BlockData { region, arguments: Values::new(), predecessors: SmallVec::new(), first: None, last: None };
@@ -233,6 +252,7 @@ impl Body {
     }
 
     /// Keeps, reorders or adopts blocks. Those left out must be empty, or adopted by another region.
+    #[doc(hidden)]
     pub fn set_blocks(&mut self, region: Region, blocks: &[Block]) {
         blocks.iter().for_each(|&block| self.blocks[block].region = region);
         self.regions[region].blocks = blocks.into();

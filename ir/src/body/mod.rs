@@ -18,9 +18,12 @@ use smallvec::SmallVec;
 /// A short list of values, to hold while the body changes.
 pub type Values = SmallVec<[Value; 4]>;
 
+/// Where a value comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ValueDef {
+    /// It is a result of this operation.
     Result(Op),
+    /// It is an argument of this block.
     Argument(Block),
     /// The bits of each lane, zero-extended. The only constant pointer is null, which is 0.
     Constant(u64),
@@ -67,6 +70,9 @@ struct RegionData {
     blocks: SmallVec<[Block; 4]>,
 }
 
+/// The code of one function. Its ids mean nothing in another body, and stay valid when their operation is erased.
+///
+/// Methods panic on what does not exist, such as an operand past the last.
 #[derive(Clone, Debug, Default)]
 pub struct Body {
     ops: Arena<Op, OpData>,
@@ -97,30 +103,36 @@ impl Body {
         self.root.is_none()
     }
 
+    /// The region at the top. An [empty](Self::is_empty) body has none.
     pub fn root(&self) -> Region {
         self.root.expect("only a function's body has a root")
     }
 
+    /// The block that runs first.
     pub fn entry(&self) -> Block {
         self.blocks(self.root())[0]
     }
 
+    /// The function's parameters.
     pub fn params(&self) -> &[Value] {
         if self.is_empty() { &[] } else { self.arguments(self.entry()) }
     }
 
     /// How many operations it has ever held, erased ones too.
+    #[doc(hidden)]
     pub fn op_capacity(&self) -> usize {
         self.ops.len()
     }
 
     // Operations
 
+    /// The definition that `op` is an instance of.
     #[inline]
     pub fn def(&self, op: Op) -> &'static OpDef {
         self.ops[op].def
     }
 
+    /// Which operation it is, to compare with a dialect's constants.
     #[inline]
     pub fn kind(&self, op: Op) -> OpKind {
         self.def(op).kind
@@ -132,27 +144,32 @@ impl Body {
         self.def(op).is(traits)
     }
 
+    /// The place in the source that it came from.
     #[inline]
     pub fn loc(&self, op: Op) -> Loc {
         self.ops[op].loc
     }
 
+    /// Its attributes.
     #[inline]
     pub fn attrs(&self, op: Op) -> &Attrs {
         &self.ops[op].attrs
     }
 
+    /// The values that it takes.
     #[inline]
     pub fn operands(&self, op: Op) -> &[Value] {
         let data = &self.ops[op];
         &self.operands[data.first_operand as usize..][..data.operand_count as usize]
     }
 
+    /// One of its operands.
     #[inline]
     pub fn operand(&self, op: Op, index: usize) -> Value {
         self.operands(op)[index]
     }
 
+    /// The values that it gives.
     #[inline]
     pub fn results(&self, op: Op) -> &[Value] {
         &self.ops[op].results
@@ -164,6 +181,7 @@ impl Body {
         self.results(op)[0]
     }
 
+    /// The regions that it holds.
     #[inline]
     pub fn regions(&self, op: Op) -> &[Region] {
         &self.ops[op].regions
@@ -179,26 +197,31 @@ impl Body {
         self.regions(op).iter().flat_map(|&region| self.blocks(region)).copied()
     }
 
+    /// The blocks that it may go to.
     #[inline]
     pub fn successors(&self, op: Op) -> &[Block] {
         &self.ops[op].successors
     }
 
+    /// Whether it is gone, as one that [`walk`](Self::walk) listed may be by now.
     #[inline]
     pub fn is_erased(&self, op: Op) -> bool {
         self.ops[op].block.is_none()
     }
 
+    /// The block that it stands in. It must not be erased.
     #[inline]
     pub fn block_of(&self, op: Op) -> Block {
         self.ops[op].block.expect("an erased operation is in no block")
     }
 
+    /// The operation after it in its block.
     #[inline]
     pub fn next(&self, op: Op) -> Option<Op> {
         self.ops[op].next
     }
 
+    /// The operation before it in its block.
     #[inline]
     pub fn previous(&self, op: Op) -> Option<Op> {
         self.ops[op].previous
@@ -211,20 +234,24 @@ impl Body {
 
     // Values
 
+    /// The type of a value.
     #[inline]
     pub fn ty(&self, value: Value) -> Type {
         self.values[value].ty
     }
 
+    #[doc(hidden)]
     pub fn types(&self, values: &[Value]) -> SmallVec<[Type; 4]> {
         values.iter().map(|&value| self.ty(value)).collect()
     }
 
+    /// Where a value comes from.
     #[inline]
     pub fn value_def(&self, value: Value) -> ValueDef {
         self.values[value].def
     }
 
+    /// The operation that gives `value`, if it is a result.
     #[inline]
     pub fn defining_op(&self, value: Value) -> Option<Op> {
         if let ValueDef::Result(op) = self.value_def(value) { Some(op) } else { None }
@@ -245,15 +272,18 @@ impl Body {
         }
     }
 
+    /// The bits of each lane of a constant, zero-extended.
     #[inline]
     pub fn as_constant(&self, value: Value) -> Option<u64> {
         if let ValueDef::Constant(bits) = self.value_def(value) { Some(bits) } else { None }
     }
 
+    /// The same, sign-extended.
     pub fn as_signed(&self, value: Value) -> Option<i64> {
         Some(self.ty(value).sign_extend(self.as_constant(value)?))
     }
 
+    /// Whether any bits will do for it.
     pub fn is_undef(&self, value: Value) -> bool {
         self.value_def(value) == ValueDef::Undef
     }
@@ -265,11 +295,13 @@ impl Body {
 
     // Blocks and regions
 
+    /// The blocks of a region, its entry first.
     #[inline]
     pub fn blocks(&self, region: Region) -> &[Block] {
         &self.regions[region].blocks
     }
 
+    /// The values that a block takes.
     #[inline]
     pub fn arguments(&self, block: Block) -> &[Value] {
         &self.blocks[block].arguments
@@ -281,6 +313,7 @@ impl Body {
         &self.blocks[block].predecessors
     }
 
+    /// The region that holds a block.
     #[inline]
     pub fn region_of(&self, block: Block) -> Region {
         self.blocks[block].region
@@ -292,11 +325,13 @@ impl Body {
         self.regions[self.region_of(block)].parent
     }
 
+    /// The first operation of a block.
     #[inline]
     pub fn first(&self, block: Block) -> Option<Op> {
         self.blocks[block].first
     }
 
+    /// The last operation of a block.
     #[inline]
     pub fn last(&self, block: Block) -> Option<Op> {
         self.blocks[block].last
@@ -307,6 +342,7 @@ impl Body {
         self.last(block).filter(|&op| self.is(op, Traits::TERMINATOR))
     }
 
+    /// The operations of a block, without those that they hold.
     pub fn ops(&self, block: Block) -> impl Iterator<Item = Op> {
         std::iter::successors(self.first(block), |&op| self.next(op))
     }
@@ -321,6 +357,7 @@ impl Body {
         self.walk_blocks(self.inner_blocks(op))
     }
 
+    #[doc(hidden)]
     pub fn walk_blocks(&self, blocks: impl DoubleEndedIterator<Item = Block>) -> Vec<Op> {
         let mut pending: Vec<Op> = blocks.rev().filter_map(|block| self.first(block)).collect();
         let mut order = Vec::new();

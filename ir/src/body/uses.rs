@@ -4,8 +4,10 @@ use super::{Body, Values};
 use crate::ids::{Id, Slot};
 use crate::{Op, Value};
 
+/// One place where a value is an operand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Use {
+    /// The operation that takes it.
     pub op: Op,
     /// Which of its operands.
     pub index: usize,
@@ -19,7 +21,7 @@ pub(super) struct Link {
 }
 
 impl Body {
-    /// The newest comes first.
+    /// Each use of a value, the newest first.
     pub fn uses(&self, value: Value) -> impl Iterator<Item = Use> {
         std::iter::successors(self.values[value].first_use, |&slot| self.links[slot].next).map(|slot| {
             let op = self.links[slot].op;
@@ -27,21 +29,25 @@ impl Body {
         })
     }
 
+    /// Whether some operation takes it.
     #[inline]
     pub fn is_used(&self, value: Value) -> bool {
         self.values[value].first_use.is_some()
     }
 
+    /// Whether it is exactly one operand of one operation.
     pub fn has_one_use(&self, value: Value) -> bool {
         self.values[value].first_use.is_some_and(|slot| self.links[slot].next.is_none())
     }
 
+    /// Changes one operand.
     pub fn set_operand(&mut self, op: Op, index: usize, value: Value) {
         let slot = self.slots(op).nth(index).expect("the operation has such an operand");
         self.unlink_use(slot);
         self.link_use(slot, value);
     }
 
+    /// Changes all operands, and their number too.
     pub fn set_operands(&mut self, op: Op, values: &[Value]) {
         self.slots(op).for_each(|slot| self.unlink_use(slot));
         if values.len() > self.ops[op].operand_count as usize {
@@ -55,12 +61,13 @@ impl Body {
         self.slots(op).zip(values).for_each(|(slot, &value)| self.link_use(slot, value));
     }
 
-    /// Moves the operands it has, so add many at a time.
+    /// Adds operands at the end. That moves those it has, so add many at a time.
     pub fn append_operands(&mut self, op: Op, values: &[Value]) {
         let all: Values = self.operands(op).iter().chain(values).copied().collect();
         self.set_operands(op, &all);
     }
 
+    /// Makes every operation that takes `old` take `new`.
     pub fn replace_uses(&mut self, old: Value, new: Value) {
         while let Some(slot) = self.values[old].first_use.filter(|_| old != new) {
             self.unlink_use(slot);

@@ -3,8 +3,6 @@
 
 mod parse;
 
-pub use parse::{MAX_NESTING, MAX_STEPS};
-
 use crate::text::MODULE;
 use crate::{Context, Module, OpDef, PassContext, PassDef};
 use aclspv_common::diagnostic::Result;

@@ -12,9 +12,9 @@ use aclspv_common::diagnostic::Result;
 use aclspv_common::{Diagnostic, Loc};
 
 /// The most anchors and named pipelines that may stand inside each other.
-pub const MAX_NESTING: usize = 32;
+const MAX_NESTING: usize = 32;
 /// The most elements that a pipeline may expand to.
-pub const MAX_STEPS: usize = 10_000;
+const MAX_STEPS: usize = 10_000;
 
 /// The anchor for every item that has a body.
 const ANY: &str = "any";
@@ -31,13 +31,14 @@ type Fault<'a> = Box<(Diagnostic, &'a str, usize)>;
 
 pub(super) fn parse(cx: &mut Context, registry: &Registry, text: &str) -> Result<Pipeline> {
     let mut parser = Parser { cx, registry, text, rest: text, steps: Vec::new(), depth: 0, elements: 0 };
-    let (error, text, left) = match parser.whole(text, Level::Module) {
+    let (mut error, text, left) = match parser.whole(text, Level::Module) {
         Ok(()) => return Ok(Pipeline { steps: parser.steps }),
         Err(fault) => *fault,
     };
     let text = text.to_owned();
     let offset = text.len() - left;
-    Err(Diagnostic { loc: cx.sources.add("<pass-pipeline>", text, Loc::UNKNOWN).plus(offset), ..error })
+    error.loc = cx.sources.add("<pass-pipeline>", text, Loc::UNKNOWN).plus(offset);
+    Err(error)
 }
 
 fn error(message: impl Into<String>) -> Diagnostic {

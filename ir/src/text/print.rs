@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 /// Deeper regions are not indented further, which keeps the text linear in the code.
 const MAX_INDENT: usize = 48;
 
+/// What is printed besides the IR itself.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Style {
     /// Ends each operation with `loc("file":line:column)`.
@@ -19,17 +20,22 @@ pub struct Style {
 /// A line of text, with what it shows.
 #[derive(Clone, Debug, Default)]
 pub struct Line {
+    /// Indented, and without its end.
     pub text: String,
+    /// The place in the source of what it shows.
     pub loc: Loc,
     /// The index of the item that it is part of.
     pub item: Option<usize>,
+    /// The operation that starts on it.
     pub op: Option<Op>,
 }
 
+/// The module as text, which can be read back.
 pub fn print(cx: &Context, module: &Module) -> String {
     print_with(cx, module, Style::default())
 }
 
+/// The same, in a style.
 pub fn print_with(cx: &Context, module: &Module, style: Style) -> String {
     join(lines(cx, module, style))
 }
@@ -43,6 +49,7 @@ pub fn print_body(cx: &Context, body: &Body) -> String {
     join(printer.data.aliases.into_iter().map(plain).chain(printer.lines))
 }
 
+/// The same, line by line.
 pub fn lines(cx: &Context, module: &Module, style: Style) -> Vec<Line> {
     let mut printer = Printer { data: DataPrinter::new(cx), style, item: None, lines: Vec::new() };
     if !module.attrs.is_empty() {

@@ -5,6 +5,7 @@ use crate::{Attr, AttrKind, Attrs, Body, Class, Context, Count, Module, Op, OpDe
 
 impl OpDef {
     /// Whether these types fit its signature.
+    #[doc(hidden)]
     pub fn accepts(&self, operands: &[Type], results: &[Type]) -> bool {
         [(self.operands, operands), (self.results, results)].into_iter().all(|(classes, types)| {
             let has_rest = classes.last() == Some(&Class::Rest);

@@ -22,6 +22,7 @@ impl Memories {
             Space::Global | Space::Physical | Space::Handle => Memories::GLOBAL.0,
             Space::Output => 0b1000,
             Space::Generic => 0b0111,
+            _ => Memories::ALL.0,
         })
     }
 

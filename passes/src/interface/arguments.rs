@@ -14,7 +14,7 @@ pub fn bind(cx: &mut Context, module: &mut Module, kernel: &Kernel) {
     let (parameters, loc) = (Parameter::all(item), item.loc);
     item.attrs.remove("params");
     let body = &mut std::mem::take(&mut item.body);
-    let b = Builder { cx, place: body.start_of(body.entry()), body, loc };
+    let b = Builder::new(cx, body, body.start_of(body.entry()), loc);
     let mut binder = Binder { b, module, kernel, push_constants: None, uniform_values: None };
     for (parameter, argument) in parameters.iter().zip(&kernel.args) {
         // An output is declared even if nothing writes it, since the next stage may read it.
@@ -79,6 +79,7 @@ impl Binder<'_> {
             }
             Input { location } => self.input(parameter, location),
             Output { location } => self.output(parameter, location),
+            _ => unreachable!("`record::build` gives no other kind"),
         };
         if !parameter.ty.is_pointer() {
             return value;

@@ -41,7 +41,7 @@ pub fn spec_constant(b: &mut Builder, id: u32, default: u32) -> Value {
 /// Adds a global, whose name is `wanted` or close to it.
 pub fn add_global(cx: &Context, module: &mut Module, wanted: &str, loc: Loc, space: Space, attrs: Attrs) -> Name {
     let name = module.unused_name(wanted);
-    module.insert(Item { attrs, ..Item::new(cx.def(mem::GLOBAL), name.clone(), loc, vec![Type::pointer(space)]) });
+    module.insert(Item::new(cx.def(mem::GLOBAL), name.clone(), loc, vec![Type::pointer(space)]).with_attrs(attrs));
     name
 }
 
@@ -150,7 +150,7 @@ impl Shared<'_> {
         add_global(cx, module, &self.size_global, Loc::UNKNOWN, Space::Private, attrs);
         for kernel in &self.record.kernels {
             let Item { body, loc, .. } = &mut module.items[kernel.name.as_str()];
-            let b = &mut Builder { cx, place: body.start_of(body.entry()), body, loc: *loc };
+            let b = &mut Builder::new(cx, body, body.start_of(body.entry()), *loc);
             for axis in 0..3 {
                 let (cell, size) = (self.size_cell(b, axis), self.local_size(b, &Size::of(kernel), axis));
                 mem::store(b, cell, size, 4);

@@ -7,7 +7,7 @@ use aclspv_common::launch::ImageShape;
 use aclspv_common::options::{Addressing, ConstantArgs};
 use aclspv_common::profile::Api;
 use aclspv_common::reflection::{
-    Argument, ArgumentKind, Binding, FORMAT_VERSION, Kernel, Member, Reflection, SpecConstant, Stage, Struct,
+    Argument, ArgumentKind, Binding, Kernel, Member, Reflection, SpecConstant, Stage, Struct,
 };
 use aclspv_common::{Diagnostic, Options};
 use aclspv_dialects::gpu;
@@ -75,32 +75,23 @@ fn numbers(attrs: &Attrs, key: &str) -> Vec<u32> {
 
 /// The parts of the record that the front end left in the module's attributes.
 fn from_source(module: &Attrs) -> Reflection {
-    let number_or_zero = |attrs, key| number(attrs, key).unwrap_or(0);
-    let spec_constant = |attrs| SpecConstant {
-        id: number_or_zero(attrs, "id"),
-        name: text(attrs, "name"),
-        type_name: text(attrs, "type"),
-        size: attrs.ty("value").map_or(4, |ty| ty.size()),
+    let number_or_zero = |attrs: &Attrs, key| number(attrs, key).unwrap_or(0);
+    let spec_constant = |attrs: &Attrs| {
+        let size = attrs.ty("value").map_or(4, |ty| ty.size());
+        SpecConstant::new(number_or_zero(attrs, "id"), text(attrs, "name"), text(attrs, "type"), size)
     };
-    let member = |attrs| Member {
-        name: text(attrs, "name"),
-        type_name: text(attrs, "type"),
-        offset: number_or_zero(attrs, "offset"),
-        size: number_or_zero(attrs, "size"),
-        count: number(attrs, "count"),
+    let member = |attrs: &Attrs| {
+        let (offset, size) = (number_or_zero(attrs, "offset"), number_or_zero(attrs, "size"));
+        Member::new(text(attrs, "name"), text(attrs, "type"), offset, size, number(attrs, "count"))
     };
-    let layout = |attrs| Struct {
-        name: text(attrs, "name"),
-        size: number_or_zero(attrs, "size"),
-        align: number_or_zero(attrs, "align"),
-        members: dictionaries(attrs, "members").map(member).collect(),
+    let layout = |attrs: &Attrs| {
+        let (size, align) = (number_or_zero(attrs, "size"), number_or_zero(attrs, "align"));
+        Struct::new(text(attrs, "name"), size, align, dictionaries(attrs, "members").map(member).collect())
     };
-    Reflection {
-        format_version: FORMAT_VERSION,
-        spec_constants: dictionaries(module, "spec_constants").map(spec_constant).collect(),
-        structs: dictionaries(module, "structs").map(layout).collect(),
-        ..Reflection::default()
-    }
+    let mut record = Reflection::current();
+    record.spec_constants = dictionaries(module, "spec_constants").map(spec_constant).collect();
+    record.structs = dictionaries(module, "structs").map(layout).collect();
+    record
 }
 
 /// A kernel's entry, without its arguments and ids.
@@ -111,15 +102,17 @@ fn outline(module: &Module, reach: &Reach, options: &Options) -> Kernel {
         Some(4) => Stage::Fragment,
         _ => Stage::Compute,
     };
-    let workgroup_size = (numbers(&item.attrs, "workgroup_size").try_into().ok())
+    let mut kernel = Kernel::new(&*item.name, stage);
+    kernel.workgroup_size = (numbers(&item.attrs, "workgroup_size").try_into().ok())
         .or(options.workgroup_size)
         .or((options.profile.api == Api::WebGpu).then_some(WEB_WORKGROUP_SIZE))
         .filter(|_| stage == Stage::Compute);
     let is_local = |global: &&Item| global.body.is_empty() && global.results[..] == [Type::pointer(Space::Local)];
     let locals = reach.items.iter().map(|&index| &module.items[index]).filter(is_local);
-    let workgroup_memory_size = locals.filter_map(|global| number(&global.attrs, "size")).fold(0, u32::saturating_add);
-    let (name, result_type) = (item.name.to_string(), item.attrs.str("result_type").map(str::to_owned));
-    Kernel { name, stage, workgroup_size, workgroup_memory_size, result_type, ..Kernel::default() }
+    kernel.workgroup_memory_size =
+        locals.filter_map(|global| number(&global.attrs, "size")).fold(0, u32::saturating_add);
+    kernel.result_type = item.attrs.str("result_type").map(str::to_owned);
+    kernel
 }
 
 /// Hands out the lowest ids that the source does not name.

@@ -29,7 +29,7 @@ fn run(pass: &mut PassContext, body: &mut Body, _: Surroundings) -> Result<()> {
 pub fn expand(cx: &mut Context, body: &mut Body, op: Op) {
     let Some(expansion) = body.def(op).expand else { return };
     let (operands, attrs) = (Values::from(body.operands(op)), body.attrs(op).clone());
-    let proposal = Proposal { operands: &operands, result: body.ty(body.result(op)), attrs: &attrs };
+    let proposal = Proposal::new(&operands, body.ty(body.result(op)), &attrs);
     let value = expansion(&mut Builder::before(cx, body, op), proposal);
     body.replace(op, &[value]);
 }

@@ -10,15 +10,14 @@ use aclspv_dialects::{func, scf};
 use aclspv_ir::{Body, Builder, Item, Mapping, Module, Op, PassContext, PassDef, PassOption, Place, Run};
 use rustc_hash::FxHashMap;
 
-const SMALL: PassOption =
-    PassOption { name: "small", default: 30, doc: "A function of up to this many operations is always inlined." };
-const GROWTH: PassOption = PassOption {
-    name: "growth",
-    default: 3000,
-    doc: "How many operations the copies of one function may add. An eighth of it, if it takes no pointer.",
-};
+const SMALL: PassOption = PassOption::new("small", 30, "A function of up to this many operations is always inlined.");
+const GROWTH: PassOption = PassOption::new(
+    "growth",
+    3000,
+    "How many operations the copies of one function may add. An eighth of it, if it takes no pointer.",
+);
 const SIMPLIFY: PassOption =
-    PassOption { name: "simplify", default: 1, doc: "Whether to simplify each function once its calls are inlined." };
+    PassOption::new("simplify", 1, "Whether to simplify each function once its calls are inlined.");
 
 /// How much more a function may grow the module when its source says `always_inline`.
 const INSISTENCE: usize = 4;

@@ -12,13 +12,12 @@ use aclspv_ir::{
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-const SMALL: PassOption =
-    PassOption { name: "small", default: 100, doc: "The most operations that any loop may grow to." };
-const LARGE: PassOption = PassOption {
-    name: "large",
-    default: 1200,
-    doc: "The same for a loop that indexes a private array, or whose source asks for unrolling.",
-};
+const SMALL: PassOption = PassOption::new("small", 100, "The most operations that any loop may grow to.");
+const LARGE: PassOption = PassOption::new(
+    "large",
+    1200,
+    "The same for a loop that indexes a private array, or whose source asks for unrolling.",
+);
 
 /// Drivers unroll plain counting loops themselves. They miss those that double or halve, so these may grow more.
 const UNUSUAL_LOOP_FACTOR: usize = 4;

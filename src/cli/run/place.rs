@@ -26,7 +26,7 @@ pub struct Place {
     #[arg(long, value_name = "DEVICE")]
     device: Option<String>,
     /// The level that the interpreter runs [default: spirv; cl with --check, --trace, --profile or --side host]
-    #[arg(long)]
+    #[arg(long, value_parser = crate::cli::arguments::stage())]
     pub stage: Option<Stage>,
     /// Report races, out-of-bounds and uninitialised accesses, and divergent barriers
     #[arg(long)]

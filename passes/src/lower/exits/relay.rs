@@ -89,8 +89,7 @@ impl Relay<'_> {
         let (code, slots) = self.add_results(construct, departures);
         let nest = self.nests[self.body.block_of(construct)];
         let near_targets = self.near_targets(nest);
-        let mut b =
-            Builder { place: self.body.after(construct), loc: self.body.loc(construct), cx: self.cx, body: self.body };
+        let mut b = Builder::new(self.cx, self.body, self.body.after(construct), self.body.loc(construct));
         for (kind, target) in near_targets.filter(|target| targets.remove(target)) {
             let block = arm_around(b.body, target, construct);
             let wanted = b.body.types(if kind == scf::EXIT { b.body.results(target) } else { b.body.arguments(block) });

@@ -224,7 +224,7 @@ impl<'a> Rewriter<'a> {
             return known;
         }
         let (kind, operands) = (b.body.kind(op), Values::from(b.body.operands(op)));
-        let b = &mut Builder { place: b.body.after(op), loc: b.body.loc(op), cx: b.cx, body: b.body };
+        let b = &mut Builder::new(b.cx, b.body, b.body.after(op), b.body.loc(op));
         let is_short_shift = kind == arith::SHLI && b.body.as_constant(operands[1]).is_some_and(|count| count < 32);
         let is_modular = matches!(
             kind,

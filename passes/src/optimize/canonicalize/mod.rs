@@ -46,7 +46,7 @@ pub fn fold(body: &mut Body, op: Op) -> bool {
         body.set_operands(op, &operands);
     }
     let attrs = body.attrs(op).clone();
-    let folded = eval::fold(body, def, Proposal { operands: &operands, result: body.ty(result), attrs: &attrs });
+    let folded = eval::fold(body, def, Proposal::new(&operands, body.ty(result), &attrs));
     folded.map(|value| body.replace(op, &[value])).is_some()
 }
 

@@ -19,7 +19,7 @@ use extract::Extraction;
 use graph::{Analysis, Graph, Head, Node};
 use rustc_hash::FxHashSet;
 
-const ITERATIONS: PassOption = PassOption { name: "iterations", default: 2, doc: "How often the rules are applied." };
+const ITERATIONS: PassOption = PassOption::new("iterations", 2, "How often the rules are applied.");
 /// How many times its first size the e-graph may grow to.
 const MAX_GROWTH: usize = 4;
 
