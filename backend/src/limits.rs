@@ -6,14 +6,16 @@ use aclspv_common::{Diagnostic, Loc};
 use aclspv_dialects::spirv::enums::Op as Opcode;
 use rustc_hash::FxHashMap;
 
-/// Of selections and loops in one function. Validation is cubic in it.
+/// Of selections and loops in one function.
 pub const MAX_NESTING: usize = 255;
-/// In one function. Validation is quadratic in it.
-pub const MAX_BLOCKS: usize = 50_000;
-/// The members of a type, with each nested struct counted wherever it occurs. Validation walks them all.
-pub const MAX_TYPE_MEMBERS: usize = 1 << 16;
+/// In one function. The validator searches their list once for each.
+const MAX_BLOCKS: usize = 50_000;
+/// The parts of a type, each counted wherever it occurs, behind pointers too. The validator walks them all.
+const MAX_TYPE_PARTS: usize = 1 << 16;
 /// SPIR-V's own limit on ids.
-pub const MAX_ID_BOUND: usize = (1 << 22) - 1;
+const MAX_ID_BOUND: usize = (1 << 22) - 1;
+/// The validator's walks through types and up the dominator tree, in all. It takes some 30 million steps a second.
+const MAX_STEPS: usize = 1_000_000_000;
 
 pub(crate) fn exceeded(loc: Loc, what: &str, limit: usize) -> Diagnostic {
     Diagnostic::error("limit-exceeded", loc, format!("the module has more than {limit} {what}"))
@@ -23,35 +25,86 @@ pub(crate) fn too_deep(loc: Loc) -> Diagnostic {
     exceeded(loc, "levels of nested control flow", MAX_NESTING)
 }
 
+fn within(count: usize, what: &str, limit: usize) -> Result<()> {
+    if count > limit { Err(exceeded(Loc::UNKNOWN, what, limit)) } else { Ok(()) }
+}
+
+fn only_the_validators(error: Diagnostic) -> Diagnostic {
+    error.help("the limit is the validator's; `compile --no-validate` has none")
+}
+
 pub(crate) fn check(words: &[u32]) -> Result<()> {
     let instructions = instructions(words)?;
-    let within =
-        |count: usize, what, limit| if count > limit { Err(exceeded(Loc::UNKNOWN, what, limit)) } else { Ok(()) };
     within(words[3] as usize, "ids", MAX_ID_BOUND)?;
-    let mut members: FxHashMap<u32, usize> = FxHashMap::default();
-    let (mut merges, mut blocks) = (Vec::new(), 0);
-    for Instruction { opcode, operands } in instructions {
+    let (mut parts, mut flow, mut steps) = (FxHashMap::<u32, usize>::default(), Flow::default(), 0);
+    for instruction in instructions {
+        let Some((first, rest)) = instruction.operands.split_first() else { continue };
+        if let Some(inner) = inner_types(instruction.opcode, rest) {
+            let count = inner.iter().map(|part| parts.get(part).unwrap_or(&1)).sum::<usize>() + 1;
+            within(count, "parts in one type", MAX_TYPE_PARTS)?;
+            parts.insert(*first, count);
+        }
+        // The first operand is a type that is declared, or else that of a result.
+        steps += parts.get(first).unwrap_or(&0) + flow.follow(instruction)?;
+        within(steps, "steps of work for the validator", MAX_STEPS).map_err(only_the_validators)?;
+    }
+    Ok(())
+}
+
+/// The types that a type is made of, given the operands after its id.
+fn inner_types(opcode: Opcode, operands: &[u32]) -> Option<&[u32]> {
+    match opcode {
+        Opcode::TypeStruct | Opcode::TypeFunction => Some(operands),
+        Opcode::TypeArray | Opcode::TypeRuntimeArray => operands.get(..1),
+        Opcode::TypePointer => operands.get(1..),
+        _ => None,
+    }
+}
+
+/// The control flow of one function, as far as it has been read.
+#[derive(Default)]
+struct Flow {
+    blocks: usize,
+    /// The merge block of each open construct, and how often that walks the dominators of a block in it.
+    merges: Vec<(u32, usize)>,
+    /// For each label, the fewest edges that are known to lead there. It has no more dominators than that.
+    distances: FxHashMap<u32, usize>,
+    /// Of the current block.
+    distance: usize,
+}
+
+impl Flow {
+    /// Gives the validator's steps: it walks a block's dominators once, and again for each construct around it.
+    fn follow(&mut self, Instruction { opcode, operands }: Instruction) -> Result<usize> {
         match (opcode, operands) {
-            (Opcode::TypeStruct | Opcode::TypeArray | Opcode::TypeRuntimeArray, [id, parts @ ..]) => {
-                let count = parts.iter().map(|part| members.get(part).unwrap_or(&1)).sum();
-                within(count, "members in one type", MAX_TYPE_MEMBERS)?;
-                members.insert(*id, count);
+            (Opcode::Function, _) => *self = Flow::default(),
+            (Opcode::Label, [label]) => {
+                self.merges.retain(|merge| merge.0 != *label);
+                self.blocks += 1;
+                within(self.blocks, "blocks in one function", MAX_BLOCKS).map_err(only_the_validators)?;
+                self.distance = self.distances.get(label).copied().unwrap_or(self.distance + 1);
+                return Ok(self.distance * (1 + self.merges.iter().map(|merge| merge.1).sum::<usize>()));
             }
-            (Opcode::Function, _) => (merges, blocks) = (Vec::new(), 0),
             (Opcode::SelectionMerge | Opcode::LoopMerge, [merge, ..]) => {
-                merges.push(*merge);
-                if merges.len() > MAX_NESTING {
+                self.merges.push((*merge, if opcode == Opcode::LoopMerge { 3 } else { 1 }));
+                if self.merges.len() > MAX_NESTING {
                     return Err(too_deep(Loc::UNKNOWN));
                 }
+                self.lead_to(&[*merge]);
             }
-            (Opcode::Label, [label]) => {
-                merges.retain(|merge| merge != label);
-                blocks += 1;
-                within(blocks, "blocks in one function", MAX_BLOCKS)
-                    .map_err(|error| error.help("the limit is the validator's; `compile --no-validate` has none"))?;
+            (Opcode::Branch, targets) | (Opcode::BranchConditional | Opcode::Switch, [_, targets @ ..]) => {
+                self.lead_to(targets)
             }
             _ => {}
         }
+        Ok(0)
     }
-    Ok(())
+
+    /// Literals may be among the `labels`. One that equals a later label can only lower the estimate.
+    fn lead_to(&mut self, labels: &[u32]) {
+        for &label in labels {
+            let distance = self.distances.entry(label).or_insert(usize::MAX);
+            *distance = (self.distance + 1).min(*distance);
+        }
+    }
 }

@@ -4,6 +4,7 @@ use crate::support::{self, Scratch};
 use crate::{arguments, assert_refused, compile};
 use aclspv_backend::{limits, read, reflection, validate_foreign, write};
 use aclspv_common::Options;
+use aclspv_dialects::spirv::enums::Op;
 use aclspv_ir::text;
 use serde_json::json;
 
@@ -126,8 +127,44 @@ fn what_would_stall_the_validator_is_refused_first() {
     let loops: String = (0..depth).map(|level| format!("while (p[{level}]--) ")).collect();
     assert_refused("", &format!("kernel void k(global int *p) {{ {loops}; }}"), 1, &["nest"]);
 
-    // Each struct holds the one before it twice.
-    let mut words = vec![0x0723_0203, 0x1_0000, 0, 64, 0, 3 << 16 | 22, 1, 32];
-    words.extend((2..40).flat_map(|id| [4 << 16 | 30, id, id - 1, id - 1]));
-    assert!(validate_foreign(&words).unwrap_err().message.contains("members in one type"));
+    // Each struct holds the one before it twice, or points to it twice. The first is empty.
+    let doubled = (2..40).flat_map(|id| encode(Op::TypeStruct, &[id, id - 1, id - 1]));
+    let pointing = (1..40).flat_map(|level| {
+        let pointer = encode(Op::TypePointer, &[2 * level, 5349, 2 * level - 1]);
+        [pointer, encode(Op::TypeStruct, &[2 * level + 1, 2 * level, 2 * level])].concat()
+    });
+    for types in [Vec::from_iter(doubled), Vec::from_iter(pointing)] {
+        assert!(refusal(&[encode(Op::TypeStruct, &[1]), types].concat()).contains("parts in one type"));
+    }
+
+    // Neither the nesting nor the length of this function is past its own limit.
+    let blocks = (1..10_000).flat_map(|label| {
+        let merge = if label < 200 { encode(Op::SelectionMerge, &[20_000 + label, 0]) } else { Vec::new() };
+        [encode(Op::Label, &[label]), merge, encode(Op::Branch, &[label + 1])].concat()
+    });
+    assert!(refusal(&Vec::from_iter(blocks)).contains("work for the validator"));
+}
+
+fn encode(opcode: Op, operands: &[u32]) -> Vec<u32> {
+    [&[(operands.len() as u32 + 1) << 16 | opcode as u32], operands].concat()
+}
+
+fn refusal(instructions: &[u32]) -> String {
+    validate_foreign(&[&[0x0723_0203, 0x1_0000, 0, 1 << 16, 0], instructions].concat()).unwrap_err().message
+}
+
+#[test]
+fn the_zeros_of_a_long_table_take_no_room() {
+    let source = "constant uint table[1 << 20] = {[1000000] = 5}; kernel void k(global uint *io) { *io = table[*io]; }";
+    assert!(compile("", source).words().len() < 1 << 16);
+}
+
+#[test]
+fn a_long_chain_of_globals_that_name_later_ones_is_refused() {
+    let link = |index| format!("spirv.SpecConstantOp @c{index} -> i32 operands=[200, @c{}]\n", index + 1);
+    let head = r#"builtin.module spirv_version=0x10000 addressing_model="Logical" memory_model="GLSL450""#;
+    let source =
+        format!("{head}\n{}spirv.SpecConstant @c100 -> i32 operands=[1]", String::from_iter((0..100).map(link)));
+    let error = support::compiler("").compile("chain.ir", source).unwrap_err();
+    assert!(error.to_string().contains("each names a later one"), "{error}");
 }

@@ -16,6 +16,10 @@ fn little_endian(bytes: &[u8]) -> u64 {
     bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte))
 }
 
+fn are_zeros(bytes: &[u8]) -> bool {
+    bytes.iter().all(|&byte| byte == 0)
+}
+
 impl Target<'_> {
     pub fn initialised_variable(&mut self, name: &str, ty: Type, data: Operand) -> Name {
         let variable = self.add_variable(name, StorageClass::Private, ty, Attrs::NONE);
@@ -30,7 +34,7 @@ impl Target<'_> {
         let view = if needs_bits { as_integer(view) } else { view };
         let count = element_count(&global.attrs, view, loc)?;
         let (mut ty, mut layout) = self.object_type(&global.attrs, view, loc)?;
-        let data = if bytes.iter().all(|&byte| byte == 0) && layout != Layout::Single {
+        let data = if are_zeros(bytes) && layout != Layout::Single {
             Operand::Symbol(self.add_constant("zeros", Opcode::ConstantNull, ty, []))
         } else if global.attrs.has("spec_id") {
             return Err(self.needs.lacks(global.loc, "data in an array sized by a specialisation constant"));
@@ -42,7 +46,7 @@ impl Target<'_> {
             let (row, rows) = (array_of(view, ROW_LENGTH.into()).intern(self.cx), count.div_ceil(ROW_LENGTH.into()));
             (ty, layout) = (array_of(row, rows).intern(self.cx), Layout::Rows);
             self.composite(ty, rows, ROW_LENGTH * view.size(), bytes, &mut |target, bytes| match bytes {
-                [] => Operand::Symbol(target.add_constant("zeros", Opcode::ConstantNull, row, [])),
+                _ if are_zeros(bytes) => Operand::Symbol(target.add_constant("zeros", Opcode::ConstantNull, row, [])),
                 _ => target.composite(row, ROW_LENGTH.into(), view.size(), bytes, &mut |target, bytes| {
                     target.element(view, bytes)
                 }),
@@ -67,7 +71,7 @@ impl Target<'_> {
     }
 
     fn element(&mut self, ty: Type, bytes: &[u8]) -> Operand {
-        if ty.is_vector() && !bytes.is_empty() {
+        if ty.is_vector() && !are_zeros(bytes) {
             let lane = ty.scalar();
             return self.composite(ty, ty.lanes().into(), lane.size(), bytes, &mut |target, bytes| {
                 target.element(lane, bytes)

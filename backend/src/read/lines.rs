@@ -7,10 +7,33 @@ use aclspv_dialects::spirv::enums::Op as Opcode;
 use aclspv_ir::Name;
 use rustc_hash::FxHashMap;
 
+/// The offsets of a line's characters.
+enum Columns {
+    /// With its length.
+    Ascii(usize),
+    Listed(Vec<usize>),
+}
+
+impl Columns {
+    fn of(line: &str) -> Columns {
+        if line.is_ascii() {
+            return Columns::Ascii(line.len());
+        }
+        Columns::Listed(line.char_indices().map(|(offset, _)| offset).collect())
+    }
+
+    fn offset(&self, index: usize) -> Option<usize> {
+        match self {
+            Columns::Ascii(length) => (index < *length).then_some(index),
+            Columns::Listed(offsets) => offsets.get(index).copied(),
+        }
+    }
+}
+
 #[derive(Default)]
 pub struct Lines {
-    /// By the id of the file's name: where each line starts, and its text.
-    files: FxHashMap<u32, Vec<(Loc, String)>>,
+    /// By the id of the file's name: where each line starts, and where each of its characters does.
+    files: FxHashMap<u32, Vec<(Loc, Columns)>>,
 }
 
 impl Lines {
@@ -30,7 +53,7 @@ impl Lines {
             let line = |line: &str| {
                 let start = next;
                 next = next.plus(line.len());
-                (start, line.to_owned())
+                (start, Columns::of(line))
             };
             self.files.insert(file, text.split_inclusive('\n').map(line).collect());
         }
@@ -39,9 +62,7 @@ impl Lines {
     pub fn place(&self, sources: &mut Sources, name: Option<&Name>, [file, line, column]: [u32; 3]) -> Loc {
         let known = self.files.get(&file).and_then(|lines| lines.get((line as usize).checked_sub(1)?));
         match (known, name) {
-            (Some((start, text)), _) => {
-                start.plus(text.char_indices().nth(column.saturating_sub(1) as usize).map_or(0, |(offset, _)| offset))
-            }
+            (Some((start, columns)), _) => start.plus(columns.offset(column.saturating_sub(1) as usize).unwrap_or(0)),
             (None, Some(name)) => sources.derive(Origin::Named { file: name.clone(), line, column }),
             (None, None) => Loc::UNKNOWN,
         }

@@ -1,6 +1,7 @@
 //! Declares types, constants and variables, each once.
 
-use super::{Writer, enumerant, ill_formed, statement};
+use super::{MAX_FORWARD_CHAIN, Writer, enumerant, ill_formed, statement};
+use crate::limits::exceeded;
 use aclspv_common::diagnostic::Result;
 use aclspv_dialects::spirv::enums::{Decoration, Op as Opcode};
 use aclspv_dialects::spirv::{self, Image, Operand, Shape};
@@ -145,6 +146,10 @@ impl Writer<'_> {
             return known.ok_or_else(|| ill_formed(format!("'{name}' is defined by itself")));
         }
         let item = self.module.items.get(name).ok_or_else(|| ill_formed(format!("'{name}' is not defined")))?;
+        if self.open_items == MAX_FORWARD_CHAIN {
+            return Err(exceeded(item.loc, "globals in a chain where each names a later one", MAX_FORWARD_CHAIN));
+        }
+        self.open_items += 1;
         self.items.insert(&item.name, None);
         let id = match (spirv::opcode(item.def), &item.results[..]) {
             (Some(Opcode::Function), _) => self.new_id(),
@@ -162,6 +167,7 @@ impl Writer<'_> {
             }
             _ => return Err(ill_formed(format!("it holds a '{}'", item.def))),
         };
+        self.open_items -= 1;
         self.items.insert(&item.name, Some(id));
         self.decorate(id, None, spirv::decorations(&item.attrs))?;
         self.name(id, Some(name));

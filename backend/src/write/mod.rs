@@ -23,6 +23,9 @@ const MAX_OPERANDS: usize = 0xffff - 3;
 /// Longer text is split over several instructions.
 const MAX_STRING: usize = 0xff00 * 4;
 
+/// How many globals may each name a later one, which is then declared first.
+const MAX_FORWARD_CHAIN: usize = 64;
+
 struct Writer<'a> {
     cx: &'a Context,
     module: &'a Module,
@@ -36,6 +39,8 @@ struct Writer<'a> {
     constants: FxHashMap<(Type, Option<u64>), u32>,
     /// `None` while the item's operands are being declared.
     items: FxHashMap<&'a Name, Option<u32>>,
+    /// How many items are being declared.
+    open_items: usize,
     instruction_sets: FxHashMap<&'a str, u32>,
     files: FxHashMap<&'a str, u32>,
 }
@@ -53,6 +58,7 @@ pub fn write(cx: &Context, module: &Module, options: &Options) -> Result<Vec<u32
         function_types: FxHashMap::default(),
         constants: FxHashMap::default(),
         items: FxHashMap::default(),
+        open_items: 0,
         instruction_sets: FxHashMap::default(),
         files: FxHashMap::default(),
     };
