@@ -157,7 +157,9 @@ pub(crate) fn needs(feature: Feature) -> &'static [Capability] {
         Feature::Float64 => &[Float64],
         Feature::Storage8 => &[StorageBuffer8BitAccess],
         Feature::Storage16 => &[StorageBuffer16BitAccess],
-        Feature::Subgroups => &[GroupNonUniform, GroupNonUniformVote, GroupNonUniformArithmetic, GroupNonUniformBallot],
+        Feature::Subgroups => {
+            &[GroupNonUniform, GroupNonUniformArithmetic, GroupNonUniformBallot, GroupNonUniformShuffle]
+        }
         Feature::Int64Atomics => &[Int64Atomics],
         _ => &[],
     }

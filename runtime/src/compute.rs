@@ -13,8 +13,9 @@ use ash::vk;
 use std::time::Duration;
 
 /// Each part is a pipeline for the driver to compile.
-pub const MAX_PARTS: u64 = 4096;
-pub const MAX_REPEATS: u32 = 100_000;
+const MAX_PARTS: u64 = 4096;
+/// All are recorded before the first runs.
+const MAX_TIMED_DISPATCHES: usize = 100_000;
 
 /// The groups of one dispatch.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -32,7 +33,7 @@ impl Device {
         let parts = split(launch.grid.groups(), self.limits().max_compute_work_group_count, kernel)?;
         let objects = &mut Objects::new(self)?;
         let module = Shader::module(objects, words)?;
-        let timer = (repeats > 0).then(|| Timer::new(objects, repeats)).transpose()?;
+        let timer = (repeats > 0).then(|| Timer::new(objects, repeats, parts.len())).transpose()?;
         let mut descriptors = Descriptors::default();
         let bindings = Bindings::new(objects, kernel, launch, &mut descriptors)?;
         let layout = descriptors.bind(objects, vk::PipelineBindPoint::COMPUTE, vk::ShaderStageFlags::COMPUTE)?;
@@ -113,11 +114,12 @@ struct Timer {
 }
 
 impl Timer {
-    fn new(objects: &mut Objects, repeats: u32) -> Result<Timer> {
+    fn new(objects: &mut Objects, repeats: u32, parts: usize) -> Result<Timer> {
+        let most = MAX_TIMED_DISPATCHES / parts;
         if objects.device.family.timestamp_valid_bits == 0 {
             return Err(unsupported("the device has no timestamps"));
-        } else if repeats > MAX_REPEATS {
-            return Err(unsupported(format!("at most {MAX_REPEATS} runs can be timed at once")));
+        } else if repeats as usize > most {
+            return Err(unsupported(format!("at most {most} runs can be timed at once")));
         }
         let stamps = repeats + 1;
         let info = vk::QueryPoolCreateInfo::default().query_type(vk::QueryType::TIMESTAMP).query_count(stamps);

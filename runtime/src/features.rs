@@ -203,7 +203,7 @@ impl Offer {
 }
 
 /// The capabilities of a module, which stand first in it.
-pub fn declared_capabilities(words: &[u32]) -> impl Iterator<Item = Capability> {
+fn declared_capabilities(words: &[u32]) -> impl Iterator<Item = Capability> {
     let instructions = words.get(HEADER_WORDS..).unwrap_or_default().chunks_exact(2);
     let declarations = instructions.take_while(|instruction| instruction[0] == 2 << 16 | Op::Capability as u32);
     declarations.filter_map(|instruction| Capability::from_u32(instruction[1]))
