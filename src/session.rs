@@ -8,6 +8,7 @@ use crate::{Error, Result, Severity};
 use aclspv_backend as backend;
 use aclspv_common::profile::Api;
 use aclspv_common::{Diagnostic, Loc, Options};
+use aclspv_dialects::spirv;
 use aclspv_frontend::Unit;
 use aclspv_frontend::preprocess::{self, Files, Symbols};
 use aclspv_ir::text::Style;
@@ -89,7 +90,7 @@ impl Session {
 
     /// Runs the standard pipeline as far as `stage`.
     fn lower(&mut self, mut module: Module, stage: Stage) -> Result<Module> {
-        if !module.items.values().any(|item| item.def.dialect == "spirv") {
+        if !spirv::is_stage_of(&module) {
             self.run_passes(&mut module, crate::pipeline::standard(stage))?;
         }
         Ok(module)
@@ -106,7 +107,12 @@ impl Session {
         with_deep_stack(|| match (stage, source.format()) {
             (Stage::Spirv, _) => self.words(source, files).and_then(|words| self.import(&words)),
             (_, Format::Spirv) => Err(Error::usage(format!("'{}' is SPIR-V, so its only stage is spirv", source.name))),
-            _ => self.load(from_ref(source), files).and_then(|module| self.lower(module, stage)),
+            _ => match self.load(from_ref(source), files)? {
+                module if spirv::is_stage_of(&module) => {
+                    self.write_untrusted(&module).and_then(|words| self.import(&words))
+                }
+                module => self.lower(module, stage),
+            },
         })
     }
 
@@ -143,7 +149,9 @@ impl Session {
             }
             _ => {
                 let module = self.load(sources, files)?;
-                self.lower(module, Stage::Spirv).and_then(|module| self.write(&module))
+                let module = self.lower(module, Stage::Spirv)?;
+                let is_text = sources.iter().any(|source| source.format() == Format::Ir);
+                if is_text { self.write_untrusted(&module) } else { self.write(&module) }
             }
         })
     }
@@ -152,6 +160,15 @@ impl Session {
     pub fn write(&mut self, module: &Module) -> Result<Vec<u32>> {
         let words = self.timed("write", |session| backend::write(&session.cx, module, &session.options));
         self.check(words).and_then(|words| self.validate(words))
+    }
+
+    /// IR text may say anything, and both backends count on a valid binary, so no option skips this validation.
+    fn write_untrusted(&mut self, module: &Module) -> Result<Vec<u32>> {
+        let words = self.write(module)?;
+        if self.options.skip_validation {
+            self.check(backend::validate_foreign(&words))?;
+        }
+        Ok(words)
     }
 
     fn binary(&mut self, source: &Source) -> Result<Vec<u32>> {

@@ -7,17 +7,11 @@ use aclspv_common::Feature;
 use aclspv_common::diagnostic::Result;
 use aclspv_common::launch::ImageShape;
 use aclspv_common::reflection::{Argument, ArgumentKind, Kernel, Reflection, SpecConstant, Stage};
-use aclspv_dialects::gpu;
 use aclspv_dialects::spirv::enums::{BuiltIn, Dim, ExecutionMode, ExecutionModel, StorageClass};
 use aclspv_dialects::spirv::{self, EntryPoint, Image, Member, Operand, Shape};
 use aclspv_ir::{Attr, Attrs, Context, Item, Module, Name, Sign, Type, TypeKind};
 use indexmap::IndexSet;
 use std::collections::BTreeSet;
-
-/// The record of a module whose arguments are bound, as JSON.
-pub fn record_json(module: &Module) -> Option<&str> {
-    module.attrs.str(gpu::RECORD)
-}
 
 pub fn reflection(words: &[u32]) -> Result<Reflection> {
     if let Some(json) = embedded_record(&instructions(words)?) {

@@ -285,6 +285,13 @@ impl Program<'_> {
     }
 }
 
+impl Function {
+    /// The words that one call takes in each lane.
+    pub fn private_words(&self) -> u64 {
+        self.allocas.iter().map(|alloca| u64::from(alloca.size.div_ceil(4))).sum()
+    }
+}
+
 impl Signature {
     /// Whether a call that expects `other` finds its values in the same registers.
     pub fn fits(&self, other: &Signature) -> bool {

@@ -1,4 +1,5 @@
 //! The interpreter. It decodes a module of any stage into one register bytecode, and runs that on rows of lanes.
+//! Invariant: a module has been verified. One in the `spirv` dialect has been read from a binary that is valid.
 
 mod bind;
 mod code;
@@ -15,14 +16,14 @@ pub use settings::{LineCost, Outcome, Progress, Settings, Visit};
 use aclspv_common::diagnostic::Result;
 use aclspv_common::launch::{Arg, Grid, Launch, printf, refusal};
 use aclspv_common::reflection::{Kernel, Reflection};
-use aclspv_dialects::{func, gpu};
+use aclspv_dialects::{func, gpu, spirv};
 use aclspv_ir::{Context, Item, Module};
 use machine::batch::Batches;
 
 /// Refuses a module that holds anything which the interpreter cannot run, and names the first such thing.
 pub fn preflight(cx: &Context, module: &Module) -> Result<()> {
     let spec = &|_| None;
-    let lifted = lift::is_spirv(module).then(|| lift::lift(cx, module, None, spec)).transpose()?;
+    let lifted = spirv::is_stage_of(module).then(|| lift::lift(cx, module, None, spec)).transpose()?;
     let (cx, module) = lifted.as_ref().map_or((cx, module), |(cx, module)| (cx, module));
     let request = decode::Request { cx, module, spec, is_traced: false };
     decode::decode(request, module.items.values().filter(|item| !item.body.is_empty())).map(drop)
@@ -35,6 +36,9 @@ pub fn run(cx: &Context, module: &Module, launch: &mut Launch, settings: &Settin
 
 /// Calls a function once. Arguments and results are the bits of scalars, with one entry for each lane of a vector.
 pub fn call(cx: &Context, module: &Module, function: &str, arguments: &[u64], settings: &Settings) -> Outcome {
+    if spirv::is_stage_of(module) {
+        return refusal("a SPIR-V module has only entry points to launch, and no functions to call").into();
+    }
     let params = match entry_point(module, function) {
         Ok(item) => item.body.types(item.body.params()),
         Err(refusal) => return refusal.into(),
@@ -79,13 +83,12 @@ fn try_run(cx: &Context, module: &Module, launch: &mut Launch, settings: &Settin
     let spec = &|id| specs.get(&id).copied();
 
     let sources = &cx.sources;
-    let lifted = lift::is_spirv(module).then(|| lift::lift(cx, module, Some(launch.kernel), spec)).transpose()?;
+    let lifted = spirv::is_stage_of(module).then(|| lift::lift(cx, module, Some(launch.kernel), spec)).transpose()?;
     let (cx, module) = lifted.as_ref().map_or((cx, module), |(cx, module)| (cx, module));
     let (entry, grid) = (entry_point(module, launch.kernel)?, launch.grid);
     let mut program =
         decode::decode(decode::Request { cx, module, spec, is_traced: settings.trace.is_some() }, [entry])?;
-    let binder =
-        bind::Binder { module, entry, record, program: &mut program, spec, settings, plan: Default::default() };
+    let binder = bind::Binder { module, entry, record, program: &mut program, spec, plan: Default::default() };
     let (plan, write_backs) = binder.bind(launch)?;
     let batches = Batches::new(grid, schedule::groups_at_once(&program, &plan, grid, settings))?;
     let outcome = schedule::run(machine::Job { program: &program, plan: &plan, batches, settings, sources })?;
@@ -101,6 +104,7 @@ fn try_run(cx: &Context, module: &Module, launch: &mut Launch, settings: &Settin
 /// A context in which to build operations of the same dialects.
 fn scratch_context(cx: &Context) -> Context {
     let mut scratch = Context::default();
-    cx.all_dialects().for_each(|dialect| scratch.register(dialect));
+    cx.dialects().iter().for_each(|&dialect| scratch.register(dialect));
+    scratch.defer("spirv", spirv::dialect);
     scratch
 }

@@ -2,7 +2,7 @@
 //! Invariant: batches are claimed in order, so the fault that is reported is the first, however many threads run.
 
 use crate::bind::Plan;
-use crate::code::Program;
+use crate::code::{Function, Program};
 use crate::machine::{Job, Machine};
 use crate::watch::{self, Watchers};
 use crate::{Outcome, Progress, Settings};
@@ -27,7 +27,6 @@ struct Share {
     fault: Option<(u64, Diagnostic)>,
     stray: Option<(u64, Loc)>,
     results: Vec<u64>,
-    discarded: Vec<u64>,
 }
 
 struct Schedule<'a> {
@@ -45,7 +44,9 @@ pub fn groups_at_once(program: &Program, plan: &Plan, grid: Grid, settings: &Set
     if keeps_to_itself || program.has_collectives || program.waits || plan.printf.is_some() {
         return 1;
     }
-    if program.cooperates { MAX_SHARED_BYTES / plan.owned_bytes.max(1) } else { u64::MAX }
+    let words = program.functions.iter().map(Function::private_words).sum::<u64>() + plan.private_words.len() as u64;
+    let by_private = plan.lanes_that_fit(words) / grid.group_size();
+    if program.cooperates { by_private.min(MAX_SHARED_BYTES / plan.owned_bytes.max(1)) } else { by_private }
 }
 
 pub fn run(job: Job) -> Result<Outcome> {
@@ -79,11 +80,7 @@ pub fn run(job: Job) -> Result<Outcome> {
     }));
     let fault = shares.iter().filter_map(|share| share.fault.as_ref()).min_by_key(|fault| fault.0);
     outcome.diagnostics.extend(fault.map(|fault| fault.1.clone()));
-    for share in shares {
-        outcome.results.extend(share.results);
-        outcome.discarded.extend(share.discarded);
-    }
-    outcome.discarded.sort_unstable();
+    outcome.results.extend(shares.into_iter().flat_map(|share| share.results));
     Ok(outcome)
 }
 
@@ -108,6 +105,6 @@ impl Schedule<'_> {
                 progress(((batch + 1) * batches.groups_each as u64).min(batches.groups), batches.groups);
             }
         }
-        Share { stray: machine.stray, discarded: machine.discarded, ..share }
+        Share { stray: machine.stray, ..share }
     }
 }

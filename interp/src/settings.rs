@@ -11,8 +11,6 @@ pub type Progress<'a> = &'a (dyn Fn(u64, u64) + Sync);
 pub struct Settings<'a> {
     /// The instructions that one invocation may run; 0 for no limit.
     pub max_steps: u64,
-    /// The bytes that the interpreter may take for the kernel's own variables, on each thread.
-    pub max_memory: u64,
     /// Looks for races, stray and misaligned accesses, undefined values and divergent barriers.
     pub check: bool,
     /// Follows the invocation with this global id.
@@ -26,15 +24,7 @@ pub struct Settings<'a> {
 
 impl Default for Settings<'_> {
     fn default() -> Self {
-        Settings {
-            max_steps: 1_000_000,
-            max_memory: 1 << 30,
-            check: false,
-            trace: None,
-            profile: false,
-            threads: 0,
-            progress: None,
-        }
+        Settings { max_steps: 1_000_000, check: false, trace: None, profile: false, threads: 0, progress: None }
     }
 }
 
@@ -64,8 +54,6 @@ pub struct Outcome {
     pub diagnostics: Vec<Diagnostic>,
     /// The bits of what the first invocation returned, with one entry for each lane of a vector.
     pub results: Vec<u64>,
-    /// The fragments that were discarded, by their place in the launch.
-    pub discarded: Vec<u64>,
     pub trace: Vec<Visit>,
     /// In the order of the source.
     pub profile: Vec<LineCost>,

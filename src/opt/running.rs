@@ -58,7 +58,7 @@ impl Runner {
     }
 
     fn run(&mut self, pass: &mut PassContext, module: &Module) -> Result<Effects> {
-        if !module.items.values().any(|item| item.def.dialect == "spirv") {
+        if !aclspv_dialects::spirv::is_stage_of(module) {
             aclspv_interp::preflight(pass.cx, module)?;
             let record = self.record.take().map_or_else(|| aclspv_passes::describe(module, pass.options), Ok)?;
             let effects = self.interpret(pass, module, &record);

@@ -59,8 +59,11 @@ fn ir_text() {
         let printed = text::print(&session.cx, &module);
         let again = text::parse(&mut session.cx, "printed.ir", &printed).expect("printed text parses");
         assert_eq!(text::print(&session.cx, &again), printed);
-        _ = aclspv_interp::preflight(&session.cx, &module);
-        accepted(session.words(&source, &Memory::default()));
+        if !aclspv_dialects::spirv::is_stage_of(&module) {
+            _ = aclspv_interp::preflight(&session.cx, &module);
+        }
+        let binary = session.module(&source, &Memory::default(), Stage::Spirv);
+        accepted(binary.inspect(|binary| _ = aclspv_interp::preflight(&session.cx, binary)));
         true
     });
 }

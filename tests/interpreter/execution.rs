@@ -181,6 +181,15 @@ fn too_much_private_memory_is_refused() {
 }
 
 #[test]
+fn small_groups_share_a_batch_only_as_far_as_their_memory_allows() {
+    let source =
+        "kernel void k(global int *x) { int big[1 << 20]; big[x[0]] = 7; x[get_global_id(0) + 1] = big[x[0]]; }";
+    let (program, mut x) = (interpreted(Interpreter::new().stage(Stage::Cl), source), [0; 257]);
+    program.run(Launch::new("k", [256]).local_size([32]).buffer(&mut x)).unwrap();
+    assert_eq!(x[1..], [7; 256]);
+}
+
+#[test]
 fn the_host_side_has_recursion_and_function_pointers() {
     let source = "static int even(int n), odd(int n);
         static int (*const tests[])(int) = {even, odd};

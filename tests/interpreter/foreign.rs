@@ -28,7 +28,7 @@ const COMPUTE: [&str; 9] = [
     "rare.spvasm",
 ];
 
-fn has_tools() -> bool {
+pub fn has_tools() -> bool {
     ["glslangValidator", "spirv-as", "spirv-link", "spirv-opt"].into_iter().all(has_tool)
 }
 
@@ -39,7 +39,7 @@ fn made_by(tool: &str, arguments: &str, files: &[(&str, &[u8])]) -> Vec<u8> {
     scratch.read("out.spv")
 }
 
-fn assembled(text: &str) -> Vec<u8> {
+pub fn assembled(text: &str) -> Vec<u8> {
     made_by("spirv-as", "--target-env vulkan1.3 in", &[("in", text.as_bytes())])
 }
 

@@ -6,3 +6,4 @@ mod foreign;
 mod inside;
 #[path = "../support/mod.rs"]
 mod support;
+mod written;

@@ -52,7 +52,6 @@ fn core_instruction(kind: OpKind, on_booleans: bool) -> Option<Opcode> {
         FPTOSI => ConvertFToS,
         FPTOUI => ConvertFToU,
         CONVERTF => FConvert,
-        BITCAST | vector::BITCAST => Bitcast,
         math::ISNAN => IsNan,
         math::ISINF => IsInf,
         vector::BUILD => CompositeConstruct,

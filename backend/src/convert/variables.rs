@@ -133,7 +133,8 @@ impl Target<'_> {
     fn specialised_length(&mut self, id: u32, object: &Attrs, view: Type, loc: Loc) -> Result<Operand> {
         self.needs.not_on_the_web(loc, "arrays sized by a specialisation constant")?;
         let element_size = object.int("element_size").map_or(1, |size| size.max(1) as u64);
-        let (view_size, default) = (u64::from(view.size()), object.int("size").unwrap_or(0) as u64 / element_size);
+        let (view_size, default) =
+            (u64::from(view.size().max(1)), object.int("size").unwrap_or(0) as u64 / element_size);
         let count = self.spec_constant(id, Type::I32, default.max(1), loc)?;
 
         let mut steps = Vec::new();

@@ -19,7 +19,9 @@ pub use types::{Image, Member, Shape};
 
 use crate::{ensure, ensure_types};
 use aclspv_ir::Class::{Any, Rest};
-use aclspv_ir::{Attr, AttrKind, Attrs, Block, Body, Count, Dialect, Op, OpDef, OpKind, Surroundings, Traits, Value};
+use aclspv_ir::{
+    Attr, AttrKind, Attrs, Block, Body, Count, Dialect, Module, Op, OpDef, OpKind, Surroundings, Traits, Value,
+};
 use enums::Op as Opcode;
 use rspirv::grammar::{INSTRUCTION_TABLE, Instruction, OperandKind, reflect};
 use smallvec::SmallVec;
@@ -69,6 +71,11 @@ pub fn def(opcode: Opcode) -> &'static OpDef {
         Some(def) => def.get_or_init(|| Box::new(define(INSTRUCTION_TABLE.get(opcode)))),
         None => OPS.iter().find(|def| def.kind == kind(opcode)).expect("the grammar has every opcode"),
     }
+}
+
+/// Whether a module is at this stage.
+pub fn is_stage_of(module: &Module) -> bool {
+    module.items.values().any(|item| item.def.dialect == NAME)
 }
 
 pub fn dialect() -> Dialect {

@@ -4,7 +4,6 @@
 mod arguments;
 mod sources;
 
-use crate::Settings;
 use crate::code::Program;
 use crate::machine::bytes::Bytes;
 use crate::machine::objects::{Objects, Storage};
@@ -13,10 +12,13 @@ use aclspv_common::diagnostic::Result;
 use aclspv_common::launch::{Arg, Launch};
 use aclspv_common::reflection::Kernel;
 use aclspv_common::{Diagnostic, Loc};
+use aclspv_ir::eval::CHUNK;
 use aclspv_ir::{Attr, Attrs, Item, Module, Space};
 
 /// An offset has 32 bits, and the top of their range is for pointers that have stepped before their object.
-pub const MAX_OBJECT_SIZE: u64 = (1 << 32) - (1 << 16);
+const MAX_OBJECT_SIZE: u64 = (1 << 32) - (1 << 16);
+/// What the kernel's own variables may take, on each thread.
+const MAX_MEMORY: u64 = 1 << 30;
 
 #[derive(Default)]
 pub struct Plan<'a> {
@@ -32,23 +34,30 @@ pub struct Plan<'a> {
     /// The globals that have an initialiser. For local memory, that is zeros.
     pub initialised: Vec<u64>,
     pub printf: Option<Bytes<'a>>,
-    /// The bytes of local memory and of the globals that the module defines.
+    /// The bytes of local memory, of the blocks of values and of the globals that the module defines.
     pub owned_bytes: u64,
 }
 
 impl Plan<'_> {
-    /// What a thread needs at worst, with this many private words in each lane.
-    pub fn memory_needed(&self, words: u64, lanes: usize) -> u64 {
-        let row = if lanes == 1 { 0 } else { 4 * lanes.next_multiple_of(aclspv_ir::eval::CHUNK) };
-        self.owned_bytes + words * (size_of::<Lanes>() + row) as u64
+    /// Refuses this many private words in each lane, if a thread might need too much memory for them.
+    pub fn check_memory(&self, words: u64, lanes: usize, loc: Loc) -> Result<()> {
+        let row = if lanes == 1 { 0 } else { 4 * lanes.next_multiple_of(CHUNK) };
+        let needed = self.owned_bytes + words * (size_of::<Lanes>() + row) as u64;
+        if needed <= MAX_MEMORY {
+            return Ok(());
+        }
+        let [needed, limit] = [needed, MAX_MEMORY].map(|bytes| bytes.div_ceil(1 << 20));
+        let message =
+            format!("the variables of one work-group need {needed} MiB, but the interpreter may take {limit} MiB");
+        Err(Diagnostic::error("limit-exceeded", loc, message).help("use smaller arrays or a smaller work-group"))
     }
-}
 
-pub fn too_much_memory(needed: u64, settings: &Settings, loc: Loc) -> Diagnostic {
-    let [needed, limit] = [needed, settings.max_memory].map(|bytes| bytes.div_ceil(1 << 20));
-    let message =
-        format!("the variables of one work-group need {needed} MiB, but the interpreter may take {limit} MiB");
-    Diagnostic::error("limit-exceeded", loc, message).help("use smaller arrays or a smaller work-group")
+    /// The most lanes, in whole chunks, that [`Self::check_memory`] admits.
+    pub fn lanes_that_fit(&self, words: u64) -> u64 {
+        let row =
+            (MAX_MEMORY.saturating_sub(self.owned_bytes) / words.max(1)).saturating_sub(size_of::<Lanes>() as u64);
+        row / (4 * CHUNK as u64) * CHUNK as u64
+    }
 }
 
 /// The bytes of a global, an alloca or a copy.
@@ -70,7 +79,6 @@ pub struct Binder<'a, 'b, 'm> {
     pub record: Option<&'b Kernel>,
     pub program: &'b mut Program<'m>,
     pub spec: &'b dyn Fn(u32) -> Option<u64>,
-    pub settings: &'b Settings<'b>,
     pub plan: Plan<'a>,
 }
 
@@ -115,10 +123,7 @@ impl<'a> Binder<'a, '_, '_> {
         let is_private = matches!(space, Space::Private | Space::Input | Space::Output);
         self.plan.owned_bytes += if is_private { 0 } else { size.into() };
         let end = words + if is_private { size.div_ceil(4) as usize } else { 0 };
-        let needed = self.plan.memory_needed(end as u64, 1);
-        if needed > self.settings.max_memory {
-            return Err(too_much_memory(needed, self.settings, self.entry.loc));
-        }
+        self.plan.check_memory(end as u64, 1, self.entry.loc)?;
         self.program.cooperates |= space == Space::Local;
         Ok(match space {
             _ if is_private => {

@@ -33,9 +33,9 @@ impl Binder<'_, '_, '_> {
         let place = number("binding").map(|binding| Binding { set: number("set").unwrap_or(0), binding });
         let block = place.and_then(|place| blocks.uniform_buffers.get(&place));
         if let Some(block) = block.or((space == Space::PushConstant).then_some(&blocks.push_constants)) {
-            let size = block.len().next_multiple_of(16);
-            let storage = Storage::Shared(Bytes::owned(block, size));
-            return Ok(self.plan.objects.add(storage, Space::Constant, size as u32, 1, variable));
+            let size = checked_size(block.len().next_multiple_of(16) as u64, item.loc)?;
+            let storage = self.own(Space::Constant, size, block)?;
+            return Ok(self.plan.objects.add(storage, Space::Constant, size, 1, variable));
         }
         if let Some((place @ Binding { set, binding }, kernel)) = place.zip(self.record) {
             return match kernel.args.iter().position(|argument| is_bound_at(&argument.kind, place)) {

@@ -166,9 +166,10 @@ impl Decoder<'_, '_> {
         let [operation, scan] = ["operation", "scan"].map(|key| self.body.attrs(op).str(key).unwrap_or_default());
         let def =
             ["arith", "math"].iter().find_map(|dialect| self.request.cx.find_def(&format!("{dialect}.{operation}")));
-        let kernel = def.and_then(|def| def.eval?(&[ty, ty], ty));
+        let kernel = def.filter(|def| def.accepts(&[ty, ty], &[ty])).and_then(|def| def.eval?(&[ty, ty], ty));
         let cluster = self.body.attrs(op).int("cluster").map_or(CHUNK, |size| (size as usize).clamp(1, CHUNK));
-        Ok(match (kernel, identity(operation, ty), scan) {
+        let identity = kernel.as_ref().and_then(|_| identity(operation, ty));
+        Ok(match (kernel, identity, scan) {
             (Some(kernel), Some(_), "reduce") => Collective::Reduce(kernel, cluster),
             (Some(kernel), Some(_), "inclusive") => Collective::Scan(kernel, None),
             (Some(kernel), identity @ Some(_), "exclusive") => Collective::Scan(kernel, identity),

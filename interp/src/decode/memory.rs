@@ -37,7 +37,7 @@ impl Decoder<'_, '_> {
                 let pointer = self.slots(operands[0]);
                 self.offset(pointer, operands[1], mem::stride(body, op) as u32)
             }
-            mem::ELEMENT => {
+            mem::ELEMENT if operands[1..].iter().all(|&index| body.ty(index).is_int()) => {
                 let (view, pointer) = (body.attrs(op).ty("view").unwrap_or(Type::I8), self.slots(operands[0]));
                 let strides = [view.scalar().size() * view.lanes().next_power_of_two(), view.scalar().size()];
                 operands[1..]

@@ -41,6 +41,9 @@ pub struct Request<'m> {
 
 /// Decodes `roots` and all that they reach.
 pub fn decode<'m>(request: Request<'m>, roots: impl IntoIterator<Item = &'m Item>) -> Result<Program<'m>> {
+    if let Some(bits) = request.module.attrs.int(mem::POINTER_BITS).filter(|bits| !matches!(bits, 32 | 64)) {
+        return Err(unimplemented(Loc::UNKNOWN, format_args!("pointers of {bits} bits")));
+    }
     let mut program = Program::default();
     program.source(Source::Null, None, Loc::UNKNOWN);
     program.items.extend(roots.into_iter().map(|item| (&*item.name, item)));
@@ -221,10 +224,19 @@ impl<'a, 'm> Decoder<'a, 'm> {
             }
             _ => self.elementwise(op)?,
         }
+        // A signature may admit more types than the operation has a meaning for, such as a vector for an address.
+        if let Some(&odd) = body.results(op).iter().find(|&&result| !self.has_its_registers(result)) {
+            return Err(unimplemented(self.loc, format_args!("'{}' on {}", body.def(op), body.ty(odd))));
+        }
         if self.request.is_traced && body.kind(op) != mem::ALLOCA {
             body.results(op).iter().for_each(|&result| self.note(result));
         }
         Ok(())
+    }
+
+    fn has_its_registers(&self, value: Value) -> bool {
+        self.values[value].iter().map(|slot| slot.is_wide).eq(widths(self.body.ty(value)))
+            || self.promoted.contains_key(&value)
     }
 
     fn refuse<T>(&self, op: Op) -> Result<T> {
@@ -334,7 +346,11 @@ impl<'a, 'm> Decoder<'a, 'm> {
 
     /// The index of a function, which is decoded in its turn.
     fn callee(&mut self, name: &str) -> Result<u32> {
+        let is_of_stage = |param| stage_parameter(param).is_some();
         match self.request.module.items.get(name).filter(|item| item.def.kind == func::FUNC) {
+            Some(item) if item.attrs.list("params").iter().filter_map(Attr::as_dict).any(is_of_stage) => {
+                Err(unimplemented(self.loc, format_args!("a call of '{name}', which has a stage's inputs or outputs")))
+            }
             Some(item) => Ok(self.program.items.insert_full(&item.name, item).0 as u32),
             None => Err(unimplemented(self.loc, format_args!("a call of '{name}', which is no function"))),
         }

@@ -20,8 +20,11 @@ pub fn rule(opcode: Opcode) -> Option<Rule> {
             Custom(|function, instruction| Ok(instruction.args[0][part(function, instruction, 0)?].into()))
         }
         CompositeInsert => Custom(|function, instruction| {
-            let mut whole = instruction.args[1].clone();
-            whole[part(function, instruction, 1)?].copy_from_slice(&instruction.args[0]);
+            let (mut whole, part) = (instruction.args[1].clone(), part(function, instruction, 1)?);
+            if part.len() != instruction.args[0].len() {
+                return Err(instruction.invalid());
+            }
+            whole[part].copy_from_slice(&instruction.args[0]);
             Ok(whole)
         }),
         // A component that is in neither vector may be anything.

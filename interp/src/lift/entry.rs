@@ -33,7 +33,7 @@ impl Function<'_, '_> {
         }
         for input in self.varyings(&entry.interface, StorageClass::Input)? {
             let scalars = self.built_in(&input).unwrap_or_else(|| self.stage_input(&input));
-            self.store(input.pointer, &input.layout, &scalars);
+            self.store(input.pointer, &input.layout, &scalars)?;
         }
         let callee = self.lifter.function_name(&entry.function);
         func::call(&mut self.builder(), callee, &[], &[]);

@@ -6,7 +6,7 @@ use super::table::Rule::{self, Custom};
 use aclspv_common::diagnostic::Result;
 use aclspv_dialects::spirv::enums::{MemorySemantics, Op as Opcode, Scope};
 use aclspv_dialects::{cf, func, gpu, scf, spirv};
-use aclspv_ir::{Attr, Attrs, Block, Body, Builder, OpKind, SideTable, Type, Value, Values};
+use aclspv_ir::{Attr, Attrs, Block, Body, Builder, OpKind, Place, SideTable, Type, Value, Values};
 
 pub fn rule(opcode: Opcode) -> Option<Rule> {
     use Opcode::*;
@@ -102,7 +102,9 @@ impl Function<'_, '_> {
                 let edge = self.body.add_block(self.body.root(), &[]);
                 targets.push(self.continue_in(edge));
             }
-            self.builder().jump(spirv::kind(Opcode::Branch), &values, &[target]);
+            let (place, def) = (Place::End(self.block), spirv::def(Opcode::Branch));
+            let branch = self.body.insert(place, def, self.loc, &values, Attrs::NONE);
+            self.body.set_successors(branch, &[target]);
         }
         self.block = from;
         let b = &mut self.builder();

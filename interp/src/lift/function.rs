@@ -1,6 +1,7 @@
 //! Lifts the body of one function, instruction by instruction. Each value becomes the list of its scalars.
 
 use super::Lifter;
+use super::budget::{Work, check_size};
 use super::layout::{Form, Layout};
 use super::table::{self, Rule, Wanted};
 use super::term::{Term, Terms};
@@ -13,9 +14,6 @@ use aclspv_ir::{Attrs, Block, Body, Builder, Name, Op, OpKind, SideTable, Type, 
 use smallvec::SmallVec;
 use std::cell::RefCell;
 use std::rc::Rc;
-
-/// The most scalars that one value may have.
-pub const MAX_SCALARS: u64 = 1 << 20;
 
 /// An instruction whose operands are lifted.
 pub struct Instruction<'a> {
@@ -112,19 +110,18 @@ impl<'l, 'm> Function<'l, 'm> {
 
     pub fn instruction(&mut self, instruction: &Instruction) -> Result<Values> {
         let opcode = instruction.opcode;
-        if spirv::decorations(instruction.attrs)
-            .int("FPRoundingMode")
-            .is_some_and(|mode| mode != FPRoundingMode::RTE as i64)
-        {
-            return Err(unimplemented(
-                self.loc,
-                format_args!("Op{opcode:?} with a rounding mode other than to nearest"),
-            ));
+        let rounding = spirv::decorations(instruction.attrs).int("FPRoundingMode");
+        if rounding.is_some_and(|mode| mode != FPRoundingMode::RTE as i64) {
+            let what = format_args!("Op{opcode:?} with a rounding mode other than to nearest");
+            return Err(unimplemented(self.loc, what));
         }
-        self.apply(
-            table::rule(opcode).ok_or_else(|| unimplemented(self.loc, format_args!("Op{opcode:?}")))?,
-            instruction,
-        )
+        let rule = table::rule(opcode).ok_or_else(|| unimplemented(self.loc, format_args!("Op{opcode:?}")))?;
+        let scalars = self.apply(rule, instruction)?;
+        // The validator cannot count the parts of an array whose length is specialised.
+        match instruction.result {
+            Some(ty) if self.layout(ty)?.count != scalars.len() as u64 => Err(instruction.invalid()),
+            _ => Ok(scalars),
+        }
     }
 
     pub fn apply(&mut self, rule: Rule, instruction: &Instruction) -> Result<Values> {
@@ -171,7 +168,7 @@ impl<'l, 'm> Function<'l, 'm> {
         let both =
             self.formula(&instruction.args[..1], |args| both(args, Wanted { scalars: &[], rows: 1, literals: &[] }));
         let ((first, second), pointee) = (both.split_at(both.len() / 2), self.pointee(instruction, 1)?);
-        self.store(instruction.args[1][0], &pointee, second);
+        self.store(instruction.args[1][0], &pointee, second)?;
         Ok(first.into())
     }
 
@@ -184,7 +181,9 @@ impl<'l, 'm> Function<'l, 'm> {
 
     pub fn scalars(&mut self, source: &Body, value: Value) -> Result<Values> {
         match (&self.values[value], source.value_def(value)) {
-            (Some(known), _) => Ok(known.clone()),
+            (Some(known), _) => {
+                self.lifter.budget.spend(Work::Listing, known.len() as u64, self.loc).map(|()| known.clone())
+            }
             (None, ValueDef::Constant(bits)) => self.filled(source.ty(value), Some(bits)),
             (None, _) => self.filled(source.ty(value), None),
         }
@@ -197,6 +196,7 @@ impl<'l, 'm> Function<'l, 'm> {
         if let Form::Scalar(ty) = layout.form {
             return Ok(Values::from_elem(scalar(ty), 1));
         }
+        self.lifter.budget.spend(Work::Listing, layout.count, self.loc)?;
         Ok(layout.scalars().into_iter().map(scalar).collect())
     }
 
@@ -205,6 +205,7 @@ impl<'l, 'm> Function<'l, 'm> {
             return self.filled(ty, Some(0));
         }
         if let Some(scalars) = self.lifter.constant(symbol)? {
+            self.spend(Work::Listing, scalars.len() as u64)?;
             return Ok(scalars.iter().map(|&(ty, bits)| self.body.constant(ty, bits)).collect());
         }
         let (name, space) = self.lifter.variable(symbol)?;
@@ -214,16 +215,19 @@ impl<'l, 'm> Function<'l, 'm> {
     /// Of a type that is to be a value.
     pub fn layout(&mut self, ty: Type) -> Result<Rc<Layout>> {
         let layout = self.lifter.layout(ty, self.loc)?;
-        self.limit(&layout).map(|()| layout)
+        check_size(layout.count, self.loc).map(|()| layout)
     }
 
-    pub fn limit(&self, layout: &Layout) -> Result<()> {
-        let message = || format!("a value has {} scalars, but the interpreter takes {MAX_SCALARS}", layout.count);
-        if layout.count <= MAX_SCALARS { Ok(()) } else { Err(Diagnostic::error("limit-exceeded", self.loc, message())) }
+    pub fn spend(&mut self, work: Work, scalars: u64) -> Result<()> {
+        self.lifter.budget.spend(work, scalars, self.loc)
     }
 
+    /// The types of the scalars to build for a value of this type.
     pub fn scalar_types(&mut self, ty: Option<Type>) -> Result<Vec<Type>> {
-        ty.map_or(Ok(Vec::new()), |ty| Ok(self.layout(ty)?.scalars()))
+        let Some(ty) = ty else { return Ok(Vec::new()) };
+        let layout = self.layout(ty)?;
+        self.spend(Work::Building, layout.count)?;
+        Ok(layout.scalars())
     }
 
     /// The type of the result's first scalar.

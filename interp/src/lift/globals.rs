@@ -1,6 +1,7 @@
 //! Constants and variables outside functions. Specialisation constants take their values here, so all constants fold.
 
 use super::Lifter;
+use super::budget::Work;
 use super::function::{Function, Instruction};
 use super::layout::{Layout, space_of};
 use crate::bind::checked_size;
@@ -118,6 +119,10 @@ impl Lifter<'_> {
             Some(Operand::Constant(ty, bits)) => (0..ty.lanes()).map(|_| (ty.scalar(), bits)).collect(),
             _ => return Ok(attrs),
         };
+        if !scalars.is_empty() {
+            // Decorations may spread a few scalars over many bytes.
+            self.budget.spend(Work::Listing, layout.size / 16, item.loc)?;
+        }
         Ok(attrs.with("init", Attr::Bytes(bytes_of(layout, &scalars).into())))
     }
 }
@@ -134,6 +139,32 @@ fn bytes_of(layout: &Layout, scalars: &[(Type, u64)]) -> Vec<u8> {
         });
     }
     bytes
+}
+
+/// The validator does not look at the types of an `OpSpecConstantOp`, so what the rules count on is checked here.
+fn is_well_typed(Instruction { opcode, types, result, .. }: &Instruction) -> bool {
+    use Opcode::*;
+    let Some(result) = *result else { return false };
+    let are = |class: fn(Type) -> bool| !types.is_empty() && types.iter().all(|&ty| class(ty));
+    let is_lane_by_lane = types.iter().all(|ty| ty.lanes() == result.lanes());
+    match (opcode, &types[..]) {
+        (CompositeExtract, [_]) | (CompositeInsert, [_, _]) => true,
+        (Select, &[condition, then, otherwise]) => condition.is_bool() && then == result && otherwise == result,
+        (VectorShuffle, _) => are(Type::is_vector) && result.is_vector(),
+        (FConvert | QuantizeToF16, _) => is_lane_by_lane && are(Type::is_float) && result.is_float(),
+        (LogicalOr | LogicalAnd | LogicalNot | LogicalEqual | LogicalNotEqual, _) => {
+            is_lane_by_lane && are(Type::is_bool) && result.is_bool()
+        }
+        (IEqual | INotEqual | ULessThan | SLessThan | UGreaterThan | SGreaterThan, _)
+        | (ULessThanEqual | SLessThanEqual | UGreaterThanEqual | SGreaterThanEqual, _) => {
+            is_lane_by_lane && are(Type::is_int) && result.is_bool()
+        }
+        (SConvert | UConvert | SNegate | Not | IAdd | ISub | IMul | UDiv | SDiv | UMod | SRem | SMod, _)
+        | (ShiftRightLogical | ShiftRightArithmetic | ShiftLeftLogical | BitwiseOr | BitwiseXor | BitwiseAnd, _) => {
+            is_lane_by_lane && are(Type::is_int) && result.is_int()
+        }
+        _ => false,
+    }
 }
 
 impl Function<'_, '_> {
@@ -173,10 +204,16 @@ impl Function<'_, '_> {
             Some(Initial::Operation) if !instruction.literals.is_empty() => {
                 instruction.opcode =
                     Opcode::from_u32(instruction.literals.remove(0) as u32).ok_or_else(|| instruction.invalid())?;
+                if !is_well_typed(&instruction) {
+                    return Err(instruction.invalid());
+                }
                 self.instruction(&instruction)?
             }
             _ => return Err(unimplemented(item.loc, format_args!("Op{opcode:?}"))),
         };
+        if self.body.types(&scalars)[..] != self.layout(result)?.scalars() {
+            return Err(instruction.invalid());
+        }
         let constant = |&scalar| Some((self.body.ty(scalar), self.body.as_constant(scalar)?));
         scalars.iter().map(constant).collect::<Option<_>>().ok_or_else(|| instruction.invalid())
     }

@@ -1,5 +1,6 @@
 //! Variables, access chains, loads, stores and atomics. A pointer keeps the layout of what it points to at its side.
 
+use super::budget::Work;
 use super::function::{Function, Instruction};
 use super::layout::{Form, Layout, STORED_BOOL};
 use super::table::Rule::{self, Custom};
@@ -8,7 +9,6 @@ use aclspv_dialects::spirv::Shape;
 use aclspv_dialects::spirv::enums::Op as Opcode;
 use aclspv_dialects::{arith, mem, vector};
 use aclspv_ir::{Attrs, OpKind, Space, Type, Value, Values};
-use std::rc::Rc;
 
 pub fn rule(opcode: Opcode) -> Option<Rule> {
     use Opcode::*;
@@ -17,13 +17,13 @@ pub fn rule(opcode: Opcode) -> Option<Rule> {
         Load => load,
         Store => |function, instruction| {
             let pointee = function.pointee(instruction, 0)?;
-            function.store(instruction.args[0][0], &pointee, &instruction.args[1]);
+            function.store(instruction.args[0][0], &pointee, &instruction.args[1])?;
             Ok(Values::new())
         },
         CopyMemory => |function, instruction| {
             let [to, from] = [function.pointee(instruction, 0)?, function.pointee(instruction, 1)?];
             let scalars = function.load(instruction.args[1][0], &from)?;
-            function.store(instruction.args[0][0], &to, &scalars);
+            function.store(instruction.args[0][0], &to, &scalars)?;
             Ok(Values::new())
         },
         AccessChain | InBoundsAccessChain => |function, instruction| chain(function, instruction, false),
@@ -59,7 +59,7 @@ fn variable(function: &mut Function, instruction: &Instruction) -> Result<Values
     let pointee = function.lifter.pointee(instruction.result.ok_or_else(|| instruction.invalid())?, instruction.loc)?;
     let pointer = mem::alloca(&mut function.builder(), pointee.size, pointee.align as u32);
     if let Some(initial) = instruction.args.first() {
-        function.store(pointer, &pointee, initial);
+        function.store(pointer, &pointee, initial)?;
     }
     Ok(Values::from_elem(pointer, 1))
 }
@@ -129,8 +129,8 @@ fn atomic(function: &mut Function, instruction: &Instruction, kind: OpKind) -> R
 }
 
 impl Function<'_, '_> {
-    pub fn load(&mut self, pointer: Value, layout: &Rc<Layout>) -> Result<Values> {
-        self.limit(layout)?;
+    pub fn load(&mut self, pointer: Value, layout: &Layout) -> Result<Values> {
+        self.spend(Work::Building, layout.count)?;
         let (b, mut scalars) = (&mut self.builder(), Values::new());
         layout.for_each_run(0, &mut |offset, ty| {
             let place = mem::offset_by_bytes(b, pointer, offset as i64);
@@ -141,7 +141,8 @@ impl Function<'_, '_> {
         Ok(scalars)
     }
 
-    pub fn store(&mut self, pointer: Value, layout: &Layout, mut scalars: &[Value]) {
+    pub fn store(&mut self, pointer: Value, layout: &Layout, mut scalars: &[Value]) -> Result<()> {
+        self.spend(Work::Building, layout.count)?;
         let b = &mut self.builder();
         layout.for_each_run(0, &mut |offset, ty| {
             let Some(lanes) = scalars.split_off(..ty.lanes() as usize) else { return };
@@ -149,5 +150,6 @@ impl Function<'_, '_> {
             let run = if ty.is_bool() { arith::resize(b, run, STORED_BOOL, false) } else { run };
             mem::store(b, place, run, 1);
         });
+        Ok(())
     }
 }

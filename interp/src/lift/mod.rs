@@ -3,6 +3,7 @@
 //! The result is for the decoder alone. Its blocks keep their arguments, and a value is visible wherever its
 //! definition dominates.
 
+mod budget;
 mod composite;
 mod entry;
 pub mod extra;
@@ -21,6 +22,7 @@ use aclspv_common::diagnostic::Result;
 use aclspv_dialects::spirv::enums::{GlslStd450Op, Op as Opcode};
 use aclspv_dialects::{func, mem, spirv};
 use aclspv_ir::{Attrs, Context, Item, Module, Name, Type};
+use budget::Budget;
 use function::Function;
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
@@ -36,10 +38,7 @@ pub struct Lifter<'m> {
     constants: FxHashMap<Name, Result<globals::Constant>>,
     /// The functions that are called, by their old names.
     called: IndexSet<Name>,
-}
-
-pub fn is_spirv(module: &Module) -> bool {
-    module.attrs.has(spirv::ENTRY_POINTS) || module.items.values().any(|item| spirv::opcode(item.def).is_some())
+    budget: Budget,
 }
 
 /// Lifts the entry point with this name, or else all of them, with what they reach. Each becomes a kernel.
@@ -52,15 +51,14 @@ pub fn lift(
     let mut scratch = crate::scratch_context(cx);
     scratch.register(extra::DIALECT);
     let lifted = Module { attrs: Attrs::of(mem::POINTER_BITS, 64), ..Module::default() };
-    let (layouts, constants, called) = Default::default();
-    let mut lifter = Lifter { cx, module, spec, scratch, lifted, layouts, constants, called };
+    let (layouts, constants, called, budget) = Default::default();
+    let mut lifter = Lifter { cx, module, spec, scratch, lifted, layouts, constants, called, budget };
     lifter.evaluate_constants();
 
     let define = lifter.scratch.def(func::FUNC);
-    for entry in spirv::entry_points(module)
-        .filter(|entry| only.is_none_or(|name| *name == *entry.name))
-        .take(if only.is_some() { 1 } else { usize::MAX })
-    {
+    let entries = spirv::entry_points(module).filter(|entry| only.is_none_or(|name| *name == *entry.name));
+    // Entry points of different stages may share a name.
+    for entry in entries.take(if only.is_some() { 1 } else { usize::MAX }) {
         let loc = module.items.get(&entry.function).map(|item| item.loc).unwrap_or_default();
         let body = Function::new(&mut lifter, loc).wrap(&entry)?;
         lifter.lifted.insert(Item::new(define, entry.name, loc, Vec::new()).with_body(body));

@@ -79,7 +79,7 @@ impl Batches {
         Some((group / each, (group % each) as usize * self.group_size + local as usize))
     }
 
-    pub fn linear_id(&self, batch: u64, lane: usize) -> u64 {
+    fn linear_id(&self, batch: u64, lane: usize) -> u64 {
         let axes = self.global_id(batch, lane).into_iter().zip(self.grid.global);
         axes.rfold(0, |index, (id, size)| index * u64::from(size) + u64::from(id))
     }

@@ -7,7 +7,7 @@ mod atomic;
 pub mod batch;
 pub mod bytes;
 mod collective;
-pub mod flow;
+mod flow;
 pub mod image;
 pub mod mask;
 pub mod objects;
@@ -31,7 +31,7 @@ use rows::{Lanes, NO_OPERAND, ZERO};
 use state::{Part, State};
 
 /// How deep calls may nest.
-pub const MAX_CALL_DEPTH: usize = 200_000;
+const MAX_CALL_DEPTH: usize = 200_000;
 
 /// All that the threads of a run share.
 #[derive(Clone, Copy)]
@@ -52,8 +52,6 @@ pub struct Machine<'a> {
     pub flow: Flow,
     /// The lanes that have an invocation which was not discarded.
     pub alive: Mask,
-    /// By their place in the launch.
-    pub discarded: Vec<u64>,
     /// The first access that missed its object, with its batch.
     pub stray: Option<(u64, Loc)>,
     ids: Ids,
@@ -88,7 +86,6 @@ impl<'a> Machine<'a> {
             flow: Flow::new(batches.lanes(), settings.max_steps),
             alive: batches.mask(0),
             batch: 0,
-            discarded: Vec::new(),
             stray: None,
             callers: Vec::new(),
             program,
@@ -323,11 +320,7 @@ impl<'a> Machine<'a> {
         if self.callers.len() >= MAX_CALL_DEPTH {
             return Err(self.fault("limit-exceeded", loc, &format!("nests calls more than {MAX_CALL_DEPTH} deep")));
         }
-        let words: u64 = function.allocas.iter().map(|alloca| u64::from(alloca.size.div_ceil(4))).sum();
-        let needed = self.plan.memory_needed(self.state.stack_size() as u64 + words, self.batches.lanes());
-        if needed > self.settings.max_memory {
-            return Err(crate::bind::too_much_memory(needed, self.settings, loc));
-        }
+        self.plan.check_memory(self.state.stack_size() as u64 + function.private_words(), self.batches.lanes(), loc)?;
         self.state.enter(index, function, &self.flow);
         self.callers.push(self.flow.enter(function.start));
         Ok(())
@@ -340,7 +333,6 @@ impl<'a> Machine<'a> {
 
     /// Drops the active lanes, and leaves each call in which no others wait.
     fn discard(&mut self) {
-        self.discarded.extend(self.flow.active.lanes().map(|lane| self.batches.linear_id(self.batch, lane)));
         self.alive.remove(&self.flow.active);
         self.flow.resume();
         while self.flow.active.is_empty() && !self.callers.is_empty() {
