@@ -16,6 +16,7 @@ const MAX_TYPE_PARTS: usize = 1 << 16;
 const MAX_ID_BOUND: usize = (1 << 22) - 1;
 /// The validator's walks through types and up the dominator tree, in all. It takes some 30 million steps a second.
 const MAX_STEPS: usize = 1_000_000_000;
+const STEPS_FOR_PART: usize = 6;
 
 pub(crate) fn exceeded(loc: Loc, what: &str, limit: usize) -> Diagnostic {
     Diagnostic::error("limit-exceeded", loc, format!("the module has more than {limit} {what}"))
@@ -45,7 +46,7 @@ pub(crate) fn check(words: &[u32]) -> Result<()> {
             parts.insert(*first, count);
         }
         // The first operand is a type that is declared, or else that of a result.
-        steps += parts.get(first).unwrap_or(&0) + flow.follow(instruction)?;
+        steps += STEPS_FOR_PART * parts.get(first).unwrap_or(&0) + flow.follow(instruction)?;
         within(steps, "steps of work for the validator", MAX_STEPS).map_err(only_the_validators)?;
     }
     Ok(())
