@@ -71,11 +71,12 @@ impl Adapter {
     /// The devices with Vulkan 1.1 or later, best first. There is at least one.
     pub fn all() -> Result<Vec<Adapter>> {
         let instance = Arc::new(Instance::new()?);
-        // SAFETY: queries on a live instance, about the devices that it names.
+        // SAFETY: a query on a live instance.
         let mut all: Vec<_> = unsafe { instance.raw.enumerate_physical_devices() }
             .map_err(no_device)?
             .into_iter()
             .map(|raw| Adapter {
+                // SAFETY: a query about a device that the instance has named.
                 properties: unsafe { instance.raw.get_physical_device_properties(raw) },
                 instance: instance.clone(),
                 raw,
