@@ -6,6 +6,7 @@ use crate::reflection::Reflection;
 use crate::source::{Format, Source};
 use crate::{Error, Result, Severity};
 use aclspv_backend as backend;
+use aclspv_common::diagnostic::MAX_SHOWN;
 use aclspv_common::profile::Api;
 use aclspv_common::{Diagnostic, Loc, Options};
 use aclspv_dialects::spirv;
@@ -16,8 +17,6 @@ use aclspv_ir::{Context, Module};
 use std::path::PathBuf;
 use std::slice::from_ref;
 
-/// Of each severity, in one compile.
-const MAX_SHOWN: usize = 100;
 /// The limits on nesting keep every recursive walk within this. Pages that are never touched cost nothing.
 const STACK_SIZE: usize = 256 << 20;
 

@@ -6,6 +6,12 @@ mod report;
 pub use report::{Location, Note, Report, Side};
 
 use crate::Loc;
+use std::collections::BTreeMap;
+
+/// How many errors are shown, and how many warnings.
+pub const MAX_SHOWN: usize = 100;
+/// The pairs of letters that the search for one suggestion may compare.
+const MAX_SUGGESTION_WORK: usize = 1 << 20;
 
 /// How grave a diagnostic is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize)]
@@ -62,6 +68,7 @@ impl Diagnostic {
     /// Adds "did you mean" where one of `known` is a likely spelling of `typed`.
     pub fn suggest<'a>(self, typed: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
         let near = known.into_iter().filter(|name| name.len().abs_diff(typed.len()) <= 3 && typed.len() <= 64);
+        let near = near.take(MAX_SUGGESTION_WORK / (typed.len() + 3).pow(2));
         match near.map(|name| (strsim::osa_distance(typed, name), name)).min() {
             Some((distance, name)) if distance <= typed.len().div_ceil(3) => {
                 self.help(format!("did you mean '{name}'?"))
@@ -73,5 +80,32 @@ impl Diagnostic {
     /// Whether it fails the compile.
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
+    }
+}
+
+/// Cuts a flood of diagnostics short, one past [`MAX_SHOWN`], so that the reader can be told of the cut.
+/// Warnings are counted by code, since the options may mute one code and make another an error.
+#[derive(Debug, Default)]
+pub struct Quota {
+    errors: usize,
+    warnings: BTreeMap<&'static str, usize>,
+}
+
+impl Quota {
+    /// Counts a diagnostic, and says whether to keep it.
+    pub fn admits(&mut self, diagnostic: &Diagnostic) -> bool {
+        let count =
+            if diagnostic.is_error() { &mut self.errors } else { self.warnings.entry(diagnostic.code).or_default() };
+        *count += 1;
+        *count <= MAX_SHOWN + 1
+    }
+
+    pub fn errors(&self) -> usize {
+        self.errors
+    }
+
+    /// Whether further errors would be dropped, so that looking for them is in vain.
+    pub fn is_spent(&self) -> bool {
+        self.errors > MAX_SHOWN
     }
 }

@@ -2,15 +2,16 @@
 
 #![forbid(unsafe_code)]
 
-pub mod builtins;
+mod builtins;
 mod check;
 mod emit;
 pub mod preprocess;
 mod program;
 mod syntax;
-pub mod types;
+mod types;
 
-pub use check::{Reference, has_attribute, has_builtin};
+pub use builtins::names as builtin_names;
+pub use check::Reference;
 
 use aclspv_common::profile::Api;
 use aclspv_common::{Diagnostic, Options, Sources};

@@ -7,6 +7,9 @@ use aclspv_common::Loc;
 use indexmap::IndexMap;
 use smallvec::SmallVec;
 
+/// The most nodes of an expression that may be copied freely.
+const MAX_SIMPLE_DEPTH: usize = 6;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct FunctionId(pub usize);
 
@@ -206,7 +209,7 @@ pub enum Kind {
     Assign {
         target: Box<Expr>,
         value: Box<Expr>,
-
+        /// As `x++` does.
         gives_old: bool,
     },
     /// What the target of the innermost assignment holds.
@@ -336,12 +339,16 @@ impl Expr {
 
     /// Whether it is a constant, an address or a variable's value, which cost nothing and cannot fail.
     pub fn is_simple(&self) -> bool {
-        match &self.kind {
-            Kind::Constant(_) | Kind::SpecConstant { .. } | Kind::Function(_) => true,
-            Kind::Variable(_) => !self.qualifiers.is_volatile && self.qualifiers.space != Space::Local,
-            Kind::Load(inner) | Kind::Address(inner) | Kind::Convert(inner) => inner.is_simple(),
-            _ => false,
+        let mut expr = self;
+        for _ in 0..MAX_SIMPLE_DEPTH {
+            expr = match &expr.kind {
+                Kind::Constant(_) | Kind::SpecConstant { .. } | Kind::Function(_) => return true,
+                Kind::Variable(_) => return !expr.qualifiers.is_volatile && expr.qualifiers.space != Space::Local,
+                Kind::Load(inner) | Kind::Address(inner) | Kind::Convert(inner) => inner,
+                _ => break,
+            };
         }
+        false
     }
 
     pub fn lanes(&self) -> Option<&[u64]> {

@@ -98,7 +98,7 @@ impl Document {
     }
 
     pub fn completion(&self, word: Word, _: &dyn Files) -> Option<Value> {
-        let functions = aclspv_frontend::builtins::names().map(|name| (name.to_string(), FUNCTION));
+        let functions = aclspv_frontend::builtin_names().map(|name| (name.to_string(), FUNCTION));
         let macros = predefined_names(&self.options).map(|name| (name.into(), CONSTANT));
         let scalars = ["char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "half", "float", "double"];
         let with_widths = |scalar| ["", "2", "3", "4", "8", "16"].map(|width| (format!("{scalar}{width}"), TYPE));

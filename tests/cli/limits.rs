@@ -1,5 +1,6 @@
 //! Input past a limit is refused with its place, and input well inside it compiles.
 
+use crate::support::Scratch;
 use aclspv::Compiler;
 
 fn kernel(body: &str) -> String {
@@ -13,7 +14,14 @@ fn nest(open: &str, inner: &str, close: &str, depth: usize) -> String {
 /// A kind of input, by its size.
 type Shape = fn(usize) -> String;
 
-const NESTED: [(&str, Shape); 10] = [
+fn repeat(count: usize, piece: impl Fn(usize) -> String) -> String {
+    (0..count).map(piece).collect()
+}
+
+const NESTED: [(&str, Shape); 11] = [
+    ("tags", |depth| {
+        repeat(depth.min(300), |n| format!("struct S{n} {{ struct S{} {}m; }};", n.max(1) - 1, ["*", ""][n.min(1)]))
+    }),
     ("parentheses", |depth| kernel(&format!("*p = {};", nest("(", "x", ")", depth)))),
     ("calls", |depth| kernel(&format!("*p = {};", nest("abs(", "x", ")", depth)))),
     ("unary operators", |depth| kernel(&format!("*p = {};", nest("- ", "x", "", depth)))),
@@ -51,6 +59,34 @@ fn growth_has_a_limit() {
     assert_refused(&doubling, "includes", "#include \"0\"");
 }
 
+/// Each of these is short, and no one declaration in it is too large.
+#[test]
+fn what_few_tokens_can_ask_for_has_a_limit() {
+    let doubled = |n| format!("typedef void (*F{})(F{n}, F{n});", n + 1);
+    let overload = |n| format!("struct S{n}; __attribute__((overloadable)) void f(struct S{n} *);");
+    for (what, source) in [
+        ("case ranges", kernel(&"switch (x) { case 0 ... 16000:; }".repeat(70))),
+        ("data", repeat(5, |n| format!("constant char a{n}[64 << 20] = {{[(64 << 20) - 1] = 1}};"))),
+        ("function types", format!("typedef int F0; {}", repeat(60, doubled))),
+        ("overloads", repeat(1025, overload)),
+        ("a name", format!("int {};", "n".repeat(1025))),
+        ("an alignment", "typedef int wide __attribute__((aligned(1 << 17)));".into()),
+    ] {
+        assert_refused(&Compiler::new(), what, &source);
+    }
+}
+
+#[test]
+fn a_flood_of_one_warning_hides_no_other() {
+    let source =
+        format!("{}#pragma pack 1\n{}", "#warning\n".repeat(200), kernel(&("x == 1;".repeat(200) + "*p = x / 0;")));
+    for code in ["ignored-pragma", "division-by-zero"] {
+        let flags = format!("-Wno-warning-directive -Wno-unused-comparison -Werror={code}");
+        let error = Scratch::new().with("k.cl", &*source).aclspv(&format!("compile k.cl -o k.spv {flags}"));
+        assert!(error.stderr.lines().any(|line| line.contains("error:") && line.contains(code)), "{error:?}");
+    }
+}
+
 #[test]
 fn a_file_has_a_greatest_size() {
     for mebibytes in [16, 64] {
@@ -61,6 +97,7 @@ fn a_file_has_a_greatest_size() {
 
 #[test]
 fn a_flood_of_errors_is_cut_short() {
-    let error = Compiler::new().compile("k.cl", kernel(&"y = 1;\n".repeat(1000))).unwrap_err();
-    assert!(error.diagnostics().len() <= 101, "{} diagnostics", error.diagnostics().len());
+    let error = Compiler::new().compile("k.cl", kernel(&repeat(1000, |n| format!("y{n} = 1;\n")))).unwrap_err();
+    let codes: Vec<_> = error.diagnostics().iter().map(|diagnostic| &*diagnostic.code).collect();
+    assert_eq!(codes, [&["undeclared-identifier"; 100][..], &["too-many-diagnostics"]].concat());
 }

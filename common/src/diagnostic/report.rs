@@ -11,6 +11,9 @@ const BACK_TRACE_ENDS: usize = 4;
 /// The characters of a long source line that are kept on each side of a place.
 const EXCERPT_MARGIN: usize = 100;
 
+/// One step of a back-trace: its place, what happened there, and the macro if it was one.
+type Step<'a> = (Loc, &'a str, Option<&'a str>);
+
 /// An error or a warning. `Display` gives the text that the `aclspv` command prints.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
@@ -104,15 +107,16 @@ impl Sources {
     /// The macros from the outermost in, then the calls and includes from the innermost out.
     fn back_trace(&self, mut loc: Loc) -> Vec<Note> {
         let site = self.user_site(loc);
-        let mut steps = Vec::new();
+        // Most steps of a long trace are left out, so only those that stay are spelt.
+        let mut steps: Vec<Step> = Vec::new();
         loop {
             loc = match self.origin(loc) {
                 Some(Origin::Macro { name, spelling, site }) => {
-                    steps.push((*spelling, format!("expanded from macro '{name}'")));
+                    steps.push((*spelling, "expanded from macro", Some(name)));
                     *site
                 }
                 Some(Origin::Inlined { callee, call }) if self.user_site(*callee) == site => {
-                    steps.push((*call, "called from here".into()));
+                    steps.push((*call, "called from here", None));
                     *callee
                 }
                 Some(Origin::Inlined { call, .. }) => *call,
@@ -122,13 +126,16 @@ impl Sources {
         steps.reverse();
         while let Some((file, _)) = self.file_offset(loc).filter(|(file, _)| file.included_from != Loc::UNKNOWN) {
             loc = file.included_from;
-            steps.push((loc, "included from here".into()));
+            steps.push((loc, "included from here", None));
         }
-        if steps.len() > 2 * BACK_TRACE_ENDS + 1 {
-            let middle = BACK_TRACE_ENDS..steps.len() - BACK_TRACE_ENDS;
-            steps.splice(middle.clone(), [(Loc::UNKNOWN, format!("{} more steps are left out", middle.len()))]);
+        let note =
+            |&(loc, words, name): &Step| self.note(loc, name.map_or(words.into(), |name| format!("{words} '{name}'")));
+        if steps.len() <= 2 * BACK_TRACE_ENDS + 1 {
+            return steps.iter().map(note).collect();
         }
-        steps.into_iter().map(|(loc, message)| self.note(loc, message)).collect()
+        let (first, last) = (&steps[..BACK_TRACE_ENDS], &steps[steps.len() - BACK_TRACE_ENDS..]);
+        let gap = self.note(Loc::UNKNOWN, format!("{} more steps are left out", steps.len() - 2 * BACK_TRACE_ENDS));
+        first.iter().map(note).chain([gap]).chain(last.iter().map(note)).collect()
     }
 }
 

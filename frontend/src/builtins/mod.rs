@@ -11,6 +11,8 @@ mod text;
 use crate::types::{Scalar, Type, Types};
 use aclspv_common::Options;
 use instance::Instance;
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
 
 /// What Vulkan cannot give: parts of the functions' names, and what they belong to.
 const REFUSED: [(&[&str], &str); 2] = [
@@ -77,14 +79,14 @@ pub fn exists(name: &str, caller: Caller) -> bool {
 }
 
 /// The name of every function that users may call.
-pub fn names() -> impl Iterator<Item = String> {
-    let mut names: Vec<String> = catalog::public_functions().flat_map(instance::names).collect();
-    let reinterpretations =
-        names.iter().filter_map(|name| name.strip_prefix("convert_").filter(|ty| !ty.contains('_')));
-    names.extend(reinterpretations.map(|ty| format!("as_{ty}")).chain(["printf".into()]).collect::<Vec<_>>());
-    names.sort();
-    names.dedup();
-    names.into_iter()
+pub fn names() -> impl Iterator<Item = &'static str> {
+    static NAMES: LazyLock<BTreeSet<String>> = LazyLock::new(|| {
+        let names: BTreeSet<String> = catalog::public_functions().flat_map(instance::names).collect();
+        let targets = names.iter().filter_map(|name| name.strip_prefix("convert_").filter(|ty| !ty.contains('_')));
+        let others = targets.map(|ty| format!("as_{ty}")).chain(["printf".into()]).collect();
+        &names | &others
+    });
+    NAMES.iter().map(String::as_str)
 }
 
 /// The prototypes of `name` as its templates state them, for people to read.

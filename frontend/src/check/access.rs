@@ -122,7 +122,7 @@ impl Checker<'_> {
         let text = &self.symbols[name.symbol];
         let error = Diagnostic::error("no-member", name.loc, format!("'{}' has no member '{text}'", self.spell(ty)));
         let error = match ty {
-            Type::Record(_) if self.struck_out.contains(&name.symbol) => return Err(Reported),
+            Type::Record(_) if self.excuses(name.symbol) => return Err(Reported),
             Type::Record(id) => error.suggest(
                 text,
                 self.program.types[id].members.iter().filter_map(|member| Some(&self.symbols[member.name?])),

@@ -6,7 +6,7 @@ use crate::syntax::tree::{Argument, Attribute, ExprKind};
 use aclspv_common::{Diagnostic, Loc};
 
 /// In bytes.
-const MAX_ALIGNMENT: i128 = 1 << 16;
+const MAX_ALIGNMENT: u32 = 1 << 16;
 /// What a bare `aligned` means: the greatest alignment of a scalar, or of a 16-byte vector.
 const DEFAULT_ALIGNMENT: u32 = 16;
 const NO_SPEC_ID: u32 = u32::MAX;
@@ -122,9 +122,12 @@ impl Checker<'_> {
             Argument::Type(name) => self.type_name(name).map(|ty| self.program.types.align_of(ty))?,
             Argument::Expr(_) => self.positive(argument)?,
         };
-        if !bytes.is_power_of_two() || i128::from(bytes) > MAX_ALIGNMENT {
-            let message = format!("an alignment must be a power of two, up to {MAX_ALIGNMENT}");
-            return self.fail("invalid-attribute", argument.loc(), message);
+        if !bytes.is_power_of_two() {
+            return self.fail("invalid-attribute", argument.loc(), "an alignment must be a power of two");
+        }
+        if bytes > MAX_ALIGNMENT {
+            let message = format!("this alignment is larger than the limit of {MAX_ALIGNMENT} bytes");
+            return self.fail("limit-exceeded", argument.loc(), message);
         }
         Ok(bytes)
     }

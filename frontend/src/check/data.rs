@@ -3,12 +3,25 @@
 use super::fold::bytes_of;
 use super::{Checked, Checker};
 use crate::program::{Data, Expr, Kind, Relocation, Storage, Store, Target};
-use crate::types::BitField;
+use crate::types::{BitField, Type};
+use smallvec::SmallVec;
+use std::ops::Range;
+
+/// How many bytes the static objects of one compile may have, each up to its last that is not zero.
+const MAX_DATA_SIZE: usize = 256 << 20;
 
 impl Checker<'_> {
     pub(super) fn data(&mut self, stores: &[Store]) -> Checked<Data> {
         let mut data = Data::default();
-        self.write_all(stores, 0, &mut data)?;
+        if self.data_size <= MAX_DATA_SIZE {
+            let written = self.write_all(stores, 0, &mut data);
+            self.data_size += data.bytes.len();
+            written?;
+        }
+        if let Some(last) = stores.last().filter(|_| self.data_size > MAX_DATA_SIZE) {
+            let message = format!("initialised data passes the limit of {} MiB in all", MAX_DATA_SIZE >> 20);
+            return self.fail("limit-exceeded", last.value.loc, message);
+        }
         Ok(data)
     }
 
@@ -17,23 +30,28 @@ impl Checker<'_> {
     }
 
     fn write(&mut self, value: &Expr, offset: u64, bits: Option<BitField>, data: &mut Data) -> Checked<()> {
+        let size = self.program.types.size_of(value.ty);
         match (&value.kind, bits) {
             (Kind::Constant(lanes), Some(BitField { shift, width })) => {
                 let field = u128::from(lanes[0] & u64::MAX >> (64 - width)) << shift;
                 let bytes = field.to_le_bytes().into_iter().take(usize::from(shift + width).div_ceil(8));
                 let merged: Vec<u8> =
                     (offset as usize..).zip(bytes).map(|(at, byte)| byte | data.bytes.get(at).unwrap_or(&0)).collect();
-                data.put(offset, merged);
+                data.put(offset, &merged);
             }
-            (Kind::Constant(lanes), None) => data.put(offset, bytes_of(lanes, value.ty)),
+            (Kind::Constant(lanes), None) => data.put_constant(offset, lanes, value.ty),
             (Kind::Load(place), None) if let Kind::Literal(_, stores) = &place.kind => {
+                data.clear(offset, size);
                 self.write_all(stores, offset, data)?
             }
-            (Kind::Load(place), None) if let Some(bytes) = self.constant_bytes(place) => data.put(offset, bytes),
+            (Kind::Load(place), None) if let Some(bytes) = self.constant_bytes(place) => {
+                data.clear(offset, size);
+                data.put(offset, bytes)
+            }
             (Kind::Convert(number), None)
                 if let (true, Some(address)) = (value.ty.is_pointer(), number.as_integer()) =>
             {
-                data.put(offset, address.to_le_bytes().into_iter().take(self.program.types.size_of(value.ty) as usize));
+                data.put(offset, &address.to_le_bytes()[..size as usize]);
             }
             _ => match self.static_address(value)?.filter(|_| value.ty.is_pointer()) {
                 Some((target, addend)) => data.relocations.push(Relocation { offset, target, addend }),
@@ -52,14 +70,15 @@ impl Checker<'_> {
     /// What a read of a number or vector gives, where the place is within read-only data.
     pub(super) fn constant_at(&mut self, place: &Expr) -> Option<Expr> {
         let element = place.ty.element().filter(|_| !place.qualifiers.is_volatile && place.object().is_read_only())?;
-        let bytes = self.constant_bytes(place)?;
+        let mut bytes = self.constant_bytes(place)?.to_vec();
+        bytes.resize(self.program.types.size_of(place.ty) as usize, 0);
         let lanes = bytes.chunks(element.bytes() as usize).take(place.ty.lanes().into());
         let lanes = lanes.map(|lane| lane.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte)));
         Some(Expr::new(Kind::Constant(lanes.collect()), place.ty, place.loc))
     }
 
-    /// What a place within read-only data holds, unless that has pointers.
-    fn constant_bytes(&mut self, place: &Expr) -> Option<Vec<u8>> {
+    /// What a place within read-only data holds, unless that has pointers. Zeros at the end may be left out.
+    fn constant_bytes(&mut self, place: &Expr) -> Option<&[u8]> {
         let Some((Target::Variable(id), start)) = self.static_address(place).ok()? else { return None };
         let (variable, types) = (&self.program[id], &self.program.types);
         let Storage::Static { data: Some(data), .. } = &variable.storage else { return None };
@@ -68,7 +87,7 @@ impl Checker<'_> {
             && !matches!(variable.known_value, Some(Expr { kind: Kind::SpecConstant { .. }, .. }))
             && data.relocations.is_empty()
             && range.end as u64 <= types.size_of(variable.ty.ty);
-        is_known.then(|| range.map(|at| data.bytes.get(at).copied().unwrap_or(0)).collect())
+        is_known.then(|| &data.bytes[data.stored(range)])
     }
 
     /// Where a pointer points, or where a place is, if that is known before the program runs.
@@ -98,15 +117,27 @@ impl Checker<'_> {
 }
 
 impl Data {
+    pub fn put_constant(&mut self, offset: u64, lanes: &[u64], ty: Type) {
+        self.put(offset, &bytes_of(lanes, ty).collect::<SmallVec<[u8; 16]>>());
+    }
+
     /// Zeros at the end are left out, so that a large array that is mostly zero costs nothing.
-    pub fn put(&mut self, offset: u64, bytes: impl IntoIterator<Item = u8>) {
-        for (at, byte) in (offset as usize..).zip(bytes) {
-            if at >= self.bytes.len() && byte != 0 {
-                self.bytes.resize(at + 1, 0);
-            }
-            if let Some(slot) = self.bytes.get_mut(at) {
-                *slot = byte;
-            }
+    fn put(&mut self, offset: u64, bytes: &[u8]) {
+        let start = offset as usize;
+        if let Some(last) = bytes.iter().rposition(|&byte| byte != 0) {
+            self.bytes.resize(self.bytes.len().max(start + last + 1), 0);
         }
+        let range = self.stored(start..start + bytes.len());
+        self.bytes[range.clone()].copy_from_slice(&bytes[..range.len()]);
+    }
+
+    fn clear(&mut self, offset: u64, size: u64) {
+        let range = self.stored(offset as usize..(offset + size) as usize);
+        self.bytes[range].fill(0);
+    }
+
+    /// The part of a range that is not among the zeros left out.
+    fn stored(&self, range: Range<usize>) -> Range<usize> {
+        range.start.min(self.bytes.len())..range.end.min(self.bytes.len())
     }
 }

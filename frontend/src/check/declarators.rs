@@ -6,12 +6,14 @@ use super::specifiers::Base;
 use super::{Checked, Checker, Reported};
 use crate::program::{Expr, Kind, VariableId};
 use crate::syntax::tree::{self, Declarator, Derivation, Parameters, TypeName};
-use crate::syntax::{Keyword, MAX_NESTING, Storage};
+use crate::syntax::{Keyword, MAX_NESTING, Storage, too_deep};
 use crate::types::{Length, Qualified, Qualifiers, Scalar, Signature, Space, Type, VECTOR_WIDTHS};
 use aclspv_common::Loc;
 
 /// The size of the largest type, in bytes.
 pub const MAX_TYPE_SIZE: u64 = u32::MAX as u64;
+/// Typedefs of function pointers can double the [weight](crate::types::Types::weight) of a type at each step.
+const MAX_FUNCTION_WEIGHT: usize = 16_384;
 
 pub struct Derived {
     pub ty: Qualified,
@@ -53,11 +55,7 @@ impl Checker<'_> {
             };
         }
         if self.program.types.derivations(derived.ty.ty).nth(MAX_NESTING).is_some() {
-            return self.fail(
-                "limit-exceeded",
-                declarator.loc,
-                format!("this type nests more than {MAX_NESTING} levels deep"),
-            );
+            return Err(self.report(too_deep(declarator.loc, "types", MAX_NESTING)));
         }
         if derived.ty.qualifiers.is_restrict && !self.program.types.innermost(derived.ty.ty).is_pointer() {
             return self.fail("invalid-type", declarator.loc, "only a pointer can be 'restrict'");
@@ -231,6 +229,11 @@ impl Checker<'_> {
         }
         let parameters = parameters.iter().map(|&id| self.program[id].ty.ty).collect();
         let signature = Signature { result, parameters, is_variadic: list.ellipsis.is_some() };
-        Ok(Type::Function(self.program.types.function(signature)))
+        let ty = Type::Function(self.program.types.function(signature));
+        if self.program.types.weight(ty) > MAX_FUNCTION_WEIGHT {
+            let message = format!("the type of this function is made of more than {MAX_FUNCTION_WEIGHT} types");
+            return self.fail("limit-exceeded", loc, message);
+        }
+        Ok(ty)
     }
 }

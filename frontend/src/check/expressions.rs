@@ -105,12 +105,12 @@ impl Checker<'_> {
     }
 
     pub(super) fn undeclared(&mut self, name: Name, is_called: bool) -> Reported {
-        if self.struck_out.contains(&name.symbol) {
+        if self.excuses(name.symbol) {
             return Reported;
         }
         let text = &self.symbols[name.symbol];
-        let library: Vec<String> = if is_called { builtins::names().collect() } else { Vec::new() };
-        let known = self.names.visible().map(|(name, _)| &self.symbols[name]).chain(library.iter().map(String::as_str));
+        let library = is_called.then(builtins::names).into_iter().flatten();
+        let known = library.map(|name| name as &str).chain(self.names.visible().map(|(name, _)| &self.symbols[name]));
         let error = Diagnostic::error("undeclared-identifier", name.loc, format!("'{text}' is not declared"))
             .suggest(text, known);
         // Once is enough, for the rest of the block.

@@ -12,6 +12,9 @@ use crate::types::{Space, Type};
 use aclspv_common::{Diagnostic, Loc};
 use smallvec::SmallVec;
 
+/// Each declaration and each call of a name looks at all its overloads.
+const MAX_OVERLOADS: usize = 1024;
+
 impl Checker<'_> {
     pub(super) fn function(
         &mut self,
@@ -131,6 +134,13 @@ impl Checker<'_> {
         };
         let id = match overloads.iter().find(|&&earlier| self.is_same_function(&self.program[earlier], &function)) {
             Some(&earlier) => self.redeclare(earlier, function, is_definition).map(|()| earlier)?,
+            None if overloads.len() == MAX_OVERLOADS => {
+                return self.fail(
+                    "limit-exceeded",
+                    name.loc,
+                    format!("this name has more than {MAX_OVERLOADS} overloads"),
+                );
+            }
             None => {
                 self.program.functions.push(function);
                 overloads.push(FunctionId(self.program.functions.len() - 1));
@@ -212,14 +222,14 @@ impl Checker<'_> {
             self.function.definition.parameters.push(arguments);
         }
         self.check_interface(id, &parameters);
-        let (errors, mut statements) = (self.errors, Vec::new());
+        let (errors, mut statements) = (self.quota.errors(), Vec::new());
         self.scoped(|this| {
             parameters.iter().for_each(|&parameter| this.bind_parameter(parameter));
             body.statements.iter().for_each(|statement| this.statement(statement, &mut statements));
         });
         self.check_labels();
         if signature.result != Type::Void
-            && errors == self.errors
+            && errors == self.quota.errors()
             && self.struck_out.is_empty()
             && may_complete(&statements)
         {

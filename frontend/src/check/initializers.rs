@@ -3,17 +3,24 @@
 
 use super::variables::MAX_OBJECT_SIZE;
 use super::{Checked, Checker, Reported};
-use crate::program::{Expr, Kind, Store};
+use crate::program::{Data, Expr, Kind, Store};
 use crate::syntax::tree::{self, Designator, Element, ExprKind, Initializer};
 use crate::types::{BitField, Length, Qualified, Scalar, Space, Type};
 use aclspv_common::Loc;
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-/// How many stores the ranges of one initialiser may expand to.
-const MAX_RANGE_STORES: u64 = 1 << 20;
+/// How many values the ranges of one compile may stand for, apart from the first of each.
+const MAX_RANGE_VALUES: u64 = 1 << 20;
+/// A longer string is one store, which copies it from constant data.
+const MAX_SEPARATE_CHARACTERS: usize = 16;
+/// So is any string that comes after this many stores.
+const MANY_STORES: usize = 1 << 16;
 
-/// By offset and first bit. A whole struct sorts before the scalars that overwrite parts of it.
-type Stores = BTreeMap<(u64, u8, bool), Store>;
+/// An offset, a first bit, and a size unless the value is a number, a vector or a pointer.
+/// So a whole struct sorts before the parts that overwrite some of it.
+type Key = (u64, u8, Reverse<Option<u64>>);
+type Stores = BTreeMap<Key, Store>;
 
 #[derive(Clone, Copy)]
 struct Slot {
@@ -261,8 +268,24 @@ impl Checker<'_> {
         Ok((first, range.last.as_ref().map_or(Ok(first), |last| self.integer_constant(last))?))
     }
 
-    fn keys(&self, slot: Slot) -> std::ops::Range<(u64, u8, bool)> {
-        (slot.offset, 0, false)..(slot.offset.saturating_add(self.program.types.size_of(slot.ty)), 0, false)
+    /// Counts values that a range stands for, since a few tokens can ask for any number.
+    pub(super) fn charge_range(&mut self, values: u64, loc: Loc) -> Checked<()> {
+        self.range_values = self.range_values.saturating_add(values);
+        if values > 0 && self.range_values > MAX_RANGE_VALUES {
+            return self.fail(
+                "limit-exceeded",
+                loc,
+                format!("the ranges cover more than {MAX_RANGE_VALUES} values in all"),
+            );
+        }
+        Ok(())
+    }
+
+    /// The keys of the stores that start within a slot, but for a larger aggregate around it.
+    fn keys(&self, slot: Slot) -> std::ops::Range<Key> {
+        let size = self.program.types.size_of(slot.ty);
+        let first = (slot.offset, 0, Reverse(Some(size)));
+        first..first.max((slot.offset.saturating_add(size), 0, Reverse(Some(u64::MAX))))
     }
 
     /// Copies the stores of one element to those after it.
@@ -271,13 +294,7 @@ impl Checker<'_> {
             return Ok(());
         }
         let pattern: Vec<_> = stores.range(self.keys(slot)).map(|(key, store)| (*key, store.clone())).collect();
-        if repeats * pattern.len().max(1) as u64 + stores.len() as u64 > MAX_RANGE_STORES {
-            return self.fail(
-                "limit-exceeded",
-                loc,
-                format!("the ranges of this initialiser cover more than {MAX_RANGE_STORES} values"),
-            );
-        }
+        self.charge_range(repeats.saturating_mul(pattern.len().max(1) as u64), loc)?;
         if pattern.iter().any(|(_, store)| !store.value.is_simple()) {
             return self.fail("unsupported", loc, "the value for a range must be a constant or a variable");
         }
@@ -294,17 +311,15 @@ impl Checker<'_> {
 
     /// Forgets what earlier elements put in a slot.
     fn erase(&self, slot: Slot, stores: &mut Stores) {
-        let is_part = |key: &(u64, u8, bool), store: &Store| {
-            key.2 || self.program.types.size_of(store.value.ty) <= self.program.types.size_of(slot.ty)
-        };
         if slot.bits.is_none() {
-            stores.extract_if(self.keys(slot), |key, store| is_part(key, store)).for_each(drop);
+            stores.extract_if(self.keys(slot), |_, _| true).for_each(drop);
         }
     }
 
     fn store(&self, slot: Slot, value: Expr, stores: &mut Stores) {
         self.erase(slot, stores);
-        let key = (slot.offset, slot.bits.map_or(0, |bits| bits.shift), !slot.ty.is_aggregate());
+        let size = slot.ty.is_aggregate().then(|| self.program.types.size_of(slot.ty));
+        let key = (slot.offset, slot.bits.map_or(0, |bits| bits.shift), Reverse(size));
         stores.insert(key, Store { offset: slot.offset, bits: slot.bits, value });
     }
 
@@ -314,22 +329,32 @@ impl Checker<'_> {
             && matches!(expr.without_parentheses().kind, ExprKind::String(_))
     }
 
+    /// Fills an array from a string literal, and gives the length of that with its terminator.
     fn characters(&mut self, slot: Slot, string: &tree::Expr, stores: &mut Stores) -> Checked<u64> {
-        let ExprKind::String(tokens) = &string.without_parentheses().kind else { return Ok(0) };
-        let (bytes, mut cursor) = (self.string_bytes(tokens)?, vec![(slot, 0)]);
-        self.erase(slot, stores);
-        for &byte in &bytes {
-            let Some(slot) = self.current_slot(&mut cursor) else {
-                self.warn(
-                    "excess-initializers",
-                    string.loc,
-                    format!("this string is too long for '{}'", self.spell(slot.ty)),
-                );
-                break;
-            };
-            self.store(slot, Expr::constant(slot.ty, byte.into(), string.loc), stores);
-            self.advance(&mut cursor);
+        let (ExprKind::String(tokens), Type::Array(id)) = (&string.without_parentheses().kind, slot.ty) else {
+            return Ok(0);
+        };
+        let (mut bytes, array, loc) = (self.string_bytes(tokens)?, self.program.types[id], string.loc);
+        let count = bytes.len() as u64;
+        if let Length::Fixed(room) = array.length
+            && room < count
+        {
+            self.warn("excess-initializers", loc, format!("this string is too long for '{}'", self.spell(slot.ty)));
+            bytes.truncate(room as usize);
         }
-        Ok(bytes.len() as u64 + 1)
+        self.erase(slot, stores);
+        if bytes.len() > MAX_SEPARATE_CHARACTERS || stores.len() > MANY_STORES && bytes.len() > 1 {
+            let ty = self.program.types.array_of(array.element, Length::Fixed(bytes.len() as u64));
+            let object = ty.in_space(Space::Constant);
+            let text = self.anonymous_static(object, Data { bytes, relocations: Vec::new() }, false, loc);
+            let value = Expr::place(Kind::Variable(text), object, loc).wrapped(Kind::Load, ty);
+            self.store(Slot { ty, ..slot }, value, stores);
+        } else {
+            for (offset, byte) in (slot.offset..).zip(bytes) {
+                let value = Expr::constant(array.element, byte.into(), loc);
+                self.store(Slot { ty: array.element, offset, bits: None }, value, stores);
+            }
+        }
+        Ok(count + 1)
     }
 }

@@ -4,10 +4,10 @@ use super::{Checked, Checker};
 use crate::preprocess::Symbol;
 use crate::program::{Expr, Function, FunctionId, Interface, Kind, Linkage, SpecConstant, Store, VariableId};
 use crate::syntax::tree::{Parameters, Specifier};
-use crate::types::{Access, Length, RecordId, Scalar, Space, Type};
+use crate::types::{Access, Length, Scalar, Space, Type};
 use aclspv_common::options::{Addressing, Standard};
 use aclspv_common::{Diagnostic, Loc};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 // SPIR-V's numbers for execution models.
 const VERTEX: u32 = 0;
@@ -139,7 +139,7 @@ impl Checker<'_> {
             {
                 "a kernel cannot take a pointer to a pointer, unless addressing is physical"
             }
-            Type::Record(record) if self.is_logical() && self.holds_pointer(record, &mut FxHashSet::default()) => {
+            Type::Record(record) if self.is_logical() && self.program.types[record].contents.has_pointer => {
                 "a struct that a kernel takes by value cannot hold pointers"
             }
             _ => return Ok(()),
@@ -149,15 +149,6 @@ impl Checker<'_> {
 
     fn is_logical(&self) -> bool {
         self.options.addressing == Addressing::Logical
-    }
-
-    fn holds_pointer(&self, record: RecordId, seen: &mut FxHashSet<RecordId>) -> bool {
-        let types = &self.program.types;
-        seen.insert(record)
-            && types[record].members.iter().any(|member| match types.innermost(member.ty.ty) {
-                Type::Record(inner) => self.holds_pointer(inner, seen),
-                ty => ty.is_pointer(),
-            })
     }
 
     fn storage_class_fault(&self, class: u32, ty: Type, interface: Interface, model: u32) -> Option<&'static str> {

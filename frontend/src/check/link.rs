@@ -2,7 +2,7 @@
 
 use super::{Checker, Context, Reported};
 use crate::builtins::{self, Caller};
-use crate::preprocess::{Library, Symbol};
+use crate::preprocess::{Symbol, tokenize};
 use crate::program::{
     Body, Definition, Expr, FunctionId, Kind, Linkage, Statement, StatementKind, Storage, VariableId,
 };
@@ -144,10 +144,10 @@ impl Checker<'_> {
 
     /// Checks the text of each library function that `roots` reach.
     pub fn instantiate_reached(&mut self, roots: &[FunctionId], sources: &mut Sources) {
-        let (mut reached, mut library) = (IndexSet::<_>::from_iter(roots.iter().copied()), Library::default());
+        let mut reached: IndexSet<_> = roots.iter().copied().collect();
         let mut next = 0;
         while let Some(&id) = reached.get_index(next) {
-            self.instantiate(id, &mut library, sources);
+            self.instantiate(id, sources);
             if let Body::Defined(definition) = &self.program[id].body {
                 reached.extend(definition.callees.iter().map(|&callee| self.program.resolve(callee)));
             }
@@ -155,12 +155,11 @@ impl Checker<'_> {
         }
     }
 
-    fn instantiate(&mut self, id: FunctionId, library: &mut Library, sources: &mut Sources) {
+    fn instantiate(&mut self, id: FunctionId, sources: &mut Sources) {
         let Body::Library(text) = &self.program[id].body else { return };
         let (name, first, faults) = (self.program[id].name, self.program.functions.len(), self.diagnostics.len());
         let file = format!("<{}>", &self.symbols[name]);
-        let unit = library.preprocess(sources, &mut self.symbols, &file, text, self.options);
-        self.diagnostics.extend(unit.diagnostics.iter().cloned());
+        let unit = tokenize(sources, &mut self.symbols, &file, text);
         let outer = self.context;
         self.check_text(&unit, Context { is_library: true, contracts: true, ..Context::default() });
         self.context = outer;

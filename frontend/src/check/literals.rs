@@ -20,7 +20,7 @@ impl Checker<'_> {
             [b'0', ..] => (8, text),
             _ => (10, text),
         };
-        let is_float = digits.contains(if radix == 16 { ['.', 'p', 'P'] } else { ['.', 'e', 'E'] });
+        let is_float = radix != 2 && digits.contains(if radix == 16 { ['.', 'p', 'P'] } else { ['.', 'e', 'E'] });
         let read = if is_float { self.float(digits, radix == 16) } else { integer(digits, radix) };
         match read {
             Ok((scalar, bits)) => Ok(Expr::constant(Type::Scalar(scalar), bits, loc)),
@@ -39,7 +39,7 @@ impl Checker<'_> {
             _ => return Err("has an unknown suffix"),
         };
         let bits = match scalar {
-            _ if is_hexadecimal => hexadecimal_float(digits).map(|value| float_bits(scalar, value)),
+            _ if is_hexadecimal => hexadecimal_float(digits, scalar).map(|value| float_bits(scalar, value)),
             Scalar::Float => digits.parse::<f32>().ok().map(|value| value.to_bits().into()),
             _ => digits.parse().ok().map(|value| float_bits(scalar, value)),
         };
@@ -114,7 +114,8 @@ fn integer(text: &str, radix: u32) -> Result<(Scalar, u64), &'static str> {
     ))
 }
 
-fn hexadecimal_float(text: &str) -> Option<f64> {
+/// A double that rounds to `scalar` as the number itself does.
+fn hexadecimal_float(text: &str, scalar: Scalar) -> Option<f64> {
     let (digits, exponent) = text.split_once(['p', 'P'])?;
     let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
     let mut exponent = exponent.parse::<i64>().ok()?.clamp(-1 << 40, 1 << 40) - 4 * fraction.len() as i64;
@@ -127,6 +128,10 @@ fn hexadecimal_float(text: &str) -> Option<f64> {
             // Digits that do not fit still break a tie.
             (mantissa, exponent) = (mantissa | u64::from(digit != 0), exponent + 4);
         }
+    }
+    // Converting to a double must not round first, so for a narrower type the last bits only break a tie too.
+    if scalar != Scalar::Double && mantissa >> 53 != 0 {
+        (mantissa, exponent) = (mantissa >> 11 | u64::from(mantissa & 0x7ff != 0), exponent + 11);
     }
     // In two steps, since the whole power of two may be out of range where the product is not.
     let exponent = exponent.clamp(-2040, 2040);

@@ -25,7 +25,6 @@ mod statements;
 mod variables;
 
 pub use attributes::has_attribute;
-pub use fold::bytes_of;
 pub use intrinsics::has_builtin;
 pub use references::Reference;
 
@@ -34,14 +33,12 @@ use crate::program::{Definition, FunctionId, Program, VariableId};
 use crate::syntax::tree::{self, Foreign, Prefix};
 use crate::syntax::{Parser, Vocabulary};
 use crate::types::{Qualified, Scalar, Type, Types};
+use aclspv_common::diagnostic::Quota;
 use aclspv_common::options::Standard;
 use aclspv_common::profile::Api;
 use aclspv_common::{Diagnostic, Loc, Options};
 use rustc_hash::{FxHashMap, FxHashSet};
 use scope::{Entity, Scopes, Tag};
-
-/// Checking stops at this many errors, and further warnings are dropped.
-const MAX_DIAGNOSTICS: usize = 100;
 
 /// Proof that a fault has been reported.
 #[derive(Clone, Copy, Debug)]
@@ -56,7 +53,11 @@ pub struct Checker<'a> {
     pub diagnostics: Vec<Diagnostic>,
     /// The uses of names, where an editor wants them.
     pub references: Option<Vec<Reference>>,
-    errors: usize,
+    quota: Quota,
+    /// How many values the ranges of `case`s and initialisers have stood for.
+    range_values: u64,
+    /// How many bytes the initialisers of static objects have filled.
+    data_size: usize,
     vocabulary: Vocabulary,
     names: Scopes<Entity>,
     tags: Scopes<Tag>,
@@ -109,7 +110,9 @@ impl<'a> Checker<'a> {
             },
             diagnostics: Vec::new(),
             references: None,
-            errors: 0,
+            quota: Quota::default(),
+            range_values: 0,
+            data_size: 0,
             vocabulary: Vocabulary::new(options.profile.api == Api::Host),
             names: Scopes::default(),
             tags: Scopes::default(),
@@ -143,7 +146,7 @@ impl<'a> Checker<'a> {
             while let Some(external) = parser.next(&this.vocabulary, &this.symbols, &mut this.diagnostics) {
                 this.struck_out.extend(parser.struck_out.drain(..));
                 this.external(&external);
-                if this.errors >= MAX_DIAGNOSTICS {
+                if this.quota.is_spent() {
                     break;
                 }
             }
@@ -166,7 +169,6 @@ impl<'a> Checker<'a> {
             tree::StatementKind::Declaration(declaration) => self.declaration(declaration, out),
             tree::StatementKind::Assertion(assertion) => self.assertion(assertion)?,
             tree::StatementKind::Foreign(foreign) => return Err(self.refuse(*foreign, statement.loc)),
-
             _ => {}
         }
         Ok(())
@@ -199,6 +201,11 @@ impl<'a> Checker<'a> {
         !self.context.is_host && (self.function.id.is_some() || self.context.side != Some(Side::Host))
     }
 
+    /// Whether an unknown name is to be passed over: a syntax error may have hidden it, or no more errors are shown.
+    fn excuses(&self, name: Symbol) -> bool {
+        self.struck_out.contains(&name) || self.quota.is_spent()
+    }
+
     fn refuse(&mut self, foreign: Foreign, loc: Loc) -> Reported {
         let (code, subject) = match foreign {
             Foreign::Asm => ("asm", "'asm' is"),
@@ -213,11 +220,7 @@ impl<'a> Checker<'a> {
     }
 
     fn report(&mut self, diagnostic: Diagnostic) -> Reported {
-        self.errors += usize::from(diagnostic.is_error());
-        let is_wanted = match diagnostic.is_error() {
-            true => self.errors <= MAX_DIAGNOSTICS,
-            false => !self.context.is_library && self.diagnostics.len() < MAX_DIAGNOSTICS,
-        };
+        let is_wanted = (diagnostic.is_error() || !self.context.is_library) && self.quota.admits(&diagnostic);
         self.diagnostics.extend(is_wanted.then_some(diagnostic));
         Reported
     }

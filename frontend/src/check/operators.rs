@@ -4,7 +4,7 @@ use super::conversions::encloses;
 use super::{Checked, Checker, Reported};
 use crate::program::{BinaryOp, Expr, Kind, Store};
 use crate::syntax::tree::{self, ExprKind, UnaryOp};
-use crate::types::{RecordId, Scalar, Space, Type};
+use crate::types::{Scalar, Space, Type};
 use aclspv_common::{Diagnostic, Loc};
 
 /// What comparing two values of this type gives: an `int`, or a mask as wide as each lane.
@@ -265,8 +265,6 @@ impl Checker<'_> {
     }
 
     fn ensure_writable(&mut self, target: &Expr, loc: Loc) -> Checked<()> {
-        let has_const_member =
-            |id: RecordId| self.program.types[id].members.iter().any(|member| member.ty.qualifiers.is_const);
         let (code, fault) = match (&target.kind, target.ty) {
             _ if !target.is_place() => ("not-a-place", "this is only a value, so it cannot be assigned to".into()),
             (_, Type::Array(_) | Type::Function(_) | Type::Void | Type::Image(_) | Type::Sampler | Type::Atomic(_)) => {
@@ -276,7 +274,7 @@ impl Checker<'_> {
                 ("read-only", "cannot write to __constant memory".into())
             }
             _ if target.qualifiers.is_const => ("read-only", "cannot write to something that is 'const'".into()),
-            (_, Type::Record(id)) if has_const_member(id) => {
+            (_, Type::Record(id)) if self.program.types[id].contents.has_const_member => {
                 ("read-only", format!("'{}' has a 'const' member", self.spell(target.ty)))
             }
             (Kind::Swizzle(_, picks), _) if (1..picks.len()).any(|at| picks[..at].contains(&picks[at])) => {

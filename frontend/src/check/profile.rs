@@ -3,15 +3,11 @@
 use super::Checker;
 use crate::types::Type;
 use aclspv_common::{Feature, Loc};
-use rustc_hash::FxHashSet;
 
 impl Checker<'_> {
     /// Reports, once a function, a value's type or a pointer's pointee that the profile lacks.
     pub(super) fn ensure_in_profile(&mut self, ty: Type, loc: Loc) {
-        let scalar = match self.held_by(ty) {
-            Type::Scalar(scalar) | Type::Vector(scalar, _) | Type::Atomic(scalar) if scalar.bits() == 64 => scalar,
-            _ => return,
-        };
+        let Some(scalar) = self.program.types.scalar_within(ty).filter(|scalar| scalar.bits() == 64) else { return };
         let (feature, name) = if scalar.is_float() { (Feature::Float64, "float64") } else { (Feature::Int64, "int64") };
         let is_lacking = !self.options.profile.has(feature) && !self.context.is_library && self.is_device_code();
         if is_lacking && !self.function.lacking.contains(&scalar) {
@@ -27,22 +23,8 @@ impl Checker<'_> {
 
     /// The same for a parameter or result, and for all the members of one that is a struct.
     pub(super) fn ensure_wholly_in_profile(&mut self, ty: Type, loc: Loc) {
-        if self.options.profile.has(Feature::Float64) && self.options.profile.has(Feature::Int64) {
-            return;
+        for scalar in self.program.types.contents(ty).scalars() {
+            self.ensure_in_profile(Type::Scalar(scalar), loc);
         }
-        let (mut pending, mut seen) = (vec![ty], FxHashSet::default());
-        while let Some(ty) = pending.pop() {
-            match self.program.types.innermost(ty) {
-                Type::Record(id) if seen.insert(id) => {
-                    pending.extend(self.program.types[id].members.iter().map(|member| member.ty.ty))
-                }
-                _ => self.ensure_in_profile(ty, loc),
-            }
-        }
-    }
-
-    fn held_by(&self, ty: Type) -> Type {
-        let types = &self.program.types;
-        types.innermost(types.pointee(ty).map_or(ty, |pointee| pointee.ty))
     }
 }

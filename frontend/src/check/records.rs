@@ -6,11 +6,10 @@ use super::scope::{Entity, Tag};
 use super::specifiers::Base;
 use super::{Checked, Checker, Reported};
 use crate::preprocess::Symbol;
-use crate::syntax::not_plain_data;
 use crate::syntax::tree::{self, Declarator, Enumerator, Name, Specifier, Tagged};
+use crate::syntax::{MAX_NESTING, not_plain_data, too_deep};
 use crate::types::{Length, MemberRequest, Qualified, RecordId, Scalar, Space, Type};
 use aclspv_common::{Diagnostic, Loc};
-use rustc_hash::FxHashMap;
 
 fn is_untagged_record(specifier: &Specifier) -> bool {
     matches!(specifier, Specifier::Record { tagged, .. } if tagged.tag.is_none())
@@ -34,8 +33,11 @@ impl Checker<'_> {
         if let Some(tag) = tagged.tag.filter(|_| self.program.types[id].layout.is_some()) {
             return Err(self.redefinition(tag.symbol, tag.loc, self.program.types[id].loc));
         }
-        self.check_members(&requests);
-        self.program.types.complete(id, requests, attributes.aligned.unwrap_or(1));
+        self.check_flexible_members(&requests);
+        let (members, layout) = self.program.types.lay_out(requests, is_union, attributes.aligned.unwrap_or(1));
+        for clash in self.program.types.complete(id, members, layout) {
+            self.redefinition(clash.name, clash.loc, clash.earlier);
+        }
         self.program.types.record_mut(id).loc = tagged.tag.map_or(loc, |tag| tag.loc);
         self.ensure_size(Type::Record(id), MAX_TYPE_SIZE, loc)?;
         tagged.tag.inspect(|&tag| self.refer_to_record(tag, id));
@@ -117,6 +119,9 @@ impl Checker<'_> {
         if self.is_device_code() && self.program.types.holds_function_pointer(ty.ty) {
             return self.fail("function-pointer", loc, "function pointers are not allowed in device code");
         }
+        if self.program.types.contents(ty.ty).depth >= MAX_NESTING {
+            return Err(self.report(too_deep(loc, "structs and their arrays", MAX_NESTING)));
+        }
         if base.storage.is_some() || ty.qualifiers.space != Space::Unstated {
             return self.fail("invalid-storage", loc, "a member cannot have its own storage class or address space");
         }
@@ -139,14 +144,10 @@ impl Checker<'_> {
         }
     }
 
-    fn check_members(&mut self, members: &[MemberRequest]) {
-        let mut seen = FxHashMap::default();
-        for (index, member) in members.iter().enumerate() {
-            if self.program.types.layout(member.ty.ty).is_none() && index + 1 < members.len() {
+    fn check_flexible_members(&mut self, members: &[MemberRequest]) {
+        for member in &members[..members.len().saturating_sub(1)] {
+            if self.program.types.layout(member.ty.ty).is_none() {
                 self.error("incomplete-type", member.loc, "only the last member can be an array of unknown length");
-            }
-            if let Some((name, earlier)) = member.name.and_then(|name| Some((name, seen.insert(name, member.loc)?))) {
-                self.redefinition(name, member.loc, earlier);
             }
         }
     }

@@ -75,10 +75,14 @@ impl<T> Scopes<T> {
             self.bindings.resize_with(symbol.index() + 64, || None);
         }
         let binding = Binding { meaning, loc, depth: self.depth() };
-        self.hidden.push((symbol, self.bindings[symbol.index()].replace(binding)));
+        match self.bindings[symbol.index()].replace(binding) {
+            Some(earlier) if earlier.depth == self.depth() => {}
+            outer => self.hidden.push((symbol, outer)),
+        }
     }
 
+    /// The latest first.
     pub fn visible(&self) -> impl Iterator<Item = (Symbol, &T)> {
-        self.hidden.iter().filter_map(|&(symbol, _)| Some((symbol, &self.get(symbol)?.meaning)))
+        self.hidden.iter().rev().filter_map(|&(symbol, _)| Some((symbol, &self.get(symbol)?.meaning)))
     }
 }

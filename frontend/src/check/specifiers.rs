@@ -144,7 +144,7 @@ impl Checker<'_> {
             }
             Some((Entity::Broken, _)) => return Err(Reported),
             Some(_) => return self.fail("unknown-type", loc, format!("'{text}' is not a type")),
-            None if self.struck_out.contains(&name) && predefined_type(text, Scalar::UInt).is_none() => {
+            None if self.excuses(name) && predefined_type(text, Scalar::UInt).is_none() => {
                 return Err(Reported);
             }
             None => {}

@@ -78,6 +78,9 @@ impl Statement {
 
 impl Checker<'_> {
     pub(super) fn statement(&mut self, statement: &tree::Statement, out: &mut Vec<Statement>) {
+        if self.quota.is_spent() {
+            return;
+        }
         let unroll = self.prefixes(&statement.prefixes, out);
         if let Ok(Some(kind)) = self.statement_kind(statement, unroll, out) {
             out.push(Statement::new(kind, statement.loc));
@@ -227,6 +230,9 @@ impl Checker<'_> {
     /// `default` has no range.
     fn case(&mut self, range: Option<&tree::Range>, loc: Loc) -> Checked<Statement> {
         let range = range.map(|range| self.range(range)).transpose()?;
+        if let Some((first, last)) = range {
+            self.charge_range((last - first).clamp(0, MAX_CASES as i128) as u64, loc)?;
+        }
         let jumps = &mut self.function.jumps;
         let (label, expression) = (jumps.new_label(), jumps.expression);
         let innermost = jumps.around.iter_mut().rev().find_map(|around| Some((around.selector?, around)));
@@ -269,7 +275,7 @@ impl Checker<'_> {
                         self.error("invalid-jump", loc, "a 'goto' cannot enter a statement expression");
                     }
                     Some((definition, _)) => self.refer(Name { symbol, loc }, definition, |_, name| format!("{name}:")),
-                    None if self.struck_out.contains(&symbol) => {}
+                    None if self.excuses(symbol) => {}
                     None => {
                         let name = &self.symbols[symbol];
                         let known = labels
@@ -316,7 +322,7 @@ impl Checker<'_> {
         }
         let jumps = &mut self.function.jumps;
         jumps.expression_count += 1;
-        let (outer, errors) = (jumps.expression.replace(jumps.expression_count), self.errors);
+        let (outer, errors) = (jumps.expression.replace(jumps.expression_count), self.quota.errors());
         let mut statements = self.block(&block.statements);
         self.function.jumps.expression = outer;
         let ends_in_value =
@@ -325,7 +331,7 @@ impl Checker<'_> {
             .pop_if(|last| ends_in_value && matches!(last.kind, StatementKind::Expr(_)))
             .map(|last| last.kind)
         {
-            _ if errors != self.errors => Err(super::Reported),
+            _ if errors != self.quota.errors() => Err(super::Reported),
             Some(StatementKind::Expr(value)) => {
                 let ty = value.ty;
                 Ok(Expr::new(Kind::Statements(statements, Some(Box::new(value))), ty, loc))

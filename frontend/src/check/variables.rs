@@ -123,7 +123,9 @@ impl Checker<'_> {
             _ => Storage::Automatic,
         };
         let id = self.declare_variable(name, derived.ty, storage, has_linkage, initializer.is_some())?;
-        self.program[id].align = self.program[id].align.max(derived.attributes.aligned.unwrap_or(1));
+        // An earlier declaration may have had an incomplete type.
+        let align = self.program.types.align_of(derived.ty).max(derived.attributes.aligned.unwrap_or(1));
+        self.program[id].align = self.program[id].align.max(align);
         let kind = match derived.variable_length {
             Some(length) if is_static || initializer.is_some() => {
                 return Err(self.misplaced_variable_length(length.loc));

@@ -146,6 +146,7 @@ impl<'a> Writer<'_, 'a> {
         let result = ir_result(self.program, ty);
         let (op, scope) = scf::scope(&mut self.builder(), result.as_slice());
         self.fill(scope, |this| {
+            this.add_label_blocks(statements);
             this.statements(statements);
             value.filter(|_| this.is_open()).and_then(|value| this.outcome(value, target))
         });

@@ -121,8 +121,9 @@ impl<'a> Emitter<'a> {
             entries.iter().map(|&id| if program[id].is_kernel { Source::Kernel(id) } else { Source::Function(id) }),
         );
         self.is_unreached = true;
+        let entries_by_id: FxHashSet<_> = entries.iter().collect();
         let is_suspect = |id: &FunctionId| {
-            !entries.contains(id)
+            !entries_by_id.contains(id)
                 && !program[*id].is_library
                 && matches!(&program[*id].body, Body::Defined(definition) if definition.is_suspect)
         };

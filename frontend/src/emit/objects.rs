@@ -1,7 +1,6 @@
 //! Objects: variables, their addresses, and reading, writing and initialising them.
 
 use super::{Source, Writer, ir_space, set_flags};
-use crate::check::bytes_of;
 use crate::program::{Data, Expr, Kind, Storage, Store, VariableId};
 use crate::types::{BitField, Space, Type};
 use aclspv_dialects::{cl, mem};
@@ -9,6 +8,8 @@ use aclspv_ir::{self as ir, Attr, Attrs, Block, Value};
 
 /// An initialiser with more constants than this is copied from constant data.
 const MAX_SEPARATE_STORES: usize = 16;
+/// Unless that data would have more bytes than this for each of them.
+const MAX_BYTES_PER_STORE: u64 = 256;
 /// The most members whose padding a copy describes.
 const MAX_DESCRIBED_MEMBERS: usize = 64;
 
@@ -181,6 +182,7 @@ impl<'a> Writer<'_, 'a> {
         let size = self.program.types.size_of(ty);
         let extent = Attrs::of("size", size).with("align", object.align);
         if stores.len() > MAX_SEPARATE_STORES
+            && stores[stores.len() - 1].offset / MAX_BYTES_PER_STORE < stores.len() as u64
             && stores.iter().all(|store| store.value.lanes().is_some() && store.bits.is_none())
         {
             let table = self.constant_table(stores, extent.clone());
@@ -206,9 +208,9 @@ impl<'a> Writer<'_, 'a> {
 
     fn constant_table(&mut self, stores: &[Store], attrs: Attrs) -> Value {
         let mut data = Data::default();
-        stores.iter().for_each(|store| {
-            data.put(store.offset, bytes_of(store.value.lanes().unwrap_or_default(), store.value.ty))
-        });
+        for Store { offset, value, .. } in stores {
+            data.put_constant(*offset, value.lanes().unwrap_or_default(), value.ty);
+        }
         let name = self.emitter.fresh_name("initializer");
         let mut item = self.emitter.global_item(name.clone(), Space::Constant, self.loc);
         item.attrs = attrs;

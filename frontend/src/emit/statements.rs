@@ -58,7 +58,6 @@ impl<'a> Writer<'_, 'a> {
             StatementKind::Switch(switch) => self.switch(switch),
             StatementKind::Label(label) | StatementKind::Case(label) => {
                 let block = self.label(*label);
-                self.adopt(block);
                 self.fall_into(block);
             }
             StatementKind::Goto(label) => {
@@ -193,13 +192,22 @@ impl<'a> Writer<'_, 'a> {
         *self.labels.entry(label).or_insert_with(|| self.body.add_block(self.body.root(), &[]))
     }
 
-    /// Moves the block of a label into the statement expression that turns out to hold it.
-    fn adopt(&mut self, block: Block) {
-        let (from, to) = (self.body.region_of(block), self.body.region_of(self.block));
-        if from != to {
-            let rest: Vec<_> = self.body.blocks(from).iter().copied().filter(|&other| other != block).collect();
-            self.body.set_blocks(from, &rest);
-            self.body.set_blocks(to, &[self.body.blocks(to), &[block]].concat());
+    /// Puts the labels of a statement expression in its own region. Any other label is in the function's.
+    pub(super) fn add_label_blocks(&mut self, statements: &[Statement]) {
+        for statement in statements.iter().filter(|statement| statement.has_entry) {
+            match &statement.kind {
+                StatementKind::Label(label) | StatementKind::Case(label) => {
+                    let block = self.new_block();
+                    self.labels.insert(*label, block);
+                }
+                StatementKind::Block(statements) => self.add_label_blocks(statements),
+                StatementKind::If(arms, otherwise) => {
+                    arms.iter().map(|arm| &arm.1).chain([otherwise]).for_each(|arm| self.add_label_blocks(arm))
+                }
+                StatementKind::Loop(repeat) => self.add_label_blocks(&repeat.body),
+                StatementKind::Switch(switch) => self.add_label_blocks(&switch.body),
+                _ => {}
+            }
         }
     }
 

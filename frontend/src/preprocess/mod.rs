@@ -27,11 +27,13 @@ pub use runtime::RUNTIME_HEADERS;
 pub use side::{Side, declared_side};
 pub use token::{Symbol, Symbols, Token, TokenKind};
 
-use aclspv_common::diagnostic::Result;
+use aclspv_common::diagnostic::{Quota, Result};
 use aclspv_common::options::MacroFlag;
 use aclspv_common::{Diagnostic, Loc, Options, Sources};
 use include::{HeaderName, Place};
+use lexer::Lexer;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 const MAX_INCLUDE_DEPTH: usize = 200;
 const MAX_INCLUDES: usize = 20_000;
@@ -45,7 +47,8 @@ const MAX_EXPANSION_WORK: usize = 8_000_000;
 const MAX_OUTPUT_TOKENS: usize = 4_000_000;
 /// The text of the result, in bytes.
 const MAX_OUTPUT_SIZE: usize = 16 << 20;
-const MAX_DIAGNOSTICS: usize = 100;
+/// In bytes. The name of a type is copied to each variable that has it.
+const MAX_NAME_LENGTH: usize = 1024;
 
 /// One translation unit, or one piece of the built-in library.
 #[derive(Debug, Default)]
@@ -73,87 +76,60 @@ pub fn preprocess(
     options: &Options,
     files: &dyn Files,
 ) -> Preprocessed {
-    let mut macros = Vec::new();
-    let mut preprocessor = Preprocessor::new(sources, symbols, &mut macros, options, files);
+    let mut preprocessor = Preprocessor {
+        sources,
+        symbols,
+        options,
+        files,
+        macros: Vec::new(),
+        stack: Vec::new(),
+        includes: Default::default(),
+        expansion: Default::default(),
+        saved: Default::default(),
+        side: None,
+        counter: 0,
+        quota: Quota::default(),
+        output: Preprocessed::default(),
+        output_size: 0,
+    };
     if let Err(error) = preprocessor.unit(name, bytes) {
         preprocessor.stop(error);
     }
-    let dependencies = preprocessor.includes.read.into_keys().collect();
-    let output = preprocessor.output;
+    let Preprocessor { includes, macros, output, .. } = preprocessor;
+    let dependencies = includes.read.into_keys().collect();
     let defined = macros.iter().filter_map(|slot| slot.definition.as_ref()).filter(|known| known.loc != Loc::UNKNOWN);
     let macros = defined.map(|known| (known.symbol, known.loc)).collect();
     Preprocessed { dependencies, macros, ..output }
 }
 
-/// Preprocesses the pieces of the built-in library. They share their macros, and see none of the user's.
-#[derive(Debug, Default)]
-pub struct Library {
-    macros: Vec<macros::Slot>,
-}
-
-impl Library {
-    pub fn preprocess(
-        &mut self,
-        sources: &mut Sources,
-        symbols: &mut Symbols,
-        name: &str,
-        text: &str,
-        options: &Options,
-    ) -> Preprocessed {
-        let no_files = Memory::default();
-        let mut preprocessor = Preprocessor::new(sources, symbols, &mut self.macros, options, &no_files);
-        match preprocessor.enter_file(Place::new(name, true), text.as_bytes(), Loc::UNKNOWN) {
-            Ok(()) => preprocessor.drain(),
-            Err(error) => preprocessor.stop(error),
-        }
-        preprocessor.output
-    }
+/// The tokens of a piece of the built-in library, which has no directives and sees no macros.
+pub(crate) fn tokenize(sources: &mut Sources, symbols: &mut Symbols, name: &str, text: &str) -> Preprocessed {
+    let text: Arc<str> = text.into();
+    let mut lexer = Lexer::new(&text, sources.add_built_in(name, text.clone()));
+    let tokens = std::iter::from_fn(|| lexer.next(symbols)).collect();
+    Preprocessed { tokens, end: lexer.loc(), ..Preprocessed::default() }
 }
 
 struct Preprocessor<'a> {
     sources: &'a mut Sources,
     symbols: &'a mut Symbols,
-    /// By symbol.
-    macros: &'a mut Vec<macros::Slot>,
     options: &'a Options,
     files: &'a dyn Files,
+    /// By symbol.
+    macros: Vec<macros::Slot>,
     stack: Vec<include::OpenFile>,
     includes: include::Includes,
     expansion: expand::Expansion,
     saved: pragma::Saved,
     side: Option<Side>,
+    /// What `__COUNTER__` gives next.
     counter: i64,
+    quota: Quota,
     output: Preprocessed,
     output_size: usize,
 }
 
-impl<'a> Preprocessor<'a> {
-    fn new(
-        sources: &'a mut Sources,
-        symbols: &'a mut Symbols,
-        macros: &'a mut Vec<macros::Slot>,
-        options: &'a Options,
-        files: &'a dyn Files,
-    ) -> Self {
-        let (stack, includes, expansion, saved, output) = Default::default();
-        let (side, counter, output_size) = (None, 0, 0);
-        Self {
-            sources,
-            symbols,
-            macros,
-            options,
-            files,
-            stack,
-            includes,
-            expansion,
-            saved,
-            side,
-            counter,
-            output,
-            output_size,
-        }
-    }
-
+impl Preprocessor<'_> {
     fn unit(&mut self, name: &str, bytes: &[u8]) -> Result<()> {
         runtime::check(self.options)?;
         for flag in &self.options.macros {
@@ -178,9 +154,9 @@ impl<'a> Preprocessor<'a> {
             MacroFlag::Define(name) => format!("{name} 1"),
             MacroFlag::Undefine(name) => name.clone(),
         };
-        let text: std::sync::Arc<str> = text.into();
+        let text: Arc<str> = text.into();
         let start = self.sources.add_built_in("<command line>", text.clone());
-        let line = lexer::Lexer::new(&text, start).rest_of_line(self.symbols);
+        let line = Lexer::new(&text, start).rest_of_line(self.symbols);
         match flag {
             MacroFlag::Define(_) => self.define(&line, start)?,
             MacroFlag::Undefine(_) => {
@@ -199,6 +175,9 @@ impl<'a> Preprocessor<'a> {
                 let limit = format!("{MAX_OUTPUT_TOKENS} tokens or {} MiB", MAX_OUTPUT_SIZE >> 20);
                 let message = format!("the preprocessed source passes the limit of {limit}");
                 self.stop(Diagnostic::error("limit-exceeded", token.loc, message));
+            } else if text.len() > MAX_NAME_LENGTH && token.kind == TokenKind::Identifier {
+                let message = format!("this name is longer than the limit of {MAX_NAME_LENGTH} bytes");
+                self.stop(Diagnostic::error("limit-exceeded", token.loc, message));
             } else if token.kind == TokenKind::Invalid {
                 self.stop(invalid_token(text, token.loc));
             } else if token.text != Symbol::PRAGMA {
@@ -210,11 +189,9 @@ impl<'a> Preprocessor<'a> {
     }
 
     fn report(&mut self, diagnostic: Diagnostic) {
-        let is_full = self.output.diagnostics.len() >= MAX_DIAGNOSTICS;
-        if diagnostic.is_error() && is_full {
-            self.stop(diagnostic);
-        } else if !is_full && !self.output.is_cut_short {
+        if !self.output.is_cut_short && self.quota.admits(&diagnostic) {
             self.output.diagnostics.push(diagnostic);
+            self.output.is_cut_short = self.quota.is_spent();
         }
     }
 

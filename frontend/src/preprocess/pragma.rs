@@ -11,6 +11,9 @@ use aclspv_common::{Diagnostic, Loc};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 
+/// This many words at the start of a pragma tell which it is.
+const MAX_TELLING_WORDS: usize = 8;
+
 /// A pragma that bears on the code after it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Pragma {
@@ -70,7 +73,8 @@ impl Preprocessor<'_> {
 
     /// Takes the line of a `#pragma`, after that word.
     pub(super) fn pragma(&mut self, line: &[Token], loc: Loc) -> Result<()> {
-        let words: Vec<String> = line.iter().map(|token| self.symbols[token.text].into()).collect();
+        let words: Vec<String> =
+            line.iter().take(MAX_TELLING_WORDS).map(|token| self.symbols[token.text].into()).collect();
         let words: Vec<&str> = words.iter().map(String::as_str).collect();
         match words[..] {
             ["once"] => self.guard_file(None),
@@ -92,7 +96,9 @@ impl Preprocessor<'_> {
                 self.emit_pragma(PragmaKind::Extension { name: line[2].text, enabled: state == "enable" }, loc);
             }
             ["OPENCL", "EXTENSION", ..] => return Err(ignored(loc, "expected 'NAME : enable' or 'NAME : disable'")),
-            ["pack", "(", .., ")"] => self.pack(&line[2..line.len() - 1], loc)?,
+            ["pack", "(", ..] if let [_, _, operands @ .., Token { text: Symbol::CLOSE, .. }] = line => {
+                self.pack(operands, loc)?
+            }
             ["pack", ..] => return Err(ignored(loc, "expected parentheses after 'pack'")),
             [action @ ("push_macro" | "pop_macro"), "(", name, ")"] => {
                 self.save_or_restore(name.trim_matches('"'), action == "push_macro");

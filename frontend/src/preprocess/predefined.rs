@@ -199,8 +199,8 @@ impl Preprocessor<'_> {
                 self.charge(LOOK_UP_COST + found.as_ref().map_or(0, |(_, bytes)| bytes.len() / 16), name.loc);
                 found.is_some()
             }
-            Query::Attribute => crate::has_attribute(word),
-            Query::Builtin => crate::has_builtin(word),
+            Query::Attribute => crate::check::has_attribute(word),
+            Query::Builtin => crate::check::has_builtin(word),
             Query::Feature => C_FEATURES.contains(&word.trim_matches('_')),
             Query::Nothing => false,
         })

@@ -289,7 +289,7 @@ fn random_text_never_panics() {
         assert!(output.diagnostics.iter().all(|diagnostic| !sources.report(diagnostic).to_string().is_empty()));
         let tokens = Vec::from_iter(output.tokens.iter().map(|token| &symbols[token.text]));
         let mut again = Symbols::default();
-        let read = lexer::Lexer::split(&output.to_text(&symbols, &sources), &mut again);
+        let read = Lexer::split(&output.to_text(&symbols, &sources), &mut again);
         let read = read.iter().map(|token| &again[token.text]);
         assert!(!output.pragmas.is_empty() || read.eq(tokens), "in:\n{source}");
     }

@@ -128,7 +128,10 @@ impl Builder<'_> {
             }
         }
         declarator.derivations.extend(suffixes.into_iter().rev().chain(nested));
-        if declarator.derivations.len() > MAX_NESTING { Err(too_deep(declarator.loc)) } else { Ok(declarator) }
+        if declarator.derivations.len() > MAX_NESTING {
+            return Err(too_deep(declarator.loc, "types", MAX_NESTING));
+        }
+        Ok(declarator)
     }
 
     fn parameters(&mut self, pair: Pair) -> Built<Parameters> {

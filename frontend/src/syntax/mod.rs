@@ -19,12 +19,18 @@ use pest::error::{Error, ErrorVariant, InputLocation};
 use tree::{Name, Statement, StatementKind};
 use word::Word;
 
-/// How deep brackets may nest, and how deep statements may.
+/// How deep brackets and types may nest.
 pub const MAX_NESTING: usize = 256;
+/// A statement that governs a block is two levels in one pair of brackets.
+const MAX_STATEMENT_DEPTH: usize = 2 * MAX_NESTING;
+/// How many tokens may follow each other inside one pair of brackets, with no `,`, `;`, `:` or braces among them.
+const MAX_RUN: usize = 16 * MAX_EXPRESSION_DEPTH;
 /// How many operators may stand between an expression and its deepest operand.
-pub const MAX_EXPRESSION_DEPTH: usize = 16_384;
+const MAX_EXPRESSION_DEPTH: usize = 16_384;
 /// Parsing stops at this many syntax errors.
 const MAX_SYNTAX_ERRORS: usize = 20;
+/// After an error its declaration is parsed again, so it counts once more for each so many tokens before it there.
+const TOKENS_WORTH_AN_ERROR: usize = 50_000;
 
 #[derive(pest_derive::Parser)]
 #[grammar = "syntax/grammar.pest"]
@@ -64,15 +70,7 @@ type Built<T> = Result<T, Diagnostic>;
 impl<'a> Parser<'a> {
     pub fn new(unit: &'a Preprocessed, vocabulary: &mut Vocabulary, symbols: &Symbols) -> Built<Self> {
         let letters = vocabulary.spell(&unit.tokens, symbols);
-        let mut depth = 0usize;
-        for (letter, token) in letters.iter().zip(&unit.tokens) {
-            match letter {
-                b'(' | b'[' | b'{' if depth == MAX_NESTING => return Err(too_deep(token.loc)),
-                b'(' | b'[' | b'{' => depth += 1,
-                b')' | b']' | b'}' => depth = depth.saturating_sub(1),
-                _ => {}
-            }
-        }
+        check_extent(&letters, &unit.tokens)?;
         let letters = String::from_utf8(letters).expect("the alphabet is ASCII");
         let Preprocessed { tokens, pragmas, end, .. } = unit;
         Ok(Parser {
@@ -130,7 +128,8 @@ impl<'a> Parser<'a> {
         let (InputLocation::Pos(at) | InputLocation::Span((at, _))) = error.location;
         let ErrorVariant::ParsingError { positives, .. } = error.variant else {
             self.errors = MAX_SYNTAX_ERRORS;
-            return Some(too_deep(self.tokens[self.next].loc));
+            let message = "a statement or an expression in this declaration nests too deeply";
+            return Some(Diagnostic::error("limit-exceeded", self.tokens[self.next].loc, message));
         };
         let letters = &self.letters.as_bytes()[self.next..];
         let braces = recovery::open_braces(letters, at);
@@ -149,7 +148,7 @@ impl<'a> Parser<'a> {
         self.struck_out
             .extend(self.tokens.iter().skip(self.next + struck.start).take(struck.len()).map(|token| token.text));
         self.letters.replace_range(self.next + struck.start..self.next + struck.end, &"@".repeat(struck.len()));
-        self.errors += usize::from(!follows_recovery);
+        self.errors += if follows_recovery { 0 } else { 1 + at / TOKENS_WORTH_AN_ERROR };
         (!follows_recovery).then_some(diagnostic)
     }
 
@@ -180,8 +179,32 @@ pub fn not_plain_data(loc: Loc) -> Diagnostic {
     Diagnostic::error("class", loc, "a struct must be plain old data, with no functions, bases or access labels")
 }
 
-fn too_deep(loc: Loc) -> Diagnostic {
-    Diagnostic::error("limit-exceeded", loc, format!("the code nests more than {MAX_NESTING} levels deep"))
+pub fn too_deep(loc: Loc, what: &str, limit: usize) -> Diagnostic {
+    Diagnostic::error("limit-exceeded", loc, format!("{what} nest more than {limit} levels deep"))
+}
+
+/// Refuses what would take the grammar long to find too deep.
+fn check_extent(letters: &[u8], tokens: &[Token]) -> Built<()> {
+    let (mut run, mut outer_runs) = (0, Vec::new());
+    for (letter, token) in letters.iter().zip(tokens) {
+        run = match letter {
+            b',' | b';' | b':' | b'{' | b'"' => 0,
+            _ => run + 1,
+        };
+        match letter {
+            _ if run > MAX_RUN => {
+                let message = format!("this expression or declarator has more than {MAX_RUN} tokens in a row");
+                return Err(Diagnostic::error("limit-exceeded", token.loc, message));
+            }
+            b'(' | b'[' | b'{' if outer_runs.len() == MAX_NESTING => {
+                return Err(too_deep(token.loc, "brackets", MAX_NESTING));
+            }
+            b'(' | b'[' | b'{' => outer_runs.push(std::mem::take(&mut run)),
+            b')' | b']' | b'}' => run = outer_runs.pop().unwrap_or(0),
+            _ => {}
+        }
+    }
+    Ok(())
 }
 
 /// The pairs inside `pair`, less the punctuation that is named only for errors.

@@ -1,7 +1,7 @@
 //! Builds statements, and hands each pragma to the statement that follows it.
 
 use super::tree::{Block, Expr, Foreign, Loop, Prefix, Specifier, Statement, StatementKind};
-use super::{Builder, Built, MAX_NESTING, Pair, Rule, children, syntax_error, take, too_deep};
+use super::{Builder, Built, MAX_STATEMENT_DEPTH, Pair, Rule, children, syntax_error, take, too_deep};
 use aclspv_common::Loc;
 
 impl Builder<'_> {
@@ -24,8 +24,8 @@ impl Builder<'_> {
     fn statement(&mut self, pair: Pair) -> Built<Statement> {
         let mut statement = self.empty_statement(pair.as_span().start());
         self.statement_depth += 1;
-        if self.statement_depth > 2 * MAX_NESTING {
-            return Err(too_deep(statement.loc));
+        if self.statement_depth > MAX_STATEMENT_DEPTH {
+            return Err(too_deep(statement.loc, "statements", MAX_STATEMENT_DEPTH));
         }
         let mut attributes = Vec::new();
         for part in children(pair) {

@@ -1,6 +1,6 @@
 //! Sizes, alignments and member offsets, as OpenCL fixes them. Bit-fields follow the System V ABI.
 
-use super::{BitField, Length, Member, Qualified, RecordId, Type, Types};
+use super::{Array, BitField, Length, Member, Qualified, Type, Types};
 use crate::preprocess::Symbol;
 use aclspv_common::Loc;
 use std::ops::Range;
@@ -41,14 +41,13 @@ impl Types {
             Type::Pointer(_) | Type::Image(_) => Layout::natural(self.size_t.bytes()),
             Type::Sampler | Type::Event => Layout::natural(4),
             Type::Record(id) => self[id].layout?,
-            Type::Array(id) => {
-                let (Length::Fixed(count) | Length::Specialized { default: count, .. }) = self[id].length else {
-                    return None;
-                };
-                let element = self.layout(self[id].element)?;
-                Layout { size: element.size.saturating_mul(count), ..element }
-            }
+            Type::Array(id) => self.array_layouts[id.0 as usize]?,
         })
+    }
+
+    pub(super) fn lay_out_array(&self, Array { element, length }: Array) -> Option<Layout> {
+        let (Length::Fixed(count) | Length::Specialized { default: count, .. }) = length else { return None };
+        self.layout(element).map(|element| Layout { size: element.size.saturating_mul(count), ..element })
     }
 
     /// The bytes that a pointer moves by in one step.
@@ -107,9 +106,8 @@ impl Types {
         object.qualifiers.align.unwrap_or_else(natural)
     }
 
-    /// Places the members of a record, which completes it.
-    pub fn complete(&mut self, id: RecordId, requests: Vec<MemberRequest>, least_align: u32) {
-        let is_union = self[id].is_union;
+    /// Places the members of a struct or a union.
+    pub fn lay_out(&self, requests: Vec<MemberRequest>, is_union: bool, least_align: u32) -> (Vec<Member>, Layout) {
         let (mut end_bit, mut align) = (0u128, least_align);
         let mut members = Vec::with_capacity(requests.len());
         for request in requests {
@@ -124,9 +122,7 @@ impl Types {
             members.push(Member { name, loc, ty, offset: saturate(start / 8), bits });
         }
         let size = saturate(end_bit.div_ceil(8).next_multiple_of(align.into()));
-        let record = self.record_mut(id);
-        record.members = members;
-        record.layout = Some(Layout { size, align });
+        (members, Layout { size, align })
     }
 }
 

@@ -3,18 +3,17 @@
 
 mod layout;
 mod predefined;
+mod record;
 mod scalar;
 mod spelling;
 
 pub use layout::{Layout, MemberRequest};
 pub use predefined::{is_predefined_type, predefined_constant, predefined_type};
+pub use record::{BitField, Member, Record};
 pub use scalar::Scalar;
 
-use crate::preprocess::Symbol;
-use aclspv_common::Loc;
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
-use smallvec::SmallVec;
 
 /// The lane counts that a vector may have.
 pub const VECTOR_WIDTHS: [u8; 5] = [2, 3, 4, 8, 16];
@@ -128,35 +127,6 @@ pub enum Access {
     ReadWrite,
 }
 
-/// A struct or union.
-#[derive(Clone, Debug)]
-pub struct Record {
-    pub is_union: bool,
-    /// Its tag, or else the first typedef of it.
-    pub name: Option<String>,
-    pub loc: Loc,
-    pub members: Vec<Member>,
-    /// Absent until the closing brace.
-    pub layout: Option<Layout>,
-}
-
-#[derive(Clone, Debug)]
-pub struct Member {
-    /// Absent for an anonymous struct or union, and for padding bits.
-    pub name: Option<Symbol>,
-    pub loc: Loc,
-    pub ty: Qualified,
-    pub offset: u64,
-    pub bits: Option<BitField>,
-}
-
-/// The bits of a member within the bytes at its offset.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct BitField {
-    pub shift: u8,
-    pub width: u8,
-}
-
 /// The derived types of one compile.
 #[derive(Debug)]
 pub struct Types {
@@ -164,7 +134,11 @@ pub struct Types {
     pub size_t: Scalar,
     pointees: IndexSet<Qualified, FxBuildHasher>,
     arrays: IndexSet<Array, FxBuildHasher>,
+    /// By array.
+    array_layouts: Vec<Option<Layout>>,
     signatures: IndexSet<Signature, FxBuildHasher>,
+    /// By signature, the [`Self::weight`] of its parameters.
+    parameter_weights: Vec<usize>,
     records: Vec<Record>,
 }
 
@@ -241,7 +215,9 @@ impl Types {
             size_t: Scalar::integer(size_t_bits, false),
             pointees: IndexSet::default(),
             arrays: IndexSet::default(),
+            array_layouts: Vec::new(),
             signatures: IndexSet::default(),
+            parameter_weights: Vec::new(),
             records: Vec::new(),
         }
     }
@@ -250,17 +226,27 @@ impl Types {
         Type::Pointer(PointerId(self.pointees.insert_full(pointee).0 as u32))
     }
 
+    /// The element type is complete.
     pub fn array_of(&mut self, element: Type, length: Length) -> Type {
-        Type::Array(ArrayId(self.arrays.insert_full(Array { element, length }).0 as u32))
+        let array = Array { element, length };
+        let (index, is_new) = self.arrays.insert_full(array);
+        if is_new {
+            self.array_layouts.push(self.lay_out_array(array));
+        }
+        Type::Array(ArrayId(index as u32))
     }
 
     pub fn function(&mut self, signature: Signature) -> SignatureId {
-        SignatureId(self.signatures.insert_full(signature).0 as u32)
+        let weight: usize = signature.parameters.iter().map(|&parameter| self.weight(parameter)).sum();
+        let (index, is_new) = self.signatures.insert_full(signature);
+        self.parameter_weights.extend(is_new.then_some(weight));
+        SignatureId(index as u32)
     }
 
-    pub fn add_record(&mut self, is_union: bool, name: Option<String>, loc: Loc) -> RecordId {
-        self.records.push(Record { is_union, name, loc, members: Vec::new(), layout: None });
-        RecordId(self.records.len() as u32 - 1)
+    /// How many types it is made of when written out with no typedefs. Comparing it takes as many steps.
+    pub fn weight(&self, ty: Type) -> usize {
+        let parameters = |ty| if let Type::Function(id) = ty { self.parameter_weights[id.0 as usize] } else { 0 };
+        self.derivations(ty).map(|ty| 1 + parameters(ty)).sum()
     }
 
     /// What `ty` points to, if it is a pointer.
@@ -289,18 +275,6 @@ impl Types {
     /// Whether it points to a function, through any arrays and other pointers.
     pub fn holds_function_pointer(&self, ty: Type) -> bool {
         self.derivations(ty).skip(1).any(|inner| matches!(inner, Type::Function(_)))
-    }
-
-    /// The members that lead to `name`: anonymous ones by their index, and then the named one.
-    pub fn member_path(&self, id: RecordId, name: Symbol) -> Option<SmallVec<[usize; 2]>> {
-        self[id].members.iter().enumerate().find_map(|(index, member)| match (member.name, member.ty.ty) {
-            (None, Type::Record(inner)) => Some([index].into_iter().chain(self.member_path(inner, name)?).collect()),
-            (found, _) => (found == Some(name)).then(|| SmallVec::from_elem(index, 1)),
-        })
-    }
-
-    pub fn record_mut(&mut self, id: RecordId) -> &mut Record {
-        &mut self.records[id.0 as usize]
     }
 }
 

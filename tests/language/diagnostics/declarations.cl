@@ -67,3 +67,13 @@ __attribute__((unusedd)) void f(void) {} // warning@16: the attribute 'unusedd' 
 // -----
 typedef float five __attribute__((ext_vector_type(5))); // error@35: the profile 'vulkan1.3' has only vectors of 2, 3, 4, 8 or 16
 typedef int odd __attribute__((aligned(3))); // error@40: must be a power of two
+// -----
+// twin: b, a; => b, c;
+struct Twice { int a; struct { int b, a; }; }; // error@39: 'a' is defined twice // note@20: the first definition
+// -----
+// twin: const int => int
+struct Outer { struct { const int fixed; } inner; };
+void f(struct Outer *p) { p[0] = p[1]; } // error@32: has a 'const' member
+// -----
+// twin: 0b1e1 => 0b101
+constant int n = 0b1e1; // error@18: has an invalid digit

@@ -18,8 +18,10 @@ int side(void) restrict(cpu) { return 2; }
 
 int early(int n) { return 1 + ({ if (n) return 7; 2; }); }
 int counted(int n) { return n + ({ int i = 0; again: if (++i < 3) goto again; if (n) goto out; i; }); out: return -1; }
+int skipped(int n) { return ({ goto in; while (n < 3) { n += 10; in: if (n) { on: n++; } else goto on; } n; }); }
 
 int test(int zero) {
+    CHECK(skipped(zero) == 12);
     int calls = zero;
     CHECK(LARGER(++calls, 0) == 1 && calls == 1 && (calls++ ?: 9) == 1 && (zero ?: 9) == 9 && calls == 2);
     CHECK(early(zero) == 3 && early(zero + 1) == 7 && counted(zero) == 3 && counted(zero + 1) == -1);

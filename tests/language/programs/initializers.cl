@@ -13,6 +13,12 @@ constant char *constant words[] = {"one", "t" "wo"};
 constant int twice = 2 * primes[3];
 constant sampler_t nearest = CLK_ADDRESS_CLAMP | CLK_FILTER_NEAREST;
 const short plain[] = {4, 5};
+typedef struct { Point first, second; } Line;
+constant struct { uchar text[24]; char cut[18]; } sayings[] = {
+    {"more than sixteen bytes", "exactly eighteen.."}, [0].text[1] = 0, [1 ... 2] = {"and these are copied"}};
+constant Point nowhere = {0, 0};
+constant Line diagonal = {{1, 2}, {3, 4}};
+constant Line lines[] = {diagonal, [0].first = nowhere};
 
 int test(int zero) {
     CHECK(sizeof primes == 24 && primes[zero + 3] == 7 && primes[zero + 5] == 13 && twice == 14 && plain[zero + 1] == 5);
@@ -34,5 +40,15 @@ int test(int zero) {
     int *literal = zero ? 0 : (int[]){4, 5, zero};
     CHECK(again[zero].x == 0 && sizeof text == 4 && text[zero + 2] == 'c' && exact[1] == 'i');
     CHECK(table[zero + 17] == 18 && table[zero + 19] == 0 && literal[1] == 5 && (int){3} == 3);
+
+    char saying[40] = "more than sixteen bytes";
+    CHECK(saying[zero + 22] == 's' && saying[zero + 23] == 0 && saying[zero + 39] == 0);
+    CHECK(sayings[zero].text[1] == 0 && sayings[zero].text[2] == 'r' && sayings[zero].cut[17] == '.');
+    CHECK(sayings[zero + 2].text[19] == 'd' && sayings[zero + 2].text[20] == 0 && sayings[zero + 1].cut[0] == 0);
+    Line own[] = {diagonal, [0].first = nowhere};
+    CHECK(lines[zero].first.y == 0 && lines[zero].second.y == 4 && own[zero].first.y == 0 && own[zero].second.y == 4);
+    struct { int a; struct { int b; union { struct { int c, d; }; }; }; } nested = {1, {.d = 4, .b = 2}};
+    CHECK(nested.b == 2 && nested.c == 0 && nested.d == 4);
+    CHECK(0x1.00000100000000001p0f == 0x1.000002p0f && 0x1.000001p0f == 1.0f);
     return 0;
 }
