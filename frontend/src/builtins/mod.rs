@@ -130,7 +130,7 @@ fn reinterpreted(target: &str, size_t: Scalar) -> Option<Type> {
 fn reinterpretation(name: &str, args: &[Type], result: Type, types: &Types) -> Result<Overload, String> {
     let bytes = |ty: Type| Some(ty.element()?.bytes() * u32::from(ty.lanes().next_power_of_two()));
     match *args {
-        [arg] if bytes(arg) == bytes(result) => {
+        [arg] if arg != Type::BOOL && bytes(arg) == bytes(result) => {
             Ok(Overload { symbol: name.into(), params: vec![arg], result, warning: None, origin: Origin::Reinterpret })
         }
         _ => {

@@ -232,25 +232,32 @@ impl Checker<'_> {
         let mut repeats = 0;
         cursor.clear();
         for designator in designators {
+            if repeats > 0 {
+                let loc = match designator {
+                    Designator::Member(name) => name.loc,
+                    Designator::Index(range) => range.first.loc,
+                };
+                return self.fail("unsupported", loc, "a range must be the last designator");
+            }
             let (path, loc) = match (designator, slot.ty) {
                 (Designator::Member(name), ty) => {
                     (self.member_path(ty, *name)?.iter().map(|&index| index as u64).collect(), name.loc)
                 }
-                (Designator::Index(range), Type::Array(_)) if repeats == 0 => {
+                (Designator::Index(range), Type::Array(_)) => {
                     let (first, last) = self.range(range)?;
+                    if last < first {
+                        return self.fail("invalid-initializer", range.first.loc, "this range is empty");
+                    }
                     let (Ok(first), Ok(last)) = (u32::try_from(first), u32::try_from(last)) else {
                         return Err(self.outside(slot.ty, range.first.loc));
                     };
                     self.current_slot(&mut vec![(slot, last.into())])
                         .ok_or_else(|| self.outside(slot.ty, range.first.loc))?;
-                    repeats = last.saturating_sub(first).into();
+                    repeats = (last - first).into();
                     (vec![first.into()], range.first.loc)
                 }
                 (Designator::Index(range), ty) => return Err(self.outside(ty, range.first.loc)),
             };
-            if repeats > 0 && matches!(designator, Designator::Member(_)) {
-                return self.fail("unsupported", loc, "a range must be the last designator");
-            }
             for index in path {
                 cursor.push((slot, index));
                 slot = self.current_slot(cursor).ok_or_else(|| self.outside(slot.ty, loc))?;

@@ -77,3 +77,9 @@ void f(struct Outer *p) { p[0] = p[1]; } // error@32: has a 'const' member
 // -----
 // twin: 0b1e1 => 0b101
 constant int n = 0b1e1; // error@18: has an invalid digit
+// -----
+// twin: 1 ... 0 => 0 ... 1
+constant int a[2] = {[1 ... 0] = 5}; // error@23: this range is empty
+// -----
+// twin: [0 ... 1][0] => [0][0 ... 1]
+constant int a[2][2] = {[0 ... 1][0] = 5}; // error@35: a range must be the last designator

@@ -77,3 +77,6 @@ int f(global int *g, constant int *table, global atomic_int *counter) {
     local int *c = a; // error@20: points to another address space
     return *counter + 1; // error@12: can only be read by the atomic functions
 }
+// -----
+// twin: (bool b) => (uchar b)
+char f(bool b) { return as_char(b); } // error@25: not (bool)
