@@ -9,6 +9,7 @@ use crate::Loc;
 use std::collections::BTreeMap;
 
 /// How many errors are shown, and how many warnings.
+#[doc(hidden)]
 pub const MAX_SHOWN: usize = 100;
 /// The pairs of letters that the search for one suggestion may compare.
 const MAX_SUGGESTION_WORK: usize = 1 << 20;
@@ -86,6 +87,7 @@ impl Diagnostic {
 /// Cuts a flood of diagnostics short, one past [`MAX_SHOWN`], so that the reader can be told of the cut.
 /// Warnings are counted by code, since the options may mute one code and make another an error.
 #[derive(Debug, Default)]
+#[doc(hidden)]
 pub struct Quota {
     errors: usize,
     warnings: BTreeMap<&'static str, usize>,
@@ -100,6 +102,7 @@ impl Quota {
         *count <= MAX_SHOWN + 1
     }
 
+    /// How many errors it has counted.
     pub fn errors(&self) -> usize {
         self.errors
     }
