@@ -66,10 +66,6 @@ impl<K: Id, V> Arena<K, V> {
         self.0.push(entry);
         K::from_index(self.0.len() - 1)
     }
-
-    pub fn len(&self) -> usize {
-        self.0.len()
-    }
 }
 
 impl<K: Id, V> Index<K> for Arena<K, V> {

@@ -82,18 +82,8 @@ impl PassDef {
         PassDef { inexact: true, ..self }
     }
 
-    #[doc(hidden)]
-    pub fn run_on(&self, pass: &mut PassContext, module: &mut Module) -> Result<()> {
-        self.run_on_items(pass, module, None)
-    }
-
     /// A function pass skips the items that are no `anchor`.
-    pub(crate) fn run_on_items(
-        &self,
-        pass: &mut PassContext,
-        module: &mut Module,
-        anchor: Option<&OpDef>,
-    ) -> Result<()> {
+    pub(crate) fn run_on(&self, pass: &mut PassContext, module: &mut Module, anchor: Option<&OpDef>) -> Result<()> {
         let run = match self.run {
             Run::Module(run) => return run(pass, module),
             Run::Analysis(run) => return run(pass, module),

@@ -50,6 +50,19 @@ fn nesting_has_a_limit() {
 }
 
 #[test]
+fn ir_text_has_limits() {
+    for text in [
+        format!("func.func @f() {{\n{}", "scf.scope {\n".repeat(20_000)),
+        format!("builtin.module a={}", "[".repeat(20_000)),
+        format!("builtin.module a={}", "!a.b<".repeat(20_000)),
+        "builtin.module a=vector<129xi8>".into(),
+    ] {
+        let error = Compiler::new().compile("k.ir", text).unwrap_err();
+        assert_eq!(error.diagnostics()[0].code, "limit-exceeded", "{error}");
+    }
+}
+
+#[test]
 fn growth_has_a_limit() {
     let text = format!("#define A \"{}\"\n#define B A A A A A A A A\nB B B B B B B B", "x".repeat(1 << 20));
     assert_refused(&Compiler::new(), "expanded text", &text);

@@ -19,11 +19,6 @@ impl Mapping {
     pub fn set_value(&mut self, old: Value, new: Value) {
         self.values.insert(old, new);
     }
-
-    /// Makes copies name `new` as a successor where the original names `old`.
-    pub fn set_block(&mut self, old: Block, new: Block) {
-        self.blocks.insert(old, new);
-    }
 }
 
 impl Body {

@@ -118,12 +118,6 @@ impl Body {
         if self.is_empty() { &[] } else { self.arguments(self.entry()) }
     }
 
-    /// How many operations it has ever held, erased ones too.
-    #[doc(hidden)]
-    pub fn op_capacity(&self) -> usize {
-        self.ops.len()
-    }
-
     // Operations
 
     /// The definition that `op` is an instance of.

@@ -100,7 +100,7 @@ impl Step {
         }
 
         let span = tracing::info_span!("pass", name = def.name).entered();
-        (def.guard)(&mut || def.run_on_items(pass, module, self.anchor))?;
+        (def.guard)(&mut || def.run_on(pass, module, self.anchor))?;
         tracing::debug!(statistics = ?pass.statistics, "finished");
         drop(span);
 

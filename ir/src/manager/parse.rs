@@ -95,7 +95,7 @@ impl<'a> Parser<'a> {
             self.elements += 1;
             if self.depth > MAX_NESTING || self.elements > MAX_STEPS {
                 let message = format!("a pipeline may nest {MAX_NESTING} deep and have {MAX_STEPS} elements");
-                return Err(self.fault(self.rest, error(message)));
+                return Err(self.fault(self.rest, Diagnostic::error("limit-exceeded", Loc::UNKNOWN, message)));
             }
             self.element(level)?;
             has_more = self.eat(',');

@@ -14,6 +14,10 @@ pub(super) fn syntax_error(loc: Loc, message: impl Into<String>) -> Diagnostic {
     Diagnostic::error("ir-syntax", loc, message)
 }
 
+pub(super) fn past_limit(loc: Loc, message: String) -> Diagnostic {
+    Diagnostic::error("limit-exceeded", loc, message)
+}
+
 impl<'t> Cursor<'t> {
     pub fn new(text: &'t str, start: Loc) -> Self {
         let mut cursor = Cursor { text, rest: text.trim_start_matches('\u{feff}'), start };

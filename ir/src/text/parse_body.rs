@@ -1,7 +1,7 @@
 //! Parses the operations of a function, with a stack of open blocks in place of recursion.
 //! A name may be used again once the region that defined it has closed.
 
-use super::cursor::syntax_error;
+use super::cursor::{past_limit, syntax_error};
 use super::literal::{assumed_type, parse_constant};
 use super::parse::Parser;
 use super::{MAX_REGION_DEPTH, is_jump, is_reserved, subject, type_name};
@@ -120,7 +120,7 @@ impl<'a> BodyParser<'a> {
     /// Starts to fill a block, after its `^label(arguments):` if it has one.
     fn enter(&mut self, text: &mut Parser<'a>, block: Block) -> Result<()> {
         if self.open.len() >= MAX_REGION_DEPTH {
-            return Err(syntax_error(text.cursor.loc(), format!("regions nest more than {MAX_REGION_DEPTH} deep")));
+            return Err(past_limit(text.cursor.loc(), format!("regions nest more than {MAX_REGION_DEPTH} deep")));
         }
         self.open.push(block);
         text.cursor.skip_lines();

@@ -1,6 +1,6 @@
 //! Parses types and attributes. They nest, so their depth is counted, through aliases too.
 
-use super::cursor::syntax_error;
+use super::cursor::{past_limit, syntax_error};
 use super::parse::Parser;
 use super::{MAX_ATTRIBUTE_DEPTH, is_word_character, parse_constant};
 use crate::{Attr, Attrs, Sign, Space, Type};
@@ -52,9 +52,11 @@ impl Parser<'_> {
     fn vector_type(&mut self) -> Result<Type> {
         let (loc, word) = (self.cursor.loc(), self.cursor.word("a shape such as '4xf32'")?);
         let shape = word.split_once('x').and_then(|(lanes, scalar)| Some((lanes.parse().ok()?, scalar_type(scalar)?)));
+        let message = || format!("a vector has 2 to {MAX_LANES} scalar lanes, as in '4xf32'");
         match shape {
             Some((lanes @ 2..=MAX_LANES, scalar)) => Ok(scalar.with_lanes(lanes)),
-            _ => Err(syntax_error(loc, format!("a vector has 2 to {MAX_LANES} scalar lanes, as in '4xf32'"))),
+            Some((lanes, _)) if lanes > MAX_LANES => Err(past_limit(loc, message())),
+            _ => Err(syntax_error(loc, message())),
         }
     }
 
@@ -163,7 +165,7 @@ impl Parser<'_> {
         self.deepest = self.deepest.max(depth);
         if depth > MAX_ATTRIBUTE_DEPTH {
             let message = format!("types and attributes nest more than {MAX_ATTRIBUTE_DEPTH} deep");
-            return Err(syntax_error(self.cursor.loc(), message));
+            return Err(past_limit(self.cursor.loc(), message));
         }
         Ok(())
     }

@@ -1,6 +1,7 @@
 //! Checks that a module is well formed, by the definitions of its operations alone.
 //! Invariant: an operation's own hook runs only once every signature in its function holds, so hooks may index freely.
 
+mod dominators;
 mod signature;
 mod visibility;
 
