@@ -65,6 +65,7 @@ class Program:
         return found
 
     def all_kernels(self) -> list["Kernel"]:
+        """Every entry point, in the order of the source."""
         return [Kernel(self, kernel["name"]) for kernel in self.reflection["kernels"]]
 
     def __getattr__(self, name: str) -> "Kernel":
@@ -112,12 +113,12 @@ class Kernel:
         With `check`, a race, a stray access or an undefined value raises an `Error` that shows its source line.
         `specs` sets specialisation constants, by id or name. The other options are those of `aclspv run`.
         """
-        if backend == "vulkan" and not check and stage is None:
+        if backend == "vulkan" and not check and stage is None and max_steps is None:
             place = _vulkan(device)
         elif backend == "interp" and device is None:
             place = _interpreter(check, stage, max_steps)
         else:
-            raise ValueError("backend is 'interp', which takes check and stage, or 'vulkan', which takes device")
+            raise ValueError("backend is 'interp', with check, stage and max_steps, or 'vulkan', with device")
         sizes = (_sizes(global_size), None if local_size is None else _sizes(local_size), _sizes(global_offset))
         constants = [self._constant(name, value) for name, value in (specs or {}).items()]
         printed, warnings = self.program._on(place).run(self.function_name, sizes, self._pack(args), constants)

@@ -36,6 +36,7 @@ class Error(Exception):
 
     @property
     def diagnostics(self) -> list[Diagnostic]:
+        """The errors, and the warnings that came with them."""
         return _read(self.args[0])
 
     def __str__(self) -> str:

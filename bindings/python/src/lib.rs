@@ -20,7 +20,11 @@ fn raised(error: aclspv::Error) -> PyErr {
 }
 
 #[pyclass(frozen)]
-struct Backend(run::Backend);
+struct Backend {
+    inner: run::Backend,
+    /// Checks name lines and variables, and the upper stages exist, only if it starts again from the source.
+    wants_source: bool,
+}
 
 #[pymethods]
 impl Backend {
@@ -36,12 +40,14 @@ impl Backend {
                 return Err(PyValueError::new_err(format!("a stage is 'cl', 'ssa' or 'spirv', not '{other}'")));
             }
         };
-        Ok(Backend(max_steps.map_or(interpreter, |steps| interpreter.max_steps(steps)).into()))
+        let inner = max_steps.map_or(interpreter, |steps| interpreter.max_steps(steps)).into();
+        Ok(Backend { inner, wants_source: check || stage.is_some() })
     }
 
     #[staticmethod]
     fn vulkan(device: Option<&str>) -> PyResult<Backend> {
-        device.map_or_else(run::Backend::vulkan, |name| Vulkan::open(name).map(Into::into)).map(Backend).map_err(raised)
+        let inner = device.map_or_else(run::Backend::vulkan, |name| Vulkan::open(name).map(Into::into));
+        Ok(Backend { inner: inner.map_err(raised)?, wants_source: false })
     }
 }
 
@@ -83,11 +89,10 @@ impl Module {
         json(self.module.warnings())
     }
 
-    /// The interpreter starts again from the source, where its checks can name lines and variables.
     fn load(&self, py: Python, backend: &Backend) -> PyResult<Program> {
-        let program = py.detach(|| match &backend.0 {
-            backend @ run::Backend::Interpreter(_) => backend.compile(&self.compiler, &self.name, &self.source),
-            backend => backend.load(&self.module),
+        let program = py.detach(|| match backend.wants_source {
+            true => backend.inner.compile(&self.compiler, &self.name, &self.source),
+            false => backend.inner.load(&self.module),
         });
         program.map(Program).map_err(raised)
     }
