@@ -34,3 +34,26 @@ fn the_shaders_compile() {
     let module = compiler("").compile("k.cl", first_block(include_str!("../../docs/graphics.md"), "c")).unwrap();
     assert_eq!(module.reflection().kernels.len(), 2);
 }
+
+#[test]
+fn the_first_lines_of_rust_scale_a_slice() -> aclspv::Result {
+    use aclspv::run::{Backend, Launch};
+
+    let source = "kernel void scale(global float *x, float by) { x[get_global_id(0)] *= by; }";
+    let module = aclspv::Compiler::new().flags("--target vulkan1.2")?.compile("scale.cl", source)?;
+    let program = Backend::default().load(&module)?; // the interpreter; or Backend::vulkan()?
+
+    let mut x = [1.0f32, 2.0, 3.0];
+    program.run(Launch::new("scale", [3]).buffer(&mut x).value(&2.0f32))?;
+    assert_eq!(x, [2.0, 4.0, 6.0]);
+    Ok(())
+}
+
+#[test]
+fn the_page_on_rust_quotes_code_that_runs() {
+    let typed = [include_str!("../../examples/typed/build.rs"), include_str!("../../examples/typed/src/lib.rs")];
+    let code = typed.concat() + include_str!("manual.rs");
+    let blocks = include_str!("../../docs/rust.md").split("```").filter_map(|block| block.strip_prefix("rust\n"));
+    let missing = Vec::from_iter(blocks.flat_map(str::lines).filter(|line| !code.contains(line.trim())));
+    assert_eq!(missing, [""; 0]);
+}
