@@ -59,6 +59,8 @@ impl Compiler {
     }
 
     /// Compiles and validates `source`. Diagnostics call it `name`, and quoted includes are looked for beside that.
+    ///
+    /// It is OpenCL C in UTF-8, UTF-16 or Latin-1. IR text and SPIR-V are taken too, as on the command line.
     pub fn compile(&self, name: &str, source: impl AsRef<[u8]>) -> Result<Module> {
         self.build(Source::new(name, source.as_ref()))
     }
@@ -71,7 +73,9 @@ impl Compiler {
     }
 
     fn build(&self, source: Source) -> Result<Module> {
-        Module::build(Session::new(self.options()?), &[source], &self.files)
+        let mut session = Session::new(self.options()?);
+        session.dependencies.extend(self.flags.profile_file());
+        Module::build(session, &[source], &self.files)
     }
 
     pub(crate) fn options(&self) -> Result<aclspv_common::Options> {

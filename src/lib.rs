@@ -26,6 +26,7 @@ mod launchers;
 mod lsp;
 mod opt;
 mod output;
+mod parallel;
 mod pipeline;
 pub mod plugin;
 #[allow(missing_docs, reason = "public only through `internal`")]

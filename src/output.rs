@@ -48,14 +48,15 @@ impl Drop for Staged {
     }
 }
 
-/// Streams and devices cannot be replaced, so they are written at once.
+/// Streams, open descriptors and devices cannot be replaced, so they are written at once.
 fn stage(path: &Path, bytes: &[u8]) -> io::Result<Option<Staged>> {
     if path == "-" || path == "/dev/stdout" {
         return stream(io::stdout().lock(), bytes).map(|()| None);
     }
     let existing = fs::metadata(path).ok();
-    if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
-        return stream(File::options().write(true).open(path)?, bytes).map(|()| None);
+    let is_descriptor = path == "/dev/stderr" || path.starts_with("/dev/fd");
+    if is_descriptor || existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
+        return stream(File::options().append(true).open(path)?, bytes).map(|()| None);
     }
     let target = if path.is_symlink() { link_target(path)? } else { path.into() };
     let (mut file, temporary) = create_beside(&target)?;

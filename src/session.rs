@@ -35,7 +35,7 @@ pub enum Stage {
 pub struct Session {
     pub cx: Context,
     pub options: Options,
-    /// The rule files, and the files that were included.
+    /// The files that the options name, and those that were included.
     pub dependencies: Vec<PathBuf>,
     pub tooling: Tooling,
     reports: Vec<crate::Diagnostic>,
@@ -189,12 +189,12 @@ impl Session {
 
     /// Reads a binary that is known to be valid.
     pub fn import(&mut self, words: &[u32]) -> Result<Module> {
-        let module = backend::read_validated(&mut self.cx, words);
+        let module = with_deep_stack(|| backend::read_validated(&mut self.cx, words));
         self.check(module)
     }
 
     pub fn reflection(&mut self, words: &[u32]) -> Result<Reflection> {
-        self.check(backend::reflection(words))
+        self.check(with_deep_stack(|| backend::reflection(words)))
     }
 
     pub fn disassemble(&mut self, words: &[u32]) -> Result<String> {

@@ -5,7 +5,7 @@ use crate::{Error, Result};
 use aclspv_frontend::preprocess::{Disk, Files, MAX_FILE_SIZE, Side, declared_side, decode};
 use std::borrow::Cow;
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 const SPIRV_MAGIC: u32 = 0x0723_0203;
 
@@ -43,17 +43,24 @@ impl Source {
     }
 
     fn checked(name: String, bytes: io::Result<Vec<u8>>) -> Result<Source> {
-        let why = match bytes {
-            Ok(bytes) if bytes.len() <= MAX_FILE_SIZE => return Ok(Source { name, bytes }),
-            Ok(_) => format!("it is larger than the limit of {} MiB", MAX_FILE_SIZE >> 20),
-            Err(error) => error.to_string(),
-        };
-        Err(unreadable(&name, &why))
+        let source = Source { bytes: bytes.map_err(|why| unreadable(&name, why))?, name };
+        source.check_size().map(|()| source)
     }
 
-    /// In whatever encoding it was saved.
+    fn check_size(&self) -> Result {
+        if self.bytes.len() <= MAX_FILE_SIZE {
+            return Ok(());
+        }
+        Err(Error::new(
+            "limit-exceeded",
+            format!("'{}' is larger than the limit of {} MiB", self.name, MAX_FILE_SIZE >> 20),
+        ))
+    }
+
+    /// In whatever encoding it was saved, and with `\n` between its lines. Every reader of text starts from this.
     pub fn text(&self) -> Result<Cow<'_, str>> {
-        decode(&self.bytes).map_err(|why| unreadable(&self.name, &why))
+        self.check_size()?;
+        decode(&self.bytes).map_err(|why| unreadable(&self.name, why))
     }
 
     /// Refuses a file that is not C, or whose declared side is not the one being compiled.
@@ -87,10 +94,11 @@ impl Source {
 
     /// IR text opens with a type alias or with a dotted name, and C never does.
     fn starts_as_ir(&self) -> bool {
-        let mut lines = self.bytes.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
-        let first = lines.find(|line| !line.is_empty() && !line.starts_with(b"//")).unwrap_or_default();
-        let length = first.iter().take_while(|byte| byte.is_ascii_alphanumeric() || **byte == b'_').count();
-        first.starts_with(b"!") || length > 0 && first.get(length) == Some(&b'.')
+        let text = self.text().unwrap_or_default();
+        let first =
+            text.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with("//")).unwrap_or_default();
+        let rest = first.trim_start_matches(|letter: char| letter.is_ascii_alphanumeric() || letter == '_');
+        first.starts_with('!') || rest.len() < first.len() && rest.starts_with('.')
     }
 
     fn word_reader(&self) -> Option<fn([u8; 4]) -> u32> {
@@ -109,6 +117,28 @@ impl Source {
     }
 }
 
-fn unreadable(name: &str, why: &str) -> Error {
+/// The files that `paths` name, and those with one of `extensions` in the folders that they name, each folder's by name.
+/// Links to folders are followed only where the user names them, so that a cycle cannot form.
+pub fn find_files(paths: &[PathBuf], extensions: &[&str]) -> Result<Vec<PathBuf>> {
+    let is_wanted = |entry: &PathBuf| match entry.is_dir() {
+        true => !entry.is_symlink(),
+        false => entry.extension().is_some_and(|own| extensions.iter().any(|&wanted| own == wanted)),
+    };
+    let mut found = Vec::new();
+    for path in paths {
+        if !path.is_dir() {
+            found.push(path.clone());
+            continue;
+        }
+        let entries = path.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+        let mut entries: Vec<_> = entries.map_err(|why| unreadable(&path.to_string_lossy(), why))?;
+        entries.retain(is_wanted);
+        entries.sort();
+        found.extend(find_files(&entries, extensions)?);
+    }
+    Ok(found)
+}
+
+fn unreadable(name: &str, why: impl std::fmt::Display) -> Error {
     Error::new("unreadable-file", format!("cannot read '{name}': {why}"))
 }

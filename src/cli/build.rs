@@ -46,23 +46,19 @@ fn build(args: &Args, flags: &Flags) -> Result<Vec<crate::Diagnostic>> {
         (_, true) => Mode::All,
         _ => Mode::Changed,
     };
-    let threads = args.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
-    let outcomes = project::build(&recipe, recipe.select(args.config.as_deref())?, flags, mode, threads);
-    if outcomes.is_empty() {
-        return Err(Error::new("invalid-recipe", "the recipe lists no 'files' and no 'modules' for a device"));
-    }
     let mut diagnostics = Vec::new();
-    for (path, outcome) in outcomes {
+    let report = |path: PathBuf, outcome: Result<Outcome>| {
         let (word, found) = match outcome {
             Ok(Outcome::Done(warnings)) => (if args.verify { "verified" } else { "built" }, warnings),
             Ok(Outcome::Fresh) => ("fresh", Vec::new()),
-            Ok(Outcome::NotForDevice) => continue,
+            Ok(Outcome::NotForDevice) => return,
             Err(error) => ("failed", error.diagnostics),
         };
-        super::check::add_new(&mut diagnostics, found);
+        diagnostics.extend(found);
         if !args.quiet {
             _ = writeln!(std::io::stderr(), "{word:>8} {}", path.display());
         }
-    }
-    Error::if_any(diagnostics)
+    };
+    project::build(&recipe, recipe.select(args.config.as_deref())?, flags, mode, args.jobs, report)?;
+    Error::if_any(super::check::without_repeats(diagnostics))
 }

@@ -2,11 +2,11 @@
 
 use crate::flags::Flags;
 use crate::project::{Choice, Plan, Recipe};
-use crate::session::is_same_fault;
 use crate::source::Source;
 use crate::{Diagnostic, Error, Result, Side, output};
 use aclspv_frontend::preprocess::Disk;
 use indexmap::IndexSet;
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
@@ -69,11 +69,8 @@ fn check_all(args: &Args, flags: &Flags) -> Result<Vec<Diagnostic>> {
             configurations.flat_map(|known| known.modules.values().flatten()).map(|file| recipe.root.join(file)),
         );
     }
-    let mut diagnostics = Vec::new();
-    for path in &paths {
-        add_new(&mut diagnostics, check(path, args, flags).unwrap_or_else(|error| error.diagnostics));
-    }
-    Error::if_any(diagnostics)
+    let found = paths.iter().flat_map(|path| check(path, args, flags).unwrap_or_else(|error| error.diagnostics));
+    Error::if_any(without_repeats(found.collect()))
 }
 
 fn check(path: &Path, args: &Args, flags: &Flags) -> Result<Vec<Diagnostic>> {
@@ -88,7 +85,8 @@ fn check(path: &Path, args: &Args, flags: &Flags) -> Result<Vec<Diagnostic>> {
 }
 
 /// Files that share a header would each report its faults.
-pub fn add_new(known: &mut Vec<Diagnostic>, mut found: Vec<Diagnostic>) {
-    found.retain(|new| !known.iter().any(|old| is_same_fault(old, new)));
-    known.append(&mut found);
+pub fn without_repeats(mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    let mut seen = HashSet::new();
+    diagnostics.retain(|each| seen.insert((each.code.clone(), each.location.clone(), each.message.clone())));
+    diagnostics
 }

@@ -117,6 +117,7 @@ fn compile(args: &Args, dumps: Dumps, flags: &Flags) -> Result<Vec<Diagnostic>> 
     // naga reads the modules of the WebGPU profile.
     let defaults = if emit.language().is_some() { Flags::default().with_target("webgpu") } else { Flags::default() };
     let mut session = Session::new(defaults.followed_by(flags).options()?);
+    session.dependencies.extend(flags.profile_file());
     let sources = args.files.iter().map(|file| Source::read(file)).collect::<Result<Vec<_>>>()?;
     let (bytes, record) = session.with_dumps(dumps, flags, |session| produce(args, emit, &path, session, &sources))?;
 
@@ -124,6 +125,7 @@ fn compile(args: &Args, dumps: Dumps, flags: &Flags) -> Result<Vec<Diagnostic>> 
     outputs.extend(args.reflect.as_deref().map(|path| (path, record.as_bytes())));
     let rule = depfile.as_ref().map(|_| dependency_rule(args, &path, &session.dependencies)).transpose()?;
     outputs.extend(depfile.as_deref().zip(rule.as_deref().map(str::as_bytes)));
+    check_inputs_stay(&outputs, args.files.iter().chain(&session.dependencies))?;
     output::write_all(&outputs)?;
     Ok(session.take_warnings())
 }
@@ -149,10 +151,19 @@ fn check_usage(args: &Args, emit: Emit, path: &Path, depfile: Option<&Path>) -> 
         return Err(Error::usage("messages in JSON go to standard output, so the outputs need files"));
     }
     for (index, &output) in outputs.iter().enumerate() {
-        if outputs[..index].contains(&output) && !output.starts_with("/dev") {
+        let is_device = output.metadata().is_ok_and(|file| !file.is_file());
+        if !is_device && outputs[..index].iter().any(|earlier| Disk.identity(earlier) == Disk.identity(output)) {
             return Err(Error::usage(format!("two outputs would both go to '{}'", output.display())));
         }
-        if output.is_file() && args.files.iter().any(|input| Disk.identity(input) == Disk.identity(output)) {
+    }
+    Ok(())
+}
+
+/// The inputs are known only after the compile: `-o k.h` may name a header that the source includes.
+fn check_inputs_stay<'a>(outputs: &[(&Path, &[u8])], inputs: impl Iterator<Item = &'a PathBuf> + Clone) -> Result {
+    for (output, _) in outputs.iter().filter(|(output, _)| output.is_file()) {
+        let replaced = Disk.identity(output);
+        if inputs.clone().any(|input| Disk.identity(input) == replaced) {
             return Err(Error::usage(format!("the output '{}' would replace an input", output.display())));
         }
     }

@@ -40,6 +40,9 @@ enum Command {
     /// List the Vulkan devices, or write the profile of one
     Devices(devices::Args),
     /// Serve an editor over the Language Server Protocol
+    #[command(
+        after_help = "Example:\n  aclspv lsp -I include --target webgpu    with options after those of any aclspv.toml"
+    )]
     Lsp {
         /// Accepted for editors that pass it: this is the only transport
         #[arg(long)]

@@ -30,10 +30,9 @@ pub fn completions(args: CompletionsArgs, command: clap::Command) -> Result {
 }
 
 pub fn headers(args: HeadersArgs) -> Result {
-    RUNTIME_HEADERS.iter().try_for_each(|(name, text)| {
-        let path = args.folder.join(name);
-        let folder = path.parent().unwrap_or(&args.folder);
+    let files = Vec::from_iter(RUNTIME_HEADERS.iter().map(|(name, text)| (args.folder.join(name), text.as_bytes())));
+    for folder in files.iter().filter_map(|(path, _)| path.parent()) {
         std::fs::create_dir_all(folder).map_err(|error| output::failure(folder, error))?;
-        output::write(&path, text.as_bytes())
-    })
+    }
+    output::write_all(&Vec::from_iter(files.iter().map(|(path, bytes)| (&**path, *bytes))))
 }

@@ -10,7 +10,7 @@ use aclspv_common::options::HEADERS_VARIABLE;
 use aclspv_common::{Diagnostic, Loc, Options, Profile};
 use aclspv_frontend::preprocess::Disk;
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use table::{FLAGS, Flag, Scope, TARGET, Takes};
 
 #[derive(Clone, Debug, Default)]
@@ -68,8 +68,17 @@ impl Flags {
 
     /// These flags, then `later`.
     pub fn followed_by(&self, later: &Flags) -> Flags {
-        let profiles = later.profiles.as_ref().or(self.profiles.as_ref()).cloned();
-        Flags { given: [&self.given[..], &later.given].concat(), profiles }
+        let mut all = self.clone();
+        all.extend(later);
+        all
+    }
+
+    /// The same, in place.
+    pub fn extend(&mut self, later: &Flags) {
+        self.given.extend_from_slice(&later.given);
+        if later.profiles.is_some() {
+            self.profiles.clone_from(&later.profiles);
+        }
     }
 
     pub fn with_target(mut self, name: &str) -> Flags {
@@ -112,6 +121,11 @@ impl Flags {
 
     pub fn target(&self) -> Option<&str> {
         self.given.iter().rfind(|(flag, _)| flag.name == TARGET.name).map(|(_, name)| name.as_str())
+    }
+
+    /// The file that `--target` names, if it names one.
+    pub fn profile_file(&self) -> Option<PathBuf> {
+        self.target().filter(|name| name.ends_with(".toml")).map(Into::into)
     }
 
     /// Whether some flag makes sense only for OpenCL C or a device.

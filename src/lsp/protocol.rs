@@ -69,11 +69,12 @@ impl<'a> Places<'a> {
         });
         let line = at.line.saturating_sub(1) as usize;
         let position = |column: u32| {
-            let widths = lines.get(line).into_iter().flat_map(|text| text.chars().map(char::len_utf16));
-            let character: usize = widths.chain(std::iter::repeat(1)).take(column.saturating_sub(1) as usize).sum();
+            let before = column.saturating_sub(1) as usize;
+            let letters = lines.get(line).into_iter().flat_map(|text| text.chars()).take(before);
+            let character = before + letters.filter(|letter| letter.len_utf16() == 2).count();
             json!({"line": line, "character": character})
         };
-        json!({"start": position(at.column), "end": position(at.column + at.length)})
+        json!({"start": position(at.column), "end": position(at.column.saturating_add(at.length))})
     }
 
     /// `None` for text that is part of the compiler.

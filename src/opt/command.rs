@@ -82,7 +82,7 @@ fn run(mut args: Args, flags: &Flags) -> Result {
     let (source, mut flags) = (Source::read(&args.file)?, flags.clone());
     if args.run_reproducer {
         let message = format!("'{}' is no reproducer: it has no '// RUN:' line", source.name);
-        let replay = Replay::read(&source).ok_or_else(|| Error::new("invalid-reproducer", message))?;
+        let replay = Replay::read(&source.text()?).ok_or_else(|| Error::new("invalid-reproducer", message))?;
         flags = Flags::parse(&replay.flags)?.followed_by(&flags);
         args.pass_pipeline = replay.pipeline;
         args.dumps.verify_by_running = args.dumps.verify_by_running.or(replay.launch);

@@ -125,8 +125,11 @@ pub fn read_rules(path: &str) -> Result<RuleFile, Fault> {
 
 /// The reverse of reporting, for an error that has no place.
 fn as_fault(error: Error) -> Fault {
-    let code = if error.is_usage() { crate::error::USAGE } else { "tool-failed" };
-    let Some(last) = error.diagnostics().last() else { return Fault::error(code, Loc::UNKNOWN, "a tool failed") };
+    let Some(last) = error.diagnostics().last() else {
+        return Fault::error("tool-failed", Loc::UNKNOWN, "a tool failed");
+    };
+    let kept = [crate::error::USAGE, "unreadable-file", "limit-exceeded", "write-failed"];
+    let code = kept.into_iter().find(|&code| code == last.code).unwrap_or("tool-failed");
     last.notes.iter().fold(Fault::error(code, Loc::UNKNOWN, &last.message), |fault, note| fault.help(&note.message))
 }
 

@@ -29,7 +29,7 @@ pub(super) fn installed() -> Vec<Plugin> {
 }
 
 /// The files that were loaded.
-pub(super) fn libraries() -> Vec<PathBuf> {
+pub fn libraries() -> Vec<PathBuf> {
     lock().libraries.clone()
 }
 

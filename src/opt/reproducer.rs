@@ -4,7 +4,6 @@
 use super::file_test::Directive;
 use super::{Tool, as_fault};
 use crate::output;
-use crate::source::Source;
 use aclspv_common::diagnostic::Result;
 use aclspv_ir::manager::{Observer, Pipeline, Step};
 use aclspv_ir::text::{self, Style};
@@ -21,9 +20,8 @@ pub struct Replay {
 }
 
 impl Replay {
-    pub fn read(source: &Source) -> Option<Replay> {
-        let text = String::from_utf8_lossy(&source.bytes);
-        let find = |name| Directive::all(&text).find(|found| found.name == name).map(|found| found.text.to_owned());
+    pub fn read(text: &str) -> Option<Replay> {
+        let find = |name| Directive::all(text).find(|found| found.name == name).map(|found| found.text.to_owned());
         Some(Replay { pipeline: find("RUN")?, flags: find("FLAGS").unwrap_or_default(), launch: find("LAUNCH") })
     }
 

@@ -8,10 +8,9 @@ use super::stamp::ProjectFiles;
 use crate::flags::Flags;
 use crate::session::Session;
 use crate::source::Source;
-use crate::{Diagnostic, Error, Module, Result, emit, output};
+use crate::{Diagnostic, Error, Module, Result, emit, output, parallel};
+use std::num::NonZero;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Mode {
@@ -37,40 +36,30 @@ struct Job<'a> {
     files: &'a [PathBuf],
 }
 
-/// Each module's path and outcome, in the recipe's order. `flags` come after the recipe's.
+/// Reports each module's path and outcome, in the recipe's order. `flags` come after the recipe's.
 pub fn build(
     recipe: &Recipe,
     configurations: &[Configuration],
     flags: &Flags,
     mode: Mode,
-    threads: usize,
-) -> Vec<(PathBuf, Result<Outcome>)> {
+    threads: Option<NonZero<usize>>,
+    mut report: impl FnMut(PathBuf, Result<Outcome>),
+) -> Result {
     let root = &recipe.root;
     let is_elsewhere = root.components().any(|step| step.as_os_str() != ".");
     let here = if is_elsewhere { std::env::current_dir().unwrap_or_default() } else { PathBuf::new() };
     let flags = flags.clone().relative_to(&here);
-    let jobs = configurations.iter().flat_map(|configuration| {
-        configuration
-            .modules
-            .iter()
-            .map(move |(name, files)| (Job { root, configuration, name, files }, OnceLock::new()))
-    });
-    let (jobs, next) = (Vec::from_iter(jobs), AtomicUsize::new(0));
-    let work = || {
-        while let Some((job, outcome)) = jobs.get(next.fetch_add(1, Ordering::Relaxed)) {
-            outcome.get_or_init(|| job.run(&flags, mode));
-        }
-    };
-    std::thread::scope(|scope| {
-        for _ in 1..threads.min(jobs.len()) {
-            // With fewer threads than asked for, the others take more jobs.
-            _ = std::thread::Builder::new().spawn_scoped(scope, work);
-        }
-        work();
-    });
-    jobs.into_iter()
-        .filter_map(|(job, outcome)| Some((root.join(job.path("", "spv")), outcome.into_inner()?)))
-        .collect()
+    let jobs = Vec::from_iter(configurations.iter().flat_map(|configuration| {
+        configuration.modules.iter().map(move |(name, files)| Job { root, configuration, name, files })
+    }));
+    if jobs.is_empty() {
+        return Err(Error::new("invalid-recipe", "the recipe lists no 'files' and no 'modules' for a device"));
+    }
+    let work = |job: &Job| (root.join(job.path("", "spv")), job.run(&flags, mode));
+    parallel::in_order(&jobs, threads, work, |(path, outcome)| {
+        report(path, outcome);
+        Ok(())
+    })
 }
 
 impl Job<'_> {

@@ -124,15 +124,15 @@ impl Recipe {
         let mut in_order = Vec::from_iter(configuration);
         in_order.sort_by_key(|(name, _)| name.span().start);
         for (name, settings) in in_order {
-            let name = name.into_inner();
-            let inherited = Configuration { output: project.output.join(&name), name, ..project.clone() };
+            let output = without_dots(&project.output.join(name.get_ref()));
+            let inherited = Configuration { name: name.to_string(), output, ..project.clone() };
             let configuration = reader.configuration(inherited, &settings)?;
-            if let (Some(output), true) =
-                (&settings.output, devices.iter().any(|other| other.output == configuration.output))
-            {
-                return Err(file.fail(file.fault(output, "another configuration writes to this folder")));
-            }
             if reader.names_device(&configuration.flags)? {
+                if let Some(other) = devices.iter().find(|other| other.output == configuration.output) {
+                    let message =
+                        format!("the configuration '{}' writes to '{}' too", other.name, other.output.display());
+                    return Err(file.fail(file.fault(&name, message)));
+                }
                 devices.push(configuration);
             } else {
                 host = host.or(Some(configuration));
@@ -218,7 +218,7 @@ impl Reader<'_> {
                 Some(value) => Flags::from_words([word.get_ref(), value.get_ref()]),
                 None => Err(error),
             });
-            flags = flags.followed_by(&next.map_err(|error| self.file.blame(word, error))?);
+            flags.extend(&next.map_err(|error| self.file.blame(word, error))?);
         }
         Ok(flags)
     }

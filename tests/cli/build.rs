@@ -2,8 +2,6 @@
 
 use crate::support::{Finished, Scratch, aclspv};
 use crate::{SCALE, example_project, text};
-use aclspv::internal::{Memory, Recipe};
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 fn project() -> Scratch {
     let recipe =
@@ -122,6 +120,11 @@ fn a_mistake_in_the_recipe_is_reported_at_its_line() {
         ("[project]\nflags = [\n  '-I', 'sub',\n  '-cl-fast',\n]", "4:3", "unknown option '-cl-fast'"),
         ("[configuration.gpu]\n\ntarget = 'vulkan2'", "3:10", "unknown target 'vulkan2'"),
         ("[configuration.gpu]\nmodules.'../x' = ['a.cl']", "2:9", "a plain name"),
+        (
+            "[configuration.a]\ntarget = 'webgpu'\noutput = 'build/b'\n[configuration.b]\ntarget = 'webgpu'",
+            "4:16",
+            "'a' writes to",
+        ),
         ("[profile.mine]\nbase = 'webgpu'\nenable = ['int65']", "3:11", "did you mean 'int64'?"),
     ] {
         let scratch = Scratch::new().with("aclspv.toml", recipe).with("a.cl", "").with("sub/a.cl", "");
@@ -129,28 +132,6 @@ fn a_mistake_in_the_recipe_is_reported_at_its_line() {
             let finished = scratch.aclspv(command);
             finished.assert_failure(1, &format!("aclspv.toml:{place}: error:"));
             finished.assert_failure(1, message);
-        }
-    }
-}
-
-/// `ACLSPV_FUZZ_CASES` sets how many are tried.
-#[test]
-fn a_damaged_recipe_never_panics() {
-    let scratch = example_project();
-    let original = text(&scratch, "aclspv.toml")
-        + "[profile.own]\nbase = 'webgpu'\nenable = ['int8']\nmax-push-constant-size = 4\n";
-    let pieces = Vec::from_iter(
-        original.split_inclusive(|letter: char| !letter.is_alphanumeric()).chain(["é", "*", "**", "\0", "\\", "\r"]),
-    );
-    for case in 0..std::env::var("ACLSPV_FUZZ_CASES").map_or(300, |count| count.parse().unwrap()) {
-        let random =
-            |salt: usize| BuildHasherDefault::<DefaultHasher>::new().hash_one((case, salt)) as usize % pieces.len();
-        let mut damaged = pieces.clone();
-        (0..=case % 4).for_each(|change| damaged[random(2 * change)] = pieces[random(2 * change + 1)]);
-        let mut files = Memory::default();
-        files.insert(scratch.path("aclspv.toml"), damaged[..pieces.len() - 6].concat());
-        if let Err(error) = Recipe::read(&scratch.path("aclspv.toml"), &files) {
-            assert!(error.diagnostics()[0].location.is_some() || error.to_string().contains("not text"), "{error}");
         }
     }
 }

@@ -13,6 +13,13 @@ fn a_dash_is_a_standard_stream() {
     assert!(shell(&scratch, r#""$0" reflect - < k.spv"#).success().starts_with("kernel scale\n"));
 }
 
+/// With a BOM and CRLF in UTF-8 and in UTF-16, and in Latin-1.
+fn as_people_save(text: &str) -> [Vec<u8>; 3] {
+    let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
+    let utf16 = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    [windows.into(), utf16, text.chars().map(|letter| letter as u8).collect()]
+}
+
 #[test]
 fn however_a_file_was_saved_the_module_is_the_same() {
     let source = format!("// Größe\n#define TWO \\\n  2\n\u{c}\n{}", SCALE.replace("gain;", "gain * TWO;"));
@@ -22,10 +29,31 @@ fn however_a_file_was_saved_the_module_is_the_same() {
         scratch.read("k.spv")
     };
     let plain = compile(source.as_bytes());
-    let windows = format!("\u{feff}{}", source.replace('\n', "\r\n"));
-    assert!(compile(windows.as_bytes()) == plain);
-    assert!(compile(&Vec::from_iter(windows.encode_utf16().flat_map(u16::to_le_bytes))) == plain);
-    assert!(compile(&Vec::from_iter(source.chars().map(|letter| letter as u8))) == plain);
+    assert!(as_people_save(&source).iter().all(|bytes| compile(bytes) == plain));
+}
+
+/// Each file must be read in full for its command to fail as stated.
+#[test]
+fn every_other_kind_of_text_may_be_saved_so_too() {
+    let test = "[config]\n[test]\nkernel_name: scale\narg_in: 1 \\\n float 0\narg_out: 0 buffer float[1] 7\n";
+    let (in_comment, with_source) = (format!("/*!\n{test}!*/\n{SCALE}"), format!("{test}[program source]\n{SCALE}"));
+    let function = "func.func @f() {\nfunc.return\n}\n";
+    let (pass_test, reproducer) = (format!("// CHECK: absent\n{function}"), format!("// RUN: gnv\n{function}"));
+    for (name, content, command, message) in [
+        ("f.txt", "// Größe\nfunc.func @f() {\n}\n", r#""$0" compile - < f.txt -o f.spv"#, "has an empty block"),
+        ("aclspv.toml", "[project]\n# Größe\nfiles = ['a.cl']\n", r#""$0" build"#, "3:10: error: no file matches"),
+        ("p.toml", "[profile.p]\nbase = 'host'\n", r#""$0" compile k.cl --target p.toml"#, "has no module"),
+        ("r.rules", "\nr: (adi ?x 0) => ?x\n", r#""$0" compile k.cl --rules r.rules"#, "r.rules:2:"),
+        ("t.cl", &in_comment, r#""$0" test t.cl"#, "expected 7.0"),
+        ("t.program_test", &with_source, r#""$0" test t.program_test"#, "expected 7.0"),
+        ("t.ir", &pass_test, r#""$0-opt" --test t.ir"#, "no match for 'absent'"),
+        ("t.ir", &reproducer, r#""$0-opt" --run-reproducer t.ir"#, "unknown pass 'gnv'"),
+    ] {
+        for bytes in as_people_save(content) {
+            let finished = shell(&with_kernel().with(name, &bytes), &format!("{command} 2>&1"));
+            assert!(finished.status != 0 && finished.stdout.contains(message), "{bytes:?}: {finished:#?}");
+        }
+    }
 }
 
 #[test]
@@ -66,6 +94,13 @@ fn the_dependency_rule_can_be_shaped() {
     let scratch = with_kernel().with("a.h", "");
     scratch.aclspv("compile k.cl -include a.h -MD -MP -MTall").success();
     assert_eq!(text(&scratch, "k.d"), "all: k.cl \\\n  a.h\na.h:\n");
+}
+
+#[test]
+fn a_profile_in_a_file_is_a_dependency() {
+    let scratch = with_kernel().with("p.toml", "[profile.p]\nbase = 'vulkan1.1'");
+    scratch.aclspv("compile k.cl --target p.toml -MD").success();
+    assert_eq!(text(&scratch, "k.d"), "k.spv: k.cl \\\n  p.toml\n");
 }
 
 #[test]

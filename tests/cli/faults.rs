@@ -34,6 +34,20 @@ fn one_output_that_fails_holds_back_the_others() {
 }
 
 #[test]
+fn an_included_header_is_not_replaced() {
+    let scratch = Scratch::new().with("k.cl", "#include \"k.h\"").with("k.h", "// mine");
+    scratch.aclspv("compile k.cl -o k.h").assert_failure(2, "would replace an input");
+    assert_eq!(text(&scratch, "k.h"), "// mine");
+}
+
+#[test]
+fn a_log_behind_a_descriptor_is_added_to() {
+    let scratch = with_kernel().with("log", "earlier\n");
+    shell(&scratch, r#""$0" compile k.cl --reflect /dev/stderr 2>> log"#).success();
+    assert!(text(&scratch, "log").starts_with("earlier\n{"));
+}
+
+#[test]
 fn a_disk_that_fills_in_mid_write() {
     let scratch = with_old_outputs();
     shell(&scratch, r#"ulimit -f 1; "$0" compile k.cl -o out/k.spv --reflect out/k.json"#)

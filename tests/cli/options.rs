@@ -48,7 +48,7 @@ fn wrong_usage_has_status_2_and_a_hint() {
         ("check k.cl --workgroup-size 8,0", "positive"),
         ("compile k.cl -I", "'-I' needs a value"),
         ("compile k.cl -o k.cl", "would replace an input"),
-        ("compile k.cl -o a --reflect a", "two outputs"),
+        ("compile k.cl -o a --reflect ./a", "two outputs"),
         ("compile k.cl -E --message-format json", "standard output"),
         ("compile k.cl --target host", "has no module"),
         ("compile", "Usage:"),

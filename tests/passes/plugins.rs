@@ -2,7 +2,8 @@
 
 use crate::support::{Scratch, has_tool};
 use crate::{KERNEL, load_planted, with_kernel};
-use aclspv::plugin::{Plugin, Point, install};
+use aclspv::plugin::{self, Feature, Module, PassContext, PassDef, PassOption, Plugin, Point, install, module_pass};
+use aclspv_ir::manager::{Pipeline, Registry};
 
 #[test]
 fn a_panic_is_an_error_that_names_the_plugin() {
@@ -42,4 +43,33 @@ fn a_plugin_with_a_mistyped_addition_is_refused_whole() {
     let error = install(Plugin::new("typo").additions(&[(Point::BeforeSpirv, "func.func(gnv)")])).unwrap_err();
     assert!(error.to_string().contains("cannot use the plug-in 'typo': unknown pass 'gnv'"), "{error}");
     aclspv::Compiler::new().compile("k.cl", KERNEL).unwrap();
+}
+
+#[test]
+fn a_build_is_not_fresh_under_other_plugins() {
+    let folder = with_kernel().with("aclspv.toml", "[project]\nfiles = ['k.cl']");
+    folder.aclspv("build").success();
+    let command = format!("build {}", load_planted());
+    assert!(folder.aclspv(&command).stderr.contains("built") && folder.aclspv(&command).stderr.contains("fresh"));
+}
+
+#[test]
+fn a_module_pass_sees_items_options_and_the_target() {
+    const MARK: PassOption = PassOption::new("mark", 0, "The number that each item gets.");
+    fn prune(pass: &mut PassContext, module: &mut Module) -> plugin::Result<()> {
+        assert!(pass.has_feature(Feature::Int64) && !pass.allows_unsafe_math() && !pass.assumes_finite_math());
+        let removed = module.remove("f").expect("it is there");
+        module.item_mut("g").expect("it is there").attrs.set("after", &*removed.name);
+        module.items_mut().for_each(|item| item.attrs.set("mark", pass.argument(&MARK)));
+        Ok(())
+    }
+    static PRUNE: PassDef = module_pass("prune", "Removes `f`.", prune).options(&[MARK]);
+
+    // Installing it would show it to the other tests of this process.
+    let (mut cx, registry) = (aclspv_dialects::context(), Registry { passes: vec![&PRUNE], pipelines: Vec::new() });
+    let mut module = aclspv_ir::text::parse(&mut cx, "k.ir", "func.func @f\nfunc.func @g").unwrap();
+    let pipeline = Pipeline::parse(&mut cx, &registry, "prune{mark=7}").unwrap();
+    pipeline.run(&mut PassContext::new(&mut cx, &Default::default()), &mut module, &mut []).unwrap();
+    let attrs = &module.item("g").unwrap().attrs;
+    assert_eq!((module.items().count(), attrs.str("after"), attrs.int("mark")), (1, Some("f"), Some(7)));
 }

@@ -71,6 +71,8 @@ fn numpy_arrays_are_converted_and_keep_their_shape() {
     assert_eq!(folder.read("out.npy"), npy(&header, &[1.0f32, 2.0, 3.0, 4.0, 5.0, 6.5].map(f32::to_le_bytes).concat()));
     assert_eq!(folder.read("out.bin").len(), 32, "raw vectors keep their padding");
     folder.aclspv("run k.cl --global 1 --arg @short.npy").assert_failure(1, "9 bytes of data");
+    let padded = npy("{'descr': '<f4', 'fortran_order': False, 'shape': (3, 4), }", &[0; 48]);
+    folder.with("in.npy", padded).aclspv("run k.cl --global 1 --arg @in.npy").assert_failure(1, "its last axis is 4");
 }
 
 #[test]

@@ -34,6 +34,9 @@ impl Array {
 
     /// The numbers of an array of scalars, as `wanted` elements. A last axis that is the vector's lanes goes away.
     pub fn convert(mut self, wanted: Element) -> Result<Array, String> {
+        if wanted.lanes == 3 && matches!(self.shape[..], [_, .., 4]) {
+            return Err(format!("its last axis is 4, but a {wanted} has 3 lanes here, with no padding"));
+        }
         let (found, total) = (self.element.scalar, wanted.count_of(count(&self.shape))?);
         if wanted.lanes > 1 && self.shape.pop() != Some(wanted.lanes) {
             self.shape = vec![total];

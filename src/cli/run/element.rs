@@ -1,5 +1,6 @@
 //! OpenCL C's scalar and vector types, as far as a host needs them: to read numbers, store them and print them.
 
+use aclspv_ir::eval::round_to_half;
 use half::f16;
 use std::fmt;
 
@@ -63,10 +64,11 @@ impl Scalar {
         SCALARS.iter().any(|entry| (entry.1, entry.2) == (class, size)).then_some(Scalar { class, size })
     }
 
-    /// Reads a number written as in C, without a suffix. An integer may be given as either signed or unsigned.
+    /// Reads a number written as in C. An integer may be given as either signed or unsigned.
     pub fn parse(self, word: &str) -> Result<Number, String> {
         let lower = word.to_ascii_lowercase();
-        let digits = lower.strip_prefix(['+', '-']).unwrap_or(&lower);
+        let lower = self.without_suffix(&lower);
+        let digits = lower.strip_prefix(['+', '-']).unwrap_or(lower);
         let sign = if lower.starts_with('-') { -1 } else { 1 };
         let number = match (self.class, digits.strip_prefix("0x")) {
             _ if digits.starts_with(['+', '-']) => None,
@@ -85,11 +87,22 @@ impl Scalar {
         number.ok_or_else(|| format!("'{word}' is not a number of type {self}"))
     }
 
+    /// The type is known already, so a suffix such as that of `2.5f` or `7ul` has nothing to add.
+    fn without_suffix(self, word: &str) -> &str {
+        let ends_a_number = |rest: &&str| rest.ends_with(|last: char| last.is_ascii_digit() || last == '.');
+        match self.class {
+            // Without an exponent, the `f` of a hexadecimal number is a digit.
+            Class::Float if word.contains('x') && !word.contains('p') => word,
+            Class::Float => word.strip_suffix(['f', 'h']).filter(ends_a_number).unwrap_or(word),
+            _ => ["ul", "lu", "u", "l"].into_iter().find_map(|suffix| word.strip_suffix(suffix)).unwrap_or(word),
+        }
+    }
+
     /// Appends `number`, unless it is no value of this type. Floats are rounded.
     pub fn store(self, number: Number, out: &mut Vec<u8>) -> Result<(), String> {
         let bits = 8 * self.size;
         match (self.class, number) {
-            (Class::Float, _) if self.size == 2 => out.extend(f16::from_f64(number.to_f64()).to_le_bytes()),
+            (Class::Float, _) if self.size == 2 => out.extend(round_to_half(number.to_f64()).to_le_bytes()),
             (Class::Float, _) if self.size == 4 => out.extend((number.to_f64() as f32).to_le_bytes()),
             (Class::Float, _) => out.extend(number.to_f64().to_le_bytes()),
             (_, Number::Integer(value)) if (-1 << (bits - 1)..1 << bits).contains(&value) => {
@@ -245,6 +258,11 @@ mod tests {
         assert_eq!(stored("float", "0x1.8p1").unwrap(), "3.0");
         assert_eq!(stored("double", "0x1p-1074").unwrap(), "5e-324");
         assert_eq!(stored("half", "-INFINITY").unwrap(), "-inf");
+        assert_eq!(
+            [stored("float", "2.5f"), stored("float", "0x1f"), stored("ulong", "7UL")].map(Result::unwrap),
+            ["2.5", "31.0", "7"]
+        );
+        assert_eq!(stored("half", "1.00048828125001").unwrap(), "1.0009766", "it is rounded once");
     }
 
     #[test]

@@ -6,13 +6,10 @@ pub mod value;
 
 use super::run::place::Place;
 use crate::flags::Flags;
-use crate::session::with_deep_stack;
-use crate::{Error, Result, output};
-use std::collections::BTreeMap;
+use crate::source::find_files;
+use crate::{Error, Result, output, parallel};
 use std::num::NonZero;
-use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::mpsc;
+use std::path::PathBuf;
 use std::time::Instant;
 use suite::{Suite, Verdict};
 
@@ -52,8 +49,7 @@ pub fn main(args: Args, flags: &Flags) -> Result {
     let start = Instant::now();
     flags.options()?;
     let place = args.place.open()?;
-    let mut paths = Vec::new();
-    args.paths.iter().try_for_each(|path| find_files(path, &mut paths))?;
+    let paths = find_files(&args.paths, &["cl", "program_test"])?;
     if paths.is_empty() {
         return Err(Error::new("no-tests", "there is no .cl or .program_test file to run"));
     }
@@ -63,10 +59,9 @@ pub fn main(args: Args, flags: &Flags) -> Result {
     output::print(&format!("\nrunning {total} test{}\n", if total == 1 { "" } else { "s" }))?;
 
     let mut tally = Tally::default();
-    let jobs = args.jobs.or(std::thread::available_parallelism().ok()).map_or(1, NonZero::get);
-    in_order(
+    parallel::in_order(
         &suites,
-        jobs,
+        args.jobs,
         |suite| suite.run(&place, flags),
         |verdicts| {
             let lines: String = verdicts.into_iter().map(|(name, verdict)| tally.add(name, verdict)).collect();
@@ -79,48 +74,6 @@ pub fn main(args: Args, flags: &Flags) -> Result {
         start.elapsed().as_secs_f64()
     ))?;
     if tally.failures.is_empty() { Ok(()) } else { Err(Error::silent()) }
-}
-
-/// Links to folders are followed only where the user names them, so that a cycle cannot form.
-fn find_files(path: &Path, found: &mut Vec<PathBuf>) -> Result {
-    if !path.is_dir() {
-        found.push(path.into());
-        return Ok(());
-    }
-    let entries = path.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-    let mut entries: Vec<_> =
-        entries.map_err(|why| Error::new("unreadable-file", format!("cannot read '{}': {why}", path.display())))?;
-    entries.sort();
-    let is_test = |entry: &Path| entry.extension().is_some_and(|ending| ending == "cl" || ending == "program_test");
-    entries.retain(|entry| if entry.is_dir() { !entry.is_symlink() } else { is_test(entry) });
-    entries.iter().try_for_each(|entry| find_files(entry, found))
-}
-
-/// Does `work` on each item with `jobs` threads, and gives the results to `report` in the order of the items.
-fn in_order<Item: Sync, Done: Send>(
-    items: &[Item],
-    jobs: usize,
-    work: impl Fn(&Item) -> Done + Sync,
-    mut report: impl FnMut(Done) -> Result,
-) -> Result {
-    let (next, work) = (&AtomicUsize::new(0), &work);
-    std::thread::scope(|scope| {
-        let (sender, results) = mpsc::channel();
-        for sender in std::iter::repeat_n(sender, jobs.min(items.len())) {
-            let claims = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-            let mut done = claims.map_while(move |index| Some((index, work(items.get(index)?))));
-            scope.spawn(move || with_deep_stack(|| done.try_for_each(|result| sender.send(result)).is_ok()));
-        }
-        let (mut early, mut due) = (BTreeMap::new(), 0);
-        for (index, result) in results {
-            early.insert(index, result);
-            while let Some(result) = early.remove(&due) {
-                report(result)?;
-                due += 1;
-            }
-        }
-        Ok(())
-    })
 }
 
 fn paint(text: &str, colour: u8) -> String {

@@ -6,7 +6,7 @@ use crate::cli::run::place::{self, OpenPlace};
 use crate::flags::Flags;
 use crate::run::{Launch, Program};
 use crate::session::Session;
-use crate::source::Source;
+use crate::source::{Format, Source};
 use crate::{Error, Result};
 use aclspv_common::Options;
 use aclspv_common::launch::Sort;
@@ -31,8 +31,10 @@ pub struct Suite {
 impl Suite {
     pub fn read(path: &Path) -> Result<Suite> {
         let source = Source::read(path)?;
-        let file = TestFile::parse(path, &String::from_utf8_lossy(&source.bytes));
-        let file = file.map_err(|(line, why)| format!("{}:{line}: error: {why}", source.name));
+        let text = if source.format() == Format::Spirv { Ok("".into()) } else { source.text() };
+        let file = text.map_err(|error| error.to_string()).and_then(|text| {
+            TestFile::parse(path, &text).map_err(|(line, why)| format!("{}:{line}: error: {why}", source.name))
+        });
         let tests = file.iter().flat_map(|file| &file.tests).enumerate();
         let mut chosen: Vec<_> =
             tests.map(|(index, test)| (format!("{}::{}", source.name, test.name), Some(index))).collect();

@@ -7,11 +7,11 @@ mod expect;
 use super::Dumps;
 use crate::flags::Flags;
 use crate::session::Session;
-use crate::source::Source;
+use crate::source::{Source, find_files};
 use crate::{Error, Result, Severity, cli, output};
 use aclspv_frontend::preprocess::Disk;
 use aclspv_ir::{Module, text};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 const SEPARATOR: &str = "// -----";
 
@@ -47,8 +47,9 @@ impl<'a> Directive<'a> {
 /// Runs every case under `paths`, reports those that fail, and sums up.
 pub fn run_all(paths: &[PathBuf], flags: &Flags) -> Result {
     let (mut cases, mut failed) = (0, 0);
-    for path in paths.iter().map(|path| files_under(path)).collect::<Result<Vec<_>>>()?.concat() {
-        for outcome in run_file(&Source::read(&path)?, flags) {
+    for path in find_files(paths, &["ir", "cl"])? {
+        let source = Source::read(&path)?;
+        for outcome in run_file(&source.name, &source.text()?, flags) {
             cases += 1;
             if let Err((line, why)) = outcome {
                 failed += 1;
@@ -60,18 +61,8 @@ pub fn run_all(paths: &[PathBuf], flags: &Flags) -> Result {
     if failed == 0 && cases > 0 { Ok(()) } else { Err(Error::silent()) }
 }
 
-fn files_under(path: &Path) -> Result<Vec<PathBuf>> {
-    let Ok(entries) = path.read_dir() else { return Ok(vec![path.into()]) };
-    let is_test = |path: &Path| path.extension().is_some_and(|extension| extension == "ir" || extension == "cl");
-    let is_folder = |path: &Path| path.is_dir() && !path.is_symlink();
-    let mut inside: Vec<_> = entries.flatten().map(|entry| entry.path()).collect();
-    inside.retain(|path| is_folder(path) || is_test(path));
-    inside.sort();
-    Ok(inside.iter().map(|path| files_under(path)).collect::<Result<Vec<_>>>()?.concat())
-}
-
-pub fn run_file(source: &Source, flags: &Flags) -> Vec<Result<(), Failure>> {
-    let (text, mut first_line, mut pipeline) = (String::from_utf8_lossy(&source.bytes), 1, String::new());
+fn run_file(name: &str, text: &str, flags: &Flags) -> Vec<Result<(), Failure>> {
+    let (mut first_line, mut pipeline) = (1, String::new());
     let run_case = |part: &str| {
         // Blank lines stand for the earlier cases, so that messages name the lines of the file.
         let text = "\n".repeat(first_line - 1) + part;
@@ -79,7 +70,7 @@ pub fn run_file(source: &Source, flags: &Flags) -> Vec<Result<(), Failure>> {
         if let Some(run) = directives.iter().rfind(|directive| directive.name == "RUN") {
             pipeline = run.text.into();
         }
-        let case = Case { source: Source::new(&source.name, &*text), first_line, pipeline: &pipeline, directives };
+        let case = Case { source: Source::new(name, &*text), first_line, pipeline: &pipeline, directives };
         first_line += part.matches('\n').count();
         case.run(flags)
     };
