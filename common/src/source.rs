@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
-/// A byte of a source file, or an entry of [`Sources`] that says how the code got where it is.
+/// A place in the source: a byte of a file, or a record of the macros and calls that brought code there.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Loc(u32);
 
