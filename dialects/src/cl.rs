@@ -2,13 +2,13 @@
 //! they stay in memory, where `mem.copy` and `mem.zero` move them.
 
 use crate::ensure;
-use aclspv_ir::AttrKind::{self, Positive};
+use aclspv_ir::AttrKind::{self, Alignment, Size};
 use aclspv_ir::Class::{self, Any, Bool, Float, Int, IntOrBool, Like, MaskOf, Number, Pointer, Rest, Vector};
 use aclspv_ir::{Body, Op, OpDef, Surroundings, Traits, ops};
 
 const PURE: OpDef = OpDef::new().with(Traits::PURE);
 const ALLOCATES: OpDef = OpDef::new().with(Traits::ALLOCATES).gives(&[Pointer]);
-const ALIGN: &[(&str, AttrKind)] = &[("align", Positive)];
+const ALIGN: &[(&str, AttrKind)] = &[("align", Alignment)];
 const STRIDE: &[(&str, AttrKind)] = &[("stride", AttrKind::Int)];
 
 const fn operator(operands: &'static [Class]) -> OpDef {
@@ -26,7 +26,7 @@ ops! {
     dialect cl;
 
     /// A private variable of C's `type`, which lives to the end of its block.
-    VARIABLE "variable" = ALLOCATES.attrs(&[("size", AttrKind::Int), ("align", Positive)]);
+    VARIABLE "variable" = ALLOCATES.attrs(&[("size", Size), ("align", Alignment)]);
     /// A private array whose length is known only at run time.
     VARIABLE_LENGTH_ARRAY "variable_length_array" = ALLOCATES.takes(&[Int]).attrs(STRIDE);
     /// Reads an object. A bit-field has `width` bits, from bit `shift` of the byte pointed to.

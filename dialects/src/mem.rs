@@ -2,7 +2,7 @@
 //! The pointer is always the first operand.
 
 use crate::ensure;
-use aclspv_ir::AttrKind::{self, Positive};
+use aclspv_ir::AttrKind::{self, Alignment, Size};
 use aclspv_ir::Class::{Any, Exactly, Int, Like, Pointer, Rest};
 use aclspv_ir::{
     Attr, Attrs, Body, Builder, Module, Name, Op, OpDef, Proposal, Space, Surroundings, Traits, Type, Value, Values,
@@ -11,11 +11,11 @@ use aclspv_ir::{
 
 const PURE: OpDef = OpDef::new().with(Traits::PURE);
 const WRITES: OpDef = OpDef::new().with(Traits::WRITES);
-const ATOMIC: OpDef = WRITES.with(Traits::ATOMIC);
+const ATOMIC: OpDef = WRITES.with(Traits::ATOMIC).optional_attrs(ALIGN);
 const UPDATE: OpDef = ATOMIC.takes(&[Pointer, Int]).gives(&[Like(1)]);
 const TEST: OpDef = PURE.takes(&[Pointer, Pointer]).gives(&[Exactly(Type::BOOL)]);
-const ALIGN: &[(&str, AttrKind)] = &[("align", Positive)];
-const EXTENT: &[(&str, AttrKind)] = &[("size", AttrKind::Int), ("align", Positive)];
+const ALIGN: &[(&str, AttrKind)] = &[("align", Alignment)];
+const EXTENT: &[(&str, AttrKind)] = &[("size", Size), ("align", Alignment)];
 
 ops! {
     /// Untyped, little-endian memory. An access with the flag `volatile` is never merged, moved or removed.
@@ -24,7 +24,8 @@ ops! {
 
     /// An object of `size` bytes outside any function; its result type says in which space. `init` holds its first bytes,
     /// with zeros after them, and each `[offset, @symbol, addend]` in `relocations` puts a pointer there.
-    GLOBAL "global" = OpDef::new().with(Traits::ITEM).gives(&[Pointer]);
+    GLOBAL "global" = OpDef::new().with(Traits::ITEM).gives(&[Pointer])
+        .optional_attrs(&[("size", Size), ("align", Alignment), ("element_size", Size)]);
     /// The address of the global `symbol`.
     ADDRESS "address" = PURE.gives(&[Pointer]).attrs(&[("symbol", AttrKind::Symbol)]).verify(verify_address);
     /// A private object, which lives to the end of its block. Its bytes are undefined each time this runs.
@@ -87,13 +88,9 @@ ops! {
     ATOMIC_MAXUI "atomic_maxui" = UPDATE;
 }
 
-/// The attribute of a module that gives the width of a pointer in memory.
-#[doc(hidden)]
-pub const POINTER_BITS: &str = "pointer_bits";
-
 /// The bytes that a value takes in memory.
 pub fn size_of(module: &Module, ty: Type) -> u32 {
-    if ty.is_pointer() { module.attrs.int(POINTER_BITS).map_or(4, |bits| bits as u32 / 8) } else { ty.size() }
+    if ty.is_pointer() { module.attrs.int(Module::POINTER_BITS).map_or(4, |bits| bits as u32 / 8) } else { ty.size() }
 }
 
 /// Builds a private object, and gives its address.
@@ -192,6 +189,5 @@ fn verify_address(body: &Body, op: Op, around: Surroundings) -> Result<(), Strin
 
 fn verify_access(body: &Body, op: Op, _: Surroundings) -> Result<(), String> {
     let ty = access_type(body, op);
-    ensure(ty.is_pointer() || ty.size() > 0, "moves only numbers, vectors of them and pointers")?;
-    ensure(align(body, op).is_power_of_two(), "needs an alignment that is a power of two")
+    ensure(ty.is_pointer() || ty.size() > 0, "moves only numbers, vectors of them and pointers")
 }

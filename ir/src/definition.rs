@@ -146,8 +146,10 @@ impl fmt::Display for Class {
 pub enum AttrKind {
     /// An integer.
     Int,
-    /// An integer above zero.
-    Positive,
+    /// A number of bytes, up to 4 GiB.
+    Size,
+    /// A power of two, up to 1 GiB.
+    Alignment,
     /// A string.
     Str,
     /// It names an item that the module has.
@@ -162,7 +164,8 @@ impl fmt::Display for AttrKind {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(match self {
             AttrKind::Int => "an integer",
-            AttrKind::Positive => "a positive integer",
+            AttrKind::Size => "a size of at most 4 GiB",
+            AttrKind::Alignment => "a power of two of at most 1 GiB",
             AttrKind::Str => "a string",
             AttrKind::Symbol => "a symbol",
             AttrKind::Type => "a type",
@@ -226,6 +229,8 @@ pub struct OpDef {
     #[doc(hidden)]
     pub attrs: &'static [(&'static str, AttrKind)],
     #[doc(hidden)]
+    pub optional_attrs: &'static [(&'static str, AttrKind)],
+    #[doc(hidden)]
     pub regions: Count,
     #[doc(hidden)]
     pub successors: Count,
@@ -261,6 +266,7 @@ impl OpDef {
             operands: &[],
             results: &[],
             attrs: &[],
+            optional_attrs: &[],
             regions: Count::Exactly(0),
             successors: Count::Exactly(0),
             verify: None,
@@ -288,6 +294,8 @@ impl OpDef {
         gives(classes: &'static [Class]) sets results = classes;
         /// Sets the attributes that it must have. It may have others.
         attrs(required: &'static [(&'static str, AttrKind)]) sets attrs = required;
+        /// Sets the attributes that must be of these kinds if it has them.
+        optional_attrs(optional: &'static [(&'static str, AttrKind)]) sets optional_attrs = optional;
         /// Sets how many regions it holds.
         regions(count: Count) sets regions = count;
         /// Sets how many blocks it may go to.

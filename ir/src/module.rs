@@ -58,6 +58,10 @@ pub struct Module {
 }
 
 impl Module {
+    /// The attribute that gives the width of a pointer in memory: 32, which is the default, or 64.
+    #[doc(hidden)]
+    pub const POINTER_BITS: &str = "pointer_bits";
+
     /// Every item, in order.
     pub fn items(&self) -> impl Iterator<Item = &Item> {
         self.items.values()

@@ -89,6 +89,7 @@ fn operation_row(def: &OpDef) -> [String; 4] {
     let [operands, results] = [def.operands, def.results].map(|classes| joined(classes.iter().map(class), ", "));
     let mut signature = format!("({operands})");
     signature.extend(def.attrs.iter().map(|(key, kind)| format!(" {key}={kind:?}")));
+    signature.extend(def.optional_attrs.iter().map(|(key, kind)| format!(" [{key}={kind:?}]")));
     signature.extend((!results.is_empty()).then(|| format!(" -> {results}")));
     for (count, what) in [(def.successors, " ^block"), (def.regions, " {..}")] {
         signature += &if let Count::Exactly(count) = count { what.repeat(count) } else { format!("{what}*") };

@@ -135,7 +135,7 @@ impl<'a> Emitter<'a> {
             self.write((0..program.functions.len()).map(FunctionId).filter(is_suspect).map(Source::Function));
             self.write((0..program.variables.len()).map(VariableId).filter(is_mutable).map(Source::Variable));
         }
-        self.module.attrs = self.module_attrs(entries).with(mem::POINTER_BITS, program.types.size_t.bits());
+        self.module.attrs = self.module_attrs(entries).with(Module::POINTER_BITS, program.types.size_t.bits());
         self.module
     }
 

@@ -41,9 +41,6 @@ pub struct Request<'m> {
 
 /// Decodes `roots` and all that they reach.
 pub fn decode<'m>(request: Request<'m>, roots: impl IntoIterator<Item = &'m Item>) -> Result<Program<'m>> {
-    if let Some(bits) = request.module.attrs.int(mem::POINTER_BITS).filter(|bits| !matches!(bits, 32 | 64)) {
-        return Err(unimplemented(Loc::UNKNOWN, format_args!("pointers of {bits} bits")));
-    }
     let mut program = Program::default();
     program.source(Source::Null, None, Loc::UNKNOWN);
     program.items.extend(roots.into_iter().map(|item| (&*item.name, item)));

@@ -20,7 +20,7 @@ mod term;
 
 use aclspv_common::diagnostic::Result;
 use aclspv_dialects::spirv::enums::{GlslStd450Op, Op as Opcode};
-use aclspv_dialects::{func, mem, spirv};
+use aclspv_dialects::{func, spirv};
 use aclspv_ir::{Attrs, Context, Item, Module, Name, Type};
 use budget::Budget;
 use function::Function;
@@ -50,7 +50,7 @@ pub fn lift(
 ) -> Result<(Context, Module)> {
     let mut scratch = crate::scratch_context(cx);
     scratch.register(extra::DIALECT);
-    let lifted = Module { attrs: Attrs::of(mem::POINTER_BITS, 64), ..Module::default() };
+    let lifted = Module { attrs: Attrs::of(Module::POINTER_BITS, 64), ..Module::default() };
     let (layouts, constants, called, budget) = Default::default();
     let mut lifter = Lifter { cx, module, spec, scratch, lifted, layouts, constants, called, budget };
     lifter.evaluate_constants();

@@ -7,8 +7,8 @@ mod visibility;
 
 use crate::text::{self, Style};
 use crate::{Block, Body, Context, Item, Module, Op, Surroundings, Traits};
-use aclspv_common::Diagnostic;
 use aclspv_common::diagnostic::Result;
+use aclspv_common::{Diagnostic, Loc};
 use visibility::Visibility;
 
 /// What is wrong, as the rest of a sentence about the operation or, without one, about the item.
@@ -16,6 +16,9 @@ type Fault = (Option<Op>, String);
 
 /// Reports the first fault.
 pub fn verify(cx: &Context, module: &Module) -> Result<()> {
+    if module.attrs.get(Module::POINTER_BITS).is_some_and(|bits| !matches!(bits.as_int(), Some(32 | 64))) {
+        return Err(Diagnostic::error("invalid-ir", Loc::UNKNOWN, "the module's 'pointer_bits' must be 32 or 64"));
+    }
     // Operations look at other items, so the heads of all come first.
     for check in [check_head, check_body] {
         for (index, item) in module.items.values().enumerate() {

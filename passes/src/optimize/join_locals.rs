@@ -54,9 +54,9 @@ fn chosen_among(body: &Body) -> IndexSet<Name> {
 fn join(pass: &mut PassContext, module: &mut Module, function: usize, arrays: &IndexSet<Name>) {
     let (mut size, mut align, mut starts) = (0_u64, 1, Vec::new());
     for attrs in arrays.iter().map(|name| &module.items[name].attrs) {
-        let own_align = attrs.int("align").unwrap_or(1).max(1) as u64;
+        let own_align = attrs.int("align").unwrap_or(1) as u64;
         let start = size.next_multiple_of(own_align);
-        (size, align) = (start.saturating_add(attrs.int("size").unwrap_or(0) as u64), align.max(own_align));
+        (size, align) = (start + attrs.int("size").unwrap_or(0) as u64, align.max(own_align));
         starts.push(start);
     }
     let joined = &mut module.items[&arrays[0]].attrs;

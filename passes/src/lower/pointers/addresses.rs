@@ -38,7 +38,7 @@ impl Addresses {
                 buffers.push(root);
                 continue;
             };
-            let align = roots[root].attrs.int("align").unwrap_or(1).clamp(MARGIN as i64, i32::MAX.into());
+            let align = roots[root].attrs.int("align").unwrap_or(1).max(MARGIN as i64);
             let base = (next + MARGIN).next_multiple_of(align as u64);
             if base.saturating_add(size) > space.start.midpoint(space.end) {
                 let message = "the objects whose addresses are stored or cast to integers fill half the address space";
