@@ -10,7 +10,7 @@ pub struct Reach {
     /// Functions and globals, by their places in the module. The kernel is the first.
     pub items: IndexSet<usize, FxBuildHasher>,
     kinds: FxHashSet<OpKind>,
-    /// It asks whether a pointer that may lead to a buffer is null.
+    /// It can tell a null buffer from another, since it compares such pointers or takes their addresses.
     pub tests_for_null: bool,
 }
 
@@ -27,11 +27,11 @@ impl Reach {
         for op in item.body.walk() {
             item.body.attrs(op).for_each_symbol(&mut name);
             reach.kinds.insert(item.body.kind(op));
-            let is_null_buffer = |&pointer| {
-                item.body.as_constant(pointer).is_some()
-                    && matches!(item.body.ty(pointer).space(), Some(Space::Global | Space::Constant | Space::Generic))
+            let may_be_buffer = |&pointer| {
+                matches!(item.body.ty(pointer).space(), Some(Space::Global | Space::Constant | Space::Generic))
             };
-            reach.tests_for_null |= item.body.kind(op) == mem::EQ && item.body.operands(op).iter().any(is_null_buffer);
+            reach.tests_for_null |=
+                matches!(item.body.kind(op), mem::EQ | mem::TO_INT) && item.body.operands(op).iter().any(may_be_buffer);
         }
         reach
     }
