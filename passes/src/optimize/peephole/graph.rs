@@ -90,6 +90,15 @@ pub fn add(graph: &mut Graph, head: Head, children: &[Id], facts: Facts) -> Id {
     graph.add(Node { head, ty: facts.ty, children: children.into() })
 }
 
+/// Commutative operands are sorted, with a constant last, so that `x + y` and `y + x` are one node.
+pub fn apply(graph: &mut Graph, def: &OpDef, operands: &[Id], facts: Facts) -> Id {
+    let mut operands = SmallVec::<[Id; 4]>::from(operands);
+    if def.is(Traits::COMMUTATIVE) {
+        operands.sort_by_key(|&class| (graph[class].data.constant.is_some(), graph.find(class)));
+    }
+    add(graph, Head::Apply(def.kind), &operands, facts)
+}
+
 struct Match<'a> {
     graph: &'a mut Graph,
     variables: &'a [Id],
@@ -112,7 +121,7 @@ impl Scope for Match<'_> {
 
     fn apply(&mut self, def: &'static OpDef, operands: &[Id], ty: Type) -> Id {
         let facts: SmallVec<[_; 4]> = operands.iter().map(|&operand| self.graph[operand].data).collect();
-        add(self.graph, Head::Apply(def.kind), operands, Facts::after(def, &facts, ty))
+        apply(self.graph, def, operands, Facts::after(def, &facts, ty))
     }
 }
 

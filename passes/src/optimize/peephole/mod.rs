@@ -81,7 +81,7 @@ fn saturate(cx: &Context, options: &Options, body: &Body, iterations: u32) -> (G
         };
         let children: smallvec::SmallVec<[Id; 4]> = body.operands(op).iter().map(class_of).collect();
         let result = body.result(op);
-        classes[result] = Some(graph::add(&mut graph, Head::Apply(body.kind(op)), &children, known.of(body, result)));
+        classes[result] = Some(graph::apply(&mut graph, body.def(op), &children, known.of(body, result)));
         present.insert(body.kind(op));
     }
 
