@@ -21,7 +21,7 @@ pub fn named(options: &Options) -> Vec<NamedPipeline> {
         OptLevel::O1 => ("func.func(expand),inline{growth=300}", "func.func(gvn,canonicalize)"),
         OptLevel::O2 => (
             "func.func(expand),inline,func.func(unroll,gvn,merge-accesses),join-locals",
-            "func.func(gvn,peephole,licm,gvn,canonicalize)",
+            "func.func(gvn,licm,align-loops,peephole,licm,gvn,canonicalize),find-gathers",
         ),
     };
     let named = NamedPipeline::new;

@@ -14,6 +14,9 @@ pub const FENCE_IMAGE: u64 = 4;
 #[doc(hidden)]
 pub const RECORD: &str = "record";
 
+/// The flag of a kernel that writes to global memory only as its last act, and so reads nothing that its launch wrote.
+pub const GATHERS: &str = "gathers";
+
 const PURE: OpDef = OpDef::new().with(Traits::PURE);
 const AXES: OpDef = PURE.gives(&[Exactly(Type::I32.with_lanes(3))]);
 const COUNT: OpDef = PURE.gives(&[Exactly(Type::I32)]);

@@ -4,7 +4,8 @@
 use crate::{ensure, ensure_types};
 use aclspv_ir::Class::{Exactly, Int, Rest};
 use aclspv_ir::{
-    Attr, AttrKind, Attrs, Block, Body, Builder, Count, Op, OpDef, Surroundings, Traits, Type, Value, Values, ops,
+    Attr, AttrKind, Attrs, Block, Body, Builder, Count, Op, OpDef, OpKind, Place, Surroundings, Traits, Type, Value,
+    Values, ops,
 };
 
 const fn construct(regions: Count) -> OpDef {
@@ -114,6 +115,45 @@ pub fn exits(body: &Body, construct: Op) -> impl Iterator<Item = Op> {
 /// The jumps that start a loop's next round.
 pub fn continues(body: &Body, construct: Op) -> impl Iterator<Item = Op> {
     jumps_to(body, construct).filter(|&jump| body.kind(jump) == CONTINUE)
+}
+
+/// Whether it is one of this dialect's operations that have regions.
+pub fn is_construct(body: &Body, op: Op) -> bool {
+    matches!(body.kind(op), SCOPE | LOOP | IF | SWITCH)
+}
+
+/// Builds a guard: an `if` that makes this jump where `condition` is as `wanted`, and else goes on. Gives the jump.
+#[doc(hidden)]
+pub fn jump_if(
+    b: &mut Builder,
+    (condition, wanted): (Value, bool),
+    kind: OpKind,
+    to: &[Block],
+    values: &[Value],
+) -> Op {
+    let (_, arms) = branch(b, condition, &[]);
+    yield_values(&mut b.inside(arms[usize::from(wanted)]), &[]);
+    b.inside(arms[usize::from(!wanted)]).jump(kind, values, to)
+}
+
+/// Replaces a scope that is left at most from its end by what it holds. Says whether it was one.
+#[doc(hidden)]
+pub fn splice(body: &mut Body, scope: Op) -> bool {
+    let block = body.arm(scope, 0);
+    let (Some(first), Some(last)) = (body.first(block), body.last(block)) else { return false };
+    let falls_out = is_yield(body, last);
+    if body.predecessors(block).len() > usize::from(falls_out) {
+        return false;
+    }
+    body.move_tail(first, Place::Before(scope));
+    if falls_out {
+        let results = Values::from(body.operands(last));
+        body.erase(last);
+        body.replace(scope, &results);
+    } else {
+        body.erase_after(last);
+    }
+    true
 }
 
 fn jumps_to(body: &Body, construct: Op) -> impl Iterator<Item = Op> {

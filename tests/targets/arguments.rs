@@ -121,6 +121,17 @@ fn one_buffer_may_be_passed_twice_unless_it_is_restricted() {
 }
 
 #[test]
+fn a_kernel_that_writes_last_reads_through_the_read_only_cache() {
+    let source = "kernel void k(global int *out, global int *in) { out[0] = in[0] + in[2]; }";
+    assembly("", source).has(" 0 NonWritable").has("%in Aliased").lacks("Restrict");
+    on_every_backend("", source, |program| {
+        let mut data = [5, 0, 2];
+        program.run(Launch::new("k", [1]).buffer(&mut data).same_as(0)).unwrap();
+        assert_eq!(data, [7, 0, 2]);
+    });
+}
+
+#[test]
 fn a_buffer_may_be_null() {
     let source = "int first(global int *p) { return p ? *p : -1; }
         kernel void k(global int *out, global int *a, global int *b) { out[0] = first(a); out[1] = first(b); }";
@@ -129,6 +140,15 @@ fn a_buffer_may_be_null() {
         program.run(Launch::new("k", [1]).buffer(&mut out).null().input(&[9])).unwrap();
         assert_eq!(out, [-1, 9]);
     });
+    for test in ["(size_t)a == 0", "a == b", "a == none"] {
+        let parameters = "global int *out, global int *a, global int *b";
+        let source = format!("kernel void k({parameters}) {{ global int *none = 0; *out = {test}; }}");
+        on_every_backend("", &source, |program| {
+            let mut out = [0];
+            program.run(Launch::new("k", [1]).buffer(&mut out).null().null()).unwrap();
+            assert_eq!(out, [1], "{test}");
+        });
+    }
 }
 
 #[test]

@@ -88,7 +88,8 @@ impl Target<'_> {
         let globals: IndexSet<Name> = reached.iter().flat_map(|uses| uses.globals.keys()).cloned().collect();
         let buffers: IndexSet<Name> =
             globals.iter().filter_map(|name| self.variables.buffer_of.get(name)).cloned().collect();
-        self.decorate_buffers(&buffers, orders_buffers);
+        let gathers = self.source.items.get(&name).is_some_and(|function| function.attrs.has(gpu::GATHERS));
+        self.decorate_buffers(&buffers, orders_buffers, gathers);
         buffers.iter().for_each(|name| self.report_buffer(name, kernel));
 
         let is_listed = |name: &Name| match Shape::pointer(self.cx, self.module.items[name].results[0]) {
@@ -128,7 +129,7 @@ impl Target<'_> {
     }
 
     /// SPIR-V assumes that two variables never overlap. Two views of a buffer do, and so may two arguments.
-    fn decorate_buffers(&mut self, buffers: &IndexSet<Name>, orders_buffers: bool) {
+    fn decorate_buffers(&mut self, buffers: &IndexSet<Name>, orders_buffers: bool, gathers: bool) {
         let source = self.source;
         let stands_alone = |name: &Name| {
             source.items[name].attrs.has("restrict") || source.items[name].results[0].space() == Some(Space::Constant)
@@ -141,9 +142,9 @@ impl Target<'_> {
             let is_aliased = may_change && (buffer.views.len() > 1 || !stands_alone(name) && shared.len() > 1);
             let is_coherent = buffer.is_volatile || may_change && orders_buffers;
             // NVIDIA reads a `NonWritable` buffer through a cache that stores do not reach, even if it is `Aliased`.
-            // WebGPU lets no buffer that is written overlap another.
+            // A kernel that gathers never needs them to, and WebGPU lets no buffer that is written overlap another.
             let is_web = self.needs.is_web();
-            let is_fixed = !buffer.is_volatile && !if is_web { buffer.is_written } else { may_change };
+            let is_fixed = !buffer.is_volatile && !if is_web || gathers { buffer.is_written } else { may_change };
             for view in buffer.views.clone() {
                 if is_fixed {
                     self.decorate_member(&view, "NonWritable");
@@ -153,8 +154,8 @@ impl Target<'_> {
                 match (is_fixed, is_web) {
                     // naga looks for it on the variable.
                     (true, true) => self.decorate(&view, "NonWritable", ()),
+                    (_, false) if is_aliased => self.decorate(&view, "Aliased", ()),
                     (true, false) => self.decorate(&view, "Restrict", ()),
-                    (false, false) if is_aliased => self.decorate(&view, "Aliased", ()),
                     _ => {}
                 }
             }

@@ -134,10 +134,11 @@ impl KnownBits {
 
     /// A counter stops one step past its limit.
     fn bound_counter(&mut self, body: &Body, repeat: Op) -> Option<()> {
-        let Counter { variable, first, step, limit, is_signed } = Counter::of(body, repeat)?;
+        let Counter { variable, first, step, limit, is_signed, is_inclusive, .. } = Counter::of(body, repeat)?;
         let (ty, first) = (body.ty(variable), self.of(body, first));
         let ceiling = ty.mask() >> u32::from(is_signed);
-        let max = self.of(body, limit).max.min(ceiling).saturating_sub(1).checked_add(step)?.max(first.max);
+        let last = self.of(body, limit).max.min(ceiling).saturating_sub(u64::from(!is_inclusive));
+        let max = last.checked_add(step)?.max(first.max);
         let possible = u64::MAX.checked_shl((first.possible | step).trailing_zeros())?;
         self.0[variable] = (max <= ceiling).then(|| Facts::bounded(ty, max, possible));
         Some(())

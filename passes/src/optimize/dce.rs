@@ -55,7 +55,7 @@ pub fn erase_unused(body: &mut Body) -> usize {
         if !live.ops[op] && body.kind(op) != scf::UNREACHABLE {
             body.erase(op);
             erased += 1;
-        } else if is_construct(body, op) {
+        } else if scf::is_construct(body, op) {
             retain_results(body, op, |value| live.values[value]);
             if body.kind(op) == scf::LOOP {
                 retain_loop_variables(body, op, |value| live.values[value]);
@@ -63,10 +63,6 @@ pub fn erase_unused(body: &mut Body) -> usize {
         }
     }
     erased
-}
-
-pub fn is_construct(body: &Body, op: Op) -> bool {
-    matches!(body.kind(op), scf::SCOPE | scf::LOOP | scf::IF | scf::SWITCH)
 }
 
 /// A loop counts, since it may never end. So does all in a region that is not ours to understand.
@@ -123,7 +119,7 @@ impl Liveness {
         match body.value_def(value) {
             ValueDef::Result(op) => {
                 self.need_op(op);
-                if is_construct(body, op) {
+                if scf::is_construct(body, op) {
                     let index = index_in(body.results(op));
                     scf::exits(body, op).for_each(|exit| self.need_value(body.operand(exit, index)));
                 }

@@ -1,7 +1,7 @@
 //! Computes each value once. A table follows the nesting of regions, so what it holds is always visible.
 //! A load is one more expression, with the age of its memory as a hidden operand.
 
-use super::{canonicalize, dce};
+use super::canonicalize;
 use crate::analysis::effects::Memories;
 use aclspv_dialects::{mem, scf};
 use aclspv_ir::{Attrs, Block, Body, Op, OpKind, PassDef, Run, SideTable, Traits, Type, Value, Values};
@@ -57,7 +57,7 @@ impl Numbering {
         while let Some(op) = next {
             next = body.next(op);
             self.apply_conditions(body, op);
-            if dce::is_construct(body, op) {
+            if scf::is_construct(body, op) {
                 self.construct(body, op);
             } else if !canonicalize::fold(body, op) {
                 self.operation(body, op);

@@ -1,7 +1,6 @@
 //! Turns variables into values. With structured control flow that takes no dominators: a construct gives
 //! back each variable that is assigned inside it, and a loop carries them. `canonicalize` drops the needless ones.
 
-use super::dce;
 use aclspv_dialects::{mem, scf};
 use aclspv_ir::{Block, Body, Name, Op, PassDef, Run, SideTable, Type, Value, Values};
 use smallvec::SmallVec;
@@ -36,7 +35,7 @@ struct Promotion {
 pub fn promote(body: &mut Body) -> usize {
     let mut promotion = Promotion::default();
     let ops = body.walk();
-    if ops.iter().any(|&op| !body.regions(op).is_empty() && !dce::is_construct(body, op)) {
+    if ops.iter().any(|&op| !body.regions(op).is_empty() && !scf::is_construct(body, op)) {
         // Nothing says how often, or when, another dialect's regions run.
         return 0;
     }
@@ -94,7 +93,7 @@ impl Promotion {
                     let values = self.current_values(scf::target(body, op));
                     body.append_operands(op, &values);
                 }
-                _ if dce::is_construct(body, op) => self.rewrite_construct(body, op),
+                _ if scf::is_construct(body, op) => self.rewrite_construct(body, op),
                 _ => {}
             }
         }

@@ -1,8 +1,10 @@
 //! Optimisations, and the checks and expansions that clear the way for them.
 
+mod align;
 mod canonicalize;
 mod dce;
 mod expand;
+mod gather;
 mod gvn;
 mod inline;
 mod join_locals;
@@ -11,6 +13,7 @@ mod mem2reg;
 mod merge;
 pub mod peephole;
 mod recursion;
+mod round;
 mod scalarize;
 mod simplify;
 mod sroa;
@@ -35,4 +38,6 @@ pub const PASSES: &[PassDef] = &[
     licm::PASS,
     merge::PASS,
     join_locals::PASS,
+    align::PASS,
+    gather::PASS,
 ];

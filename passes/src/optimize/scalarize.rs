@@ -1,7 +1,7 @@
 //! Splits vector arithmetic into lanes, as every GPU does in the end. Lanes that nothing uses then fall away.
 //! Vectors stay only where they move as a whole: at memory, calls and `gpu` operations.
 
-use super::{dce, expand};
+use super::expand;
 use aclspv_dialects::{scf, vector};
 use aclspv_ir::{Body, Builder, Context, Op, PassDef, Place, Run, Traits, Type, Value, Values};
 
@@ -20,7 +20,7 @@ pub fn scalarize(cx: &mut Context, body: &mut Body) {
         match body.kind(op) {
             vector::BITCAST => expand::expand(cx, body, op),
             scf::EXIT | scf::CONTINUE => split_operands(&mut Builder::before(cx, body, op), op),
-            _ if dce::is_construct(body, op) => split_construct(&mut Builder::before(cx, body, op), op),
+            _ if scf::is_construct(body, op) => split_construct(&mut Builder::before(cx, body, op), op),
             _ if body.is(op, Traits::ELEMENTWISE) && has_vector(body, body.results(op)) => {
                 split_elementwise(&mut Builder::before(cx, body, op), op);
             }

@@ -1,14 +1,12 @@
 //! Unrolls loops fully. The rounds are counted by running the loop on its constants, so any step or test will do.
 //! The prize is a private array whose indices all become constants, since it can then live in registers.
 
-use super::simplify;
+use super::{round, simplify};
 use crate::analysis::address;
 use crate::analysis::counter::Counter;
 use aclspv_common::diagnostic::Result;
 use aclspv_dialects::{mem, scf};
-use aclspv_ir::{
-    Body, Builder, Mapping, Op, PassContext, PassDef, PassOption, Place, Run, Surroundings, Value, Values, eval,
-};
+use aclspv_ir::{Body, Builder, Op, PassContext, PassDef, PassOption, Run, Surroundings, Value, Values, eval};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -99,26 +97,13 @@ fn count_rounds(body: &Body, repeat: Op, limit: usize) -> Option<usize> {
     None
 }
 
-/// Lays the rounds end to end in one scope, each in a scope of its own that `continue` leaves.
+/// Lays the rounds end to end in one scope.
 fn unroll(b: &mut Builder, repeat: Op, rounds: usize) {
-    let block = b.body.arm(repeat, 0);
     let (whole, outer) = scf::scope(b, &[]);
-    let (parameters, mut variables) = (Values::from(b.body.arguments(block)), Values::from(b.body.operands(repeat)));
-    let types = b.body.types(&parameters);
+    let mut variables = Values::from(b.body.operands(repeat));
     // The last copy runs only as far as the test that ends the loop.
     for _ in 0..=rounds {
-        let (round, inner) = scf::scope(&mut b.inside(outer), &types);
-        let mut mapping = Mapping::default();
-        mapping.values.extend(parameters.iter().copied().zip(variables));
-        mapping.blocks.insert(block, inner);
-        b.body.copy_ops(None, block, Place::End(inner), &mut mapping);
-        for jump in b.body.predecessors(inner).to_vec() {
-            match b.body.kind(jump) {
-                scf::CONTINUE => b.body.set_def(jump, b.cx.def(scf::EXIT)),
-                _ => b.body.set_successors(jump, &[outer]),
-            }
-        }
-        variables = b.body.results(round).into();
+        (variables, _) = round::copy(&mut b.inside(outer), repeat, &variables, outer);
     }
     b.inside(outer).jump(scf::UNREACHABLE, &[], &[]);
     let results = Values::from(b.body.results(repeat));

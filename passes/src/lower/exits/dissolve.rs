@@ -16,7 +16,7 @@ pub fn all_that_can_be(cx: &mut Context, body: &mut Body, scopes: &mut Vec<Op>) 
     for &scope in scopes.iter().rev() {
         if let Some(plan) = (!body.is_erased(scope)).then(|| Plan::of(body, scope)).flatten() {
             plan.end_with_yield(cx, body, plan.inside);
-            splice(body, scope);
+            scf::splice(body, scope);
         }
     }
     scopes.retain(|&scope| !body.is_erased(scope));
@@ -116,23 +116,5 @@ impl Plan {
             }
         }
         body.erase_after(op);
-    }
-}
-
-/// Replaces a scope that is left at most from its end by what it holds.
-fn splice(body: &mut Body, scope: Op) {
-    let inside = body.arm(scope, 0);
-    let (Some(first), Some(last)) = (body.first(inside), body.last(inside)) else { return };
-    let falls_out = scf::is_yield(body, last);
-    if !falls_out {
-        body.erase_after(scope);
-    }
-    body.move_tail(first, Place::Before(scope));
-    if falls_out {
-        let values = Values::from(body.operands(last));
-        body.erase(last);
-        body.replace(scope, &values);
-    } else {
-        body.erase(scope);
     }
 }

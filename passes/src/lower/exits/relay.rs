@@ -95,11 +95,11 @@ impl Relay<'_> {
             let wanted = b.body.types(if kind == scf::EXIT { b.body.results(target) } else { b.body.arguments(block) });
             let values: Values = slots_for(&b.body.types(&slots), &wanted).flatten().map(|slot| slots[slot]).collect();
             let is_meant = b.apply_with(arith::EQ, code, self.codes[&(kind, target)]);
-            jump_if(&mut b, is_meant, kind, &[block], &values);
+            scf::jump_if(&mut b, (is_meant, true), kind, &[block], &values);
         }
         if let Some(outer) = nest.breakable.filter(|_| !targets.is_empty()) {
             let goes_on = b.apply_with(arith::NE, code, 0);
-            let jump = jump_if(&mut b, goes_on, scf::UNREACHABLE, &[], &[]);
+            let jump = scf::jump_if(&mut b, (goes_on, true), scf::UNREACHABLE, &[], &[]);
             let traffic = self.traffic.entry(outer).or_default();
             traffic.departures.push(Departure { jump, code, values: slots });
             // The smaller set moves, which keeps a long chain linear.
@@ -146,10 +146,4 @@ fn slots_for(slots: &[Type], wanted: &[Type]) -> impl Iterator<Item = Option<usi
     let mut free = FxHashMap::<Type, Vec<usize>>::default();
     slots.iter().enumerate().rev().for_each(|(slot, &ty)| free.entry(ty).or_default().push(slot));
     wanted.iter().map(|ty| free.get_mut(ty)?.pop()).collect::<Vec<_>>().into_iter()
-}
-
-fn jump_if(b: &mut Builder, condition: Value, kind: OpKind, target: &[Block], values: &[Value]) -> Op {
-    let (_, [taken, not_taken]) = scf::branch(b, condition, &[]);
-    scf::yield_values(&mut b.inside(not_taken), &[]);
-    b.inside(taken).jump(kind, values, target)
 }

@@ -51,9 +51,7 @@ impl Memory<'_> {
         let wanted = piece.insert(b, expected, after);
         let found = b.apply(mem::ATOMIC_COMPARE_EXCHANGE, &[cell, expected, wanted]);
         let is_done = b.apply(arith::EQ, &[found, expected]);
-        let (_, [done, again]) = scf::branch(b, is_done, &[]);
-        scf::exit(&mut b.inside(done), block, &[before]);
-        scf::yield_values(&mut b.inside(again), &[]);
+        scf::jump_if(b, (is_done, true), scf::EXIT, &[block], &[before]);
         b.jump(scf::CONTINUE, &[found], &[block]);
         b.body.result(repeat)
     }

@@ -65,9 +65,7 @@ impl Memory<'_> {
 
         let next = b.apply_with(arith::ADDI, round, 1);
         let is_done = b.apply_with(arith::EQ, next, count);
-        let (_, [done, again]) = scf::branch(b, is_done, &[]);
-        scf::exit(&mut b.inside(done), block, &[]);
-        scf::yield_values(&mut b.inside(again), &[]);
+        scf::jump_if(b, (is_done, true), scf::EXIT, &[block], &[]);
         b.jump(scf::CONTINUE, &[next], &[block]);
     }
 }

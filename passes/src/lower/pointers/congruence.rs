@@ -1,5 +1,6 @@
 //! What is known of a number's low bits. It proves alignment, and tells which lane of a vector an offset names.
 
+use crate::analysis::counter::Induction;
 use aclspv_dialects::{arith, scf};
 use aclspv_ir::{Block, Body, Value, ValueDef};
 
@@ -96,14 +97,9 @@ fn examine(body: &Body, integer: Value, depth: u32) -> Congruence {
     }
 }
 
-/// For a loop's argument that one `scf.continue` adds a step to.
 fn counter(body: &Body, block: Block, argument: Value, depth: u32) -> Option<Congruence> {
     let repeat = body.parent(block).filter(|&op| body.kind(op) == scf::LOOP)?;
-    let index = body.arguments(block).iter().position(|&other| other == argument)?;
-    let mut continues = scf::continues(body, repeat);
-    let again = continues.next().filter(|_| continues.next().is_none())?;
-    let sum = body.operands(body.defined_by(body.operand(again, index), arith::ADDI)?);
-    let step = sum[1 - sum.iter().position(|&term| term == argument)?];
+    let Induction { index, step } = Induction::of(body, repeat, argument)?;
     let steps = examine(body, step, depth).times(Congruence::ANY);
     Some(examine(body, body.operand(repeat, index), depth).plus(steps))
 }

@@ -85,25 +85,6 @@ fn is_inside(body: &Body, value: Value, construct: Op) -> bool {
     outwards.find(|&op| op == construct || Some(op) == around) == Some(construct)
 }
 
-/// A scope that is left only at its end is just its operations.
-pub fn splice_scope(body: &mut Body, scope: Op) -> bool {
-    let block = body.arm(scope, 0);
-    let (Some(first), Some(last)) = (body.first(block), body.last(block)) else { return false };
-    let is_yield = scf::is_yield(body, last);
-    if body.predecessors(block).len() > usize::from(is_yield) {
-        return false;
-    }
-    body.move_tail(first, Place::Before(scope));
-    if is_yield {
-        let results = Values::from(body.operands(last));
-        body.erase(last);
-        body.replace(scope, &results);
-    } else {
-        body.erase_after(last);
-    }
-    true
-}
-
 /// Erases what follows a construct that is never left by its own end.
 pub fn cut_off_after(b: &mut Builder, construct: Op) {
     if b.body.next(construct).is_none_or(|next| b.body.kind(next) != scf::UNREACHABLE) {

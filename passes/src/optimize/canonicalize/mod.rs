@@ -72,7 +72,7 @@ impl Sweep<'_> {
         let mut next = self.body.first(block);
         while let Some(op) = next {
             next = self.body.next(op);
-            if dce::is_construct(self.body, op) {
+            if scf::is_construct(self.body, op) {
                 self.construct(op);
                 next = next.filter(|&next| !self.body.is_erased(next));
             } else if self.body.kind(op) == mem::LOAD {
@@ -95,7 +95,7 @@ impl Sweep<'_> {
         self.needs_another |= control::drop_constant_loop_variables(b.body, op) | control::dissolve_single_round(b, op);
         control::drop_constant_results(b.body, op);
         match b.body.kind(op) {
-            scf::SCOPE if control::splice_scope(b.body, op) => {}
+            scf::SCOPE if scf::splice(b.body, op) => {}
             scf::IF if control::convert_to_selects(b, op) => {}
             _ if scf::exits(b.body, op).next().is_none() => control::cut_off_after(b, op),
             scf::IF => guards::flatten_guard(b.body, op),

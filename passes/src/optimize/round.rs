@@ -1,0 +1,22 @@
+//! Copies one round of a loop, for the passes that lay rounds end to end.
+
+use aclspv_dialects::scf;
+use aclspv_ir::{Block, Builder, Mapping, Op, Place, Value, Values};
+
+/// Runs a round of `repeat` on `variables`, in a scope that `continue` leaves. What left the loop now leaves `outer`.
+/// Gives the variables of the next round, and the copy of each value.
+pub fn copy(b: &mut Builder, repeat: Op, variables: &[Value], outer: Block) -> (Values, Mapping) {
+    let block = b.body.arm(repeat, 0);
+    let (round, inner) = scf::scope(b, &b.body.types(variables));
+    let mut mapping = Mapping::default();
+    mapping.values.extend(b.body.arguments(block).iter().copied().zip(variables.iter().copied()));
+    mapping.blocks.insert(block, inner);
+    b.body.copy_ops(None, block, Place::End(inner), &mut mapping);
+    for jump in b.body.predecessors(inner).to_vec() {
+        match b.body.kind(jump) {
+            scf::CONTINUE => b.body.set_def(jump, b.cx.def(scf::EXIT)),
+            _ => b.body.set_successors(jump, &[outer]),
+        }
+    }
+    (b.body.results(round).into(), mapping)
+}
