@@ -30,6 +30,9 @@ struct Campaign {
     /// How many seeds to try.
     #[arg(long, default_value_t = 1000)]
     count: u64,
+    /// Runs one kernel in so many on the interpreter's later stages and other configurations; 0 for none.
+    #[arg(long, default_value_t = 1)]
+    stages_every: u64,
     /// Runs one kernel in so many on Vulkan; 0 for none.
     #[arg(long, default_value_t = 1)]
     vulkan_every: u64,
@@ -54,7 +57,7 @@ impl Campaign {
     fn try_kernel(&self, bench: &Bench, seed: u64) -> Verdict {
         let kernel = generate::kernel(seed);
         let is_due = |every: u64| seed.checked_rem(every) == Some(0);
-        let mut witnesses = Witness::interpreters(seed, &kernel);
+        let mut witnesses = if is_due(self.stages_every) { Witness::interpreters(seed, &kernel) } else { Vec::new() };
         witnesses.extend(is_due(self.vulkan_every).then(|| Witness::vulkan(seed, &kernel)));
         // PoCL crashes or hangs on most kernels that have both barriers and a `goto`.
         let suits_opencl = !kernel.has_generic_pointers && !kernel.marked.contains("goto");

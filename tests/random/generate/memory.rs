@@ -184,6 +184,24 @@ impl Generator {
         ))
     }
 
+    /// A short counted loop over a part of a region, as a filter has over its taps.
+    pub fn sweep(&mut self) -> Option<String> {
+        let region = self.random.pick_where(&self.scope.regions, |region| region.element.size() <= 4)?;
+        let length = REGION_SIZE / region.element.size();
+        let (from, count) = (self.index(length / 4 + 1, 1), self.index(length - length / 4 + 1, 1));
+        let (test, index) = self.random.pick(&[
+            ("int at = 0; at < count", "from + at"),
+            ("uint at = from; at < from + count", "at"),
+            ("int at = -from; at <= count - from - 1", "at + 2 * from"),
+        ]);
+        let element =
+            self.converted(Place { text: format!("{}[{index}]", region.start), ty: region.element }, Ty::UINT);
+        let leave = if self.random.chance(30) { " if (hash % 8 == 0) break;" } else { "" };
+        Some(format!(
+            "{{ int from = {from}, count = {count}; for ({test}; at++) {{ hash = hash * 31 + {element};{leave} }} }}"
+        ))
+    }
+
     /// An atomic on the work-item's own memory gives a value. On a shared counter it commutes, and gives none.
     pub fn atomic(&mut self) -> Option<String> {
         let functions = ["add", "xor", "max", "min", "or", "and", "sub", "xchg", "cmpxchg"];

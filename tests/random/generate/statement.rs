@@ -41,6 +41,7 @@ impl Generator {
             13 | 14 => self.pointer_assignment(),
             15 => self.record_assignment(),
             16 if self.scope.loop_depth < 2 => self.walk(),
+            26 if self.scope.loop_depth < 2 => self.sweep(),
             17 => self.atomic(),
             18 => self
                 .loose_access(true, 1)
