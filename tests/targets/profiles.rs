@@ -143,6 +143,16 @@ fn on_the_web_a_buffer_that_is_only_read_says_so() {
 }
 
 #[test]
+fn on_the_web_an_atomic_takes_a_value_out_of_a_loop() {
+    let source = "kernel void k(global uint *p) { uint v = p[0]; do v *= 3; while (v < 100); atomic_or(p + 1, v); }";
+    on_every_backend("--target webgpu --workgroup-size 1", source, |program| {
+        let mut words = [2, 1];
+        program.run(Launch::new("k", [1]).buffer(&mut words)).unwrap();
+        assert_eq!(words, [2, 163]);
+    });
+}
+
+#[test]
 fn what_the_web_lacks_is_refused_by_name() {
     let refused = |source, line, what| assert_refused("--target webgpu", source, line, &[what]);
     refused("kernel void k(local int *p) { *p = 0; }", 1, "local memory sized at launch");

@@ -109,7 +109,8 @@ impl Function<'_, '_> {
     }
 
     fn add_join(&mut self, construct: Op, jump: OpKind, carried: &[Value], jumps: usize) -> Result<Block> {
-        let (block, has_arguments) = (self.new_block(), jumps > 1);
+        // naga refuses an atomic whose operand comes out of a construct by any other way than a phi.
+        let (block, has_arguments) = (self.new_block(), jumps > 1 || self.target.needs.is_web());
         let values = if has_arguments { self.add_arguments(block, carried)? } else { Values::new() };
         self.constructs.joins.insert((construct, jump), Join { block, has_arguments, values, is_reached: false });
         Ok(block)
