@@ -15,6 +15,7 @@ pub const FENCE_IMAGE: u64 = 4;
 pub const RECORD: &str = "record";
 
 /// The flag of a kernel that writes to global memory only as its last act, and so reads nothing that its launch wrote.
+#[doc(hidden)]
 pub const GATHERS: &str = "gathers";
 
 const PURE: OpDef = OpDef::new().with(Traits::PURE);

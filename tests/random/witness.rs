@@ -127,10 +127,17 @@ pub fn compiler() -> String {
     std::env::var("ACLSPV").unwrap_or(env!("CARGO_BIN_EXE_aclspv").into())
 }
 
+fn patience() -> String {
+    std::env::var("ACLSPV_PATIENCE").unwrap_or("600".into())
+}
+
 /// A command in `folder` that is stopped after so many seconds of processor time, however busy the machine is.
+/// One that waits for a device uses none, so it is also stopped by the clock, after [`patience`] seconds.
 pub fn limited(folder: &Scratch, program: &str, seconds: u32) -> Command {
     let mut command = Command::new("sh");
-    command.args(["-c", &format!("ulimit -t {seconds}; exec \"$0\" \"$@\""), program]).current_dir(folder.path(""));
+    command
+        .args(["-c", &format!("ulimit -t {seconds}; exec timeout {} \"$0\" \"$@\"", patience()), program])
+        .current_dir(folder.path(""));
     command.envs([("NO_COLOR", "1"), ("POCL_KERNEL_CACHE", "0"), ("MESA_SHADER_CACHE_DISABLE", "true")]);
     command
 }

@@ -10,13 +10,14 @@ pub struct Memories(u8);
 impl Memories {
     pub const COUNT: usize = 4;
     pub const NONE: Memories = Memories(0);
+    pub const PRIVATE: Memories = Memories(0b0001);
     pub const GLOBAL: Memories = Memories(0b0100);
     const ALL: Memories = Memories(0b1111);
 
     fn of(space: Space) -> Memories {
         Memories(match space {
             Space::Constant | Space::Input | Space::PushConstant => 0,
-            Space::Private => 0b0001,
+            Space::Private => Memories::PRIVATE.0,
             Space::Local => 0b0010,
             // An image can be a view of a buffer.
             Space::Global | Space::Physical | Space::Handle => Memories::GLOBAL.0,

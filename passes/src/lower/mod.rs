@@ -1,6 +1,7 @@
 //! Lowerings to the forms that SPIR-V can say.
 
 mod bytes;
+mod close;
 mod exits;
 mod narrow;
 mod pointers;
@@ -8,4 +9,4 @@ mod structurize;
 
 use aclspv_ir::PassDef;
 
-pub const PASSES: &[PassDef] = &[structurize::PASS, pointers::PASS, narrow::PASS, exits::PASS];
+pub const PASSES: &[PassDef] = &[structurize::PASS, pointers::PASS, narrow::PASS, exits::PASS, close::PASS];
