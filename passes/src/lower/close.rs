@@ -1,15 +1,15 @@
-//! Makes a loop leave from its top, where what it gives would otherwise be computed on the way to its one exit.
+//! Gives a second exit to a loop whose results are computed on the way to its only one, so that they meet in phis.
 //!
-//! Mesa 22's CPU drivers keep computing such a value for the invocations that have left, and so overwrite it. They do
-//! keep a loop's own variables. So each exit becomes a `continue` that carries the results, with a flag to leave.
+//! Mesa 22's CPU drivers keep computing such a value for the invocations that have left, and so overwrite it, unless it
+//! goes through a phi. The new exit is taken when an even number is odd. NVIDIA's compiler sees that, and Mesa does not.
 
 use crate::analysis::effects::Memories;
-use aclspv_dialects::scf;
-use aclspv_ir::{Body, Builder, Context, Op, PassDef, Run, Type, Value, Values};
+use aclspv_dialects::{arith, scf};
+use aclspv_ir::{Body, Builder, Context, Op, PassDef, Run, Type, Values};
 
 pub const PASS: PassDef = PassDef::new(
     "close-loops",
-    "Carries what a loop's last round computes out through its variables, which Mesa 22 needs to keep it.",
+    "Adds an exit that is never taken to the loops whose last round computes a result, which Mesa 22 would lose.",
     Run::Function(|pass, body, _| {
         for op in body.walk() {
             if body.kind(op) == scf::LOOP && lets_a_value_out(body, op) {
@@ -40,20 +40,17 @@ fn lets_a_value_out(body: &Body, repeat: Op) -> bool {
 }
 
 fn close(cx: &mut Context, body: &mut Body, repeat: Op) {
-    let block = body.arm(repeat, 0);
-    let variables = Values::from(body.arguments(block));
-    let types: Vec<Type> = std::iter::once(Type::BOOL).chain(body.types(body.results(repeat))).collect();
+    let (block, loc) = (body.arm(repeat, 0), body.loc(repeat));
+    let (even, top) = (body.add_argument(block, Type::I32), body.start_of(block));
+    let b = &mut Builder::new(cx, body, top, loc);
+    let (zero, next) = (b.constant(Type::I32, 0), b.apply_with(arith::ADDI, even, 2));
+    b.body.append_operands(repeat, &[zero]);
+    for jump in scf::continues(b.body, repeat).collect::<Vec<_>>() {
+        b.body.append_operands(jump, &[next]);
+    }
+    let lowest_bit = b.apply_with(arith::ANDI, even, 1);
+    let is_odd = b.apply_with(arith::NE, lowest_bit, 0);
     // Zeros, since a driver drops the phi of a value and an undefined one.
-    let goes_on: Values = types.iter().map(|&ty| body.constant(ty, 0)).collect();
-    for source in scf::continues(body, repeat).chain([repeat]).collect::<Vec<_>>() {
-        body.append_operands(source, &goes_on);
-    }
-    let leaves = body.constant(Type::BOOL, 1);
-    for exit in scf::exits(body, repeat).collect::<Vec<_>>() {
-        body.set_operands(exit, &[&variables[..], &[leaves], body.operands(exit)].concat());
-        body.set_def(exit, cx.def(scf::CONTINUE));
-    }
-    let added: Vec<Value> = types.iter().map(|&ty| body.add_argument(block, ty)).collect();
-    let (top, loc) = (body.start_of(block), body.loc(repeat));
-    scf::jump_if(&mut Builder::new(cx, body, top, loc), (added[0], true), scf::EXIT, &[block], &added[1..]);
+    let results: Values = b.body.types(b.body.results(repeat)).into_iter().map(|ty| b.constant(ty, 0)).collect();
+    scf::jump_if(b, (is_odd, true), scf::EXIT, &[block], &results);
 }
