@@ -7,7 +7,7 @@ use super::{Target, too_early};
 use aclspv_common::diagnostic::Result;
 use aclspv_common::reflection::Stage;
 use aclspv_common::{Diagnostic, Loc};
-use aclspv_dialects::spirv::enums::{FunctionControl, Op as Opcode, StorageClass};
+use aclspv_dialects::spirv::enums::{Op as Opcode, StorageClass};
 use aclspv_dialects::spirv::{self, Member, Operand, Shape};
 use aclspv_dialects::{func, vector};
 use aclspv_ir::{Attr, Attrs, Block, Body, Item, Name, Op, Place, SideTable, Type, Value, ValueDef, Values};
@@ -71,9 +71,7 @@ pub fn convert(target: &mut Target, item: &Item) -> Result<()> {
     let Function { body, uses, .. } = function;
     let converted = &mut target.module.items[&item.name];
     (converted.body, converted.results) = (body, Vec::from_iter(result));
-    if item.attrs.has("noinline") {
-        converted.attrs = spirv::with_literals(&[FunctionControl::DONT_INLINE.bits()]);
-    }
+    // It never gets `DontInline`: NVIDIA's compiler can unroll the loops after such a call wrongly.
     target.uses.insert(item.name.clone(), uses);
     Ok(())
 }
