@@ -50,7 +50,13 @@ struct Campaign {
 enum Verdict {
     Clean,
     TooLong,
-    Fault { symptom: String, file_name: String, source: String },
+    /// Only the installed OpenCL fails or differs, and Oclgrind agrees with us.
+    Outvoted,
+    Fault {
+        symptom: String,
+        file_name: String,
+        source: String,
+    },
 }
 
 impl Campaign {
@@ -67,6 +73,11 @@ impl Campaign {
         let finding: Finding = match bench.examine(&source, &kernel, &witnesses) {
             Ok(()) => return Verdict::Clean,
             Err(finding) if is_too_long(&finding) => return Verdict::TooLong,
+            Err(finding) if finding.witness == Witness::OpenCl => {
+                witnesses = vec![Witness::Oclgrind];
+                let Err(second) = bench.examine(&source, &kernel, &witnesses) else { return Verdict::Outvoted };
+                second
+            }
             Err(finding) => finding,
         };
         if !self.no_shrink {
@@ -101,7 +112,7 @@ fn main() -> ExitCode {
         println!("no OpenCL is installed, so no kernel runs on it");
         campaign.opencl_every = 0;
     }
-    let (mut clean, mut too_long, mut faults) = (0, 0, 0);
+    let (mut clean, mut too_long, mut outvoted, mut faults) = (0, 0, 0, 0);
     for (done, seed) in (1..=campaign.count).zip(campaign.from..) {
         let verdict = match campaign.programs {
             Programs::Kernels => campaign.try_kernel(&bench, seed),
@@ -110,6 +121,7 @@ fn main() -> ExitCode {
         match verdict {
             Verdict::Clean => clean += 1,
             Verdict::TooLong => too_long += 1,
+            Verdict::Outvoted => outvoted += 1,
             Verdict::Fault { symptom, file_name, source } => {
                 let path = campaign.findings.join(file_name);
                 save(&path, &format!("// {symptom}\n{source}"));
@@ -118,7 +130,9 @@ fn main() -> ExitCode {
             }
         }
         if done % 100 == 0 || done == campaign.count {
-            println!("up to seed {seed}: {clean} clean, {faults} faults, {too_long} passed over as too long");
+            println!(
+                "up to seed {seed}: {clean} clean, {faults} faults, {too_long} too long, {outvoted} OpenCL outvoted"
+            );
         }
     }
     ExitCode::from(u8::from(faults > 0))

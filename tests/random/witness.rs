@@ -32,6 +32,8 @@ pub enum Witness {
     Aclspv(String),
     /// The installed OpenCL, such as PoCL.
     OpenCl,
+    /// A second OpenCL, for when the first disagrees.
+    Oclgrind,
 }
 
 impl Witness {
@@ -63,6 +65,7 @@ impl fmt::Display for Finding {
         match &self.witness {
             Witness::Aclspv(flags) => write!(f, "with {flags}: {}", self.symptom),
             Witness::OpenCl => write!(f, "on OpenCL: {}", self.symptom),
+            Witness::Oclgrind => write!(f, "on OpenCL, and on Oclgrind: {}", self.symptom),
         }
     }
 }
@@ -102,8 +105,10 @@ impl Bench {
     fn results(&self, witness: &Witness, kernel: &Kernel) -> Result<Vec<Vec<u8>>, Finding> {
         let standard = if kernel.has_generic_pointers { "-cl-std=CL2.0" } else { "-cl-std=CL1.2" };
         let lent = if kernel.fits_webgpu { 0 } else { LOCAL_SIZE };
+        let host_arguments = format!("{standard} {GLOBAL_SIZE} {GROUP_SIZE} {lent}");
         let (program, arguments) = match witness {
-            Witness::OpenCl => ("./opencl-host".into(), format!("{standard} {GLOBAL_SIZE} {GROUP_SIZE} {lent}")),
+            Witness::OpenCl => ("./opencl-host".into(), host_arguments),
+            Witness::Oclgrind => ("oclgrind".into(), format!("./opencl-host {host_arguments}")),
             Witness::Aclspv(flags) => {
                 let mut launch = format!("--kernel k --global {GLOBAL_SIZE} --local {GROUP_SIZE}");
                 launch.extend((0..=BUFFERS.len()).map(|number| format!(" --arg @in{number}")));
@@ -114,7 +119,9 @@ impl Bench {
         };
         let outcome = run(self.command(&program).args(arguments.split_whitespace()));
         outcome.map_err(|symptom| Finding { witness: witness.clone(), symptom })?;
-        Ok((0..RESULTS).map(|number| self.0.read(&format!("out{number}"))).collect())
+        // Each is removed, so that a witness that writes nothing cannot pass on the results of the last.
+        let take = |name: String| (self.0.read(&name), std::fs::remove_file(self.0.path(&name))).0;
+        Ok((0..RESULTS).map(|number| take(format!("out{number}"))).collect())
     }
 
     fn command(&self, program: &str) -> Command {
