@@ -49,12 +49,12 @@ def macros(count: int) -> str:
 
 
 SOURCES = {
-    "one long function": (arithmetic, 2000),
-    "one function of branches": (branches, 1000),
-    "one function of loops": (loops, 500),
+    "one long function": (arithmetic, 1000),
+    "one function of branches": (branches, 500),
+    "one function of loops": (loops, 200),
     "one loop over many variables": (variables, 1000),
     "many functions and kernels": (functions, 200),
-    "heavy macros": (macros, 2000),
+    "heavy macros": (macros, 1000),
 }
 
 

@@ -65,9 +65,7 @@ impl Campaign {
         let is_due = |every: u64| seed.checked_rem(every) == Some(0);
         let mut witnesses = if is_due(self.stages_every) { Witness::interpreters(seed, &kernel) } else { Vec::new() };
         witnesses.extend(is_due(self.vulkan_every).then(|| Witness::vulkan(seed, &kernel)));
-        // PoCL crashes or hangs on most kernels that have both barriers and a `goto`.
-        let suits_opencl = !kernel.has_generic_pointers && !kernel.marked.contains("goto");
-        witnesses.extend((is_due(self.opencl_every) && suits_opencl).then_some(Witness::OpenCl));
+        witnesses.extend((is_due(self.opencl_every) && kernel.suits_opencl()).then_some(Witness::OpenCl));
 
         let mut source = shrink::source(&kernel.marked);
         let finding: Finding = match bench.examine(&source, &kernel, &witnesses) {

@@ -34,9 +34,9 @@ fn vulkan_agrees() {
 /// Only an outside witness sees a fault of the front end.
 #[test]
 fn opencl_agrees() {
-    let bench = Bench::new();
+    let (bench, seeds) = (Bench::new(), (0..).filter(|&seed| generate::kernel(seed).suits_opencl()));
     match bench.find_opencl() {
-        true => assert_agree(&bench, [14, 16].into_iter(), |_, _| vec![Witness::OpenCl]),
+        true => assert_agree(&bench, seeds.take(2), |_, _| vec![Witness::OpenCl]),
         false => support::skip("no OpenCL driver, or no headers to build its host"),
     }
 }

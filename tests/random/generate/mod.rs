@@ -23,6 +23,13 @@ pub struct Kernel {
     pub has_generic_pointers: bool,
 }
 
+impl Kernel {
+    /// PoCL 3.1 has no generic pointers, and crashes or hangs on most kernels that have both barriers and a `goto`.
+    pub fn suits_opencl(&self) -> bool {
+        !self.has_generic_pointers && !self.marked.contains("goto")
+    }
+}
+
 pub fn kernel(seed: u64) -> Kernel {
     let mut generator = Generator { random: Random(seed), ..Generator::default() };
     generator.fits_webgpu = !generator.random.chance(60);
