@@ -10,7 +10,7 @@ mod witness;
 use clap::{Parser, ValueEnum};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use witness::{Bench, Finding, REFERENCE, Witness};
+use witness::{Agreement, Bench, Finding, REFERENCE, Witness};
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Programs {
@@ -50,13 +50,8 @@ struct Campaign {
 enum Verdict {
     Clean,
     TooLong,
-    /// Only the installed OpenCL fails or differs, and Oclgrind agrees with us.
     Outvoted,
-    Fault {
-        symptom: String,
-        file_name: String,
-        source: String,
-    },
+    Fault { symptom: String, file_name: String, source: String },
 }
 
 impl Campaign {
@@ -69,13 +64,9 @@ impl Campaign {
 
         let mut source = shrink::source(&kernel.marked);
         let finding: Finding = match bench.examine(&source, &kernel, &witnesses) {
-            Ok(()) => return Verdict::Clean,
+            Ok(Agreement::Whole) => return Verdict::Clean,
+            Ok(Agreement::OpenClOutvoted) => return Verdict::Outvoted,
             Err(finding) if is_too_long(&finding) => return Verdict::TooLong,
-            Err(finding) if finding.witness == Witness::OpenCl => {
-                witnesses = vec![Witness::Oclgrind];
-                let Err(second) = bench.examine(&source, &kernel, &witnesses) else { return Verdict::Outvoted };
-                second
-            }
             Err(finding) => finding,
         };
         if !self.no_shrink {

@@ -53,6 +53,12 @@ fn configuration(seed: u64, kernel: &Kernel) -> &'static str {
     CONFIGURATIONS[seed as usize % (CONFIGURATIONS.len() - usize::from(!kernel.fits_webgpu))]
 }
 
+pub enum Agreement {
+    Whole,
+    /// Only the installed OpenCL fails or differs, and Oclgrind gives what we do.
+    OpenClOutvoted,
+}
+
 #[derive(Clone, PartialEq, Eq)]
 pub struct Finding {
     pub witness: Witness,
@@ -65,7 +71,7 @@ impl fmt::Display for Finding {
         match &self.witness {
             Witness::Aclspv(flags) => write!(f, "with {flags}: {}", self.symptom),
             Witness::OpenCl => write!(f, "on OpenCL: {}", self.symptom),
-            Witness::Oclgrind => write!(f, "on OpenCL, and on Oclgrind: {}", self.symptom),
+            Witness::Oclgrind => write!(f, "on Oclgrind: {}", self.symptom),
         }
     }
 }
@@ -90,16 +96,24 @@ impl Bench {
         run(&mut build).and_then(|_| run(&mut self.command("./opencl-host"))).is_ok()
     }
 
-    /// The first witness that fails, or differs from the reference.
-    pub fn examine(&self, source: &str, kernel: &Kernel, witnesses: &[Witness]) -> Result<(), Finding> {
+    /// The first witness that fails, or differs from the reference. PoCL has faults of its own, so Oclgrind may stand in.
+    pub fn examine(&self, source: &str, kernel: &Kernel, witnesses: &[Witness]) -> Result<Agreement, Finding> {
         std::fs::write(self.0.path("k.cl"), source).unwrap();
         let expected = self.results(&Witness::Aclspv(REFERENCE.into()), kernel)?;
+        let agrees = |witness: &Witness| match self.results(witness, kernel)? == expected {
+            true => Ok(()),
+            false => Err(Finding { witness: witness.clone(), symptom: "the results differ".into() }),
+        };
+        let mut agreement = Agreement::Whole;
         for witness in witnesses {
-            if self.results(witness, kernel)? != expected {
-                return Err(Finding { witness: witness.clone(), symptom: "the results differ".into() });
+            match agrees(witness) {
+                Err(_) if *witness == Witness::OpenCl && agrees(&Witness::Oclgrind).is_ok() => {
+                    agreement = Agreement::OpenClOutvoted;
+                }
+                outcome => outcome?,
             }
         }
-        Ok(())
+        Ok(agreement)
     }
 
     fn results(&self, witness: &Witness, kernel: &Kernel) -> Result<Vec<Vec<u8>>, Finding> {
