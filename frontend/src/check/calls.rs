@@ -239,6 +239,9 @@ impl Checker<'_> {
         if let Some(warning) = overload.warning.take() {
             self.warn("builtin-argument", loc, warning);
         }
+        if name.ends_with("_overflow") {
+            self.ensure_values_are_kept(&arguments, &overload.params)?;
+        }
         let (mut arguments, result) = (self.convert_all(arguments, &overload.params)?, overload.result);
         let kind = match self.library_functions.get(&overload.symbol) {
             Some(&id) => Kind::Call(id, arguments),
@@ -255,6 +258,20 @@ impl Checker<'_> {
             self.function.definition.callees.push(id);
         }
         Ok(Expr::new(kind, result, loc).folded())
+    }
+
+    /// An overflow check is on the operands' own values, so their conversion must not wrap before it.
+    fn ensure_values_are_kept(&mut self, arguments: &[Expr], params: &[Type]) -> Checked<()> {
+        for (argument, &param) in arguments.iter().zip(params) {
+            let (Type::Scalar(from), Type::Scalar(to)) = (argument.ty, param) else { continue };
+            let sign_bit = 1 << (from.bits() - 1);
+            let extremes = [sign_bit, sign_bit - 1, u64::MAX >> (64 - from.bits())];
+            if !argument.lanes().unwrap_or(&extremes).iter().all(|&bits| to.holds(from.value_of(bits))) {
+                let message = format!("the result's type '{}' cannot hold this operand; cast it", to.name());
+                return self.fail("unsupported", argument.loc, message);
+            }
+        }
+        Ok(())
     }
 
     fn declare_library_function(&mut self, overload: Overload, text: String, loc: Loc) -> FunctionId {

@@ -157,6 +157,7 @@ impl Checker<'_> {
         let expr = match initializer {
             Initializer::Expr(expr) => expr,
             Initializer::List(loc, elements) => {
+                self.ensure_not_copied(slot, cursor, stores, *loc)?;
                 self.erase(slot, stores);
                 return self.braces(slot, elements, *loc, stores).map(drop);
             }
@@ -164,6 +165,7 @@ impl Checker<'_> {
         let value = self.value(expr)?;
         while slot.ty.is_aggregate() && slot.ty != value.ty {
             if self.is_string_for(slot.ty, expr) {
+                self.ensure_not_copied(slot, cursor, stores, expr.loc)?;
                 return self.characters(slot, expr, stores).map(drop);
             }
             cursor.push((slot, 0));
@@ -178,6 +180,20 @@ impl Checker<'_> {
         }
         let value = self.assignable(value, slot.ty)?;
         self.store(slot, value, stores);
+        Ok(())
+    }
+
+    /// Braces and strings clear what they leave out, which no store can do inside a struct that was copied whole.
+    fn ensure_not_copied(&mut self, slot: Slot, cursor: &Cursor, stores: &Stores, loc: Loc) -> Checked<()> {
+        let own = self.keys(slot).start;
+        let is_copied = |key| key < own && stores.contains_key(&key);
+        if slot.ty.is_aggregate() && cursor.iter().any(|&(around, _)| is_copied(self.keys(around).start)) {
+            return self.fail(
+                "unsupported",
+                loc,
+                "this overrides an array or a struct inside one that was given whole",
+            );
+        }
         Ok(())
     }
 

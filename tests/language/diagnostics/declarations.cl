@@ -83,3 +83,10 @@ constant int a[2] = {[1 ... 0] = 5}; // error@23: this range is empty
 // -----
 // twin: [0 ... 1][0] => [0][0 ... 1]
 constant int a[2][2] = {[0 ... 1][0] = 5}; // error@35: a range must be the last designator
+// -----
+// twin: .in.a = {1} => .in.a[0] = 1
+struct I { int a[2], b; };
+int f(struct I i) { struct { struct I in; } s = {.in = i, .in.a = {1}}; return s.in.a[1]; } // error@67: given whole
+// -----
+// twin: int x, int *r => uint x, uint *r
+bool f(uint y, int x, int *r) { return __builtin_add_overflow(x, y, r); } // error@66: cannot hold this operand
