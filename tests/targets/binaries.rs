@@ -116,9 +116,9 @@ fn debug_information_carries_the_text_the_lines_and_the_names() {
 
 #[test]
 fn a_record_may_be_longer_than_one_instruction() {
-    let name = "n".repeat(300_000);
-    let source = format!("kernel void k(global int *{name}) {{ *{name} = 1; }}");
-    assert!(arguments("-g", &source, &["name"]) == [name]);
+    let names: Vec<String> = (0..300).map(|number| format!("n{number:01000}")).collect();
+    let source = format!("kernel void k(int {}) {{}}", names.join(", int "));
+    assert!(arguments("-g", &source, &["name"]) == names);
 }
 
 #[test]
