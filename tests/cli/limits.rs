@@ -70,6 +70,13 @@ fn growth_has_a_limit() {
         compiler.header(level.to_string(), format!("#include \"{}\"\n", level + 1).repeat(2))
     });
     assert_refused(&doubling, "includes", "#include \"0\"");
+    assert_refused(&Compiler::new(), "a function", &kernel(&"{x++;}".repeat(200_001)));
+}
+
+#[test]
+fn nothing_is_read_past_a_limit() {
+    let error = Compiler::new().compile("k.cl", "typedef char huge[1ul << 40]; int later = undeclared;").unwrap_err();
+    assert_eq!(Vec::from_iter(error.diagnostics().iter().map(|found| &*found.code)), ["limit-exceeded"]);
 }
 
 /// Each of these is short, and no one declaration in it is too large.

@@ -143,12 +143,15 @@ impl<'a> Checker<'a> {
             Err(error) => return self.diagnostics.push(error),
         };
         self.scoped(|this| {
+            let mut seen = this.diagnostics.len();
             while let Some(external) = parser.next(&this.vocabulary, &this.symbols, &mut this.diagnostics) {
                 this.struck_out.extend(parser.struck_out.drain(..));
                 this.external(&external);
-                if this.quota.is_spent() {
+                // What is left of an input that has passed a limit may be huge.
+                if this.quota.is_spent() || this.diagnostics.iter().skip(seen).any(|new| new.code == "limit-exceeded") {
                     break;
                 }
+                seen = this.diagnostics.len();
             }
         });
         self.linked_names.clear();

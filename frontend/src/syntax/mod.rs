@@ -25,6 +25,8 @@ pub const MAX_NESTING: usize = 256;
 const MAX_STATEMENT_DEPTH: usize = 2 * MAX_NESTING;
 /// How many tokens may follow each other inside one pair of brackets, with no `,`, `;`, `:` or braces among them.
 const MAX_RUN: usize = 16 * MAX_EXPRESSION_DEPTH;
+/// A function is parsed whole before anything in it can be refused, so its tokens bound how long that takes.
+const MAX_FUNCTION_TOKENS: usize = 1_000_000;
 /// How many operators may stand between an expression and its deepest operand.
 const MAX_EXPRESSION_DEPTH: usize = 16_384;
 /// Parsing stops at this many syntax errors.
@@ -71,6 +73,7 @@ impl<'a> Parser<'a> {
     pub fn new(unit: &'a Preprocessed, vocabulary: &mut Vocabulary, symbols: &Symbols) -> Built<Self> {
         let letters = vocabulary.spell(&unit.tokens, symbols);
         check_extent(&letters, &unit.tokens)?;
+        check_function_sizes(&letters, &unit.tokens)?;
         let letters = String::from_utf8(letters).expect("the alphabet is ASCII");
         let Preprocessed { tokens, pragmas, end, .. } = unit;
         Ok(Parser {
@@ -201,6 +204,24 @@ fn check_extent(letters: &[u8], tokens: &[Token]) -> Built<()> {
             }
             b'(' | b'[' | b'{' => outer_runs.push(std::mem::take(&mut run)),
             b')' | b']' | b'}' => run = outer_runs.pop().unwrap_or(0),
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+fn check_function_sizes(letters: &[u8], tokens: &[Token]) -> Built<()> {
+    let (mut start, mut depth) = (0, 0);
+    for (at, pair) in letters.windows(2).enumerate().take(tokens.len()) {
+        match (pair, depth) {
+            (b"){", 0) => (start, depth) = (at, 1),
+            (_, 0) => {}
+            _ if at - start > MAX_FUNCTION_TOKENS => {
+                let message = format!("this function has more than {MAX_FUNCTION_TOKENS} tokens");
+                return Err(Diagnostic::error("limit-exceeded", tokens[start].loc, message));
+            }
+            ([_, b'{'], _) => depth += 1,
+            ([_, b'}'], _) => depth -= 1,
             _ => {}
         }
     }

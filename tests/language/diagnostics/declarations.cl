@@ -27,6 +27,7 @@ void f(void) {
     image2d_t image; // error@15: an image can only be a parameter
     int nested(void) { return 0; } // error@9: cannot be defined inside another
 }
+// -----
 struct Holder { sampler_t sampler; }; // error@27: not plain old data
 struct Flexible { int tail[]; int last; }; // error@23: only the last member
 // -----
