@@ -89,6 +89,7 @@ fn what_few_tokens_can_ask_for_has_a_limit() {
         ("data", repeat(5, |n| format!("constant char a{n}[64 << 20] = {{[(64 << 20) - 1] = 1}};"))),
         ("function types", format!("typedef int F0; {}", repeat(60, doubled))),
         ("overloads", repeat(1025, overload)),
+        ("a work-group", "kernel __attribute__((reqd_work_group_size(2, 2, 1u << 31))) void k() {}".into()),
         ("a name", format!("int {};", "n".repeat(1025))),
         ("an alignment", "typedef int wide __attribute__((aligned(1 << 17)));".into()),
     ] {

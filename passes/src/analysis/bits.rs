@@ -6,8 +6,8 @@ use aclspv_dialects::{gpu, scf, vector};
 use aclspv_ir::{Body, Op, OpDef, SideTable, Traits, Type, Value, ValueDef, eval};
 use smallvec::SmallVec;
 
-/// No device has a work-group longer than this on any axis.
-const MAX_LOCAL_SIZE: u64 = 0xffff;
+/// No device has a larger work-group than this.
+pub const MAX_LOCAL_SIZE: u64 = 0xffff;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Facts {

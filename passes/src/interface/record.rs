@@ -2,6 +2,7 @@
 
 use super::parameter::{Parameter, Usage, class};
 use super::reach::{self, Reach};
+use crate::analysis::bits::MAX_LOCAL_SIZE;
 use aclspv_common::diagnostic::Result;
 use aclspv_common::launch::ImageShape;
 use aclspv_common::options::{Addressing, ConstantArgs};
@@ -156,6 +157,11 @@ struct Placer<'a> {
 impl Placer<'_> {
     /// Gives the number of bindings that the kernel takes.
     fn place_all(mut self, kernel: &mut Kernel) -> Result<u32> {
+        let invocations = kernel.workgroup_size.into_iter().flatten().map(u128::from).product::<u128>();
+        if !(1..=MAX_LOCAL_SIZE.into()).contains(&invocations) {
+            let message = format!("a work-group of '{}' must have 1 to {MAX_LOCAL_SIZE} work-items", kernel.name);
+            return Err(self.refuse("limit-exceeded", message));
+        }
         let parameters = Parameter::all(self.item);
         for parameter in &parameters {
             let kind = self.place(parameter, kernel.stage)?;
