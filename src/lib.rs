@@ -17,31 +17,20 @@
 
 #[allow(missing_docs, reason = "public only through `internal`")]
 mod cli;
-mod compiler;
-mod emit;
-mod error;
-#[allow(missing_docs, reason = "public only through `internal`")]
-mod flags;
-mod launchers;
 mod lsp;
 mod opt;
-mod output;
 mod parallel;
-mod pipeline;
 pub mod plugin;
 #[allow(missing_docs, reason = "public only through `internal`")]
 mod project;
 pub mod run;
-#[allow(missing_docs, reason = "public only through `internal`")]
-mod session;
-#[allow(missing_docs, reason = "public only through `internal`")]
-mod source;
 
 pub use aclspv_common::Feature;
 pub use aclspv_common::diagnostic::{Location, Note, Report as Diagnostic, Severity, Side};
 pub use aclspv_common::reflection;
-pub use compiler::{Compiler, Module};
-pub use error::{Error, Result};
+pub use aclspv_driver::{Compiler, Error, Module, Result};
+
+use aclspv_driver::{emit, error, flags, output, session, source};
 
 /// The parts that this package's own tests use. They may change in any release.
 #[doc(hidden)]
@@ -49,9 +38,9 @@ pub mod internal {
     pub use crate::cli::run::argument::Given;
     pub use crate::cli::run::npy;
     pub use crate::cli::test::file::TestFile;
-    pub use crate::flags::Flags;
     pub use crate::project::Recipe;
-    pub use crate::session::{Session, Stage};
-    pub use crate::source::{Format, Source};
+    pub use aclspv_driver::flags::Flags;
+    pub use aclspv_driver::session::{Session, Stage};
+    pub use aclspv_driver::source::{Format, Source};
     pub use aclspv_frontend::preprocess::{Disk, Files, Memory};
 }

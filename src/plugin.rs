@@ -16,7 +16,7 @@ use std::process::ExitCode;
 /// Adds a plug-in to every compile that this process starts from now on. It is refused if one of its names is taken,
 /// or if its additions are no valid pipeline.
 pub fn install(plugin: Plugin) -> crate::Result {
-    crate::opt::plugins::install(plugin)
+    aclspv_driver::plugins::install(plugin)
 }
 
 /// Runs the `aclspv` command on the process's arguments.

@@ -61,7 +61,7 @@ pub fn main(args: Args, flags: &Flags) -> Result {
 fn check_all(args: &Args, flags: &Flags) -> Result<Vec<Diagnostic>> {
     let mut paths = IndexSet::<_>::from_iter(args.files.iter().cloned());
     if paths.is_empty() {
-        Recipe::locate("".as_ref())
+        aclspv_driver::profile::locate_recipe("".as_ref())
             .ok_or_else(|| Error::usage("name a file to check, since there is no aclspv.toml"))?;
         let recipe = Recipe::open(None)?;
         let configurations = recipe.select(args.config.as_deref())?.iter().chain(&recipe.host);

@@ -119,7 +119,7 @@ fn compile(args: &Args, dumps: Dumps, flags: &Flags) -> Result<Vec<Diagnostic>> 
     let mut session = Session::new(defaults.followed_by(flags).options()?);
     session.dependencies.extend(flags.profile_file());
     let sources = args.files.iter().map(|file| Source::read(file)).collect::<Result<Vec<_>>>()?;
-    let (bytes, record) = session.with_dumps(dumps, flags, |session| produce(args, emit, &path, session, &sources))?;
+    let (bytes, record) = dumps.watch(&mut session, flags, |session| produce(args, emit, &path, session, &sources))?;
 
     let mut outputs = vec![(&*path, &bytes[..])];
     outputs.extend(args.reflect.as_deref().map(|path| (path, record.as_bytes())));

@@ -24,7 +24,7 @@ pub fn main(args: Args) -> Result {
     let text = match args.profile {
         Some(device) => Adapter::choose(Some(&device))
             .and_then(|adapter| adapter.profile())
-            .map(|profile| crate::project::profile_to_toml(&profile)),
+            .map(|profile| aclspv_driver::profile::profile_to_toml(&profile)),
         None => Adapter::all().and_then(|all| all.iter().enumerate().map(describe).collect()),
     };
     output::write(&args.output, text.map_err(Error::placeless)?.as_bytes())

@@ -21,12 +21,21 @@ pub struct HeadersArgs {
 
 pub fn completions(args: CompletionsArgs, command: clap::Command) -> Result {
     let mut command = command.mut_subcommands(|command| match takes_flags(&command) {
-        true => command.args(Flags::long_arguments()),
+        true => command.args(Flags::long_options().map(argument)),
         false => command,
     });
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut command, "aclspv", &mut script);
     output::write("-".as_ref(), &script)
+}
+
+fn argument((name, help, choices): (&'static str, &'static str, Option<Vec<&'static str>>)) -> clap::Arg {
+    let argument = clap::Arg::new(name).long(name).help(help);
+    match choices {
+        None => argument.action(clap::ArgAction::SetTrue),
+        Some(choices) if choices.is_empty() => argument,
+        Some(choices) => argument.value_parser(choices),
+    }
 }
 
 pub fn headers(args: HeadersArgs) -> Result {

@@ -6,8 +6,9 @@ mod index;
 mod protocol;
 
 use crate::flags::Flags;
-use crate::project::{RECIPE_NAME, Recipe};
+use crate::project::Recipe;
 use crate::{Error, Result};
+use aclspv_driver::profile::RECIPE_NAME;
 use aclspv_frontend::preprocess::Memory;
 use document::Document;
 use lsp_server::{Connection, ErrorCode, Message, Notification, Request, Response};

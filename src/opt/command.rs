@@ -94,7 +94,7 @@ fn run(mut args: Args, flags: &Flags) -> Result {
         let replay = Replay { pipeline: args.pass_pipeline, ..args.dumps.replay(&flags) };
         reduce::reduce(&mut session, module, replay)?.into()
     } else {
-        session.with_dumps(args.dumps.clone(), &flags, |session| transform(session, source, &args))?
+        args.dumps.clone().watch(&mut session, &flags, |session| transform(session, source, &args))?
     };
     cli::print(&session.take_warnings());
     output::write(&args.output, &bytes)

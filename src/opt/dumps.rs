@@ -68,31 +68,28 @@ impl Dumps {
             boxed(self.html.map(Page::new)),
             boxed(Printer::new(self.printing)),
             boxed(self.pass_statistics.then(Statistics::default)),
+            boxed(self.timing.then(Timings::starting_now)),
         ];
         Ok(tools.into_iter().flatten().collect())
     }
-}
 
-impl Session {
-    /// Does `work` with the tools that `dumps` asks for. They report even if it fails.
-    pub fn with_dumps<T>(
-        &mut self,
-        dumps: Dumps,
+    /// Does `work` with the tools that these flags ask for. They report even if it fails.
+    pub fn watch<T>(
+        self,
+        session: &mut Session,
         flags: &Flags,
         work: impl FnOnce(&mut Session) -> Result<T>,
     ) -> Result<T> {
-        for name in dumps.printing.pass_names() {
-            let passes = self.registry().passes.into_iter().map(|pass| pass.name);
+        for name in self.printing.pass_names() {
+            let passes = session.registry().passes.into_iter().map(|pass| pass.name);
             if !passes.clone().any(|known| known == name) {
                 let error = Diagnostic::error(USAGE, Loc::UNKNOWN, format!("unknown pass '{name}'"));
                 return Err(Error::placeless(error.suggest(name, passes)));
             }
         }
-        self.tooling.timings = dumps.timing.then(Timings::starting_now);
-        self.tooling.tools = dumps.tools(flags)?;
-        let outcome = work(self);
-        self.tooling.timings.take().inspect(|timings| report(&timings.table()));
-        let finished: Vec<_> = self.tooling.tools.drain(..).map(|mut tool| tool.finish(&self.cx)).collect();
+        session.tooling.tools = self.tools(flags)?;
+        let outcome = work(session);
+        let finished: Vec<_> = session.tooling.tools.drain(..).map(|mut tool| tool.finish(&session.cx)).collect();
         outcome.and_then(|value| finished.into_iter().collect::<Result>().map(|()| value))
     }
 }

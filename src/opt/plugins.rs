@@ -1,85 +1,21 @@
-//! The plug-ins of this process. Invariant: none is ever removed or unloaded, so what they define is `'static`.
+//! Loads plug-ins from the libraries that a command line names.
 
-use crate::{Error, Result, cli, pipeline};
-use aclspv_common::{Diagnostic, Loc, Options};
-use aclspv_ir::Context;
-use aclspv_ir::manager::{Pipeline, Registry, Step};
-use aclspv_plugin::Plugin;
+use crate::{Error, Result, cli};
+use aclspv_common::Diagnostic;
+use aclspv_driver::plugins::{install, refusal};
 use aclspv_plugin::border::{self, Guest, Host};
 use std::ffi::{CStr, c_char};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
 /// The flag that loads a library, in both commands.
 pub(super) const FLAG: &str = "load-pass-plugin";
 
-struct Installed {
-    plugins: Vec<Plugin>,
-    libraries: Vec<PathBuf>,
-}
-
-static INSTALLED: Mutex<Installed> = Mutex::new(Installed { plugins: Vec::new(), libraries: Vec::new() });
-
-fn lock() -> MutexGuard<'static, Installed> {
-    INSTALLED.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-pub(super) fn installed() -> Vec<Plugin> {
-    lock().plugins.clone()
-}
+static LIBRARIES: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
 /// The files that were loaded.
 pub fn libraries() -> Vec<PathBuf> {
-    lock().libraries.clone()
-}
-
-/// The built-in dialects, and those of `plugins`.
-pub(super) fn context(plugins: &[Plugin]) -> Context {
-    let mut cx = aclspv_dialects::context();
-    plugins.iter().flat_map(|plugin| plugin.dialects).for_each(|&&dialect| cx.register(dialect));
-    cx
-}
-
-pub(super) fn registry(plugins: &[Plugin], options: &Options) -> Registry {
-    let built_in = aclspv_passes::all().chain(aclspv_backend::PASSES);
-    let passes = built_in.chain(plugins.iter().flat_map(|plugin| plugin.passes)).collect();
-    let mut pipelines = pipeline::named(options);
-    for (point, text) in plugins.iter().flat_map(|plugin| plugin.additions).filter(|(_, text)| !text.is_empty()) {
-        for named in pipelines.iter_mut().filter(|named| named.name == point.name()) {
-            named.text = if named.text.is_empty() { (*text).into() } else { format!("{},{text}", named.text).into() };
-        }
-    }
-    Registry { passes, pipelines }
-}
-
-fn refusal(name: &str, why: impl std::fmt::Display) -> Diagnostic {
-    Diagnostic::error("invalid-plugin", Loc::UNKNOWN, format!("cannot use the plug-in '{name}': {why}"))
-}
-
-pub fn install(plugin: Plugin) -> Result {
-    let mut installed = lock();
-    let all = [&installed.plugins[..], &[plugin]].concat();
-    let (mut cx, registry) = (context(&all), registry(&all, &Options::default()));
-    let repeated = first_repeat(all.iter().map(|plugin| plugin.name))
-        .or_else(|| first_repeat(registry.names()))
-        .or_else(|| first_repeat(cx.all_dialects().map(|dialect| dialect.name)));
-    if let Some(name) = repeated {
-        return Err(Error::placeless(refusal(plugin.name, format!("the name '{name}' is taken"))));
-    }
-    for (point, _) in plugin.additions {
-        if let Err(error) = Pipeline::parse(&mut cx, &registry, point.name()) {
-            let mut refused = refusal(plugin.name, error.message);
-            (refused.loc, refused.notes) = (error.loc, error.notes);
-            return Err(Error { diagnostics: vec![cx.sources.report(&refused)] });
-        }
-    }
-    installed.plugins = all;
-    Ok(())
-}
-
-fn first_repeat<'a>(mut names: impl Iterator<Item = &'a str>) -> Option<&'a str> {
-    let mut seen = std::collections::HashSet::new();
-    names.find(|&name| !seen.insert(name))
+    LIBRARIES.lock().unwrap_or_else(PoisonError::into_inner).clone()
 }
 
 pub fn argument() -> clap::Arg {
@@ -101,7 +37,7 @@ pub fn load(path: &Path) -> Result {
         true => give_up(guest.plugin.name, &border::describe(info)),
         false => outer_hook(info),
     }));
-    lock().libraries.push(path.into());
+    LIBRARIES.lock().unwrap_or_else(PoisonError::into_inner).push(path.into());
     install(guest.plugin)
 }
 
@@ -132,14 +68,4 @@ fn connect(path: &Path) -> Result<Guest, Diagnostic> {
 fn give_up(plugin: &str, description: &str) -> ! {
     cli::print(Error::new(border::PANIC, format!("the plug-in '{plugin}' panicked: {description}")).diagnostics());
     std::process::exit(1)
-}
-
-/// A pass does not know which plug-in it is from, so the message of its panic is completed here.
-pub(super) fn name_culprit(plugins: &[Plugin], step: &Step, diagnostics: &mut [Diagnostic]) {
-    let pass = step.def.name;
-    for plugin in plugins.iter().filter(|plugin| plugin.passes.iter().any(|own| own.name == pass)) {
-        for panic in diagnostics.iter_mut().filter(|diagnostic| diagnostic.code == border::PANIC) {
-            panic.message = format!("the plug-in '{}' panicked in its pass '{pass}': {}", plugin.name, panic.message);
-        }
-    }
 }

@@ -19,12 +19,12 @@ impl Timings {
         Timings { start: Instant::now(), pass_start: Instant::now(), spent: IndexMap::new() }
     }
 
-    pub fn add(&mut self, name: &'static str, time: Duration) {
+    fn add(&mut self, name: &'static str, time: Duration) {
         let (sum, runs) = self.spent.entry(name).or_default();
         (*sum, *runs) = (*sum + time, *runs + 1);
     }
 
-    pub fn table(&self) -> String {
+    fn table(&self) -> String {
         let total = self.start.elapsed();
         let rest = total.saturating_sub(self.spent.values().map(|spent| spent.0).sum());
         let row = |(name, (time, runs)): (&str, (Duration, u32))| {
@@ -44,6 +44,17 @@ impl Observer for Timings {
 
     fn after(&mut self, step: &Step, _: &mut PassContext, _: &Module) -> Result<()> {
         self.add(step.def.name, self.pass_start.elapsed());
+        Ok(())
+    }
+}
+
+impl Tool for Timings {
+    fn phase(&mut self, name: &'static str, time: Duration) {
+        self.add(name, time);
+    }
+
+    fn finish(&mut self, _: &Context) -> crate::Result {
+        report(&self.table());
         Ok(())
     }
 }

@@ -1,14 +1,14 @@
 //! `aclspv.toml`: the project's settings, and named configurations on top of them.
 //! Invariant: a recipe that loads has valid flags and existing files, and every path in it is relative to its folder.
 
-use super::profile;
-use super::toml_file::TomlFile;
 use crate::error::USAGE;
 use crate::flags::Flags;
 use crate::source::Source;
 use crate::{Error, Result};
 use aclspv_common::profile::Api;
 use aclspv_common::{Diagnostic, Loc, Profile};
+use aclspv_driver::profile::{self, RECIPE_NAME, locate_recipe};
+use aclspv_driver::toml_file::TomlFile;
 use aclspv_frontend::preprocess::{Disk, Files, without_dots};
 use indexmap::{IndexMap, IndexSet};
 use serde::Deserialize;
@@ -16,8 +16,6 @@ use serde::de::{Deserializer, SeqAccess, Visitor};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use toml::Spanned;
-
-pub const RECIPE_NAME: &str = "aclspv.toml";
 
 #[derive(Debug)]
 pub struct Recipe {
@@ -92,23 +90,16 @@ impl<'de> Visitor<'de> for WordsVisitor {
 }
 
 impl Recipe {
-    /// The path of the nearest recipe in `folder` or above it. It is relative if `folder` is.
-    pub fn locate(folder: &Path) -> Option<PathBuf> {
-        let depth = std::path::absolute(folder.join(".")).ok()?.components().count();
-        let above = std::iter::successors(Some(folder.to_owned()), |folder| Some(without_dots(&folder.join(".."))));
-        above.take(depth).map(|folder| folder.join(RECIPE_NAME)).find(|path| path.is_file())
-    }
-
     /// The recipe that governs `folder`, if there is one.
     pub fn above(folder: &Path, files: &dyn Files) -> Result<Option<Recipe>> {
-        Recipe::locate(folder).map(|path| Recipe::read(&path, files)).transpose()
+        locate_recipe(folder).map(|path| Recipe::read(&path, files)).transpose()
     }
 
     /// The recipe at `path`, which may be its folder. By default it is the one that governs the current folder.
     pub fn open(path: Option<&Path>) -> Result<Recipe> {
         let path = path.map(|path| if path.is_dir() { path.join(RECIPE_NAME) } else { path.into() });
         let missing = || Error::new("no-recipe", format!("there is no {RECIPE_NAME} in this folder or above it"));
-        Recipe::read(&path.or_else(|| Recipe::locate("".as_ref())).ok_or_else(missing)?, &Disk)
+        Recipe::read(&path.or_else(|| locate_recipe("".as_ref())).ok_or_else(missing)?, &Disk)
     }
 
     pub fn read(path: &Path, files: &dyn Files) -> Result<Recipe> {

@@ -5,11 +5,12 @@ use std::fs::read_to_string;
 use std::process::Command;
 
 /// Each layer may depend only on those before it.
-const LAYERS: [&[&str]; 5] = [
+const LAYERS: [&[&str]; 6] = [
     &["aclspv-common"],
     &["aclspv-ir"],
     &["aclspv-dialects"],
     &["aclspv-backend", "aclspv-frontend", "aclspv-interp", "aclspv-passes", "aclspv-plugin", "aclspv-runtime"],
+    &["aclspv-driver"],
     &["aclspv"],
 ];
 

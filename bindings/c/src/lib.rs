@@ -3,7 +3,7 @@
 
 #![allow(unsafe_code, reason = "this crate is the boundary with C")]
 
-use aclspv::{Compiler, Module};
+use aclspv_driver::{Compiler, Module};
 use std::ffi::{CStr, CString, c_char};
 use std::ptr::null;
 

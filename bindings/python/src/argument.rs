@@ -3,7 +3,7 @@
 
 #![allow(unsafe_code, reason = "this is the boundary with Python's C buffers")]
 
-use aclspv::run::{ChannelOrder, ChannelType, Image, ImageFormat, Launch, Sampler};
+use aclspv_driver::run::{ChannelOrder, ChannelType, Image, ImageFormat, Launch, Sampler};
 use pyo3::buffer::PyBuffer;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;

@@ -2,7 +2,7 @@
 
 mod argument;
 
-use aclspv::run::{self, Interpreter, Launch, Stage, Vulkan};
+use aclspv_driver::run::{self, Interpreter, Launch, Stage, Vulkan};
 use argument::{Argument, Lender};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -10,12 +10,12 @@ use std::collections::HashMap;
 
 pyo3::import_exception!(aclspv._diagnostics, Error);
 
-fn json(diagnostics: &[aclspv::Diagnostic]) -> String {
-    let describe = |diagnostic: &aclspv::Diagnostic| (serde_json::json!(diagnostic), diagnostic.to_string());
+fn json(diagnostics: &[aclspv_driver::Diagnostic]) -> String {
+    let describe = |diagnostic: &aclspv_driver::Diagnostic| (serde_json::json!(diagnostic), diagnostic.to_string());
     serde_json::json!(diagnostics.iter().map(describe).collect::<Vec<_>>()).to_string()
 }
 
-fn raised(error: aclspv::Error) -> PyErr {
+fn raised(error: aclspv_driver::Error) -> PyErr {
     Error::new_err(json(error.diagnostics()))
 }
 
@@ -54,10 +54,10 @@ impl Backend {
 /// A source with its options, and the module that they give.
 #[pyclass(frozen)]
 struct Module {
-    compiler: aclspv::Compiler,
+    compiler: aclspv_driver::Compiler,
     name: String,
     source: Vec<u8>,
-    module: aclspv::Module,
+    module: aclspv_driver::Module,
 }
 
 #[pymethods]
@@ -70,8 +70,9 @@ impl Module {
         options: Vec<String>,
         headers: HashMap<String, String>,
     ) -> PyResult<Module> {
-        let compiler =
-            headers.into_iter().fold(aclspv::Compiler::new(), |compiler, (name, text)| compiler.header(name, text));
+        let compiler = headers
+            .into_iter()
+            .fold(aclspv_driver::Compiler::new(), |compiler, (name, text)| compiler.header(name, text));
         let compiler = compiler.args(options).map_err(raised)?;
         let module = py.detach(|| compiler.compile(&name, source)).map_err(raised)?;
         Ok(Module { compiler, name, source: source.into(), module })

@@ -2,7 +2,6 @@
 
 pub mod argument;
 pub mod array;
-pub mod element;
 pub mod image;
 mod launch;
 pub mod npy;
@@ -10,14 +9,15 @@ mod picture;
 pub mod place;
 mod results;
 
+pub use aclspv_driver::element;
 pub use launch::LaunchArgs;
 
 use crate::flags::Flags;
-use crate::run::{Program, Stage, Watch};
 use crate::source::{Format, Source};
 use crate::{Error, Result, output};
 use aclspv_common::launch::refusal;
 use aclspv_common::profile::Api;
+use aclspv_driver::run::{Program, Stage, Watch};
 use launch::{Sizes, sizes};
 use place::Place;
 use results::Wanted;

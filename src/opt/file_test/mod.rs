@@ -131,7 +131,7 @@ impl Case<'_> {
 
     /// The module before and after the passes.
     fn transform(&self, session: &mut Session) -> Result<(Module, Module)> {
-        session.with_dumps(Dumps::verifying(self.launch()), &Flags::default(), |session| {
+        Dumps::verifying(self.launch()).watch(session, &Flags::default(), |session| {
             let before = session.load(std::slice::from_ref(&self.source), &Disk)?;
             let mut after = before.clone();
             session.run_passes(&mut after, self.pipeline).map(|()| (before, after))

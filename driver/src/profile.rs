@@ -1,14 +1,17 @@
 //! Profiles that users describe: `[profile.NAME]` tables, in a recipe or in a file of their own.
 
-use super::toml_file::TomlFile;
 use crate::source::Source;
+use crate::toml_file::TomlFile;
 use crate::{Error, Feature, Result};
 use aclspv_common::Profile;
 use aclspv_common::profile::Api;
+use aclspv_frontend::preprocess::without_dots;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use toml::Spanned;
+
+pub const RECIPE_NAME: &str = "aclspv.toml";
 
 pub type Tables = BTreeMap<Spanned<String>, Table>;
 
@@ -45,6 +48,25 @@ pub fn profiles(tables: Tables, file: &TomlFile) -> Result<Vec<Profile>> {
         Ok(profile)
     };
     tables.into_iter().map(resolve).collect()
+}
+
+/// The path of the nearest recipe in `folder` or above it. It is relative if `folder` is.
+pub fn locate_recipe(folder: &Path) -> Option<PathBuf> {
+    let depth = std::path::absolute(folder.join(".")).ok()?.components().count();
+    let above = std::iter::successors(Some(folder.to_owned()), |folder| Some(without_dots(&folder.join(".."))));
+    above.take(depth).map(|folder| folder.join(RECIPE_NAME)).find(|path| path.is_file())
+}
+
+/// The profiles of the recipe that governs `folder`. The rest of that recipe is not read.
+pub fn profiles_of_recipe_above(folder: &Path) -> Result<Vec<Profile>> {
+    #[derive(Deserialize)]
+    struct Recipe {
+        #[serde(default)]
+        profile: Tables,
+    }
+    let Some(path) = locate_recipe(folder) else { return Ok(Vec::new()) };
+    let file = TomlFile::new(&Source::read(&path)?)?;
+    profiles(file.parse::<Recipe>()?.profile, &file)
 }
 
 /// Reads a file that holds one profile.

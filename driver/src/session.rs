@@ -1,9 +1,9 @@
 //! One compile, from an input to whatever stage its caller wants. It owns the IR's context and collects diagnostics.
 //! Invariant: a method that fails returns every diagnostic so far, and one that succeeds leaves only warnings behind.
 
-use crate::opt::Tooling;
 use crate::reflection::Reflection;
 use crate::source::{Format, Source};
+use crate::tooling::Tooling;
 use crate::{Error, Result, Severity};
 use aclspv_backend as backend;
 use aclspv_common::diagnostic::MAX_SHOWN;

@@ -16,16 +16,7 @@
 //! A launch that does not fit its kernel, or the device, is an error before anything runs.
 //! Backends and programs may be shared among threads.
 
-mod backend;
-mod launch;
-mod program;
-
-pub use crate::session::Stage;
-pub use aclspv_common::launch::{AddressMode, ChannelOrder, ChannelType, ImageFormat, Sampler};
-pub use aclspv_interp::support;
-pub use backend::{Backend, Interpreter, Vulkan};
-pub use bytemuck::{Pod, Zeroable};
-pub use launch::{Image, Launch};
-pub use program::{Outcome, Program};
-
-pub(crate) use program::Watch;
+pub use aclspv_driver::run::{
+    AddressMode, Backend, ChannelOrder, ChannelType, Image, ImageFormat, Interpreter, Launch, Outcome, Pod, Program,
+    Sampler, Stage, Vulkan, Zeroable, support,
+};

@@ -20,14 +20,17 @@ pub enum Backend {
 /// The interpreter's settings.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Interpreter {
-    pub(crate) stage: Option<Stage>,
-    pub(crate) check: bool,
-    pub(crate) max_steps: Option<u64>,
+    #[doc(hidden)]
+    pub stage: Option<Stage>,
+    #[doc(hidden)]
+    pub check: bool,
+    #[doc(hidden)]
+    pub max_steps: Option<u64>,
 }
 
 /// An open Vulkan device. Its clones share it.
 #[derive(Clone)]
-pub struct Vulkan(pub(crate) Arc<Device>);
+pub struct Vulkan(pub(super) Arc<Device>);
 
 impl Backend {
     /// The best Vulkan device, or the one that the environment variable `ACLSPV_DEVICE` names.
@@ -93,7 +96,8 @@ impl Vulkan {
         Vulkan::choose(Some(name))
     }
 
-    pub(crate) fn choose(name: Option<&str>) -> Result<Vulkan> {
+    #[doc(hidden)]
+    pub fn choose(name: Option<&str>) -> Result<Vulkan> {
         Device::open(name).map(|device| Vulkan(Arc::new(device))).map_err(Error::placeless)
     }
 

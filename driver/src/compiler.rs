@@ -11,8 +11,10 @@ use std::path::{Path, PathBuf};
 /// Compile options, and headers held in memory. One compiler may serve many threads.
 #[derive(Clone, Debug)]
 pub struct Compiler {
-    pub(crate) flags: Flags,
-    pub(crate) files: Memory,
+    #[doc(hidden)]
+    pub flags: Flags,
+    #[doc(hidden)]
+    pub files: Memory,
 }
 
 /// A SPIR-V module, with the record that a host needs to launch its kernels.
@@ -78,7 +80,8 @@ impl Compiler {
         Module::build(session, &[source], &self.files)
     }
 
-    pub(crate) fn options(&self) -> Result<aclspv_common::Options> {
+    #[doc(hidden)]
+    pub fn options(&self) -> Result<aclspv_common::Options> {
         let mut options = self.flags.options()?;
         // The current folder comes last, so that `#include <name>` finds a header that was given by that name.
         options.include_dirs.extend((!self.files.is_empty()).then(PathBuf::new));
@@ -87,7 +90,8 @@ impl Compiler {
 }
 
 impl Module {
-    pub(crate) fn build(mut session: Session, sources: &[Source], files: &dyn Files) -> Result<Module> {
+    #[doc(hidden)]
+    pub fn build(mut session: Session, sources: &[Source], files: &dyn Files) -> Result<Module> {
         let words = session.link(sources, files)?;
         let reflection = session.reflection(&words)?;
         Ok(Module { words, reflection, warnings: session.take_warnings(), dependencies: session.dependencies })

@@ -32,23 +32,27 @@ enum Code {
 pub struct Outcome {
     printed: Vec<u8>,
     times: Vec<Duration>,
-    pub(crate) diagnostics: Vec<Diagnostic>,
+    #[doc(hidden)]
+    pub diagnostics: Vec<Diagnostic>,
     /// The trace and the profile, as text.
-    pub(crate) observations: String,
+    #[doc(hidden)]
+    pub observations: String,
     /// The bits of each lane of what a host function returned.
-    pub(crate) results: Vec<u64>,
+    #[doc(hidden)]
+    pub results: Vec<u64>,
 }
 
 /// The ways to look inside a run of the interpreter.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Watch<'a> {
+pub struct Watch<'a> {
     pub trace: Option<[u32; 3]>,
     pub profile: bool,
     pub progress: Option<Progress<'a>>,
 }
 
 impl Program {
-    pub(crate) fn new(backend: &Backend, mut options: Options, source: &Source, files: &dyn Files) -> Result<Program> {
+    #[doc(hidden)]
+    pub fn new(backend: &Backend, mut options: Options, source: &Source, files: &dyn Files) -> Result<Program> {
         let lower_stage = match *backend {
             Backend::Interpreter(interpreter) => {
                 let is_readable = source.format() != Format::Spirv;
@@ -72,7 +76,8 @@ impl Program {
         })
     }
 
-    pub(crate) fn from_words(backend: &Backend, mut session: Session, words: Vec<u32>) -> Result<Program> {
+    #[doc(hidden)]
+    pub fn from_words(backend: &Backend, mut session: Session, words: Vec<u32>) -> Result<Program> {
         let reflection = session.reflection(&words)?;
         let code = match backend {
             Backend::Vulkan(device) => Code::Native(words, device.clone()),
@@ -113,7 +118,8 @@ impl Program {
     }
 
     /// Fails only if the launch is refused. The faults of a run are among the diagnostics of its outcome.
-    pub(crate) fn watch(&self, launch: Launch, watch: Watch) -> Result<Outcome> {
+    #[doc(hidden)]
+    pub fn watch(&self, launch: Launch, watch: Watch) -> Result<Outcome> {
         let fixed = self.reflection.kernel(launch.kernel).and_then(|kernel| kernel.workgroup_size);
         let repeats = launch.repeats;
         let mut launch = self.reported(launch.resolve(fixed))?;

@@ -1,7 +1,7 @@
 //! The helper for `build.rs`: writes a module's record as Rust, so that a wrong argument is a compile error.
 //! Invariant: a generated struct names all of its bytes, padding too. That is what makes it `Pod`.
 
-use crate::cli::run::element::{Class, Element};
+use crate::element::{Class, Element};
 use crate::reflection::{Argument, Kernel, Member, Reflection, Stage, Struct};
 use crate::{Compiler, Error, Result, output};
 use aclspv_common::launch::Sort;

@@ -4,11 +4,10 @@
 mod table;
 
 use crate::error::USAGE;
-use crate::project::{Recipe, read_profile};
+use crate::profile::{profiles_of_recipe_above, read_profile};
 use crate::{Error, Result};
 use aclspv_common::options::HEADERS_VARIABLE;
 use aclspv_common::{Diagnostic, Loc, Options, Profile};
-use aclspv_frontend::preprocess::Disk;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use table::{FLAGS, Flag, Scope, TARGET, Takes};
@@ -162,7 +161,7 @@ impl Flags {
         // A command that takes no flags from the recipe can still name its profiles.
         let own = match &self.profiles {
             Some(profiles) => profiles.clone(),
-            None => Recipe::above(folder, &Disk)?.map(|recipe| recipe.profiles).unwrap_or_default(),
+            None => profiles_of_recipe_above(folder)?,
         };
         own.iter().find(|profile| profile.name == name).cloned().ok_or_else(|| {
             let known: Vec<_> = Profile::NAMES.into_iter().chain(own.iter().map(|profile| &*profile.name)).collect();
@@ -176,19 +175,16 @@ impl Flags {
         format!("Compile options, as in clang (later ones win):\n{}", FLAGS.iter().map(line).collect::<String>())
     }
 
-    /// The long options, for shell completions.
-    pub fn long_arguments() -> impl Iterator<Item = clap::Arg> {
+    /// Each long option without its dashes, its help, and the choices of its value if it takes one.
+    pub fn long_options() -> impl Iterator<Item = (&'static str, &'static str, Option<Vec<&'static str>>)> {
         FLAGS.iter().filter_map(|flag| {
-            let name = flag.name.strip_prefix("--")?;
-            let argument = clap::Arg::new(name).long(name).help(flag.help);
-            Some(match flag.takes {
-                Takes::Nothing => argument.action(clap::ArgAction::SetTrue),
-                Takes::Value(choices) if choices.contains('|') => {
-                    argument.value_parser(Vec::from_iter(choices.split('|')))
-                }
-                _ if flag.name == TARGET.name => argument.value_parser(Profile::NAMES),
-                _ => argument,
-            })
+            let choices = match flag.takes {
+                Takes::Nothing => None,
+                Takes::Value(choices) if choices.contains('|') => Some(choices.split('|').collect()),
+                _ if flag.name == TARGET.name => Some(Profile::NAMES.into()),
+                _ => Some(Vec::new()),
+            };
+            Some((flag.name.strip_prefix("--")?, flag.help, choices))
         })
     }
 }

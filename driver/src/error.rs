@@ -10,11 +10,12 @@ pub type Result<T = (), E = Error> = std::result::Result<T, E>;
 /// Why something was refused. It prints as the `aclspv` command would print it.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Error {
-    pub(crate) diagnostics: Vec<Diagnostic>,
+    #[doc(hidden)]
+    pub diagnostics: Vec<Diagnostic>,
 }
 
 /// The code of faults in the options, which the commands answer with exit status 2.
-pub(crate) const USAGE: &str = "usage";
+pub const USAGE: &str = "usage";
 
 impl Error {
     /// The errors and the warnings that came with them.
@@ -22,30 +23,36 @@ impl Error {
         &self.diagnostics
     }
 
-    pub(crate) fn new(code: &'static str, message: impl Into<String>) -> Error {
+    #[doc(hidden)]
+    pub fn new(code: &'static str, message: impl Into<String>) -> Error {
         Error::placeless(aclspv_common::Diagnostic::error(code, Loc::UNKNOWN, message))
     }
 
-    pub(crate) fn usage(message: impl Into<String>) -> Error {
+    #[doc(hidden)]
+    pub fn usage(message: impl Into<String>) -> Error {
         Error::new(USAGE, message)
     }
 
-    pub(crate) fn is_usage(&self) -> bool {
+    #[doc(hidden)]
+    pub fn is_usage(&self) -> bool {
         self.diagnostics.iter().any(|diagnostic| diagnostic.code == USAGE)
     }
 
     /// A failure that has been shown to the user already.
-    pub(crate) fn silent() -> Error {
+    #[doc(hidden)]
+    pub fn silent() -> Error {
         Error { diagnostics: Vec::new() }
     }
 
     /// For a diagnostic that points into no source.
-    pub(crate) fn placeless(diagnostic: aclspv_common::Diagnostic) -> Error {
+    #[doc(hidden)]
+    pub fn placeless(diagnostic: aclspv_common::Diagnostic) -> Error {
         Error { diagnostics: vec![Sources::default().report(&diagnostic)] }
     }
 
     /// Fails if any of `diagnostics` is an error.
-    pub(crate) fn if_any(diagnostics: Vec<Diagnostic>) -> Result<Vec<Diagnostic>> {
+    #[doc(hidden)]
+    pub fn if_any(diagnostics: Vec<Diagnostic>) -> Result<Vec<Diagnostic>> {
         let has_error = diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error);
         if has_error { Err(Error { diagnostics }) } else { Ok(diagnostics) }
     }

@@ -14,18 +14,21 @@ const TILE_WIDTH: u32 = 16;
 #[derive(Debug)]
 #[must_use = "a launch does nothing until a program runs it"]
 pub struct Launch<'a> {
-    pub(crate) kernel: &'a str,
+    #[doc(hidden)]
+    pub kernel: &'a str,
     global: Vec<u32>,
-    pub(crate) local: Option<Vec<u32>>,
+    #[doc(hidden)]
+    pub local: Option<Vec<u32>>,
     offset: Vec<u32>,
     args: Vec<Arg<'a>>,
     specs: Vec<(u32, u64)>,
-    pub(crate) repeats: u32,
+    #[doc(hidden)]
+    pub repeats: u32,
 }
 
 /// An image argument. Its texels are packed tightly, with x varying fastest.
 #[derive(Debug)]
-pub struct Image<'a>(pub(crate) launch::Image<'a>);
+pub struct Image<'a>(pub(super) launch::Image<'a>);
 
 impl<'a> Launch<'a> {
     /// A launch of `kernel` over a global size of one, two or three dimensions.
@@ -95,13 +98,15 @@ impl<'a> Launch<'a> {
         self.arg(Arg::Sampler(sampler))
     }
 
-    pub(crate) fn arg(mut self, arg: Arg<'a>) -> Self {
+    #[doc(hidden)]
+    pub fn arg(mut self, arg: Arg<'a>) -> Self {
         self.args.push(arg);
         self
     }
 
     /// The sizes in all three dimensions, for a kernel whose work-group size may be `fixed`.
-    pub(crate) fn grid(&self, fixed: Option<[u32; 3]>) -> Result<Grid> {
+    #[doc(hidden)]
+    pub fn grid(&self, fixed: Option<[u32; 3]>) -> Result<Grid> {
         let dimensions = self.global.len();
         if !(1..=3).contains(&dimensions) {
             return Err(refusal(format!("a global size has 1 to 3 dimensions, not {dimensions}")));
@@ -119,7 +124,8 @@ impl<'a> Launch<'a> {
         Ok(Grid { dimensions: dimensions as u32, global, local, offset: padded(&self.offset, 0, "offset")? })
     }
 
-    pub(crate) fn resolve(self, fixed: Option<[u32; 3]>) -> Result<launch::Launch<'a>> {
+    #[doc(hidden)]
+    pub fn resolve(self, fixed: Option<[u32; 3]>) -> Result<launch::Launch<'a>> {
         let grid = self.grid(fixed)?;
         Ok(launch::Launch { specs: self.specs, ..launch::Launch::new(self.kernel, grid, self.args) })
     }

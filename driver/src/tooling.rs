@@ -1,0 +1,116 @@
+//! Runs pipelines for a session, with whatever tools were asked to watch them.
+//! Invariant: a tool that was not asked for costs nothing.
+
+use crate::session::Session;
+use crate::source::Source;
+use crate::{Error, Result, plugins};
+use aclspv_common::Loc;
+use aclspv_common::options::RuleFile;
+use aclspv_ir::manager::{Observer, Pipeline, Registry, Step};
+use aclspv_ir::{Context, Module, PassContext};
+use aclspv_passes::peephole;
+use aclspv_plugin::Plugin;
+use std::time::{Duration, Instant};
+
+/// What a session runs its passes with.
+pub struct Tooling {
+    plugins: Vec<Plugin>,
+    /// The outermost comes first.
+    pub tools: Vec<Box<dyn Tool>>,
+}
+
+impl Tooling {
+    /// With the plug-ins that are installed by now, and no tools.
+    pub(crate) fn new() -> Tooling {
+        Tooling { plugins: plugins::installed(), tools: Vec::new() }
+    }
+
+    pub fn context(&self) -> Context {
+        plugins::context(&self.plugins)
+    }
+}
+
+/// An observer that lives for a whole command.
+pub trait Tool: Observer + Send {
+    /// Called before the first pass.
+    fn start(&mut self, _pipeline: &Pipeline, _pass: &mut PassContext, _module: &Module) -> Result<(), Fault> {
+        Ok(())
+    }
+
+    /// Called with the module as a step that failed left it.
+    fn failed(&mut self, _step: &Step, _pass: &mut PassContext, _module: &Module) {}
+
+    /// Called after a phase that is no pass, with the time that it took.
+    fn phase(&mut self, _name: &'static str, _time: Duration) {}
+
+    /// Called when the command has done its work, or failed.
+    fn finish(&mut self, _cx: &Context) -> Result {
+        Ok(())
+    }
+}
+
+/// A diagnostic that is not yet looked up in the sources.
+pub type Fault = aclspv_common::Diagnostic;
+
+impl Session {
+    /// Every pass and named pipeline that can be named.
+    pub fn registry(&self) -> Registry {
+        plugins::registry(&self.tooling.plugins, &self.options)
+    }
+
+    /// Parses pipeline text.
+    pub fn pipeline(&mut self, text: &str) -> Result<Pipeline> {
+        let registry = self.registry();
+        let parsed = Pipeline::parse(&mut self.cx, &registry, text);
+        self.check(parsed)
+    }
+
+    /// Runs the pipeline `text`.
+    pub fn run_passes(&mut self, module: &mut Module, text: &str) -> Result {
+        let pipeline = self.pipeline(text)?;
+        self.run_pipeline(module, &pipeline)
+    }
+
+    pub fn run_pipeline(&mut self, module: &mut Module, pipeline: &Pipeline) -> Result {
+        let rules = self.options.rules.iter().try_for_each(|file| peephole::check_rules(&mut self.cx, file));
+        self.check(rules)?;
+        let mut pass = PassContext::new(&mut self.cx, &self.options);
+        let Tooling { plugins, tools } = &mut self.tooling;
+        if let Err(fault) = tools.iter_mut().try_for_each(|tool| tool.start(pipeline, &mut pass, module)) {
+            return self.check(Err(fault));
+        }
+        let mut observers: Vec<_> = tools.iter_mut().map(|tool| &mut **tool as &mut dyn Observer).collect();
+        if let Err(index) = pipeline.run(&mut pass, module, &mut observers) {
+            plugins::name_culprit(plugins, &pipeline.steps[index], &mut pass.diagnostics);
+            tools.iter_mut().for_each(|tool| tool.failed(&pipeline.steps[index], &mut pass, module));
+        }
+        let diagnostics = pass.diagnostics;
+        self.add(diagnostics)
+    }
+
+    /// Runs a phase that is no pass, under its own name in logs and in `--timing`.
+    pub fn timed<T>(&mut self, phase: &'static str, work: impl FnOnce(&mut Session) -> T) -> T {
+        let _span = tracing::info_span!("phase", name = phase).entered();
+        let start = (!self.tooling.tools.is_empty()).then(Instant::now);
+        let outcome = work(self);
+        if let Some(time) = start.map(|start| start.elapsed()) {
+            self.tooling.tools.iter_mut().for_each(|tool| tool.phase(phase, time));
+        }
+        outcome
+    }
+}
+
+pub fn read_rules(path: &str) -> Result<RuleFile, Fault> {
+    let source = Source::read_from(&aclspv_frontend::preprocess::Disk, path.as_ref()).map_err(as_fault)?;
+    Ok(RuleFile { text: source.text().map_err(as_fault)?.to_string(), name: source.name })
+}
+
+/// The reverse of reporting, for an error that has no place.
+pub fn as_fault(error: Error) -> Fault {
+    let Some(last) = error.diagnostics().last() else {
+        return Fault::error("tool-failed", Loc::UNKNOWN, "a tool failed");
+    };
+    let kept = [crate::error::USAGE, "unreadable-file", "limit-exceeded", "write-failed"];
+    let code = kept.into_iter().find(|&code| code == last.code).unwrap_or("tool-failed");
+    last.notes.iter().fold(Fault::error(code, Loc::UNKNOWN, &last.message), |fault, note| fault.help(&note.message))
+}
