@@ -1,8 +1,7 @@
-//! Analyses, optimisations and lowerings.
+//! Optimisations and lowerings.
 
 #![forbid(unsafe_code)]
 
-pub mod analysis;
 mod cl;
 mod interface;
 mod lower;

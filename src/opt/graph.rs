@@ -1,9 +1,9 @@
 //! Control flow and calls, in Graphviz's language.
 
+use aclspv_analysis::call_graph::CallGraph;
 use aclspv_dialects::scf;
 use aclspv_ir::text::{self, Style};
 use aclspv_ir::{Body, Context, Id, Module, Op, Traits};
-use aclspv_passes::analysis::call_graph::CallGraph;
 use std::collections::HashMap;
 
 const STYLE: &str = "  node [shape=box fontname=monospace];\n";

@@ -5,10 +5,11 @@ use std::fs::read_to_string;
 use std::process::Command;
 
 /// Each layer may depend only on those before it.
-const LAYERS: [&[&str]; 6] = [
+const LAYERS: [&[&str]; 7] = [
     &["aclspv-common"],
     &["aclspv-ir"],
     &["aclspv-dialects"],
+    &["aclspv-analysis"],
     &["aclspv-backend", "aclspv-frontend", "aclspv-interp", "aclspv-passes", "aclspv-plugin", "aclspv-runtime"],
     &["aclspv-driver"],
     &["aclspv"],

@@ -1,7 +1,7 @@
 //! What plain C allows and a device does not: mutable globals, strings, function pointers, variable-length arrays and
 //! calls into the host. What has no form in the IR, such as C++ and `asm`, the front end has refused already.
 
-use crate::analysis::call_graph::CallGraph;
+use aclspv_analysis::call_graph::CallGraph;
 use aclspv_common::Diagnostic;
 use aclspv_common::diagnostic::Result;
 use aclspv_common::profile::Api;

@@ -2,7 +2,7 @@
 
 use super::parameter::{Parameter, Usage, class};
 use super::reach::{self, Reach};
-use crate::analysis::bits::MAX_LOCAL_SIZE;
+use aclspv_analysis::bits::MAX_LOCAL_SIZE;
 use aclspv_common::diagnostic::Result;
 use aclspv_common::launch::ImageShape;
 use aclspv_common::options::{Addressing, ConstantArgs};

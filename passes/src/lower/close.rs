@@ -3,7 +3,7 @@
 //! Mesa 22's CPU drivers keep computing such a value for the invocations that have left, and so overwrite it, unless it
 //! goes through a phi. The new exit is taken when an even number is odd. NVIDIA's compiler sees that, and Mesa does not.
 
-use crate::analysis::effects::Memories;
+use aclspv_analysis::effects::Memories;
 use aclspv_dialects::{arith, scf};
 use aclspv_ir::{Body, Builder, Context, Op, PassDef, Run, Type, Values};
 

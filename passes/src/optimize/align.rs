@@ -5,7 +5,7 @@
 //! A walk that is shorter than a vector takes the loop as it was.
 
 use super::{canonicalize, round};
-use crate::analysis::counter::{Counter, Induction};
+use aclspv_analysis::loops::{Counter, Induction};
 use aclspv_dialects::{arith, mem, scf};
 use aclspv_ir::{Block, Body, Builder, Op, PassDef, PassOption, Run, Traits, Type, Value, Values};
 use std::ops::Range;

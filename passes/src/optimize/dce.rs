@@ -1,6 +1,6 @@
 //! Erases what nothing observes. All is dead until an effect is shown to need it, so dead cycles through loops go too.
 
-use crate::analysis::effects;
+use aclspv_analysis::effects;
 use aclspv_dialects::{func, scf};
 use aclspv_ir::{Body, Module, Op, PassDef, Run, SideTable, Value, ValueDef, Values};
 

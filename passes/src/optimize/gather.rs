@@ -3,8 +3,8 @@
 //! Such a kernel can read nothing that its launch wrote, short of a data race, even if one buffer is passed twice.
 //! Nor can a driver move a read past the write. So the buffers that it only reads may go through a read-only cache.
 
-use crate::analysis::call_graph::CallGraph;
-use crate::analysis::effects::Memories;
+use aclspv_analysis::call_graph::CallGraph;
+use aclspv_analysis::effects::Memories;
 use aclspv_common::diagnostic::Result;
 use aclspv_dialects::{func, gpu, scf};
 use aclspv_ir::{Body, Module, Op, PassContext, PassDef, Run, SideTable, Traits};

@@ -2,7 +2,7 @@
 //! A load is one more expression, with the age of its memory as a hidden operand.
 
 use super::canonicalize;
-use crate::analysis::effects::Memories;
+use aclspv_analysis::effects::Memories;
 use aclspv_dialects::{mem, scf};
 use aclspv_ir::{Attrs, Block, Body, Op, OpKind, PassDef, Run, SideTable, Traits, Type, Value, Values};
 use indexmap::IndexMap;

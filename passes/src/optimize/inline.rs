@@ -2,7 +2,7 @@
 //! Each function may grow the module by a fixed amount, so the whole stays proportional to the source.
 
 use super::{dce, simplify};
-use crate::analysis::call_graph::CallGraph;
+use aclspv_analysis::call_graph::CallGraph;
 use aclspv_common::Loc;
 use aclspv_common::diagnostic::Result;
 use aclspv_common::source::Origin;

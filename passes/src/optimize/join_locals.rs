@@ -1,7 +1,7 @@
 //! Lays `__local` arrays end to end where one pointer may go to either, as in ping-pong buffers.
 //! The pointer is then one index, where it would have been a tag that each access must switch on.
 
-use crate::analysis::address;
+use aclspv_analysis::address;
 use aclspv_common::diagnostic::Result;
 use aclspv_dialects::{arith, mem, scf};
 use aclspv_ir::{Body, Builder, Module, Name, Op, PassContext, PassDef, Run, Space, Type};

@@ -1,8 +1,8 @@
 //! Merges neighbouring loads or stores of global memory into one of a vector.
 //! That is safe at any alignment: `lower-pointers` cuts each access into the widest pieces that it can prove aligned.
 
-use crate::analysis::address;
-use crate::analysis::effects::Memories;
+use aclspv_analysis::address;
+use aclspv_analysis::effects::Memories;
 use aclspv_dialects::{arith, mem, vector};
 use aclspv_ir::{Block, Body, Builder, Context, Op, PassDef, Run, Space, Traits, Type, Value, Values};
 use indexmap::IndexMap;

@@ -1,6 +1,6 @@
 //! Refuses recursion, for which a device has no stack.
 
-use crate::analysis::call_graph::CallGraph;
+use aclspv_analysis::call_graph::CallGraph;
 use aclspv_common::Diagnostic;
 use aclspv_common::diagnostic::Result;
 use aclspv_common::profile::Api;

@@ -2,8 +2,8 @@
 //! The prize is a private array whose indices all become constants, since it can then live in registers.
 
 use super::{round, simplify};
-use crate::analysis::address;
-use crate::analysis::counter::Counter;
+use aclspv_analysis::address;
+use aclspv_analysis::loops::Counter;
 use aclspv_common::diagnostic::Result;
 use aclspv_dialects::{mem, scf};
 use aclspv_ir::{Body, Builder, Op, PassContext, PassDef, PassOption, Run, Surroundings, Value, Values, eval};

@@ -1,6 +1,6 @@
 //! What is known of a number's low bits. It proves alignment, and tells which lane of a vector an offset names.
 
-use crate::analysis::counter::Induction;
+use aclspv_analysis::loops::Induction;
 use aclspv_dialects::{arith, scf};
 use aclspv_ir::{Block, Body, Value, ValueDef};
 

@@ -1,6 +1,6 @@
 //! Reads constant data at compile time.
 
-use crate::analysis::address;
+use aclspv_analysis::address;
 use aclspv_dialects::{mem, vector};
 use aclspv_ir::{Attr, Body, Builder, Item, Module, Op, Space, Type, Value, Values};
 

@@ -1,7 +1,7 @@
 //! Simplifications of one construct. Each does nothing where it does not apply.
 
-use crate::analysis::cost;
 use crate::optimize::dce;
+use aclspv_analysis::cost;
 use aclspv_dialects::{arith, scf};
 use aclspv_ir::{Attrs, Body, Builder, Op, Place, Traits, Value, Values};
 

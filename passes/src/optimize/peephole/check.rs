@@ -1,7 +1,7 @@
 //! Tries a rule on sample values of every type that it can have, with the meanings that the interpreter runs.
 
 use super::rule::{Bindings, Rule, Term};
-use crate::analysis::bits::Facts;
+use aclspv_analysis::bits::Facts;
 use aclspv_common::Diagnostic;
 use aclspv_common::diagnostic::Result;
 use aclspv_common::options::FloatMode;

@@ -1,7 +1,7 @@
 //! The IR as an `egg` language, and rules as its rewrites.
 
 use super::rule::{Bindings, Literal, Rule, Scope, Term};
-use crate::analysis::bits::Facts;
+use aclspv_analysis::bits::Facts;
 use aclspv_common::options::FloatMode;
 use aclspv_ir::{OpDef, OpKind, Traits, Type, Value};
 use egg::{DidMerge, ENodeOrVar, Id, Pattern, PatternAst, Rewrite, Subst, Symbol, Var};

@@ -9,7 +9,7 @@ mod parse;
 mod rule;
 
 use super::dce;
-use crate::analysis::bits::KnownBits;
+use aclspv_analysis::bits::KnownBits;
 use aclspv_common::diagnostic::Result;
 use aclspv_common::options::RuleFile;
 use aclspv_common::{Loc, Options};

@@ -1,6 +1,6 @@
 //! A rewrite rule, and how its terms get their types. Rules name no types, so one rule serves every width.
 
-use crate::analysis::bits::Facts;
+use aclspv_analysis::bits::Facts;
 use aclspv_common::Loc;
 use aclspv_common::options::FloatMode;
 use aclspv_dialects::arith;

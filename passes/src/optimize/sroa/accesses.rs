@@ -1,6 +1,6 @@
 //! Finds every access to one private object, or that its address gets away.
 
-use crate::analysis::address;
+use aclspv_analysis::address;
 use aclspv_dialects::mem;
 use aclspv_ir::{Body, Module, Op};
 use std::ops::Range;

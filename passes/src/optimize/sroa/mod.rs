@@ -5,8 +5,8 @@ mod accesses;
 mod cells;
 
 use super::mem2reg;
-use crate::analysis::address::{self, align_after};
 use accesses::{Access, Accesses, Role};
+use aclspv_analysis::address::{self, align_after};
 use aclspv_dialects::{arith, mem, vector};
 use aclspv_ir::{Body, Builder, Context, Module, Op, PassDef, Run, Type, Value, Values};
 use cells::{Cell, Cells};

@@ -1,6 +1,6 @@
 //! What is sure about an integer: its greatest unsigned value, and which of its bits can be set.
 
-use super::counter::Counter;
+use super::loops::Counter;
 use aclspv_dialects::arith::*;
 use aclspv_dialects::{gpu, scf, vector};
 use aclspv_ir::{Body, Op, OpDef, SideTable, Traits, Type, Value, ValueDef, eval};

@@ -1,0 +1,10 @@
+//! What the passes, the back end and the interpreter may ask about the IR without changing it.
+
+#![forbid(unsafe_code)]
+
+pub mod address;
+pub mod bits;
+pub mod call_graph;
+pub mod cost;
+pub mod effects;
+pub mod loops;
