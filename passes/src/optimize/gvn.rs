@@ -106,8 +106,8 @@ impl Numbering {
             }
             (kind, &[result]) if body.is(op, Traits::PURE) => {
                 let mut operands = Values::from(body.operands(op));
-                if body.is(op, Traits::COMMUTATIVE) {
-                    operands.sort_unstable();
+                if let Some(pair) = operands.get_mut(..2).filter(|_| body.is(op, Traits::COMMUTATIVE)) {
+                    pair.sort_unstable();
                 }
                 (
                     Expression { kind, ty: body.ty(result), operands, attrs: body.attrs(op).clone(), memory_age: 0 },

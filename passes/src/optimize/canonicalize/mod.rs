@@ -41,7 +41,7 @@ pub fn fold(body: &mut Body, op: Op) -> bool {
         return false;
     }
     let mut operands = Values::from(body.operands(op));
-    if def.is(Traits::COMMUTATIVE) && body.as_constant(operands[0]).is_some() {
+    if def.is(Traits::COMMUTATIVE) && operands.len() >= 2 && body.as_constant(operands[0]).is_some() {
         operands.swap(0, 1);
         body.set_operands(op, &operands);
     }

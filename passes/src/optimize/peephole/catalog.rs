@@ -31,7 +31,8 @@ fn skim(text: &str) -> Vec<Entry<'_>> {
     }
     let entry = |line| {
         let (pattern, replacement) = str::split_once(line, '=')?;
-        let brings = replacement.starts_with("> (").then(|| operations(replacement).next()).flatten();
+        let is_operation = replacement.strip_prefix('>')?.trim_start().starts_with('(');
+        let brings = is_operation.then(|| operations(replacement).next()).flatten();
         Some(Entry { line, needs: operations(pattern).collect(), brings, rewrites: OnceLock::new() })
     };
     text.lines().filter_map(entry).collect()

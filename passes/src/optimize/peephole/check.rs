@@ -1,15 +1,19 @@
 //! Tries a rule on sample values of every type that it can have, with the meanings that the interpreter runs.
 
-use super::rule::{Bindings, Rule, Term};
+use super::rule::{Bindings, Literal, Rule, Term};
 use aclspv_analysis::bits::Facts;
 use aclspv_common::Diagnostic;
 use aclspv_common::diagnostic::Result;
 use aclspv_common::options::FloatMode;
 use aclspv_ir::{Type, eval};
+use rustc_hash::FxBuildHasher;
+use std::hash::BuildHasher;
 
-const TYPES: [Type; 7] = [Type::I32, Type::F32, Type::BOOL, Type::I8, Type::I64, Type::F64, Type::F16];
+const TYPES: [Type; 8] = [Type::I32, Type::F32, Type::BOOL, Type::I8, Type::I16, Type::I64, Type::F64, Type::F16];
 /// For each choice of types. With more variables than two, it tries a spread of the combinations.
 const MAX_TRIALS: usize = 600;
+/// How many more it tries, with integers of every size that follow no pattern.
+const SCATTERED_TRIALS: u64 = 200;
 
 const INTEGERS: [i64; 18] = [0, 1, 2, 3, 4, 5, 7, 8, 16, 31, 32, 100, 255, 0x1234_5678_9abc_def1, -1, -2, -7, -64];
 const FLOATS: [f64; 14] = [1.0, 2.0, 3.0, 0.5, 0.1, -1.0, -2.5, 100.0, 0.0, -0.0, 1e30, 1e-40, f64::INFINITY, f64::NAN];
@@ -18,19 +22,8 @@ const MODERATE: usize = 10;
 const FINITE: usize = 12;
 
 pub fn check(rule: &Rule) -> Result<()> {
-    let needs = |flag: &str| rule.conditions.iter().any(|(condition, _)| condition.name == flag);
-    let (no_signed_zeros, finite_only, unsafe_math) =
-        (needs("no_signed_zeros"), needs("finite_math"), needs("unsafe_math"));
-    let mode = FloatMode { no_signed_zeros, finite_only, unsafe_math, ..FloatMode::default() };
-
-    let mut was_tried = false;
-    for types in combinations(&vec![TYPES.to_vec(); rule.variables.len()], usize::MAX) {
-        for typing in typings(rule, &types) {
-            for values in combinations(&types.iter().map(|&ty| samples(ty, mode)).collect::<Vec<_>>(), MAX_TRIALS) {
-                was_tried |= try_on(rule, &values, typing, mode)?;
-            }
-        }
-    }
+    let (mode, mut was_tried) = (mode_for(rule), false);
+    for_each_trial(rule, |values, typing| try_on(rule, values, typing, mode).map(|applies| was_tried |= applies))?;
     if was_tried {
         Ok(())
     } else {
@@ -38,8 +31,40 @@ pub fn check(rule: &Rule) -> Result<()> {
     }
 }
 
+/// The flags that the rule's conditions ask for.
+pub fn mode_for(rule: &Rule) -> FloatMode {
+    let needs = |flag: &str| rule.conditions.iter().any(|(condition, _)| condition.name == flag);
+    let (no_signed_zeros, finite_only, unsafe_math) =
+        (needs("no_signed_zeros"), needs("finite_math"), needs("unsafe_math"));
+    FloatMode { no_signed_zeros, finite_only, unsafe_math, ..FloatMode::default() }
+}
+
+/// Calls `visit` with sample values for the rule's variables, at every type that it can have, until that fails.
+pub fn for_each_trial<E>(rule: &Rule, mut visit: impl FnMut(&[Facts], Typing) -> Result<(), E>) -> Result<(), E> {
+    let (mode, mut literals) = (mode_for(rule), Vec::new());
+    let conditions = rule.conditions.iter().flat_map(|(_, terms)| terms);
+    [&rule.pattern, &rule.replacement].into_iter().chain(conditions).for_each(|term| integers_in(term, &mut literals));
+    for types in combinations(&vec![TYPES.to_vec(); rule.variables.len()], usize::MAX) {
+        for typing in typings(rule, &types) {
+            let samples: Vec<_> = types.iter().map(|&ty| samples(ty, mode, &literals)).collect();
+            let trials =
+                combinations(&samples, MAX_TRIALS).chain((0..SCATTERED_TRIALS).map(|seed| scattered(&samples, seed)));
+            trials.into_iter().try_for_each(|values| visit(&values, typing))?;
+        }
+    }
+    Ok(())
+}
+
+fn integers_in(term: &Term, found: &mut Vec<i64>) {
+    match term {
+        Term::Literal(Literal::Int(value)) => found.push(*value),
+        Term::Apply(_, operands) => operands.iter().for_each(|operand| integers_in(operand, found)),
+        _ => {}
+    }
+}
+
 /// The type of the pattern, and that of the parts that its variables leave open.
-type Typing = (Type, Option<Type>);
+pub type Typing = (Type, Option<Type>);
 
 /// The ways in which both sides are well typed, given the types of the variables.
 fn typings(rule: &Rule, variables: &[Type]) -> Vec<Typing> {
@@ -82,7 +107,8 @@ fn refusal(rule: &Rule, cause: String) -> Diagnostic {
     Diagnostic::error("false-rule", rule.loc, format!("the rule '{}' {cause}", rule.name))
 }
 
-fn samples(ty: Type, mode: FloatMode) -> Vec<Facts> {
+/// A rule is most likely to fail at the ends of a type, and next to its own `literals`.
+fn samples(ty: Type, mode: FloatMode, literals: &[i64]) -> Vec<Facts> {
     let mut bits: Vec<u64> = if ty.is_float() {
         let count = if mode.unsafe_math {
             MODERATE
@@ -95,11 +121,28 @@ fn samples(ty: Type, mode: FloatMode) -> Vec<Facts> {
         all.filter(|&bits| !mode.finite_only || eval::float_from_bits(ty, bits).is_finite()).collect()
     } else {
         let greatest = ty.mask() >> 1;
-        INTEGERS.iter().map(|&value| value as u64 & ty.mask()).chain([greatest, greatest + 1]).collect()
+        let near = literals.iter().flat_map(|&literal| [-1, 0, 1].map(|step| literal.wrapping_add(step)));
+        let all = INTEGERS.into_iter().chain(near).map(|value| value as u64 & ty.mask());
+        all.chain([greatest, greatest + 1]).collect()
     };
     bits.sort_unstable();
     bits.dedup();
     bits.into_iter().map(|bits| Facts::constant(ty, bits)).collect()
+}
+
+/// A value for each variable: one of its `samples`, or for two integers in three, bits of any length from `seed`.
+fn scattered(samples: &[Vec<Facts>], seed: u64) -> Vec<Facts> {
+    let pick = |(variable, list): (usize, &Vec<Facts>)| {
+        let [choice, bits] = [0, 1].map(|part| FxBuildHasher.hash_one((seed, variable, part, seed)));
+        let sample = list[(choice >> 8) as usize % list.len()];
+        let dropped = match choice % 3 {
+            1 if sample.ty.is_int() => 0,
+            2 if sample.ty.is_int() => (choice >> 32) as u32 % sample.ty.bits(),
+            _ => return sample,
+        };
+        Facts::constant(sample.ty, (bits & sample.ty.mask()) >> dropped)
+    };
+    samples.iter().enumerate().map(pick).collect()
 }
 
 /// One from each list in every way, or `limit` of those ways.

@@ -93,8 +93,8 @@ pub fn add(graph: &mut Graph, head: Head, children: &[Id], facts: Facts) -> Id {
 /// Commutative operands are sorted, with a constant last, so that `x + y` and `y + x` are one node.
 pub fn apply(graph: &mut Graph, def: &OpDef, operands: &[Id], facts: Facts) -> Id {
     let mut operands = SmallVec::<[Id; 4]>::from(operands);
-    if def.is(Traits::COMMUTATIVE) {
-        operands.sort_by_key(|&class| (graph[class].data.constant.is_some(), graph.find(class)));
+    if let Some(pair) = operands.get_mut(..2).filter(|_| def.is(Traits::COMMUTATIVE)) {
+        pair.sort_by_key(|&class| (graph[class].data.constant.is_some(), graph.find(class)));
     }
     add(graph, Head::Apply(def.kind), &operands, facts)
 }
@@ -125,10 +125,38 @@ impl Scope for Match<'_> {
     }
 }
 
-/// In a pattern a literal is one more variable, whose value is checked once its type is known.
+/// A variable or a literal in a pattern.
+#[derive(Clone, Copy)]
+enum Leaf {
+    Variable(usize),
+    Literal(Literal),
+}
+
+/// To `egg`, each leaf of a pattern is a variable of its own, and the replacement checks what the leaves have matched.
+/// A literal has bits only once its type is known. And `egg` looks a term up by equality when all its variables are
+/// bound already, which would compare the pattern's type, which is none, with the node's.
 struct Replacement {
     rule: Arc<Rule>,
-    literals: Vec<Literal>,
+    leaves: Vec<Leaf>,
+}
+
+impl Replacement {
+    /// The class of each of the rule's variables, if the leaves have matched as the pattern says.
+    fn variables(&self, graph: &Graph, found: &Subst) -> Option<SmallVec<[Id; 8]>> {
+        let mut classes = SmallVec::<[Option<Id>; 8]>::from_elem(None, self.rule.variables.len());
+        for (number, &leaf) in (0..).zip(&self.leaves) {
+            let class = graph.find(found[Var::from_u32(number)]);
+            let fits = match leaf {
+                Leaf::Variable(index) => *classes[index].get_or_insert(class) == class,
+                Leaf::Literal(literal) => {
+                    let Facts { ty, constant, .. } = graph[class].data;
+                    constant.is_some() && constant == literal.bits(ty)
+                }
+            };
+            fits.then_some(())?;
+        }
+        classes.into_iter().collect()
+    }
 }
 
 impl egg::Applier<Node, Analysis> for Replacement {
@@ -141,13 +169,9 @@ impl egg::Applier<Node, Analysis> for Replacement {
         _: Symbol,
     ) -> Vec<Id> {
         let (rule, ty) = (&self.rule, graph[class].data.ty);
-        let classes: SmallVec<[Id; 8]> =
-            (0..rule.variables.len() + self.literals.len()).map(|index| found[Var::from_u32(index as u32)]).collect();
+        let Some(classes) = self.variables(graph, found) else { return Vec::new() };
         let facts: SmallVec<[Facts; 8]> = classes.iter().map(|&class| graph[class].data).collect();
-        let is_equal =
-            |(literal, facts): (&Literal, &Facts)| facts.constant.is_some() && facts.constant == literal.bits(facts.ty);
-        let applies = self.literals.iter().zip(&facts[rule.variables.len()..]).all(is_equal)
-            && rule.allows(&facts, ty, graph.analysis.mode)
+        let applies = rule.allows(&facts, ty, graph.analysis.mode)
             && rule.replacement.build(&mut Bindings(&facts), ty).is_some_and(|facts| facts.ty == ty);
         let built = applies.then(|| rule.replacement.build(&mut Match { graph, variables: &classes }, ty)).flatten();
         built.filter(|&new| graph.union(class, new)).map(|_| class).into_iter().collect()
@@ -157,31 +181,28 @@ impl egg::Applier<Node, Analysis> for Replacement {
 /// One rewrite for each order of the pattern's commutative operands. `egg` wants names that differ, hence `number`.
 pub fn rewrites(rule: &Arc<Rule>, number: usize) -> Vec<Rewrite<Node, Analysis>> {
     let rewrite = |(order, pattern): (usize, Term)| {
-        let (mut tree, mut literals) = (PatternAst::default(), Vec::new());
-        add_pattern(&pattern, rule, &mut tree, &mut literals);
+        let (mut tree, mut leaves) = (PatternAst::default(), Vec::new());
+        add_pattern(&pattern, &mut tree, &mut leaves);
         Rewrite::new(
             format!("{}/{number}/{order}", rule.name),
             Pattern::new(tree),
-            Replacement { rule: rule.clone(), literals },
+            Replacement { rule: rule.clone(), leaves },
         )
         .ok()
     };
     orders(&rule.pattern, rule).into_iter().enumerate().filter_map(rewrite).collect()
 }
 
-fn add_pattern(term: &Term, rule: &Rule, tree: &mut PatternAst<Node>, literals: &mut Vec<Literal>) -> Id {
-    let node = match term {
-        Term::Variable(index) => ENodeOrVar::Var(Var::from_u32(*index as u32)),
-        Term::Literal(literal) => {
-            literals.push(*literal);
-            ENodeOrVar::Var(Var::from_u32((rule.variables.len() + literals.len() - 1) as u32))
-        }
+fn add_pattern(term: &Term, tree: &mut PatternAst<Node>, leaves: &mut Vec<Leaf>) -> Id {
+    leaves.push(match term {
+        Term::Variable(index) => Leaf::Variable(*index),
+        Term::Literal(literal) => Leaf::Literal(*literal),
         Term::Apply(def, operands) => {
-            let children = operands.iter().map(|operand| add_pattern(operand, rule, tree, literals)).collect();
-            ENodeOrVar::ENode(Node { head: Head::Apply(def.kind), ty: Type::BOOL, children })
+            let children = operands.iter().map(|operand| add_pattern(operand, tree, leaves)).collect();
+            return tree.add(ENodeOrVar::ENode(Node { head: Head::Apply(def.kind), ty: Type::BOOL, children }));
         }
-    };
-    tree.add(node)
+    });
+    tree.add(ENodeOrVar::Var(Var::from_u32(leaves.len() as u32 - 1)))
 }
 
 /// Constants are always on the right, so they need no second order.
@@ -200,8 +221,10 @@ fn orders(term: &Term, rule: &Rule) -> Vec<Term> {
         Term::Variable(index) => rule.variables[*index].starts_with('#'),
         _ => matches!(term, Term::Literal(_)),
     };
-    if def.is(Traits::COMMUTATIVE) && !operands.last().is_some_and(is_constant) {
-        lists.extend(lists.clone().into_iter().map(|list| list.into_iter().rev().collect()));
+    if def.is(Traits::COMMUTATIVE) && operands.get(1).is_some_and(|right| !is_constant(right)) {
+        let mut swapped = lists.clone();
+        swapped.iter_mut().for_each(|list| list.swap(0, 1));
+        lists.extend(swapped);
     }
     lists.into_iter().map(|list| Term::Apply(def, list)).collect()
 }

@@ -7,13 +7,17 @@ mod extract;
 mod graph;
 mod parse;
 mod rule;
+#[cfg(test)]
+mod tests;
 
 use super::dce;
 use aclspv_analysis::bits::KnownBits;
 use aclspv_common::diagnostic::Result;
-use aclspv_common::options::RuleFile;
+use aclspv_common::options::{FloatMode, RuleFile};
 use aclspv_common::{Loc, Options};
-use aclspv_ir::{Body, Context, Op, PassContext, PassDef, PassOption, Run, SideTable, Surroundings, Value, Values};
+use aclspv_ir::{
+    Body, Context, Op, OpKind, PassContext, PassDef, PassOption, Run, SideTable, Surroundings, Value, Values,
+};
 use egg::{Id, Runner, SimpleScheduler};
 use extract::Extraction;
 use graph::{Analysis, Graph, Head, Node};
@@ -68,11 +72,14 @@ fn is_transparent(body: &Body, op: Op) -> bool {
     parse::is_rewritable(body.def(op)) && body.attrs(op).is_empty() && body.operands(op).iter().all(is_scalar)
 }
 
-fn saturate(cx: &Context, options: &Options, body: &Body, iterations: u32) -> (Graph, SideTable<Value, Option<Id>>) {
+/// The class of each value that rules can see.
+type Classes = SideTable<Value, Option<Id>>;
+
+/// The e-graph of a function before any rule, with the kinds of operation in it.
+fn graph_of(body: &Body, mode: FloatMode) -> (Graph, Classes, FxHashSet<OpKind>) {
     let ops = body.walk();
     let known = KnownBits::new(body, &ops);
-    let (mut graph, mut classes) =
-        (Graph::new(Analysis::new(options.float)), SideTable::<Value, Option<Id>>::default());
+    let (mut graph, mut classes) = (Graph::new(Analysis::new(mode)), Classes::default());
     let mut present = FxHashSet::default();
     for op in ops.into_iter().filter(|&op| is_transparent(body, op)) {
         let class_of = |&value: &Value| {
@@ -84,7 +91,11 @@ fn saturate(cx: &Context, options: &Options, body: &Body, iterations: u32) -> (G
         classes[result] = Some(graph::apply(&mut graph, body.def(op), &children, known.of(body, result)));
         present.insert(body.kind(op));
     }
+    (graph, classes, present)
+}
 
+fn saturate(cx: &Context, options: &Options, body: &Body, iterations: u32) -> (Graph, Classes) {
+    let (graph, classes, present) = graph_of(body, options.float);
     let rewrites = catalog::rewrites(cx, &options.rules, present);
     // The real clock takes up to 80 ms to calibrate, and would make the output depend on the machine's load.
     let runner = quanta::with_clock(&quanta::Clock::mock().0, || {
@@ -94,36 +105,4 @@ fn saturate(cx: &Context, options: &Options, body: &Body, iterations: u32) -> (G
         runner.with_egraph(graph).run(&rewrites)
     });
     (runner.egraph, classes)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn refusal(text: &str) -> String {
-        let file = RuleFile { name: "own.rules".into(), text: text.into() };
-        check_rules(&mut aclspv_dialects::context(), &file).expect_err("the rule is refused").message
-    }
-
-    #[test]
-    fn every_built_in_rule_holds_on_sample_values() {
-        let file = RuleFile { name: "built_in.rules".into(), text: catalog::BUILT_IN.into() };
-        assert_eq!(check_rules(&mut aclspv_dialects::context(), &file), Ok(()));
-    }
-
-    #[test]
-    fn a_false_rule_is_refused_with_a_counter_example() {
-        let message = refusal("halve: (divsi ?x 2) => (shrsi ?x 1)");
-        assert!(message.contains("?x = i32 -") && message.contains("is false"), "{message}");
-        assert!(refusal("zero: (addf ?x 0.0) => ?x").contains("?x = f32 -0.0"));
-    }
-
-    #[test]
-    fn an_ill_formed_rule_is_refused_with_the_cause() {
-        assert_eq!(refusal("a: (addi ?x 1) => ?y"), "'?y' is not in the pattern");
-        assert_eq!(refusal("a: (adi ?x 1) => ?x"), "unknown operation 'adi'");
-        assert_eq!(refusal("a: (addi ?x) => ?x"), "expected an operand");
-        assert!(refusal("a: (addi ?x 1.5) => ?x").contains("never applies"));
-        assert!(refusal(&format!("a: {}", "(clz ".repeat(100_000))).contains("at most 16 operations"));
-    }
 }

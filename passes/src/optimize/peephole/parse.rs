@@ -159,5 +159,6 @@ pub fn is_rewritable(def: &OpDef) -> bool {
     def.is(Traits::PURE)
         && def.eval.is_some()
         && def.attrs.is_empty()
+        && matches!(def.results, [class] if *class != Class::Rest)
         && !matches!(def.operands, [] | [.., Class::Rest])
 }
