@@ -17,7 +17,11 @@ pub fn standard(stage: Stage) -> &'static str {
 
 pub fn named(options: &Options) -> Vec<NamedPipeline> {
     let (optimize, tidy) = match options.opt_level {
-        OptLevel::O0 => ("inline{small=12 growth=0 simplify=0},func.func(expand,scalarize)", "func.func(dce)"),
+        // A pointer in memory is a flat address, which limits the size of its buffer and how far it may stray.
+        OptLevel::O0 => (
+            "inline{small=12 growth=0 simplify=0},func.func(expand,mem2reg{pointers-only},scalarize)",
+            "func.func(dce)",
+        ),
         OptLevel::O1 => ("func.func(expand),inline{growth=300}", "func.func(gvn,canonicalize)"),
         OptLevel::O2 => (
             "func.func(expand),inline,func.func(unroll,gvn,merge-accesses),join-locals",

@@ -41,3 +41,11 @@ fn pass_on_vulkan() {
         all_pass("--backend vulkan");
     }
 }
+
+#[test]
+fn stray_pointers_pass_with_wide_addresses() {
+    for options in ["--stage cl", "-O0", "-O2"] {
+        let command = format!("test tests/kernels/pointers-that-start-before-their-object.cl --size-t 64 {options}");
+        Finished::of(aclspv(&command).current_dir(env!("CARGO_MANIFEST_DIR"))).success();
+    }
+}

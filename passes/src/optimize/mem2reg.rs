@@ -2,17 +2,22 @@
 //! back each variable that is assigned inside it, and a loop carries them. `canonicalize` drops the needless ones.
 
 use aclspv_dialects::{mem, scf};
-use aclspv_ir::{Block, Body, Name, Op, PassDef, Run, SideTable, Type, Value, Values};
+use aclspv_ir::{Block, Body, Name, Op, PassDef, PassOption, Run, SideTable, Type, Value, Values};
 use smallvec::SmallVec;
+
+const POINTERS_ONLY: PassOption =
+    PassOption::new("pointers-only", 0, "Whether to leave in memory the variables that hold no pointer.");
 
 pub const PASS: PassDef = PassDef::new(
     "mem2reg",
     "Turns objects that are only loaded and stored whole into SSA values.",
     Run::Function(|pass, body, _| {
-        pass.count("variables promoted", promote(body));
+        let pointers_only = pass.argument(&POINTERS_ONLY) != 0;
+        pass.count("variables promoted", promote(body, |ty| ty.is_pointer() || !pointers_only));
         Ok(())
     }),
 )
+.options(&[POINTERS_ONLY])
 .needs_gone(&["cf"]);
 
 struct Variable {
@@ -31,8 +36,8 @@ struct Promotion {
     assigned: SideTable<Op, SmallVec<[u32; 4]>>,
 }
 
-/// Returns how many variables it promoted.
-pub fn promote(body: &mut Body) -> usize {
+/// Promotes the variables whose type `is_wanted`, and returns how many they were.
+pub fn promote(body: &mut Body, is_wanted: impl Fn(Type) -> bool) -> usize {
     let mut promotion = Promotion::default();
     let ops = body.walk();
     if ops.iter().any(|&op| !body.regions(op).is_empty() && !scf::is_construct(body, op)) {
@@ -40,7 +45,9 @@ pub fn promote(body: &mut Body) -> usize {
         return 0;
     }
     for op in ops {
-        if let Some(ty) = (body.kind(op) == mem::ALLOCA).then(|| whole_type(body, op)).flatten() {
+        if let Some(ty) = (body.kind(op) == mem::ALLOCA).then(|| whole_type(body, op)).flatten()
+            && is_wanted(ty)
+        {
             promotion.add(body, op, ty);
         }
     }

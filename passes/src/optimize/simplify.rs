@@ -20,7 +20,7 @@ pub const PASS: PassDef = PassDef::new(
 pub fn simplify(pass: &mut PassContext, body: &mut Body, module: &Module) {
     for round in 0..MAX_ROUNDS {
         let split = sroa::split_objects(pass.cx, body, module);
-        let promoted = mem2reg::promote(body);
+        let promoted = mem2reg::promote(body, |_| true);
         if round > 0 && split + promoted == 0 {
             break;
         }

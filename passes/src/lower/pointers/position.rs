@@ -7,6 +7,9 @@ use super::roots::{Root, RootSet};
 use aclspv_dialects::{arith, scf};
 use aclspv_ir::{Body, Builder, Type, Value, Values};
 
+/// A 32-bit count of bytes within this much of 2^32 is a position before the object, not one in a buffer of 4 GiB.
+const MAX_BYTES_BEFORE: u64 = 1 << 28;
+
 pub fn gcd(a: i64, b: i64) -> i64 {
     let (mut a, mut b) = (a.unsigned_abs(), b.unsigned_abs());
     while b != 0 {
@@ -63,6 +66,16 @@ impl Position {
         let index = scaled(b, index, self.unit / common);
         let sum = b.apply_with(arith::ADDI, index, self.constant.div_euclid(common) as u64);
         b.apply_with(arith::SHRUI, sum, (size / common).trailing_zeros().into())
+    }
+
+    /// A position with a 32-bit index as a signed 64-bit count of bytes.
+    pub fn wide_bytes(self, b: &mut Builder) -> Value {
+        if self.unit != 1 {
+            return self.count(b, 1, Type::I64);
+        }
+        let biased = self.plus(MAX_BYTES_BEFORE as i64).count(b, 1, Type::I32);
+        let biased = b.convert(arith::EXTUI, biased, Type::I64);
+        b.apply_with(arith::SUBI, biased, MAX_BYTES_BEFORE)
     }
 
     /// Which `part` of a block of `whole` bytes the position is in.
