@@ -11,8 +11,8 @@ ops! {
     dialect func;
 
     /// A function. With the flag `kernel` it is an entry point, and with `public` it is kept though nothing calls it.
-    /// `noinline` and `always_inline` are the source's wishes.
-    FUNC "func" = OpDef::new().with(Traits::ITEM);
+    /// `noinline` and `always_inline` are the source's wishes. `params`, if it is there, has a dictionary for each parameter.
+    FUNC "func" = OpDef::new().with(Traits::ITEM).verify_item(crate::launchable::verify);
     /// Calls `callee`.
     CALL "call" = OpDef::new().takes(&[Rest]).gives(&[Rest]).attrs(CALLEE).verify(verify_call);
     /// Leaves the function, from any depth.

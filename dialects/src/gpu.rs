@@ -1,6 +1,8 @@
 //! What an invocation knows of its launch, and what it does together with others.
 
+use crate::keys;
 use aclspv_ir::Class::{Any, Exactly, Float, Int, Like, Number, Pointer, Rest};
+use aclspv_ir::PointerUse::{Inspects, Reads, Writes};
 use aclspv_ir::{AttrKind, OpDef, Space, Traits, Type, ops};
 
 /// The bit of a barrier's or fence's operand for local memory. OpenCL numbers the three alike.
@@ -48,7 +50,8 @@ ops! {
     /// The buffer of words that `printf` writes to, which the compiler adds to the kernel's bindings.
     PRINTF_BUFFER "printf_buffer" = PURE.gives(&[Exactly(Type::pointer(Space::Global))]);
     /// The specialisation constant `id`, or the bits in `default` where the host sets none.
-    SPEC_CONSTANT "spec_constant" = PURE.gives(&[Any]).attrs(&[("id", AttrKind::Int), ("default", AttrKind::Int)]);
+    SPEC_CONSTANT "spec_constant" as SpecConstant(; id: u32 = keys::ID, default: u64 = keys::DEFAULT) =
+        PURE.gives(&[Any]).attrs(&[("id", AttrKind::Int), ("default", AttrKind::Int)]);
 
     /// Its operand, of which the optimiser may know nothing. Only the driver folds it.
     OPAQUE "opaque" = PURE.takes(&[Number]).gives(&[Like(0)]);
@@ -80,21 +83,23 @@ ops! {
     SUBGROUP_BALLOT "subgroup_ballot" = COLLECTIVE.takes(&[Exactly(Type::BOOL)]).gives(&[Exactly(Type::I32.with_lanes(4))]);
 
     /// The four channels of the texel at integer coordinates, of which an array's layer is the last.
-    IMAGE_READ "image_read" = READS.takes(&[Pointer, Int]).gives(&[Number]);
+    IMAGE_READ "image_read" = READS.takes(&[Pointer, Int]).pointers(&[Reads]).gives(&[Number]);
     /// Writes four channels to a texel.
-    IMAGE_WRITE "image_write" = OpDef::new().with(Traits::WRITES).takes(&[Pointer, Int, Number]);
+    IMAGE_WRITE "image_write" as ImageWrite(image, coordinates, texel) =
+        OpDef::new().with(Traits::WRITES).takes(&[Pointer, Int, Number]).pointers(&[Writes]);
     /// The extent along each coordinate.
-    IMAGE_SIZE "image_size" = READS.takes(&[Pointer]).gives(&[Int]);
+    IMAGE_SIZE "image_size" = READS.takes(&[Pointer]).pointers(&[Inspects]).gives(&[Int]);
     /// The image's `CLK_*` channel order and data type.
-    IMAGE_FORMAT "image_format" = READS.takes(&[Pointer]).gives(&[Exactly(Type::I32.with_lanes(2))]);
+    IMAGE_FORMAT "image_format" = READS.takes(&[Pointer]).pointers(&[Inspects]).gives(&[Exactly(Type::I32.with_lanes(2))]);
     /// Filters an image through a sampler at float coordinates. A fourth operand is the level of detail.
     /// An image that is bound with its sampler is both of the first two operands.
-    IMAGE_SAMPLE "image_sample" = COLLECTIVE.takes(&[Pointer, Pointer, Float, Rest]).gives(&[Number]);
+    IMAGE_SAMPLE "image_sample" = COLLECTIVE.takes(&[Pointer, Pointer, Float, Rest]).pointers(&[Reads, Reads])
+        .gives(&[Number]);
 
     /// The stage input at `location`, or the one that SPIR-V numbers `builtin`. `flat` and `signed` are flags.
     STAGE_INPUT "stage_input" = PURE.gives(&[Any]);
     /// Writes a stage output, which is named in the same way.
-    STAGE_OUTPUT "stage_output" = OpDef::new().takes(&[Any]);
+    STAGE_OUTPUT "stage_output" as StageOutput(value) = OpDef::new().takes(&[Any]);
     /// How a value changes from this fragment to the next in x.
     DERIVATIVE_X "derivative_x" = COLLECTIVE.with(Traits::ELEMENTWISE).takes(&[Float]).gives(&[Like(0)]);
     /// The same in y.

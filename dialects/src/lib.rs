@@ -14,6 +14,8 @@ pub mod cl;
 pub mod func;
 #[warn(missing_docs)]
 pub mod gpu;
+pub mod keys;
+mod launchable;
 #[warn(missing_docs)]
 pub mod math;
 #[warn(missing_docs)]

@@ -1,19 +1,23 @@
 //! Memory as bytes. A pointer has a space but no type: accesses carry the type, and offsets the stride.
 //! The pointer is always the first operand.
 
-use crate::ensure;
+use crate::{ensure, keys};
 use aclspv_ir::AttrKind::{self, Alignment, Size};
 use aclspv_ir::Class::{Any, Exactly, Int, Like, Pointer, Rest};
+use aclspv_ir::PointerUse::{Derives, Exposes, Inspects, Reads, Updates, Writes};
 use aclspv_ir::{
     Attr, Attrs, Body, Builder, Module, Name, Op, OpDef, Proposal, Space, Surroundings, Traits, Type, Value, Values,
     ops,
 };
 
 const PURE: OpDef = OpDef::new().with(Traits::PURE);
+const DERIVES: OpDef = PURE.pointers(&[Derives]);
+const INSPECTS: OpDef = PURE.pointers(&[Inspects, Inspects]);
 const WRITES: OpDef = OpDef::new().with(Traits::WRITES);
-const ATOMIC: OpDef = WRITES.with(Traits::ATOMIC).optional_attrs(ALIGN);
+/// Even an atomic load counts as an update, since a device takes none on memory that is read-only.
+const ATOMIC: OpDef = WRITES.with(Traits::ATOMIC).pointers(&[Updates]).optional_attrs(ALIGN);
 const UPDATE: OpDef = ATOMIC.takes(&[Pointer, Int]).gives(&[Like(1)]);
-const TEST: OpDef = PURE.takes(&[Pointer, Pointer]).gives(&[Exactly(Type::BOOL)]);
+const TEST: OpDef = INSPECTS.takes(&[Pointer, Pointer]).gives(&[Exactly(Type::BOOL)]);
 const ALIGN: &[(&str, AttrKind)] = &[("align", Alignment)];
 const EXTENT: &[(&str, AttrKind)] = &[("size", Size), ("align", Alignment)];
 
@@ -32,33 +36,38 @@ ops! {
     ALLOCA "alloca" = OpDef::new().with(Traits::ALLOCATES).gives(&[Exactly(Type::pointer(Space::Private))]).attrs(EXTENT);
 
     /// Moves a pointer by a signed index of any width, times `stride` bytes.
-    OFFSET "offset" = PURE.takes(&[Pointer, Int]).gives(&[Like(0)]).attrs(&[("stride", AttrKind::Int)]).fold(fold_offset);
+    OFFSET "offset" as Offset(pointer, index; stride: i64 = keys::STRIDE) =
+        DERIVES.takes(&[Pointer, Int]).gives(&[Like(0)]).attrs(&[("stride", AttrKind::Int)]).fold(fold_offset);
     /// The only way to move a pointer once pointers are lowered. It takes the address of a whole object, sees that as an
     /// array of `view`, and points to the element at a 32-bit index; a second index picks a lane of a vector view.
-    ELEMENT "element" = PURE.takes(&[Pointer, Int, Rest]).gives(&[Like(0)]).attrs(&[("view", AttrKind::Type)]);
+    ELEMENT "element" as Element(object, index; view: Type = keys::VIEW) =
+        DERIVES.takes(&[Pointer, Int, Rest]).gives(&[Like(0)]).attrs(&[("view", AttrKind::Type)]);
     /// The same pointer, to or from the generic space.
-    CAST "cast" = PURE.takes(&[Pointer]).gives(&[Pointer]).fold(fold_cast);
+    CAST "cast" as Cast(pointer) = DERIVES.takes(&[Pointer]).gives(&[Pointer]).fold(fold_cast);
     /// Whether a generic pointer points into the space of the pointer type `space`.
-    IS_IN "is_in" = TEST.takes(&[Pointer]).attrs(&[("space", AttrKind::Type)]);
+    IS_IN "is_in" as IsIn(pointer; space: Type = keys::SPACE) =
+        TEST.takes(&[Pointer]).attrs(&[("space", AttrKind::Type)]);
     /// A pointer's address. Null is 0, and an object's address is a multiple of its alignment.
-    TO_INT "to_int" = PURE.takes(&[Pointer]).gives(&[Int]).fold(fold_null);
+    TO_INT "to_int" = PURE.takes(&[Pointer]).pointers(&[Exposes]).gives(&[Int]).fold(fold_null);
     /// The pointer with this address.
-    FROM_INT "from_int" = PURE.takes(&[Int]).gives(&[Pointer]).fold(fold_null);
+    FROM_INT "from_int" as FromInt(address) = PURE.takes(&[Int]).gives(&[Pointer]).fold(fold_null);
     /// The signed distance in bytes from the second pointer to the first, within one object.
-    DIFF "diff" = PURE.takes(&[Pointer, Pointer]).gives(&[Int]);
+    DIFF "diff" = INSPECTS.takes(&[Pointer, Pointer]).gives(&[Int]);
     /// Whether two pointers are equal.
     EQ "eq" = TEST.with(Traits::COMMUTATIVE).fold(fold_equal);
     /// Whether the first pointer is below the second, within one object.
     LT "lt" = TEST;
 
     /// Reads a number, a vector or a pointer, from an address that is a multiple of `align`.
-    LOAD "load" = OpDef::new().with(Traits::READS).takes(&[Pointer]).gives(&[Any]).attrs(ALIGN).verify(verify_access);
+    LOAD "load" as Load(pointer) = OpDef::new().with(Traits::READS).takes(&[Pointer]).pointers(&[Reads])
+        .gives(&[Any]).attrs(ALIGN).verify(verify_access);
     /// Writes its second operand.
-    STORE "store" = WRITES.takes(&[Pointer, Any]).attrs(ALIGN).verify(verify_access);
+    STORE "store" as Store(pointer, value) =
+        WRITES.takes(&[Pointer, Any]).pointers(&[Writes, Exposes]).attrs(ALIGN).verify(verify_access);
     /// Copies `size` bytes to the first pointer from the second. The two ranges are the same or apart.
-    COPY "copy" = WRITES.takes(&[Pointer, Pointer]).attrs(EXTENT);
+    COPY "copy" = WRITES.takes(&[Pointer, Pointer]).pointers(&[Writes, Reads]).attrs(EXTENT);
     /// Clears `size` bytes.
-    ZERO "zero" = WRITES.takes(&[Pointer]).attrs(EXTENT);
+    ZERO "zero" = WRITES.takes(&[Pointer]).pointers(&[Writes]).attrs(EXTENT);
 
     /// Reads.
     ATOMIC_LOAD "atomic_load" = ATOMIC.takes(&[Pointer]).gives(&[Int]);
@@ -134,6 +143,18 @@ pub fn store(b: &mut Builder, pointer: Value, value: Value, align: u32) -> Op {
     b.create(STORE, &[pointer, value], &[], Attrs::of("align", align))
 }
 
+/// The pointer that a load, a store or an atomic goes through, or that a `copy` or `zero` writes to.
+#[doc(hidden)]
+pub fn accessed_pointer(body: &Body, access: Op) -> Value {
+    body.operand(access, 0)
+}
+
+/// The name of the global whose address `pointer` is.
+#[doc(hidden)]
+pub fn addressed_global(body: &Body, pointer: Value) -> Option<&Name> {
+    body.attrs(body.defined_by(pointer, ADDRESS)?).symbol(keys::SYMBOL)
+}
+
 /// The bytes that an `offset` moves for each step of its index.
 pub fn stride(body: &Body, offset: Op) -> i64 {
     body.attrs(offset).int("stride").unwrap_or(1)
@@ -165,7 +186,7 @@ fn fold_offset(body: &mut Body, op: Proposal) -> Option<Value> {
 
 fn fold_cast(body: &mut Body, op: Proposal) -> Option<Value> {
     let pointer = op.operands[0];
-    let before = body.defined_by(pointer, CAST).map(|cast| body.operand(cast, 0));
+    let before = Cast::defining(body, pointer).map(|cast| cast.pointer);
     [Some(pointer), before]
         .into_iter()
         .flatten()

@@ -4,12 +4,12 @@
 use crate::{ensure, ensure_types};
 use aclspv_ir::Class::{Exactly, Int, Rest};
 use aclspv_ir::{
-    Attr, AttrKind, Attrs, Block, Body, Builder, Count, Op, OpDef, OpKind, Place, Surroundings, Traits, Type, Value,
-    Values, ops,
+    Attr, AttrKind, Attrs, Block, Body, Builder, Count, Flow, Join, Op, OpDef, OpKind, Place, Surroundings, Traits,
+    Type, Value, Values, ops,
 };
 
-const fn construct(regions: Count) -> OpDef {
-    OpDef::new().with(Traits::TRANSPARENT).gives(&[Rest]).regions(regions).verify(verify_construct)
+const fn construct(flow: Flow, regions: Count) -> OpDef {
+    OpDef::new().with(Traits::TRANSPARENT).gives(&[Rest]).regions(regions).flow(flow).verify(verify_construct)
 }
 
 const JUMP: OpDef =
@@ -20,18 +20,19 @@ ops! {
     dialect scf;
 
     /// Runs its region once. It is there to be left.
-    SCOPE "scope" = construct(Count::Exactly(1));
+    SCOPE "scope" = construct(Flow::Choice, Count::Exactly(1));
     /// Runs its region on the operands, and again on those of each `scf.continue`.
     /// `unroll` is the source's wish: a count, with 0 for "fully".
-    LOOP "loop" = construct(Count::Exactly(1)).takes(&[Rest]);
+    LOOP "loop" = construct(Flow::Loop, Count::Exactly(1)).takes(&[Rest]);
     /// Runs the first region if the condition holds, else the second.
-    IF "if" = construct(Count::Exactly(2)).takes(&[Exactly(Type::BOOL)]);
+    IF "if" as If(condition) = construct(Flow::Choice, Count::Exactly(2)).takes(&[Exactly(Type::BOOL)]);
     /// Runs the region whose list in `cases` holds the selector, or else the last. None falls through.
-    SWITCH "switch" = construct(Count::Any).takes(&[Int]).attrs(&[("cases", AttrKind::List)]);
+    SWITCH "switch" as Switch(selector) =
+        construct(Flow::Choice, Count::Any).takes(&[Int]).attrs(&[("cases", AttrKind::List)]);
     /// Leaves the construct that holds the named block, which is its own or one around it.
-    EXIT "exit" = JUMP;
+    EXIT "exit" = JUMP.flow(Flow::Exit);
     /// Starts the next round of the loop that holds the named block.
-    CONTINUE "continue" = JUMP;
+    CONTINUE "continue" = JUMP.flow(Flow::Continue);
     /// Ends a block whose end nothing reaches.
     UNREACHABLE "unreachable" = OpDef::new().with(Traits::TERMINATOR);
 }
@@ -90,7 +91,7 @@ pub fn if_else(
 
 /// The values of each region of a switch but the last, zero-extended.
 pub fn cases(body: &Body, switch: Op) -> Vec<Vec<u64>> {
-    let mask = body.ty(body.operand(switch, 0)).mask();
+    let mask = body.ty(Switch::at(body, switch).selector).mask();
     let values = |list: &Attr| {
         list.as_list().unwrap_or_default().iter().filter_map(Attr::as_int).map(|value| value as u64 & mask).collect()
     };
@@ -109,12 +110,13 @@ pub fn is_yield(body: &Body, op: Op) -> bool {
 
 /// The exits that give a construct its results.
 pub fn exits(body: &Body, construct: Op) -> impl Iterator<Item = Op> {
-    jumps_to(body, construct).filter(|&jump| body.kind(jump) == EXIT)
+    body.senders(Join::Results(construct))
 }
 
 /// The jumps that start a loop's next round.
 pub fn continues(body: &Body, construct: Op) -> impl Iterator<Item = Op> {
-    jumps_to(body, construct).filter(|&jump| body.kind(jump) == CONTINUE)
+    let jumps = body.inner_blocks(construct).flat_map(|block| body.predecessors(block)).copied();
+    jumps.filter(|&jump| body.flow(jump) == Flow::Continue)
 }
 
 /// Whether it is one of this dialect's operations that have regions.
@@ -156,10 +158,6 @@ pub fn splice(body: &mut Body, scope: Op) -> bool {
     true
 }
 
-fn jumps_to(body: &Body, construct: Op) -> impl Iterator<Item = Op> {
-    body.inner_blocks(construct).flat_map(|block| body.predecessors(block)).copied()
-}
-
 fn verify_construct(body: &Body, op: Op, _: Surroundings) -> Result<(), String> {
     ensure(body.regions(op).iter().all(|&region| !body.blocks(region).is_empty()), "has an empty region")?;
     if body.kind(op) == LOOP {
@@ -167,7 +165,7 @@ fn verify_construct(body: &Body, op: Op, _: Surroundings) -> Result<(), String> 
     }
     ensure(body.inner_blocks(op).all(|block| body.arguments(block).is_empty()), "has a block with arguments")?;
     if body.kind(op) == SWITCH {
-        ensure(!body.ty(body.operand(op, 0)).is_vector(), "cannot select by a vector")?;
+        ensure(!body.ty(Switch::at(body, op).selector).is_vector(), "cannot select by a vector")?;
         let cases = cases(body, op);
         ensure(cases.len() + 1 == body.regions(op).len(), "needs one list of cases for each region but the last")?;
         let mut values = cases.concat();
@@ -186,6 +184,6 @@ fn verify_jump(body: &Body, op: Op, _: Surroundings) -> Result<(), String> {
     if body.kind(op) == EXIT {
         return ensure_types(body, body.operands(op), &body.types(body.results(construct)), "the construct gives");
     }
-    ensure(body.kind(construct) == LOOP && body.arm(construct, 0) == block, "must name the block of a loop")?;
+    ensure(body.flow(construct) == Flow::Loop && body.arm(construct, 0) == block, "must name the block of a loop")?;
     ensure_types(body, body.operands(op), &body.types(body.arguments(block)), "the loop takes")
 }

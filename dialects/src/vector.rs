@@ -1,6 +1,6 @@
 //! Vectors are built from scalars and taken apart again. Swizzles and insertions are those two, which fold.
 
-use crate::{arith, ensure};
+use crate::{arith, ensure, keys};
 use aclspv_ir::Class::{Any, Number, Rest, Vector};
 use aclspv_ir::{
     AttrKind, Attrs, Body, Builder, Op, OpDef, Proposal, Surroundings, Traits, Type, Value, ValueDef, Values, ops,
@@ -15,7 +15,7 @@ ops! {
     /// A vector of these scalars.
     BUILD "build" = PURE.takes(&[Rest]).gives(&[Vector]).verify(verify_build).fold(fold_build);
     /// The scalar in `lane`.
-    EXTRACT "extract" =
+    EXTRACT "extract" as Extract(vector; lane: u32 = keys::LANE) =
         PURE.takes(&[Vector]).gives(&[Any]).attrs(&[("lane", AttrKind::Int)]).verify(verify_extract).fold(fold_extract);
     /// The same little-endian bytes in another number of lanes. Either side may be a scalar.
     BITCAST "bitcast" = PURE.takes(&[Number]).gives(&[Number]).verify(verify_bitcast).expand(expand_bitcast);
@@ -81,10 +81,9 @@ fn fold_build(body: &mut Body, op: Proposal) -> Option<Value> {
         }
         ValueDef::Undef if op.operands.iter().all(|&lane| lane == first) => Some(body.undef(op.result)),
         _ => {
-            let whole = body.operand(body.defined_by(first, EXTRACT)?, 0);
+            let whole = Extract::defining(body, first)?.vector;
             let is_in_place = |(lane, &scalar): (u32, &Value)| {
-                body.defined_by(scalar, EXTRACT)
-                    .is_some_and(|op| body.operand(op, 0) == whole && lane_of(body, op) == lane)
+                Extract::defining(body, scalar).is_some_and(|extract| (extract.vector, extract.lane) == (whole, lane))
             };
             (body.ty(whole) == op.result && (0..).zip(op.operands).all(is_in_place)).then_some(whole)
         }
@@ -116,7 +115,7 @@ fn verify_build(body: &Body, op: Op, _: Surroundings) -> Result<(), String> {
 }
 
 fn verify_extract(body: &Body, op: Op, _: Surroundings) -> Result<(), String> {
-    let ty = body.ty(body.operand(op, 0));
+    let ty = body.ty(Extract::at(body, op).vector);
     ensure(
         (0..ty.lanes().into()).contains(&body.attrs(op).int("lane").unwrap_or(-1)),
         "names a lane that the vector lacks",

@@ -1,7 +1,7 @@
 //! What an operation is. One entry says all: name, manual, traits, signature, and hooks to verify, fold and run it.
 
 use crate::eval::Kernel;
-use crate::{Attrs, Body, Builder, Op, Surroundings, Type, Value};
+use crate::{Attr, Attrs, Body, Builder, Flow, Item, Op, PointerUse, Surroundings, Type, Value};
 use std::fmt;
 
 /// Names an operation. It is computed from the name, so it is the same in every context and works in a `match`.
@@ -62,6 +62,9 @@ impl Traits {
     pub const ATOMIC: Traits = Traits(1 << 9);
     /// It is an item of a module, not an operation in a block.
     pub const ITEM: Traits = Traits(1 << 10);
+    /// It is an item of the last stage, so the built-in passes leave its module alone.
+    #[doc(hidden)]
+    pub const FINAL: Traits = Traits(1 << 11);
 
     #[doc(hidden)]
     pub const NAMES: [(Traits, &str); 11] = [
@@ -160,6 +163,23 @@ pub enum AttrKind {
     List,
 }
 
+impl AttrKind {
+    /// Whether `attr` is of this kind.
+    #[doc(hidden)]
+    pub fn admits(self, attr: &Attr) -> bool {
+        match (self, attr) {
+            (AttrKind::Int, Attr::Int(_))
+            | (AttrKind::Size, Attr::Int(0..=0x1_0000_0000))
+            | (AttrKind::Str, Attr::Str(_))
+            | (AttrKind::Symbol, Attr::Symbol(_))
+            | (AttrKind::Type, Attr::Type(_))
+            | (AttrKind::List, Attr::List(_)) => true,
+            (AttrKind::Alignment, Attr::Int(bytes @ 1..=0x4000_0000)) => bytes.count_ones() == 1,
+            _ => false,
+        }
+    }
+}
+
 impl fmt::Display for AttrKind {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(match self {
@@ -190,7 +210,7 @@ pub enum Count {
 pub struct Proposal<'a> {
     /// They fit its signature.
     pub operands: &'a [Value],
-    /// The type of its result.
+    /// The type of its result. For an expansion, that of the first of several, or a boolean if it has none.
     pub result: Type,
     /// Its attributes.
     pub attrs: &'a Attrs,
@@ -204,6 +224,7 @@ impl<'a> Proposal<'a> {
 }
 
 type Verify = fn(&Body, Op, Surroundings) -> Result<(), String>;
+type VerifyItem = fn(&Item) -> Result<(), String>;
 type Fold = fn(&mut Body, Proposal) -> Option<Value>;
 type Eval = fn(&[Type], Type) -> Option<Kernel>;
 type Expand = fn(&mut Builder, Proposal) -> Value;
@@ -235,7 +256,13 @@ pub struct OpDef {
     #[doc(hidden)]
     pub successors: Count,
     #[doc(hidden)]
+    pub flow: Flow,
+    #[doc(hidden)]
+    pub pointers: &'static [PointerUse],
+    #[doc(hidden)]
     pub verify: Option<Verify>,
+    #[doc(hidden)]
+    pub verify_item: Option<VerifyItem>,
     #[doc(hidden)]
     pub fold: Option<Fold>,
     #[doc(hidden)]
@@ -269,7 +296,10 @@ impl OpDef {
             optional_attrs: &[],
             regions: Count::Exactly(0),
             successors: Count::Exactly(0),
+            flow: Flow::Opaque,
+            pointers: &[],
             verify: None,
+            verify_item: None,
             fold: None,
             eval: None,
             expand: None,
@@ -300,6 +330,15 @@ impl OpDef {
         regions(count: Count) sets regions = count;
         /// Sets how many blocks it may go to.
         successors(count: Count) sets successors = count;
+        /// Sets how control and values pass through it.
+        #[doc(hidden)]
+        flow(flow: Flow) sets flow = flow;
+        /// Sets what it does with each operand, from the first, where that is a pointer.
+        #[doc(hidden)]
+        pointers(uses: &'static [PointerUse]) sets pointers = uses;
+        /// Sets the check of an item, like [`verify`](Self::verify) for an operation.
+        #[doc(hidden)]
+        verify_item(hook: VerifyItem) sets verify_item = Some(hook);
         /// Sets the check of what the signature cannot say. Its refusal ends a sentence that starts with the name.
         verify(hook: Verify) sets verify = Some(hook);
         /// Sets the search for an existing value, or a constant, that can stand for the result.
@@ -307,6 +346,9 @@ impl OpDef {
         /// Sets the meaning of an element-wise operation, given its scalar operand and result types.
         eval(hook: Eval) sets eval = Some(hook);
         /// Sets how it is said in other operations, for the stages that do not know it.
+        ///
+        /// The hook returns the value for its result. If it has several, the hook builds an operation that gives them
+        /// all, such as a scope, and returns any one of them. If it has none, what the hook returns is ignored.
         expand(hook: Expand) sets expand = Some(hook);
     }
 
@@ -314,6 +356,12 @@ impl OpDef {
     #[inline]
     pub const fn is(&self, traits: Traits) -> bool {
         self.traits.any(traits)
+    }
+
+    /// How many operands it has before any [`Class::Rest`].
+    #[doc(hidden)]
+    pub const fn fixed_operand_count(&self) -> usize {
+        self.operands.len() - matches!(self.operands, [.., Class::Rest]) as usize
     }
 
     /// The type of its one result, where the signature fixes it.
@@ -358,22 +406,4 @@ impl Dialect {
     pub const fn new(name: &'static str, doc: &'static str, ops: &'static [OpDef]) -> Dialect {
         Dialect { name, doc, ops }
     }
-}
-
-/// Defines a dialect: an [`OpKind`] constant for each operation, and `DIALECT` to register.
-#[macro_export]
-macro_rules! ops {
-    (
-        $(#[doc = $about:literal])* dialect $dialect:ident;
-        $($(#[doc = $doc:literal])* $kind:ident $name:literal = $def:expr;)*
-    ) => {
-        $($(#[doc = $doc])* pub const $kind: $crate::OpKind = $crate::OpKind::named(stringify!($dialect), $name);)*
-
-        $(#[doc = $about])*
-        pub static DIALECT: $crate::Dialect = $crate::Dialect::new(
-            stringify!($dialect),
-            concat!($($about, "\n"),*),
-            &[$($def.named($kind, stringify!($dialect), $name, concat!($($doc, "\n"),*))),*],
-        );
-    };
 }

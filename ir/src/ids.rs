@@ -62,6 +62,10 @@ impl<K, V> Default for Arena<K, V> {
 }
 
 impl<K: Id, V> Arena<K, V> {
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
     pub fn push(&mut self, entry: V) -> K {
         self.0.push(entry);
         K::from_index(self.0.len() - 1)

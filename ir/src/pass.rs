@@ -51,6 +51,9 @@ pub struct PassDef {
     pub leaves_gone: &'static [&'static str],
     #[doc(hidden)]
     pub inexact: bool,
+    /// Whether it runs on a module of [final](crate::Traits::FINAL) items too.
+    #[doc(hidden)]
+    pub takes_final: bool,
     /// Each run goes through this. A plug-in catches its own panics here, since the host cannot.
     #[doc(hidden)]
     pub guard: fn(&mut dyn FnMut() -> Result<()>) -> Result<()>,
@@ -59,7 +62,17 @@ pub struct PassDef {
 impl PassDef {
     #[doc(hidden)]
     pub const fn new(name: &'static str, doc: &'static str, run: Run) -> PassDef {
-        PassDef { name, doc, run, options: &[], needs_gone: &[], leaves_gone: &[], inexact: false, guard: |run| run() }
+        PassDef {
+            name,
+            doc,
+            run,
+            options: &[],
+            needs_gone: &[],
+            leaves_gone: &[],
+            inexact: false,
+            takes_final: false,
+            guard: |run| run(),
+        }
     }
 
     /// Sets the options that a pipeline may give it.

@@ -132,7 +132,7 @@ pub const fn analysis(
 }
 
 const fn guarded(name: &'static str, doc: &'static str, run: Run) -> PassDef {
-    PassDef { guard: border::catch_panic, ..PassDef::new(name, doc, run) }
+    PassDef { guard: border::catch_panic, takes_final: true, ..PassDef::new(name, doc, run) }
 }
 
 /// Makes a `cdylib` loadable: `export!(PLUGIN);`. A program may link only one crate that says this.

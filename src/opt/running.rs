@@ -20,6 +20,10 @@ use clap::Parser;
 const TOLERANCE: f64 = 1e-3;
 /// The interpreter's code for an operation that it has no meaning for.
 const UNKNOWN_OPERATION: &str = "unimplemented-opcode";
+const RACE: &str = "data-race";
+/// Where memory has no bytes, this pass reads a whole word for one. A neighbour may write the word's other bytes
+/// meanwhile, which does no harm but looks like a race.
+const WIDENS_READS: &str = "lower-pointers";
 
 #[derive(Parser)]
 #[command(name = "--verify-by-running", no_binary_name = true, disable_help_flag = true)]
@@ -44,6 +48,7 @@ pub struct Runner {
     /// From the first stage that runs. Later stages have no parameters to describe.
     record: Option<Reflection>,
     earlier: Option<Effects>,
+    ignores_races: bool,
 }
 
 impl Runner {
@@ -54,7 +59,7 @@ impl Runner {
         let args = Args::try_parse_from(words).map_err(|error| {
             refuse(error.to_string().lines().next().unwrap_or_default().trim_start_matches("error: "))
         })?;
-        Ok(Runner { args, record: None, earlier: None })
+        Ok(Runner { args, record: None, earlier: None, ignores_races: false })
     }
 
     fn run(&mut self, pass: &mut PassContext, module: &Module) -> Result<Effects> {
@@ -76,11 +81,12 @@ impl Runner {
         let mut launch =
             self.args.launch.launch(record, kernel, &mut given).map_err(as_fault)?.resolve(kernel.workgroup_size)?;
         launch.check(record)?;
-        // One thread keeps atomics in one order. The first run looks for what would leave the result open.
-        let mut settings = Settings { threads: 1, check: self.earlier.is_none(), ..Settings::default() };
+        // One thread keeps atomics in one order. Invocations run in step, which hides a lost barrier from all but the checks.
+        let mut settings = Settings { threads: 1, check: true, ..Settings::default() };
         settings.max_steps = self.args.max_steps.unwrap_or(settings.max_steps);
         let outcome = aclspv_interp::run(pass.cx, module, &mut launch, &settings);
-        if let Some(fault) = outcome.error() {
+        let counts = |fault: &&Diagnostic| fault.is_error() && !(self.ignores_races && fault.code == RACE);
+        if let Some(fault) = outcome.diagnostics.iter().find(counts) {
             return Err(fault.clone());
         }
         let mut printed: Vec<_> = String::from_utf8_lossy(&launch.printed).lines().map(String::from).collect();
@@ -111,6 +117,12 @@ impl Observer for Runner {
                 let message = format!("the pass '{step}' is checked only with the next: {}", fault.message);
                 pass.diagnostics.push(Diagnostic::warning("unchecked-pass", fault.loc, message));
                 return Ok(());
+            }
+            Err(fault) if fault.code == RACE && step.def.name == WIDENS_READS => {
+                let message = format!("races are not looked for from '{step}' on, since bytes now share words");
+                pass.diagnostics.push(Diagnostic::warning("unchecked-pass", fault.loc, message));
+                self.ignores_races = true;
+                return self.after(step, pass, module);
             }
             Err(fault) => return Err(blame.note(fault.loc, format!("the run now fails: {}", fault.message))),
         };

@@ -73,3 +73,33 @@ fn reducing_keeps_the_failure_and_little_else() {
     }
     folder.opt("k.ir -p gvn --reduce").assert_failure(1, "nothing to reduce");
 }
+
+#[test]
+fn a_pass_that_drops_a_barrier_is_named_though_no_result_changes() {
+    let source = "kernel void k(global int *a) {
+        local int tile[4];
+        tile[get_local_id(0)] = a[get_local_id(0)];
+        barrier(CLK_LOCAL_MEM_FENCE);
+        a[get_local_id(0)] = tile[3 - get_local_id(0)];
+    }";
+    let folder = with_kernel().with("mirror.cl", source);
+    let launch = "--verify-by-running='--global 4 --local 4 --arg range'";
+    folder.opt(&format!("mirror.cl -p standard {launch}")).success();
+    let finished = folder.planted(&format!("mirror.cl -p stage-ssa,drop-barriers,lower-to-spirv {launch}"));
+    finished.assert_failure(1, "the pass 'drop-barriers' changed the result");
+    finished.assert_failure(1, "data race");
+}
+
+#[test]
+fn bytes_that_come_to_share_a_word_are_no_miscompile() {
+    let folder = with_kernel().with("bytes.cl", "kernel void k(global uchar *a) { a[get_global_id(0)] += 1; }");
+    let finished = folder.opt("bytes.cl --disable storage8 -p standard --verify-by-running='--global 4 --arg range'");
+    assert_has(&crate::messages(finished), "races are not looked for from 'lower-pointers' on");
+}
+
+#[test]
+fn a_pass_that_leaves_params_behind_is_named() {
+    let finished = with_kernel().planted("k.cl -p stage-ssa,add-parameter");
+    finished.assert_failure(1, "has 4 parameters, but its 'params' describe 3");
+    finished.assert_failure(1, "the pass 'add-parameter' left the IR so");
+}

@@ -3,6 +3,7 @@
 mod debugging;
 mod dumps;
 mod file_tests;
+mod foreign;
 mod pipelines;
 mod plugins;
 mod structure;

@@ -25,6 +25,19 @@ fn a_compile_may_pause_as_text() {
 }
 
 #[test]
+fn no_built_in_pass_changes_an_imported_module() {
+    let folder = with_kernel();
+    folder.aclspv("compile k.cl").success();
+    let imported = folder.opt("k.spv").success();
+    let passes = aclspv_passes::all().map(|pass| pass.name).collect::<Vec<_>>().join(",");
+    for pipeline in ["standard", &passes] {
+        let finished = folder.opt(&format!("k.spv -p {pipeline}"));
+        assert_eq!(finished.stderr.matches("leave a module in the 'spirv' dialect as it is").count(), 1);
+        assert_eq!(finished.success(), imported);
+    }
+}
+
+#[test]
 fn nesting_and_options_are_read_as_in_mlir_opt() {
     let pipeline = " builtin.module( func.func(dce), func.func( peephole{ iterations = 2 } ), any(gvn), at-start ) ";
     let printed = messages(Scratch::new().with("e.ir", "").opt(&format!("e.ir --dump-pass-pipeline -p '{pipeline}'")));

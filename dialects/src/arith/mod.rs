@@ -7,6 +7,7 @@ mod fold;
 pub use convert::width_fault;
 
 use aclspv_ir::Class::{self, Any, Bool, Float, Int, IntOrBool, Like, MaskOf, Number};
+use aclspv_ir::PointerUse::{Derives, Inspects};
 use aclspv_ir::{Builder, OpDef, Traits, Type, Value, eval, ops};
 
 pub(crate) const fn elementwise(operands: &'static [Class]) -> OpDef {
@@ -106,7 +107,8 @@ ops! {
     FLE "fle" = FLOATS.gives(TEST).eval(float!(|a, b| a <= b));
 
     /// The second operand where the first is true, else the third. It takes pointers too, and one condition for a vector.
-    SELECT "select" = elementwise(&[Bool, Any, Like(1)]).gives(&[Like(1)]).eval(select).fold(fold::select);
+    SELECT "select" as Select(condition, then, otherwise) = elementwise(&[Bool, Any, Like(1)]).gives(&[Like(1)])
+        .pointers(&[Inspects, Derives, Derives]).eval(select).fold(fold::select);
 
     /// Widens an integer, copying its sign.
     EXTSI "extsi" = conversion(&[Int], &[Int]).eval(convert::extend_signed);

@@ -31,6 +31,8 @@ const NAME: &str = "spirv";
 /// Opcodes have 16 bits. The operations that are no instruction of their own are numbered above them.
 const BEYOND_OPCODES: u32 = 1 << 16;
 
+const ITEM: Traits = Traits::ITEM.or(Traits::FINAL);
+
 /// The value of the item `symbol`.
 pub const REFERENCE: OpKind = OpKind::numbered(NAME, 2 * BEYOND_OPCODES - 1);
 /// An `OpVariable` outside any function.
@@ -54,7 +56,7 @@ pub static REFERENCE_DEF: OpDef = (OpDef::new()
     .gives(&[Any])
     .attrs(&[("symbol", AttrKind::Symbol)]))
 .named(REFERENCE, NAME, "reference", "The value of the global `symbol`.\n");
-pub static GLOBAL_VARIABLE_DEF: OpDef = (OpDef::new().with(Traits::ITEM).gives(&[Any])).named(
+pub static GLOBAL_VARIABLE_DEF: OpDef = (OpDef::new().with(ITEM).gives(&[Any])).named(
     GLOBAL_VARIABLE,
     NAME,
     "GlobalVariable",
@@ -90,14 +92,14 @@ fn define(grammar: &'static Instruction) -> OpDef {
         def = def.gives(&[Rest]);
     }
     match opcode {
-        Opcode::Function => def.with(Traits::ITEM),
+        Opcode::Function => def.with(ITEM),
         Opcode::SelectionMerge => def.successors(Count::Exactly(1)),
         Opcode::LoopMerge => def.successors(Count::Exactly(2)),
         Opcode::FunctionCall => def.attrs(&[("callee", AttrKind::Symbol)]),
         Opcode::ExtInst => def.attrs(&[("set", AttrKind::Str)]),
         _ if reflect::is_branch(opcode) => def.with(Traits::TERMINATOR).successors(Count::Any).verify(verify_branch),
         _ if reflect::is_block_terminator(opcode) => def.with(Traits::TERMINATOR),
-        _ if opcode.is_constant() => def.with(Traits::ITEM),
+        _ if opcode.is_constant() => def.with(ITEM),
         _ => def,
     }
 }

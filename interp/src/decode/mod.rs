@@ -18,15 +18,12 @@ use aclspv_common::{Diagnostic, Loc};
 use aclspv_dialects::gpu::OPAQUE;
 use aclspv_dialects::{arith, func, mem, vector};
 use aclspv_ir::eval::Kernel;
+use aclspv_ir::rewrite::{self, Pattern, Rewrite};
 use aclspv_ir::{
-    Attr, Attrs, Block, Body, Builder, Context, Item, Module, Op, OpKind, Proposal, SideTable, Type, TypeKind, Value,
-    ValueDef,
+    Attr, Attrs, Block, Body, Context, Item, Module, Op, OpKind, SideTable, Type, TypeKind, Value, ValueDef,
 };
 use rustc_hash::FxHashMap;
 use std::borrow::Cow;
-
-/// How often an expansion may give operations that need expanding themselves.
-const MAX_EXPANSION_DEPTH: usize = 16;
 
 /// What a decoder needs to know of the run.
 #[derive(Clone, Copy)]
@@ -49,7 +46,7 @@ pub fn decode<'m>(request: Request<'m>, roots: impl IntoIterator<Item = &'m Item
             let message = format!("'{}' is declared, but has no definition to run", item.name);
             return Err(Diagnostic::error("undefined-function", item.loc, message));
         }
-        let body = expanded(request.cx, &item.body);
+        let body = expanded(request.cx, &item.body)?;
         let function = Decoder::new(request, &mut program, &body, item).function(item)?;
         program.functions.push(function);
     }
@@ -77,27 +74,18 @@ fn kernel_of(body: &Body, op: Op) -> Option<Kernel> {
 }
 
 /// The body with every operation expanded that has no other meaning.
-fn expanded<'b>(cx: &Context, body: &'b Body) -> Cow<'b, Body> {
-    let (mut body, mut scratch) = (Cow::Borrowed(body), None);
-    for _ in 0..MAX_EXPANSION_DEPTH {
-        let mut ops = body.walk();
-        ops.retain(|&op| {
-            body.def(op).expand.is_some() && body.results(op).len() == 1 && kernel_of(&body, op).is_none()
-        });
-        if ops.is_empty() {
-            break;
-        }
-        let (body, cx) = (body.to_mut(), scratch.get_or_insert_with(|| crate::scratch_context(cx)));
-        for op in ops {
-            let (operands, attrs) = (body.operands(op).to_vec(), body.attrs(op).clone());
-            let proposal = Proposal::new(&operands, body.ty(body.result(op)), &attrs);
-            if let Some(expand) = body.def(op).expand {
-                let value = expand(&mut Builder::before(cx, body, op), proposal);
-                body.replace(op, &[value]);
-            }
-        }
+fn expanded<'b>(cx: &Context, body: &'b Body) -> Result<Cow<'b, Body>> {
+    fn needs_expansion(body: &Body, op: Op) -> bool {
+        body.def(op).expand.is_some() && kernel_of(body, op).is_none()
     }
-    body
+    let mut body = Cow::Borrowed(body);
+    if body.walk().into_iter().any(|op| needs_expansion(&body, op)) {
+        let pattern = Pattern::any(|b, op, state| {
+            if needs_expansion(b.body, op) { rewrite::expand(b, op, state) } else { Ok(Rewrite::Declined) }
+        });
+        rewrite::apply(&mut crate::scratch_context(cx), body.to_mut(), &[pattern], &mut ())?;
+    }
+    Ok(body)
 }
 
 impl Program<'_> {

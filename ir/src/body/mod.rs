@@ -9,7 +9,7 @@ pub use clone::Mapping;
 pub use edit::Place;
 pub use uses::Use;
 
-use crate::ids::{Arena, Slot};
+use crate::ids::{Arena, Id, Slot};
 use crate::{Attrs, Block, Name, Op, OpDef, OpKind, Region, Traits, Type, Value};
 use aclspv_common::Loc;
 use rustc_hash::FxHashMap;
@@ -163,6 +163,13 @@ impl Body {
         self.operands(op)[index]
     }
 
+    /// Its first operands, to name in a pattern: `let [left, right] = body.first_operands(op);`.
+    #[inline]
+    #[doc(hidden)]
+    pub fn first_operands<const N: usize>(&self, op: Op) -> [Value; N] {
+        *self.operands(op).first_chunk().expect("the operation has so many operands")
+    }
+
     /// The values that it gives.
     #[inline]
     pub fn results(&self, op: Op) -> &[Value] {
@@ -224,6 +231,16 @@ impl Body {
     /// The operations around `op`, from the inside out.
     pub fn ancestors(&self, op: Op) -> impl Iterator<Item = Op> {
         std::iter::successors(Some(op), |&inner| self.parent(self.block_of(inner))).skip(1)
+    }
+
+    /// How many operations were ever created.
+    pub(crate) fn op_count(&self) -> usize {
+        self.ops.len()
+    }
+
+    /// The operations that were created since [`op_count`](Self::op_count) gave `count`, the oldest first.
+    pub(crate) fn ops_since(&self, count: usize) -> impl DoubleEndedIterator<Item = Op> {
+        (count..self.ops.len()).map(Op::from_index)
     }
 
     // Values

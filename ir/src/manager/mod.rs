@@ -4,7 +4,7 @@
 mod parse;
 
 use crate::text::MODULE;
-use crate::{Context, Module, OpDef, PassContext, PassDef};
+use crate::{Context, Module, OpDef, PassContext, PassDef, Traits};
 use aclspv_common::diagnostic::Result;
 use aclspv_common::{Diagnostic, Loc};
 use std::borrow::Cow;
@@ -91,6 +91,11 @@ impl Pipeline {
 impl Step {
     fn run(&self, pass: &mut PassContext, module: &mut Module, observers: &mut [&mut dyn Observer]) -> Result<()> {
         let (def, known) = (self.def, pass.diagnostics.len());
+        if let Some(item) = module.items().find(|item| item.def.is(Traits::FINAL)).filter(|_| !def.takes_final) {
+            let message = format!("the built-in passes leave a module in the '{}' dialect as it is", item.def.dialect);
+            pass.diagnostics.push(Diagnostic::warning("skipped-pass", Loc::UNKNOWN, message));
+            return Ok(());
+        }
         pass.arguments.clone_from(&self.arguments);
         pass.statistics.clear();
         observers.iter_mut().try_for_each(|observer| observer.before(self, pass, module))?;

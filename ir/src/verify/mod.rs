@@ -52,7 +52,8 @@ fn check_head(cx: &Context, around: Surroundings) -> Result<(), Fault> {
         if !def.results.is_empty() {
             signature::check_types(cx, "result", def.results, results, &[])?;
         }
-        signature::check_attrs(def, attrs, around.module)
+        signature::check_attrs(def, attrs, around.module)?;
+        def.verify_item.map_or(Ok(()), |hook| hook(around.item))
     };
     check().map_err(|message| (None, message))
 }

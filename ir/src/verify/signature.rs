@@ -1,7 +1,7 @@
 //! Holds one operation against the signature in its definition.
 
 use crate::text::type_name;
-use crate::{Attr, AttrKind, Attrs, Body, Class, Context, Count, Module, Op, OpDef, Type};
+use crate::{Attrs, Body, Class, Context, Count, Module, Op, OpDef, Type};
 
 impl OpDef {
     /// Whether these types fit its signature.
@@ -86,15 +86,8 @@ fn admits(class: Class, ty: Type) -> bool {
 
 pub(super) fn check_attrs(def: &OpDef, attrs: &Attrs, module: &Module) -> Result<(), String> {
     for &(key, kind) in def.attrs.iter().chain(def.optional_attrs.iter().filter(|(key, _)| attrs.has(key))) {
-        match (kind, attrs.get(key)) {
-            (AttrKind::Int, Some(Attr::Int(_)))
-            | (AttrKind::Size, Some(Attr::Int(0..=0x1_0000_0000)))
-            | (AttrKind::Str, Some(Attr::Str(_)))
-            | (AttrKind::Symbol, Some(Attr::Symbol(_)))
-            | (AttrKind::Type, Some(Attr::Type(_)))
-            | (AttrKind::List, Some(Attr::List(_))) => {}
-            (AttrKind::Alignment, Some(Attr::Int(bytes @ 1..=0x4000_0000))) if bytes.count_ones() == 1 => {}
-            _ => return Err(format!("needs the attribute '{key}' to be {kind}")),
+        if !attrs.get(key).is_some_and(|attr| kind.admits(attr)) {
+            return Err(format!("needs the attribute '{key}' to be {kind}"));
         }
     }
     let mut missing = None;

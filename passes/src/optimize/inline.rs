@@ -45,7 +45,7 @@ fn run(pass: &mut PassContext, module: &mut Module) -> Result<()> {
                 }
             }
             if pass.argument(&SIMPLIFY) != 0 {
-                simplify::simplify(pass, &mut body, module);
+                simplify::simplify(pass, &mut body, module)?;
             }
             module.items[index].body = body;
             is_inlined[index] =

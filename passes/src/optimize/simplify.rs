@@ -2,6 +2,7 @@
 //! and a folded index lets an array split.
 
 use super::{canonicalize, mem2reg, scalarize, sroa};
+use aclspv_common::diagnostic::Result;
 use aclspv_ir::{Body, Module, PassContext, PassDef, Run};
 
 /// Each round removes one level of pointers to pointers. What is left after these stays in memory.
@@ -10,14 +11,11 @@ const MAX_ROUNDS: usize = 8;
 pub const PASS: PassDef = PassDef::new(
     "simplify",
     "Runs scalarize, sroa, mem2reg and canonicalize until no more objects leave memory.",
-    Run::Function(|pass, body, around| {
-        simplify(pass, body, around.module);
-        Ok(())
-    }),
+    Run::Function(|pass, body, around| simplify(pass, body, around.module)),
 )
 .needs_gone(&["cf"]);
 
-pub fn simplify(pass: &mut PassContext, body: &mut Body, module: &Module) {
+pub fn simplify(pass: &mut PassContext, body: &mut Body, module: &Module) -> Result<()> {
     for round in 0..MAX_ROUNDS {
         let split = sroa::split_objects(pass.cx, body, module);
         let promoted = mem2reg::promote(body, |_| true);
@@ -25,7 +23,8 @@ pub fn simplify(pass: &mut PassContext, body: &mut Body, module: &Module) {
             break;
         }
         pass.count("variables promoted", promoted);
-        scalarize::scalarize(pass.cx, body);
+        scalarize::scalarize(pass.cx, body)?;
         canonicalize::canonicalize(pass.cx, body, module);
     }
+    Ok(())
 }

@@ -55,7 +55,7 @@ fn run(pass: &mut PassContext, body: &mut Body, around: Surroundings) -> Result<
         if allowance == before {
             break;
         }
-        simplify::simplify(pass, body, around.module);
+        simplify::simplify(pass, body, around.module)?;
     }
     Ok(())
 }

@@ -1,20 +1,25 @@
 //! A plug-in in which each pass and hook has one fault.
 
-use aclspv_plugin::dialects::arith;
+use aclspv_plugin::dialects::{arith, gpu};
 use aclspv_plugin::*;
 
 pub static PLUGIN: Plugin = Plugin::new("planted").dialects(&[&DIALECT]).passes(PASSES);
 
-const PASSES: &[PassDef] = &[
-    function_pass("swap-subtraction", "Miscompiles.", |_, body, _| each(body, arith::SUBI, swap)),
-    function_pass("nudge", "Rounds differently, and says so.", nudge).inexact(),
-    function_pass("nudge-in-secret", "Rounds differently.", nudge),
-    function_pass("swap-floats", "Is worse than inexact.", |_, body, _| each(body, arith::SUBF, swap)).inexact(),
-    function_pass("erase-products", "Leaves ill-formed IR.", |_, body, _| each(body, arith::MULI, Body::erase)),
-    function_pass("keep-products", "Breaks its contract.", |_, _, _| Ok(())).leaves_gone(&["arith.muli"]),
-    function_pass("fear-xor", "Panics.", |_, body, _| each(body, arith::XORI, |_, _| panic!("an xor"))),
-    function_pass("misbuild", "Makes the host's folder panic.", misbuild),
-];
+const PASSES: &[PassDef] =
+    &[
+        function_pass("swap-subtraction", "Miscompiles.", |_, body, _| each(body, arith::SUBI, swap)),
+        function_pass("nudge", "Rounds differently, and says so.", nudge).inexact(),
+        function_pass("nudge-in-secret", "Rounds differently.", nudge),
+        function_pass("swap-floats", "Is worse than inexact.", |_, body, _| each(body, arith::SUBF, swap)).inexact(),
+        function_pass("erase-products", "Leaves ill-formed IR.", |_, body, _| each(body, arith::MULI, Body::erase)),
+        function_pass("keep-products", "Breaks its contract.", |_, _, _| Ok(())).leaves_gone(&["arith.muli"]),
+        function_pass("fear-xor", "Panics.", |_, body, _| each(body, arith::XORI, |_, _| panic!("an xor"))),
+        function_pass("drop-barriers", "Makes a race.", |_, body, _| each(body, gpu::BARRIER, Body::erase)),
+        function_pass("add-parameter", "Forgets `params`.", |_, body, _| {
+            Ok(_ = body.add_argument(body.entry(), Type::I32))
+        }),
+        function_pass("misbuild", "Makes the host's folder panic.", misbuild),
+    ];
 
 export!(PLUGIN);
 

@@ -36,6 +36,11 @@ fn structurize(pass: &mut PassContext, body: &mut Body, around: Surroundings) ->
     let regions = ops.iter().rev().flat_map(|&op| body.regions(op)).copied().chain([body.root()]);
     let regions: Vec<Region> = regions.filter(|&region| body.blocks(region).len() > 1).collect();
     for &op in &ops {
+        let goes_elsewhere = body.successors(op).iter().any(|&block| body.blocks(body.region_of(block)).len() > 1);
+        if goes_elsewhere && body.flow(op) == aclspv_ir::Flow::Opaque && !is_branch(body, op) {
+            let message = format!("cannot structurize '{}': nothing says how it chooses its block", body.def(op));
+            return Err(Diagnostic::error("unknown-branch", body.loc(op), message));
+        }
         if matches!(body.kind(op), cf::COND_BR | cf::SWITCH) {
             expand_branch(&mut Builder::before(pass.cx, body, op), op);
         }
@@ -45,6 +50,10 @@ fn structurize(pass: &mut PassContext, body: &mut Body, around: Surroundings) ->
         Flow::of(pass.cx, body, region, around.item.loc).structurize(region, around.module)?;
     }
     Ok(())
+}
+
+fn is_branch(body: &Body, op: Op) -> bool {
+    matches!(body.kind(op), cf::BR | cf::COND_BR | cf::SWITCH)
 }
 
 /// Makes a branch with several targets an `if` or a switch, whose arms each have a plain one.

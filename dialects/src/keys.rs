@@ -1,0 +1,208 @@
+//! The key of every attribute that the compiler reads or writes, so that a mistyped one does not compile.
+//! IR text spells them as they are here. A *flag* has no value.
+
+macro_rules! keys {
+    ($($(#[$doc:meta])* $name:ident = $text:literal;)*) => {$($(#[$doc])* pub const $name: &str = $text;)*};
+}
+
+// Objects, and accesses to them.
+keys! {
+    /// A number of bytes.
+    SIZE = "size";
+    /// A power of two that divides the address.
+    ALIGN = "align";
+    /// The flag of an access that is never merged, moved or removed.
+    VOLATILE = "volatile";
+    /// The bytes that a pointer moves for each step of an index.
+    STRIDE = "stride";
+    /// A distance in bytes from the start of a struct.
+    OFFSET = "offset";
+    /// The number of bits in a bit-field.
+    WIDTH = "width";
+    /// The first bit of a bit-field.
+    SHIFT = "shift";
+    /// The start and end of each gap between the members that a copy moves.
+    PADDING = "padding";
+    /// The global whose address an operation gives.
+    SYMBOL = "symbol";
+    /// The element type as which a lowered object is seen.
+    VIEW = "view";
+    /// A pointer type, which stands for its space.
+    SPACE = "space";
+    /// The first bytes of a global.
+    INIT = "init";
+    /// An `[offset, @symbol, addend]` for each pointer in a global's first bytes.
+    RELOCATIONS = "relocations";
+    /// The specialisation constant that gives an array's length.
+    SPEC_ID = "spec_id";
+    /// The bytes of one element of such an array.
+    ELEMENT_SIZE = "element_size";
+    /// The flag of a global that is a string literal.
+    STRING = "string";
+    /// The flag of an object that holds the address of a function.
+    FUNCTION_POINTER = "function_pointer";
+}
+
+// What the source says of a declaration.
+keys! {
+    /// Its name there.
+    NAME = "name";
+    /// Its type, as C spells it.
+    TYPE = "type";
+    /// The IR's type of a number or vector, with its sign.
+    VALUE = "value";
+    /// The flag of an item that no file defines.
+    UNDEFINED = "undefined";
+    /// The flag of an item that only the device rules need to see.
+    UNREACHED = "unreached";
+}
+
+// Functions and calls.
+keys! {
+    /// The function that an operation calls or points to.
+    CALLEE = "callee";
+    /// The flag of an entry point.
+    KERNEL = "kernel";
+    /// The flag of a function that is kept though nothing calls it.
+    PUBLIC = "public";
+    /// The flag of a function of the built-in library.
+    LIBRARY = "library";
+    /// The flag of a function that the source wants inlined.
+    ALWAYS_INLINE = "always_inline";
+    /// The flag of one that it wants called.
+    NOINLINE = "noinline";
+    /// Why the device cannot call a function, as the end of a sentence.
+    HOST_ONLY = "host_only";
+    /// A dictionary for each parameter of a function that can be launched.
+    PARAMS = "params";
+    /// What a host function returns, as C spells it.
+    RESULT_TYPE = "result_type";
+    /// The three extents that a kernel requires.
+    WORKGROUP_SIZE = "workgroup_size";
+    /// SPIR-V's number for a graphics stage.
+    EXECUTION_MODEL = "execution_model";
+}
+
+// A kernel's parameters, and the globals and stage variables that they become.
+keys! {
+    /// The flag of a pointer that stands for a struct which the host passes by value.
+    BY_VALUE = "by_value";
+    /// The flag of a pointer to `const` data.
+    CONST = "const";
+    /// The flag of a buffer that overlaps no other.
+    RESTRICT = "restrict";
+    /// SPIR-V's number for where the source wants a parameter.
+    STORAGE_CLASS = "storage_class";
+    /// The descriptor set. On `spirv.ExtInst`, the name of the instruction set.
+    SET = "set";
+    /// The place in the descriptor set.
+    BINDING = "binding";
+    /// The flag of a uniform buffer.
+    UNIFORM = "uniform";
+    /// The most bytes that a buffer may have.
+    MAX_SIZE = "max_size";
+    /// The place of a stage's input or output.
+    LOCATION = "location";
+    /// SPIR-V's number for a built-in input or output.
+    BUILTIN = "builtin";
+    /// The flag of an input that is not interpolated.
+    FLAT = "flat";
+    /// The flag of a stage variable or an image operation on signed integers.
+    SIGNED = "signed";
+    /// The shape of an image, such as `"2d_array"`.
+    IMAGE = "image";
+    /// The flag of an image that may be read.
+    READS = "reads";
+    /// The flag of an image that may be written.
+    WRITES = "writes";
+    /// The flag of an image that is bound with its sampler.
+    COMBINED = "combined";
+    /// The specialisation constants that give an image's channel order and type.
+    FORMAT_IDS = "format_ids";
+}
+
+// What a module tells the reflection record.
+keys! {
+    /// A dictionary for each specialisation constant.
+    SPEC_CONSTANTS = "spec_constants";
+    /// The number of a specialisation constant.
+    ID = "id";
+    /// Its bits where the host sets none.
+    DEFAULT = "default";
+    /// A dictionary for each struct that a kernel takes.
+    STRUCTS = "structs";
+    /// A dictionary for each member of a struct.
+    MEMBERS = "members";
+    /// The number of elements in a member that is an array.
+    COUNT = "count";
+}
+
+// Other operations.
+keys! {
+    /// The values that choose each arm of a switch.
+    CASES = "cases";
+    /// How often the source wants a loop unrolled, with 0 for fully.
+    UNROLL = "unroll";
+    /// The lane that an operation takes from a vector.
+    LANE = "lane";
+    /// The lanes that a swizzle takes.
+    LANES = "lanes";
+    /// The flag of a float operation that must round as it is written.
+    PRECISE = "precise";
+    /// The full name of the operation that a built-in function is.
+    OP = "op";
+    /// The name of the operation by which a sub-group combines its values.
+    OPERATION = "operation";
+    /// `"reduce"`, `"inclusive"` or `"exclusive"`.
+    SCAN = "scan";
+    /// How many neighbouring invocations a reduction combines, where that is not all.
+    CLUSTER = "cluster";
+}
+
+// The entry points of a module in the `spirv` dialect.
+keys! {
+    /// The function that one starts in.
+    FUNCTION = "function";
+    /// The name of its execution model.
+    MODEL = "model";
+    /// The globals that it lists.
+    INTERFACE = "interface";
+    /// Its execution modes.
+    MODES = "modes";
+}
+
+/// The keys of a set of SPIR-V decorations, which are their names in the specification.
+pub mod decoration {
+    macro_rules! decorations {
+        ($($name:ident = $enumerant:ident;)*) => {$(
+            pub const $name: &str = {
+                let _exists = crate::spirv::enums::Decoration::$enumerant;
+                stringify!($enumerant)
+            };
+        )*};
+    }
+
+    decorations! {
+        ALIASED = Aliased;
+        ARRAY_STRIDE = ArrayStride;
+        BINDING = Binding;
+        BLOCK = Block;
+        BUFFER_BLOCK = BufferBlock;
+        BUILT_IN = BuiltIn;
+        COHERENT = Coherent;
+        COMPONENT = Component;
+        DESCRIPTOR_SET = DescriptorSet;
+        FLAT = Flat;
+        FP_ROUNDING_MODE = FPRoundingMode;
+        INDEX = Index;
+        LOCATION = Location;
+        MATRIX_STRIDE = MatrixStride;
+        NO_CONTRACTION = NoContraction;
+        NON_READABLE = NonReadable;
+        NON_WRITABLE = NonWritable;
+        OFFSET = Offset;
+        RESTRICT = Restrict;
+        ROW_MAJOR = RowMajor;
+        SPEC_ID = SpecId;
+    }
+}
