@@ -47,11 +47,11 @@ static T update_OP(volatile shared T *p, T x) {
 #define SEQ_CST 5
 #define BITS ((volatile space U *)p)
 
-static void fence_before(memory_order order) { if (order >= RELEASE) mem_fence(MEMORY_FENCES); }
-static void fence_after(memory_order order) { if (order != RELAXED && order != RELEASE) mem_fence(MEMORY_FENCES); }
+static void fence_before(memory_order order) { order >= RELEASE ? mem_fence(MEMORY_FENCES) : (void)0; }
+static void fence_after(memory_order order) { order != RELAXED && order != RELEASE ? mem_fence(MEMORY_FENCES) : (void)0; }
 
 void atomic_work_item_fence(cl_mem_fence_flags flags, memory_order order, memory_scope scope) {
-    if (order != RELAXED) mem_fence(flags);
+    order != RELAXED ? mem_fence(flags) : (void)0;
 }
 
 bool atomic_flag_test_and_set(volatile shared atomic_int *p) { return atomic_exchange(p, 1); }

@@ -30,26 +30,43 @@ static T combine_max(T x, T y) { return max(x, y); }
 #pragma overload
 uint get_max_sub_group_size(void) asm("gpu.subgroup_size");
 uint get_enqueued_num_sub_groups(void) { return get_num_sub_groups(); }
-uint get_sub_group_id(void) asm("gpu.subgroup_id");
+uint get_sub_group_id(void) { return sub_group_place().x; }
+uint get_num_sub_groups(void) { return sub_group_place().y; }
 uint get_sub_group_local_id(void) asm("gpu.subgroup_local_id");
 
-// Mesa 22's lavapipe leaves out a last sub-group that is not full.
-uint get_num_sub_groups(void) {
-    return max(__builtin_op(uint, "gpu.num_subgroups"), (group_size() - 1) / get_max_sub_group_size() + 1);
-}
-
-uint get_sub_group_size(void) {
-    return min(get_max_sub_group_size(), group_size() - get_sub_group_id() * get_max_sub_group_size());
-}
-
 void sub_group_barrier(cl_mem_fence_flags flags) asm("gpu.subgroup_barrier");
-void sub_group_barrier(cl_mem_fence_flags flags, memory_scope scope) { sub_group_barrier(flags); }
+
+void sub_group_barrier(cl_mem_fence_flags flags, memory_scope scope) {
+    fence_if_beyond_sub_group(flags, scope);
+    sub_group_barrier(flags);
+    fence_if_beyond_sub_group(flags, scope);
+}
+
 uint4 sub_group_ballot(bool predicate) asm("gpu.subgroup_ballot");
 int sub_group_any(int predicate) { return any(sub_group_ballot(predicate) != 0u); }
 int sub_group_all(int predicate) { return !sub_group_any(!predicate); }
 int sub_group_elect(void) { return sub_group_scan_exclusive_add(1) == 0; }
 int work_group_any(int predicate) { return work_group_reduce_max((int)(predicate != 0)); }
 int work_group_all(int predicate) { return work_group_reduce_min((int)(predicate != 0)); }
+
+// A device may leave any sub-group short, so they are counted, at a point that every work-item reaches.
+#pragma overload at_entry
+uint get_sub_group_size(void) { return sub_group_reduce_add(1u); }
+
+// The sub-group's id, and the number of sub-groups. Mesa 22's lavapipe starts a sub-group with each row of the
+// work-group, but leaves the short ones out of its count and gives them the id of another.
+static uint2 sub_group_place(void) {
+    local uint count, greatest_id;
+    uint id = __builtin_op(uint, "gpu.subgroup_id"), size = get_max_sub_group_size(), ticket = 0;
+    if (get_local_size(0) == group_size() || get_local_size(0) % size == 0)
+        return (uint2)(id, max(__builtin_op(uint, "gpu.num_subgroups"), (group_size() - 1) / size + 1));
+    if (get_local_linear_id() == 0) count = greatest_id = 0;
+    barrier(LOCAL_FENCE);
+    if (sub_group_elect()) ticket = atomic_inc(&count), atomic_max(&greatest_id, id);
+    barrier(LOCAL_FENCE);
+    ticket = sub_group_reduce_add(ticket);
+    return (uint2)(greatest_id + 1 == count ? id : ticket, count);
+}
 
 #pragma overload T(integer, real)
 Tn sub_group_broadcast(Tn x, uint lane) asm("gpu.subgroup_shuffle");

@@ -85,6 +85,7 @@ fn link(checker: &mut Checker, cx: &mut Context, options: &Options) -> Option<Mo
     checker.link();
     let entries = checker.entry_points();
     tracing::debug_span!("library").in_scope(|| checker.instantiate_reached(&entries, &mut cx.sources));
+    entries.iter().for_each(|&kernel| checker.complete_kernel(kernel));
     let _span = tracing::debug_span!("emit").entered();
     let emitter = emit::Emitter::new(cx, &checker.program, &checker.symbols, options.profile.api == Api::Host);
     (!checker.has_errors()).then(|| emitter.module(&entries))

@@ -61,6 +61,7 @@ pub struct Interface {
     pub is_flat: bool,
     pub execution_model: Option<(u32, Loc)>,
     pub workgroup_size: Option<([u32; 3], Loc)>,
+    pub sub_group_size: Option<(u32, Loc)>,
 }
 
 pub struct Function {
@@ -95,6 +96,8 @@ pub enum Body {
 pub struct Definition {
     /// A variadic function has one more: the address of its other arguments.
     pub parameters: Vec<VariableId>,
+    /// What a kernel does first when it is launched, but not when it is called.
+    pub prologue: Vec<Statement>,
     pub statements: Vec<Statement>,
     pub end: Loc,
     /// The functions that it calls or takes the address of.
@@ -103,6 +106,7 @@ pub struct Definition {
     pub is_suspect: bool,
     /// A pragma forbids changing how its floats round.
     pub is_precise: bool,
+    pub uses_sub_groups: bool,
 }
 
 pub struct Variable {

@@ -2,7 +2,7 @@
 //! `ACLSPV_SAMPLES` lengthens the sweep, and `--nocapture` shows its table.
 
 use crate::probe::{DOUBLE, FLOAT, HALF, Number, Random, backends, evaluate};
-use crate::references::{CORRECTLY_ROUNDED, FUNCTIONS, Function, K};
+use crate::references::{CORRECTLY_ROUNDED, FUNCTIONS, Function, HALF_PRECISION, K};
 use aclspv::run::Backend;
 use std::f64::consts::FRAC_PI_2;
 
@@ -30,6 +30,11 @@ fn division_and_square_root_round_correctly_on_request() {
     sweep(CORRECTLY_ROUNDED, &[FLOAT], "-cl-fp32-correctly-rounded-divide-sqrt");
 }
 
+#[test]
+fn half_precision_functions_keep_their_bound() {
+    sweep(HALF_PRECISION, &[FLOAT], "");
+}
+
 fn sweep(functions: &[Function], types: &[Number], flags: &str) {
     let mut rows: Vec<_> =
         functions.iter().map(|function| format!("| `{}` | {} |", function.call, function.bound)).collect();
@@ -49,6 +54,8 @@ fn sweep(functions: &[Function], types: &[Number], flags: &str) {
                 let samples = inputs.iter().zip(&results).zip(&wanted[column]);
                 let samples =
                     samples.map(|((input, row), &want)| (input.map(|bits| ty.real(bits)), ty.real(row[column]), want));
+                // OpenCL lets the `half_` functions flush on any device.
+                let flushes = flushes || function.call.starts_with("half_");
                 let (worst, (input, got, want)) = worst_error(ty, flushes, samples);
                 rows[column] += &format!(" {worst:.2} |");
                 if worst > bound(function, ty) {

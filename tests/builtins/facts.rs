@@ -64,6 +64,7 @@ fn loads_and_stores() {
 #[test]
 fn clang_builtins() {
     check_alone(include_str!("facts/clang.cl"), "");
+    check_alone(include_str!("facts/clang_constants.cl"), "");
 }
 
 #[test]
@@ -77,8 +78,9 @@ fn groups() {
     check(include_str!("facts/groups.cl"), "-cl-std=CL2.0", &[100, 3], &[100, 3], &[0, 0]);
 }
 
-/// The last sub-group is not full.
+/// The last sub-group is not full. On lavapipe, nor is the last of each row.
 #[test]
 fn sub_groups() {
     check(include_str!("facts/sub_groups.cl"), "-cl-std=CL2.0", &[100], &[100], &[0]);
+    check(include_str!("facts/sub_groups.cl"), "-cl-std=CL2.0", &[22, 3, 2], &[11, 3, 2], &[0, 0, 0]);
 }

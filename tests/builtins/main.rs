@@ -9,5 +9,6 @@ mod overloads;
 mod printf;
 mod probe;
 mod references;
+mod scopes;
 #[path = "../support/mod.rs"]
 mod support;

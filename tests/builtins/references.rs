@@ -109,3 +109,20 @@ fn tanpi(x: f64) -> f64 {
     let on_axis = [0.0, f64::INFINITY, -0.0, f64::NEG_INFINITY][quarter_turns as usize];
     if quarter_turns.fract() == 0.0 { on_axis * x.signum() } else { f_tanpi(x) }
 }
+
+pub const HALF_PRECISION: &[Function] = functions! { |x, y, z|
+    "half_cos(x)", 8192, f_cos(x);
+    "half_divide(x, y)", 8192, x / y;
+    "half_exp(x)", 8192, f_exp(x);
+    "half_exp2(x)", 8192, f_exp2(x);
+    "half_exp10(x)", 8192, f_exp10(x);
+    "half_log(x)", 8192, f_log(x);
+    "half_log2(x)", 8192, f_log2(x);
+    "half_log10(x)", 8192, f_log10(x);
+    "half_powr(x, y)", 8192, powr(x, y);
+    "half_recip(x)", 8192, 1.0 / x;
+    "half_rsqrt(x)", 8192, 1.0 / x.sqrt();
+    "half_sin(x)", 8192, f_sin(x);
+    "half_sqrt(x)", 8192, x.sqrt();
+    "half_tan(x)", 8192, f_tan(x);
+};

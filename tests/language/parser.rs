@@ -73,3 +73,13 @@ fn an_unclosed_block_names_its_brace_and_is_still_checked() {
     assert_eq!(codes, ["syntax", "undeclared-identifier"]);
     assert_eq!(faults[0].notes[0].location.as_ref().map(|place| (place.line, place.column)), Some((1, 14)));
 }
+
+#[test]
+fn the_depth_of_an_expression_is_limited_and_not_its_length() {
+    let codes = |sum: String| {
+        Vec::from_iter(analyse(&format!("int f(int x) {{ return {sum}; }}"), "").into_iter().map(|fault| fault.code))
+    };
+    assert!(codes("x * x + ".repeat(16_383) + "x").is_empty());
+    assert_eq!(codes("x * x + ".repeat(16_384) + "x"), ["limit-exceeded"]);
+    assert_eq!(codes(format!("(x{0}){0}", " + x".repeat(8_193))), ["limit-exceeded"]);
+}

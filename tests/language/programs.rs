@@ -5,7 +5,7 @@ use crate::support::{Scratch, has_tool, on_every_backend};
 use crate::{directives, file_tests, read};
 use aclspv::run::Launch;
 
-file_tests!(run_on_devices: arithmetic vectors objects initializers names control extensions generic_pointers);
+file_tests!(run_on_devices: arithmetic vectors objects initializers unions names control extensions generic_pointers);
 
 const PRELUDE: &str = "#define CHECK(...) if (!(__VA_ARGS__)) return __LINE__\n#line 1\n";
 
@@ -49,4 +49,16 @@ fn contraction_follows_its_pragma_to_the_end_of_the_block() {
         }";
     let ir = Scratch::new().with("k.cl", source).aclspv("compile k.cl -O0 --print-ir-before=lower-cl -o k.spv");
     assert_eq!([ir.stderr.matches("cl.mad").count(), ir.stderr.matches("cl.mul").count()], [2, 1], "{ir:?}");
+}
+
+#[test]
+fn float_control_keeps_functions_precise_until_it_is_popped() {
+    let source = "
+        #pragma float_control(precise, on, push)
+        kernel void kept(global float *p) { p[0] = p[1] + p[2]; }
+        #pragma float_control(pop)
+        kernel void free(global float *p) { p[0] = p[1] - p[2]; }";
+    let ir = Scratch::new().with("k.cl", source).aclspv("compile k.cl -O0 --print-ir-before=lower-cl -o k.spv");
+    let is_precise = |name| ir.stderr.lines().any(|line| line.contains(name) && line.contains("precise"));
+    assert_eq!(["cl.add", "cl.sub"].map(is_precise), [true, false], "{ir:?}");
 }

@@ -37,21 +37,6 @@ Tn native_powr(Tn x, Tn y) asm("math.pow");
 Tn native_divide(Tn x, Tn y) { return x / y; }
 Tn native_recip(Tn x) { return 1.0 / x; }
 
-Tn half_sqrt(Tn x) asm("math.sqrt");
-Tn half_rsqrt(Tn x) asm("math.rsqrt");
-Tn half_sin(Tn x) asm("math.sin");
-Tn half_cos(Tn x) asm("math.cos");
-Tn half_tan(Tn x) asm("math.tan");
-Tn half_exp(Tn x) asm("math.exp");
-Tn half_exp2(Tn x) asm("math.exp2");
-Tn half_exp10(Tn x) { return native_exp10(x); }
-Tn half_log(Tn x) asm("math.log");
-Tn half_log2(Tn x) asm("math.log2");
-Tn half_log10(Tn x) { return native_log10(x); }
-Tn half_powr(Tn x, Tn y) asm("math.pow");
-Tn half_divide(Tn x, Tn y) { return x / y; }
-Tn half_recip(Tn x) { return 1.0 / x; }
-
 #pragma overload T(float) when(relaxed_math)
 Tn sin(Tn x) asm("math.sin");
 Tn cos(Tn x) asm("math.cos");

@@ -55,7 +55,9 @@ static T safe_scale(T magnitude) {
     return magnitude > GREATEST_SAFE_ROOT ? 1 / up : magnitude < LEAST_SAFE_ROOT ? up : 1.0;
 }
 
-static T power(T x, T y, T y_low) {
+static T power(T x, T y, T y_low) { return accurate_power(x, y, y_low); }
+
+static T accurate_power(T x, T y, T y_low) {
     T2 logarithm = extended_log(x), product = exact_product(logarithm.x, y);
     return times_exp(1.0, (T2)(product.x, product.y + logarithm.y * y + logarithm.x * y_low));
 }

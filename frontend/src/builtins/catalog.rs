@@ -54,6 +54,10 @@ impl Definition {
         self.result.starts_with("static cold ")
     }
 
+    pub fn is_taken_at_entry(&self) -> bool {
+        self.pragma.contains("at_entry")
+    }
+
     pub fn result(&self) -> &'static str {
         self.result.trim_start_matches("static ").trim_start_matches("cold ")
     }
@@ -161,11 +165,12 @@ pub fn functions(name: &str, caller: Caller) -> impl Iterator<Item = (Definition
     run_from(index).filter(move |found| found.is_visible_to(caller) && admits(found)).map(move |found| (found, named))
 }
 
-/// clang's names for C's maths: `__builtin_sin` is `sin` of a double, and `__builtin_sinf` of a float.
+/// clang's names for C's maths: `__builtin_sin` and `__builtin_sinl` are `sin` of a double, and `__builtin_sinf` of a float.
 fn c_function(name: &str) -> Option<(Option<usize>, Named)> {
     let name = name.strip_prefix("__builtin_")?;
     let (index, element) = match find(name) {
         Some(index) => (index, (!name.starts_with("is") && name != "signbit").then_some(Double)),
+        None if let Some(name) = name.strip_suffix('l') => (find(name)?, Some(Double)),
         None => (find(name.strip_suffix('f')?)?, Some(Float)),
     };
     Some((Some(index), Named { element, lanes: Some(1), ..Named::default() }))

@@ -3,11 +3,15 @@
 //! Invariant: the work depends on the call alone. Nothing is read or built for a function that is not called.
 
 mod catalog;
+mod fold;
 mod instance;
 mod overload;
 mod printf;
 mod text;
 
+pub use fold::constant_call;
+
+use crate::program::Expr;
 use crate::types::{Scalar, Type, Types};
 use aclspv_common::Options;
 use instance::Instance;
@@ -36,6 +40,8 @@ pub struct Overload {
     pub result: Type,
     pub warning: Option<String>,
     origin: Origin,
+    /// The parameters whose values are written into its text.
+    fixed: Vec<(&'static str, u64)>,
 }
 
 #[derive(Clone, Debug)]
@@ -58,6 +64,25 @@ pub enum Body {
 }
 
 impl Overload {
+    /// Makes this an instance for the call's constant flags, order and scope. Those choose the fences that it needs,
+    /// and what a target refuses must not depend on the optimiser.
+    pub fn fix_ordering(&mut self, arguments: &[Expr]) {
+        let Origin::Template(instance) = &self.origin else { return };
+        for ((ty, name), argument) in instance.definition.parameters().zip(arguments) {
+            if let Some(&[value]) = argument.lanes()
+                && matches!(ty.trim(), "cl_mem_fence_flags" | "memory_order" | "memory_scope")
+            {
+                self.symbol += &format!("_{name}{value}");
+                self.fixed.push((name, value));
+            }
+        }
+    }
+
+    /// Whether a kernel must work out its value once, as its first act.
+    pub fn is_taken_at_entry(&self) -> bool {
+        matches!(&self.origin, Origin::Template(instance) if instance.definition.is_taken_at_entry())
+    }
+
     pub fn body(&self, types: &Types) -> Body {
         match &self.origin {
             Origin::Template(instance) => match instance.definition.operation() {
@@ -130,9 +155,14 @@ fn reinterpreted(target: &str, size_t: Scalar) -> Option<Type> {
 fn reinterpretation(name: &str, args: &[Type], result: Type, types: &Types) -> Result<Overload, String> {
     let bytes = |ty: Type| Some(ty.element()?.bytes() * u32::from(ty.lanes().next_power_of_two()));
     match *args {
-        [arg] if arg != Type::BOOL && bytes(arg) == bytes(result) => {
-            Ok(Overload { symbol: name.into(), params: vec![arg], result, warning: None, origin: Origin::Reinterpret })
-        }
+        [arg] if arg != Type::BOOL && bytes(arg) == bytes(result) => Ok(Overload {
+            symbol: name.into(),
+            params: vec![arg],
+            result,
+            warning: None,
+            origin: Origin::Reinterpret,
+            fixed: Vec::new(),
+        }),
         _ => {
             let (size, given) = (bytes(result).unwrap_or_default(), overload::spell_all(args, types));
             Err(format!("'{name}' takes one scalar or vector of {size} bytes, not ({given})"))

@@ -63,7 +63,14 @@ pub fn best(
     });
     let result = result_type(instance, params, types);
     let symbol = symbol(name, params, types);
-    Ok(Overload { symbol, params: params.to_vec(), result, warning, origin: Origin::Template(*instance) })
+    Ok(Overload {
+        symbol,
+        params: params.to_vec(),
+        result,
+        warning,
+        origin: Origin::Template(*instance),
+        fixed: Vec::new(),
+    })
 }
 
 fn no_match(name: &str, args: &[Type], types: &Types) -> String {

@@ -22,7 +22,7 @@ pub fn overload(args: &[Type], types: &mut Types) -> Result<Overload, String> {
     };
     let params = args.iter().map(promote).collect::<Result<Vec<_>, _>>()?;
     let symbol = symbol("printf", &params, types);
-    Ok(Overload { symbol, params, result: Type::INT, warning: None, origin: Origin::Printf })
+    Ok(Overload { symbol, params, result: Type::INT, warning: None, origin: Origin::Printf, fixed: Vec::new() })
 }
 
 /// A buffer of chars may have no end, so it prints only as an address.

@@ -17,7 +17,7 @@ pub fn function(overload: &Overload, instance: &Instance, types: &Types) -> Stri
     }
     let space =
         overload.params.iter().find_map(|&param| types.pointee(param)).map_or(Space::Private, |to| to.qualifiers.space);
-    Expansion { instance, space, lane: 0 }.expand(definition.body, &mut out);
+    Expansion { instance, fixed: &overload.fixed, space, lane: 0 }.expand(definition.body, &mut out);
     out
 }
 
@@ -64,6 +64,7 @@ fn wrapper(overload: &Overload, instance: &Instance, types: &Types) -> String {
 
 struct Expansion<'a> {
     instance: &'a Instance,
+    fixed: &'a [(&'static str, u64)],
     /// `space`: the address space of the first pointer parameter.
     space: Space,
     /// `LANE`, inside `EACH_LANE(..)`.
@@ -81,6 +82,9 @@ impl Expansion<'_> {
                 "n" => *out += &self.instance.lanes.to_string(),
                 "m" => *out += &self.instance.other_lanes.to_string(),
                 "space" => *out += self.space.keyword(),
+                _ if let Some((_, value)) = self.fixed.iter().find(|fixed| fixed.0 == token) => {
+                    *out += &format!("{value}u")
+                }
                 _ if first.is_ascii_alphabetic() || first == b'_' => self.identifier(token, out),
                 _ if first.is_ascii_digit() => out.extend([token, self.suffix(token)]),
                 _ => *out += token,

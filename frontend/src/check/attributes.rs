@@ -14,9 +14,16 @@ const NO_SPEC_ID: u32 = u32::MAX;
 const UNDERSTOOD: &str = "aligned always_inline annotate ext_vector_type noinline opencl_unroll_hint overloadable \
     packed reqd_work_group_size vector_size";
 /// Hints and promises, which a compiler may ignore.
-const IGNORED: &str = "cold const convergent deprecated endian fallthrough flatten format hot \
-    intel_reqd_sub_group_size leaf malloc may_alias maybe_unused nodebug noduplicate nonnull noreturn nosvm nothrow \
-    optnone pure returns_nonnull unused used vec_type_hint visibility warn_unused_result weak work_group_size_hint";
+const IGNORED: &str = "cold const convergent deprecated endian fallthrough flatten format hot leaf malloc may_alias \
+    maybe_unused nodebug noduplicate nonnull noreturn nosvm nothrow optnone pure returns_nonnull unused used \
+    vec_type_hint visibility warn_unused_result weak work_group_size_hint";
+/// Those of clang and gcc that change a type, a layout, which function is called, or what runs.
+const REFUSED: &str = "address_space alias arm_sve_vector_bits blocks clang_builtin_alias cleanup constructor \
+    cpu_dispatch cpu_specific destructor enable_if ifunc matrix_type mode ms_struct naked neon_polyvector_type \
+    neon_vector_type opencl_constant opencl_generic opencl_global opencl_global_device opencl_global_host opencl_local \
+    opencl_private scalar_storage_order transparent_union weakref";
+/// It is read, but never kept, so `__has_attribute` denies it.
+const SUB_GROUP_SIZE: &str = "intel_reqd_sub_group_size";
 const ANNOTATIONS: [(&str, usize); 9] = [
     ("aclspv_builtin", 1),
     ("aclspv_execmodel", 1),
@@ -61,6 +68,13 @@ pub fn has_attribute(name: &str) -> bool {
     known().any(|known| known == plain(name))
 }
 
+/// Whether a program could compute something else without this attribute.
+pub fn changes_results(name: &str) -> bool {
+    let is_hint = matches!(plain(name), "always_inline" | "noinline" | "opencl_unroll_hint");
+    !is_hint
+        && UNDERSTOOD.split(' ').chain(REFUSED.split(' ')).chain([SUB_GROUP_SIZE]).any(|known| known == plain(name))
+}
+
 impl Checker<'_> {
     /// Adds `list` to what is known already. A faulty attribute is reported and left out.
     pub(super) fn attributes<'t>(
@@ -92,6 +106,10 @@ impl Checker<'_> {
                 let size = [self.positive(x)?, self.positive(y)?, self.positive(z)?];
                 self.set_once(&mut all.interface.workgroup_size, size, loc)?;
             }
+            (SUB_GROUP_SIZE, [size]) => {
+                let size = self.positive(size)?;
+                self.set_once(&mut all.interface.sub_group_size, size, loc)?;
+            }
             ("annotate", [Argument::Expr(text), ..]) => {
                 let ExprKind::String(tokens) = &text.without_parentheses().kind else {
                     return self.fail("invalid-attribute", text.loc, "'annotate' takes a string literal");
@@ -99,7 +117,11 @@ impl Checker<'_> {
                 let text = self.string_bytes(tokens)?;
                 self.annotation(&String::from_utf8_lossy(&text), loc, &mut all.interface)?;
             }
-            (name, _) if UNDERSTOOD.split(' ').any(|known| known == name) => {
+            (name, _) if REFUSED.split(' ').any(|known| known == name) => {
+                let message = format!("the attribute '{name}' is not supported, and ignoring it could change results");
+                return self.fail("unsupported", loc, message);
+            }
+            (name, _) if name == SUB_GROUP_SIZE || UNDERSTOOD.split(' ').any(|known| known == name) => {
                 return self.fail("invalid-attribute", loc, format!("the attribute '{name}' has the wrong arguments"));
             }
             (name, _) if has_attribute(name) => {}
@@ -109,6 +131,15 @@ impl Checker<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Outside a struct's own specifier and its members, `packed` means nothing, as in clang.
+    pub(super) fn warn_of_misplaced_layout(&mut self, attributes: &Attributes, can_align: bool, loc: Loc) {
+        if attributes.is_packed || attributes.aligned.is_some() && !can_align {
+            let name = if attributes.is_packed { "packed" } else { "aligned" };
+            let warning = Diagnostic::warning("ignored-attribute", loc, format!("'{name}' is ignored here"));
+            self.report(warning.help("for a struct, write it after 'struct' or after the closing brace"));
+        }
     }
 
     fn positive(&mut self, argument: &Argument) -> Checked<u32> {

@@ -8,6 +8,7 @@ use crate::preprocess::Symbol;
 use crate::program::{Body, Expr, Function, FunctionId, Interface, Kind, Linkage, Sides, Store};
 use crate::syntax::tree::{Argument, Name};
 use crate::types::{Length, Scalar, Signature, SignatureId, Space, Type};
+use aclspv_common::profile::Api;
 use aclspv_common::{Diagnostic, Loc};
 
 /// Each variadic argument starts at a multiple of this many bytes.
@@ -243,7 +244,13 @@ impl Checker<'_> {
             self.ensure_values_are_kept(&arguments, &overload.params)?;
         }
         let (mut arguments, result) = (self.convert_all(arguments, &overload.params)?, overload.result);
-        let kind = match self.library_functions.get(&overload.symbol) {
+        if let Some(bits) = builtins::constant_call(name, &arguments) {
+            return Ok(Expr::constant(result, bits, loc));
+        }
+        overload.fix_ordering(&arguments);
+        self.function.definition.uses_sub_groups |= name.contains("sub_group");
+        let is_taken_at_entry = overload.is_taken_at_entry() && self.options.profile.api != Api::Host;
+        let mut kind = match self.library_functions.get(&overload.symbol) {
             Some(&id) => Kind::Call(id, arguments),
             None => match overload.body(&self.program.types) {
                 builtins::Body::Op(operation) => Kind::Operation(operation.into(), arguments),
@@ -256,6 +263,9 @@ impl Checker<'_> {
         };
         if let Kind::Call(id, _) = kind {
             self.function.definition.callees.push(id);
+            if is_taken_at_entry {
+                kind = Kind::Load(Box::new(self.entry_value(id, loc)));
+            }
         }
         Ok(Expr::new(kind, result, loc).folded())
     }

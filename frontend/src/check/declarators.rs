@@ -84,6 +84,7 @@ impl Checker<'_> {
             return self.fail("invalid-type", name.declarator.loc, "only a type can stand here, not a declaration");
         }
         let derived = self.derive_fixed(&base, &name.declarator)?;
+        self.warn_of_misplaced_layout(&derived.attributes, false, name.specifiers.loc);
         if let Some((_, loc)) = derived.attributes.interface.spec_id {
             self.warn("spec-constant", loc, "'aclspv_specid' is ignored on a literal");
         }

@@ -187,6 +187,9 @@ impl Checker<'_> {
         if let Some((model, loc)) = later.interface.execution_model {
             self.set_once(&mut interface.execution_model, model, loc)?;
         }
+        if let Some((size, loc)) = later.interface.sub_group_size {
+            self.set_once(&mut interface.sub_group_size, size, loc)?;
+        }
         let function = &mut self.program[id];
         function.interface = interface;
         function.inline = later.inline.or(function.inline);

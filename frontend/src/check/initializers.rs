@@ -20,7 +20,16 @@ const MANY_STORES: usize = 1 << 16;
 /// An offset, a first bit, and a size unless the value is a number, a vector or a pointer.
 /// So a whole struct sorts before the parts that overwrite some of it.
 type Key = (u64, u8, Reverse<Option<u64>>);
-type Stores = BTreeMap<Key, Store>;
+/// An offset, and how deep the type there is. So a union sorts before the unions within it.
+type UnionKey = (u64, Reverse<usize>);
+
+/// What the elements so far have put in the object.
+#[derive(Default)]
+struct Stores {
+    values: BTreeMap<Key, Store>,
+    /// The member of each union that they have chosen.
+    members: BTreeMap<UnionKey, u64>,
+}
 
 #[derive(Clone, Copy)]
 struct Slot {
@@ -35,7 +44,7 @@ type Cursor = Vec<(Slot, u64)>;
 impl Checker<'_> {
     /// An array of unknown length takes it from the initialiser.
     pub(super) fn initializer(&mut self, ty: &mut Type, initializer: &Initializer) -> Checked<Vec<Store>> {
-        let (slot, loc, mut stores) = (Slot { ty: *ty, offset: 0, bits: None }, initializer.loc(), Stores::new());
+        let (slot, loc, mut stores) = (Slot { ty: *ty, offset: 0, bits: None }, initializer.loc(), Stores::default());
         if !matches!(ty, Type::Array(_)) {
             self.ensure_complete(*ty, loc, "a variable")?;
         }
@@ -55,7 +64,7 @@ impl Checker<'_> {
         {
             *ty = self.array_of(self.program.types[id].element, Length::Fixed(count), loc)?;
         }
-        Ok(stores.into_values().collect())
+        Ok(stores.values.into_values().collect())
     }
 
     pub(super) fn compound_literal(
@@ -111,6 +120,7 @@ impl Checker<'_> {
                 break;
             };
             let depth = cursor.len() - 1;
+            cursor.iter().for_each(|&(around, member)| self.choose_member(around, member, stores));
             outcome = self.element(slot, &element.value, &mut cursor, stores).and(outcome);
             self.repeat_element(slot, repeats, element.value.loc(), stores)?;
             cursor[depth].1 += repeats;
@@ -176,6 +186,7 @@ impl Checker<'_> {
                     format!("'{}' is empty, so its initialiser must be '{{}}'", self.spell(slot.ty)),
                 );
             };
+            self.choose_member(slot, cursor[cursor.len() - 1].1, stores);
             slot = first;
         }
         let value = self.assignable(value, slot.ty)?;
@@ -186,7 +197,7 @@ impl Checker<'_> {
     /// Braces and strings clear what they leave out, which no store can do inside a struct that was copied whole.
     fn ensure_not_copied(&mut self, slot: Slot, cursor: &Cursor, stores: &Stores, loc: Loc) -> Checked<()> {
         let own = self.keys(slot).start;
-        let is_copied = |key| key < own && stores.contains_key(&key);
+        let is_copied = |key| key < own && stores.values.contains_key(&key);
         if slot.ty.is_aggregate() && cursor.iter().any(|&(around, _)| is_copied(self.keys(around).start)) {
             return self.fail(
                 "unsupported",
@@ -311,19 +322,40 @@ impl Checker<'_> {
         first..first.max((slot.offset.saturating_add(size), 0, Reverse(Some(u64::MAX))))
     }
 
+    /// The same for the unions within a slot.
+    fn union_keys(&self, slot: Slot) -> std::ops::Range<UnionKey> {
+        let types = &self.program.types;
+        let first = (slot.offset, Reverse(types.contents(slot.ty).depth));
+        first..first.max((slot.offset.saturating_add(types.size_of(slot.ty)), Reverse(usize::MAX)))
+    }
+
+    /// A union holds one member, so initialising another drops all that the first was given.
+    fn choose_member(&self, whole: Slot, member: u64, stores: &mut Stores) {
+        if matches!(whole.ty, Type::Record(id) if self.program.types[id].is_union) {
+            let key = self.union_keys(whole).start;
+            if stores.members.get(&key).is_some_and(|&earlier| earlier != member) {
+                self.erase(whole, stores);
+            }
+            stores.members.insert(key, member);
+        }
+    }
+
     /// Copies the stores of one element to those after it.
     fn repeat_element(&mut self, slot: Slot, repeats: u64, loc: Loc, stores: &mut Stores) -> Checked<()> {
         if repeats == 0 {
             return Ok(());
         }
-        let pattern: Vec<_> = stores.range(self.keys(slot)).map(|(key, store)| (*key, store.clone())).collect();
-        self.charge_range(repeats.saturating_mul(pattern.len().max(1) as u64), loc)?;
+        let pattern: Vec<_> = stores.values.range(self.keys(slot)).map(|(key, store)| (*key, store.clone())).collect();
+        let members: Vec<_> =
+            stores.members.range(self.union_keys(slot)).map(|(&key, &member)| (key, member)).collect();
+        self.charge_range(repeats.saturating_mul(pattern.len().max(members.len()).max(1) as u64), loc)?;
         if pattern.iter().any(|(_, store)| !store.value.is_simple()) {
             return self.fail("unsupported", loc, "the value for a range must be a constant or a variable");
         }
         for shift in (1..=repeats).map(|step| step * self.program.types.size_of(slot.ty)) {
             self.erase(Slot { offset: slot.offset + shift, ..slot }, stores);
-            stores.extend(
+            stores.members.extend(members.iter().map(|&((offset, depth), member)| ((offset + shift, depth), member)));
+            stores.values.extend(
                 pattern.iter().map(|(key, store)| {
                     ((key.0 + shift, key.1, key.2), Store { offset: key.0 + shift, ..store.clone() })
                 }),
@@ -335,7 +367,8 @@ impl Checker<'_> {
     /// Forgets what earlier elements put in a slot.
     fn erase(&self, slot: Slot, stores: &mut Stores) {
         if slot.bits.is_none() {
-            stores.extract_if(self.keys(slot), |_, _| true).for_each(drop);
+            stores.values.extract_if(self.keys(slot), |_, _| true).for_each(drop);
+            stores.members.extract_if(self.union_keys(slot), |_, _| true).for_each(drop);
         }
     }
 
@@ -343,7 +376,7 @@ impl Checker<'_> {
         self.erase(slot, stores);
         let size = slot.ty.is_aggregate().then(|| self.program.types.size_of(slot.ty));
         let key = (slot.offset, slot.bits.map_or(0, |bits| bits.shift), Reverse(size));
-        stores.insert(key, Store { offset: slot.offset, bits: slot.bits, value });
+        stores.values.insert(key, Store { offset: slot.offset, bits: slot.bits, value });
     }
 
     fn is_string_for(&self, ty: Type, expr: &tree::Expr) -> bool {
@@ -366,7 +399,7 @@ impl Checker<'_> {
             bytes.truncate(room as usize);
         }
         self.erase(slot, stores);
-        if bytes.len() > MAX_SEPARATE_CHARACTERS || stores.len() > MANY_STORES && bytes.len() > 1 {
+        if bytes.len() > MAX_SEPARATE_CHARACTERS || stores.values.len() > MANY_STORES && bytes.len() > 1 {
             let ty = self.program.types.array_of(array.element, Length::Fixed(bytes.len() as u64));
             let object = ty.in_space(Space::Constant);
             let text = self.anonymous_static(object, Data { bytes, relocations: Vec::new() }, false, loc);

@@ -49,9 +49,9 @@ fn named(names: &[&str], number: u32) -> String {
 impl Checker<'_> {
     pub(super) fn check_interface(&mut self, id: FunctionId, parameters: &[VariableId]) {
         let function = &self.program[id];
-        let Interface { execution_model, workgroup_size, .. } = function.interface;
+        let Interface { execution_model, workgroup_size, sub_group_size, .. } = function.interface;
         if !function.is_kernel {
-            let stray = execution_model.map(|model| model.1).or(workgroup_size.map(|size| size.1));
+            let stray = execution_model.or(sub_group_size).map(|stated| stated.1).or(workgroup_size.map(|size| size.1));
             if let Some(loc) = stray.filter(|_| !self.context.is_host) {
                 self.error("invalid-attribute", loc, "only a kernel can have this attribute");
             }

@@ -10,8 +10,9 @@ use crate::syntax::tree::{self, Argument, ExprKind, Name, Suffix};
 use crate::types::{Scalar, Space, Type, VECTOR_WIDTHS};
 use aclspv_common::Loc;
 
-const INTRINSICS: &str = "assume astype choose_expr constant_p convertvector expect huge_val huge_valf inf inff nan \
-    nanf offsetof op shufflevector trap types_compatible_p unreachable va_arg va_copy va_end va_start";
+const INTRINSICS: &str = "assume astype bcmp choose_expr classify_type constant_p convertvector expect \
+    expect_with_probability huge_val huge_valf huge_vall inf inff infl memcmp nan nanf nanl nans nansf nansl offsetof op \
+    shufflevector strcmp strlen strncmp trap types_compatible_p unpredictable unreachable va_arg va_copy va_end va_start";
 const SPACE_CASTS: [(&str, Space); 3] =
     [("to_global", Space::Global), ("to_local", Space::Local), ("to_private", Space::Private)];
 
@@ -33,13 +34,28 @@ impl Checker<'_> {
         let nothing = || truth(false).converted(Type::Void);
         match (name.strip_prefix("__builtin_").unwrap_or(name), arguments) {
             ("inff" | "huge_valf", []) => float(Scalar::Float, f64::INFINITY),
-            ("inf" | "huge_val", []) => float(Scalar::Double, f64::INFINITY),
-            ("nanf", [_]) => float(Scalar::Float, f64::NAN),
-            ("nan", [_]) => float(Scalar::Double, f64::NAN),
+            ("inf" | "infl" | "huge_val" | "huge_vall", []) => float(Scalar::Double, f64::INFINITY),
+            (form @ ("nanf" | "nansf"), [Value(payload)]) => self.nan(Scalar::Float, form.contains('s'), payload, loc),
+            (form @ ("nan" | "nanl" | "nans" | "nansl"), [Value(payload)]) => {
+                self.nan(Scalar::Double, form.contains('s'), payload, loc)
+            }
+            ("strlen", [Value(text)]) => self.string_length(text, loc),
+            ("strcmp", [Value(left), Value(right)]) => self.compare_strings([left, right], None, true, loc),
+            (form @ ("strncmp" | "memcmp" | "bcmp"), [Value(left), Value(right), Value(count)]) => {
+                self.compare_strings([left, right], Some(count), form == "strncmp", loc)
+            }
+            ("classify_type", [Value(operand)]) => {
+                let ty = self.unevaluated(operand).and_then(|operand| self.load(operand))?.ty;
+                Ok(Expr::constant(Type::INT, self.type_class(ty) as u64, loc))
+            }
             ("unreachable", []) => Ok(nothing()),
             ("trap", []) => Ok(Expr::new(Kind::Operation("scf.unreachable".into(), Vec::new()), Type::Void, loc)),
             ("assume" | "va_end", [Value(operand)]) => self.unevaluated(operand).map(|_| nothing()),
-            ("expect", [Value(value), Value(expected)]) => self.unevaluated(expected).and_then(|_| self.value(value)),
+            ("unpredictable", [Value(value)]) => self.value(value),
+            ("expect", [Value(value), Value(expected)])
+            | ("expect_with_probability", [Value(value), Value(expected), _]) => {
+                self.unevaluated(expected).and_then(|_| self.value(value))
+            }
             ("constant_p", [Value(operand)]) => {
                 Ok(truth(self.unevaluated(operand).and_then(|operand| self.load(operand))?.lanes().is_some()))
             }
@@ -79,6 +95,20 @@ impl Checker<'_> {
                 self.cast_to_space(pointer, cast.1, loc)
             }
             _ => self.fail("no-overload", loc, format!("'{name}' cannot be used here with these arguments")),
+        }
+    }
+
+    /// The number that gcc and clang give to a kind of type.
+    fn type_class(&self, ty: Type) -> i32 {
+        match ty {
+            Type::Void => 0,
+            Type::BOOL => 4,
+            Type::Scalar(scalar) if scalar.is_float() => 8,
+            Type::Scalar(_) => 1,
+            Type::Pointer(_) => 5,
+            Type::Record(id) => 12 + i32::from(self.program.types[id].is_union),
+            Type::Vector(..) => 19,
+            _ => -1,
         }
     }
 

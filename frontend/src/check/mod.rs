@@ -4,6 +4,7 @@
 mod access;
 mod attributes;
 mod calls;
+mod constant_strings;
 mod conversions;
 mod data;
 mod declarators;
@@ -13,6 +14,7 @@ mod functions;
 mod initializers;
 mod interface;
 mod intrinsics;
+mod kernel_entry;
 mod link;
 mod literals;
 mod operators;
@@ -24,7 +26,8 @@ mod specifiers;
 mod statements;
 mod variables;
 
-pub use attributes::has_attribute;
+pub use attributes::{changes_results, has_attribute};
+pub use fold::{float_bits, float_of};
 pub use intrinsics::has_builtin;
 pub use references::Reference;
 
@@ -32,7 +35,7 @@ use crate::preprocess::{Pragma, PragmaKind, Preprocessed, Side, Symbol, Symbols}
 use crate::program::{Definition, FunctionId, Program, VariableId};
 use crate::syntax::tree::{self, Foreign, Prefix};
 use crate::syntax::{Parser, Vocabulary};
-use crate::types::{Qualified, Scalar, Type, Types};
+use crate::types::{Qualified, RecordId, Scalar, Type, Types};
 use aclspv_common::diagnostic::Quota;
 use aclspv_common::options::Standard;
 use aclspv_common::profile::Api;
@@ -66,6 +69,10 @@ pub struct Checker<'a> {
     /// The functions and variables with linkage that the present file has declared, in any scope.
     linked_names: FxHashMap<Symbol, Entity>,
     library_functions: FxHashMap<String, FunctionId>,
+    /// The variable that holds the result of each `at_entry` function.
+    entry_values: FxHashMap<FunctionId, VariableId>,
+    /// What declarations of structs have asked of their layout, before the definitions.
+    early_attributes: FxHashMap<RecordId, attributes::Attributes>,
     context: Context,
     function: FunctionState,
 }
@@ -81,6 +88,8 @@ struct Context {
     side: Option<Side>,
     contracts: bool,
     is_precise: bool,
+    /// `float_control(precise, on)`, which the pragmas behind `is_precise` do not turn off.
+    is_under_float_control: bool,
     pack: Option<u32>,
 }
 
@@ -119,6 +128,8 @@ impl<'a> Checker<'a> {
             struck_out: FxHashSet::default(),
             linked_names: FxHashMap::default(),
             library_functions: FxHashMap::default(),
+            entry_values: FxHashMap::default(),
+            early_attributes: FxHashMap::default(),
             context: Context::default(),
             function: FunctionState::default(),
         }
@@ -184,6 +195,7 @@ impl<'a> Checker<'a> {
                 self.context.is_precise = allowed == Some(false);
             }
             PragmaKind::Reassociate(allowed) => self.context.is_precise = !allowed,
+            PragmaKind::Precise(is_on) => self.context.is_under_float_control = is_on,
             PragmaKind::Pack(pack) => self.context.pack = pack,
             PragmaKind::Side(side) => self.context.side = side,
             PragmaKind::Unroll(_) | PragmaKind::Extension { .. } => {}

@@ -75,7 +75,8 @@ impl Checker<'_> {
         let operands = self.arithmetic(op.spelling(), [left, right], loc)?;
         let ty = operands[0].ty;
         let is_float = ty.element().is_some_and(Scalar::is_float);
-        self.function.definition.is_precise |= is_float && self.context.is_precise;
+        self.function.definition.is_precise |=
+            is_float && (self.context.is_precise || self.context.is_under_float_control);
         if matches!(op, Divide | Remainder) && operands[1].as_integer() == Some(0) {
             self.warn("division-by-zero", loc, "this divides by zero");
         }

@@ -24,8 +24,16 @@ impl Checker<'_> {
         stands_alone: bool,
     ) -> Checked<Type> {
         let id = self.record_of_tag(is_union, tagged.tag, loc, stands_alone || tagged.items.is_some())?;
-        let Some(members) = &tagged.items else { return Ok(Type::Record(id)) };
-        let attributes = self.attributes(&tagged.attributes, Attributes::default());
+        let earlier = self.early_attributes.remove(&id).unwrap_or_default();
+        let attributes = self.attributes(&tagged.attributes, earlier);
+        let Some(members) = &tagged.items else {
+            if self.program.types[id].layout.is_some() {
+                self.warn_of_misplaced_layout(&attributes, false, loc);
+            } else {
+                self.early_attributes.insert(id, attributes);
+            }
+            return Ok(Type::Record(id));
+        };
         let mut requests = Vec::new();
         for member in members {
             self.member_declaration(member, attributes.is_packed, &mut requests);
@@ -165,7 +173,10 @@ impl Checker<'_> {
             }
             (_, None) => Scalar::UInt,
             (_, Some(enumerators)) => {
-                let is_packed = self.attributes(&tagged.attributes, Attributes::default()).is_packed;
+                let Attributes { is_packed, aligned, .. } = self.attributes(&tagged.attributes, Attributes::default());
+                if aligned.is_some() {
+                    self.error("unsupported", loc, "an enum cannot be 'aligned'; align a typedef of it");
+                }
                 self.enumerators(enumerators, if is_packed { 8 } else { 32 }, loc)?
             }
         };

@@ -17,6 +17,9 @@ pub const MAX_OBJECT_SIZE: u64 = 64 << 20;
 impl Checker<'_> {
     pub(super) fn declaration(&mut self, declaration: &Declaration, out: &mut Vec<Statement>) {
         let base = self.specifiers(&declaration.specifiers, declaration.declarators.is_empty());
+        if declaration.declarators.is_empty() {
+            self.warn_of_misplaced_layout(&base.attributes, false, declaration.specifiers.loc);
+        }
         for (declarator, initializer) in &declaration.declarators {
             let outcome = self.declared(&base, declarator, initializer.as_ref(), declaration, out);
             if let Some(name) = declarator.name.filter(|&name| outcome.is_err() && self.names.get_here(name).is_none())
@@ -39,6 +42,7 @@ impl Checker<'_> {
             return self.fail("syntax", declarator.loc, "expected a name to declare");
         };
         let (name, is_typedef) = (Name { symbol, loc: declarator.loc }, base.storage == Some(Class::Typedef));
+        self.warn_of_misplaced_layout(&derived.attributes, true, name.loc);
         let is_function = matches!(derived.ty.ty, Type::Function(_)) && !is_typedef;
         match (initializer, &whole.body) {
             (Some(initializer), _) if is_function || is_typedef => {

@@ -203,7 +203,7 @@ impl<'a> Emitter<'a> {
         set_flags(&mut item.attrs, flags);
         match &function.body {
             Body::Defined(definition) => {
-                item.body = Writer::write(self, id, definition);
+                item.body = Writer::write(self, id, definition, is_entry);
                 if is_entry {
                     self.describe_kernel(id, definition, &mut item.attrs);
                 } else if self.is_host && function.linkage != Linkage::Internal {
@@ -276,7 +276,12 @@ fn set_flags<const N: usize>(attrs: &mut Attrs, flags: [(&'static str, bool); N]
 }
 
 impl<'e, 'a> Writer<'e, 'a> {
-    fn write(emitter: &'e mut Emitter<'a>, function: FunctionId, definition: &'a Definition) -> ir::Body {
+    fn write(
+        emitter: &'e mut Emitter<'a>,
+        function: FunctionId,
+        definition: &'a Definition,
+        is_entry: bool,
+    ) -> ir::Body {
         let (program, body) = (emitter.program, ir::Body::with_params(&[]));
         let mut writer = Writer {
             emitter,
@@ -296,6 +301,9 @@ impl<'e, 'a> Writer<'e, 'a> {
         };
         let result = program.types[program[function].signature].result;
         writer.parameters(result, &definition.parameters);
+        if is_entry {
+            writer.statements(&definition.prologue);
+        }
         writer.statements(&definition.statements);
         writer.loc = definition.end;
         writer.fall_off_the_end(result);

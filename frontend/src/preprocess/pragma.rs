@@ -6,13 +6,14 @@ use super::lexer::Lexer;
 use super::macros::Macro;
 use super::token::{Symbol, Token, TokenKind};
 use super::{Preprocessor, Side, predefined};
+use crate::check::changes_results;
 use aclspv_common::diagnostic::Result;
 use aclspv_common::{Diagnostic, Loc};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 
 /// This many words at the start of a pragma tell which it is.
-const MAX_TELLING_WORDS: usize = 8;
+const MAX_TELLING_WORDS: usize = 9;
 
 /// A pragma that bears on the code after it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,6 +32,8 @@ pub enum PragmaKind {
     Contract(Option<bool>),
     /// Allow or forbid reassociation to the end of the enclosing block.
     Reassociate(bool),
+    /// Whether `float_control(precise, ..)` is on, with `push` and `pop` resolved.
+    Precise(bool),
     /// The greatest alignment of struct members from here on, with `push` and `pop` resolved.
     Pack(Option<u32>),
     /// `#pragma OPENCL EXTENSION`, for an extension that the profile has or for `all`.
@@ -44,11 +47,21 @@ pub enum PragmaKind {
 pub struct Saved {
     pack: Option<u32>,
     packs: Vec<(Option<Symbol>, Option<u32>)>,
+    is_precise: bool,
+    precisions: Vec<bool>,
     macros: FxHashMap<Symbol, Vec<Option<Arc<Macro>>>>,
 }
 
 fn ignored(loc: Loc, why: &str) -> Diagnostic {
     Diagnostic::warning("ignored-pragma", loc, format!("{why}, so the pragma is ignored"))
+}
+
+fn refused(loc: Loc, what: &str) -> Diagnostic {
+    Diagnostic::error(
+        "unsupported",
+        loc,
+        format!("{what} is not supported, and ignoring the pragma could change results"),
+    )
 }
 
 impl Preprocessor<'_> {
@@ -100,6 +113,24 @@ impl Preprocessor<'_> {
                 self.pack(operands, loc)?
             }
             ["pack", ..] => return Err(ignored(loc, "expected parentheses after 'pack'")),
+            ["options", "align", "=", kind] | ["align", "=", kind] => self.align(kind, loc)?,
+            ["float_control", "(", ref operands @ .., ")"] => self.float_control(operands, loc)?,
+            ["float_control", ..] => return Err(ignored(loc, "expected 'float_control(precise, on)' or the like")),
+            ["OPENCL", "SELECT_ROUNDING_MODE", "rte"] | ["STDC", "FENV_ROUND", "FE_TONEAREST" | "FE_DYNAMIC"] => {}
+            ["OPENCL", "SELECT_ROUNDING_MODE", ..] | ["STDC", "FENV_ROUND", ..] => {
+                return Err(refused(loc, "a rounding mode other than to nearest"));
+            }
+            ["STDC", "FENV_ACCESS", "ON"] => return Err(ignored(loc, "a device has no floating-point environment")),
+            ["ms_struct", "on"] => return Err(refused(loc, "Microsoft's layout of structs")),
+            ["scalar_storage_order", "big", ..] => return Err(refused(loc, "big-endian storage")),
+            ["redefine_extname", ..] | ["weak", _, "=", _] => return Err(refused(loc, "a second name for a symbol")),
+            ["clang", "attribute", ..] => {
+                if let Some(name) =
+                    line.iter().map(|token| &self.symbols[token.text]).find(|name| changes_results(name))
+                {
+                    return Err(refused(loc, &format!("applying '{name}' to many declarations")));
+                }
+            }
             [action @ ("push_macro" | "pop_macro"), "(", name, ")"] => {
                 self.save_or_restore(name.trim_matches('"'), action == "push_macro");
             }
@@ -146,6 +177,8 @@ impl Preprocessor<'_> {
                 ("unroll", state) => PragmaKind::Unroll((state == "disable").then_some(1)),
                 ("contract", state) => PragmaKind::Contract(Some(state != "off")),
                 ("reassociate", state) => PragmaKind::Reassociate(state == "on"),
+                ("reciprocal", "off") => PragmaKind::Precise(true),
+                ("eval_method", "double" | "extended") => return Err(refused(loc, "excess precision")),
                 _ => continue,
             };
             self.emit_pragma(kind, loc);
@@ -182,6 +215,34 @@ impl Preprocessor<'_> {
             *pack = (alignment != 0).then_some(alignment as u32);
         }
         self.emit_pragma(PragmaKind::Pack(self.saved.pack), loc);
+        Ok(())
+    }
+
+    /// `options align=..` shares the stack of `pack`.
+    fn align(&mut self, kind: &str, loc: Loc) -> Result<()> {
+        let Saved { pack, packs, .. } = &mut self.saved;
+        match kind {
+            "reset" => *pack = packs.pop().and_then(|(_, pushed)| pushed),
+            "packed" => packs.push((None, pack.replace(1))),
+            "natural" | "native" | "power" => packs.push((None, pack.take())),
+            _ => return Err(refused(loc, &format!("the alignment '{kind}'"))),
+        }
+        self.emit_pragma(PragmaKind::Pack(self.saved.pack), loc);
+        Ok(())
+    }
+
+    fn float_control(&mut self, operands: &[&str], loc: Loc) -> Result<()> {
+        let Saved { is_precise, precisions, .. } = &mut self.saved;
+        if operands.last() == Some(&"push") {
+            precisions.push(*is_precise);
+        }
+        match operands {
+            ["precise", ",", "off", ..] => *is_precise = false,
+            ["precise", ..] => *is_precise = true,
+            ["pop"] => *is_precise = precisions.pop().ok_or_else(|| ignored(loc, "no 'push' matches this 'pop'"))?,
+            _ => return Ok(()),
+        }
+        self.emit_pragma(PragmaKind::Precise(self.saved.is_precise), loc);
         Ok(())
     }
 

@@ -56,6 +56,7 @@ fn spell(kind: PragmaKind, symbols: &Symbols, at_head: bool) -> Option<String> {
             format!("OPENCL FP_CONTRACT {}", state.map_or("DEFAULT", |is_on| if is_on { "ON" } else { "OFF" }))
         }
         PragmaKind::Reassociate(is_on) => format!("clang fp reassociate({})", if is_on { "on" } else { "off" }),
+        PragmaKind::Precise(is_on) => format!("float_control(precise, {})", if is_on { "on" } else { "off" }),
         PragmaKind::Pack(alignment) => format!("pack({})", number(alignment)),
         PragmaKind::Extension { name, enabled } => {
             format!("OPENCL EXTENSION {} : {}", &symbols[name], if enabled { "enable" } else { "disable" })

@@ -21,25 +21,31 @@ impl Builder<'_> {
     }
 
     pub(super) fn assignment(&mut self, pair: Pair) -> Built<Expr> {
-        let loc = self.loc(&pair);
-        let mut parts = pair.into_inner();
-        self.deeper(parts.len() / 2, loc, |this| this.operators_from(ASSIGNMENT, &mut parts))
+        self.operators_from(ASSIGNMENT, &mut pair.into_inner())
     }
 
-    /// Builds something that may put this many more operators above its operands.
-    fn deeper(&mut self, operators: usize, loc: Loc, build: impl FnOnce(&mut Self) -> Built<Expr>) -> Built<Expr> {
-        self.expression_depth += operators;
-        if self.expression_depth > MAX_EXPRESSION_DEPTH {
-            let message = format!("this expression chains more than {MAX_EXPRESSION_DEPTH} operators");
-            return Err(Diagnostic::error("limit-exceeded", loc, message).help("split it into several statements"));
+    /// Builds the last operand of an operator, which then stands above it and above the operands before it.
+    fn under_operator<T>(&mut self, loc: Loc, build: impl FnOnce(&mut Self) -> Built<T>) -> Built<T> {
+        self.operators_above += 1;
+        self.ensure_depth(loc)?;
+        let operand = build(self)?;
+        self.ensure_depth(loc)?;
+        self.operators_above -= 1;
+        self.height += 1;
+        Ok(operand)
+    }
+
+    fn ensure_depth(&self, loc: Loc) -> Built<()> {
+        if self.operators_above + self.height <= MAX_EXPRESSION_DEPTH {
+            return Ok(());
         }
-        let expr = build(self);
-        self.expression_depth -= operators;
-        expr
+        let message = format!("this expression chains more than {MAX_EXPRESSION_DEPTH} operators");
+        Err(Diagnostic::error("limit-exceeded", loc, message).help("split it into several statements"))
     }
 
     /// An operand, and all the operators after it that have at least this precedence.
     fn operators_from(&mut self, least: u8, parts: &mut Pairs<Rule>) -> Built<Expr> {
+        let height_of_others = std::mem::take(&mut self.height);
         let mut left = self.operand(take(parts))?;
         while let Some(operator) = parts.peek() {
             let (loc, word) = (self.loc(&operator), self.word(&operator));
@@ -53,7 +59,7 @@ impl Builder<'_> {
             }
             parts.next();
             let middle = if precedence == CONDITIONAL { self.optional_expression(operator)? } else { None };
-            let right = Box::new(self.operators_from(right_least, parts)?);
+            let right = Box::new(self.under_operator(loc, |this| this.operators_from(right_least, parts))?);
             let kind = match word {
                 Word::Binary(op) => ExprKind::Binary(op, Box::new(left), right),
                 Word::Assign(op) => ExprKind::Assign(op, Box::new(left), right),
@@ -61,6 +67,7 @@ impl Builder<'_> {
             };
             left = Expr { loc, kind };
         }
+        self.height = self.height.max(height_of_others);
         Ok(left)
     }
 
@@ -68,9 +75,7 @@ impl Builder<'_> {
         if pair.as_rule() == Rule::atom {
             return self.primary(pair);
         }
-        let loc = self.loc(&pair);
-        let mut parts = pair.into_inner();
-        self.deeper(parts.len(), loc, |this| this.prefixed(&mut parts))
+        self.prefixed(&mut pair.into_inner())
     }
 
     fn prefixed(&mut self, parts: &mut Pairs<Rule>) -> Built<Expr> {
@@ -79,8 +84,9 @@ impl Builder<'_> {
             let primary = self.primary(first)?;
             return self.with_suffixes(primary, parts);
         }
-        let kind = ExprKind::Unary(self.unary_op(&first), Box::new(self.prefixed(parts)?));
-        Ok(Expr { loc: self.loc(&first), kind })
+        let loc = self.loc(&first);
+        let operand = self.under_operator(loc, |this| this.prefixed(parts))?;
+        Ok(Expr { loc, kind: ExprKind::Unary(self.unary_op(&first), Box::new(operand)) })
     }
 
     fn unary_op(&self, pair: &Pair) -> UnaryOp {
@@ -122,7 +128,8 @@ impl Builder<'_> {
         let ty = Box::new(self.type_name(take(parts))?);
         match take(parts) {
             operand if operand.as_rule() == Rule::operand => {
-                Ok(Expr { loc, kind: ExprKind::Cast(ty, Box::new(self.operand(operand)?)) })
+                let operand = self.under_operator(loc, |this| this.operand(operand))?;
+                Ok(Expr { loc, kind: ExprKind::Cast(ty, Box::new(operand)) })
             }
             list => self.compound_literal(ty, list, parts),
         }
@@ -146,8 +153,7 @@ impl Builder<'_> {
     ) -> Built<Expr> {
         let loc = ty.specifiers.loc;
         let literal = Expr { loc, kind: ExprKind::CompoundLiteral(ty, Box::new(self.initializer(list)?)) };
-        let suffixes: Vec<_> = suffixes.collect();
-        self.deeper(suffixes.len(), loc, |this| this.with_suffixes(literal, suffixes.into_iter()))
+        self.with_suffixes(literal, suffixes)
     }
 
     fn association(&mut self, pair: Pair) -> Built<(Option<TypeName>, Expr)> {
@@ -158,7 +164,7 @@ impl Builder<'_> {
     }
 
     fn with_suffixes<'p>(&mut self, base: Expr, parts: impl Iterator<Item = Pair<'p>>) -> Built<Expr> {
-        let suffixes = self.all(parts, Self::suffix)?;
+        let suffixes = self.all(parts, |this, part| this.under_operator(this.loc(&part), |this| this.suffix(part)))?;
         Ok(if suffixes.is_empty() {
             base
         } else {

@@ -64,7 +64,10 @@ struct Builder<'a> {
     vocabulary: &'a Vocabulary,
     symbols: &'a Symbols,
     statement_depth: usize,
-    expression_depth: usize,
+    /// How many operators are known to stand above what is being built.
+    operators_above: usize,
+    /// How many stand above the deepest operand of what has just been built.
+    height: usize,
 }
 
 type Built<T> = Result<T, Diagnostic>;
@@ -108,7 +111,8 @@ impl<'a> Parser<'a> {
                 vocabulary,
                 symbols,
                 statement_depth: 0,
-                expression_depth: 0,
+                operators_above: 0,
+                height: 0,
             };
             let length = pair.as_span().end();
             self.next += length;

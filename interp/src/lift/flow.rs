@@ -24,10 +24,15 @@ pub fn rule(opcode: Opcode) -> Option<Rule> {
         },
         ControlBarrier => |function, instruction| {
             let b = &mut function.builder();
-            let [scope, semantics] = [0, 2].map(|index| b.body.as_constant(instruction.args[index][0]).unwrap_or(0));
+            let [scope, memory, semantics] =
+                [0, 1, 2].map(|index| b.body.as_constant(instruction.args[index][0]).unwrap_or(0));
             let kind = if scope == Scope::Subgroup as u64 { gpu::SUBGROUP_BARRIER } else { gpu::BARRIER };
             let flags = b.constant(Type::I32, fence_flags(semantics));
+            let is_wider = memory != scope && memory != Scope::Subgroup as u64 && memory != Scope::Invocation as u64;
+            let fenced = if is_wider { fence_flags(semantics) } else { 0 };
+            fence(b, fenced);
             b.create(kind, &[flags], &[], Attrs::NONE);
+            fence(b, fenced);
             Ok(Values::new())
         },
         MemoryBarrier => |function, instruction| {

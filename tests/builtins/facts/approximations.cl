@@ -29,3 +29,10 @@ FACTS(relaxed_powers_keep_signs_and_zeros) {
 }
 
 FACTS(doubles_stay_accurate) { CHECK(fabs(exp(1.0) - M_E) < 1e-15 && fabs(sin(M_PI) - 1.2246467991473532e-16) < 1e-30); }
+
+FACTS(half_precision_keeps_its_bound_near_zeros) {
+    float one = 1 + zeros[0];
+    NEAR(half_log(one - 0x1p-20f), -0x1p-20f);
+    NEAR(half_sin(M_PI_F * one), -8.742278e-8f);
+    NEAR(half_tan((float2)(355 * one)).y, 3.014435e-5f);
+}

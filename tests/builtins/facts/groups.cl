@@ -24,3 +24,27 @@ FACTS(copies) {
     wait_group_events(1, &event);
     CHECK(evens[349 - ID] == ID - 349);
 }
+
+FACTS(copies_of_three_lanes_move_the_fourth) {
+    local uchar3 bytes[2];
+    local long3 longs[2];
+    if (ID < 64) zeros[ID] = ID * 0x01010101;
+    barrier(CLK_GLOBAL_MEM_FENCE);
+    event_t event = async_work_group_strided_copy(bytes, (global uchar3 *)zeros + 1, 2, 3, 0);
+    event = async_work_group_strided_copy(longs, (global long3 *)zeros + 1, 2, 2, event);
+    wait_group_events(1, &event);
+    event = async_work_group_strided_copy((global uchar3 *)zeros + 100, bytes, 2, 2, 0);
+    event = async_work_group_copy((global long3 *)zeros + 20, longs, 2, event);
+    wait_group_events(1, &event);
+    CHECK(zeros[100] == 0x01010101 && zeros[101] == 0 && zeros[102] == 0x04040404);
+    CHECK(zeros[167] == 15 * 0x01010101 && zeros[175] == 31 * 0x01010101);
+}
+
+FACTS(a_fourth_lane_that_nobody_wrote_may_be_copied) {
+    local int3 points[2];
+    if (ID < 2) points[ID] = ID + 1;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    event_t event = async_work_group_copy((global int3 *)zeros, points, 2, 0);
+    wait_group_events(1, &event);
+    CHECK(zeros[2] == 1 && zeros[4] == 2);
+}

@@ -71,3 +71,34 @@ kernel void k(int n) {
     local int tile[16] aclspv_specid(7);
     _Static_assert(sizeof tile, ""); // error@20: this must be an integer constant
 }
+// -----
+// flags: -cl-std=CL2.0
+int sum(int x) { return sub_group_reduce_add(x); }
+__attribute__((intel_reqd_sub_group_size(16))) kernel void a(global int *p) { *p = sum(1); } // error@16: size of 16 cannot be kept
+__attribute__((intel_reqd_sub_group_size(16))) kernel void b(global int *p) { *p = 1; } // warning@16: calls no sub-group function
+// -----
+// Nothing that could change a result is dropped.
+typedef int byte __attribute__((mode(QI))); // error@33: 'mode' is not supported
+void f(__attribute__((address_space(1))) int *p) { // error@23: 'address_space' is not supported
+    int x __attribute__((__cleanup__(f))); // error@26: 'cleanup' is not supported
+}
+enum __attribute__((aligned(8))) Wide { A }; // error@1: an enum cannot be 'aligned'
+typedef struct { char c; int i; } Late __attribute__((packed)); // warning@35: 'packed' is ignored here
+__attribute__((aligned(8))) struct Early { char c; }; // warning@29: 'aligned' is ignored here
+// -----
+#pragma OPENCL SELECT_ROUNDING_MODE rte
+#pragma OPENCL SELECT_ROUNDING_MODE rtz // error@2: a rounding mode other than to nearest
+#pragma STDC FENV_ROUND FE_UPWARD // error@2: a rounding mode other than to nearest
+#pragma clang fp eval_method(double) // error@2: excess precision
+#pragma ms_struct on // error@2: layout of structs
+#pragma clang attribute push(__attribute__((always_inline)), apply_to = function)
+#pragma clang attribute push(__attribute__((overloadable)), apply_to = function) // error@2: applying 'overloadable'
+// -----
+struct __attribute__((packed)) Declared;
+void takes(struct Declared *);
+struct Declared { char c; int i; };
+#pragma options align=packed
+struct Tight { char c; int i; };
+#pragma options align=reset
+struct Loose { char c; int i; };
+_Static_assert(sizeof(struct Declared) == 5 && sizeof(struct Tight) == 5 && sizeof(struct Loose) == 8, "");

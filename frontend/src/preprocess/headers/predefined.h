@@ -27,6 +27,8 @@
 #define NULL ((void *)0)
 #define ATOMIC_VAR_INIT(value) (value)
 #define ATOMIC_FLAG_INIT 0
+#define __builtin_LINE() (__LINE__ + 0u)
+#define __builtin_FILE() __FILE__
 #define kernel_exec(size, type) __kernel_exec(size, type)
 #define __kernel_exec(size, type) __kernel __attribute__((work_group_size_hint(size, 1, 1), vec_type_hint(type)))
 

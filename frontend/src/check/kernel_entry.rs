@@ -1,0 +1,70 @@
+//! What depends on all that a kernel reaches: the values that it takes on entry, and its need of sub-groups.
+
+use super::Checker;
+use crate::program::{Body, Data, Definition, Expr, FunctionId, Kind, Statement, StatementKind};
+use crate::types::Space;
+use aclspv_common::{Diagnostic, Loc};
+use indexmap::IndexSet;
+
+impl Checker<'_> {
+    /// The private variable in which kernels keep the result of an `at_entry` function of the library.
+    pub(super) fn entry_value(&mut self, function: FunctionId, loc: Loc) -> Expr {
+        let object = self.program.types[self.program[function].signature].result.in_space(Space::Private);
+        let known = self.entry_values.get(&function).copied();
+        let variable = known.unwrap_or_else(|| self.anonymous_static(object, Data::default(), false, loc));
+        self.entry_values.insert(function, variable);
+        Expr::place(Kind::Variable(variable), object, loc)
+    }
+
+    pub fn complete_kernel(&mut self, kernel: FunctionId) {
+        let required_size = self.program[kernel].interface.sub_group_size;
+        if self.entry_values.is_empty() && required_size.is_none() {
+            return;
+        }
+        let mut reached = self.reached_from(kernel);
+        if let Some((size, loc)) = required_size {
+            let is_observed = reached.iter().any(|&id| self.definition(id).is_some_and(|body| body.uses_sub_groups));
+            self.decline_sub_group_size(size, is_observed, loc);
+        }
+        reached.retain(|id| self.entry_values.contains_key(id));
+        let prologue = reached.into_iter().map(|function| self.take_entry_value(function)).collect();
+        if let Body::Defined(definition) = &mut self.program[kernel].body {
+            definition.prologue = prologue;
+        }
+    }
+
+    fn take_entry_value(&mut self, function: FunctionId) -> Statement {
+        let loc = self.program[function].loc;
+        let target = Box::new(self.entry_value(function, loc));
+        let ty = target.ty;
+        let value = Box::new(Expr::new(Kind::Call(function, Vec::new()), ty, loc));
+        let assignment = Expr::new(Kind::Assign { target, value, gives_old: false }, ty, loc);
+        Statement { loc, has_entry: false, kind: StatementKind::Expr(assignment) }
+    }
+
+    /// A module cannot ask for a sub-group size, so the attribute is harmless only where no function shows that size.
+    fn decline_sub_group_size(&mut self, size: u32, is_observed: bool, loc: Loc) {
+        if is_observed {
+            let message = format!("a required sub-group size of {size} cannot be kept: the device chooses the size");
+            let help = "remove the attribute if the kernel is right for any get_max_sub_group_size()";
+            self.report(Diagnostic::error("unsupported", loc, message).help(help));
+        } else {
+            let message = "the required sub-group size is ignored, since this kernel calls no sub-group function";
+            self.warn("ignored-attribute", loc, message);
+        }
+    }
+
+    fn definition(&self, id: FunctionId) -> Option<&Definition> {
+        if let Body::Defined(definition) = &self.program[id].body { Some(definition) } else { None }
+    }
+
+    fn reached_from(&self, root: FunctionId) -> IndexSet<FunctionId> {
+        let (mut reached, mut next) = (IndexSet::from([root]), 0);
+        while let Some(&id) = reached.get_index(next) {
+            let callees = self.definition(id).into_iter().flat_map(|definition| &definition.callees);
+            reached.extend(callees.map(|&callee| self.program.resolve(callee)));
+            next += 1;
+        }
+        reached
+    }
+}
