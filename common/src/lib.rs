@@ -4,6 +4,7 @@
 
 #[warn(missing_docs)]
 pub mod diagnostic;
+pub mod inputs;
 pub mod launch;
 pub mod options;
 pub mod profile;

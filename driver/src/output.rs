@@ -1,7 +1,9 @@
 //! Writes files whole or not at all: each goes to a temporary file beside it, which is then renamed.
 //! Invariant: no output is replaced until every output of the same command has been written in full.
+//! Invariant: the commands change files only through this module, and it never touches one of their inputs.
 
 use crate::{Error, Result};
+use aclspv_common::inputs;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
@@ -18,6 +20,7 @@ pub fn print(text: &str) -> Result {
 }
 
 pub fn write_all(outputs: &[(&Path, &[u8])]) -> Result {
+    outputs.iter().try_for_each(|(path, _)| check(path))?;
     let mut staged = Vec::new();
     for &(path, bytes) in outputs {
         staged.extend(stage(path, bytes).map_err(|error| failure(path, error))?);
@@ -25,6 +28,20 @@ pub fn write_all(outputs: &[(&Path, &[u8])]) -> Result {
     for file in &mut staged {
         fs::rename(&file.temporary, &file.target).map_err(|error| failure(&file.target, error))?;
         file.is_renamed = true;
+    }
+    Ok(())
+}
+
+/// Deletes an output that turned out to be of no use.
+pub fn remove(path: &Path) -> Result {
+    check(path)?;
+    fs::remove_file(path).map_err(|error| failure(path, error))
+}
+
+/// Refuses an output that is an input. Writing checks this too, so it is called by itself only to fail early.
+pub fn check(path: &Path) -> Result {
+    if path != "-" && inputs::contains(path) {
+        return Err(Error::usage(format!("the output '{}' would replace an input", path.display())));
     }
     Ok(())
 }

@@ -33,6 +33,8 @@ impl Source {
         if path != "-" {
             return Source::read_from(&Disk, path);
         }
+        // The shell may have connected it to a file.
+        aclspv_common::inputs::note("/dev/stdin".as_ref());
         let mut bytes = Vec::new();
         let read = io::stdin().take(MAX_FILE_SIZE as u64 + 1).read_to_end(&mut bytes);
         Source::checked("<stdin>".into(), read.map(|_| bytes))

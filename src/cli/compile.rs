@@ -125,7 +125,6 @@ fn compile(args: &Args, dumps: Dumps, flags: &Flags) -> Result<Vec<Diagnostic>> 
     outputs.extend(args.reflect.as_deref().map(|path| (path, record.as_bytes())));
     let rule = depfile.as_ref().map(|_| dependency_rule(args, &path, &session.dependencies)).transpose()?;
     outputs.extend(depfile.as_deref().zip(rule.as_deref().map(str::as_bytes)));
-    check_inputs_stay(&outputs, args.files.iter().chain(&session.dependencies))?;
     output::write_all(&outputs)?;
     Ok(session.take_warnings())
 }
@@ -154,17 +153,6 @@ fn check_usage(args: &Args, emit: Emit, path: &Path, depfile: Option<&Path>) -> 
         let is_device = output.metadata().is_ok_and(|file| !file.is_file());
         if !is_device && outputs[..index].iter().any(|earlier| Disk.identity(earlier) == Disk.identity(output)) {
             return Err(Error::usage(format!("two outputs would both go to '{}'", output.display())));
-        }
-    }
-    Ok(())
-}
-
-/// The inputs are known only after the compile: `-o k.h` may name a header that the source includes.
-fn check_inputs_stay<'a>(outputs: &[(&Path, &[u8])], inputs: impl Iterator<Item = &'a PathBuf> + Clone) -> Result {
-    for (output, _) in outputs.iter().filter(|(output, _)| output.is_file()) {
-        let replaced = Disk.identity(output);
-        if inputs.clone().any(|input| Disk.identity(input) == replaced) {
-            return Err(Error::usage(format!("the output '{}' would replace an input", output.display())));
         }
     }
     Ok(())

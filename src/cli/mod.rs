@@ -72,6 +72,7 @@ pub fn main() -> ExitCode {
 /// Reads the process's arguments, runs `command` on them, and reports its failure.
 pub fn run_command<Args: clap::Parser>(command: impl FnOnce(Args, &Flags) -> Result) -> ExitCode {
     survive_file_size_limit();
+    aclspv_common::inputs::protect();
     let outcome = arguments::parse(&Vec::from_iter(std::env::args_os())).and_then(|parsed| match parsed {
         Some((args, flags)) => crate::session::with_deep_stack(|| command(args, &flags)),
         None => Ok(()),

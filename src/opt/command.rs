@@ -73,6 +73,8 @@ fn run(mut args: Args, flags: &Flags) -> Result {
     if !args.test.is_empty() {
         return file_test::run_all(&args.test, flags);
     }
+    // A listing does not read it.
+    aclspv_common::inputs::note(&args.file);
     let mut session = Session::new(flags.options()?);
     if let Some(listing) = listing(&args, &session) {
         return output::write(&args.output, listing.as_bytes());

@@ -143,6 +143,10 @@ impl Tool for Page {
     }
 
     fn finish(&mut self, cx: &Context) -> crate::Result {
+        // The front end failed, so there is nothing to show, and there may be headers that it never came to read.
+        if self.stages.is_empty() {
+            return Ok(());
+        }
         output::write(&self.path, self.html(cx).as_bytes())
     }
 }

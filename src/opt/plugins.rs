@@ -30,6 +30,7 @@ pub fn requested(matches: &clap::ArgMatches) -> Vec<PathBuf> {
 
 /// Opens a library, and installs its plug-in.
 pub fn load(path: &Path) -> Result {
+    aclspv_common::inputs::note(path);
     let guest = connect(path).map_err(Error::placeless)?;
     // The host's code may panic on what a plug-in's pass hands it, and that panic could not unwind past the pass.
     let outer_hook = std::panic::take_hook();

@@ -66,7 +66,7 @@ impl Tool for Reproducer {
 
     fn finish(&mut self, _: &Context) -> crate::Result {
         if self.is_stale && self.path.is_file() {
-            std::fs::remove_file(&self.path).map_err(|error| output::failure(&self.path, error))?;
+            output::remove(&self.path)?;
         }
         Ok(())
     }

@@ -59,6 +59,7 @@ impl Runner {
         let args = Args::try_parse_from(words).map_err(|error| {
             refuse(error.to_string().lines().next().unwrap_or_default().trim_start_matches("error: "))
         })?;
+        args.launch.note_files();
         Ok(Runner { args, record: None, earlier: None, ignores_races: false })
     }
 

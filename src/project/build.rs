@@ -9,6 +9,7 @@ use crate::flags::Flags;
 use crate::session::Session;
 use crate::source::Source;
 use crate::{Diagnostic, Error, Module, Result, emit, output, parallel};
+use aclspv_common::inputs;
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 
@@ -55,11 +56,41 @@ pub fn build(
     if jobs.is_empty() {
         return Err(Error::new("invalid-recipe", "the recipe lists no 'files' and no 'modules' for a device"));
     }
+    let listed = recipe.devices.iter().chain(&recipe.host).flat_map(|known| known.modules.values().flatten());
+    listed.for_each(|file| inputs::note(&root.join(file)));
+    // A file that no build wrote may be a later module's header. Then nothing is written until all inputs are known.
+    let waits = jobs.iter().any(Job::would_replace_unknown_file);
+    let mut waiting = Vec::new();
+    let mut deliver = |(path, built): (PathBuf, Result<Built>)| report(path, built.and_then(Built::write));
     let work = |job: &Job| (root.join(job.path("", "spv")), job.run(&flags, mode));
-    parallel::in_order(&jobs, threads, work, |(path, outcome)| {
-        report(path, outcome);
+    parallel::in_order(&jobs, threads, work, |finished| {
+        if waits { waiting.push(finished) } else { deliver(finished) }
         Ok(())
-    })
+    })?;
+    waiting.into_iter().for_each(deliver);
+    Ok(())
+}
+
+/// What a job leaves to be written.
+struct Built {
+    outcome: Outcome,
+    files: Vec<(PathBuf, Vec<u8>)>,
+}
+
+impl From<Outcome> for Built {
+    fn from(outcome: Outcome) -> Built {
+        Built { outcome, files: Vec::new() }
+    }
+}
+
+impl Built {
+    fn write(self) -> Result<Outcome> {
+        for folder in self.files.iter().filter_map(|(path, _)| path.parent()) {
+            std::fs::create_dir_all(folder).map_err(|error| output::failure(folder, error))?;
+        }
+        output::write_all(&Vec::from_iter(self.files.iter().map(|(path, bytes)| (&**path, &**bytes))))?;
+        Ok(self.outcome)
+    }
 }
 
 impl Job<'_> {
@@ -67,36 +98,44 @@ impl Job<'_> {
         self.configuration.output.join(folder).join(format!("{}.{extension}", self.name))
     }
 
-    fn run(&self, flags: &Flags, mode: Mode) -> Result<Outcome> {
+    /// The module and its record.
+    fn outputs(&self) -> [PathBuf; 2] {
+        ["spv", "json"].map(|extension| self.path("", extension))
+    }
+
+    fn stamp(&self) -> PathBuf {
+        self.path(".stamps", "json")
+    }
+
+    fn would_replace_unknown_file(&self) -> bool {
+        !self.root.join(self.stamp()).exists() && self.outputs().iter().any(|path| self.root.join(path).exists())
+    }
+
+    fn run(&self, flags: &Flags, mode: Mode) -> Result<Built> {
         let flags = self.configuration.flags.followed_by(flags);
         let mut options = flags.options_in(self.root)?;
         options.runtime_headers = options.runtime_headers.map(|folder| std::path::absolute(&folder).unwrap_or(folder));
         let files = ProjectFiles::new(self.root, &format!("{options:?} {:?}", self.files));
-        let stamp = self.path(".stamps", "json");
-        if mode == Mode::Changed && files.is_fresh(&stamp) {
-            return Ok(Outcome::Fresh);
+        if mode == Mode::Changed && files.is_fresh(&self.stamp(), &self.outputs()) {
+            return Ok(Outcome::Fresh.into());
         }
         let mut sources = self.files.iter().map(|path| Source::read_from(&files, path)).collect::<Result<Vec<_>>>()?;
         sources.retain(is_for_device);
         if sources.is_empty() {
-            return Ok(Outcome::NotForDevice);
+            return Ok(Outcome::NotForDevice.into());
         }
         let module = Module::build(Session::new(options), &sources, &files);
         let module = module.map_err(|error| Error { diagnostics: self.seen_from_here(error.diagnostics) })?;
         let record = emit::record(module.reflection()).into_bytes();
-        let outputs = [(self.path("", "spv"), module.to_bytes()), (self.path("", "json"), record)];
+        let outcome = Outcome::Done(self.seen_from_here(module.warnings().into()));
+        let mut outputs = Vec::from_iter(self.outputs().into_iter().zip([module.to_bytes(), record]));
         if mode == Mode::Verify {
             outputs.iter().try_for_each(|(path, bytes)| verify(&self.root.join(path), bytes))?;
-        } else {
-            outputs.iter().for_each(|(path, bytes)| files.note(path, Some(bytes)));
-            let (stamp, stamp_bytes) = (self.root.join(stamp), files.stamp());
-            let folder = stamp.parent().unwrap_or(self.root);
-            std::fs::create_dir_all(folder).map_err(|error| output::failure(folder, error))?;
-            let [(module_path, binary), (record_path, record)] =
-                outputs.map(|(path, bytes)| (self.root.join(path), bytes));
-            output::write_all(&[(&module_path, &binary), (&record_path, &record), (&stamp, &stamp_bytes)])?;
+            return Ok(outcome.into());
         }
-        Ok(Outcome::Done(self.seen_from_here(module.warnings().into())))
+        outputs.iter().for_each(|(path, bytes)| files.note(path, Some(bytes)));
+        outputs.push((self.stamp(), files.stamp()));
+        Ok(Built { outcome, files: outputs.into_iter().map(|(path, bytes)| (self.root.join(path), bytes)).collect() })
     }
 
     /// Turns paths from the project's folder into paths from the current one.

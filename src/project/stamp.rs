@@ -47,8 +47,12 @@ impl<'a> ProjectFiles<'a> {
         serde_json::to_vec(&Stamp { settings: self.settings, files: self.seen.into_inner() }).unwrap_or_default()
     }
 
-    pub fn is_fresh(&self, stamp: &Path) -> bool {
-        let read = |path: &Path| Disk.read(&self.root.join(path)).ok();
+    pub fn is_fresh(&self, stamp: &Path, outputs: &[PathBuf]) -> bool {
+        // What `Disk` reads counts as an input, which the build could then not write.
+        let read = |path: &Path| match path == stamp || outputs.iter().any(|output| output == path) {
+            true => std::fs::read(self.root.join(path)).ok(),
+            false => Disk.read(&self.root.join(path)).ok(),
+        };
         read(stamp).and_then(|bytes| serde_json::from_slice(&bytes).ok()).is_some_and(|Stamp { settings, files }| {
             settings == self.settings && files.iter().all(|(path, known)| read(path).as_deref().map(digest) == *known)
         })

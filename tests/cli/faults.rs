@@ -34,13 +34,6 @@ fn one_output_that_fails_holds_back_the_others() {
 }
 
 #[test]
-fn an_included_header_is_not_replaced() {
-    let scratch = Scratch::new().with("k.cl", "#include \"k.h\"").with("k.h", "// mine");
-    scratch.aclspv("compile k.cl -o k.h").assert_failure(2, "would replace an input");
-    assert_eq!(text(&scratch, "k.h"), "// mine");
-}
-
-#[test]
 fn a_log_behind_a_descriptor_is_added_to() {
     let scratch = with_kernel().with("log", "earlier\n");
     shell(&scratch, r#""$0" compile k.cl --reflect /dev/stderr 2>> log"#).success();

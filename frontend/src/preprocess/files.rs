@@ -23,7 +23,7 @@ pub struct Disk;
 
 impl Files for Disk {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        let file = std::fs::File::open(path)?;
+        let file = aclspv_common::inputs::open(path)?;
         let limit = MAX_FILE_SIZE as u64 + 1;
         let mut bytes = Vec::with_capacity(file.metadata()?.len().min(limit) as usize);
         file.take(limit).read_to_end(&mut bytes)?;

@@ -6,6 +6,7 @@ use super::refused;
 use crate::reflection::{Argument, Kernel, Reflection};
 use crate::run::Launch;
 use crate::{Error, Result};
+use aclspv_common::inputs;
 use aclspv_common::launch::refusal;
 
 #[derive(Clone, clap::Args)]
@@ -54,6 +55,12 @@ impl LaunchArgs {
         self.specs.iter().try_fold(launch, |launch, (name, value)| {
             specialisation(record, name, value).map(|(id, bits)| launch.spec(id, bits))
         })
+    }
+
+    /// Marks the arguments' files as inputs, for a tool that may write before it reads them.
+    pub fn note_files(&self) {
+        let pieces = self.args.iter().flat_map(|text| text.split_whitespace().chain([text.as_str()]));
+        pieces.filter_map(|piece| piece.split_once('@')).for_each(|(_, path)| inputs::note(path.as_ref()));
     }
 
     /// The launch without its arguments.

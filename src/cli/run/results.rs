@@ -42,6 +42,7 @@ impl Wanted {
         };
         let saves =
             self.saves.iter().map(|(name, path)| Ok((find(name)?, path.as_ref()))).collect::<Result<Vec<_>>>()?;
+        self.saves.iter().try_for_each(|(_, path)| output::check(path.as_ref()))?;
         let prints = match saves.is_empty() && self.prints.is_empty() {
             true => (0..given.len()).filter(|&index| holds_data(index)).collect(),
             false => self.prints.iter().map(find).collect::<Result<_>>()?,
