@@ -10,7 +10,7 @@ mod write;
 
 pub use binary::{Instruction, instructions};
 pub use read::{read, read_validated};
-pub use reflect::reflection;
+pub use reflect::{check_record, reflection};
 pub use validate::{disassemble, validate, validate_foreign};
 pub use write::write;
 

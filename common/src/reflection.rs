@@ -1,6 +1,10 @@
 //! The reflection record: all that a host needs to launch a module's kernels. Fields are only ever added.
 
+mod consistency;
+mod types;
+
 pub use crate::launch::ImageShape;
+pub use types::{AccessQualifier, AddressSpace, DataType, Declaration, NumberClass, NumberType};
 
 use crate::Feature;
 use serde::{Deserialize, Serialize};
@@ -9,7 +13,7 @@ use serde::{Deserialize, Serialize};
 pub const FORMAT_VERSION: u32 = 1;
 
 /// The record of one module.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Reflection {
@@ -26,7 +30,7 @@ pub struct Reflection {
 }
 
 /// The layout of a struct or a union, in bytes.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Struct {
     /// As [`Argument::type_name`] spells it.
@@ -40,7 +44,7 @@ pub struct Struct {
 }
 
 /// One member of a struct or a union.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Member {
     /// Empty for an anonymous one.
@@ -54,10 +58,13 @@ pub struct Member {
     pub size: u32,
     /// The elements of an array, over all its dimensions.
     pub count: Option<u32>,
+    /// What [`type_name`](Self::type_name) spells.
+    #[serde(default, skip_serializing_if = "DataType::is_other")]
+    pub data_type: DataType,
 }
 
 /// A specialisation constant that the source names.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct SpecConstant {
     /// The id that a host sets it by.
@@ -69,6 +76,9 @@ pub struct SpecConstant {
     pub type_name: String,
     /// The bytes of the value that a host gives.
     pub size: u32,
+    /// What [`type_name`](Self::type_name) spells.
+    #[serde(default, skip_serializing_if = "DataType::is_other")]
+    pub data_type: DataType,
 }
 
 /// The place of a descriptor.
@@ -81,7 +91,7 @@ pub struct Binding {
 }
 
 /// What an entry point is for.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Stage {
@@ -95,7 +105,7 @@ pub enum Stage {
 }
 
 /// One entry point.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Kernel {
@@ -129,10 +139,13 @@ pub struct Kernel {
     /// What a host function returns. A kernel returns nothing.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub result_type: Option<String>,
+    /// What [`result_type`](Self::result_type) spells.
+    #[serde(skip_serializing_if = "DataType::is_other")]
+    pub result_data_type: DataType,
 }
 
 /// One parameter of an entry point.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Argument {
     /// Its name in the source.
@@ -146,7 +159,7 @@ pub struct Argument {
     /// The size of that type in bytes.
     #[serde(default)]
     pub type_size: u32,
-    /// The kernel never writes to this buffer.
+    /// The kernel never writes to this buffer. The compiler finds that out, so it may differ between levels of `-O`.
     #[serde(default)]
     pub read_only: bool,
     /// Where present, the host sets it to 1 if it passes a null pointer.
@@ -159,12 +172,18 @@ pub struct Argument {
     /// The most bytes that a storage buffer may have, where the kernel keeps its addresses in 32 bits.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub size_limit: Option<u32>,
+    /// What [`type_name`](Self::type_name) spells, or for an array its innermost element.
+    #[serde(default, skip_serializing_if = "DataType::is_other")]
+    pub data_type: DataType,
+    /// The parameter as its source declares it. Other compilers' modules, and those of release 0.1, do not say.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub declared: Option<Declaration>,
 }
 
 /// How an argument reaches the kernel. `set` and `binding` place its descriptor, and sizes and offsets are in bytes.
 ///
 /// Later releases may add kinds. New facts about an old kind become fields of [`Argument`].
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the kinds share their fields, which the text above explains")]
@@ -207,14 +226,14 @@ impl Struct {
 impl Member {
     #[doc(hidden)]
     pub fn new(name: String, type_name: String, offset: u32, size: u32, count: Option<u32>) -> Member {
-        Member { name, type_name, offset, size, count }
+        Member { name, type_name, offset, size, count, data_type: DataType::Other }
     }
 }
 
 impl SpecConstant {
     #[doc(hidden)]
     pub fn new(id: u32, name: String, type_name: String, size: u32) -> SpecConstant {
-        SpecConstant { id, name, type_name, size }
+        SpecConstant { id, name, type_name, size, data_type: DataType::Other }
     }
 }
 
@@ -241,6 +260,8 @@ impl Argument {
             image_format_spec_ids: None,
             builtin: None,
             size_limit: None,
+            data_type: DataType::Other,
+            declared: None,
         }
     }
 }
@@ -259,7 +280,7 @@ impl Reflection {
 
     /// `None` if the text is no record.
     pub fn from_json(text: &str) -> Option<Reflection> {
-        serde_json::from_str(text).ok()
+        serde_json::from_str(text).ok().map(Reflection::with_data_types)
     }
 
     /// Every specialisation id that the record names. One may come more than once.

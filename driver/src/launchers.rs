@@ -2,9 +2,10 @@
 //! Invariant: a generated struct names all of its bytes, padding too. That is what makes it `Pod`.
 
 use crate::element::{Class, Element};
-use crate::reflection::{Argument, Kernel, Member, Reflection, Stage, Struct};
-use crate::{Compiler, Error, Result, output};
+use crate::reflection::{Argument, DataType, Kernel, Member, Reflection, Stage, Struct};
+use crate::{Compiler, Error, Module, Result, output};
 use aclspv_common::launch::Sort;
+use aclspv_common::options::OptLevel;
 use std::path::{Path, PathBuf};
 
 /// Rust's keywords and built-in names that C lets a program use for its own things.
@@ -34,8 +35,22 @@ impl Compiler {
         }
         let stem = path.as_ref().file_stem().unwrap_or_default().to_string_lossy();
         let (binary, text) = (format!("{stem}.spv"), format!("{stem}.rs"));
-        let code = launchers(&binary, module.reflection());
+        let code = launchers(&binary, &self.record_for_launchers(&module, path.as_ref())?);
         output::write_all(&[(&folder.join(binary), &module.to_bytes()), (&folder.join(text), code.as_bytes())])
+    }
+
+    /// A launcher borrows a buffer mutably unless it is `read_only`, which the optimiser proves more often.
+    /// So that no signature changes with `-O`, it is always the answer of `-O2` that counts.
+    fn record_for_launchers(&self, module: &Module, path: &Path) -> Result<Reflection> {
+        let mut record = module.reflection().clone();
+        if self.options()?.opt_level != OptLevel::O2 {
+            let optimised = self.clone().flags("-O2")?.compile_file(path)?;
+            for kernel in &mut record.kernels {
+                let proven = optimised.reflection().kernel(&kernel.name).into_iter().flat_map(|kernel| &kernel.args);
+                kernel.args.iter_mut().zip(proven).for_each(|(argument, proven)| argument.read_only = proven.read_only);
+            }
+        }
+        Ok(record)
     }
 }
 
@@ -59,13 +74,29 @@ fn identifier(name: &str) -> String {
     if name.is_empty() || RESERVED.split(' ').any(|word| word == name) { name + "__" } else { name }
 }
 
+/// Structs that share a name, as the unnamed ones do, are numbered from the second on.
+fn struct_name(layout: &Struct, record: &Reflection) -> String {
+    let earlier = record.structs.iter().take_while(|other| !std::ptr::eq(*other, layout));
+    match earlier.filter(|other| other.name == layout.name).count() {
+        0 => identifier(&layout.name),
+        count => format!("{}_{}", identifier(&layout.name), count + 1),
+    }
+}
+
 /// The Rust type for a C type of `size` bytes, and the most that it can be aligned to.
 /// A `half` is its bits, a vector is an array with its padding, and what Rust has no twin for is bytes.
-fn rust_type(name: &str, size: u32, record: &Reflection) -> (String, u32) {
-    if let Some(layout) = record.structs.iter().find(|layout| layout.name == name) {
-        return (identifier(name), layout.align);
-    }
-    let Some(Element { scalar, lanes }) = Element::named(name).or((size <= 1).then_some(Element::BYTE)) else {
+fn rust_type(data_type: DataType, size: u32, record: &Reflection) -> (String, u32) {
+    // An array has the data type of its elements, but not their size.
+    let element = match data_type {
+        DataType::Struct { index }
+            if let Some(layout) = record.structs.get(index as usize).filter(|it| it.size == size) =>
+        {
+            return (struct_name(layout, record), layout.align);
+        }
+        DataType::Number(number) => Some(Element::from(number)).filter(|element| element.size() >= size as usize),
+        _ => None,
+    };
+    let Some(Element { scalar, lanes }) = element.or((size <= 1).then_some(Element::BYTE)) else {
         return (format!("[u8; {size}]"), 1);
     };
     let letter = match scalar.class {
@@ -88,7 +119,7 @@ fn fields(layout: &Struct, record: &Reflection) -> (String, bool) {
     };
     let (mut text, mut end, mut is_packed) = (String::new(), 0, false);
     for member in layout.members.iter().filter(|member| member.size > 0) {
-        let (ty, align) = rust_type(&member.type_name, member.size / member.count.unwrap_or(1).max(1), record);
+        let (ty, align) = rust_type(member.data_type, member.size / member.count.unwrap_or(1).max(1), record);
         let ty = member.count.map_or(ty.clone(), |count| format!("[{ty}; {count}]"));
         let name = if member.name.is_empty() { format!("_at{}", member.offset) } else { identifier(&member.name) };
         text += &format!("{}    pub {name}: {ty},\n", padding(end, member.offset));
@@ -99,7 +130,7 @@ fn fields(layout: &Struct, record: &Reflection) -> (String, bool) {
 }
 
 fn rust_struct(layout: &Struct, record: &Reflection) -> String {
-    let (name, size, (fields, is_packed)) = (identifier(&layout.name), layout.size, fields(layout, record));
+    let (name, size, (fields, is_packed)) = (struct_name(layout, record), layout.size, fields(layout, record));
     let packed = if is_packed { ", packed" } else { "" };
     format!(
         "#[repr(C{packed})]
@@ -126,7 +157,7 @@ impl ::core::default::Default for {name} {{
 
 /// The type of a launcher's parameter, and the method of `Launch` that takes it.
 fn parameter(argument: &Argument, record: &Reflection) -> (String, &'static str) {
-    let (ty, _) = rust_type(&argument.type_name, argument.type_size, record);
+    let (ty, _) = rust_type(argument.data_type, argument.type_size, record);
     match argument.sort() {
         Sort::Buffer if argument.read_only => (format!("&'a [{ty}]"), "input"),
         Sort::Buffer | Sort::Varying => (format!("&'a mut [{ty}]"), "buffer"),
@@ -189,6 +220,20 @@ mod tests {
             kernel void k(global struct P *p, union U u) {}",
         );
         assert!(text.contains("#[repr(C, packed)]") && text.contains("pub bytes: [u8; 8]"), "{text}");
+    }
+
+    #[test]
+    fn signatures_do_not_change_with_the_optimiser() {
+        let source =
+            "kernel void k(global int *out, global int *in) { global int *p = in; *p = *out; p = out; *p = 1; }
+            kernel void copy(global int *out, global int *in) { global int *p = in; int x = *p; p = out; *p = x; }";
+        let compiler = |level| Compiler::new().flags(level).unwrap().header("k.cl", source);
+        let [plain, optimised] = ["-O0", "-O2"].map(|level| {
+            let module = compiler(level).compile_file("k.cl").unwrap();
+            launchers("k.spv", &compiler(level).record_for_launchers(&module, "k.cl".as_ref()).unwrap())
+        });
+        assert_eq!(plain, optimised);
+        assert!(plain.contains("in__: &'a [i32]") && plain.contains("in__: &'a mut [i32]"), "{plain}");
     }
 
     #[test]

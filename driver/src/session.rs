@@ -167,12 +167,12 @@ impl Session {
         if self.options.skip_validation {
             self.check(backend::validate_foreign(&words))?;
         }
-        Ok(words)
+        self.check(backend::check_record(&words)).map(|()| words)
     }
 
     fn binary(&mut self, source: &Source) -> Result<Vec<u32>> {
         let words = source.words()?;
-        self.check(backend::validate_foreign(&words)).map(|()| words)
+        self.check(backend::validate_foreign(&words).and_then(|()| backend::check_record(&words))).map(|()| words)
     }
 
     fn validate(&mut self, words: Vec<u32>) -> Result<Vec<u32>> {

@@ -10,7 +10,7 @@ use crate::shader::Shader;
 use crate::{Device, unsupported, within};
 use aclspv_common::diagnostic::Result;
 use aclspv_common::launch::{self, ImageShape, Launch, Texels, refusal};
-use aclspv_common::reflection::{Argument, ArgumentKind, Kernel, Reflection, Stage};
+use aclspv_common::reflection::{Argument, ArgumentKind, DataType, Kernel, NumberClass, Reflection, Stage};
 use ash::vk::{self, ShaderStageFlags as Stages};
 
 /// One draw. The vertex launch's global size is the number of vertices, of which each three make a triangle.
@@ -77,7 +77,7 @@ fn check_varyings([vertex, fragment]: [&Kernel; 2]) -> Result<()> {
     for input in &fragment.args {
         let ArgumentKind::Input { location: location @ Some(number) } = input.kind else { continue };
         let feeds =
-            |output: &Argument| output.kind == ArgumentKind::Output { location } && output.type_name == input.type_name;
+            |output: &Argument| output.kind == ArgumentKind::Output { location } && output.data_type == input.data_type;
         if !vertex.args.iter().any(feeds) {
             let (name, ty) = (&input.name, &input.type_name);
             return Err(refusal(format!(
@@ -100,7 +100,7 @@ fn attributes(objects: &mut Objects, entry: &Kernel, launch: &Launch, vertices: 
             )));
         }
         within("vertex inputs", u64::from(location) + 1, objects.device.limits().max_vertex_input_attributes)?;
-        let format = attribute_format(&input.type_name)
+        let format = attribute_format(input.data_type)
             .ok_or_else(|| unsupported(format!("the input '{name}' is not made of 1 to 4 floats, ints or uints")))?;
         let buffer = Buffer::new(objects, arg.bytes(), vk::BufferUsageFlags::VERTEX_BUFFER)?;
         all.push(Attribute { location, format, stride, buffer });
@@ -108,16 +108,15 @@ fn attributes(objects: &mut Objects, entry: &Kernel, launch: &Launch, vertices: 
     Ok(all)
 }
 
-fn attribute_format(type_name: &str) -> Option<vk::Format> {
+fn attribute_format(data_type: DataType) -> Option<vk::Format> {
     use vk::Format as F;
-    let scalar = type_name.trim_end_matches(|c: char| c.is_ascii_digit());
-    let formats = match scalar {
-        "float" => [F::R32_SFLOAT, F::R32G32_SFLOAT, F::R32G32B32_SFLOAT, F::R32G32B32A32_SFLOAT],
-        "int" => [F::R32_SINT, F::R32G32_SINT, F::R32G32B32_SINT, F::R32G32B32A32_SINT],
-        "uint" => [F::R32_UINT, F::R32G32_UINT, F::R32G32B32_UINT, F::R32G32B32A32_UINT],
-        _ => return None,
+    let number = data_type.number().filter(|number| number.size == 4)?;
+    let formats = match number.class {
+        NumberClass::Float => [F::R32_SFLOAT, F::R32G32_SFLOAT, F::R32G32B32_SFLOAT, F::R32G32B32A32_SFLOAT],
+        NumberClass::Signed => [F::R32_SINT, F::R32G32_SINT, F::R32G32B32_SINT, F::R32G32B32A32_SINT],
+        NumberClass::Unsigned => [F::R32_UINT, F::R32G32_UINT, F::R32G32B32_UINT, F::R32G32B32A32_UINT],
     };
-    ["", "2", "3", "4"].into_iter().position(|lanes| lanes == &type_name[scalar.len()..]).map(|at| formats[at])
+    formats.get(usize::from(number.lanes).checked_sub(1)?).copied()
 }
 
 /// The target, and the render pass that draws into it.

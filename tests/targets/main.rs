@@ -8,6 +8,7 @@ mod attributes;
 mod binaries;
 mod instructions;
 mod profiles;
+mod records;
 
 use aclspv::Module;
 use serde_json::Value as Json;

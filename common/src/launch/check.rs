@@ -2,7 +2,7 @@
 
 use super::{AddressMode, Arg, Grid, Image, ImageShape, Launch, refusal};
 use crate::diagnostic::Result;
-use crate::reflection::{Argument, ArgumentKind, Kernel, Reflection, Stage};
+use crate::reflection::{Argument, ArgumentKind, DataType, Kernel, Reflection, Stage};
 
 /// What a parameter takes from the host, however it is bound.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,7 +26,7 @@ impl Argument {
                 Sort::Buffer
             }
             Workgroup { .. } => Sort::Local,
-            PushConstant { .. } | UniformValue { .. } if self.type_name == "sampler_t" => Sort::Sampler,
+            PushConstant { .. } | UniformValue { .. } if self.data_type == DataType::Sampler => Sort::Sampler,
             PushConstant { size, .. } | UniformValue { size, .. } => Sort::Value(size),
             SampledImage { shape, .. } | CombinedImageSampler { shape, .. } | StorageImage { shape, .. } => {
                 Sort::Image(shape)

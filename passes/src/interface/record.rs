@@ -55,7 +55,7 @@ pub fn build(module: &Module, reaches: &[Reach], options: &Options) -> Result<Re
     let reads_place = reads(&[gpu::GLOBAL_ID, gpu::GROUP_ID, gpu::NUM_GROUPS]);
     ids.share(&mut kernels, reads_place, |kernel, ids| kernel.group_offset_spec_ids = Some(ids));
     ids.share(&mut kernels, reads(&[gpu::NUM_GROUPS]), |kernel, ids| kernel.group_count_spec_ids = Some(ids));
-    Ok(record)
+    Ok(record.with_data_types())
 }
 
 fn dictionaries<'a>(attrs: &'a Attrs, key: &str) -> impl Iterator<Item = &'a Attrs> {

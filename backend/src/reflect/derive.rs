@@ -1,27 +1,18 @@
-//! The reflection record of a binary: the one that it carries, or else one derived from its declarations.
+//! Derives a reflection record from a module's declarations.
 //! A derived kernel's arguments are its bindings in order, then its push constants, then its inputs and outputs.
 
-use crate::binary::{instructions, invalid};
-use crate::read::{embedded_record, read};
 use aclspv_common::Feature;
-use aclspv_common::diagnostic::Result;
 use aclspv_common::launch::ImageShape;
-use aclspv_common::reflection::{Argument, ArgumentKind, Kernel, Reflection, SpecConstant, Stage};
+use aclspv_common::reflection::{
+    Argument, ArgumentKind, DataType, Kernel, NumberClass, NumberType, Reflection, SpecConstant, Stage,
+};
 use aclspv_dialects::spirv::enums::{BuiltIn, Dim, ExecutionMode, ExecutionModel, StorageClass};
 use aclspv_dialects::spirv::{self, EntryPoint, Image, Member, Operand, Shape};
 use aclspv_ir::{Attr, Attrs, Context, Item, Module, Name, Sign, Type, TypeKind};
 use indexmap::IndexSet;
 use std::collections::BTreeSet;
 
-pub fn reflection(words: &[u32]) -> Result<Reflection> {
-    if let Some(json) = embedded_record(&instructions(words)?) {
-        return Reflection::from_json(&json).ok_or_else(|| invalid("its reflection record is damaged"));
-    }
-    let mut cx = aclspv_dialects::context();
-    read(&mut cx, words).map(|module| derive(&cx, &module))
-}
-
-pub(crate) fn derive(cx: &Context, module: &Module) -> Reflection {
+pub fn derive(cx: &Context, module: &Module) -> Reflection {
     let foreign = Foreign { cx, module };
     let capabilities = module.attrs.list(spirv::CAPABILITIES).iter().filter_map(Attr::as_str);
     let features: BTreeSet<Feature> = capabilities.filter_map(feature_of).collect();
@@ -42,26 +33,29 @@ fn feature_of(capability: &str) -> Option<Feature> {
     })
 }
 
-fn decoration(item: &Item, name: &str) -> Option<u32> {
+pub fn decoration(item: &Item, name: &str) -> Option<u32> {
     spirv::decorations(&item.attrs).int(name).map(|word| word as u32)
 }
 
 fn spec_constant(item: &Item) -> Option<SpecConstant> {
     let (id, ty) = (decoration(item, "SpecId")?, item.results[0]);
     let ty = if ty.is_bool() { Type::I32 } else { ty };
-    Some(SpecConstant::new(id, item.name.to_string(), spelling(ty), ty.size()))
+    let (type_name, data_type) = describe(ty);
+    let mut constant = SpecConstant::new(id, item.name.to_string(), type_name, ty.size());
+    constant.data_type = data_type;
+    Some(constant)
 }
 
-/// As OpenCL C names a number or a vector. Other types have no name.
-fn spelling(ty: Type) -> String {
-    let width = (ty.bits() / 8).trailing_zeros() as usize;
-    let scalar = match ty.kind() {
-        TypeKind::Int if ty.sign() == Sign::Signed => ["char", "short", "int", "long"][width],
-        TypeKind::Int => ["uchar", "ushort", "uint", "ulong"][width],
-        TypeKind::Float => ["", "half", "float", "double"][width],
-        _ => return String::new(),
+/// A number or a vector, with the name that OpenCL C gives it. Other types have no name.
+fn describe(ty: Type) -> (String, DataType) {
+    let class = match ty.kind() {
+        TypeKind::Int if ty.sign() == Sign::Signed => NumberClass::Signed,
+        TypeKind::Int => NumberClass::Unsigned,
+        TypeKind::Float => NumberClass::Float,
+        _ => return Default::default(),
     };
-    if ty.is_vector() { format!("{scalar}{}", ty.lanes()) } else { scalar.to_owned() }
+    let number = NumberType { class, size: ty.scalar().size() as u8, lanes: ty.lanes() as u8 };
+    number.name().map(|name| (name, DataType::Number(number))).unwrap_or_default()
 }
 
 fn image_shape(image: Image) -> ImageShape {
@@ -75,13 +69,13 @@ fn image_shape(image: Image) -> ImageShape {
     }
 }
 
-struct Foreign<'a> {
-    cx: &'a Context,
-    module: &'a Module,
+pub struct Foreign<'a> {
+    pub cx: &'a Context,
+    pub module: &'a Module,
 }
 
 impl Foreign<'_> {
-    fn kernel(&self, entry: &EntryPoint) -> Option<Kernel> {
+    pub fn kernel(&self, entry: &EntryPoint) -> Option<Kernel> {
         let stage = match entry.model {
             ExecutionModel::Vertex => Stage::Vertex,
             ExecutionModel::Fragment => Stage::Fragment,
@@ -92,7 +86,8 @@ impl Foreign<'_> {
         if stage == Stage::Compute {
             self.workgroup_size(entry, &mut kernel);
         }
-        let variables = self.variables(entry);
+        let mut variables = self.reached(entry);
+        variables.retain(|item| item.def.kind == spirv::GLOBAL_VARIABLE);
         let mut bound: Vec<_> = variables.iter().filter_map(|variable| self.binding(variable)).collect();
         // Several variables may be views of one binding.
         bound.sort_by_key(|(place, argument)| (*place, argument.read_only));
@@ -145,15 +140,14 @@ impl Foreign<'_> {
         }
     }
 
-    /// Those that the entry point lists or reaches.
-    fn variables(&self, entry: &EntryPoint) -> Vec<&Item> {
+    /// The functions, variables and constants that the entry point lists or reaches.
+    pub fn reached(&self, entry: &EntryPoint) -> Vec<&Item> {
         let mut reached: IndexSet<&Name> = entry.interface.iter().chain([&entry.function]).collect();
         let mut items = Vec::new();
         while let Some(item) = reached.get_index(items.len()).and_then(|&name| self.module.items.get(name)) {
             item.for_each_symbol(|name| _ = reached.insert(name));
             items.push(item);
         }
-        items.retain(|item| item.def.kind == spirv::GLOBAL_VARIABLE);
         items
     }
 
@@ -187,7 +181,8 @@ impl Foreign<'_> {
 
     fn argument(&self, name: &str, kind: ArgumentKind, ty: Type) -> Argument {
         let mut argument = Argument::new(name, kind);
-        (argument.type_name, argument.type_size) = (spelling(ty), self.size(ty, &Attrs::NONE));
+        (argument.type_name, argument.data_type) = describe(ty);
+        argument.type_size = self.size(ty, &Attrs::NONE);
         argument
     }
 
@@ -245,14 +240,16 @@ impl Foreign<'_> {
                 Some(_) => ArgumentKind::PointerPushConstant { offset },
                 None => ArgumentKind::PushConstant { offset, size },
             };
-            kernel.args.push(self.argument(&name, kind, ty));
+            let mut argument = self.argument(&name, kind, ty);
+            argument.type_size = size;
+            kernel.args.push(argument);
             kernel.push_constant_size =
                 kernel.push_constant_size.max(offset.saturating_add(size).saturating_add(3) & !3);
         }
     }
 
     /// The bytes of a type, by its decorations and those of the member that has it. It stops growing at 2 GiB.
-    fn size(&self, ty: Type, member: &Attrs) -> u32 {
+    pub fn size(&self, ty: Type, member: &Attrs) -> u32 {
         let size = match Shape::of(self.cx, ty) {
             Some(Shape::Pointer { .. }) => Type::I64.size(),
             Some(Shape::Array { element, length, stride }) => {
