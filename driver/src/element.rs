@@ -1,15 +1,11 @@
 //! OpenCL C's scalar and vector types, as far as a host needs them: to read numbers, store them and print them.
 
+pub use aclspv_common::reflection::NumberClass as Class;
+
+use aclspv_common::reflection::{DataType, NumberType};
 use aclspv_ir::eval::round_to_half;
 use half::f16;
 use std::fmt;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Class {
-    Signed,
-    Unsigned,
-    Float,
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Scalar {
@@ -32,20 +28,6 @@ pub enum Number {
     Float(f64),
 }
 
-const SCALARS: [(&str, Class, usize); 11] = [
-    ("char", Class::Signed, 1),
-    ("uchar", Class::Unsigned, 1),
-    ("short", Class::Signed, 2),
-    ("ushort", Class::Unsigned, 2),
-    ("int", Class::Signed, 4),
-    ("uint", Class::Unsigned, 4),
-    ("long", Class::Signed, 8),
-    ("ulong", Class::Unsigned, 8),
-    ("half", Class::Float, 2),
-    ("float", Class::Float, 4),
-    ("double", Class::Float, 8),
-];
-
 impl Number {
     pub fn to_f64(self) -> f64 {
         match self {
@@ -61,7 +43,7 @@ impl Scalar {
 
     /// The scalar type of this class and size, if OpenCL C has one.
     pub fn new(class: Class, size: usize) -> Option<Scalar> {
-        SCALARS.iter().any(|entry| (entry.1, entry.2) == (class, size)).then_some(Scalar { class, size })
+        NumberType { class, size: size.try_into().ok()?, lanes: 1 }.name().map(|_| Scalar { class, size })
     }
 
     /// Reads a number written as in C. An integer may be given as either signed or unsigned.
@@ -114,6 +96,21 @@ impl Scalar {
         Ok(())
     }
 
+    /// The same for a number of a file, which was not written with this type in mind: its value must be kept.
+    pub fn store_value(self, number: Number, out: &mut Vec<u8>) -> Result<(), String> {
+        self.store(number, out)?;
+        let stored = self.load(&out[out.len() - self.size..]);
+        match number {
+            Number::Integer(value) if self.class != Class::Float && stored != number => {
+                Err(format!("{value} does not fit the type {self}"))
+            }
+            _ if stored.to_f64().is_infinite() && number.to_f64().is_finite() => {
+                Err(format!("{:?} does not fit the type {self}", number.to_f64()))
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// The number at the start of `bytes`.
     pub fn load(self, bytes: &[u8]) -> Number {
         let bits = bytes[..self.size].iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
@@ -152,13 +149,12 @@ impl Element {
 
     /// The type with a name such as `uint` or `float4`.
     pub fn named(name: &str) -> Option<Element> {
-        let scalar = name.trim_end_matches(|c: char| c.is_ascii_digit());
-        let &(_, class, size) = SCALARS.iter().find(|entry| entry.0 == scalar)?;
-        let lanes = match &name[scalar.len()..] {
-            "" => 1,
-            digits => digits.parse().ok().filter(|lanes| [2, 3, 4, 8, 16].contains(lanes))?,
-        };
-        Some(Element { scalar: Scalar { class, size }, lanes })
+        NumberType::named(name).map(Element::from)
+    }
+
+    /// The type that a record describes, if that is a scalar or a vector.
+    pub fn of(data_type: DataType) -> Option<Element> {
+        data_type.number().map(Element::from)
     }
 
     /// In bytes. Three lanes take the room of four.
@@ -170,6 +166,16 @@ impl Element {
     pub fn count_of(self, lanes: usize) -> Result<usize, String> {
         let is_whole = lanes.is_multiple_of(self.lanes);
         is_whole.then(|| lanes / self.lanes).ok_or(format!("{lanes} numbers are no whole number of {self} vectors"))
+    }
+
+    /// The shape of the elements that an array of scalars makes. A last axis that is the lanes goes away.
+    pub fn shape_of_lanes(self, shape: &[usize]) -> Result<Vec<usize>, String> {
+        match (self.lanes, shape) {
+            (1, _) => Ok(shape.to_vec()),
+            (3, [_, .., 4]) => Err(format!("its last axis is 4, but a {self} has 3 lanes here, with no padding")),
+            (lanes, [others @ .., last]) if *last == lanes => Ok(others.to_vec()),
+            _ => Ok(vec![self.count_of(shape.iter().product())?]),
+        }
     }
 
     /// The bytes of `count` elements whose lanes, in order, are `lane(0)`, `lane(1)` and so on.
@@ -204,13 +210,19 @@ impl Element {
     }
 }
 
+impl From<NumberType> for Element {
+    fn from(NumberType { class, size, lanes }: NumberType) -> Element {
+        Element { scalar: Scalar { class, size: size.into() }, lanes: lanes.into() }
+    }
+}
+
 /// The most that one argument made from a description may take.
 const MAX_BYTES: u64 = 16 << 30;
 
 impl fmt::Display for Scalar {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         out.write_str(
-            SCALARS.iter().find(|entry| (entry.1, entry.2) == (self.class, self.size)).map_or("?", |entry| entry.0),
+            NumberType { class: self.class, size: self.size as u8, lanes: 1 }.name().as_deref().unwrap_or("?"),
         )
     }
 }

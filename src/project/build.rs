@@ -64,7 +64,11 @@ pub fn build(
     let mut deliver = |(path, built): (PathBuf, Result<Built>)| report(path, built.and_then(Built::write));
     let work = |job: &Job| (root.join(job.path("", "spv")), job.run(&flags, mode));
     parallel::in_order(&jobs, threads, work, |finished| {
-        if waits { waiting.push(finished) } else { deliver(finished) }
+        if waits {
+            waiting.push(finished)
+        } else {
+            deliver(finished)
+        }
         Ok(())
     })?;
     waiting.into_iter().for_each(deliver);

@@ -143,19 +143,25 @@ fn run_arguments() {
     });
     fuzz_text("run_arguments", 1500, lines(include_str!("seeds/arguments.txt")), |input| {
         let (text, parameters) = (String::from_utf8_lossy(input), &MODULE.reflection().kernels[0].args);
-        let is_tame = !asks_for_much(&text) && !text.contains('@');
-        is_tame && parameters.iter().filter(|parameter| Given::parse(&text, parameter, &[2, 3]).is_ok()).count() > 0
+        let (structs, is_tame) = (&MODULE.reflection().structs, !asks_for_much(&text) && !text.contains('@'));
+        is_tame
+            && parameters.iter().filter(|parameter| Given::parse(&text, parameter, structs, &[2, 3]).is_ok()).count()
+                > 0
     });
 }
 
 #[test]
 fn npy_files() {
     let file = |header: &str| {
-        [b"\x93NUMPY\x01\x00", &(header.len() as u16).to_le_bytes()[..], header.as_bytes(), &[1; 24]].concat()
+        let length = (header.len() as u16 + 1).to_le_bytes();
+        [b"\x93NUMPY\x01\x00", &length[..], header.as_bytes(), b"\n", &[1; 24]].concat()
     };
     let headers = [
         "{'descr': '<f4', 'fortran_order': False, 'shape': (2, 3), }",
         "{'descr': '>i8', 'fortran_order': True, 'shape': (3,), }",
+        "{'descr': [('a', '|u1'), ('', '|V3'), ('b', [('c', '>f2', (2,))])], 'fortran_order': True, 'shape': (3, 1), }",
     ];
-    fuzz_text("npy_files", 500, headers.map(file).into(), |input| npy::read(input).is_ok());
+    fuzz_text("npy_files", 500, headers.map(file).into(), |input| {
+        npy::read(input.to_vec()).and_then(npy::Stored::into_own_type).is_ok()
+    });
 }

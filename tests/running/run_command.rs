@@ -56,25 +56,6 @@ fn a_wrong_argument_is_explained() {
     folder.aclspv("run k.cl --global 1 --check --backend vulkan").assert_failure(2, "need the interpreter");
 }
 
-fn npy(header: &str, data: &[u8]) -> Vec<u8> {
-    [b"\x93NUMPY\x01\x00", &(header.len() as u16).to_le_bytes()[..], header.as_bytes(), data].concat()
-}
-
-#[test]
-fn numpy_arrays_are_converted_and_keep_their_shape() {
-    let doubles = [1.0f64, 2.0, 3.0, 4.0, 5.0, 6.5].map(f64::to_be_bytes).concat();
-    let header = "{'descr': '>f8', 'fortran_order': False, 'shape': (2, 1, 3), }";
-    let folder = idle("global float3 *a").with("in.npy", npy(header, &doubles)).with("short.npy", npy(header, &[0; 9]));
-    folder.aclspv("run k.cl --global 1 --arg @in.npy --save 0=out.npy --save a=out.bin").success();
-
-    let header = format!("{:117}\n", "{'descr': '<f4', 'fortran_order': False, 'shape': (2,1,3,), }");
-    assert_eq!(folder.read("out.npy"), npy(&header, &[1.0f32, 2.0, 3.0, 4.0, 5.0, 6.5].map(f32::to_le_bytes).concat()));
-    assert_eq!(folder.read("out.bin").len(), 32, "raw vectors keep their padding");
-    folder.aclspv("run k.cl --global 1 --arg @short.npy").assert_failure(1, "9 bytes of data");
-    let padded = npy("{'descr': '<f4', 'fortran_order': False, 'shape': (3, 4), }", &[0; 48]);
-    folder.with("in.npy", padded).aclspv("run k.cl --global 1 --arg @in.npy").assert_failure(1, "its last axis is 4");
-}
-
 #[test]
 fn pictures_go_in_and_out_of_images_and_buffers() {
     let source = "kernel void ramp(global uchar *grey) { grey[get_global_id(0)] = 51 * get_global_id(0); }

@@ -18,8 +18,9 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from . import _native
-from ._arguments import Image, LocalMemory, Packed, Record, Sampler, by_value, dtype_of, pack
+from ._arguments import Image, LocalMemory, Packed, Sampler, pack
 from ._diagnostics import CompilerWarning, Diagnostic, Error, warn
+from ._types import CType, Record
 
 __all__ = ["CompilerWarning", "Diagnostic", "Error", "Image", "Kernel", "LocalMemory", "Program", "Sampler"]
 
@@ -59,10 +60,10 @@ class Program:
 
     def dtype(self, name: str) -> np.dtype[Any]:
         """The dtype with the layout of a scalar, a vector, or a struct that a kernel takes."""
-        found = dtype_of(name, self.reflection["structs"])
+        found = CType.named(name, self.reflection["structs"])
         if found is None:
             raise KeyError(f"no kernel takes a type '{name}'")
-        return found
+        return found.dtype
 
     def all_kernels(self) -> list["Kernel"]:
         """Every entry point, in the order of the source."""
@@ -139,9 +140,8 @@ class Kernel:
 
     def _constant(self, name: int | str, value: float) -> tuple[int, int]:
         for known in self.program._record["spec_constants"]:
-            if name in (known["id"], known["name"]):
-                stored = by_value(value, known["type"], dtype_of(known["type"], []))
-                return known["id"], int.from_bytes(stored.tobytes(), "little")
+            if name in (known["id"], known["name"]) and (ctype := CType.of(known, [])):
+                return known["id"], int.from_bytes(ctype.store(value).tobytes(), "little")
         raise KeyError(f"the source names no specialisation constant {name!r}")
 
 

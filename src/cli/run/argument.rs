@@ -2,11 +2,12 @@
 
 use super::array::{Array, count};
 use super::element::{Class, Element, Number, Random, Scalar};
-use super::npy::{self, Contents};
-use super::{image, picture};
+use super::npy::{self, Layout};
+use super::{extension, image, picture};
+use aclspv_common::inputs;
 use aclspv_common::launch::{Arg, Image, ImageFormat, Sampler, Sort, Texels};
-use aclspv_common::reflection::Argument;
-use std::fs::{self, File};
+use aclspv_common::reflection::{Argument, Struct};
+use std::io::Read;
 
 /// An argument that owns its data.
 #[derive(Clone, Debug)]
@@ -21,8 +22,11 @@ pub enum Given {
 
 impl Given {
     /// `grid` is the global size, slowest axis first: the shape of data whose size is not stated.
-    pub fn parse(text: &str, parameter: &Argument, grid: &[usize]) -> Result<Given, String> {
-        let declared = Element::named(&parameter.type_name);
+    pub fn parse(text: &str, parameter: &Argument, structs: &[Struct], grid: &[usize]) -> Result<Given, String> {
+        // An array of numbers has their data type too.
+        let declared =
+            Element::of(parameter.data_type).filter(|element| element.size() >= parameter.type_size as usize);
+        let numpy_file = text.strip_prefix('@').filter(|path| extension(path.as_ref()) == "npy");
         match (parameter.sort(), text.split_once(':').unwrap_or((text, ""))) {
             (_, ("local", bytes)) => Ok(Given::Local(whole_number(bytes)?)),
             (_, ("same", index)) => Ok(Given::SameAs(whole_number(index)?)),
@@ -30,6 +34,12 @@ impl Given {
             (Sort::Local, _) => Err("write its size as local:BYTES".into()),
             (Sort::Sampler, _) => image::parse_sampler(text).map(Given::Sampler),
             (Sort::Image(shape), _) => image::parse(text, shape, grid),
+            _ if let (None, Some(path)) = (declared, numpy_file)
+                && let Some(layout) = Layout::of_c_type(parameter.data_type, parameter.type_size, structs) =>
+            {
+                let bytes = read(path, |file| npy::read(file)?.into_aggregates(&layout, &parameter.type_name))?;
+                Ok(Given::Data(Array::flat(Element::BYTE, bytes)))
+            }
             (Sort::Value(size), _) => value(text, declared, size as usize).map(Given::Data),
             _ => typed_data(text, declared, parameter.type_size as usize, grid).map(Given::Data),
         }
@@ -104,7 +114,7 @@ fn append(mut all: Array, piece: &Array) -> Array {
 /// The array that a file, a generator or a list describes.
 pub fn data(text: &str, element: Option<Element>, grid: &[usize]) -> Result<Array, String> {
     if let Some(path) = text.strip_prefix('@') {
-        return file(path, element).map_err(|why| format!("cannot read {path}: {why}"));
+        return read(path, |file| decode(path, file, element));
     }
     let element =
         element.ok_or("its type is no scalar or vector: give @FILE, or name types, as in 'int:1 float:2,3'")?;
@@ -131,18 +141,21 @@ pub fn data(text: &str, element: Option<Element>, grid: &[usize]) -> Result<Arra
     }
 }
 
-fn file(path: &str, element: Option<Element>) -> Result<Array, String> {
-    let whole = || fs::read(path).map_err(|why| why.to_string());
-    let bytes = match super::extension(path.as_ref()).as_str() {
-        "png" => return picture::read(&whole()?, element),
-        "npy" => match (npy::read(File::open(path).map_err(|why| why.to_string())?)?, element) {
-            (Contents::Scalars(array), Some(element)) => return array.convert(element),
-            (Contents::Scalars(array), None) => return Ok(array),
-            (Contents::Records(bytes), _) => bytes,
-        },
-        _ => whole()?,
-    };
-    Ok(Array::flat(element.unwrap_or(Element::BYTE), bytes))
+/// Hands the bytes of a file to `decode`, and names the file in a refusal.
+fn read<T>(path: &str, decode: impl FnOnce(Vec<u8>) -> Result<T, String>) -> Result<T, String> {
+    let mut bytes = Vec::new();
+    let read = inputs::open(path.as_ref()).and_then(|mut file| file.read_to_end(&mut bytes));
+    read.map_err(|why| why.to_string()).and_then(|_| decode(bytes)).map_err(|why| format!("cannot read {path}: {why}"))
+}
+
+fn decode(path: &str, file: Vec<u8>, element: Option<Element>) -> Result<Array, String> {
+    match (extension(path.as_ref()).as_str(), element) {
+        ("png", _) => picture::read(&file, element),
+        ("npy", Some(element)) => npy::read(file)?.into_elements(element),
+        ("npy", None) => npy::read(file)?.into_own_type(),
+        ("npz", _) => Err("it is an archive of arrays: save the one that is meant with numpy.save".into()),
+        _ => Ok(Array::flat(element.unwrap_or(Element::BYTE), file)),
+    }
 }
 
 /// The shape of `640x480`, or else the grid's.

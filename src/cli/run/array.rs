@@ -32,19 +32,14 @@ impl Array {
         Ok(Array { element, shape, bytes: vec![0; size] })
     }
 
-    /// The numbers of an array of scalars, as `wanted` elements. A last axis that is the vector's lanes goes away.
-    pub fn convert(mut self, wanted: Element) -> Result<Array, String> {
-        if wanted.lanes == 3 && matches!(self.shape[..], [_, .., 4]) {
-            return Err(format!("its last axis is 4, but a {wanted} has 3 lanes here, with no padding"));
+    /// An array of scalars as vectors of them.
+    pub fn into_vectors(self, lanes: usize) -> Result<Array, String> {
+        let (scalar, element) = (self.element.scalar, Element { lanes, ..self.element });
+        let shape = element.shape_of_lanes(&self.shape)?;
+        if lanes != 3 {
+            return Ok(Array { element, shape, ..self });
         }
-        let (found, total) = (self.element.scalar, wanted.count_of(count(&self.shape))?);
-        if wanted.lanes > 1 && self.shape.pop() != Some(wanted.lanes) {
-            self.shape = vec![total];
-        }
-        if found == wanted.scalar && wanted.lanes != 3 {
-            return Ok(Array { element: wanted, ..self });
-        }
-        Array::generate(wanted, self.shape, |index| found.load(&self.bytes[index * found.size..]))
+        Array::generate(element, shape, |index| scalar.load(&self.bytes[index * scalar.size..]))
     }
 
     /// A line such as `out: float2[2] = (1.0, 2.0) (3.0, 4.0)`.

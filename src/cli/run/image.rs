@@ -63,7 +63,13 @@ pub fn parse(text: &str, shape: ImageShape, grid: &[usize]) -> Result<Given, Str
         Some((format_named(order, channel)?, rest))
     });
     let (format, mut array) = match stated {
-        Some(((format, element), rest)) => (format, argument::data(rest, Some(element), grid)?),
+        Some(((format, element), rest)) => {
+            let mut array = argument::data(rest, Some(element), grid)?;
+            if rest.starts_with('@') && super::extension(rest.as_ref()) == "png" {
+                swap_red_and_blue(format, &mut array);
+            }
+            (format, array)
+        }
         None => {
             let element = (!text.starts_with('@')).then_some(Element { scalar: Scalar::FLOAT, lanes: 4 });
             implied_format(argument::data(text, element, grid)?, shape)?
@@ -87,12 +93,22 @@ pub fn parse(text: &str, shape: ImageShape, grid: &[usize]) -> Result<Given, Str
 fn implied_format(mut array: Array, shape: ImageShape) -> Result<(ImageFormat, Array), String> {
     let scalar = array.element.scalar;
     if let Some(&lanes) = array.shape.get(shape.coordinates()).filter(|&&lanes| lanes > 1) {
-        array = array.convert(Element { scalar, lanes })?;
+        array = array.into_vectors(lanes)?;
     }
     let order = ORDERS.iter().find(|(_, order)| order.components().len() == array.element.lanes);
     let channel = CHANNELS.iter().find(|entry| (entry.3, entry.2.size()) == (scalar.class, scalar.size));
     match (order, channel) {
         (Some(&(_, order)), Some(&(_, _, channel, _))) => Ok((ImageFormat { order, channel }, array)),
         _ => Err(format!("no image has texels of type {}: state a format, as in rgba-float:@FILE", array.element)),
+    }
+}
+
+/// Turns the texels of a BGRA image into the pixels of a picture, or back. Other formats are in a picture's order.
+pub fn swap_red_and_blue(format: ImageFormat, array: &mut Array) {
+    if format.order == ChannelOrder::Bgra {
+        let size = array.element.scalar.size;
+        for texel in array.bytes.chunks_exact_mut(4 * size) {
+            (0..size).for_each(|byte| texel.swap(byte, 2 * size + byte));
+        }
     }
 }

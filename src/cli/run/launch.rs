@@ -47,7 +47,7 @@ impl LaunchArgs {
     /// The kernel that is meant, and the data of its arguments.
     pub fn arguments<'r>(&self, record: &'r Reflection) -> Result<(&'r Kernel, Vec<Given>)> {
         let kernel = choose_kernel(record, self.kernel.as_deref())?;
-        Ok((kernel, read_arguments(&self.args, kernel, &self.shape())?))
+        Ok((kernel, read_arguments(&self.args, record, kernel, &self.shape())?))
     }
 
     pub fn launch<'a>(&self, record: &Reflection, kernel: &'a Kernel, given: &'a mut [Given]) -> Result<Launch<'a>> {
@@ -87,10 +87,10 @@ fn choose_kernel<'r>(record: &'r Reflection, name: Option<&str>) -> Result<&'r K
     }
 }
 
-fn read_arguments(texts: &[String], kernel: &Kernel, shape: &[usize]) -> Result<Vec<Given>> {
+fn read_arguments(texts: &[String], record: &Reflection, kernel: &Kernel, shape: &[usize]) -> Result<Vec<Given>> {
     kernel.check_argument_count(texts.len()).map_err(Error::placeless)?;
     let read = |(index, (text, parameter)): (usize, (&String, &Argument))| {
-        Given::parse(text, parameter, shape).map_err(|why| {
+        Given::parse(text, parameter, &record.structs, shape).map_err(|why| {
             let help = format!("'{}' is {}", parameter.name, parameter.expectation());
             Error::placeless(refusal(format!("argument {index}, '{text}': {why}")).help(help))
         })
@@ -102,7 +102,7 @@ fn read_arguments(texts: &[String], kernel: &Kernel, shape: &[usize]) -> Result<
 fn specialisation(record: &Reflection, name: &str, value: &str) -> Result<(u32, u64)> {
     let constant = record.spec_constants.iter().find(|known| known.name == name || name.parse() == Ok(known.id));
     let constant = constant.ok_or_else(|| refused(format!("the source names no specialisation constant '{name}'")))?;
-    let element = Element::named(&constant.type_name).or(Element::named("uint")).expect("a type");
+    let element = Element::of(constant.data_type).or(Element::named("uint")).expect("a type");
     let digits = ["false", "true"].into_iter().position(|word| word == value).map_or(value, |bit| ["0", "1"][bit]);
     let bytes = element.scalar.parse(digits).and_then(|number| element.pack(1, |_| number));
     let bytes = bytes.map_err(|why| refused(format!("--spec {name}: {why}")))?;

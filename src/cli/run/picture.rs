@@ -30,6 +30,7 @@ fn rescale(channel: Number, from: Scalar, to: Scalar) -> Number {
 
 /// The pixels of a file as `wanted` elements, by default RGBA of the file's own depth.
 /// Scalars take the channels that the file has, as one more axis if there are several.
+/// A palette stands for its colours, and one of only greys for a single channel.
 pub fn read(file: &[u8], wanted: Option<Element>) -> Result<Array, String> {
     let mut decoder = png::Decoder::new(Cursor::new(file));
     decoder.set_transformations(Transformations::EXPAND);
@@ -40,13 +41,24 @@ pub fn read(file: &[u8], wanted: Option<Element>) -> Result<Array, String> {
     let stored = Scalar { class: Class::Unsigned, size: frame.bit_depth as usize / 8 };
     samples.chunks_mut(stored.size).for_each(<[u8]>::reverse);
 
+    let mut found = frame.color_type.samples();
+    let info = reader.info();
+    let palette = info.palette.as_deref().filter(|_| info.color_type == ColorType::Indexed);
+    if palette.is_some_and(|colours| colours.chunks(3).all(|colour| colour.iter().all(|&part| part == colour[0]))) {
+        samples = samples.chunks(found).flat_map(|pixel| &pixel[2..]).copied().collect();
+        found -= 2;
+    }
+
     let wanted = wanted.unwrap_or(Element { scalar: stored, lanes: 4 });
-    let (channels, found) = (channels_of(wanted), frame.color_type.samples());
+    let channels = channels_of(wanted);
+    if channels.lanes > 4 {
+        return Err(format!("a pixel has at most 4 channels, and a {wanted} has {}", channels.lanes));
+    }
     let mut shape = vec![frame.height as usize, frame.width as usize];
     shape.extend((channels.lanes == 1 && found > 1).then_some(found));
     let sample = |index: usize| stored.load(&samples[index * stored.size..]);
     let lane = |index: usize| match (index / channels.lanes * found, index % channels.lanes) {
-        _ if channels.lanes == 1 => sample(index),
+        _ if channels.lanes == 1 || channels.lanes == found => sample(index),
         (pixel, colour @ ..3) => sample(pixel + if found < 3 { 0 } else { colour }),
         (pixel, _) if found % 2 == 0 => sample(pixel + found - 1),
         _ => Number::Float(full_scale(stored)),

@@ -1,9 +1,8 @@
 //! What `run` does with the buffers afterwards. The requests are checked before the run, which may be long.
 
 use super::argument::Given;
-use super::array::Array;
 use super::element::Element;
-use super::{npy, picture, refused};
+use super::{image, npy, picture, refused};
 use crate::reflection::Kernel;
 use crate::run::Outcome;
 use crate::{Result, output};
@@ -56,7 +55,7 @@ impl Plan<'_> {
     pub fn deliver(&self, kernel: &Kernel, given: &[Given], grid: &[usize]) -> Result {
         let array = |index: usize| given[index].array().expect("planned");
         let files = self.saves.iter().map(|&(index, path)| {
-            encode(array(index), path, grid).map_err(|why| output::failure(path, std::io::Error::other(why)))
+            encode(&given[index], path, grid).map_err(|why| output::failure(path, std::io::Error::other(why)))
         });
         let files = files.collect::<Result<Vec<_>>>()?;
         output::write_all(
@@ -67,10 +66,17 @@ impl Plan<'_> {
     }
 }
 
-fn encode<'a>(array: &'a Array, path: &Path, grid: &[usize]) -> Result<Cow<'a, [u8]>, String> {
+fn encode<'a>(given: &'a Given, path: &Path, grid: &[usize]) -> Result<Cow<'a, [u8]>, String> {
+    let array = given.array().expect("planned");
     Ok(match super::extension(path).as_str() {
-        "npy" => npy::write(array).into(),
-        "png" => picture::write(array, *grid.first_chunk().unwrap_or(&[1, array.shape.iter().product()]))?.into(),
+        "npy" => npy::write(array)?.into(),
+        "png" => {
+            let mut pixels = array.clone();
+            if let Given::Image { format, .. } = *given {
+                image::swap_red_and_blue(format, &mut pixels);
+            }
+            picture::write(&pixels, *grid.first_chunk().unwrap_or(&[1, array.shape.iter().product()]))?.into()
+        }
         _ => (&array.bytes).into(),
     })
 }
@@ -78,7 +84,7 @@ fn encode<'a>(array: &'a Array, path: &Path, grid: &[usize]) -> Result<Cow<'a, [
 /// The lines on what a host function returned, and on how long the repeated runs took.
 pub fn summary(kernel: &Kernel, outcome: &Outcome) -> String {
     let mut text = String::new();
-    if let Some(element) = kernel.result_type.as_deref().and_then(Element::named) {
+    if let Some(element) = Element::of(kernel.result_data_type) {
         let lanes = outcome.results.iter().map(|bits| element.scalar.load(&bits.to_le_bytes()));
         text += &format!("{} returned {}\n", kernel.name, element.show(lanes));
     }
