@@ -5,7 +5,8 @@ use aclspv_ir::{Body, Op, Value};
 
 /// The bytes that a `mem.offset` adds, where that is a constant.
 pub fn constant_step(body: &Body, offset: Op) -> Option<i64> {
-    body.as_signed(body.operand(offset, 1))?.checked_mul(mem::stride(body, offset))
+    let mem::Offset { index, stride, .. } = mem::Offset::at(body, offset);
+    body.as_signed(index)?.checked_mul(stride)
 }
 
 /// A pointer as the first one behind it that is not a constant step or a cast away, and the bytes from there.
@@ -15,10 +16,10 @@ pub fn split_constant(body: &Body, mut pointer: Value) -> (Value, i64) {
         let step = match body.kind(op) {
             mem::OFFSET => constant_step(body, op),
             mem::CAST => Some(0),
-            _ => None,
+            _ => break,
         };
         let Some(sum) = step.and_then(|step| bytes.checked_add(step)) else { break };
-        (pointer, bytes) = (body.operand(op, 0), sum);
+        ([pointer], bytes) = (body.first_operands(op), sum);
     }
     (pointer, bytes)
 }
@@ -26,7 +27,7 @@ pub fn split_constant(body: &Body, mut pointer: Value) -> (Value, i64) {
 /// The first pointer behind this one that is no offset or cast at all.
 pub fn base(body: &Body, mut pointer: Value) -> Value {
     while let Some(op) = body.defining_op(pointer).filter(|&op| matches!(body.kind(op), mem::OFFSET | mem::CAST)) {
-        pointer = body.operand(op, 0);
+        [pointer] = body.first_operands(op);
     }
     pointer
 }

@@ -3,6 +3,7 @@
 use aclspv_common::Loc;
 use aclspv_dialects::func;
 use aclspv_ir::Module;
+use petgraph::Direction;
 use petgraph::algo::{astar, kosaraju_scc};
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::EdgeRef;
@@ -42,6 +43,10 @@ impl CallGraph {
     /// The items, in groups that call each other, with each group after all that it calls.
     pub fn callees_first(&self) -> Vec<Vec<usize>> {
         kosaraju_scc(&self.0).into_iter().map(|group| group.into_iter().map(NodeIndex::index).collect()).collect()
+    }
+
+    pub fn is_called(&self, item: usize) -> bool {
+        self.0.first_edge(NodeIndex::new(item), Direction::Incoming).is_some()
     }
 
     pub fn is_recursive(&self, group: &[usize]) -> bool {

@@ -1,7 +1,8 @@
-//! Which memory an operation may change, told by its traits and by the spaces of its pointers.
+//! Which memory an operation may change, told by its traits and by the spaces of the pointers that it writes through.
 
-use aclspv_dialects::mem;
-use aclspv_ir::{Body, Op, Space, Traits, Value};
+use crate::call_graph::CallGraph;
+use aclspv_dialects::{func, mem};
+use aclspv_ir::{Body, Module, Op, SideTable, Space, Traits, Value};
 
 /// A set of memories. Two spaces are one memory if a pointer of each can name the same byte.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -41,7 +42,7 @@ impl Memories {
         } else if body.is(op, Traits::READS) {
             Memories::NONE
         } else if body.is(op, Traits::WRITES) {
-            body.operands(op).iter().fold(Memories::NONE, |all, &operand| all | Memories::behind(body, operand))
+            body.written_pointers(op).fold(Memories::NONE, |all, pointer| all | Memories::behind(body, pointer))
         } else {
             Memories::ALL
         }
@@ -62,6 +63,41 @@ impl std::ops::BitOr for Memories {
 
     fn bitor(self, other: Memories) -> Memories {
         Memories(self.0 | other.0)
+    }
+}
+
+/// For each operation, the memories that those in its regions may change.
+pub fn changed_inside(body: &Body) -> SideTable<Op, Memories> {
+    let mut inside = SideTable::<Op, Memories>::default();
+    for op in body.walk().into_iter().rev() {
+        if let Some(parent) = body.parent(body.block_of(op)) {
+            inside[parent] = inside[parent] | inside[op] | Memories::changed_by(body, op);
+        }
+    }
+    inside
+}
+
+/// The memories that each function may change, with all that it calls.
+pub struct CallEffects(Vec<Memories>);
+
+impl CallEffects {
+    /// A function without a body, or one that calls itself, may change all.
+    pub fn of(module: &Module) -> CallEffects {
+        let (mut effects, graph) = (CallEffects(vec![Memories::ALL; module.items.len()]), CallGraph::new(module));
+        for index in graph.callees_first().into_iter().flatten() {
+            let body = &module.items[index].body;
+            if !body.is_empty() && graph.is_called(index) {
+                let changed = body.walk().into_iter().map(|op| effects.changed_by(module, body, op));
+                effects.0[index] = changed.fold(Memories::NONE, |all, more| all | more);
+            }
+        }
+        effects
+    }
+
+    /// [`Memories::changed_by`], but a call changes only what its callee does.
+    pub fn changed_by(&self, module: &Module, body: &Body, op: Op) -> Memories {
+        let callee = func::callee(body, op).and_then(|name| module.items.get_index_of(name));
+        callee.map_or_else(|| Memories::changed_by(body, op), |callee| self.0[callee])
     }
 }
 

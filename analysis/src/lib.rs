@@ -8,3 +8,4 @@ pub mod call_graph;
 pub mod cost;
 pub mod effects;
 pub mod loops;
+pub mod roots;

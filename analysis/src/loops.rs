@@ -1,13 +1,17 @@
-//! Recognises `for (i = first; i < limit; i += step)`, and the same with `<=`.
+//! What is known of a loop: its counter, its induction variables, how often it runs, and what it leaves unchanged.
 
 use aclspv_dialects::{arith, scf};
-use aclspv_ir::{Body, Op, Value};
+use aclspv_ir::{Body, Op, Type, Value, eval};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
+/// The `i` of `for (i = first; i < limit; i += step)`, or of the same with `<=`.
+#[derive(Clone, Copy)]
 pub struct Counter {
     pub variable: Value,
     pub first: Value,
     pub step: u64,
-    /// It may change from round to round.
+    /// It may change from one iteration to the next.
     pub limit: Value,
     /// The comparison of the two. The loop is left when it fails.
     pub test: Op,
@@ -20,7 +24,7 @@ impl Counter {
         let block = body.arm(repeat, 0);
         let guard =
             body.ops(block).find(|&op| body.kind(op) == scf::IF && body.predecessors(body.arm(op, 1)).is_empty())?;
-        let test = body.defining_op(body.operand(guard, 0))?;
+        let test = body.defining_op(scf::If::at(body, guard).condition)?;
         let (&[variable, limit], kind @ (arith::SLT | arith::SLE | arith::ULT | arith::ULE)) =
             (body.operands(test), body.kind(test))
         else {
@@ -37,6 +41,14 @@ impl Counter {
             is_signed: matches!(kind, arith::SLT | arith::SLE),
             is_inclusive: matches!(kind, arith::SLE | arith::ULE),
         })
+    }
+
+    /// The greatest value of the counter, given those of its first value and its limit. It stops one step past the limit.
+    /// `None` if it may wrap around.
+    pub fn max(&self, ty: Type, first: u64, limit: u64) -> Option<u64> {
+        let ceiling = ty.mask() >> u32::from(self.is_signed);
+        let last = limit.min(ceiling).saturating_sub(u64::from(!self.is_inclusive));
+        Some(last.checked_add(self.step)?.max(first)).filter(|&max| max <= ceiling)
     }
 }
 
@@ -55,4 +67,44 @@ impl Induction {
         let terms = body.operands(body.defined_by(body.operand(jump, index), arith::ADDI)?);
         Some(Induction { index, step: terms[1 - terms.iter().position(|&term| term == variable)?] })
     }
+}
+
+/// How often the loop continues at most, if that is sure and within `limit`.
+/// It runs the loop on its constants, so any step or test will do.
+pub fn trip_count(body: &Body, repeat: Op, limit: usize) -> Option<usize> {
+    let block = body.arm(repeat, 0);
+    let jumps: Vec<Op> = scf::continues(body, repeat).collect();
+    let mut variables: Vec<Option<u64>> = body.operands(repeat).iter().map(|&first| body.as_constant(first)).collect();
+    for trips in 0..=limit {
+        let arguments = body.arguments(block).iter().zip(&variables);
+        let mut known: FxHashMap<Value, u64> =
+            arguments.filter_map(|(&argument, &bits)| Some((argument, bits?))).collect();
+        if known.is_empty() {
+            return None;
+        }
+        let bits_of = |known: &FxHashMap<_, _>, value| body.as_constant(value).or_else(|| known.get(&value).copied());
+        for op in body.ops(block) {
+            let operands = body.operands(op).iter().map(|&operand| Some((body.ty(operand), bits_of(&known, operand)?)));
+            let Some(operands) = operands.collect::<Option<SmallVec<[_; 4]>>>() else { continue };
+            if body.kind(op) == scf::IF {
+                let taken = body.arm(op, usize::from(operands[0].1 == 0));
+                if body.predecessors(taken).is_empty() && jumps.iter().all(|&jump| body.block_of(jump) == block) {
+                    return Some(trips);
+                }
+            } else if let &[result] = body.results(op) {
+                known.extend(eval::evaluate(body.def(op), &operands, body.ty(result)).map(|bits| (result, bits)));
+            }
+        }
+        let &[jump] = &jumps[..] else { return None };
+        variables = body.operands(jump).iter().map(|&next| bits_of(&known, next)).collect();
+    }
+    None
+}
+
+/// Whether a value that is visible somewhere in `construct` is also defined there. A loop does not change the others.
+pub fn is_defined_inside(body: &Body, value: Value, construct: Op) -> bool {
+    let parent = body.defining_block(value).and_then(|block| body.parent(block));
+    let around = body.parent(body.block_of(construct));
+    let mut outwards = parent.into_iter().flat_map(|parent| std::iter::once(parent).chain(body.ancestors(parent)));
+    outwards.find(|&op| op == construct || Some(op) == around) == Some(construct)
 }

@@ -102,6 +102,34 @@ fn a_faulty_expansion_is_an_error() {
 }
 
 #[test]
+fn a_construct_that_states_its_flow_is_optimised_like_a_built_in_one() {
+    let body = "%p = mem.alloca size=8 align=8
+        %unused = odd.once : i32 {
+            %v = vector.build %x, %y : vector<2xi32>
+            mem.store %p, %v align=8
+            %product = arith.muli %x, %y
+            scf.exit %product
+        }
+        %w = mem.load %p align=8 : vector<2xi32>
+        %first = vector.extract %w lane=0 : i32
+        func.return %first";
+    let (text, _) = run("mem2reg,scalarize,canonicalize", &function("i32", body)).unwrap();
+    assert!(!text.contains("mem.") && !text.contains("odd.") && text.contains("func.return %x"), "{text}");
+}
+
+#[test]
+fn what_leaves_a_region_of_unknown_flow_is_left_alone() {
+    let body = "%v = odd.opaque : vector<2xi32> {
+            %sum = arith.addi %x, %y
+            %pair = vector.build %sum, %y : vector<2xi32>
+            scf.exit %pair
+        }
+        func.return %v";
+    let (text, _) = run("simplify,dce", &function("vector<2xi32>", body)).unwrap();
+    assert_has(&text, "scf.exit %pair");
+}
+
+#[test]
 fn an_unknown_branch_is_refused_and_not_dropped() {
     let body = "%c = arith.eq %x, %y\nodd.fork %c, ^a, ^b\n^a:\nfunc.return %x\n^b:\nfunc.return %y";
     assert_has(&run("structurize", &function("i32", body)).unwrap_err(), "cannot structurize 'odd.fork'");

@@ -3,6 +3,7 @@
 use super::control::WHILE_LIVE;
 use super::{Decoder, unimplemented};
 use crate::code::{Action, Alloca, Element, Extent, Given, Slot, Slots, Source, Update};
+use aclspv_analysis::roots;
 use aclspv_common::Loc;
 use aclspv_common::diagnostic::Result;
 use aclspv_dialects::{arith, func, mem};
@@ -29,25 +30,27 @@ impl Decoder<'_, '_> {
         let (body, operands) = (self.body, self.body.operands(op));
         let result = match body.kind(op) {
             mem::ALLOCA => return self.alloca(op),
-            mem::STORE => return self.store(op, operands[0], operands[1]),
+            mem::STORE => return self.store(op, mem::Store::at(body, op)),
             mem::COPY | mem::ZERO => return self.block_move(op),
-            mem::LOAD => self.load(op, operands[0], body.ty(body.result(op))),
-            mem::ADDRESS => self.global(body.attrs(op).symbol("symbol").map_or("", |name| name))?,
+            mem::LOAD => self.load(op, mem::Load::at(body, op).pointer, body.ty(body.result(op))),
+            mem::ADDRESS => self.global(mem::addressed_global(body, body.result(op)).map_or("", |name| name))?,
             mem::OFFSET => {
-                let pointer = self.slots(operands[0]);
-                self.offset(pointer, operands[1], mem::stride(body, op) as u32)
+                let mem::Offset { pointer, index, stride } = mem::Offset::at(body, op);
+                let pointer = self.slots(pointer);
+                self.offset(pointer, index, stride as u32)
             }
             mem::ELEMENT if operands[1..].iter().all(|&index| body.ty(index).is_int()) => {
-                let (view, pointer) = (body.attrs(op).ty("view").unwrap_or(Type::I8), self.slots(operands[0]));
+                let mem::Element { object, view, .. } = mem::Element::at(body, op);
+                let pointer = self.slots(object);
                 let strides = [view.scalar().size() * view.lanes().next_power_of_two(), view.scalar().size()];
                 operands[1..]
                     .iter()
                     .zip(strides)
                     .fold(pointer, |pointer, (&index, stride)| self.offset(pointer, index, stride))
             }
-            mem::CAST => self.slots(operands[0]),
+            mem::CAST => self.slots(mem::Cast::at(body, op).pointer),
             mem::FROM_INT => {
-                let address = self.slots(operands[0]);
+                let address = self.slots(mem::FromInt::at(body, op).address);
                 self.pointer_at(address[0])
             }
             mem::TO_INT | mem::IS_IN | mem::DIFF | mem::EQ | mem::LT => Slots::from_elem(self.question(op), 1),
@@ -86,7 +89,7 @@ impl Decoder<'_, '_> {
 
     fn alloca(&mut self, op: Op) -> Result<()> {
         let (body, pointer) = (self.body, self.body.result(op));
-        let ty = self.sole_type(pointer).filter(|&ty| {
+        let ty = roots::sole_access_type(body, pointer).filter(|&ty| {
             let size = u64::from(mem::size_of(self.request.module, ty));
             (size..2 * size).contains(&mem::size(body, op)) && !body.attrs(op).has("spec_id")
         });
@@ -103,16 +106,6 @@ impl Decoder<'_, '_> {
         let object = self.produce(Action::Alloca(index), &[], true);
         self.values[pointer] = Slots::from_slice(&[object, self.constant(0, false)]);
         Ok(())
-    }
-
-    /// The type of every access, if nothing else is done with the pointer.
-    fn sole_type(&self, pointer: Value) -> Option<Type> {
-        let body = self.body;
-        let mut types = body.uses(pointer).map(|aclspv_ir::Use { op: user, index }| {
-            let is_access = matches!(body.kind(user), mem::LOAD | mem::STORE) && index == 0;
-            is_access.then(|| mem::access_type(body, user))
-        });
-        types.next()?.filter(|&first| types.all(|ty| ty == Some(first)))
     }
 
     fn address_type(&self, pointer: Type) -> Type {
@@ -140,7 +133,7 @@ impl Decoder<'_, '_> {
         if stored == ty { outputs } else { self.pointer_at(outputs[0]) }
     }
 
-    fn store(&mut self, op: Op, pointer: Value, value: Value) -> Result<()> {
+    fn store(&mut self, op: Op, mem::Store { pointer, value }: mem::Store) -> Result<()> {
         let (mut ty, mut slots) = (self.body.ty(value), self.slots(value));
         if let Some((registers, variable)) = self.promoted.get(&pointer).cloned() {
             self.emit(Action::Assign(WHILE_LIVE), &slots, &registers);
@@ -215,7 +208,7 @@ impl Decoder<'_, '_> {
         let kernel = match kind {
             mem::TO_INT => return self.produce(Action::ToInt(ty), &inputs, is_wide),
             mem::IS_IN => {
-                let space = self.body.attrs(op).ty("space").and_then(Type::space).unwrap_or(Space::Generic);
+                let space = mem::IsIn::at(self.body, op).space.space().unwrap_or(Space::Generic);
                 return self.produce(Action::IsIn(space), &inputs, false);
             }
             mem::EQ => {

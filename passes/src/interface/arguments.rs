@@ -1,7 +1,8 @@
 //! Replaces a kernel's parameters with what its record says the host provides.
 
 use super::launch::{add_global, spec_constant};
-use super::parameter::{Parameter, Usage};
+use super::parameter::Parameter;
+use aclspv_analysis::roots::Usage;
 use aclspv_common::reflection::{Argument, ArgumentKind, Kernel};
 use aclspv_dialects::{arith, func, gpu, mem};
 use aclspv_ir::{Attr, Attrs, Builder, Context, Module, Place, Sign, Space, Type, Value};

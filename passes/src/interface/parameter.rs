@@ -1,7 +1,6 @@
-//! One parameter of a kernel: what the source says of it in the kernel's `params`, and what the code does with it.
+//! One parameter of a kernel, and what the source says of it in the kernel's `params`.
 
-use aclspv_dialects::mem;
-use aclspv_ir::{Attr, Attrs, Body, Item, Op, Space, Traits, Type, Value};
+use aclspv_ir::{Attr, Attrs, Item, Space, Type, Value};
 
 /// SPIR-V's numbers, which `aclspv_storage_class` takes.
 pub mod class {
@@ -48,41 +47,5 @@ impl Parameter {
     /// Whether the host passes the bytes themselves, though the code may see a pointer to them.
     pub fn is_by_value(&self) -> bool {
         matches!(self.ty.space(), None | Some(Space::Private)) || self.class() == Some(class::PUSH_CONSTANT)
-    }
-}
-
-/// What a function does with a pointer, and with those that it derives from it.
-#[derive(Default)]
-pub struct Usage {
-    /// The loads and copies that read through it.
-    pub reads: Vec<Op>,
-    pub is_written: bool,
-    /// It goes where this analysis does not follow.
-    pub escapes: bool,
-    pub has_dynamic_offset: bool,
-}
-
-impl Usage {
-    pub fn of(body: &Body, pointer: Value) -> Usage {
-        let (mut usage, mut pending) = (Usage::default(), vec![pointer]);
-        while let Some(pointer) = pending.pop() {
-            for used in body.uses(pointer) {
-                match (body.kind(used.op), used.index) {
-                    (mem::OFFSET | mem::CAST, _) => {
-                        let index = body.operands(used.op).get(1);
-                        usage.has_dynamic_offset |= index.is_some_and(|&index| body.as_constant(index).is_none());
-                        pending.push(body.result(used.op));
-                    }
-                    (mem::LOAD, _) | (mem::COPY, 1) => usage.reads.push(used.op),
-                    (_, 0) if body.is(used.op, Traits::WRITES) => usage.is_written = true,
-                    _ => usage.escapes = true,
-                }
-            }
-        }
-        usage
-    }
-
-    pub fn is_only_read(&self) -> bool {
-        !self.is_written && !self.escapes
     }
 }

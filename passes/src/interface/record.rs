@@ -1,8 +1,9 @@
 //! Decides where each argument goes, and which specialisation constants the host sets. It changes no code.
 
-use super::parameter::{Parameter, Usage, class};
+use super::parameter::{Parameter, class};
 use super::reach::{self, Reach};
 use aclspv_analysis::bits::MAX_LOCAL_SIZE;
+use aclspv_analysis::roots::Usage;
 use aclspv_common::diagnostic::Result;
 use aclspv_common::launch::ImageShape;
 use aclspv_common::options::{Addressing, ConstantArgs};

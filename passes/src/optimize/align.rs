@@ -5,7 +5,7 @@
 //! A walk that is shorter than a vector takes the loop as it was.
 
 use super::{canonicalize, round};
-use aclspv_analysis::loops::{Counter, Induction};
+use aclspv_analysis::loops::{self, Counter, Induction};
 use aclspv_dialects::{arith, mem, scf};
 use aclspv_ir::{Block, Body, Builder, Op, PassDef, PassOption, Run, Traits, Type, Value, Values};
 use std::ops::Range;
@@ -62,10 +62,7 @@ impl Walk {
                 && !body.is(op, Traits::CONVERGENT)
                 && body.kind(op) != scf::LOOP
         };
-        let varies = |value| {
-            body.defining_block(value) == Some(body.arm(repeat, 0))
-                || body.defining_op(value).is_some_and(|op| inside.contains(&op))
-        };
+        let varies = |value| loops::is_defined_inside(body, value, repeat);
         let is_forbidden = body.attrs(repeat).int("unroll") == Some(1);
         if is_forbidden || inside.len() > size || !inside.iter().all(can_copy) || varies(counter.limit) {
             return None;
@@ -178,10 +175,10 @@ impl Walk {
 
 /// The number that gives this quotient and remainder, with the divisor.
 fn divided(body: &Body, quotient: Value, remainder: Value) -> Option<(Value, u64)> {
-    let (shift, mask) = (body.defined_by(quotient, arith::SHRUI)?, body.defined_by(remainder, arith::ANDI)?);
-    let divisor = 1 << body.as_constant(body.operand(shift, 1)).filter(|bits| (1..=2).contains(bits))?;
-    let number = body.operand(shift, 0);
-    let agree = body.operand(mask, 0) == number && body.as_constant(body.operand(mask, 1)) == Some(divisor - 1);
+    let [number, count] = body.first_operands(body.defined_by(quotient, arith::SHRUI)?);
+    let [masked, mask] = body.first_operands(body.defined_by(remainder, arith::ANDI)?);
+    let divisor = 1 << body.as_constant(count).filter(|bits| (1..=2).contains(bits))?;
+    let agree = masked == number && body.as_constant(mask) == Some(divisor - 1);
     (agree && body.ty(number) == Type::I32).then_some((number, divisor))
 }
 

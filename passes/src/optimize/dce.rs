@@ -2,7 +2,7 @@
 
 use aclspv_analysis::effects;
 use aclspv_dialects::{func, scf};
-use aclspv_ir::{Body, Module, Op, PassDef, Run, SideTable, Value, ValueDef, Values};
+use aclspv_ir::{Body, Flow, Module, Op, PassDef, Run, SideTable, Value};
 
 pub const PASS: PassDef = PassDef::new(
     "dce",
@@ -55,11 +55,8 @@ pub fn erase_unused(body: &mut Body) -> usize {
         if !live.ops[op] && body.kind(op) != scf::UNREACHABLE {
             body.erase(op);
             erased += 1;
-        } else if scf::is_construct(body, op) {
-            retain_results(body, op, |value| live.values[value]);
-            if body.kind(op) == scf::LOOP {
-                retain_loop_variables(body, op, |value| live.values[value]);
-            }
+        } else {
+            body.joins(op).for_each(|join| body.retain_receivers(join, |value| live.values[value]));
         }
     }
     erased
@@ -68,7 +65,7 @@ pub fn erase_unused(body: &mut Body) -> usize {
 /// A loop counts, since it may never end. So does all in a region that is not ours to understand.
 fn is_observable(body: &Body, op: Op) -> bool {
     let is_structure =
-        matches!(body.kind(op), scf::SCOPE | scf::IF | scf::SWITCH | scf::EXIT | scf::CONTINUE | scf::UNREACHABLE);
+        body.flow(op) == Flow::Choice || body.jump_target(op).is_some() || body.kind(op) == scf::UNREACHABLE;
     !is_structure && (!effects::is_removable(body, op) || !body.regions(op).is_empty())
 }
 
@@ -106,62 +103,22 @@ impl Liveness {
     }
 
     fn spread_from_op(&mut self, body: &Body, op: Op) {
-        body.parent(body.block_of(op)).into_iter().for_each(|parent| self.need_op(parent));
+        if let Some(parent) = body.parent(body.block_of(op)) {
+            self.need_op(parent);
+        }
         body.inner_blocks(op).flat_map(|block| body.predecessors(block)).for_each(|&jump| self.need_op(jump));
-        // These only pass their operands on, so each is needed only if what it becomes is.
-        if !matches!(body.kind(op), scf::LOOP | scf::EXIT | scf::CONTINUE) {
+        // An operand that is only sent on is needed only if its receiver is.
+        if body.destination(op).is_none() {
             body.operands(op).iter().for_each(|&operand| self.need_value(operand));
         }
     }
 
     fn spread_from_value(&mut self, body: &Body, value: Value) {
-        let index_in = |values: &[Value]| values.iter().position(|&other| other == value).unwrap_or_default();
-        match body.value_def(value) {
-            ValueDef::Result(op) => {
-                self.need_op(op);
-                if scf::is_construct(body, op) {
-                    let index = index_in(body.results(op));
-                    scf::exits(body, op).for_each(|exit| self.need_value(body.operand(exit, index)));
-                }
-            }
-            ValueDef::Argument(block) => {
-                if let Some(repeat) = body.parent(block).filter(|&parent| body.kind(parent) == scf::LOOP) {
-                    let index = index_in(body.arguments(block));
-                    scf::continues(body, repeat)
-                        .chain([repeat])
-                        .for_each(|op| self.need_value(body.operand(op, index)));
-                }
-            }
-            ValueDef::Constant(_) | ValueDef::Undef => {}
+        if let Some(op) = body.defining_op(value) {
+            self.need_op(op);
+        }
+        if let Some((join, index)) = body.join_of(value) {
+            body.senders(join).for_each(|sender| self.need_value(body.operand(sender, index)));
         }
     }
-}
-
-/// Drops the results of a construct that `keep` refuses, with the operands that its exits give them.
-pub fn retain_results(body: &mut Body, construct: Op, keep: impl Fn(Value) -> bool) {
-    if !body.results(construct).iter().all(|&result| keep(result)) {
-        let (results, exits) = (Values::from(body.results(construct)), scf::exits(body, construct).collect());
-        let kept = retain_operands(body, &results, exits, keep);
-        body.set_results(construct, &kept);
-    }
-}
-
-pub fn retain_loop_variables(body: &mut Body, repeat: Op, keep: impl Fn(Value) -> bool) {
-    let block = body.arm(repeat, 0);
-    if !body.arguments(block).iter().all(|&variable| keep(variable)) {
-        let (variables, sources) =
-            (Values::from(body.arguments(block)), scf::continues(body, repeat).chain([repeat]).collect());
-        let kept = retain_operands(body, &variables, sources, keep);
-        body.set_arguments(block, &kept);
-    }
-}
-
-/// The operands of each of `sources` become `receivers`. Returns the receivers that are left.
-fn retain_operands(body: &mut Body, receivers: &[Value], sources: Vec<Op>, keep: impl Fn(Value) -> bool) -> Values {
-    let kept: Vec<usize> = (0..receivers.len()).filter(|&index| keep(receivers[index])).collect();
-    for source in sources {
-        let operands: Values = kept.iter().map(|&index| body.operand(source, index)).collect();
-        body.set_operands(source, &operands);
-    }
-    kept.iter().map(|&index| receivers[index]).collect()
 }

@@ -2,9 +2,9 @@
 //! A load is one more expression, with the age of its memory as a hidden operand.
 
 use super::canonicalize;
-use aclspv_analysis::effects::Memories;
+use aclspv_analysis::effects::{self, Memories};
 use aclspv_dialects::{mem, scf};
-use aclspv_ir::{Attrs, Block, Body, Op, OpKind, PassDef, Run, SideTable, Traits, Type, Value, Values};
+use aclspv_ir::{Attrs, Block, Body, Flow, Op, OpKind, PassDef, Run, SideTable, Traits, Type, Value, Values};
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
@@ -12,7 +12,7 @@ pub const PASS: PassDef = PassDef::new(
     "gvn",
     "Reuses equal values, forwards stores to loads, and applies conditions inside the branches on them.",
     Run::Function(|pass, body, _| {
-        let mut numbering = Numbering::new(body);
+        let mut numbering = Numbering { changed_inside: effects::changed_inside(body), ..Numbering::default() };
         numbering.block(body, body.entry());
         pass.count("values reused", numbering.reused);
         Ok(())
@@ -41,23 +41,12 @@ struct Numbering {
 }
 
 impl Numbering {
-    fn new(body: &Body) -> Numbering {
-        let mut numbering = Numbering::default();
-        for op in body.walk().into_iter().rev() {
-            let changed = numbering.changed_inside[op] | Memories::changed_by(body, op);
-            if let Some(parent) = body.parent(body.block_of(op)) {
-                numbering.changed_inside[parent] = numbering.changed_inside[parent] | changed;
-            }
-        }
-        numbering
-    }
-
     fn block(&mut self, body: &mut Body, block: Block) {
         let mut next = body.first(block);
         while let Some(op) = next {
             next = body.next(op);
             self.apply_conditions(body, op);
-            if scf::is_construct(body, op) {
+            if body.is_construct(op) {
                 self.construct(body, op);
             } else if !canonicalize::fold(body, op) {
                 self.operation(body, op);
@@ -76,11 +65,10 @@ impl Numbering {
     }
 
     fn construct(&mut self, body: &mut Body, op: Op) {
-        if body.kind(op) == scf::LOOP {
+        if body.flow(op) == Flow::Loop {
             self.age(self.changed_inside[op]);
         }
-        let condition =
-            (body.kind(op) == scf::IF).then(|| body.operand(op, 0)).filter(|&c| body.as_constant(c).is_none());
+        let condition = scf::If::of(body, op).map(|it| it.condition).filter(|&it| body.as_constant(it).is_none());
         for arm in 0..body.regions(op).len() {
             let outside = (self.known.len(), self.conditions.len());
             self.conditions.extend(condition.map(|condition| (condition, arm == 0)));
@@ -101,7 +89,7 @@ impl Numbering {
             _ if mem::is_volatile(body, op) || !body.regions(op).is_empty() => return,
             (mem::LOAD, &[loaded]) => (self.contents(body, op), loaded),
             (mem::STORE, _) => {
-                self.known.entry(self.contents(body, op)).or_insert(body.operand(op, 1));
+                self.known.entry(self.contents(body, op)).or_insert(mem::Store::at(body, op).value);
                 return;
             }
             (kind, &[result]) if body.is(op, Traits::PURE) => {
@@ -125,7 +113,7 @@ impl Numbering {
 
     /// What a load or store finds or leaves at its address.
     fn contents(&self, body: &Body, access: Op) -> Expression {
-        let pointer = body.operand(access, 0);
+        let pointer = mem::accessed_pointer(body, access);
         let memory_age = Memories::behind(body, pointer).indices().map(|index| self.ages[index]).max().unwrap_or(0);
         let operands = Values::from_slice(&[pointer]);
         Expression { kind: mem::LOAD, ty: mem::access_type(body, access), operands, attrs: Attrs::NONE, memory_age }

@@ -3,8 +3,8 @@
 
 use aclspv_analysis::address;
 use aclspv_common::diagnostic::Result;
-use aclspv_dialects::{arith, mem, scf};
-use aclspv_ir::{Body, Builder, Module, Name, Op, PassContext, PassDef, Run, Space, Type};
+use aclspv_dialects::{arith, mem};
+use aclspv_ir::{Body, Builder, Module, Name, PassContext, PassDef, Run, Space, Type};
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
@@ -38,16 +38,12 @@ fn run(pass: &mut PassContext, module: &mut Module) -> Result<()> {
     Ok(())
 }
 
-fn symbol(body: &Body, op: Op) -> Option<&Name> {
-    (body.kind(op) == mem::ADDRESS).then(|| body.attrs(op).symbol("symbol"))?
-}
-
 /// The local arrays whose addresses go into a select, or into or out of a construct.
 fn chosen_among(body: &Body) -> IndexSet<Name> {
     let mut merges = body.walk();
-    merges.retain(|&op| matches!(body.kind(op), arith::SELECT | scf::LOOP | scf::EXIT | scf::CONTINUE));
+    merges.retain(|&op| body.kind(op) == arith::SELECT || body.destination(op).is_some());
     let pointers = merges.iter().flat_map(|&op| body.operands(op)).filter(|&&value| body.ty(value) == LOCAL);
-    pointers.filter_map(|&pointer| symbol(body, body.defining_op(address::base(body, pointer))?)).cloned().collect()
+    pointers.filter_map(|&pointer| mem::addressed_global(body, address::base(body, pointer))).cloned().collect()
 }
 
 /// The first array grows to hold the others.
@@ -65,7 +61,8 @@ fn join(pass: &mut PassContext, module: &mut Module, function: usize, arrays: &I
 
     let body = &mut module.items[function].body;
     for op in body.walk() {
-        if let Some(place @ 1..) = symbol(body, op).and_then(|name| arrays.get_index_of(name)) {
+        let name = body.results(op).first().and_then(|&result| mem::addressed_global(body, result));
+        if let Some(place @ 1..) = name.and_then(|name| arrays.get_index_of(name)) {
             let b = &mut Builder::before(pass.cx, body, op);
             let whole = mem::address(b, arrays[0].clone(), Space::Local);
             let part = mem::offset_by_bytes(b, whole, starts[place] as i64);

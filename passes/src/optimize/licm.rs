@@ -2,7 +2,7 @@
 //! Branches keep theirs: a value that is seldom needed should not hold a register throughout.
 
 use aclspv_dialects::scf;
-use aclspv_ir::{Block, Body, Op, PassDef, Place, Run, Traits};
+use aclspv_ir::{Block, Body, Flow, Op, PassDef, Place, Run, Traits};
 
 pub const PASS: PassDef = PassDef::new(
     "licm",
@@ -10,7 +10,7 @@ pub const PASS: PassDef = PassDef::new(
     Run::Function(|pass, body, _| {
         // Inner loops go first, so that what leaves one can leave the next.
         for op in body.walk().into_iter().rev() {
-            if body.kind(op) == scf::LOOP {
+            if body.flow(op) == Flow::Loop {
                 pass.count("operations hoisted", hoist(body, op, &mut vec![body.arm(op, 0)]));
             }
         }

@@ -1,8 +1,9 @@
 //! Turns variables into values. With structured control flow that takes no dominators: a construct gives
 //! back each variable that is assigned inside it, and a loop carries them. `canonicalize` drops the needless ones.
 
-use aclspv_dialects::{mem, scf};
-use aclspv_ir::{Block, Body, Name, Op, PassDef, PassOption, Run, SideTable, Type, Value, Values};
+use aclspv_analysis::roots;
+use aclspv_dialects::mem;
+use aclspv_ir::{Block, Body, Flow, Join, Name, Op, PassDef, PassOption, Run, SideTable, Type, Value, Values};
 use smallvec::SmallVec;
 
 const POINTERS_ONLY: PassOption =
@@ -40,8 +41,8 @@ struct Promotion {
 pub fn promote(body: &mut Body, is_wanted: impl Fn(Type) -> bool) -> usize {
     let mut promotion = Promotion::default();
     let ops = body.walk();
-    if ops.iter().any(|&op| !body.regions(op).is_empty() && !scf::is_construct(body, op)) {
-        // Nothing says how often, or when, another dialect's regions run.
+    if ops.iter().any(|&op| !body.regions(op).is_empty() && !body.is_construct(op)) {
+        // Nothing says how often, or when, such regions run.
         return 0;
     }
     for op in ops {
@@ -60,18 +61,9 @@ pub fn promote(body: &mut Body, is_wanted: impl Fn(Type) -> bool) -> usize {
 
 /// The one type in which an object is loaded and stored, if nothing else is done with it.
 pub fn whole_type(body: &Body, alloca: Op) -> Option<Type> {
-    let mut only = None;
-    for access in body.uses(body.result(alloca)) {
-        let is_plain = matches!(body.kind(access.op), mem::LOAD | mem::STORE) && access.index == 0;
-        if !is_plain || mem::is_volatile(body, access.op) {
-            return None;
-        }
-        let ty = mem::access_type(body, access.op);
-        if *only.get_or_insert(ty) != ty {
-            return None;
-        }
-    }
-    only
+    let address = body.result(alloca);
+    roots::sole_access_type(body, address)
+        .filter(|_| !body.uses(address).any(|access| mem::is_volatile(body, access.op)))
 }
 
 impl Promotion {
@@ -96,45 +88,48 @@ impl Promotion {
             next = body.next(op);
             match body.kind(op) {
                 mem::LOAD | mem::STORE => self.rewrite_access(body, op),
-                scf::EXIT | scf::CONTINUE => {
-                    let values = self.current_values(scf::target(body, op));
-                    body.append_operands(op, &values);
+                _ if let Some(construct) = body.jump_target(op) => {
+                    body.append_operands(op, &self.current_values(construct))
                 }
-                _ if scf::is_construct(body, op) => self.rewrite_construct(body, op),
+                _ if body.is_construct(op) => self.rewrite_construct(body, op),
                 _ => {}
             }
         }
     }
 
     fn rewrite_access(&mut self, body: &mut Body, op: Op) {
-        let Some(index) = self.index_of[body.operand(op, 0)] else { return };
+        let Some(index) = self.index_of[mem::accessed_pointer(body, op)] else { return };
         let variable = &mut self.variables[index];
         if body.kind(op) == mem::LOAD {
             return body.replace(op, &[variable.current]);
         }
-        variable.assign(body, |body| body.operand(op, 1));
+        variable.assign(body, mem::Store::at(body, op).value);
         body.erase(op);
     }
 
     fn rewrite_construct(&mut self, body: &mut Body, construct: Op) {
         let before = self.current_values(construct);
-        let is_loop = body.kind(construct) == scf::LOOP;
-        if is_loop {
-            body.append_operands(construct, &before);
-        }
         for arm in 0..body.regions(construct).len() {
             let block = body.arm(construct, arm);
-            for (&index, &value) in self.assigned[construct].iter().zip(&before) {
-                let variable = &mut self.variables[index as usize];
-                let ty = variable.ty;
-                variable.assign(body, |body| if is_loop { body.add_argument(block, ty) } else { value });
+            if body.flow(construct) == Flow::Loop {
+                body.append_operands(construct, &before);
+                self.receive(body, construct, Join::Arguments(block));
+            } else {
+                for (&index, &value) in self.assigned[construct].iter().zip(&before) {
+                    self.variables[index as usize].assign(body, value);
+                }
             }
             self.rewrite(body, block);
         }
+        self.receive(body, construct, Join::Results(construct));
+    }
+
+    /// Gives `join` a receiver for each variable that `construct` assigns, which is then that variable's value.
+    fn receive(&mut self, body: &mut Body, construct: Op, join: Join) {
         for &index in &self.assigned[construct] {
             let variable = &mut self.variables[index as usize];
-            let ty = variable.ty;
-            variable.assign(body, |body| body.add_result(construct, ty));
+            let receiver = body.add_receiver(join, variable.ty);
+            variable.assign(body, receiver);
         }
     }
 
@@ -144,8 +139,8 @@ impl Promotion {
 }
 
 impl Variable {
-    fn assign(&mut self, body: &mut Body, value: impl FnOnce(&mut Body) -> Value) {
-        self.current = value(body);
+    fn assign(&mut self, body: &mut Body, value: Value) {
+        self.current = value;
         if let Some(name) = self.name.as_ref().filter(|_| body.name(self.current).is_none()) {
             body.set_name(self.current, name.clone());
         }

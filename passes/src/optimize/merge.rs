@@ -72,15 +72,14 @@ fn locate(body: &Body, op: Op, order: usize) -> Option<(Anchor, Access)> {
     if !matches!(body.kind(op), mem::LOAD | mem::STORE) || mem::is_volatile(body, op) {
         return None;
     }
-    let (pointer, ty) = (body.operand(op, 0), mem::access_type(body, op));
+    let (pointer, ty) = (mem::accessed_pointer(body, op), mem::access_type(body, op));
     let is_global = matches!(body.ty(pointer).space(), Some(Space::Global | Space::Physical));
     if !is_global || !(8..=32).contains(&ty.bits()) || (ty.is_vector() && ty.bits() < 32) {
         return None;
     }
     let (base, mut start) = address::split_constant(body, pointer);
     let mut anchor = (base, None);
-    if let Some(offset) = body.defined_by(base, mem::OFFSET) {
-        let (mut index, stride) = (body.operand(offset, 1), mem::stride(body, offset));
+    if let Some(mem::Offset { pointer, mut index, stride }) = mem::Offset::defining(body, base) {
         if let Some(&[rest, step]) = body.defined_by(index, arith::ADDI).map(|sum| body.operands(sum))
             && let Some(step) = body.as_signed(step)
             // A narrower index could wrap around inside a buffer.
@@ -88,7 +87,7 @@ fn locate(body: &Body, op: Op, order: usize) -> Option<(Anchor, Access)> {
         {
             (index, start) = (rest, start.checked_add(step.checked_mul(stride)?)?);
         }
-        anchor = (body.operand(offset, 0), Some((index, stride)));
+        anchor = (pointer, Some((index, stride)));
     }
     Some((anchor, Access { op, order, start: i32::try_from(start).ok()?.into(), size: ty.size().into() }))
 }
@@ -139,7 +138,7 @@ fn merge_run(cx: &mut Context, body: &mut Body, run: &[Access]) {
     let words = run.iter().map(|access| access.size).sum::<i64>() / WORD;
 
     let b = &mut Builder::before(cx, body, meeting.op);
-    let pointer = mem::offset_by_bytes(b, b.body.operand(meeting.op, 0), run[0].start - meeting.start);
+    let pointer = mem::offset_by_bytes(b, mem::accessed_pointer(b.body, meeting.op), run[0].start - meeting.start);
     let align = mem::align(b.body, run[0].op);
     if is_load {
         let whole = mem::load(b, pointer, word.with_lanes(words as u32), align);
@@ -150,7 +149,7 @@ fn merge_run(cx: &mut Context, body: &mut Body, run: &[Access]) {
     } else {
         let mut lanes = Values::new();
         for access in run {
-            pack(b, &mut lanes, access.start - run[0].start, b.body.operand(access.op, 1), word);
+            pack(b, &mut lanes, access.start - run[0].start, mem::Store::at(b.body, access.op).value, word);
         }
         let whole = vector::build(b, &lanes);
         mem::store(b, pointer, whole, align);

@@ -7,6 +7,7 @@ use super::bytes;
 use aclspv_common::diagnostic::Result;
 use aclspv_common::{Diagnostic, Feature, Profile};
 use aclspv_dialects::{arith, gpu, scf, vector};
+use aclspv_ir::rewrite::{self, Pattern, Rewrite};
 use aclspv_ir::{
     Attr, Body, Builder, Context, Module, Op, OpKind, PassContext, PassDef, Run, Traits, Type, Value, ValueDef, Values,
 };
@@ -58,15 +59,7 @@ impl Missing {
     }
 
     fn emulate(&self, cx: &mut Context, body: &mut Body) -> Result<()> {
-        for op in body.walk() {
-            if body.kind(op) == vector::BITCAST && self.touches(body, op) {
-                let (source, ty) = (body.operand(op, 0), body.ty(body.result(op)));
-                let b = &mut Builder::before(cx, body, op);
-                let lanes = vector::lanes(b, source);
-                let regrouped = bytes::read(b, &lanes, 0, ty);
-                body.replace(op, &[regrouped]);
-            }
-        }
+        rewrite::apply(cx, body, &[Pattern::on(&[vector::BITCAST], regroup)], &mut &*self)?;
         let first_type = |values: &[Value]| values.first().map_or(Type::I32, |&value| body.ty(value));
         let original = |op| Original { op, from: first_type(body.operands(op)), to: first_type(body.results(op)) };
         let originals: Vec<_> = body.walk().into_iter().filter(|&op| self.touches(body, op)).map(original).collect();
@@ -202,6 +195,16 @@ impl Missing {
             false => value,
         }
     }
+}
+
+/// Moves the bytes of a `vector.bitcast` with shifts on words, where it has a narrow type on either side.
+fn regroup(b: &mut Builder, op: Op, missing: &mut &Missing) -> Result<Rewrite> {
+    if !missing.touches(b.body, op) {
+        return Ok(Rewrite::Declined);
+    }
+    let ([source], ty) = (b.body.first_operands(op), b.ty(b.body.result(op)));
+    let lanes = vector::lanes(b, source);
+    Ok(bytes::read(b, &lanes, 0, ty).into())
 }
 
 fn extend_sign(b: &mut Builder, word: Value, narrow: Type) -> Value {

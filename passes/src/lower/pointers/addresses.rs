@@ -3,9 +3,9 @@
 //! A range reaches well beyond its object, since code from Fortran keeps pointers such as `a - (1 + lda)`.
 //! Invariant: null is 0, a base is aligned for any type, and no two ranges of one entry point overlap.
 
-use super::congruence::Congruence;
 use super::position::{Pointer, Position};
 use super::roots::{Addressed, Origin, Root, RootSet, Roots};
+use aclspv_analysis::bits::Congruence;
 use aclspv_common::Diagnostic;
 use aclspv_common::diagnostic::Result;
 use aclspv_dialects::{arith, mem};

@@ -2,16 +2,16 @@
 //! A function is analysed once for each combination of roots that it is called with: an *instance*.
 //! Invariant: facts only grow, so rounds over the entry points end.
 
-use super::congruence::Congruence;
 use super::heap::{Contents, Heap};
 use super::outline::{Outline, Role, is_atomic, steps};
 use super::position::gcd;
 use super::roots::{Addressed, Root, RootSet, Roots};
+use aclspv_analysis::bits::{Congruence, KnownBits};
 use aclspv_common::diagnostic::Result;
 use aclspv_common::options::Addressing;
 use aclspv_common::{Diagnostic, Options};
-use aclspv_dialects::{arith, func, mem, scf};
-use aclspv_ir::{Body, Module, Op, Space, Value};
+use aclspv_dialects::{arith, func, mem};
+use aclspv_ir::{Body, Flow, Module, Op, Space, Value};
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
@@ -105,6 +105,7 @@ impl Analysis {
             module,
             outlines: &outlines,
             roots,
+            known_bits: module.items.iter().map(|_| KnownBits::default()).collect(),
             heaps: entries.iter().map(|_| Heap::new(has_device_addresses)).collect(),
             instances: Vec::new(),
             by_key: FxHashMap::default(),
@@ -168,6 +169,8 @@ struct Solver<'a> {
     module: &'a Module,
     outlines: &'a FxHashMap<usize, Outline>,
     roots: Roots,
+    /// By the index of the function.
+    known_bits: Vec<KnownBits>,
     heaps: Vec<Heap>,
     instances: Vec<Instance>,
     by_key: FxHashMap<Key, usize>,
@@ -250,7 +253,7 @@ impl Solver<'_> {
             Role::Feeds(receivers) => {
                 for (&receiver, fact) in receivers.iter().zip(operands(instance)) {
                     let is_news = instance.learn(receiver, &fact);
-                    self.needs_another_round |= is_news && body.kind(op) == scf::CONTINUE;
+                    self.needs_another_round |= is_news && body.flow(op) == Flow::Continue;
                 }
             }
             Role::Calls(function) => {
@@ -265,6 +268,11 @@ impl Solver<'_> {
                     instance.results[position].include(fact);
                 }
             }
+            Role::Other if matches!(body.kind(op), mem::OFFSET | mem::ELEMENT) => {
+                let [pointer] = body.first_operands(op);
+                let fact = moved(body, op, instance.fact(body, pointer), &mut self.known_bits[instance.function]);
+                instance.learn(body.result(op), &fact);
+            }
             Role::Other => {
                 if let Some(fact) = self.evaluate(body, op, |index| instance.fact(body, body.operand(op, index))) {
                     instance.learn(body.result(op), &fact);
@@ -277,7 +285,6 @@ impl Solver<'_> {
     fn evaluate(&mut self, body: &Body, op: Op, operand: impl Fn(usize) -> Fact) -> Option<Fact> {
         let space = body.results(op).first().and_then(|&result| body.ty(result).space());
         match (body.kind(op), space) {
-            (mem::OFFSET | mem::ELEMENT, _) => return Some(moved(body, op, operand(0))),
             (arith::SELECT, _) => {
                 let mut either = operand(1);
                 either.include(&operand(2));
@@ -286,7 +293,7 @@ impl Solver<'_> {
             (mem::CAST, Some(space)) => return Some(self.cast(body, op, operand(0), space)),
             (mem::FROM_INT, Some(space)) => return Some(self.decoded(Contents::numbers(), space)),
             (mem::LOAD, Some(space)) => return Some(self.decoded(self.read(&operand(0)), space)),
-            (mem::STORE, _) if body.ty(body.operand(op, 1)).is_pointer() => {
+            (mem::STORE, _) if body.ty(mem::Store::at(body, op).value).is_pointer() => {
                 let stored = self.addressed(operand(1));
                 self.write(&operand(0), &Contents::pointers(stored));
             }
@@ -314,7 +321,7 @@ impl Solver<'_> {
 
     /// A cast out of the generic space selects roots. Any other lets them be seen in a new space.
     fn cast(&mut self, body: &Body, op: Op, mut fact: Fact, space: Space) -> Fact {
-        if body.ty(body.operand(op, 0)).space() == Some(Space::Generic) {
+        if body.ty(mem::Cast::at(body, op).pointer).space() == Some(Space::Generic) {
             fact.roots.retain(|root| self.roots[root].may_be_seen_as(space));
         }
         for &root in fact.roots.objects() {
@@ -356,10 +363,10 @@ impl Solver<'_> {
     }
 }
 
-fn moved(body: &Body, op: Op, mut fact: Fact) -> Fact {
+fn moved(body: &Body, op: Op, mut fact: Fact, known: &mut KnownBits) -> Fact {
     for (index, stride) in steps(body, op) {
         fact.grain = gcd(fact.grain, stride.wrapping_mul(body.as_signed(index).unwrap_or(1)));
-        fact.low_bits = fact.low_bits.plus(Congruence::of(body, index).times(Congruence::exactly(stride)));
+        fact.low_bits = fact.low_bits.plus(known.of(body, index).low_bits().times(Congruence::exactly(stride)));
     }
     fact
 }

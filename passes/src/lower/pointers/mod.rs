@@ -9,7 +9,6 @@ mod addresses;
 mod analysis;
 mod atomic;
 mod bulk;
-mod congruence;
 mod heap;
 mod outline;
 mod position;

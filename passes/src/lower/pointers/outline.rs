@@ -1,7 +1,7 @@
 //! The operations of a function that have to do with pointers, found once for the analysis and the rewrite.
 
 use super::roots::{Object, Origin, Root, Roots};
-use aclspv_dialects::{func, mem, scf};
+use aclspv_dialects::{func, mem};
 use aclspv_ir::{Body, Module, Op, Space, Traits, Value, Values};
 use smallvec::{SmallVec, smallvec};
 
@@ -38,12 +38,10 @@ impl Outline {
                     let origin = Origin::Alloca { function, op };
                     Role::Names(roots.add(Object::new(origin, body.loc(op), Space::Private, body.attrs(op).clone())))
                 }
-                (mem::ADDRESS, _) => {
-                    body.attrs(op).symbol("symbol").and_then(|name| roots.global(name)).map_or(Role::Other, Role::Names)
-                }
-                (scf::LOOP, _) => Role::Feeds(body.arguments(body.arm(op, 0)).into()),
-                (scf::CONTINUE, _) => Role::Feeds(body.arguments(body.successors(op)[0]).into()),
-                (scf::EXIT, _) => Role::Feeds(body.results(scf::target(body, op)).into()),
+                (mem::ADDRESS, _) => mem::addressed_global(body, body.result(op))
+                    .and_then(|name| roots.global(name))
+                    .map_or(Role::Other, Role::Names),
+                _ if let Some(join) = body.destination(op) => Role::Feeds(body.receivers(join).into()),
                 _ => Role::Other,
             };
             outline.reads_addresses |=
@@ -60,12 +58,11 @@ impl Outline {
 
 /// The indices of a `mem.offset` or `mem.element`, each with its stride in bytes.
 pub fn steps(body: &Body, op: Op) -> SmallVec<[(Value, i64); 2]> {
-    match body.attrs(op).ty("view") {
-        Some(view) if body.kind(op) == mem::ELEMENT => {
-            body.operands(op)[1..].iter().copied().zip([view.size().into(), view.scalar().size().into()]).collect()
-        }
-        _ => smallvec![(body.operand(op, 1), mem::stride(body, op))],
+    if let Some(mem::Offset { index, stride, .. }) = mem::Offset::of(body, op) {
+        return smallvec![(index, stride)];
     }
+    let view = mem::Element::at(body, op).view;
+    body.operands(op)[1..].iter().copied().zip([view.size().into(), view.scalar().size().into()]).collect()
 }
 
 /// Whether it is one of the atomics that this pass knows the meaning of.

@@ -2,8 +2,8 @@
 //! So `a[i]` is index `i` of a view with `a`'s elements, and bytes are computed only where the source counts in bytes.
 
 use super::analysis::Fact;
-use super::congruence::Congruence;
 use super::roots::{Root, RootSet};
+use aclspv_analysis::bits::Congruence;
 use aclspv_dialects::{arith, scf};
 use aclspv_ir::{Body, Builder, Type, Value, Values};
 

@@ -1,5 +1,4 @@
 //! Rewrites one instance of a function, in the order of its text.
-//! Where pointers meet (results, loop arguments, parameters), they pass as a tag and an index, each only if it can vary.
 
 use super::access::Memory;
 use super::addresses::Addresses;
@@ -9,8 +8,9 @@ use super::position::{Pointer, gcd, scaled};
 use super::roots::{Origin, Root, RootSet};
 use aclspv_common::diagnostic::Result;
 use aclspv_common::{Diagnostic, Options};
-use aclspv_dialects::{arith, func, mem, scf};
-use aclspv_ir::{Attr, Body, Builder, Context, Item, Name, Op, Space, Type, Value, Values};
+use aclspv_dialects::{arith, func, mem};
+use aclspv_ir::rewrite::{Converter, TypeConversion, Types, receive, send};
+use aclspv_ir::{Attr, Body, Builder, Context, Item, Join, Name, Op, Space, Type, Value, Values};
 use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 
@@ -45,15 +45,18 @@ impl<'a> Rewriter<'a> {
 
     pub fn rewrite(&mut self, cx: &mut Context, item: &mut Item) -> Result<()> {
         let body = &mut item.body;
-        let (entry, params) = (body.entry(), Values::from(body.params()));
-        let params = self.receive(body, &params, &self.instance.params, |body, ty| body.add_argument(entry, ty));
-        body.set_arguments(entry, &params);
-        item.results =
-            item.results.iter().zip(&self.instance.results).flat_map(|(&ty, fact)| carriers(ty, fact)).collect();
+        let (entry, params) = (body.entry(), layouts(body, body.params(), &self.instance.params));
+        let start = body.start_of(entry);
+        receive(self, &mut Builder::new(cx, body, start, item.loc), Join::Arguments(entry), &params);
+        let lowered = |(&ty, fact): (&Type, &Fact)| if ty.is_pointer() { self.part_types(fact) } else { smallvec![ty] };
+        item.results = item.results.iter().zip(&self.instance.results).flat_map(lowered).collect();
 
-        let ops = &self.analysis.outlines[&self.instance.function].ops;
+        let (ops, mut converter) = (&self.analysis.outlines[&self.instance.function].ops, Converter::default());
         for (op, role) in ops {
-            self.rewrite_op(&mut Builder::before(cx, body, *op), *op, role)?;
+            let b = &mut Builder::before(cx, body, *op);
+            if !converter.convert(self, b, *op) {
+                self.rewrite_op(b, *op, role)?;
+            }
         }
         // A tag may name an alloca outside its block, so all of them move to the top.
         for (op, role) in ops.iter().rev() {
@@ -72,29 +75,17 @@ impl<'a> Rewriter<'a> {
 
     fn rewrite_op(&mut self, b: &mut Builder, op: Op, role: &Role) -> Result<()> {
         match role {
-            Role::Names(_) => {}
-            Role::Feeds(receivers) => {
-                let facts = self.facts(b.body, receivers);
-                self.send(b, op, &facts);
-                if b.body.kind(op) == scf::LOOP {
-                    let block = b.body.arm(op, 0);
-                    let arguments = self.receive(b.body, receivers, &facts, |body, ty| body.add_argument(block, ty));
-                    b.body.set_arguments(block, &arguments);
-                    self.receive_results(b.body, op, &self.facts(b.body, b.body.results(op)));
-                }
-            }
+            Role::Names(_) | Role::Feeds(_) => {}
             Role::Calls(_) => {
                 let callee = self.instance.callees[&op];
-                self.send(b, op, &self.analysis.instances[callee].params);
-                self.receive_results(b.body, op, &self.analysis.instances[callee].results);
+                let Instance { params, results, .. } = &self.analysis.instances[callee];
+                send(self, b, op, &layouts(b.body, b.body.operands(op), params));
+                receive(self, b, Join::Results(op), &layouts(b.body, b.body.results(op), results));
                 let name = self.names[callee].clone().expect("what a live instance calls is live");
                 b.body.attrs_mut(op).set("callee", Attr::Symbol(name));
             }
             Role::Other => match b.body.kind(op) {
-                func::RETURN => self.send(b, op, &self.instance.results),
-                scf::SCOPE | scf::IF | scf::SWITCH => {
-                    self.receive_results(b.body, op, &self.facts(b.body, b.body.results(op)));
-                }
+                func::RETURN => send(self, b, op, &layouts(b.body, b.body.operands(op), &self.instance.results)),
                 _ if b.body.results(op).iter().any(|&result| b.ty(result).is_pointer()) => {
                     let pointer = self.make_pointer(b, op)?;
                     self.pointers.insert(b.body.result(op), pointer);
@@ -109,57 +100,14 @@ impl<'a> Rewriter<'a> {
         Ok(())
     }
 
-    fn facts(&self, body: &Body, values: &[Value]) -> Vec<Fact> {
-        values.iter().map(|&value| self.instance.fact(body, value)).collect()
+    /// The lowered form of a pointer. Null, an undefined pointer and a root's address need no values.
+    fn lowered(&self, b: &mut Builder, pointer: Value) -> Pointer {
+        let fixed = |body: &mut Body| Pointer::unpack(body, self.instance.fact(body, pointer), Body::undef);
+        self.pointers.get(&pointer).cloned().unwrap_or_else(|| fixed(b.body))
     }
 
-    /// The lowered form of an operand. Null, an undefined pointer and a root's address need no values.
     fn operand(&self, b: &mut Builder, op: Op, index: usize) -> Pointer {
-        let value = b.body.operand(op, index);
-        let fixed = |body: &mut Body| Pointer::unpack(body, self.instance.fact(body, value), Body::undef);
-        self.pointers.get(&value).cloned().unwrap_or_else(|| fixed(b.body))
-    }
-
-    /// Replaces the pointers among the operands of `op` by what their receivers take.
-    fn send(&self, b: &mut Builder, op: Op, receivers: &[Fact]) {
-        let mut operands = Values::new();
-        for (index, fact) in receivers.iter().enumerate() {
-            match b.body.operand(op, index) {
-                value if b.ty(value).is_pointer() => operands.extend(self.operand(b, op, index).pack(b, fact)),
-                value => operands.push(value),
-            }
-        }
-        b.body.set_operands(op, &operands);
-    }
-
-    /// The list of `receivers`, with new values from `add` in place of the pointers.
-    fn receive(
-        &mut self,
-        body: &mut Body,
-        receivers: &[Value],
-        facts: &[Fact],
-        add: impl Fn(&mut Body, Type) -> Value,
-    ) -> Values {
-        let mut lowered = Values::new();
-        for (&receiver, fact) in receivers.iter().zip(facts) {
-            if !body.ty(receiver).is_pointer() {
-                lowered.push(receiver);
-                continue;
-            }
-            let pointer = Pointer::unpack(body, fact.clone(), |body, ty| {
-                let carrier = add(body, ty);
-                lowered.push(carrier);
-                carrier
-            });
-            self.pointers.insert(receiver, pointer);
-        }
-        lowered
-    }
-
-    fn receive_results(&mut self, body: &mut Body, op: Op, facts: &[Fact]) {
-        let results = Values::from(body.results(op));
-        let results = self.receive(body, &results, facts, |body, ty| body.add_result(op, ty));
-        body.set_results(op, &results);
+        self.lowered(b, b.body.operand(op, index))
     }
 
     fn memory(&self, body: &Body, op: Op) -> Memory<'a> {
@@ -179,13 +127,13 @@ impl<'a> Rewriter<'a> {
                 return Ok(pointer);
             }
             arith::SELECT => {
-                let [yes, no] = [1, 2].map(|index| self.operand(b, op, index).pack(b, &fact));
-                let condition = b.body.operand(op, 0);
+                let arith::Select { condition, then, otherwise } = arith::Select::at(b.body, op);
+                let [yes, no] = [then, otherwise].map(|pointer| self.split(b, pointer, &fact));
                 let mut chosen: Values =
                     yes.into_iter().zip(no).map(|(yes, no)| b.apply(arith::SELECT, &[condition, yes, no])).collect();
                 return Ok(Pointer::unpack(b.body, fact, |_, _| chosen.remove(0)));
             }
-            mem::FROM_INT => arith::resize(b, b.body.operand(op, 0), self.addresses.ty, false),
+            mem::FROM_INT => arith::resize(b, mem::FromInt::at(b.body, op).address, self.addresses.ty, false),
             mem::LOAD => {
                 let from = self.operand(b, op, 0);
                 self.memory(b.body, op).load(b, &from, self.addresses.ty, mem::align(b.body, op), 0)
@@ -265,15 +213,15 @@ impl<'a> Rewriter<'a> {
                 return Ok(smallvec![arith::resize(b, address, ty, false)]);
             }
             (mem::IS_IN, _) => {
-                let space = b.body.attrs(op).ty("space").and_then(Type::space).unwrap_or(Space::Generic);
+                let space = mem::IsIn::at(b.body, op).space.space().unwrap_or(Space::Generic);
                 let is_in = |root| root != Root::NULL && self.analysis.roots[root].may_be_seen_as(space);
                 return Ok(smallvec![first.by_root(b, Type::BOOL, |root| is_in(root).into())]);
             }
             (mem::EQ | mem::LT | mem::DIFF, Some(ty)) => return Ok(smallvec![self.compare(b, op, ty)]),
             (mem::STORE, _) => {
-                let mut value = b.body.operand(op, 1);
+                let mut value = mem::Store::at(b.body, op).value;
                 if b.ty(value).is_pointer() {
-                    let stored = self.operand(b, op, 1);
+                    let stored = self.lowered(b, value);
                     value = self.addresses.encode(b, &stored);
                 }
                 memory.store(b, &first, value, align);
@@ -343,11 +291,32 @@ impl<'a> Rewriter<'a> {
     }
 }
 
-/// The types that a value of type `ty` passes as.
-fn carriers(ty: Type, fact: &Fact) -> impl Iterator<Item = Type> + use<> {
-    let tag = (fact.roots.all().len() > 1).then_some(Type::I32);
-    let index = (fact.grain != 0).then(|| fact.roots.index_type());
-    (!ty.is_pointer()).then_some(ty).into_iter().chain(tag).chain(index)
+/// A pointer passes as a tag and an index, each only if it can vary.
+impl TypeConversion for Rewriter<'_> {
+    type Layout = Fact;
+
+    fn layout(&self, body: &Body, receiver: Value) -> Option<Fact> {
+        body.ty(receiver).is_pointer().then(|| self.instance.fact(body, receiver))
+    }
+
+    fn part_types(&self, fact: &Fact) -> Types {
+        let tag = (fact.roots.all().len() > 1).then_some(Type::I32);
+        tag.into_iter().chain((fact.grain != 0).then(|| fact.roots.index_type())).collect()
+    }
+
+    fn split(&self, b: &mut Builder, pointer: Value, fact: &Fact) -> Values {
+        self.lowered(b, pointer).pack(b, fact)
+    }
+
+    fn assemble(&mut self, b: &mut Builder, receiver: Value, fact: &Fact, parts: &[Value]) {
+        let mut parts = Values::from(parts);
+        self.pointers.insert(receiver, Pointer::unpack(b.body, fact.clone(), |_, _| parts.remove(0)));
+    }
+}
+
+/// The layouts of the values that cross a call, given the callee's facts for them.
+fn layouts(body: &Body, values: &[Value], facts: &[Fact]) -> Vec<Option<Fact>> {
+    values.iter().zip(facts).map(|(&value, fact)| body.ty(value).is_pointer().then(|| fact.clone())).collect()
 }
 
 fn unsupported(b: &Builder, op: Op, why: &str) -> Diagnostic {

@@ -2,9 +2,9 @@
 //! Invariant: where invocations store less than a lane into shared memory, the view is a scalar integer that has atomics.
 
 use super::analysis::Analysis;
-use super::congruence::{Congruence, lowest_bit};
 use super::outline::is_atomic;
 use super::roots::{Object, Origin, Root};
+use aclspv_analysis::bits::{Congruence, lowest_bit};
 use aclspv_common::profile::Api;
 use aclspv_common::{Feature, Options, Profile};
 use aclspv_dialects::mem;

@@ -10,16 +10,18 @@ pub fn fold_load(b: &mut Builder, load: Op, module: &Module) {
     let Some((global, start)) = constant_place(b.body, load, module) else { return };
     let folded =
         if ty.is_pointer() { pointer_at(b, module, global, start, ty) } else { number_at(b, global, start, ty) };
-    folded.into_iter().for_each(|value| b.body.replace(load, &[value]));
+    if let Some(value) = folded {
+        b.body.replace(load, &[value]);
+    }
 }
 
 fn constant_place<'a>(body: &Body, load: Op, module: &'a Module) -> Option<(&'a Item, i64)> {
-    let pointer = body.operand(load, 0);
+    let pointer = mem::Load::at(body, load).pointer;
     if body.ty(pointer) != Type::pointer(Space::Constant) || mem::is_volatile(body, load) {
         return None;
     }
     let (base, start) = address::split_constant(body, pointer);
-    let global = module.items.get(body.attrs(body.defined_by(base, mem::ADDRESS)?).symbol("symbol")?)?;
+    let global = module.items.get(mem::addressed_global(body, base)?)?;
     let end = start.checked_add(mem::size_of(module, mem::access_type(body, load)).into())?;
     (global.attrs.has("init") && start >= 0 && end <= global.attrs.int("size")?).then_some((global, start))
 }

@@ -1,9 +1,8 @@
 //! Simplifications of one construct. Each does nothing where it does not apply.
 
-use crate::optimize::dce;
-use aclspv_analysis::cost;
+use aclspv_analysis::{cost, loops};
 use aclspv_dialects::{arith, scf};
-use aclspv_ir::{Attrs, Body, Builder, Op, Place, Traits, Value, Values};
+use aclspv_ir::{Attrs, Body, Builder, Flow, Join, Op, Place, Traits, Value, Values};
 
 /// What both arms of an `if` may cost together, for running both to be cheaper than a branch.
 const SPECULATION_BUDGET: u32 = 6;
@@ -13,7 +12,8 @@ pub fn choose_known_arm(b: &mut Builder, op: Op) {
     if !matches!(b.body.kind(op), scf::IF | scf::SWITCH) {
         return;
     }
-    let (selector, last) = (b.body.as_constant(b.body.operand(op, 0)), b.body.regions(op).len() - 1);
+    let [selector] = b.body.first_operands(op);
+    let (selector, last) = (b.body.as_constant(selector), b.body.regions(op).len() - 1);
     let chosen = match selector {
         Some(bits) if b.body.kind(op) == scf::IF => usize::from(bits == 0),
         Some(bits) => scf::cases(b.body, op).iter().position(|case| case.contains(&bits)).unwrap_or(last),
@@ -43,7 +43,7 @@ fn become_scope(b: &mut Builder, op: Op) {
 
 /// A loop variable that keeps its first value is that value.
 pub fn drop_constant_loop_variables(body: &mut Body, op: Op) -> bool {
-    if body.kind(op) != scf::LOOP {
+    if body.flow(op) != Flow::Loop {
         return false;
     }
     let mut dropped = Values::new();
@@ -56,7 +56,7 @@ pub fn drop_constant_loop_variables(body: &mut Body, op: Op) -> bool {
         }
     }
     dropped.sort_unstable();
-    dce::retain_loop_variables(body, op, |variable| dropped.binary_search(&variable).is_err());
+    body.retain_receivers(Join::Arguments(body.arm(op, 0)), |variable| dropped.binary_search(&variable).is_err());
     !dropped.is_empty()
 }
 
@@ -67,22 +67,16 @@ pub fn drop_constant_results(body: &mut Body, construct: Op) {
     for (index, result) in Values::from(body.results(construct)).into_iter().enumerate() {
         let mut given = exits.iter().map(|&exit| body.operand(exit, index)).filter(|&value| !body.is_undef(value));
         let first = given.next();
-        if given.all(|other| Some(other) == first) && first.is_none_or(|value| !is_inside(body, value, construct)) {
+        if given.all(|other| Some(other) == first)
+            && first.is_none_or(|value| !loops::is_defined_inside(body, value, construct))
+        {
             let value = first.unwrap_or_else(|| body.undef(body.ty(result)));
             body.replace_uses(result, value);
         }
         unused.extend((!body.is_used(result)).then_some(result));
     }
     unused.sort_unstable();
-    dce::retain_results(body, construct, |result| unused.binary_search(&result).is_err());
-}
-
-/// For a value that is visible somewhere in `construct`.
-fn is_inside(body: &Body, value: Value, construct: Op) -> bool {
-    let parent = body.defining_block(value).and_then(|block| body.parent(block));
-    let around = body.parent(body.block_of(construct));
-    let mut outwards = parent.into_iter().flat_map(|parent| std::iter::once(parent).chain(body.ancestors(parent)));
-    outwards.find(|&op| op == construct || Some(op) == around) == Some(construct)
+    body.retain_receivers(Join::Results(construct), |result| unused.binary_search(&result).is_err());
 }
 
 /// Erases what follows a construct that is never left by its own end.
@@ -110,7 +104,7 @@ pub fn convert_to_selects(b: &mut Builder, branch: Op) -> bool {
         }
         b.body.last(arm).map_or_else(Values::new, |exit| b.body.operands(exit).into())
     });
-    let condition = b.body.operand(branch, 0);
+    let condition = scf::If::at(b.body, branch).condition;
     let results: Values =
         yes.into_iter().zip(no).map(|(yes, no)| b.apply(arith::SELECT, &[condition, yes, no])).collect();
     b.body.replace(branch, &results);

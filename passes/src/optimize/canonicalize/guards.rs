@@ -2,7 +2,7 @@
 //! Guards that leave a loop or the function are kept flat. The others become `if` and `else`, and perhaps then selects.
 
 use aclspv_dialects::{func, scf};
-use aclspv_ir::{Block, Body, Builder, Op, Place, Values};
+use aclspv_ir::{Block, Body, Builder, Flow, Op, Place, Values};
 
 /// Each guard that is nested adds a level, and SPIR-V has few to spare.
 const MAX_NESTED_GUARDS: usize = 6;
@@ -27,7 +27,7 @@ fn as_guard(body: &Body, op: Op) -> Option<Guard> {
 pub fn flatten_guard(body: &mut Body, op: Op) {
     let Some(Guard { stay, leave }) = as_guard(body, op) else { return };
     let leaves_for_good = match body.kind(leave) {
-        scf::EXIT => body.kind(scf::target(body, leave)) == scf::LOOP,
+        scf::EXIT => body.flow(scf::target(body, leave)) == Flow::Loop,
         kind => matches!(kind, scf::CONTINUE | scf::UNREACHABLE | func::RETURN),
     };
     if leaves_for_good {
@@ -49,7 +49,9 @@ fn forward_results(body: &mut Body, guard: Op, stay: Op) {
 
 /// Where guards in `block` leave it early, moves the rest of the block into them. Returns whether it did.
 pub fn nest_early_exits(b: &mut Builder, block: Block) -> bool {
-    let Some(construct) = b.body.parent(block).filter(|&parent| b.body.kind(parent) != scf::LOOP) else { return false };
+    let Some(construct) = b.body.parent(block).filter(|&parent| b.body.flow(parent) == Flow::Choice) else {
+        return false;
+    };
     let exits = b.body.predecessors(block);
     if !(2..=MAX_NESTED_GUARDS + 1).contains(&exits.len())
         || b.body.last(block).is_none_or(|last| !exits.contains(&last))

@@ -52,9 +52,9 @@ pub fn fold(body: &mut Body, op: Op) -> bool {
 
 /// Cutting an integer and widening it again is a mask, which needs no narrow type.
 fn mask_for_round_trip(b: &mut Builder, widening: Op) {
-    let narrow = b.body.operand(widening, 0);
-    let wide = b.body.defined_by(narrow, arith::TRUNCI).map(|cut| b.body.operand(cut, 0));
-    if let Some(wide) = wide.filter(|&wide| b.ty(wide) == b.ty(b.body.result(widening))) {
+    let [narrow] = b.body.first_operands(widening);
+    let wide = b.body.defined_by(narrow, arith::TRUNCI).map(|cut| b.body.first_operands(cut));
+    if let Some([wide]) = wide.filter(|&[wide]| b.ty(wide) == b.ty(b.body.result(widening))) {
         let masked = b.apply_with(arith::ANDI, wide, b.ty(narrow).mask());
         b.body.replace(widening, &[masked]);
     }
@@ -72,7 +72,7 @@ impl Sweep<'_> {
         let mut next = self.body.first(block);
         while let Some(op) = next {
             next = self.body.next(op);
-            if scf::is_construct(self.body, op) {
+            if self.body.is_construct(op) {
                 self.construct(op);
                 next = next.filter(|&next| !self.body.is_erased(next));
             } else if self.body.kind(op) == mem::LOAD {

@@ -77,11 +77,10 @@ type Classes = SideTable<Value, Option<Id>>;
 
 /// The e-graph of a function before any rule, with the kinds of operation in it.
 fn graph_of(body: &Body, mode: FloatMode) -> (Graph, Classes, FxHashSet<OpKind>) {
-    let ops = body.walk();
-    let known = KnownBits::new(body, &ops);
+    let mut known = KnownBits::default();
     let (mut graph, mut classes) = (Graph::new(Analysis::new(mode)), Classes::default());
     let mut present = FxHashSet::default();
-    for op in ops.into_iter().filter(|&op| is_transparent(body, op)) {
+    for op in body.walk().into_iter().filter(|&op| is_transparent(body, op)) {
         let class_of = |&value: &Value| {
             *classes[value]
                 .get_or_insert_with(|| graph::add(&mut graph, Head::Opaque(value), &[], known.of(body, value)))

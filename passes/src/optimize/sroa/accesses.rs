@@ -2,7 +2,7 @@
 
 use aclspv_analysis::address;
 use aclspv_dialects::mem;
-use aclspv_ir::{Body, Module, Op};
+use aclspv_ir::{Body, Module, Op, PointerUse};
 use std::ops::Range;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -45,19 +45,21 @@ impl Accesses {
         while let Some((pointer, offset)) = pending.pop() {
             for user in body.uses(pointer) {
                 let op = user.op;
-                let size_moved = || mem::size_of(module, mem::access_type(body, op)).into();
-                let (role, size) = match (body.kind(op), user.index) {
+                let role = match (body.pointer_use(op, user.index), body.kind(op)) {
                     _ if mem::is_volatile(body, op) => return None,
-                    (kind @ (mem::OFFSET | mem::CAST), 0) => {
+                    (PointerUse::Derives, kind @ (mem::OFFSET | mem::CAST)) => {
                         let step = if kind == mem::CAST { Some(0) } else { address::constant_step(body, op) };
                         pending.push((body.result(op), offset.zip(step).and_then(|(a, b)| a.checked_add(b))));
                         found.pointers.push(op);
                         continue;
                     }
-                    (mem::LOAD, 0) => (Role::Reads, size_moved()),
-                    (mem::STORE, 0) => (Role::Writes, size_moved()),
-                    (mem::COPY, 1) => (Role::Reads, mem::size(body, op)),
-                    (mem::COPY | mem::ZERO, 0) => (Role::Writes, mem::size(body, op)),
+                    (PointerUse::Reads, _) => Role::Reads,
+                    (PointerUse::Writes, _) => Role::Writes,
+                    _ => return None,
+                };
+                let size = match body.kind(op) {
+                    mem::LOAD | mem::STORE => mem::size_of(module, mem::access_type(body, op)).into(),
+                    mem::COPY | mem::ZERO => mem::size(body, op),
                     _ => return None,
                 };
                 let start = offset.and_then(|offset| u64::try_from(offset).ok());

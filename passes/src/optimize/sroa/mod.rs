@@ -180,7 +180,7 @@ impl Parts<'_> {
             return b.body.replace(op, &[whole]);
         }
         for (lane, start) in starts {
-            let scalar = vector::extract(b, b.body.operand(op, 1), lane);
+            let scalar = vector::extract(b, mem::Store::at(b.body, op).value, lane);
             self.store(b, start..start + lane_size, scalar);
         }
         b.body.erase(op);

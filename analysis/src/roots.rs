@@ -1,0 +1,125 @@
+//! Follows pointers back to their *roots*, the globals and parameters that they are derived from, and forwards to their
+//! uses. Pointer lowering has an analysis of its own, which tells calls apart and follows pointers through any memory.
+
+use aclspv_dialects::{func, gpu, mem};
+use aclspv_ir::{Body, Item, Name, Op, PointerUse, Space, Type, Value, ValueDef, Values};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// The buffers that some functions may write to.
+#[derive(Debug, Default)]
+pub struct Written {
+    pub globals: FxHashSet<Name>,
+    /// The parameters that are written through, each as the places of its function and of itself.
+    pub parameters: FxHashSet<(usize, usize)>,
+    /// A pointer that is written through could not be followed, as when it was made from a number.
+    pub has_unknown_root: bool,
+}
+
+impl Written {
+    /// A function that is not among `functions` may write through all that it is given.
+    pub fn by<'a>(functions: impl IntoIterator<Item = &'a Item>) -> Written {
+        let functions: Vec<&Item> = functions.into_iter().collect();
+        let defined = functions.iter().enumerate().filter(|(_, item)| !item.body.is_empty());
+        let places: FxHashMap<&Name, usize> = defined.map(|(place, item)| (&item.name, place)).collect();
+        let (mut pending, mut calls) = (Vec::new(), vec![Vec::new(); functions.len()]);
+        for (function, Item { body, .. }) in functions.iter().enumerate() {
+            for op in body.walk() {
+                match func::callee(body, op).and_then(|name| places.get(name)) {
+                    Some(&callee) => calls[callee].push((function, op)),
+                    None => pending.extend(body.written_pointers(op).map(|pointer| (function, pointer))),
+                }
+            }
+        }
+
+        let (mut written, mut seen) = (Written::default(), FxHashSet::default());
+        while let Some((function, pointer)) = pending.pop() {
+            let body = &functions[function].body;
+            let may_be_buffer =
+                matches!(body.ty(pointer).space(), Some(Space::Global | Space::Generic | Space::Physical));
+            if !may_be_buffer || !seen.insert((function, pointer)) {
+                continue;
+            }
+            if let Some(name) = mem::addressed_global(body, pointer) {
+                written.globals.insert(name.clone());
+            } else if let Some(index) = body.params().iter().position(|&param| param == pointer) {
+                written.parameters.insert((function, index));
+                let argument = |&(caller, call): &(usize, Op)| (caller, functions[caller].body.operand(call, index));
+                pending.extend(calls[function].iter().map(argument));
+            } else if let Some(sources) = sources(body, pointer) {
+                pending.extend(sources.into_iter().map(|source| (function, source)));
+            } else {
+                written.has_unknown_root = true;
+            }
+        }
+        written
+    }
+}
+
+/// The pointers of the same function that this one may be derived from, if those are all that it may be.
+fn sources(body: &Body, pointer: Value) -> Option<Values> {
+    if let Some((join, index)) = body.join_of(pointer) {
+        return Some(body.senders(join).map(|sender| body.operand(sender, index)).collect());
+    }
+    let op = match body.value_def(pointer) {
+        ValueDef::Constant(_) | ValueDef::Undef => return Some(Values::new()),
+        ValueDef::Argument(_) => return None,
+        ValueDef::Result(op) => op,
+    };
+    match body.kind(op) {
+        gpu::PRINTF_BUFFER => Some(Values::new()),
+        mem::LOAD => {
+            let variable = mem::Load::at(body, op).pointer;
+            body.defined_by(variable, mem::ALLOCA).and(sole_access_type(body, variable))?;
+            Some(body.uses(variable).filter_map(|used| Some(mem::Store::of(body, used.op)?.value)).collect())
+        }
+        _ => {
+            let derived = body.pointer_uses(op).filter(|&(_, usage)| usage == PointerUse::Derives);
+            Some(derived.map(|(source, _)| source).collect()).filter(|sources: &Values| !sources.is_empty())
+        }
+    }
+}
+
+/// The one type that is loaded and stored through a pointer, if nothing else is done with it.
+pub fn sole_access_type(body: &Body, pointer: Value) -> Option<Type> {
+    let mut types = body.uses(pointer).map(|used| {
+        let is_access = matches!(body.kind(used.op), mem::LOAD | mem::STORE) && used.index == 0;
+        is_access.then(|| mem::access_type(body, used.op))
+    });
+    types.next()?.filter(|&first| types.all(|ty| ty == Some(first)))
+}
+
+/// What a function does with a pointer, and with those that are offsets or casts of it.
+#[derive(Default)]
+pub struct Usage {
+    /// The loads and copies that read through it.
+    pub reads: Vec<Op>,
+    pub is_written: bool,
+    /// It is compared, or goes where this analysis does not follow.
+    pub escapes: bool,
+    pub has_dynamic_offset: bool,
+}
+
+impl Usage {
+    pub fn of(body: &Body, pointer: Value) -> Usage {
+        let (mut usage, mut pending) = (Usage::default(), vec![pointer]);
+        while let Some(pointer) = pending.pop() {
+            for used in body.uses(pointer) {
+                match body.pointer_use(used.op, used.index) {
+                    PointerUse::Derives if matches!(body.kind(used.op), mem::OFFSET | mem::CAST) => {
+                        let offset = mem::Offset::of(body, used.op);
+                        usage.has_dynamic_offset |= offset.is_some_and(|it| body.as_constant(it.index).is_none());
+                        pending.push(body.result(used.op));
+                    }
+                    PointerUse::Reads => usage.reads.push(used.op),
+                    PointerUse::Writes | PointerUse::Updates => usage.is_written = true,
+                    _ => usage.escapes = true,
+                }
+            }
+        }
+        usage
+    }
+
+    pub fn is_only_read(&self) -> bool {
+        !self.is_written && !self.escapes
+    }
+}
