@@ -8,6 +8,7 @@ mod support;
 mod witness;
 
 use clap::{Parser, ValueEnum};
+use generate::Kernel;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use witness::{Agreement, Bench, Finding, REFERENCE, Witness};
@@ -16,6 +17,8 @@ use witness::{Agreement, Bench, Finding, REFERENCE, Witness};
 enum Programs {
     /// Generated kernels, on every witness.
     Kernels,
+    /// Small kernels of loops that end on their data, on the same witnesses.
+    Searches,
     /// Csmith's programs on the host profile, against gcc.
     Csmith,
 }
@@ -55,8 +58,7 @@ enum Verdict {
 }
 
 impl Campaign {
-    fn try_kernel(&self, bench: &Bench, seed: u64) -> Verdict {
-        let kernel = generate::kernel(seed);
+    fn try_kernel(&self, bench: &Bench, seed: u64, kernel: Kernel) -> Verdict {
         let is_due = |every: u64| seed.checked_rem(every) == Some(0);
         let mut witnesses = if is_due(self.stages_every) { Witness::interpreters(seed, &kernel) } else { Vec::new() };
         witnesses.extend(is_due(self.vulkan_every).then(|| Witness::vulkan(seed, &kernel)));
@@ -97,14 +99,15 @@ fn save(path: &Path, text: &str) {
 
 fn main() -> ExitCode {
     let (mut campaign, bench) = (Campaign::parse(), Bench::new());
-    if matches!(campaign.programs, Programs::Kernels) && campaign.opencl_every != 0 && !bench.find_opencl() {
+    if !matches!(campaign.programs, Programs::Csmith) && campaign.opencl_every != 0 && !bench.find_opencl() {
         println!("no OpenCL is installed, so no kernel runs on it");
         campaign.opencl_every = 0;
     }
     let (mut clean, mut too_long, mut outvoted, mut faults) = (0, 0, 0, 0);
     for (done, seed) in (1..=campaign.count).zip(campaign.from..) {
         let verdict = match campaign.programs {
-            Programs::Kernels => campaign.try_kernel(&bench, seed),
+            Programs::Kernels => campaign.try_kernel(&bench, seed, generate::kernel(seed)),
+            Programs::Searches => campaign.try_kernel(&bench, seed, generate::search_kernel(seed)),
             Programs::Csmith => try_csmith(seed),
         };
         match verdict {

@@ -31,6 +31,21 @@ fn vulkan_agrees() {
     }
 }
 
+#[test]
+fn vulkan_agrees_on_searches() {
+    if support::vulkan().is_none() {
+        return;
+    }
+    let bench = Bench::new();
+    for seed in 0..24 {
+        let kernel = generate::search_kernel(seed);
+        if let Err(finding) = bench.examine(&shrink::source(&kernel.marked), &kernel, &[Witness::vulkan(seed, &kernel)])
+        {
+            panic!("{finding}\nto shrink it: cargo test --release --test campaign -- searches --from {seed} --count 1");
+        }
+    }
+}
+
 /// Only an outside witness sees a fault of the front end.
 #[test]
 fn opencl_agrees() {

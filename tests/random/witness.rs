@@ -8,6 +8,8 @@ use std::process::Command;
 /// The size of each argument of the generated kernels. The first few are the results.
 const BUFFERS: [u32; 6] = [4 * GLOBAL_SIZE, 64 * GLOBAL_SIZE, 64 * GLOBAL_SIZE, 3 * GLOBAL_SIZE, 32, 64];
 const RESULTS: usize = 5;
+/// The argument that searches walk through.
+const TABLE: usize = 1;
 const LOCAL_SIZE: u32 = 64 * GROUP_SIZE;
 const VALUE_SIZE: u32 = 16;
 
@@ -23,7 +25,7 @@ const CONFIGURATIONS: [&str; 7] = [
     "--disable storage8,int16",
     "--size-t 64",
     "--addressing physical",
-    "--target webgpu --workgroup-size 8,1,1",
+    "--target webgpu",
 ];
 
 #[derive(Clone, PartialEq, Eq)]
@@ -39,18 +41,21 @@ pub enum Witness {
 impl Witness {
     /// The interpreter at the later stages, unoptimised, and in a configuration that the seed picks.
     pub fn interpreters(seed: u64, kernel: &Kernel) -> Vec<Witness> {
-        let flags = ["--stage ssa", "--stage spirv", "-O0", configuration(seed, kernel)];
+        let flags = ["--stage ssa", "--stage spirv", "-O0", &configuration(seed, kernel)];
         flags.iter().map(|flags| Witness::Aclspv(format!("--max-steps 0 {flags}"))).collect()
     }
 
     pub fn vulkan(seed: u64, kernel: &Kernel) -> Witness {
-        let flags = Random(seed).pick(&["-O2", configuration(seed, kernel)]);
+        let flags = Random(seed).pick(&["-O2".into(), configuration(seed, kernel)]);
         Witness::Aclspv(format!("--backend vulkan {flags}"))
     }
 }
 
-fn configuration(seed: u64, kernel: &Kernel) -> &'static str {
-    CONFIGURATIONS[seed as usize % (CONFIGURATIONS.len() - usize::from(!kernel.fits_webgpu))]
+fn configuration(seed: u64, kernel: &Kernel) -> String {
+    match CONFIGURATIONS[seed as usize % (CONFIGURATIONS.len() - usize::from(!kernel.fits_webgpu))] {
+        web @ "--target webgpu" => format!("{web} --workgroup-size {},1,1", kernel.group_size),
+        flags => flags.into(),
+    }
 }
 
 pub enum Agreement {
@@ -84,7 +89,14 @@ impl Bench {
         let mut random = Random(0);
         let arguments = BUFFERS.into_iter().chain([VALUE_SIZE]).enumerate();
         Bench(arguments.fold(Scratch::new(), |folder, (number, size)| {
-            folder.with(&format!("in{number}"), (0..size).map(|_| random.bits() as u8).collect::<Vec<_>>())
+            let mut bytes: Vec<u8> = (0..size).map(|_| random.bits() as u8).collect();
+            if number == TABLE {
+                // The low bytes of the words link all of them into one cycle.
+                for (word, index) in bytes.chunks_mut(4).zip(0..=u8::MAX) {
+                    word[0] = index.wrapping_mul(29).wrapping_add(11);
+                }
+            }
+            folder.with(&format!("in{number}"), bytes)
         }))
     }
 
@@ -119,12 +131,13 @@ impl Bench {
     fn results(&self, witness: &Witness, kernel: &Kernel) -> Result<Vec<Vec<u8>>, Finding> {
         let standard = if kernel.has_generic_pointers { "-cl-std=CL2.0" } else { "-cl-std=CL1.2" };
         let lent = if kernel.fits_webgpu { 0 } else { LOCAL_SIZE };
-        let host_arguments = format!("{standard} {GLOBAL_SIZE} {GROUP_SIZE} {lent}");
+        let Kernel { global_size, group_size, .. } = kernel;
+        let host_arguments = format!("{standard} {global_size} {group_size} {lent}");
         let (program, arguments) = match witness {
             Witness::OpenCl => ("./opencl-host".into(), host_arguments),
             Witness::Oclgrind => ("oclgrind".into(), format!("./opencl-host {host_arguments}")),
             Witness::Aclspv(flags) => {
-                let mut launch = format!("--kernel k --global {GLOBAL_SIZE} --local {GROUP_SIZE}");
+                let mut launch = format!("--kernel k --global {global_size} --local {group_size}");
                 launch.extend((0..=BUFFERS.len()).map(|number| format!(" --arg @in{number}")));
                 launch.extend((lent > 0).then(|| format!(" --arg local:{lent}")));
                 launch.extend((0..RESULTS).map(|number| format!(" --save {number}=out{number}")));

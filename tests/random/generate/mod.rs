@@ -6,10 +6,12 @@
 mod expression;
 mod memory;
 mod program;
+mod search;
 mod statement;
 mod types;
 
 use memory::{Pointer, Region, Space};
+pub use search::kernel as search_kernel;
 use types::{Record, Ty};
 
 pub const GROUP_SIZE: u32 = 8;
@@ -18,6 +20,8 @@ pub const GLOBAL_SIZE: u32 = 16;
 pub struct Kernel {
     /// The source, with the marks of [`crate::shrink`].
     pub marked: String,
+    pub global_size: u32,
+    pub group_size: u32,
     /// It has no 64-bit types, and no `__local` argument.
     pub fits_webgpu: bool,
     pub has_generic_pointers: bool,
@@ -35,7 +39,8 @@ pub fn kernel(seed: u64) -> Kernel {
     generator.fits_webgpu = !generator.random.chance(60);
     generator.has_generic_pointers = generator.random.chance(20);
     let marked = generator.program();
-    Kernel { marked, fits_webgpu: generator.fits_webgpu, has_generic_pointers: generator.has_generic_pointers }
+    let Generator { fits_webgpu, has_generic_pointers, .. } = generator;
+    Kernel { marked, global_size: GLOBAL_SIZE, group_size: GROUP_SIZE, fits_webgpu, has_generic_pointers }
 }
 
 /// SplitMix64, so that a seed names the same kernel everywhere.

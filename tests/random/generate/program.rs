@@ -7,12 +7,13 @@ use super::types::{Kind, Ty};
 use super::{Function, GROUP_SIZE, Generator, Parameter, Place, Scope};
 use crate::shrink::optional;
 
-const SIGNATURE: &str = "kernel void k(global uint *hashes, global uint *a, global uint *b, global uchar *tight,\n\
-                         global uint *totals, constant uint *given, Values values";
+pub const VALUES: &str = "typedef struct { uchar bytes[6]; short half_word; uint words[2]; } Values;\n";
+pub const SIGNATURE: &str = "kernel void k(global uint *hashes, global uint *a, global uint *b, global uchar *tight,\n\
+                             global uint *totals, constant uint *given, Values values";
 
 impl Generator {
     pub(super) fn program(&mut self) -> String {
-        let mut text = String::from("typedef struct { uchar bytes[6]; short half_word; uint words[2]; } Values;\n");
+        let mut text = String::from(VALUES);
         for space in self.spaces() {
             let (attribute, pointer) = (self.inlining(), format!("{space} void *"));
             let function =
