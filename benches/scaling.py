@@ -24,6 +24,10 @@ def branches(count: int) -> str:
     return kernel(lambda n: f"if (x % {n + 2}u == 1) out[{n}] = x; else x += in[{n}];", count)
 
 
+def ladder(count: int) -> str:
+    return kernel(lambda n: f"if (x == in[{n}]) out[{n}] = x; else" if n + 1 < count else ";", count)
+
+
 def loops(count: int) -> str:
     return kernel(lambda n: f"for (uint i = 0; i < in[{n}]; i++) x = x * {2 * n + 3}u + in[i];", count)
 
@@ -51,6 +55,7 @@ def macros(count: int) -> str:
 SOURCES = {
     "one long function": (arithmetic, 1000),
     "one function of branches": (branches, 500),
+    "one chain of `else if`": (ladder, 500),
     "one function of loops": (loops, 200),
     "one loop over many variables": (variables, 1000),
     "many functions and kernels": (functions, 200),

@@ -40,6 +40,11 @@ impl CallGraph {
         })
     }
 
+    /// One for each call that the item makes.
+    pub fn callees(&self, item: usize) -> impl Iterator<Item = usize> {
+        self.0.neighbors(NodeIndex::new(item)).map(NodeIndex::index)
+    }
+
     /// The items, in groups that call each other, with each group after all that it calls.
     pub fn callees_first(&self) -> Vec<Vec<usize>> {
         kosaraju_scc(&self.0).into_iter().map(|group| group.into_iter().map(NodeIndex::index).collect()).collect()

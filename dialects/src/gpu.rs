@@ -37,6 +37,8 @@ ops! {
     GLOBAL_ID "global_id" = AXES;
     /// The invocation's place in its work-group.
     LOCAL_ID "local_id" = AXES;
+    /// The same as one number, with x varying fastest.
+    LOCAL_INDEX "local_index" = COUNT;
     /// The work-group's place in the launch.
     GROUP_ID "group_id" = AXES;
     /// The size of a work-group.

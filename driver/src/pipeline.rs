@@ -44,7 +44,7 @@ pub fn named(options: &Options) -> Vec<NamedPipeline> {
             "lower-to-spirv",
             "From optimised code to the `spirv` dialect.",
             "bind-arguments,lower-pointers,tidy,emulate-narrow,before-spirv,func.func(lower-exits,close-loops),\
-             convert-to-spirv",
+             stop-idle-lanes,func.func(group-branches),convert-to-spirv",
         ),
         point(Point::Start, "The `cl` dialect, as the front end made it."),
         point(Point::BeforeOptimization, "Every variable is in memory, and every call is there."),

@@ -175,6 +175,8 @@ pub enum Id {
     Dimensions,
     /// The invocation's place in the whole launch, with x varying fastest.
     Linear,
+    /// The same in its work-group.
+    InGroup,
     Subgroup,
     InSubgroup,
     SubgroupCount,

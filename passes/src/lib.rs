@@ -6,6 +6,7 @@ mod cl;
 mod interface;
 mod lower;
 mod optimize;
+mod quirks;
 
 pub use interface::describe;
 pub use optimize::peephole;
@@ -14,5 +15,5 @@ use aclspv_ir::PassDef;
 
 /// Every pass of this crate.
 pub fn all() -> impl Iterator<Item = &'static PassDef> {
-    [cl::PASSES, optimize::PASSES, interface::PASSES, lower::PASSES].into_iter().flatten()
+    [cl::PASSES, optimize::PASSES, interface::PASSES, lower::PASSES, quirks::PASSES].into_iter().flatten()
 }

@@ -48,6 +48,7 @@ impl Function<'_, '_> {
         Ok(Some(match kind {
             gpu::GLOBAL_ID => self.built_in(op, BuiltIn::GlobalInvocationId)?,
             gpu::LOCAL_ID => self.built_in(op, BuiltIn::LocalInvocationId)?,
+            gpu::LOCAL_INDEX => self.built_in(op, BuiltIn::LocalInvocationIndex)?,
             gpu::GROUP_ID => self.built_in(op, BuiltIn::WorkgroupId)?,
             gpu::NUM_GROUPS => self.built_in(op, BuiltIn::NumWorkgroups)?,
             gpu::SUBGROUP_SIZE => self.built_in(op, BuiltIn::SubgroupSize)?,
@@ -106,7 +107,7 @@ impl Function<'_, '_> {
 
     fn built_in(&mut self, op: Op, built_in: BuiltIn) -> Result<Value> {
         let (ty, number) = (self.result_type(op)?, built_in as u32);
-        if !ty.is_vector() {
+        if !ty.is_vector() && built_in != BuiltIn::LocalInvocationIndex {
             self.need_subgroups(Capability::GroupNonUniform)?;
         }
         self.only_in(Stage::Compute, "a work-item function");

@@ -28,6 +28,7 @@ impl Decoder<'_, '_> {
         let givens: Vec<Given> = match body.kind(op) {
             gpu::GLOBAL_ID => axes(Id::Global),
             gpu::LOCAL_ID => axes(Id::Local),
+            gpu::LOCAL_INDEX => vec![Given::Id(Id::InGroup)],
             gpu::GROUP_ID => axes(Id::Group),
             gpu::LOCAL_SIZE => axes(Id::LocalSize),
             gpu::NUM_GROUPS => axes(Id::GroupCount),

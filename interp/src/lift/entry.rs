@@ -89,7 +89,8 @@ impl Function<'_, '_> {
         let b = &mut self.builder();
         let kind = match built_in {
             GlobalInvocationId => gpu::GLOBAL_ID,
-            LocalInvocationId | LocalInvocationIndex => gpu::LOCAL_ID,
+            LocalInvocationId => gpu::LOCAL_ID,
+            LocalInvocationIndex => gpu::LOCAL_INDEX,
             WorkgroupId => gpu::GROUP_ID,
             WorkgroupSize => gpu::LOCAL_SIZE,
             NumWorkgroups => gpu::NUM_GROUPS,
@@ -110,10 +111,6 @@ impl Function<'_, '_> {
             let id = &args[0];
             let below = |more: i64| low_bits(id[0] + more, Type::I32);
             let mask = match built_in {
-                LocalInvocationIndex => {
-                    let size = id[0].query(gpu::LOCAL_SIZE).lanes();
-                    return vec![(id[2] * size[1] + id[1]) * size[0] + id[0]];
-                }
                 SubgroupEqMask => below(1) ^ below(0),
                 SubgroupGeMask => !below(0),
                 SubgroupGtMask => !below(1),

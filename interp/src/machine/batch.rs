@@ -127,6 +127,7 @@ impl Ids {
             Id::Offset(axis) => Lanes::Same(grid.offset[axis].into()),
             Id::Dimensions => Lanes::Same(grid.dimensions.into()),
             Id::Linear => each(&|lane| batches.linear_id(batch, lane)),
+            Id::InGroup => each(&|lane| (lane % batches.group_size) as u64),
             Id::Subgroup => each(&|lane| (lane % batches.group_size / CHUNK) as u64),
             Id::InSubgroup => each(&|lane| (lane % batches.group_size % CHUNK) as u64),
             Id::SubgroupCount => Lanes::Same(batches.group_size.div_ceil(CHUNK) as u64),

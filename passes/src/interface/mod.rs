@@ -12,6 +12,7 @@ mod parameter;
 mod reach;
 mod record;
 
+pub use launch::spec_constant;
 pub use record::describe;
 
 use aclspv_common::diagnostic::Result;

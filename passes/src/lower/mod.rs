@@ -1,12 +1,12 @@
 //! Lowerings to the forms that SPIR-V can say.
 
 mod bytes;
-mod close;
 mod exits;
+mod group;
 mod narrow;
 mod pointers;
 mod structurize;
 
 use aclspv_ir::PassDef;
 
-pub const PASSES: &[PassDef] = &[structurize::PASS, pointers::PASS, narrow::PASS, exits::PASS, close::PASS];
+pub const PASSES: &[PassDef] = &[structurize::PASS, pointers::PASS, narrow::PASS, exits::PASS, group::PASS];

@@ -1,0 +1,83 @@
+//! Mesa's CPU drivers keep a loop going for lanes that hold no work-item.
+//!
+//! They run a row of a work-group in vectors of eight lanes. The spare lanes of a row's last vector load 0 and store
+//! nothing, but they take part in control flow, so a search may never end for them. The driver cuts it off after 65,535
+//! iterations. All loops share that allowance, and so each later one ends after one iteration, in the real lanes too.
+//!
+//! So the kernel starts with `if (size.x % 8 != 0 && x >= size.x) return`. A driver knows the size when it compiles the
+//! module, and drops the test for the usual sizes.
+
+use super::lockstep::uneven_loops;
+use crate::interface::spec_constant;
+use aclspv_analysis::call_graph::CallGraph;
+use aclspv_common::diagnostic::Result;
+use aclspv_common::profile::Api;
+use aclspv_common::reflection::{Kernel, Reflection, Stage};
+use aclspv_dialects::{arith, func, gpu, scf, vector};
+use aclspv_ir::{Body, Builder, Item, Module, PassContext, PassDef, Run, Traits, Type, Value};
+
+const LANES: u32 = 8;
+
+pub const PASS: PassDef = PassDef::new(
+    "stop-idle-lanes",
+    "Returns from the lanes past a work-group's end, for which Mesa would keep a loop going.",
+    Run::Module(run),
+)
+.needs_gone(&["cf", "gpu.local_size"]);
+
+fn run(pass: &mut PassContext, module: &mut Module) -> Result<()> {
+    let graph = CallGraph::new(module);
+    let may_spin = reaches(module, &graph, |body| !uneven_loops(body).is_empty());
+    if !may_spin.contains(&true) {
+        return Ok(());
+    }
+    // WGSL refuses a barrier after a return that depends on the work-item, even if none takes it.
+    let is_web = pass.options.profile.api == Api::WebGpu;
+    let must_stay =
+        reaches(module, &graph, |body| is_web && body.walk().iter().any(|&op| body.is(op, Traits::CONVERGENT)));
+
+    let record = module.attrs.str(gpu::RECORD).and_then(Reflection::from_json).unwrap_or_default();
+    for kernel in record.kernels.iter().filter(|kernel| may_have_idle_lanes(kernel)) {
+        let index = module.items.get_index_of(kernel.name.as_str());
+        if let Some(index) = index.filter(|&index| may_spin[index] && !must_stay[index]) {
+            let Item { body, loc, results, .. } = &mut module.items[index];
+            let b = &mut Builder::new(pass.cx, body, body.start_of(body.entry()), *loc);
+            let (is_idle, nothing) = (is_idle(b, kernel), Vec::from_iter(results.iter().map(|&ty| b.body.undef(ty))));
+            scf::jump_if(b, (is_idle, true), func::RETURN, &[], &nothing);
+            pass.count("kernels guarded", 1);
+        }
+    }
+    Ok(())
+}
+
+/// For each item, whether `holds` is true of it or of any function that it calls.
+fn reaches(module: &Module, graph: &CallGraph, holds: impl Fn(&Body) -> bool) -> Vec<bool> {
+    let mut found: Vec<bool> = module.items.values().map(|item| !item.body.is_empty() && holds(&item.body)).collect();
+    for caller in graph.callees_first().into_iter().flatten() {
+        found[caller] |= graph.callees(caller).any(|callee| found[callee]);
+    }
+    found
+}
+
+fn may_have_idle_lanes(kernel: &Kernel) -> bool {
+    kernel.stage == Stage::Compute && kernel.workgroup_size.is_none_or(|[width, ..]| width % LANES != 0)
+}
+
+fn is_idle(b: &mut Builder, kernel: &Kernel) -> Value {
+    let [width, height] = [0, 1].map(|axis| match (kernel.workgroup_size, kernel.workgroup_size_spec_ids) {
+        (None, Some(ids)) => spec_constant(b, ids[axis], 1),
+        (size, _) => b.constant(Type::I32, size.map_or(1, |size| size[axis].into())),
+    });
+    // Where the width is 1, Mesa folds the id's x to 0. The index still has the lane's true place.
+    let (id, index) = (b.apply(gpu::LOCAL_ID, &[]), b.apply(gpu::LOCAL_INDEX, &[]));
+    let [y, z] = [1, 2].map(|axis| vector::extract(b, id, axis));
+    let rows_below = b.apply(arith::MULI, &[z, height]);
+    let row = b.apply(arith::ADDI, &[rows_below, y]);
+    let row_start = b.apply(arith::MULI, &[row, width]);
+    let x = b.apply(arith::SUBI, &[index, row_start]);
+    let is_past_the_end = b.apply(arith::ULE, &[width, x]);
+
+    let spare = b.apply_with(arith::ANDI, width, (LANES - 1).into());
+    let has_spare_lanes = b.apply_with(arith::NE, spare, 0);
+    b.apply(arith::ANDI, &[has_spare_lanes, is_past_the_end])
+}
