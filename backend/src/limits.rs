@@ -26,28 +26,32 @@ pub(crate) fn too_deep(loc: Loc) -> Diagnostic {
     exceeded(loc, "levels of nested control flow", MAX_NESTING)
 }
 
-fn within(count: usize, what: &str, limit: usize) -> Result<()> {
-    if count > limit { Err(exceeded(Loc::UNKNOWN, what, limit)) } else { Ok(()) }
+fn within(loc: Loc, count: usize, what: &str, limit: usize) -> Result<()> {
+    if count > limit { Err(exceeded(loc, what, limit)) } else { Ok(()) }
 }
 
 fn only_the_validators(error: Diagnostic) -> Diagnostic {
     error.help("the limit is the validator's; `compile --no-validate` has none")
 }
 
-pub(crate) fn check(words: &[u32]) -> Result<()> {
+/// `functions` has the place of each function in the source, if there is one.
+pub(crate) fn check(words: &[u32], mut functions: impl Iterator<Item = Loc>) -> Result<()> {
     let instructions = instructions(words)?;
-    within(words[3] as usize, "ids", MAX_ID_BOUND)?;
+    within(Loc::UNKNOWN, words[3] as usize, "ids", MAX_ID_BOUND)?;
     let (mut parts, mut flow, mut steps) = (FxHashMap::<u32, usize>::default(), Flow::default(), 0);
     for instruction in instructions {
+        if instruction.opcode == Opcode::Function {
+            flow = Flow { loc: functions.next().unwrap_or(Loc::UNKNOWN), ..Flow::default() };
+        }
         let Some((first, rest)) = instruction.operands.split_first() else { continue };
         if let Some(inner) = inner_types(instruction.opcode, rest) {
             let count = inner.iter().map(|part| parts.get(part).unwrap_or(&1)).sum::<usize>() + 1;
-            within(count, "parts in one type", MAX_TYPE_PARTS)?;
+            within(Loc::UNKNOWN, count, "parts in one type", MAX_TYPE_PARTS)?;
             parts.insert(*first, count);
         }
         // The first operand is a type that is declared, or else that of a result.
         steps += STEPS_FOR_PART * parts.get(first).unwrap_or(&0) + flow.follow(instruction)?;
-        within(steps, "steps of work for the validator", MAX_STEPS).map_err(only_the_validators)?;
+        within(flow.loc, steps, "steps of work for the validator", MAX_STEPS).map_err(only_the_validators)?;
     }
     Ok(())
 }
@@ -65,6 +69,7 @@ fn inner_types(opcode: Opcode, operands: &[u32]) -> Option<&[u32]> {
 /// The control flow of one function, as far as it has been read.
 #[derive(Default)]
 struct Flow {
+    loc: Loc,
     blocks: usize,
     /// The merge block of each open construct, and how often that walks the dominators of a block in it.
     merges: Vec<(u32, usize)>,
@@ -78,18 +83,17 @@ impl Flow {
     /// Gives the validator's steps: it walks a block's dominators once, and again for each construct around it.
     fn follow(&mut self, Instruction { opcode, operands }: Instruction) -> Result<usize> {
         match (opcode, operands) {
-            (Opcode::Function, _) => *self = Flow::default(),
             (Opcode::Label, [label]) => {
                 self.merges.retain(|merge| merge.0 != *label);
                 self.blocks += 1;
-                within(self.blocks, "blocks in one function", MAX_BLOCKS).map_err(only_the_validators)?;
+                within(self.loc, self.blocks, "blocks in one function", MAX_BLOCKS).map_err(only_the_validators)?;
                 self.distance = self.distances.get(label).copied().unwrap_or(self.distance + 1);
                 return Ok(self.distance * (1 + self.merges.iter().map(|merge| merge.1).sum::<usize>()));
             }
             (Opcode::SelectionMerge | Opcode::LoopMerge, [merge, ..]) => {
                 self.merges.push((*merge, if opcode == Opcode::LoopMerge { 3 } else { 1 }));
                 if self.merges.len() > MAX_NESTING {
-                    return Err(too_deep(Loc::UNKNOWN));
+                    return Err(too_deep(self.loc));
                 }
                 self.lead_to(&[*merge]);
             }

@@ -5,20 +5,21 @@ use crate::limits;
 use aclspv_common::diagnostic::Result;
 use aclspv_common::profile::Api;
 use aclspv_common::{Diagnostic, Loc, Options};
+use aclspv_ir::Module;
 use spirv_tools::TargetEnv;
 use spirv_tools::assembler::{self, Assembler, DisassembleOptions};
 use spirv_tools::val::{self, Validator, ValidatorOptions};
 use spirv_tools_sys::{diagnostics, shared, val as sys};
 
-/// Holds a module that this compiler wrote to the rules of its target.
-pub fn validate(words: &[u32], options: &Options) -> Result<()> {
+/// Holds the `words` that this compiler wrote for `module` to the rules of their target.
+pub fn validate(words: &[u32], module: &Module, options: &Options) -> Result<()> {
     let environment = match options.profile.api {
         Api::OpenGl4_5 => TargetEnv::OpenGL_4_5,
         Api::Vulkan1_1 | Api::WebGpu => TargetEnv::Vulkan_1_1,
         Api::Vulkan1_2 => TargetEnv::Vulkan_1_2,
         _ => TargetEnv::Vulkan_1_3,
     };
-    limits::check(words)?;
+    limits::check(words, module.items.values().filter(|item| !item.body.is_empty()).map(|function| function.loc))?;
     check(words, environment, false).map_err(|reason| {
         let message = format!("the validator refuses the module for '{}': {reason}", options.profile.name);
         Diagnostic::error("invalid-spirv", Loc::UNKNOWN, message)
@@ -27,7 +28,7 @@ pub fn validate(words: &[u32], options: &Options) -> Result<()> {
 
 /// Holds any compiler's module to SPIR-V's own rules. Block layouts are left to the device, whose features decide.
 pub fn validate_foreign(words: &[u32]) -> Result<()> {
-    limits::check(words)?;
+    limits::check(words, std::iter::empty())?;
     check(words, TargetEnv::Universal_1_6, true).map_err(invalid)
 }
 

@@ -158,7 +158,7 @@ impl Session {
     /// The binary of a module in the `spirv` dialect.
     pub fn write(&mut self, module: &Module) -> Result<Vec<u32>> {
         let words = self.timed("write", |session| backend::write(&session.cx, module, &session.options));
-        self.check(words).and_then(|words| self.validate(words))
+        self.check(words).and_then(|words| self.validate(words, module))
     }
 
     /// IR text may say anything, and both backends count on a valid binary, so no option skips this validation.
@@ -175,9 +175,9 @@ impl Session {
         self.check(backend::validate_foreign(&words).and_then(|()| backend::check_record(&words))).map(|()| words)
     }
 
-    fn validate(&mut self, words: Vec<u32>) -> Result<Vec<u32>> {
+    fn validate(&mut self, words: Vec<u32>, module: &Module) -> Result<Vec<u32>> {
         if !self.options.skip_validation {
-            let verdict = self.timed("validate", |session| backend::validate(&words, &session.options));
+            let verdict = self.timed("validate", |session| backend::validate(&words, module, &session.options));
             self.check(verdict)?;
             #[cfg(feature = "naga")]
             if self.options.profile.api == Api::WebGpu {

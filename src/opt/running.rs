@@ -72,7 +72,7 @@ impl Runner {
             return effects;
         }
         let words = backend::write(pass.cx, module, pass.options)?;
-        backend::validate(&words, pass.options)?;
+        backend::validate(&words, module, pass.options)?;
         let module = backend::read(pass.cx, &words)?;
         self.interpret(pass, &module, &backend::reflection(&words)?)
     }

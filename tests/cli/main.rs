@@ -7,6 +7,7 @@ mod build;
 mod compile;
 mod editor;
 mod faults;
+mod growth;
 mod inputs;
 mod library;
 mod limits;

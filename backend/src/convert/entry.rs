@@ -3,6 +3,7 @@
 use super::Target;
 use super::function::Uses;
 use super::needs::version;
+use super::variables::BufferUse;
 use aclspv_common::diagnostic::Result;
 use aclspv_common::profile::Api;
 use aclspv_common::reflection::{ArgumentKind, FORMAT_VERSION, Kernel, Reflection, Stage};
@@ -33,6 +34,7 @@ impl Target<'_> {
         let shares_size = self.declare_shared_size(&record)?;
         let entries = record.kernels.iter_mut().map(|kernel| self.entry_point(kernel, shares_size));
         let mut entries: Vec<EntryPoint> = entries.collect::<Result<_>>()?;
+        self.decorate_buffers();
         self.retype_references();
         if entries.is_empty() {
             entries.push(self.empty_entry_point());
@@ -89,7 +91,7 @@ impl Target<'_> {
         let buffers: IndexSet<Name> =
             globals.iter().filter_map(|name| self.variables.buffer_of.get(name)).cloned().collect();
         let gathers = self.source.items.get(&name).is_some_and(|function| function.attrs.has(gpu::GATHERS));
-        self.decorate_buffers(&buffers, orders_buffers, gathers);
+        self.note_buffer_demands(&buffers, orders_buffers, gathers);
         buffers.iter().for_each(|name| self.report_buffer(name, kernel));
 
         let is_listed = |name: &Name| match Shape::pointer(self.cx, self.module.items[name].results[0]) {
@@ -128,24 +130,34 @@ impl Target<'_> {
         [16, 32, 64].into_iter().filter(|width| widths & width != 0).map(mode).collect()
     }
 
-    /// SPIR-V assumes that two variables never overlap. Two views of a buffer do, and so may two arguments.
-    fn decorate_buffers(&mut self, buffers: &IndexSet<Name>, orders_buffers: bool, gathers: bool) {
-        let source = self.source;
+    /// Notes what one kernel needs of its buffers. SPIR-V assumes that two variables never overlap. Two views of a buffer
+    /// do, and so may two arguments.
+    fn note_buffer_demands(&mut self, buffers: &IndexSet<Name>, orders_buffers: bool, gathers: bool) {
+        let (source, is_web) = (self.source, self.needs.is_web());
         let stands_alone = |name: &Name| {
             source.items[name].attrs.has("restrict") || source.items[name].results[0].space() == Some(Space::Constant)
         };
         let shared: Vec<&Name> = buffers.iter().filter(|name| !stands_alone(name)).collect();
         let is_shared_written = shared.iter().any(|&name| self.variables.buffers[name].is_written);
         for name in buffers {
-            let buffer = &self.variables.buffers[name];
+            let buffer = self.variables.buffers.get_mut(name).expect("a buffer has a view");
             let may_change = if stands_alone(name) { buffer.is_written } else { is_shared_written };
-            let is_aliased = may_change && (buffer.views.len() > 1 || !stands_alone(name) && shared.len() > 1);
-            let is_coherent = buffer.is_volatile || may_change && orders_buffers;
+            buffer.is_aliased |= may_change && (buffer.views.len() > 1 || !stands_alone(name) && shared.len() > 1);
+            buffer.is_coherent |= buffer.is_volatile || may_change && orders_buffers;
             // NVIDIA reads a `NonWritable` buffer through a cache that stores do not reach, even if it is `Aliased`.
             // A kernel that gathers never needs them to, and WebGPU lets no buffer that is written overlap another.
-            let is_web = self.needs.is_web();
-            let is_fixed = !buffer.is_volatile && !if is_web || gathers { buffer.is_written } else { may_change };
-            for view in buffer.views.clone() {
+            buffer.sees_writes |= buffer.is_volatile || if is_web || gathers { buffer.is_written } else { may_change };
+        }
+    }
+
+    /// Kernels may share a buffer, so this waits for the demands of all.
+    fn decorate_buffers(&mut self) {
+        let is_web = self.needs.is_web();
+        for BufferUse { views, is_aliased, is_coherent, sees_writes, .. } in
+            std::mem::take(&mut self.variables.buffers).into_values()
+        {
+            let is_fixed = !sees_writes;
+            for view in views {
                 if is_fixed {
                     self.decorate_member(&view, "NonWritable");
                 } else if is_coherent && !self.needs.has_vulkan_memory_model() {

@@ -7,7 +7,8 @@ use aclspv_common::{Diagnostic, Loc};
 use aclspv_dialects::spirv::enums::{Op as Opcode, StorageClass};
 use aclspv_dialects::spirv::{self, Member, Operand, Shape};
 use aclspv_ir::{Attr, Attrs, Item, Name, Sign, Space, Type};
-use rustc_hash::FxHashMap;
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 /// How the elements of a view are reached from its variable.
 #[derive(Clone, Copy, PartialEq)]
@@ -34,13 +35,18 @@ pub struct BufferUse {
     pub views: Vec<Name>,
     pub is_written: bool,
     pub is_volatile: bool,
+    /// These three hold if they do for any kernel that uses it.
+    pub is_aliased: bool,
+    pub is_coherent: bool,
+    /// A read may follow a write to it, or to a buffer that it may overlap.
+    pub sees_writes: bool,
 }
 
 #[derive(Default)]
 pub struct Variables {
     /// By the source's global, and the type that it is seen as.
     pub views: FxHashMap<(Name, Type), View>,
-    pub buffers: FxHashMap<Name, BufferUse>,
+    pub buffers: IndexMap<Name, BufferUse, FxBuildHasher>,
     /// The source's buffer that each variable is a view of.
     pub buffer_of: FxHashMap<Name, Name>,
     pub built_ins: FxHashMap<u32, Name>,

@@ -6,6 +6,7 @@ use super::heap::{Contents, Heap};
 use super::outline::{Outline, Role, is_atomic, steps};
 use super::position::gcd;
 use super::roots::{Addressed, Root, RootSet, Roots};
+use super::twins;
 use aclspv_analysis::bits::{Congruence, KnownBits};
 use aclspv_common::diagnostic::Result;
 use aclspv_common::options::Addressing;
@@ -16,7 +17,7 @@ use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 /// The longest chain of calls that were not inlined.
-const MAX_CALL_DEPTH: usize = 200;
+const MAX_CALL_DEPTH: usize = 1000;
 /// Past this many instances of a function for one entry point, its other calls share one, which takes tags.
 const MAX_INSTANCES: usize = 16;
 
@@ -63,6 +64,17 @@ impl Instance {
             Some(_) if body.ty(pointer).is_pointer() => Fact::start_of(Root::NULL),
             _ => self.facts.get(&pointer).cloned().unwrap_or_default(),
         }
+    }
+
+    /// Each pointer that is no constant, with what is known of it.
+    pub fn facts(&self) -> impl Iterator<Item = (Value, &Fact)> {
+        self.facts.iter().map(|(&pointer, fact)| (pointer, fact))
+    }
+
+    /// Whether two instances of one function would become the same code.
+    pub fn lowers_like(&self, other: &Instance) -> bool {
+        (&self.params, &self.results, &self.callees, &self.facts)
+            == (&other.params, &other.results, &other.callees, &other.facts)
     }
 
     fn learn(&mut self, pointer: Value, fact: &Fact) -> bool {
@@ -196,6 +208,7 @@ impl Solver<'_> {
                 live.insert(self.call(function, &arguments));
             }
         }
+        twins::redirect_calls(&mut self.instances, live.iter().copied());
         let mut next = 0;
         while let Some(instance) = live.get_index(next).map(|&instance| &self.instances[instance]) {
             let ops = &self.outlines[&instance.function].ops;

@@ -1,7 +1,7 @@
 //! Which pointers the memory of one entry point may hold. Fields are not told apart.
 //! A pointer whose bytes are seen as a number is *exposed*, and any number may be an exposed pointer.
 
-use super::roots::{Origin, Root, RootSet, Roots};
+use super::roots::{Root, RootSet, Roots};
 use rustc_hash::FxHashMap;
 
 #[derive(Clone, Debug, Default)]
@@ -44,7 +44,7 @@ impl Heap {
     pub fn read(&self, roots: &Roots, sources: &RootSet) -> Contents {
         let mut all = Contents::default();
         for &source in sources.objects() {
-            all.has_numbers |= !matches!(roots[source].origin, Origin::Alloca { .. });
+            all.has_numbers |= !roots[source].starts_undefined();
             all.pointers.extend(&roots[source].pointees);
             if let Some(contents) = self.contents.get(&source) {
                 all.extend(contents);

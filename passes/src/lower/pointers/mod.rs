@@ -10,12 +10,16 @@ mod analysis;
 mod atomic;
 mod bulk;
 mod heap;
+mod limits;
 mod outline;
 mod position;
 mod rewrite;
 mod roots;
+mod share;
+mod twins;
 mod views;
 
+use aclspv_common::Options;
 use aclspv_common::diagnostic::Result;
 use aclspv_dialects::func;
 use aclspv_ir::{Module, Name, PassContext, PassDef, Run};
@@ -43,8 +47,11 @@ pub const PASS: PassDef = PassDef::new(
 ]);
 
 fn lower_pointers(pass: &mut PassContext, module: &mut Module) -> Result<()> {
-    let mut analysis = Analysis::of(module, pass.options)?;
-    views::choose(&mut analysis, module, pass.options);
+    let mut analysis = analyse(module, pass.options)?;
+    if share::objects(pass.cx, module, &analysis) {
+        analysis = analyse(module, pass.options)?;
+    }
+    limits::check(&analysis, module)?;
     let addresses = Addresses::lay_out(&analysis.roots, module)?;
     analysis.roots.declare(pass.cx, module, &addresses);
 
@@ -64,6 +71,12 @@ fn lower_pointers(pass: &mut PassContext, module: &mut Module) -> Result<()> {
     let kept: FxHashSet<&Name> = names.iter().flatten().collect();
     module.items.retain(|name, item| item.def.kind != func::FUNC || item.body.is_empty() || kept.contains(name));
     Ok(())
+}
+
+fn analyse(module: &Module, options: &Options) -> Result<Analysis> {
+    let mut analysis = Analysis::of(module, options)?;
+    views::choose(&mut analysis, module, options);
+    Ok(analysis)
 }
 
 /// Gives the index of an item for each live instance. The first of a function takes the function itself.

@@ -116,6 +116,11 @@ impl Object {
         self.space == Space::Physical || self.space != Space::Handle && self.attrs.has("binding")
     }
 
+    /// Whether it holds nothing until its own invocation writes to it.
+    pub fn starts_undefined(&self) -> bool {
+        self.space == Space::Private && !self.attrs.has("init")
+    }
+
     /// Whether other invocations may write to it.
     pub fn is_contended(&self) -> bool {
         matches!(self.space, Space::Global | Space::Local | Space::Physical)
@@ -190,20 +195,19 @@ impl Roots {
         self.globals.get(name).copied()
     }
 
+    pub fn count(&self) -> usize {
+        self.objects.len()
+    }
+
     /// Those that something declares.
     pub fn declared(&self) -> impl Iterator<Item = Root> + use<> {
         (Root::DEVICE.0 + 1..self.objects.len() as u32).map(Root)
     }
 
-    /// The place, target and addend of each pointer in a global's initial value.
+    /// The [`relocations`] whose targets exist.
     fn relocations(&self, attrs: &Attrs) -> Vec<(usize, Root, i64)> {
-        let read = |relocation: &Attr| match relocation.as_list()? {
-            [place, target, addend] => {
-                Some((usize::try_from(place.as_int()?).ok()?, self.global(target.as_symbol()?)?, addend.as_int()?))
-            }
-            _ => None,
-        };
-        attrs.list("relocations").iter().filter_map(read).collect()
+        let resolve = |(place, target, addend)| Some((usize::try_from(place).ok()?, self.global(target)?, addend));
+        relocations(attrs).filter_map(|(place, target, addend)| resolve((place, &**target, addend))).collect()
     }
 
     /// Gives each global its view and the addresses in its data, and makes globals of the allocas that callees access.
@@ -238,6 +242,14 @@ impl Roots {
         }
         attrs
     }
+}
+
+/// The place, target and addend of each pointer in a global's initial value.
+pub fn relocations(attrs: &Attrs) -> impl Iterator<Item = (i64, &Name, i64)> {
+    attrs.list("relocations").iter().filter_map(|relocation| match relocation.as_list()? {
+        [place, target, addend] => Some((place.as_int()?, target.as_symbol()?, addend.as_int()?)),
+        _ => None,
+    })
 }
 
 impl Index<Root> for Roots {
