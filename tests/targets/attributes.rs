@@ -14,7 +14,9 @@ fn a_specialisation_constant_takes_its_type_and_default_from_its_first_use() {
         *out = gain + again + (wide >> 32) + plain;
     }";
     assembly("", source).has("SpecId 7").has("OpSpecConstant %float 1.5").lacks("4294967295");
-    assert_eq!(record("", source)["spec_constants"][0], json!({"id": 7, "name": "gain", "type": "float", "size": 4}));
+    let float = json!({"kind": "number", "class": "float", "size": 4, "lanes": 1});
+    let gain = json!({"id": 7, "name": "gain", "type": "float", "size": 4, "data_type": float});
+    assert_eq!(record("", source)["spec_constants"][0], gain);
     on_every_backend("", source, |program| {
         let mut out = [0f32; 2];
         program.run(Launch::new("k", [1]).buffer(&mut out[..1])).unwrap();
