@@ -9,3 +9,4 @@ pub mod cost;
 pub mod effects;
 pub mod loops;
 pub mod roots;
+pub mod uniformity;

@@ -1,0 +1,146 @@
+//! Where differences between invocations come from: their ids, and memory.
+
+use super::{Level, Rules};
+use aclspv_common::reflection::Reflection;
+use aclspv_dialects::{gpu, mem, vector};
+use aclspv_ir::{Body, Item, Module, Op, Space, Traits, Value};
+
+/// What a pointer certainly points into.
+pub enum Object {
+    Alloca(Op),
+    /// By its place in the module.
+    Global(usize),
+}
+
+#[derive(Clone, Copy, Default)]
+struct Global {
+    is_written: bool,
+    /// Of all that a private one ever holds, as far as is known yet.
+    contents: Level,
+}
+
+pub struct Sources<'a> {
+    pub module: &'a Module,
+    pub rules: Rules,
+    globals: Vec<Global>,
+    /// The axes along which every kernel's work-groups have one invocation.
+    flat_axes: [bool; 3],
+}
+
+pub fn is_graphics_stage(kernel: &Item) -> bool {
+    matches!(kernel.attrs.int("execution_model"), Some(0 | 4))
+}
+
+fn moves_pointer(body: &Body, op: Op) -> bool {
+    matches!(body.kind(op), mem::OFFSET | mem::ELEMENT)
+}
+
+/// Whether anything but plain loads and stores can reach the object behind a pointer.
+pub fn escapes(body: &Body, pointer: Value) -> bool {
+    let mut pending = vec![pointer];
+    while let Some(pointer) = pending.pop() {
+        for used in body.uses(pointer) {
+            match body.kind(used.op) {
+                mem::LOAD | mem::STORE if used.index == 0 => {}
+                _ if moves_pointer(body, used.op) => pending.push(body.result(used.op)),
+                _ => return true,
+            }
+        }
+    }
+    false
+}
+
+impl<'a> Sources<'a> {
+    pub fn new(module: &'a Module, rules: Rules) -> Sources<'a> {
+        let record = module.attrs.str(gpu::RECORD).and_then(Reflection::from_json);
+        let is_flat = |record: &Reflection, axis: usize| {
+            record.kernels.iter().all(|kernel| kernel.workgroup_size.is_some_and(|size| size[axis] == 1))
+        };
+        let flat_axes = [0, 1, 2].map(|axis| record.as_ref().is_some_and(|record| is_flat(record, axis)));
+        let mut sources = Sources { module, rules, globals: vec![Global::default(); module.items.len()], flat_axes };
+        for body in module.items().map(|item| &item.body) {
+            for op in body.walk() {
+                let is_address = body.kind(op) == mem::ADDRESS;
+                let pointer = if is_address { body.results(op) } else { body.operands(op) }.first();
+                let pointer = pointer.filter(|_| is_address || body.is(op, Traits::WRITES));
+                if let Some(Object::Global(index)) = pointer.and_then(|&pointer| sources.object(body, pointer)) {
+                    let is_lost = is_address && escapes(body, body.result(op));
+                    let global = &mut sources.globals[index];
+                    global.is_written |= is_lost || !is_address;
+                    global.contents = global.contents.max(if is_lost { Level::Varying } else { Level::Launch });
+                }
+            }
+        }
+        sources
+    }
+
+    pub fn object(&self, body: &Body, mut pointer: Value) -> Option<Object> {
+        while let Some(step) = body.defining_op(pointer).filter(|&op| moves_pointer(body, op)) {
+            pointer = body.operand(step, 0);
+        }
+        let root = body.defining_op(pointer)?;
+        match body.kind(root) {
+            mem::ALLOCA => Some(Object::Alloca(root)),
+            mem::ADDRESS => self.module.items.get_index_of(body.attrs(root).symbol("symbol")?).map(Object::Global),
+            _ => None,
+        }
+    }
+
+    pub fn is_private(&self, global: usize) -> bool {
+        self.module.items[global].results[0].space() == Some(Space::Private)
+    }
+
+    /// Says whether that is news.
+    pub fn note_store(&mut self, global: usize, level: Level) -> bool {
+        let contents = &mut self.globals[global].contents;
+        std::mem::replace(contents, level.max(*contents)) < level
+    }
+
+    /// How uniform an operation's results can be at best, and whether they also depend on its operands.
+    pub fn level_of(&self, body: &Body, op: Op) -> (Level, bool) {
+        let is_semantic = self.rules == Rules::Semantic;
+        let level = match body.kind(op) {
+            vector::EXTRACT if is_semantic && self.is_id_along_flat_axis(body, op) => return (Level::Group, false),
+            mem::LOAD => self.level_of_load(body, op),
+            gpu::GROUP_ID => Level::Group,
+            gpu::NUM_GROUPS | gpu::LOCAL_SIZE | gpu::GLOBAL_OFFSET | gpu::WORK_DIM | gpu::SPEC_CONSTANT => {
+                Level::Launch
+            }
+            gpu::PRINTF_BUFFER | gpu::IMAGE_FORMAT | mem::ADDRESS | mem::ALLOCA | mem::STORE => Level::Launch,
+            gpu::SUBGROUP_SIZE | gpu::NUM_SUBGROUPS | gpu::IMAGE_SIZE if is_semantic => Level::Launch,
+            gpu::IMAGE_READ if is_semantic => Level::Group,
+            // Each invocation's private objects may have addresses of their own.
+            mem::TO_INT => Level::Varying,
+            _ if body.is(op, Traits::PURE) && !body.operands(op).is_empty() => Level::Launch,
+            _ => Level::Varying,
+        };
+        (level, true)
+    }
+
+    fn is_id_along_flat_axis(&self, body: &Body, extract: Op) -> bool {
+        let id = body.defining_op(body.operand(extract, 0)).map(|op| body.kind(op));
+        matches!(id, Some(gpu::GLOBAL_ID | gpu::LOCAL_ID)) && self.flat_axes[vector::lane_of(body, extract) as usize]
+    }
+
+    /// Given a uniform address. The graph follows what a `mem.alloca` holds.
+    fn level_of_load(&self, body: &Body, load: Op) -> Level {
+        let pointer = body.operand(load, 0);
+        match (self.rules, body.ty(pointer).space(), self.object(body, pointer)) {
+            (.., Some(Object::Alloca(_))) => Level::Launch,
+            // Constant tables are private variables there.
+            (Rules::Wgsl, _, Some(Object::Global(global)))
+                if self.module.items[global].attrs.has("binding") && !self.globals[global].is_written =>
+            {
+                Level::Launch
+            }
+            (Rules::Wgsl, ..) => Level::Varying,
+            (_, Some(Space::Constant | Space::PushConstant), _) => Level::Launch,
+            (_, Some(Space::Private), Some(Object::Global(global))) => self.globals[global].contents,
+            // If two invocations read different values at once, a third would have to race with them.
+            (_, Some(Space::Global | Space::Physical | Space::Local), _) if !mem::is_volatile(body, load) => {
+                Level::Group
+            }
+            _ => Level::Varying,
+        }
+    }
+}
