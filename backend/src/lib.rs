@@ -5,12 +5,14 @@ mod convert;
 pub mod limits;
 mod read;
 mod reflect;
+mod signs;
 mod validate;
 mod write;
 
 pub use binary::{Instruction, instructions};
 pub use read::{read, read_validated};
 pub use reflect::{check_record, reflection};
+pub use signs::check_signs;
 pub use validate::{disassemble, validate, validate_foreign};
 pub use write::write;
 

@@ -1,5 +1,6 @@
 //! The settings of one compile.
 
+use crate::diagnostic::{Diagnostic, Result, Severity};
 use crate::profile::{Api, Profile};
 use std::path::PathBuf;
 
@@ -49,6 +50,15 @@ pub enum Addressing {
 pub enum ConstantArgs {
     Uniform,
     Storage,
+}
+
+/// A language that a module of the `webgpu` target is translated to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ShadingLanguage {
+    Wgsl,
+    Msl,
+    Hlsl,
+    Glsl,
 }
 
 /// A `-D` or `-U`, as typed after the flag.
@@ -107,6 +117,8 @@ pub struct Options {
     /// Rewrites for the peephole pass, besides its own.
     pub rules: Vec<RuleFile>,
     pub skip_validation: bool,
+    /// What the module will be translated to, if it does not stay SPIR-V.
+    pub shading_language: Option<ShadingLanguage>,
 }
 
 impl Options {
@@ -119,6 +131,26 @@ impl Options {
     pub fn size_t_bits(&self) -> u32 {
         let is_wide = self.addressing == Addressing::Physical || self.profile.api == Api::Host;
         self.size_t_bits.unwrap_or(if is_wide { 64 } else { 32 })
+    }
+
+    /// Whether the module goes to WebGPU, as WGSL or as SPIR-V, rather than to Metal, Direct3D or OpenGL.
+    pub fn is_for_webgpu(&self) -> bool {
+        self.profile.api == Api::WebGpu && matches!(self.shading_language, None | Some(ShadingLanguage::Wgsl))
+    }
+
+    /// Whether the output has fences that are no barriers.
+    pub fn has_fences(&self) -> bool {
+        self.profile.api != Api::WebGpu
+            || matches!(self.shading_language, Some(ShadingLanguage::Hlsl | ShadingLanguage::Glsl))
+    }
+
+    /// What a browser would refuse is an error in WGSL, and a warning in SPIR-V, which native wgpu may still take.
+    pub fn browser_refuses(&self, mut fault: Diagnostic) -> Result<Option<Diagnostic>> {
+        if self.shading_language == Some(ShadingLanguage::Wgsl) {
+            return Err(fault);
+        }
+        fault.severity = Severity::Warning;
+        Ok(self.is_for_webgpu().then_some(fault))
     }
 
     pub fn constant_args(&self) -> ConstantArgs {

@@ -87,6 +87,34 @@ pub struct Profile {
     /// In bytes; 0 where there are no push constants.
     pub max_push_constant_size: u32,
     pub max_uniform_buffer_size: u32,
+    #[serde(default)]
+    pub limits: WebLimits,
+}
+
+/// WebGPU fixes the work-group size in the module, so a kernel that states none gets this.
+pub const WEB_WORKGROUP_SIZE: [u32; 3] = [64, 1, 1];
+
+/// What one entry point may use of a WebGPU device. The other targets leave these to the launch.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct WebLimits {
+    /// In work-items.
+    pub max_workgroup_size: Option<u32>,
+    /// In bytes.
+    pub max_local_memory_size: Option<u32>,
+    pub max_storage_buffers: Option<u32>,
+    pub max_uniform_buffers: Option<u32>,
+    pub max_images: Option<u32>,
+}
+
+impl WebLimits {
+    /// Those of a device that was not asked for more.
+    const STANDARD: WebLimits = WebLimits {
+        max_workgroup_size: Some(256),
+        max_local_memory_size: Some(16 << 10),
+        max_storage_buffers: Some(8),
+        max_uniform_buffers: Some(12),
+        max_images: Some(16),
+    };
 }
 
 impl Profile {
@@ -107,7 +135,8 @@ impl Profile {
             Api::Host => (all, 0),
         };
         let (name, features) = (Profile::NAMES[api as usize].into(), features.iter().copied().collect());
-        Profile { name, api, features, max_push_constant_size, max_uniform_buffer_size: 64 << 10 }
+        let limits = if api == Api::WebGpu { WebLimits::STANDARD } else { WebLimits::default() };
+        Profile { name, api, features, max_push_constant_size, max_uniform_buffer_size: 64 << 10, limits }
     }
 
     pub fn has(&self, feature: Feature) -> bool {

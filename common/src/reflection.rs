@@ -142,6 +142,12 @@ pub struct Kernel {
     /// What [`result_type`](Self::result_type) spells.
     #[serde(skip_serializing_if = "DataType::is_other")]
     pub result_data_type: DataType,
+    /// Its name in a shading language that cannot keep [`name`](Self::name).
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub entry_point: Option<String>,
+    /// In HLSL, which cannot ask: a constant buffer where the host puts the launch's three numbers of work-groups.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub group_count_buffer: Option<Binding>,
 }
 
 /// One parameter of an entry point.

@@ -20,6 +20,10 @@ pub const RECORD: &str = "record";
 #[doc(hidden)]
 pub const GATHERS: &str = "gathers";
 
+/// The function that gives a whole work-group the word of its first invocation. No C function can have this name.
+#[doc(hidden)]
+pub const BROADCAST: &str = "aclspv.broadcast";
+
 const PURE: OpDef = OpDef::new().with(Traits::PURE);
 const AXES: OpDef = PURE.gives(&[Exactly(Type::I32.with_lanes(3))]);
 const COUNT: OpDef = PURE.gives(&[Exactly(Type::I32)]);

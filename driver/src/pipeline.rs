@@ -3,6 +3,7 @@
 use crate::session::Stage;
 use aclspv_common::Options;
 use aclspv_common::options::OptLevel;
+use aclspv_common::profile::Api;
 use aclspv_ir::manager::NamedPipeline;
 use aclspv_plugin::Point;
 
@@ -16,7 +17,10 @@ pub fn standard(stage: Stage) -> &'static str {
 }
 
 pub fn named(options: &Options) -> Vec<NamedPipeline> {
-    let (optimize, tidy) = match options.opt_level {
+    // WGSL must be shown that barriers are uniform, which takes values and not variables.
+    let is_web = options.profile.api == Api::WebGpu;
+    let level = if is_web { options.opt_level.max(OptLevel::O1) } else { options.opt_level };
+    let (optimize, tidy) = match level {
         // A pointer in memory is a flat address, which limits the size of its buffer and how far it may stray.
         OptLevel::O0 => (
             "inline{small=12 growth=0 simplify=0},func.func(expand,mem2reg{pointers-only},scalarize)",
@@ -43,8 +47,9 @@ pub fn named(options: &Options) -> Vec<NamedPipeline> {
         named(
             "lower-to-spirv",
             "From optimised code to the `spirv` dialect.",
-            "bind-arguments,lower-pointers,tidy,emulate-narrow,before-spirv,func.func(lower-exits,close-loops),\
-             stop-idle-lanes,func.func(group-branches),convert-to-spirv",
+            "bind-arguments,lower-pointers,tidy,emulate-narrow,before-spirv,replace-fences,rejoin-jumps,\
+             func.func(lower-exits,open-dead-ends,close-loops),broadcast-conditions,stop-idle-lanes,\
+             func.func(group-branches),convert-to-spirv",
         ),
         point(Point::Start, "The `cl` dialect, as the front end made it."),
         point(Point::BeforeOptimization, "Every variable is in memory, and every call is there."),

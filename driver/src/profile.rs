@@ -27,6 +27,11 @@ pub struct Table {
     disable: BTreeSet<Feature>,
     max_push_constant_size: Option<u32>,
     max_uniform_buffer_size: Option<u32>,
+    max_workgroup_size: Option<u32>,
+    max_local_memory_size: Option<u32>,
+    max_storage_buffers: Option<u32>,
+    max_uniform_buffers: Option<u32>,
+    max_images: Option<u32>,
 }
 
 #[derive(Deserialize)]
@@ -45,6 +50,12 @@ pub fn profiles(tables: Tables, file: &TomlFile) -> Result<Vec<Profile>> {
         profile.features = &(&table.features.unwrap_or(profile.features) | &table.enable) - &table.disable;
         profile.max_push_constant_size = table.max_push_constant_size.unwrap_or(profile.max_push_constant_size);
         profile.max_uniform_buffer_size = table.max_uniform_buffer_size.unwrap_or(profile.max_uniform_buffer_size);
+        let limits = &mut profile.limits;
+        limits.max_workgroup_size = table.max_workgroup_size.or(limits.max_workgroup_size);
+        limits.max_local_memory_size = table.max_local_memory_size.or(limits.max_local_memory_size);
+        limits.max_storage_buffers = table.max_storage_buffers.or(limits.max_storage_buffers);
+        limits.max_uniform_buffers = table.max_uniform_buffers.or(limits.max_uniform_buffers);
+        limits.max_images = table.max_images.or(limits.max_images);
         Ok(profile)
     };
     tables.into_iter().map(resolve).collect()
@@ -86,6 +97,11 @@ pub fn profile_to_toml(profile: &Profile) -> String {
         disable: BTreeSet::new(),
         max_push_constant_size: Some(profile.max_push_constant_size),
         max_uniform_buffer_size: Some(profile.max_uniform_buffer_size),
+        max_workgroup_size: profile.limits.max_workgroup_size,
+        max_local_memory_size: profile.limits.max_local_memory_size,
+        max_storage_buffers: profile.limits.max_storage_buffers,
+        max_uniform_buffers: profile.limits.max_uniform_buffers,
+        max_images: profile.limits.max_images,
     };
     let file = BTreeMap::from([("profile", BTreeMap::from([(&profile.name, table)]))]);
     toml::to_string(&file).expect("a profile is tables of names and numbers")

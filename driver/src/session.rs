@@ -180,7 +180,7 @@ impl Session {
             let verdict = self.timed("validate", |session| backend::validate(&words, module, &session.options));
             self.check(verdict)?;
             #[cfg(feature = "naga")]
-            if self.options.profile.api == Api::WebGpu {
+            if self.options.profile.api == Api::WebGpu && self.options.shading_language.is_none() {
                 crate::emit::check_for_webgpu(&words)?;
             }
         }

@@ -1,12 +1,14 @@
 //! `aclspv compile`: one module in the form asked for, with its record and its dependency file.
 
 use super::check::MessageFormat;
-use crate::emit::{self, Language};
+use crate::emit;
 use crate::flags::Flags;
 use crate::opt::Dumps;
 use crate::session::{Session, Stage};
-use crate::source::Source;
+use crate::source::{Format, Source};
 use crate::{Diagnostic, Error, Result, output};
+use aclspv_common::Loc;
+use aclspv_common::options::ShadingLanguage;
 use aclspv_frontend::preprocess::{Disk, Files};
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
@@ -88,12 +90,12 @@ impl Emit {
         })
     }
 
-    fn language(self) -> Option<Language> {
+    fn language(self) -> Option<ShadingLanguage> {
         match self {
-            Emit::Wgsl => Some(Language::Wgsl),
-            Emit::Msl => Some(Language::Msl),
-            Emit::Hlsl => Some(Language::Hlsl),
-            Emit::Glsl => Some(Language::Glsl),
+            Emit::Wgsl => Some(ShadingLanguage::Wgsl),
+            Emit::Msl => Some(ShadingLanguage::Msl),
+            Emit::Hlsl => Some(ShadingLanguage::Hlsl),
+            Emit::Glsl => Some(ShadingLanguage::Glsl),
             _ => None,
         }
     }
@@ -116,7 +118,11 @@ fn compile(args: &Args, dumps: Dumps, flags: &Flags) -> Result<Vec<Diagnostic>> 
 
     // naga reads the modules of the WebGPU profile.
     let defaults = if emit.language().is_some() { Flags::default().with_target("webgpu") } else { Flags::default() };
-    let mut session = Session::new(defaults.followed_by(flags).options()?);
+    let mut options = defaults.followed_by(flags).options()?;
+    if let Some(language) = emit.language() {
+        emit::aim_at(language, &mut options);
+    }
+    let mut session = Session::new(options);
     session.dependencies.extend(flags.profile_file());
     let sources = args.files.iter().map(|file| Source::read(file)).collect::<Result<Vec<_>>>()?;
     let (bytes, record) = dumps.watch(&mut session, flags, |session| produce(args, emit, &path, session, &sources))?;
@@ -174,9 +180,18 @@ fn produce(
         Emit::Ir => return Ok((session.ir_text(sources, &Disk, args.stage)?.into(), String::new())),
         _ => session.link(sources, &Disk)?,
     };
-    let record = if args.reflect.is_some() { emit::record(&session.reflection(&words)?) } else { String::new() };
+    let mut record = args.reflect.as_ref().map(|_| session.reflection(&words)).transpose()?;
     let bytes = match (emit, emit.language()) {
-        (_, Some(language)) => emit::translate(&words, language)?.into(),
+        (_, Some(language)) => {
+            if sources.iter().any(|source| source.format() == Format::Spirv) {
+                check_finished_module(session, &words)?;
+            }
+            let shader = emit::translate(&words, language)?;
+            if let Some(record) = &mut record {
+                shader.describe(record);
+            }
+            shader.text.into()
+        }
         (Emit::Spvasm, _) => session.disassemble(&words)?.into(),
         (Emit::CHeader, _) => {
             let prefix = args.prefix.clone().unwrap_or_else(|| stem(if path == "-" { &args.files[0] } else { path }));
@@ -184,7 +199,18 @@ fn produce(
         }
         _ => emit::bytes(&words),
     };
-    Ok((bytes, record))
+    Ok((bytes, record.as_ref().map(emit::record).unwrap_or_default()))
+}
+
+/// A module that is translated as it stands has missed what the compiler does for a shading language.
+fn check_finished_module(session: &mut Session, words: &[u32]) -> Result {
+    let help = "compile its source to this language instead";
+    if session.reflection(words)?.kernels.iter().any(|kernel| kernel.workgroup_size_spec_ids.is_some()) {
+        let message = "this module leaves its work-group size to the host, which no shading language can";
+        return session.check(Err(aclspv_common::Diagnostic::error("naga-refusal", Loc::UNKNOWN, message).help(help)));
+    }
+    let message = "a finished module is translated as it is, and not held to the rules of the language";
+    session.add(vec![aclspv_common::Diagnostic::warning("unchecked-translation", Loc::UNKNOWN, message).help(help)])
 }
 
 fn dependency_rule(args: &Args, output: &Path, headers: &[PathBuf]) -> Result<String> {

@@ -6,7 +6,7 @@ use aclspv_common::diagnostic::Result;
 use aclspv_common::source::{Loc, Origin};
 use aclspv_dialects::spirv::enums::{GlslStd450Op as Glsl, Op as Opcode};
 use aclspv_dialects::{arith, math, mem, spirv, vector};
-use aclspv_ir::{Attr, Attrs, Op, OpKind, Type, Value};
+use aclspv_ir::{Attr, Attrs, Op, OpKind, Sign, Type, Value};
 
 fn core_instruction(kind: OpKind, on_booleans: bool) -> Option<Opcode> {
     use {Opcode::*, arith::*};
@@ -98,6 +98,19 @@ fn extended_instruction(kind: OpKind) -> Option<Glsl> {
     })
 }
 
+/// How many of an operation's first operands it takes as signed, and whether its result is.
+fn signed_parts(kind: OpKind) -> (usize, bool) {
+    use arith::*;
+    match kind {
+        DIVSI | MINSI | MAXSI => (2, true),
+        SHRSI | EXTSI => (1, true),
+        SLT | SLE => (2, false),
+        SITOFP => (1, false),
+        FPTOSI => (0, true),
+        _ => (0, false),
+    }
+}
+
 /// Whether the code was written in the built-in library, whose algorithms count on each rounding.
 fn is_library_code(sources: &Sources, mut loc: Loc) -> bool {
     while let Some(Origin::Inlined { callee: inner, .. } | Origin::Macro { site: inner, .. }) = sources.origin(loc) {
@@ -108,10 +121,25 @@ fn is_library_code(sources: &Sources, mut loc: Loc) -> bool {
 
 impl Function<'_, '_> {
     pub fn compute(&mut self, op: Op) -> Result<Value> {
-        if let Some(converted) = self.convert_for_memory(op)? {
+        if !self.target.needs.is_web()
+            && let Some(converted) = self.convert_for_memory(op)?
+        {
             return Ok(converted);
         }
-        let (kind, ty, operands) = (self.source.kind(op), self.result_type(op)?, self.operands(op)?);
+        let (ty, mut operands) = (self.result_type(op)?, self.operands(op)?);
+        // SPIR-V's opcodes say the sign, but naga takes it from the types.
+        let (signed_operands, is_result_signed) =
+            if self.target.needs.is_web() { signed_parts(self.source.kind(op)) } else { (0, false) };
+        for operand in &mut operands[..signed_operands] {
+            *operand = self.as_signed(*operand);
+        }
+        let result = self.select(op, &operands, if is_result_signed { ty.with_sign(Sign::Signed) } else { ty })?;
+        Ok(self.retype(result, ty))
+    }
+
+    /// The instructions that give the operation's result as a `ty`.
+    fn select(&mut self, op: Op, operands: &[Value], ty: Type) -> Result<Value> {
+        let kind = self.source.kind(op);
         let on_booleans = self.body.ty(operands[0]).is_bool();
         let attrs = self.rounding(op);
         Ok(match kind {
@@ -121,18 +149,18 @@ impl Function<'_, '_> {
             arith::MULHSI | arith::MULHUI => {
                 let opcode = if kind == arith::MULHSI { Opcode::SMulExtended } else { Opcode::UMulExtended };
                 let halves = self.packed_type(&[ty, ty])?.unwrap_or(ty);
-                let product = self.emit(opcode, &operands, halves);
+                let product = self.emit(opcode, operands, halves);
                 self.extract(product, 1, ty)
             }
-            arith::SHRUI | arith::SHRSI if self.may_swap_bytes(operands[1]) => self.shift_as_field(kind, &operands),
+            arith::SHRUI | arith::SHRSI if self.may_swap_bytes(operands[1]) => self.shift_as_field(kind, operands),
             arith::CLZ => {
-                let highest = self.extended(Glsl::FindUMsb, &operands, ty, attrs);
+                let highest = self.extended(Glsl::FindUMsb, operands, ty, attrs);
                 let last = self.body.constant(ty, 31);
                 self.emit(Opcode::ISub, &[last, highest], ty)
             }
             arith::BITCAST | vector::BITCAST => self.retype(operands[0], ty),
-            _ if let Some(opcode) = core_instruction(kind, on_booleans) => self.emit_with(opcode, &operands, ty, attrs),
-            _ if let Some(number) = extended_instruction(kind) => self.extended(number, &operands, ty, attrs),
+            _ if let Some(opcode) = core_instruction(kind, on_booleans) => self.emit_with(opcode, operands, ty, attrs),
+            _ if let Some(number) = extended_instruction(kind) => self.extended(number, operands, ty, attrs),
             _ => return Err(self.unconvertible(op)),
         })
     }
@@ -140,7 +168,8 @@ impl Function<'_, '_> {
     /// NVIDIA's driver recognises a swap of a short's two bytes by its shifts, and compiles it to garbage.
     fn may_swap_bytes(&self, count: Value) -> bool {
         let has_width = matches!(self.body.ty(count), Type::I16 | Type::I32);
-        self.target.survey.has_shorts && has_width && matches!(self.body.as_constant(count), None | Some(8))
+        let has_shorts = self.target.survey.has_shorts && !self.target.needs.is_web();
+        has_shorts && has_width && matches!(self.body.as_constant(count), None | Some(8))
     }
 
     /// A right shift as the extraction of a bit field, which Vulkan has only for words.

@@ -73,7 +73,7 @@ impl Function<'_, '_> {
                 let edge = self.edge(op)?;
                 self.terminate(Opcode::Branch, None, &[edge], Attrs::NONE);
             }
-            scf::UNREACHABLE => self.terminate(Opcode::Unreachable, None, &[], Attrs::NONE),
+            scf::UNREACHABLE => self.unreachable()?,
             gpu::DISCARD => {
                 self.only_in(Stage::Fragment, "discard");
                 self.terminate(Opcode::Kill, None, &[], Attrs::NONE);
@@ -155,15 +155,14 @@ impl Function<'_, '_> {
         self.add_join(construct, scf::EXIT, self.source.results(construct), scf::exits(self.source, construct).count())
     }
 
-    fn close(&mut self, construct: Op) -> Option<Op> {
+    fn close(&mut self, construct: Op) -> Result<Option<Op>> {
         self.constructs.depth -= 1;
         self.constructs.breakable.pop_if(|innermost| *innermost == construct);
         let Some(values) = self.enter_join(construct, scf::EXIT) else {
-            self.terminate(Opcode::Unreachable, None, &[], Attrs::NONE);
-            return None;
+            return self.unreachable().map(|()| None);
         };
         self.bind_all(self.source.results(construct), &values);
-        self.source.next(construct)
+        Ok(self.source.next(construct))
     }
 
     /// The jump that is all of an arm.
@@ -182,7 +181,8 @@ impl Function<'_, '_> {
             |construct| source.kind(construct) == scf::LOOP && self.constructs.breakable.last() == Some(&construct);
         let mut jumps =
             arms.map(|arm| self.lone_jump(arm).filter(|&jump| is_innermost_loop(scf::target(source, jump))));
-        let is_construct = jumps == [None, None];
+        // naga would nest all that follows in that arm, and WGSL limits the depth.
+        let is_construct = jumps == [None, None] || self.target.needs.is_web();
         if is_construct {
             jumps = arms.map(|arm| self.lone_jump(arm).filter(|&jump| scf::is_yield(source, jump)));
             let merge = self.open(op)?;
@@ -207,7 +207,7 @@ impl Function<'_, '_> {
             }
             self.convert_block(arms[index])?;
         }
-        Ok(is_construct.then(|| self.close(op)).flatten())
+        if is_construct { self.close(op) } else { Ok(None) }
     }
 
     /// A scope that is left from further in is a switch with only a default.
@@ -229,7 +229,7 @@ impl Function<'_, '_> {
                 self.convert_block(self.source.arm(op, index))?;
             }
         }
-        Ok(self.close(op))
+        self.close(op)
     }
 
     fn repeat(&mut self, op: Op) -> Result<Option<Op>> {
@@ -250,7 +250,7 @@ impl Function<'_, '_> {
         let next = self.enter_join(op, scf::CONTINUE);
         let next = next.unwrap_or_else(|| self.body.types(&arguments).iter().map(|&ty| self.body.undef(ty)).collect());
         self.terminate(Opcode::Branch, None, &[(header, next)], Attrs::NONE);
-        Ok(self.close(op))
+        self.close(op)
     }
 
     fn loop_controls(&self, op: Op) -> Vec<u32> {

@@ -86,10 +86,18 @@ impl Target<'_> {
             let message = format!("{what} needs the {needed} stage, but '{name}' is a {actual} entry point");
             return Err(Diagnostic::error("wrong-stage", loc, message));
         }
+        let buffer_write = reached.iter().find_map(|uses| uses.first_buffer_write);
         let orders_buffers = reached.iter().any(|uses| uses.orders_buffers);
         let globals: IndexSet<Name> = reached.iter().flat_map(|uses| uses.globals.keys()).cloned().collect();
         let buffers: IndexSet<Name> =
             globals.iter().filter_map(|name| self.variables.buffer_of.get(name)).cloned().collect();
+        if let Some(loc) = buffer_write.filter(|_| kernel.stage == Stage::Vertex) {
+            let fault = self.needs.lacks(loc, "vertex shaders that write to buffers");
+            self.warnings.extend(self.options.browser_refuses(fault)?);
+        }
+        if self.needs.is_web() {
+            self.check_device_limits(kernel, &globals)?;
+        }
         let gathers = self.source.items.get(&name).is_some_and(|function| function.attrs.has(gpu::GATHERS));
         self.note_buffer_demands(&buffers, orders_buffers, gathers);
         buffers.iter().for_each(|name| self.report_buffer(name, kernel));
@@ -146,7 +154,7 @@ impl Target<'_> {
             buffer.is_coherent |= buffer.is_volatile || may_change && orders_buffers;
             // NVIDIA reads a `NonWritable` buffer through a cache that stores do not reach, even if it is `Aliased`.
             // A kernel that gathers never needs them to, and WebGPU lets no buffer that is written overlap another.
-            buffer.sees_writes |= buffer.is_volatile || if is_web || gathers { buffer.is_written } else { may_change };
+            buffer.sees_writes |= buffer.is_volatile && !is_web || if is_web || gathers { buffer.is_written } else { may_change };
         }
     }
 
@@ -166,6 +174,7 @@ impl Target<'_> {
                 match (is_fixed, is_web) {
                     // naga looks for it on the variable.
                     (true, true) => self.decorate(&view, "NonWritable", ()),
+                    (false, true) if is_coherent && self.options.has_fences() => self.decorate(&view, "Coherent", ()),
                     (_, false) if is_aliased => self.decorate(&view, "Aliased", ()),
                     (true, false) => self.decorate(&view, "Restrict", ()),
                     _ => {}

@@ -3,14 +3,14 @@
 use super::control::Constructs;
 use super::legalize::MAX_LANES;
 use super::variables::Layout;
-use super::{Target, too_early};
+use super::{Target, too_early, web};
 use aclspv_common::diagnostic::Result;
 use aclspv_common::reflection::Stage;
 use aclspv_common::{Diagnostic, Loc};
 use aclspv_dialects::spirv::enums::{Op as Opcode, StorageClass};
 use aclspv_dialects::spirv::{self, Member, Operand, Shape};
 use aclspv_dialects::{func, vector};
-use aclspv_ir::{Attr, Attrs, Block, Body, Item, Name, Op, Place, SideTable, Type, Value, ValueDef, Values};
+use aclspv_ir::{Attr, Attrs, Block, Body, Item, Name, Op, Place, SideTable, Sign, Type, Value, ValueDef, Values};
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
@@ -24,6 +24,8 @@ pub struct Uses {
     pub stage_bound: Vec<(Stage, Loc, &'static str)>,
     /// It orders its accesses to global memory for other invocations.
     pub orders_buffers: bool,
+    /// On the web, where a vertex shader may have none.
+    pub first_buffer_write: Option<Loc>,
 }
 
 pub struct Function<'a, 'm> {
@@ -48,6 +50,9 @@ pub fn convert(target: &mut Target, item: &Item) -> Result<()> {
     let source = &item.body;
     if source.is_empty() {
         return Err(Diagnostic::error("undefined-function", item.loc, format!("'{}' has no definition", item.name)));
+    }
+    if target.needs.is_web() {
+        web::check_function(&target.needs, item)?;
     }
     let body = Body::with_params(&[]);
     let mut function = Function {
@@ -177,6 +182,22 @@ impl Function<'_, '_> {
         if self.body.ty(value) == ty { value } else { self.emit(Opcode::Bitcast, &[value], ty) }
     }
 
+    /// An integer as one of a signed type.
+    pub fn as_signed(&mut self, value: Value) -> Value {
+        let ty = self.body.ty(value).with_sign(Sign::Signed);
+        match self.body.as_constant(value) {
+            Some(bits) => self.body.constant(ty, bits),
+            None => self.retype(value, ty),
+        }
+    }
+
+    /// Declares a variable of this function, and gives the pointer to it.
+    pub fn function_variable(&mut self, ty: Type, loc: Loc) -> Value {
+        let (class, start) = (StorageClass::Function, self.body.start_of(self.body.entry()));
+        let op = self.body.insert(start, spirv::def(Opcode::Variable), loc, &[], spirv::with_literals(&[class as u32]));
+        self.body.add_result(op, self.target.pointer_to(class, ty))
+    }
+
     pub fn extract(&mut self, composite: Value, index: u32, ty: Type) -> Value {
         self.emit_with(Opcode::CompositeExtract, &[composite], ty, spirv::with_literals(&[index]))
     }
@@ -232,6 +253,17 @@ impl Function<'_, '_> {
             let member = if results.len() == 1 { packed } else { self.extract(packed, index, ty) };
             self.bind(result, member);
         }
+        Ok(())
+    }
+
+    /// Ends a block that nothing reaches. naga would let control run on from an `OpUnreachable`, so the web returns.
+    pub fn unreachable(&mut self) -> Result<()> {
+        if !self.target.needs.is_web() {
+            self.effect(Opcode::Unreachable, &[], Attrs::NONE);
+            return Ok(());
+        }
+        let result = self.packed_type(&self.item.results)?.map(|ty| self.body.undef(ty));
+        self.effect(result.map_or(Opcode::Return, |_| Opcode::ReturnValue), result.as_slice(), Attrs::NONE);
         Ok(())
     }
 

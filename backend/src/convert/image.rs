@@ -10,8 +10,11 @@ use aclspv_common::diagnostic::Result;
 use aclspv_common::reflection::Stage;
 use aclspv_dialects::spirv::enums::{Capability, Dim, ImageOperands, Op as Opcode, StorageClass};
 use aclspv_dialects::spirv::{self, Image, Shape};
-use aclspv_dialects::{gpu, mem};
+use aclspv_dialects::{gpu, mem, vector};
 use aclspv_ir::{Attr, Attrs, Body, Item, Name, Op, Type, Value, Values};
+
+const CLK_RGBA: u64 = 0x10b5;
+const CLK_UNORM_INT8: u64 = 0x10d2;
 
 /// The image whose texels an operation moves, and the type of their channels.
 pub fn channel_of(body: &Body, op: Op) -> Option<(&Name, Type)> {
@@ -51,6 +54,11 @@ impl Function<'_, '_> {
         let rest = self.values(&source.operands(op)[if kind == gpu::IMAGE_SAMPLE { 2 } else { 1 }..])?;
         let mut operands: Values = std::iter::once(handle).chain(rest).collect();
 
+        let has_web_layers = image.arrayed && self.target.needs.is_web();
+        if has_web_layers && kind == gpu::IMAGE_READ {
+            operands[1] = self.rebuilt_from_place_and_layer(operands[1]);
+        }
+
         let is_storage = global.attrs.has("writes");
         let mut flags = ImageOperands::NONE;
         if kind == gpu::IMAGE_SAMPLE {
@@ -69,7 +77,8 @@ impl Function<'_, '_> {
                 let opcode =
                     if flags == ImageOperands::LOD { Opcode::ImageQuerySizeLod } else { Opcode::ImageQuerySize };
                 let ty = self.result_type(op)?;
-                return Ok(Some(self.emit(opcode, &operands, ty)));
+                let size = self.emit(opcode, &operands, ty);
+                return if has_web_layers { self.size_with_layers(op, size).map(Some) } else { Ok(Some(size)) };
             }
             gpu::IMAGE_WRITE => {
                 capabilities.insert(Capability::StorageImageWriteWithoutFormat);
@@ -92,6 +101,27 @@ impl Function<'_, '_> {
         Ok(Some(self.retype(value, ty)))
     }
 
+    /// naga cuts the layer off a coordinate, and panics unless the module has the type of what is left.
+    fn rebuilt_from_place_and_layer(&mut self, coordinate: Value) -> Value {
+        let [x, y, layer] = [0, 1, 2].map(|lane| self.extract(coordinate, lane, Type::I32));
+        let place = self.emit(Opcode::CompositeConstruct, &[x, y], Type::I32.with_lanes(2));
+        self.emit(Opcode::CompositeConstruct, &[place, layer], Type::I32.with_lanes(3))
+    }
+
+    /// naga's size of an image array lacks the layers. Our translation mends an extraction of them, but wgpu does not.
+    fn size_with_layers(&mut self, query: Op, size: Value) -> Result<Value> {
+        let source = self.source;
+        let reads_layers = |user| source.kind(user) != vector::EXTRACT || vector::lane_of(source, user) == 2;
+        let needs_layers = source.uses(source.result(query)).any(|used| reads_layers(used.op));
+        if needs_layers && self.target.options.shading_language.is_none() {
+            let fault = self.target.needs.lacks(self.loc, "the number of an image's layers in SPIR-V");
+            return Err(fault.help("a sampler needs it too; WGSL has it, with --emit wgsl"));
+        }
+        let [width, height] = [0, 1].map(|lane| self.extract(size, lane, Type::I32));
+        let layers = if needs_layers { self.extract(size, 2, Type::I32) } else { self.word(0) };
+        Ok(self.emit(Opcode::CompositeConstruct, &[width, height, layers], Type::I32.with_lanes(3)))
+    }
+
     /// The image, together with its sampler or alone.
     fn load_image(&mut self, global: &Item, image: Image, with_sampler: bool) -> Result<Value> {
         let plain = Shape::Image(image).intern(self.target.cx);
@@ -103,6 +133,9 @@ impl Function<'_, '_> {
         }
         let key = (global.name.clone(), ty);
         if !self.target.variables.views.contains_key(&key) {
+            if self.target.variables.views.keys().any(|(name, _)| *name == global.name) {
+                self.target.needs.not_on_the_web(self.loc, "images that are read as two types")?;
+            }
             let view = self.declare_image(global, image, ty)?;
             self.target.variables.views.insert(key.clone(), view);
         }
@@ -141,10 +174,14 @@ impl Function<'_, '_> {
 
     /// No instruction of a shader knows the format, so the host gives it.
     fn image_format(&mut self, op: Op, global: &Item) -> Result<Value> {
-        let mut lanes = Values::new();
-        for id in global.attrs.list("format_ids").iter().filter_map(Attr::as_int) {
-            let constant = self.target.spec_constant(id as u32, Type::I32, 0, self.loc)?;
-            lanes.push(self.reference(&constant));
+        let (mut lanes, mut defaults) = (Values::new(), [0, 0]);
+        if self.target.needs.is_web() && !self.target.options.is_for_webgpu() {
+            let message = "the host cannot give an image's format in this language, so it is taken to be 8-bit RGBA";
+            self.target.warnings.push(Diagnostic::warning("assumed-image-format", self.loc, message));
+            defaults = [CLK_RGBA, CLK_UNORM_INT8];
+        }
+        for (id, default) in global.attrs.list("format_ids").iter().filter_map(Attr::as_int).zip(defaults) {
+            lanes.push(self.spec_constant(id as u32, Type::I32, default)?);
         }
         let ty = self.result_type(op)?;
         Ok(self.emit(Opcode::CompositeConstruct, &lanes, ty))

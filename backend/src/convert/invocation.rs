@@ -8,10 +8,10 @@ use aclspv_common::diagnostic::Result;
 use aclspv_common::profile::Api;
 use aclspv_common::reflection::Stage;
 use aclspv_dialects::gpu;
+use aclspv_dialects::spirv;
 use aclspv_dialects::spirv::enums::{
     BuiltIn, Capability, ExecutionModel, GroupOperation, MemorySemantics, Op as Opcode, Scope, StorageClass,
 };
-use aclspv_dialects::spirv::{self, Operand};
 use aclspv_ir::{Attrs, Op, Sign, Type, Value, Values};
 
 fn fold_instruction(operation: &str, on_booleans: bool) -> Option<Opcode> {
@@ -58,20 +58,22 @@ impl Function<'_, '_> {
             gpu::SPEC_CONSTANT => {
                 let [id, default] = ["id", "default"].map(|key| attrs.int(key).unwrap_or_default() as u64);
                 let ty = self.result_type(op)?;
-                let constant = self.target.spec_constant(id as u32, ty, default, self.loc)?;
-                self.reference(&constant)
+                self.spec_constant(id as u32, ty, default)?
             }
-            gpu::OPAQUE => self.opaque(op)?,
+            gpu::OPAQUE => {
+                let value = self.value(self.source.operand(op, 0))?;
+                self.hidden(value)
+            }
             gpu::STAGE_INPUT => {
                 let ty = self.result_type(op)?;
-                let variable = self.stage_variable(attrs, StorageClass::Input, ty);
+                let variable = self.stage_variable(attrs, StorageClass::Input, ty)?;
                 let value = self.emit(Opcode::Load, &[variable], with_stated_sign(ty, attrs));
                 self.retype(value, ty)
             }
             gpu::STAGE_OUTPUT => {
                 let value = self.value(self.source.operand(op, 0))?;
                 let ty = self.body.ty(value);
-                let variable = self.stage_variable(attrs, StorageClass::Output, ty);
+                let variable = self.stage_variable(attrs, StorageClass::Output, ty)?;
                 let value = self.retype(value, with_stated_sign(ty, attrs));
                 self.effect(Opcode::Store, &[variable, value], Attrs::NONE);
                 return Ok(None);
@@ -90,14 +92,11 @@ impl Function<'_, '_> {
         }))
     }
 
-    /// WGSL evaluates constant expressions itself, and fails on one that is not finite. A variable is none.
-    fn opaque(&mut self, op: Op) -> Result<Value> {
-        let value = self.value(self.source.operand(op, 0))?;
-        let Some(bits) = self.body.as_constant(value).filter(|_| self.target.needs.is_web()) else { return Ok(value) };
-        let ty = self.body.ty(value);
-        let variable = self.target.initialised_variable("opaque", ty, Operand::Constant(ty, bits));
-        let variable = self.reference(&variable);
-        Ok(self.emit(Opcode::Load, &[variable], ty))
+    /// WGSL would evaluate what depends only on specialisation constants ahead of time, so there it is hidden.
+    pub fn spec_constant(&mut self, id: u32, ty: Type, default: u64) -> Result<Value> {
+        let constant = self.target.spec_constant(id, ty, default, self.loc)?;
+        let value = self.reference(&constant);
+        Ok(self.hidden(value))
     }
 
     fn need_subgroups(&mut self, capability: Capability) -> Result<()> {
@@ -120,7 +119,12 @@ impl Function<'_, '_> {
         Ok(self.emit(Opcode::Load, &[variable], ty))
     }
 
-    fn stage_variable(&mut self, attrs: &Attrs, class: StorageClass, ty: Type) -> Value {
+    fn stage_variable(&mut self, attrs: &Attrs, class: StorageClass, ty: Type) -> Result<Value> {
+        let built_in = attrs.int("builtin").and_then(|number| BuiltIn::from_u32(number as u32));
+        if self.target.options.is_for_webgpu() && matches!(built_in, Some(BuiltIn::PointSize | BuiltIn::PointCoord)) {
+            let fault = self.target.needs.lacks(self.loc, "points larger than a pixel");
+            self.target.warnings.extend(self.target.options.browser_refuses(fault)?);
+        }
         let mut decorations = match attrs.int("builtin") {
             Some(number) => Attrs::of("BuiltIn", self.native_built_in(number as u32)),
             None => Attrs::of("Location", attrs.int("location").unwrap_or(0)),
@@ -135,7 +139,7 @@ impl Function<'_, '_> {
             self.target.add_variable(name, class, with_stated_sign(ty, attrs), decorations.clone())
         });
         let name = name.clone();
-        self.reference(&name)
+        Ok(self.reference(&name))
     }
 
     fn native_built_in(&self, number: u32) -> u32 {
@@ -148,7 +152,14 @@ impl Function<'_, '_> {
 
     /// Orders the memory that the source names, and no other.
     fn barrier(&mut self, op: Op) -> Result<()> {
-        let (kind, ordered) = (self.source.kind(op), ordered_memory(self.source, op));
+        let (kind, mut ordered) = (self.source.kind(op), ordered_memory(self.source, op));
+        if self.target.needs.is_web() {
+            // No image is written there, and naga drops a barrier that orders nothing.
+            ordered &= gpu::FENCE_LOCAL | gpu::FENCE_GLOBAL;
+            if ordered == 0 && kind != gpu::FENCE {
+                ordered = gpu::FENCE_LOCAL;
+            }
+        }
         let mut semantics = MemorySemantics::empty();
         semantics.set(MemorySemantics::WORKGROUP_MEMORY, ordered & gpu::FENCE_LOCAL != 0);
         semantics.set(MemorySemantics::UNIFORM_MEMORY, ordered & gpu::FENCE_GLOBAL != 0);
@@ -156,9 +167,15 @@ impl Function<'_, '_> {
         self.uses.orders_buffers |= ordered & (gpu::FENCE_GLOBAL | gpu::FENCE_IMAGE) != 0;
         let scope = match kind {
             gpu::FENCE if semantics.is_empty() => return Ok(()),
-            gpu::FENCE if semantics != MemorySemantics::WORKGROUP_MEMORY => {
-                self.target.needs.not_on_the_web(self.loc, "fences between work-groups")?;
-                self.device_scope()
+            gpu::FENCE if !self.target.options.has_fences() => {
+                let is_local = ordered == gpu::FENCE_LOCAL;
+                let what =
+                    if is_local { "fences that only some work-items reach" } else { "fences between work-groups" };
+                return Err(self.target.needs.lacks(self.loc, what));
+            }
+            gpu::FENCE if semantics != MemorySemantics::WORKGROUP_MEMORY => self.device_scope(),
+            gpu::SUBGROUP_BARRIER if self.target.needs.is_wgsl() => {
+                return Err(self.target.needs.lacks(self.loc, "barriers for a sub-group"));
             }
             gpu::SUBGROUP_BARRIER => self.need_subgroups(Capability::GroupNonUniform).map(|()| Scope::Subgroup)?,
             _ => Scope::Workgroup,
@@ -196,7 +213,16 @@ impl Function<'_, '_> {
             }
         };
         self.need_subgroups(capability)?;
-        let operands: Values = [self.word(Scope::Subgroup as u32)].into_iter().chain(self.operands(op)?).collect();
+        let mut operands: Values = [self.word(Scope::Subgroup as u32)].into_iter().chain(self.operands(op)?).collect();
+        let is_scan = attrs.str("scan").is_some_and(|scan| scan != "reduce");
+        if is_scan && !matches!(attrs.str("operation"), Some("addi" | "addf" | "muli" | "mulf")) {
+            self.target.needs.not_on_the_web(self.loc, "sub-group scans other than sums and products")?;
+        }
+        if self.target.needs.is_web() && matches!(opcode, Opcode::GroupNonUniformSMin | Opcode::GroupNonUniformSMax) {
+            operands[1] = self.as_signed(operands[1]);
+            let result = self.emit_with(opcode, &operands, ty.with_sign(Sign::Signed), literals);
+            return Ok(self.retype(result, ty));
+        }
         Ok(self.emit_with(opcode, &operands, ty, literals))
     }
 }

@@ -1,13 +1,13 @@
 //! Rewrites, within the SSA dialects, the operations that SPIR-V lacks or leaves undefined.
 //! Afterwards each operation is one instruction, or a fixed few.
 
-use super::image;
+use super::{image, web};
 use aclspv_common::Options;
 use aclspv_common::profile::Api;
 use aclspv_dialects::arith::*;
-use aclspv_dialects::{gpu, math, vector};
+use aclspv_dialects::{gpu, mem, vector};
 use aclspv_ir::{Body, Builder, Context, Name, Op, Proposal, Traits, Type, Value, Values, eval};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The widest vector of a shader.
 pub const MAX_LANES: u32 = 4;
@@ -23,6 +23,10 @@ pub struct Survey {
     pub channels: FxHashMap<Name, Type>,
     /// Whether it makes any 16-bit integer, other than by loading it.
     pub has_shorts: bool,
+    /// The globals that it stores to, or has atomics on.
+    pub written: FxHashSet<Name>,
+    /// On the web, the globals that hold signed words.
+    pub signed_objects: FxHashSet<Name>,
 }
 
 pub fn legalize(cx: &mut Context, options: &Options, body: &mut Body, survey: &mut Survey) {
@@ -34,6 +38,8 @@ pub fn legalize(cx: &mut Context, options: &Options, body: &mut Body, survey: &m
             survey.ordered |= ordered_memory(body, op);
         } else if let Some((image, channel)) = image::channel_of(body, op) {
             survey.channels.entry(image.clone()).or_insert(channel);
+        } else if let Some(global) = written_global(body, op) {
+            survey.written.insert(global.clone());
         }
         let gives_short = body.results(op).iter().any(|&result| body.ty(result).scalar() == Type::I16);
         survey.has_shorts |= gives_short && body.is(op, Traits::PURE);
@@ -49,27 +55,18 @@ pub fn legalize(cx: &mut Context, options: &Options, body: &mut Body, survey: &m
     for op in body.walk().into_iter().rev() {
         if body.is(op, Traits::PURE) && !body.results(op).iter().any(|&result| body.is_used(result)) {
             body.erase(op);
-        } else if is_web {
-            hide_non_finite(&mut Builder::before(cx, body, op), op);
         }
+    }
+    if is_web {
+        web::hide_constants(cx, body);
     }
 }
 
-/// WGSL has no constant for an infinity or a NaN, so its bits become a float only at run time.
-fn hide_non_finite(b: &mut Builder, op: Op) {
-    for (index, operand) in Values::from(b.body.operands(op)).into_iter().enumerate() {
-        let ty = b.ty(operand);
-        if let Some(bits) = b.body.as_constant(operand).filter(|&bits| is_non_finite(ty, bits)) {
-            let bits = b.constant(as_integer(ty), bits);
-            let hidden = b.apply(gpu::OPAQUE, &[bits]);
-            let float = b.convert(BITCAST, hidden, ty);
-            b.body.set_operand(op, index, float);
-        }
-    }
-}
-
-pub fn is_non_finite(ty: Type, bits: u64) -> bool {
-    ty.is_float() && !eval::float_from_bits(ty, bits).is_finite()
+/// The global that an operation stores to, or is an atomic on.
+pub fn written_global(body: &Body, op: Op) -> Option<&Name> {
+    let pointer = *body.operands(op).first().filter(|_| body.is(op, Traits::WRITES))?;
+    let element = body.defined_by(pointer, mem::ELEMENT)?;
+    body.attrs(body.defined_by(body.operand(element, 0), mem::ADDRESS)?).symbol("symbol")
 }
 
 pub fn as_integer(float: Type) -> Type {
@@ -87,8 +84,11 @@ fn rewrite(b: &mut Builder, op: Op, is_web: bool) -> Option<Value> {
     let attrs = b.body.attrs(op).clone();
     let proposal = Proposal::new(&operands, ty, &attrs);
     let is_wide = |b: &Builder| operands.iter().chain([&result]).any(|&value| b.ty(value).lanes() > MAX_LANES);
+    // WGSL lacks `&&` and `||` on vectors.
+    let max_lanes = if is_web { 1 } else { MAX_LANES };
     match (def.kind, &operands[..]) {
-        _ if ty.lanes() > MAX_LANES && def.is(Traits::ELEMENTWISE) => Some(lane_by_lane(b, op, proposal)),
+        _ if ty.lanes() > max_lanes && def.is(Traits::ELEMENTWISE) => Some(lane_by_lane(b, op, proposal)),
+        _ if is_web && let Some(value) = web::rewrite(b, op) => Some(value),
         (vector::EXTRACT, _) => eval::fold(b.body, def, proposal),
         (vector::BITCAST, _) if !is_wide(b) => None,
         // Vulkan leaves a remainder of negative operands undefined.
@@ -118,13 +118,6 @@ fn rewrite(b: &mut Builder, op: Op, is_web: bool) -> Option<Value> {
             Some(high_product(b, left, right, def.kind == MULHSI))
         }
         (POPCOUNT | CLZ | REVERSE, &[value]) if ty.bits() != 32 => Some(by_words(b, op, value)),
-        (math::ISNAN | math::ISINF, &[value]) if is_web => {
-            let float = b.ty(value);
-            let bits = b.convert(BITCAST, value, as_integer(float));
-            let magnitude = b.apply_with(ANDI, bits, float.mask() >> 1);
-            let infinity = b.constant(b.ty(bits), eval::float_to_bits(float, f64::INFINITY));
-            Some(b.apply(if def.kind == math::ISNAN { ULT } else { EQ }, &[infinity, magnitude]))
-        }
         (SELECT, &[condition, ..]) if b.ty(condition).lanes() != ty.lanes() => {
             let conditions = vector::splat(b, condition, ty.lanes());
             b.body.set_operand(op, 0, conditions);

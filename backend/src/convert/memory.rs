@@ -5,9 +5,9 @@ use super::needs::arithmetic_feature;
 use super::tables::ROW_LENGTH;
 use super::too_early;
 use super::variables::Layout;
-use aclspv_common::Feature;
 use aclspv_common::diagnostic::Result;
 use aclspv_common::reflection::Stage;
+use aclspv_common::{Diagnostic, Feature};
 use aclspv_dialects::spirv::enums::{Capability, MemoryAccess, Op as Opcode, Scope, StorageClass};
 use aclspv_dialects::{gpu, mem, spirv};
 use aclspv_ir::{Attrs, Body, Item, Module, Op, OpKind, Space, Type, Value, Values, eval};
@@ -73,11 +73,8 @@ impl Function<'_, '_> {
             Some(_) => return Err(too_early(self.loc, "lower-pointers")),
             None => {
                 let (ty, layout) = self.target.object_type(self.source.attrs(alloca), view, loc)?;
-                let pointer = self.target.pointer_to(class, ty);
-                let op = self.effect(Opcode::Variable, &[], spirv::with_literals(&[class as u32]));
-                self.body.move_op(op, self.body.start_of(self.body.entry()));
-                self.body.set_loc(op, loc);
-                let variable = self.body.add_result(op, pointer);
+                self.target.check_size(ty, loc)?;
+                let variable = self.function_variable(ty, loc);
                 self.bind(root, variable);
                 self.locals.insert(root, (variable, layout, view));
                 (variable, layout)
@@ -86,10 +83,22 @@ impl Function<'_, '_> {
         Ok((variable, class, layout, view))
     }
 
+    /// How many elements of `view` an object has, or a buffer can have.
+    fn length(&self, root: Value, view: Type) -> u64 {
+        let global = global_at(self.target.source, self.source, root).map(|global| &global.attrs);
+        let object = global.or_else(|| Some(self.source.attrs(self.source.defining_op(root)?)));
+        let size = object.and_then(|object| object.int("size")).unwrap_or(i32::MAX.into()) as u64;
+        size.div_ceil(view.size().into()).max(1)
+    }
+
     fn element(&mut self, op: Op) -> Result<Value> {
         let view = self.source.attrs(op).ty("view").unwrap_or(Type::I32);
-        let (variable, class, layout, view) = self.variable(self.source.operand(op, 0), view)?;
-        let indices = self.values(&self.source.operands(op)[1..])?;
+        let root = self.source.operand(op, 0);
+        let (variable, class, layout, view) = self.variable(root, view)?;
+        let mut indices = self.values(&self.source.operands(op)[1..])?;
+        for (index, length) in indices.iter_mut().zip([self.length(root, view), view.lanes().into()]) {
+            *index = self.index_within(*index, length);
+        }
         let mut chain = Values::from_elem(variable, 1);
         match layout {
             Layout::Single => {}
@@ -122,6 +131,9 @@ impl Function<'_, '_> {
         if let Some(buffer) = self.target.variables.buffers.get_mut(&global.name) {
             buffer.is_written |= source.kind(op) != mem::LOAD;
             buffer.is_volatile |= mem::is_volatile(source, op);
+            if source.kind(op) != mem::LOAD && self.target.needs.is_web() {
+                self.uses.first_buffer_write.get_or_insert(self.loc);
+            }
         }
         let sharing = match global.results[0].space() {
             Some(Space::Local) => Sharing::Workgroup,
@@ -145,7 +157,26 @@ impl Function<'_, '_> {
         self.word(scope as u32)
     }
 
+    /// naga ignores `Volatile`, so an access to a word that another invocation may change must be an atomic.
+    fn is_volatile_on_the_web(&self, access: Op) -> bool {
+        let source = self.source;
+        let is_shared_and_written = || {
+            let element = source.defined_by(source.operand(access, 0), mem::ELEMENT);
+            element.and_then(|element| global_at(self.target.source, source, source.operand(element, 0))).is_some_and(
+                |global| {
+                    matches!(global.results[0].space(), Some(Space::Local | Space::Global))
+                        && self.target.survey.written.contains(&global.name)
+                },
+            )
+        };
+        self.target.needs.is_web() && mem::is_volatile(source, access) && is_shared_and_written()
+    }
+
     fn load_or_store(&mut self, op: Op) -> Result<Option<Value>> {
+        if self.is_volatile_on_the_web(op) {
+            let is_load = self.source.kind(op) == mem::LOAD;
+            return self.atomic(op, if is_load { Opcode::AtomicLoad } else { Opcode::AtomicStore });
+        }
         let (pointer, sharing) = self.pointer(op)?;
         let ty = mem::access_type(self.source, op);
         let held = self.target.variables.pointees.get(&self.body.ty(pointer)).copied().unwrap_or(ty);
@@ -204,8 +235,28 @@ impl Function<'_, '_> {
         let mut operands = Values::from_slice(&[pointer, self.scope(sharing), relaxed]);
         operands.extend((opcode == Opcode::AtomicCompareExchange).then_some(relaxed));
         // The new value comes before the expected one.
-        operands.extend(values.into_iter().rev());
-        let atomic = self.effect(opcode, &operands, Attrs::NONE);
-        Ok((opcode != Opcode::AtomicStore).then(|| self.body.add_result(atomic, ty)))
+        let held = self.target.variables.pointees.get(&self.body.ty(pointer)).copied().unwrap_or(ty);
+        operands.extend(values.into_iter().rev().map(|value| self.retype(value, held)));
+        if opcode == Opcode::AtomicStore {
+            self.effect(opcode, &operands, Attrs::NONE);
+            return Ok(None);
+        }
+        let before = self.emit(opcode, &operands, held);
+        if opcode == Opcode::AtomicCompareExchange {
+            // wgpu 29 fails on any use of this result.
+            if !self.source.is_used(self.source.result(op)) {
+                return Ok(None);
+            }
+            self.warn_of_exchange();
+        }
+        Ok(Some(self.retype(before, ty)))
+    }
+
+    fn warn_of_exchange(&mut self) {
+        if self.target.needs.is_web() && self.target.options.shading_language.is_none() {
+            let message = "wgpu 29 crashes on SPIR-V that uses the result of a compare-and-exchange";
+            let warning = Diagnostic::warning("wgpu-compare-exchange", self.loc, message);
+            self.target.warnings.push(warning.help("use wgpu 30 or later, or --emit wgsl"));
+        }
     }
 }

@@ -12,8 +12,10 @@ mod memory;
 mod needs;
 mod tables;
 mod variables;
+mod web;
 
 use aclspv_common::diagnostic::Result;
+use aclspv_common::profile::Api;
 use aclspv_common::reflection::Reflection;
 use aclspv_common::{Diagnostic, Loc, Options};
 use aclspv_dialects::spirv::enums::Op as Opcode;
@@ -38,6 +40,7 @@ struct Target<'a> {
     uses: FxHashMap<Name, function::Uses>,
     /// The attributes of an instruction that must round as it is written.
     exact: Attrs,
+    warnings: &'a mut Vec<Diagnostic>,
 }
 
 fn convert(pass: &mut PassContext, module: &mut Module) -> Result<()> {
@@ -49,6 +52,9 @@ fn convert(pass: &mut PassContext, module: &mut Module) -> Result<()> {
         _ => module.attrs.str(gpu::RECORD).and_then(Reflection::from_json).unwrap_or_default(),
     };
     let mut survey = legalize::Survey::default();
+    if pass.options.profile.api == Api::WebGpu {
+        survey.signed_objects = web::sign_atomics(pass.cx, pass.options, module);
+    }
     for item in module.items.values_mut() {
         legalize::legalize(pass.cx, pass.options, &mut item.body, &mut survey);
     }
@@ -62,6 +68,7 @@ fn convert(pass: &mut PassContext, module: &mut Module) -> Result<()> {
         variables: variables::Variables::default(),
         uses: FxHashMap::default(),
         exact: Attrs::of(spirv::DECORATIONS, Attrs::of("NoContraction", ())),
+        warnings: &mut pass.diagnostics,
     };
     let functions = || module.items.values().filter(|item| item.def.kind == func::FUNC);
     // The functions take their names before any global can.

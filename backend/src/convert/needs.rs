@@ -1,7 +1,7 @@
 //! What a module asks of its device: capabilities, extensions and features. One that the profile lacks is refused here.
 
 use aclspv_common::diagnostic::Result;
-use aclspv_common::options::{Addressing, MemoryModel};
+use aclspv_common::options::{Addressing, MemoryModel, ShadingLanguage};
 use aclspv_common::profile::Api;
 use aclspv_common::{Diagnostic, Feature, Loc, Options};
 use aclspv_dialects::spirv::{self, enums::Capability};
@@ -82,6 +82,10 @@ impl<'a> Needs<'a> {
 
     pub fn is_web(&self) -> bool {
         self.options.profile.api == Api::WebGpu
+    }
+
+    pub fn is_wgsl(&self) -> bool {
+        self.options.shading_language == Some(ShadingLanguage::Wgsl)
     }
 
     pub fn has_vulkan_memory_model(&self) -> bool {

@@ -1,8 +1,9 @@
 //! Constant data. A table is a private variable whose initialiser is the global's bytes, cut into elements.
 
 use super::Target;
-use super::legalize::{as_integer, is_non_finite};
+use super::legalize::as_integer;
 use super::variables::{Layout, View, array_of, element_count};
+use super::web::has_no_literal;
 use aclspv_common::Loc;
 use aclspv_common::diagnostic::Result;
 use aclspv_dialects::spirv::enums::{Op as Opcode, StorageClass};
@@ -21,7 +22,7 @@ fn are_zeros(bytes: &[u8]) -> bool {
 }
 
 impl Target<'_> {
-    pub fn initialised_variable(&mut self, name: &str, ty: Type, data: Operand) -> Name {
+    fn initialised_variable(&mut self, name: &str, ty: Type, data: Operand) -> Name {
         let variable = self.add_variable(name, StorageClass::Private, ty, Attrs::NONE);
         self.module.items[&variable].attrs.set(spirv::OPERANDS, Attr::from_iter([data]));
         variable
@@ -30,7 +31,7 @@ impl Target<'_> {
     pub fn table(&mut self, global: &Item, view: Type, loc: Loc) -> Result<View> {
         let bytes = global.attrs.get("init").and_then(Attr::as_bytes).unwrap_or_default();
         let mut lanes = bytes.chunks(view.scalar().size() as usize).map(little_endian);
-        let needs_bits = self.needs.is_web() && lanes.any(|bits| is_non_finite(view, bits));
+        let needs_bits = self.needs.is_web() && lanes.any(|bits| has_no_literal(view, bits));
         let view = if needs_bits { as_integer(view) } else { view };
         let count = element_count(&global.attrs, view, loc)?;
         let (mut ty, mut layout) = self.object_type(&global.attrs, view, loc)?;
@@ -52,6 +53,7 @@ impl Target<'_> {
                 }),
             })
         };
+        self.check_size(ty, global.loc)?;
         let variable = self.initialised_variable(&global.name, ty, data);
         Ok(View { variable, class: StorageClass::Private, layout, element: view })
     }

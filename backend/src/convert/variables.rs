@@ -1,6 +1,6 @@
 //! The new module's globals. An object of the source becomes one variable for each type that it is viewed as.
 
-use super::{Target, too_early};
+use super::{Target, too_early, web};
 use aclspv_common::diagnostic::Result;
 use aclspv_common::profile::Api;
 use aclspv_common::{Diagnostic, Loc};
@@ -110,6 +110,11 @@ impl Target<'_> {
         let ty = listed.ty("value").map_or(ty, |ty| ty.with_sign(Sign::Signless));
         let default = listed.int("default").map_or(default, |bits| bits as u64) & ty.mask();
         self.needs.arithmetic(ty, loc)?;
+        if id > u16::MAX.into() {
+            self.needs.not_on_the_web(loc, "specialisation ids past 65535")?;
+        } else if web::has_no_literal(ty, default) {
+            self.needs.not_on_the_web(loc, "specialisation constants whose default is not finite")?;
+        }
         let name = listed.str("name").map_or_else(|| format!("spec{id}"), str::to_owned);
         let name = match (ty.is_bool(), default) {
             (true, 0) => self.add_constant(&name, Opcode::SpecConstantFalse, ty, []),
@@ -161,6 +166,7 @@ impl Target<'_> {
         if let Some(known) = self.variables.views.get(&key) {
             return Ok(known.clone());
         }
+        let view = if self.survey.signed_objects.contains(&global.name) { view.with_sign(Sign::Signed) } else { view };
         let space = global.results.first().and_then(|ty| ty.space());
         let made = match space {
             _ if view.size() == 0 || global.attrs.has("relocations") => return Err(too_early(loc, "lower-pointers")),
@@ -172,6 +178,7 @@ impl Target<'_> {
             Some(Space::Private | Space::Local) => {
                 let class = if space == Some(Space::Local) { StorageClass::Workgroup } else { StorageClass::Private };
                 let (ty, layout) = self.object_type(&global.attrs, view, loc)?;
+                self.check_size(ty, global.loc)?;
                 View { variable: self.add_variable(&global.name, class, ty, Attrs::NONE), class, layout, element: view }
             }
             _ => return Err(self.needs.lacks(global.loc, "variables in global memory that no host binds")),

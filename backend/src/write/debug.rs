@@ -11,9 +11,13 @@ const SOURCE_VERSION: u32 = 102_000;
 
 impl<'a> Writer<'a> {
     pub fn name(&mut self, id: u32, name: Option<&Name>) {
-        if self.has_debug_info
-            && let Some(name) = name.and_then(|name| pieces(name).next())
-        {
+        if self.has_debug_info {
+            self.always_name(id, name);
+        }
+    }
+
+    pub fn always_name(&mut self, id: u32, name: Option<&Name>) {
+        if let Some(name) = name.and_then(|name| pieces(name).next()) {
             self.out.debug_names.push(statement(Opcode::Name, vec![IdRef(id), name.into()]));
         }
     }

@@ -170,7 +170,9 @@ impl Writer<'_> {
         self.open_items -= 1;
         self.items.insert(&item.name, Some(id));
         self.decorate(id, None, spirv::decorations(&item.attrs))?;
-        self.name(id, Some(name));
+        if self.names_items {
+            self.always_name(id, Some(name));
+        }
         Ok(id)
     }
 }

@@ -8,6 +8,7 @@ mod globals;
 use crate::binary::RECORD_MARK;
 use crate::limits::exceeded;
 use aclspv_common::diagnostic::Result;
+use aclspv_common::profile::Api;
 use aclspv_common::{Diagnostic, Loc, Options};
 use aclspv_dialects::gpu;
 use aclspv_dialects::spirv::enums::{AddressingModel, Capability, MemoryModel, Op as Opcode};
@@ -30,6 +31,8 @@ struct Writer<'a> {
     cx: &'a Context,
     module: &'a Module,
     has_debug_info: bool,
+    /// Whether functions and globals keep their names. A module for the web becomes text that people read.
+    names_items: bool,
     out: dr::Module,
     bound: u32,
     /// `None` is void.
@@ -52,6 +55,7 @@ pub fn write(cx: &Context, module: &Module, options: &Options) -> Result<Vec<u32
         cx,
         module,
         has_debug_info: options.debug_info,
+        names_items: options.debug_info || options.profile.api == Api::WebGpu,
         out: dr::Module::new(),
         bound: 1,
         types: FxHashMap::default(),

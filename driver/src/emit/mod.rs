@@ -11,20 +11,51 @@ pub use shading::{check_for_webgpu, translate};
 
 pub use table::{kernel_table, kind_of, place_of};
 
-use crate::reflection::Reflection;
+use crate::reflection::{Binding, Reflection};
 use crate::{Error, Result};
+use aclspv_common::options::ShadingLanguage;
+use aclspv_common::profile::Api;
+use aclspv_common::{Feature, Options, Profile};
 use std::path::Path;
 
-#[derive(Clone, Copy)]
-pub enum Language {
-    Wgsl,
-    Msl,
-    Hlsl,
-    Glsl,
+/// A module in a shading language.
+pub struct Shader {
+    pub text: String,
+    /// The name of each in the source, and in the text.
+    entry_points: Vec<(String, String)>,
+    group_counts: Option<Binding>,
+}
+
+impl Shader {
+    /// Adds to the module's record what a host of this text must know.
+    pub fn describe(&self, record: &mut Reflection) {
+        for kernel in &mut record.kernels {
+            let renamed = self.entry_points.iter().find(|(name, written)| *name == kernel.name && name != written);
+            kernel.entry_point = renamed.map(|(_, written)| written.clone());
+            kernel.group_count_buffer = self.group_counts;
+        }
+    }
+}
+
+/// Makes the options those of a module that will be translated. Only a module for the web can be, so another target
+/// gives just those of its features that the language has.
+pub fn aim_at(language: ShadingLanguage, options: &mut Options) {
+    options.shading_language = Some(language);
+    if !matches!(options.profile.api, Api::WebGpu | Api::Host) {
+        options.constant_args = Some(options.constant_args());
+        options.memory_model = None;
+        let profile = &mut options.profile;
+        let is_kept =
+            |feature| matches!(feature, Feature::Int64 | Feature::Float64 | Feature::Subgroups | Feature::FusedFma);
+        profile.features.retain(|&feature| language != ShadingLanguage::Wgsl && is_kept(feature));
+        let web = Profile::of(Api::WebGpu);
+        (profile.api, profile.limits, profile.max_push_constant_size) =
+            (web.api, web.limits, web.max_push_constant_size);
+    }
 }
 
 #[cfg(not(feature = "naga"))]
-pub fn translate(_: &[u32], _: Language) -> Result<String> {
+pub fn translate(_: &[u32], _: ShadingLanguage) -> Result<Shader> {
     Err(Error::usage("this form of output needs a build of aclspv with the cargo feature 'naga'"))
 }
 

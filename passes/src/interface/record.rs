@@ -7,7 +7,7 @@ use aclspv_analysis::roots::Usage;
 use aclspv_common::diagnostic::Result;
 use aclspv_common::launch::ImageShape;
 use aclspv_common::options::{Addressing, ConstantArgs};
-use aclspv_common::profile::Api;
+use aclspv_common::profile::{Api, WEB_WORKGROUP_SIZE};
 use aclspv_common::reflection::{
     Argument, ArgumentKind, Binding, Kernel, Member, Reflection, SpecConstant, Stage, Struct,
 };
@@ -16,8 +16,6 @@ use aclspv_dialects::gpu;
 use aclspv_ir::{Attr, Attrs, Item, Module, Space, Type};
 use rustc_hash::FxHashSet;
 
-/// WebGPU fixes the size in the module, so a kernel that states none gets this.
-const WEB_WORKGROUP_SIZE: [u32; 3] = [64, 1, 1];
 const ADDRESS_SIZE: u32 = 8;
 
 /// The record that `bind-arguments` would give a module whose `cl` operations are lowered, or has given it.

@@ -109,8 +109,15 @@ impl Args {
             place.stage.get_or_insert(Stage::Cl);
         }
         options.debug_info |= is_watched;
-        place::fix_group_size(&mut options, &self.launch.sizes(""));
-        place.open()?.program(options, &source)
+        let picked = place::fix_group_size(&mut options, &self.launch.sizes(""));
+        let is_told = !options.no_warnings && source.format() != Format::Spirv;
+        let program = place.open()?.program(options, &source)?;
+        let is_used =
+            |size: &[u32; 3]| program.reflection().kernels.iter().any(|kernel| kernel.workgroup_size == Some(*size));
+        if let Some(size) = picked.filter(|size| is_told && is_used(size)) {
+            place::warn_of_group_size(size);
+        }
+        Ok(program)
     }
 }
 

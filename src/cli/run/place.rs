@@ -3,7 +3,7 @@
 use crate::run::{Backend, Interpreter, Launch, Program, Stage, Vulkan};
 use crate::source::Source;
 use crate::{Error, Result};
-use aclspv_common::profile::Api;
+use aclspv_common::profile::{Api, WEB_WORKGROUP_SIZE};
 use aclspv_common::{Diagnostic, Loc, Options};
 use aclspv_frontend::preprocess::Disk;
 
@@ -87,9 +87,20 @@ impl OpenPlace {
     }
 }
 
-/// WebGPU fixes the work-group size when it compiles, so there the launch's own becomes an option.
-pub fn fix_group_size(options: &mut Options, launch: &Launch) {
-    if options.profile.api == Api::WebGpu && options.workgroup_size.is_none() {
-        options.workgroup_size = launch.grid(None).ok().map(|grid| grid.local);
-    }
+/// WebGPU fixes the work-group size when it compiles, so there a launch's own stands for `--workgroup-size`. Without
+/// one, the module is the one that `compile` gives. If that cannot cover the launch, this picks a size and returns it.
+pub fn fix_group_size(options: &mut Options, launch: &Launch) -> Option<[u32; 3]> {
+    let is_open = options.profile.api == Api::WebGpu && options.workgroup_size.is_none();
+    let grid = launch.grid(None).ok().filter(|_| is_open)?;
+    let fits_default = grid.global.iter().zip(WEB_WORKGROUP_SIZE).all(|(global, size)| global.is_multiple_of(size));
+    options.workgroup_size = (launch.local.is_some() || !fits_default).then_some(grid.local);
+    options.workgroup_size.filter(|_| launch.local.is_none())
+}
+
+/// Tells that a run was not of the module that `compile` gives.
+pub fn warn_of_group_size([x, y, z]: [u32; 3]) {
+    let message = format!("the global size is no multiple of WebGPU's default work-group, so this one is {x},{y},{z}");
+    let warning = Diagnostic::warning("other-workgroup-size", Loc::UNKNOWN, message);
+    let help = format!("`compile --workgroup-size {x},{y},{z}` gives the module that runs here");
+    crate::cli::print(Error::placeless(warning.help(help)).diagnostics());
 }

@@ -102,7 +102,9 @@ impl Builder<'_> {
     fn verdict(&mut self, index: Option<usize>) -> Verdict {
         let test = index.map(|index| &self.file.tests[index]);
         let mut options = self.options.clone();
-        test.inspect(|test| place::fix_group_size(&mut options, &launch(test)));
+        if let Some(test) = test {
+            place::fix_group_size(&mut options, &launch(test));
+        }
         self.built.take_if(|(known, _)| *known != options);
         let (_, program) =
             self.built.get_or_insert_with(|| (options.clone(), self.place.program(options, &self.source)));

@@ -83,6 +83,10 @@ pub fn choose(analysis: &mut Analysis, module: &Module, options: &Options) {
                 for &root in fact.roots.objects() {
                     let usage = usages.entry(root).or_default();
                     usage.atomic = usage.atomic.max(atomic);
+                    // WGSL has no volatile accesses, so they become atomic ones, which take words.
+                    if options.profile.api == Api::WebGpu && mem::is_volatile(body, op) {
+                        usage.atomic = usage.atomic.max(Type::I32.size());
+                    }
                     match moved {
                         Some(ty) => usage.note_value(start, ty),
                         None => usage.note_bytes(start, mem::size(body, op)),

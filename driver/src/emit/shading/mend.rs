@@ -1,0 +1,248 @@
+//! Changes to naga's form of a module, for what SPIR-V cannot tell it or it does not read.
+//! naga wants each expression after those that it uses, so these replace expressions in place, or append them.
+
+use aclspv_dialects::gpu;
+use naga::{
+    Arena, AtomicFunction, BinaryOperator, Binding, Block, BuiltIn, Expression, Function, FunctionArgument,
+    GlobalVariable, Handle, ImageQuery, LocalVariable, Module, Span, Statement, SwizzleComponent, Type, TypeInner,
+    VectorSize,
+};
+use std::collections::HashSet;
+
+/// naga writes a value that is used once where it is used. Past this depth it gets a name, as compilers limit the depth.
+const MAX_EXPRESSION_DEPTH: u32 = 10;
+
+fn functions(module: &mut Module) -> impl Iterator<Item = &mut Function> {
+    module.functions.iter_mut().map(|(_, function)| function)
+}
+
+/// Visits inner statements first, so `visit` does not meet those that it makes.
+fn for_each_statement(block: &mut Block, visit: &mut impl FnMut(&mut Statement)) {
+    for statement in block.iter_mut() {
+        let inner = match statement {
+            Statement::Block(block) => vec![block],
+            Statement::If { accept, reject, .. } => vec![accept, reject],
+            Statement::Loop { body, continuing, .. } => vec![body, continuing],
+            Statement::Switch { cases, .. } => cases.iter_mut().map(|case| &mut case.body).collect(),
+            _ => Vec::new(),
+        };
+        inner.into_iter().for_each(|block| for_each_statement(block, visit));
+        visit(statement);
+    }
+}
+
+/// Leaves the name of a kernel to its entry point, which calls the function that has its code, and takes the dots out
+/// of the names that the compiler made. Constants lose theirs, so a table is written once, where it initialises.
+pub fn tidy_names(module: &mut Module) {
+    let tidy = |name: &mut Option<String>| *name = name.as_ref().map(|name| name.replace('.', "_"));
+    let kernels: HashSet<&String> = module.entry_points.iter().map(|entry| &entry.name).collect();
+    for (_, function) in module.functions.iter_mut() {
+        if let Some(name) = function.name.as_mut().filter(|name| kernels.contains(&**name)) {
+            name.push_str("_body");
+        }
+        tidy(&mut function.name);
+        function.local_variables.iter_mut().for_each(|(_, variable)| tidy(&mut variable.name));
+    }
+    module.global_variables.iter_mut().for_each(|(_, global)| tidy(&mut global.name));
+    module.constants.iter_mut().for_each(|(_, constant)| constant.name = None);
+}
+
+pub fn name_deep_expressions(module: &mut Module) {
+    for function in functions(module) {
+        let mut depths: Vec<u32> = Vec::with_capacity(function.expressions.len());
+        for (handle, expression) in function.expressions.iter() {
+            let deepest =
+                |operands: &[Handle<Expression>]| operands.iter().map(|operand| depths[operand.index()]).max();
+            let inner = match *expression {
+                Expression::Binary { left, right, .. } => deepest(&[left, right]),
+                Expression::Select { condition, accept, reject } => deepest(&[condition, accept, reject]),
+                Expression::Math { arg, arg1, arg2, .. } => deepest(&[arg, arg1.unwrap_or(arg), arg2.unwrap_or(arg)]),
+                Expression::Unary { expr, .. } | Expression::As { expr, .. } | Expression::Bitcast { expr, .. } => {
+                    deepest(&[expr])
+                }
+                Expression::Compose { ref components, .. } => deepest(components),
+                _ => None,
+            };
+            let depth = match *expression {
+                Expression::AccessIndex { base, .. } => depths[base.index()],
+                _ => inner.map_or(0, |depth| depth + 1),
+            };
+            if depth > MAX_EXPRESSION_DEPTH {
+                function.named_expressions.insert(handle, "partial".into());
+            }
+            depths.push(if depth > MAX_EXPRESSION_DEPTH { 0 } else { depth });
+        }
+    }
+}
+
+/// The size of an image array has its layers as a third lane in SPIR-V, and as a query of their own in naga.
+pub fn query_layers(module: &mut Module) {
+    for (_, function) in module.functions.iter_mut() {
+        let expressions = &mut function.expressions;
+        let is_array = |image: &Expression| {
+            let Expression::GlobalVariable(global) = *image else { return false };
+            matches!(module.types[module.global_variables[global].ty].inner, TypeInner::Image { arrayed: true, .. })
+        };
+        for handle in handles(expressions) {
+            if let Expression::AccessIndex { base, index: 2 } = expressions[handle]
+                && let Expression::ImageQuery { image, query: ImageQuery::Size { .. } } = expressions[base]
+                && is_array(&expressions[image])
+            {
+                expressions[handle] = Expression::ImageQuery { image, query: ImageQuery::NumLayers };
+            }
+        }
+    }
+}
+
+fn handles<T>(arena: &Arena<T>) -> Vec<Handle<T>> {
+    arena.iter().map(|(handle, _)| handle).collect()
+}
+
+/// The compare-and-exchange of WGSL and MSL may fail for no reason. It is tried until it succeeds or finds another value.
+pub fn retry_weak_exchanges(module: &mut Module) {
+    for (_, Function { body, expressions, local_variables, .. }) in module.functions.iter_mut() {
+        for_each_statement(body, &mut |statement| {
+            let Statement::Atomic { fun: AtomicFunction::Exchange { compare: Some(expected) }, result, .. } = statement
+            else {
+                return;
+            };
+            let Some(old_result) = *result else { return };
+            let Expression::AtomicResult { ty, .. } = expressions[old_result] else { return };
+            let TypeInner::Struct { ref members, .. } = module.types[ty].inner else { return };
+            let (expected, variable) =
+                (*expected, local_variables.append(found_variable(members[0].ty), Span::UNDEFINED));
+
+            // The old result becomes the variable, so what read its `old_value` now loads that.
+            let attempt = std::mem::replace(&mut expressions[old_result], Expression::LocalVariable(variable));
+            let attempt = *result.insert(expressions.append(attempt, Span::UNDEFINED));
+            let start = expressions.len();
+            let mut add = |expression| expressions.append(expression, Span::UNDEFINED);
+            let [found, is_exchanged] = [0, 1].map(|index| add(Expression::AccessIndex { base: attempt, index }));
+            let differs = add(Expression::Binary { op: BinaryOperator::NotEqual, left: found, right: expected });
+            let is_done = add(Expression::Binary { op: BinaryOperator::LogicalOr, left: is_exchanged, right: differs });
+            let body = vec![
+                statement.clone(),
+                Statement::Emit(expressions.range_from(start)),
+                Statement::Store { pointer: old_result, value: found },
+                Statement::If { condition: is_done, accept: vec![Statement::Break].into(), reject: Block::new() },
+            ];
+            *statement = Statement::Loop { body: body.into(), continuing: Block::new(), break_if: None };
+        });
+        for handle in handles(expressions) {
+            if let Expression::AccessIndex { base, index: 0 } = expressions[handle]
+                && let Expression::LocalVariable(variable) = expressions[base]
+                && local_variables[variable].name.as_deref() == Some(FOUND)
+            {
+                expressions[handle] = Expression::Load { pointer: base };
+            }
+        }
+    }
+}
+
+/// No variable of C has this name.
+const FOUND: &str = "found.word";
+
+fn found_variable(ty: Handle<Type>) -> LocalVariable {
+    LocalVariable { name: Some(FOUND.into()), ty, init: None }
+}
+
+/// Turns the load between the two barriers of [`gpu::BROADCAST`] into the one whose result WGSL takes to be uniform.
+pub fn load_broadcasts_uniformly(module: &mut Module) {
+    for function in functions(module).filter(|function| function.name.as_deref() == Some(gpu::BROADCAST)) {
+        let barrier = function.body.iter().position(|statement| matches!(statement, Statement::ControlBarrier(_)));
+        let (Some(barrier), Some(&Statement::Return { value: Some(loaded) })) = (barrier, function.body.last()) else {
+            continue;
+        };
+        let (Expression::Load { pointer }, Some(returned)) = (&function.expressions[loaded], &function.result) else {
+            continue;
+        };
+        let (pointer, ty) = (*pointer, returned.ty);
+        function.expressions[loaded] = Expression::WorkGroupUniformLoadResult { ty };
+        let ending =
+            [Statement::WorkGroupUniformLoad { pointer, result: loaded }, Statement::Return { value: Some(loaded) }];
+        function.body.splice(barrier.., ending.to_vec().into());
+    }
+}
+
+/// naga copies the built-in inputs to private variables, which WGSL never takes to be uniform. Those that are uniform
+/// are handed down as arguments instead.
+pub fn pass_uniform_built_ins(module: &mut Module) {
+    for built_in in [BuiltIn::WorkGroupId, BuiltIn::NumWorkGroups] {
+        let copies: Vec<_> = module.entry_points.iter().map(|entry| copy_of(&entry.function, built_in)).collect();
+        let Some(&(global, _)) = copies.iter().flatten().next() else { continue };
+        let is_only_loaded = |function: &Function| {
+            function.expressions.iter().all(|(_, expression)| match *expression {
+                Expression::Access { base, .. } | Expression::AccessIndex { base, .. } => {
+                    !is_global(function, base, global)
+                }
+                _ => true,
+            })
+        };
+        if !module.functions.iter().all(|(_, function)| is_only_loaded(function)) {
+            continue;
+        }
+        let GlobalVariable { name, ty, .. } = module.global_variables[global].clone();
+        // Callees come first.
+        let mut takers = vec![false; module.functions.len()];
+        for (handle, function) in module.functions.iter_mut() {
+            takers[handle.index()] = take_as_argument(function, global, &takers);
+            function.arguments.extend(takers[handle.index()].then(|| FunctionArgument {
+                name: name.clone(),
+                ty,
+                binding: None,
+            }));
+        }
+        for (entry, copy) in module.entry_points.iter_mut().zip(copies) {
+            if let Some((_, input)) = copy {
+                pass_on(&mut entry.function.body, input, &takers);
+            }
+        }
+    }
+}
+
+fn is_global(function: &Function, expression: Handle<Expression>, global: Handle<GlobalVariable>) -> bool {
+    function.expressions[expression] == Expression::GlobalVariable(global)
+}
+
+/// The variable that an entry point copies a built-in input to, and that input.
+pub fn copy_of(entry: &Function, built_in: BuiltIn) -> Option<(Handle<GlobalVariable>, Handle<Expression>)> {
+    entry.body.iter().find_map(|statement| {
+        let &Statement::Store { pointer, value } = statement else { return None };
+        let (&Expression::GlobalVariable(global), &Expression::FunctionArgument(index)) =
+            (&entry.expressions[pointer], &entry.expressions[value])
+        else {
+            return None;
+        };
+        (entry.arguments[index as usize].binding == Some(Binding::BuiltIn(built_in))).then_some((global, value))
+    })
+}
+
+/// Makes a function read its next argument in the place of `global`. Says whether it, or a callee, needs that.
+fn take_as_argument(function: &mut Function, global: Handle<GlobalVariable>, takers: &[bool]) -> bool {
+    let all = handles(&function.expressions);
+    let Some(&vector) = all.iter().find(|&&handle| is_global(function, handle, global)) else { return false };
+    let mut is_needed = pass_on(&mut function.body, vector, takers);
+    for (_, expression) in function.expressions.iter_mut() {
+        if *expression == (Expression::Load { pointer: vector }) {
+            *expression = Expression::Swizzle { size: VectorSize::Tri, vector, pattern: SwizzleComponent::XYZW };
+            is_needed = true;
+        }
+    }
+    if is_needed {
+        function.expressions[vector] = Expression::FunctionArgument(function.arguments.len() as u32);
+    }
+    is_needed
+}
+
+/// Adds an argument to the calls of `takers`. Says whether there was one.
+fn pass_on(body: &mut Block, argument: Handle<Expression>, takers: &[bool]) -> bool {
+    let mut is_passed = false;
+    for_each_statement(body, &mut |statement| match statement {
+        Statement::Call { function, arguments, .. } if takers[function.index()] => {
+            arguments.push(argument);
+            is_passed = true;
+        }
+        _ => {}
+    });
+    is_passed
+}
