@@ -2,6 +2,8 @@
 
 mod csmith;
 mod generate;
+#[path = "../web/hosts/mod.rs"]
+mod hosts;
 mod shrink;
 #[path = "../support/mod.rs"]
 mod support;
@@ -42,6 +44,9 @@ struct Campaign {
     /// Runs one kernel in so many on the installed OpenCL; 0 for none.
     #[arg(long, default_value_t = 1)]
     opencl_every: u64,
+    /// Runs one kernel in so many, if it fits WebGPU, as WGSL, SPIR-V, GLSL and HLSL by their consumers; 0 for none.
+    #[arg(long, default_value_t = 1)]
+    web_every: u64,
     /// Saves failing kernels as they were generated.
     #[arg(long)]
     no_shrink: bool,
@@ -63,6 +68,9 @@ impl Campaign {
         let mut witnesses = if is_due(self.stages_every) { Witness::interpreters(seed, &kernel) } else { Vec::new() };
         witnesses.extend(is_due(self.vulkan_every).then(|| Witness::vulkan(seed, &kernel)));
         witnesses.extend((is_due(self.opencl_every) && kernel.suits_opencl()).then_some(Witness::OpenCl));
+        if is_due(self.web_every) && kernel.fits_webgpu {
+            witnesses.extend(Witness::web());
+        }
 
         let mut source = shrink::source(&kernel.marked);
         let finding: Finding = match bench.examine(&source, &kernel, &witnesses) {

@@ -2,6 +2,8 @@
 
 mod csmith;
 mod generate;
+#[path = "../web/hosts/mod.rs"]
+mod hosts;
 mod shrink;
 #[path = "../support/mod.rs"]
 mod support;
@@ -44,6 +46,14 @@ fn vulkan_agrees_on_searches() {
             panic!("{finding}\nto shrink it: cargo test --release --test campaign -- searches --from {seed} --count 1");
         }
     }
+}
+
+#[test]
+#[cfg(feature = "naga")]
+fn the_web_and_the_shading_languages_agree() {
+    let forms = Witness::web();
+    let seeds = (0..).filter(|&seed| generate::kernel(seed).fits_webgpu);
+    assert_agree(&Bench::new(), seeds.take(3), |_, _| forms.clone());
 }
 
 /// Only an outside witness sees a fault of the front end.

@@ -1,6 +1,7 @@
 //! The ways to run a kernel, and their comparison. Each is a process of its own, so a crash or a hang is a finding too.
 
 use crate::generate::{GLOBAL_SIZE, GROUP_SIZE, Kernel, Random};
+use crate::hosts::{Failure, Form, Job};
 use crate::support::Scratch;
 use std::fmt;
 use std::process::Command;
@@ -36,6 +37,8 @@ pub enum Witness {
     OpenCl,
     /// A second OpenCL, for when the first disagrees.
     Oclgrind,
+    /// The real consumers of a form of the web target. It takes a kernel that fits WebGPU.
+    Web(Form),
 }
 
 impl Witness {
@@ -43,6 +46,11 @@ impl Witness {
     pub fn interpreters(seed: u64, kernel: &Kernel) -> Vec<Witness> {
         let flags = ["--stage ssa", "--stage spirv", "-O0", &configuration(seed, kernel)];
         flags.iter().map(|flags| Witness::Aclspv(format!("--max-steps 0 {flags}"))).collect()
+    }
+
+    /// Each form whose consumers are installed.
+    pub fn web() -> Vec<Witness> {
+        Form::ALL.into_iter().filter(|form| form.can_run()).map(Witness::Web).collect()
     }
 
     pub fn vulkan(seed: u64, kernel: &Kernel) -> Witness {
@@ -77,6 +85,7 @@ impl fmt::Display for Finding {
             Witness::Aclspv(flags) => write!(f, "with {flags}: {}", self.symptom),
             Witness::OpenCl => write!(f, "on OpenCL: {}", self.symptom),
             Witness::Oclgrind => write!(f, "on Oclgrind: {}", self.symptom),
+            Witness::Web(form) => write!(f, "as {form:?} for the web: {}", self.symptom),
         }
     }
 }
@@ -134,6 +143,11 @@ impl Bench {
         let Kernel { global_size, group_size, .. } = kernel;
         let host_arguments = format!("{standard} {global_size} {group_size} {lent}");
         let (program, arguments) = match witness {
+            Witness::Web(form) => {
+                return self
+                    .run_for_the_web(*form, standard)
+                    .map_err(|symptom| Finding { witness: witness.clone(), symptom });
+            }
             Witness::OpenCl => ("./opencl-host".into(), host_arguments),
             Witness::Oclgrind => ("oclgrind".into(), format!("./opencl-host {host_arguments}")),
             Witness::Aclspv(flags) => {
@@ -149,6 +163,23 @@ impl Bench {
         // Each is removed, so that a witness that writes nothing cannot pass on the results of the last.
         let take = |name: String| (self.0.read(&name), std::fs::remove_file(self.0.path(&name))).0;
         Ok((0..RESULTS).map(|number| take(format!("out{number}"))).collect())
+    }
+
+    fn run_for_the_web(&self, form: Form, standard: &str) -> Result<Vec<Vec<u8>>, String> {
+        let job = Job {
+            flags: format!("-w {standard}"),
+            kernel: "k".into(),
+            global: vec![GLOBAL_SIZE],
+            local: vec![GROUP_SIZE],
+            args: (0..=BUFFERS.len()).map(|number| self.0.read(&format!("in{number}"))).collect(),
+            ..Job::default()
+        };
+        match job.run(&self.0, form) {
+            Ok(buffers) => Ok(buffers[..RESULTS].to_vec()),
+            Err(Failure::Refused(why) | Failure::Rejected(why)) => {
+                Err(why.lines().next().unwrap_or_default().replace(|c: char| c.is_ascii_digit(), ""))
+            }
+        }
     }
 
     fn command(&self, program: &str) -> Command {
