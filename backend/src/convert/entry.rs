@@ -154,7 +154,8 @@ impl Target<'_> {
             buffer.is_coherent |= buffer.is_volatile || may_change && orders_buffers;
             // NVIDIA reads a `NonWritable` buffer through a cache that stores do not reach, even if it is `Aliased`.
             // A kernel that gathers never needs them to, and WebGPU lets no buffer that is written overlap another.
-            buffer.sees_writes |= buffer.is_volatile && !is_web || if is_web || gathers { buffer.is_written } else { may_change };
+            buffer.sees_writes |=
+                buffer.is_volatile && !is_web || if is_web || gathers { buffer.is_written } else { may_change };
         }
     }
 
