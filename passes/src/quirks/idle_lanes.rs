@@ -10,11 +10,12 @@
 use super::lockstep::uneven_loops;
 use crate::interface::spec_constant;
 use aclspv_analysis::call_graph::CallGraph;
+use aclspv_analysis::uniformity::{Function, Level, Rules, Uniformity};
 use aclspv_common::diagnostic::Result;
 use aclspv_common::profile::Api;
 use aclspv_common::reflection::{Kernel, Reflection, Stage};
 use aclspv_dialects::{arith, func, gpu, scf, vector};
-use aclspv_ir::{Body, Builder, Item, Module, PassContext, PassDef, Run, Traits, Type, Value};
+use aclspv_ir::{Body, Builder, Context, Item, Module, PassContext, PassDef, Run, Traits, Type, Value};
 
 const LANES: u32 = 8;
 
@@ -37,10 +38,14 @@ fn run(pass: &mut PassContext, module: &mut Module) -> Result<()> {
         reaches(module, &graph, |body| is_web && body.walk().iter().any(|&op| body.is(op, Traits::CONVERGENT)));
 
     let record = module.attrs.str(gpu::RECORD).and_then(Reflection::from_json).unwrap_or_default();
+    let wgsl = must_stay.contains(&true).then(|| Uniformity::new(module, Rules::Wgsl));
     for kernel in record.kernels.iter().filter(|kernel| may_have_idle_lanes(kernel)) {
         let index = module.items.get_index_of(kernel.name.as_str());
-        if let Some(index) = index.filter(|&index| may_spin[index] && !must_stay[index]) {
-            let Item { body, loc, results, .. } = &mut module.items[index];
+        let Some(index) = index.filter(|&index| may_spin[index]) else { continue };
+        let Item { body, loc, results, .. } = &mut module.items[index];
+        if let Some(wgsl) = wgsl.as_ref().filter(|_| must_stay[index]) {
+            leave_divergent_loops(pass.cx, body, kernel, wgsl.function(index));
+        } else {
             let b = &mut Builder::new(pass.cx, body, body.start_of(body.entry()), *loc);
             let (is_idle, nothing) = (is_idle(b, kernel), Vec::from_iter(results.iter().map(|&ty| b.body.undef(ty))));
             scf::jump_if(b, (is_idle, true), func::RETURN, &[], &nothing);
@@ -48,6 +53,24 @@ fn run(pass: &mut PassContext, module: &mut Module) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Where idle lanes cannot return, they leave those loops that WGSL takes to be divergent already.
+fn leave_divergent_loops(cx: &mut Context, body: &mut Body, kernel: &Kernel, wgsl: &Function) {
+    let mut loops = uneven_loops(body);
+    loops.retain(|&repeat| {
+        let needs_uniformity =
+            |op| body.is(op, Traits::CONVERGENT) || matches!(body.kind(op), func::CALL | func::RETURN);
+        body.results(repeat).iter().all(|&result| wgsl.value(result) == Level::Varying)
+            && !body.walk_inside(repeat).into_iter().any(needs_uniformity)
+    });
+    for repeat in loops {
+        let is_idle = is_idle(&mut Builder::before(cx, body, repeat), kernel);
+        let (block, loc) = (body.arm(repeat, 0), body.loc(repeat));
+        let zeros = Vec::from_iter(body.types(body.results(repeat)).into_iter().map(|ty| body.constant(ty, 0)));
+        let top = body.start_of(block);
+        scf::jump_if(&mut Builder::new(cx, body, top, loc), (is_idle, true), scf::EXIT, &[block], &zeros);
+    }
 }
 
 /// For each item, whether `holds` is true of it or of any function that it calls.
