@@ -28,7 +28,7 @@ pub mod run;
 pub use aclspv_common::Feature;
 pub use aclspv_common::diagnostic::{Location, Note, Report as Diagnostic, Severity, Side};
 pub use aclspv_common::reflection;
-pub use aclspv_driver::{Compiler, Error, Module, Result};
+pub use aclspv_driver::{Compiler, Error, ErrorKind, Module, Result};
 
 use aclspv_driver::{emit, error, flags, output, session, source};
 

@@ -1,7 +1,7 @@
 //! Spreads independent jobs over threads. Invariant: results come in the order of the jobs, however long each takes.
 
 use crate::Result;
-use crate::session::with_deep_stack;
+use aclspv_common::with_deep_stack;
 use std::collections::BTreeMap;
 use std::num::NonZero;
 use std::sync::atomic::{AtomicUsize, Ordering};

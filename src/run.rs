@@ -1,4 +1,4 @@
-//! Runs kernels on slices, with the interpreter or on a Vulkan device.
+//! Runs kernels with the interpreter or on a Vulkan device.
 //!
 //! ```
 //! use aclspv::run::{Backend, Interpreter, Launch};
@@ -13,10 +13,30 @@
 //! # Ok::<(), aclspv::Error>(())
 //! ```
 //!
+//! A [`Device`] keeps its buffers between launches, and does not make the caller wait for one.
+//!
+//! ```
+//! use aclspv::run::{Device, Dispatch};
+//!
+//! let source = "kernel void scale(global float *x, float by) { x[get_global_id(0)] *= by; }";
+//! let device = Device::open("interp")?; // or `Device::best()?`
+//! let program = device.compile(&aclspv::Compiler::new(), "scale.cl", source)?;
+//!
+//! let x = device.buffer(&[1.0f32, 2.0, 3.0])?;
+//! for _ in 0..3 {
+//!     device.submit(&program, Dispatch::new("scale", [3]).buffer(&x).value(&2.0f32))?;
+//! }
+//! assert_eq!(x.read()?, [8.0, 16.0, 24.0]);
+//! # Ok::<(), aclspv::Error>(())
+//! ```
+//!
 //! A launch that does not fit its kernel, or the device, is an error before anything runs.
-//! Backends and programs may be shared among threads.
+//! Backends, devices, buffers and programs may be shared among threads.
+//!
+//! A stray access in a kernel cannot leave its buffers on the interpreter. A Vulkan driver that runs on the CPU checks
+//! bounds too, but not under `--addressing physical`: there a stray pointer can overwrite this process's memory.
 
 pub use aclspv_driver::run::{
-    AddressMode, Backend, ChannelOrder, ChannelType, Image, ImageFormat, Interpreter, Launch, Outcome, Pod, Program,
-    Sampler, Stage, Vulkan, Zeroable, support,
+    AddressMode, Backend, Buffer, ChannelOrder, ChannelType, Device, DeviceInfo, DeviceKind, Dispatch, Event, Image,
+    ImageFormat, Interpreter, Launch, Outcome, Pod, Program, Sampler, Stage, Vulkan, Zeroable, support,
 };

@@ -1,96 +1,120 @@
-//! One run of a kernel, the same for every backend.
-//! Invariant: a backend calls [`Launch::check`] first, and so never meets arguments that do not fit their kernel.
+//! What a record's parameters take from a host, and how a launch that does not fit them is refused.
 
-mod check;
-pub mod image;
-pub mod printf;
-mod values;
-
-pub use check::Sort;
-pub use image::{AddressMode, ChannelOrder, ChannelType, Image, ImageFormat, ImageShape, Sampler, Texels};
-pub use values::ValueBlocks;
-
+use crate::diagnostic::Result;
+use crate::reflection::{Argument, ArgumentKind, DataType, Kernel, Reflection};
 use crate::{Diagnostic, Loc};
+use serde::{Deserialize, Serialize};
 
-/// What the host passes for one parameter.
-#[derive(Debug)]
-#[non_exhaustive]
-pub enum Arg<'a> {
-    /// A buffer that the kernel may change.
-    Buffer(&'a mut [u8]),
-    /// A by-value argument, or a buffer whose changes are not wanted.
-    Bytes(&'a [u8]),
-    /// The size in bytes of a `__local` pointer argument.
-    Local(u32),
-    /// The same buffer as the argument at this index.
-    SameAs(usize),
-    /// A null pointer in place of a buffer.
-    Null,
-    /// An image, read or written.
-    Image(Image<'a>),
-    /// A `sampler_t`.
-    Sampler(Sampler),
-}
-
-/// The invocations to run. Dimensions that are not used have size 1 and offset 0.
+/// What a parameter takes from the host, however it is bound.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Grid {
-    pub dimensions: u32,
-    pub global: [u32; 3],
-    pub local: [u32; 3],
-    pub offset: [u32; 3],
+pub enum Sort {
+    Buffer,
+    Local,
+    /// This many bytes.
+    Value(u32),
+    Image(ImageShape),
+    Sampler,
+    /// An input or output of a graphics stage.
+    Varying,
 }
 
-#[derive(Debug)]
-pub struct Launch<'a> {
-    pub kernel: &'a str,
-    pub grid: Grid,
-    pub args: Vec<Arg<'a>>,
-    /// The user's specialisation constants: an id, and the bits of its value.
-    pub specs: Vec<(u32, u64)>,
-    /// What `printf` wrote. The backend appends to it, also when the run fails.
-    pub printed: Vec<u8>,
+/// Which of OpenCL's image types it is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum ImageShape {
+    /// `image1d_t`
+    #[serde(rename = "1d")]
+    D1,
+    /// `image1d_buffer_t`
+    #[serde(rename = "1d_buffer")]
+    D1Buffer,
+    /// `image1d_array_t`
+    #[serde(rename = "1d_array")]
+    D1Array,
+    /// `image2d_t`
+    #[serde(rename = "2d")]
+    D2,
+    /// `image2d_array_t`
+    #[serde(rename = "2d_array")]
+    D2Array,
+    /// `image3d_t`
+    #[serde(rename = "3d")]
+    D3,
 }
 
-impl Arg<'_> {
-    /// The contents of a buffer, value or image; nothing for the other sorts.
-    pub fn bytes(&self) -> &[u8] {
+impl ImageShape {
+    /// The number of coordinates, the layer included.
+    pub fn coordinates(self) -> usize {
         match self {
-            Arg::Buffer(bytes) => bytes,
-            Arg::Bytes(bytes) => bytes,
-            Arg::Image(image) => image.bytes(),
-            _ => &[],
+            ImageShape::D1 | ImageShape::D1Buffer => 1,
+            ImageShape::D1Array | ImageShape::D2 => 2,
+            ImageShape::D2Array | ImageShape::D3 => 3,
+        }
+    }
+}
+
+impl Argument {
+    #[doc(hidden)]
+    pub fn sort(&self) -> Sort {
+        use ArgumentKind::*;
+        match self.kind {
+            StorageBuffer { .. } | UniformBuffer { .. } | PointerPushConstant { .. } | PointerUniform { .. } => {
+                Sort::Buffer
+            }
+            Workgroup { .. } => Sort::Local,
+            PushConstant { .. } | UniformValue { .. } if self.data_type == DataType::Sampler => Sort::Sampler,
+            PushConstant { size, .. } | UniformValue { size, .. } => Sort::Value(size),
+            SampledImage { shape, .. } | CombinedImageSampler { shape, .. } | StorageImage { shape, .. } => {
+                Sort::Image(shape)
+            }
+            Sampler { .. } => Sort::Sampler,
+            Input { .. } | Output { .. } => Sort::Varying,
         }
     }
 
-    /// Where the kernel's changes go, if the host wants them.
-    pub fn bytes_mut(&mut self) -> Option<&mut [u8]> {
-        match self {
-            Arg::Buffer(bytes) | Arg::Image(Image { texels: Texels::Mutable(bytes), .. }) => Some(bytes),
-            _ => None,
+    /// What the parameter takes, for messages.
+    #[doc(hidden)]
+    pub fn expectation(&self) -> String {
+        let ty = &self.type_name;
+        match self.sort() {
+            Sort::Buffer => format!("a buffer of {ty}"),
+            Sort::Local => "a size of __local memory".into(),
+            Sort::Value(size) => format!("one {ty} ({size} bytes)"),
+            Sort::Image(_) => format!("an image ({ty})"),
+            Sort::Sampler => "a sampler".into(),
+            Sort::Varying => format!("{ty} values of the pipeline"),
         }
     }
 }
 
-impl Grid {
-    pub fn groups(&self) -> [u32; 3] {
-        [0, 1, 2].map(|axis| self.global[axis] / self.local[axis])
-    }
-
-    /// The invocations in one work-group.
-    pub fn group_size(&self) -> u64 {
-        self.local.iter().fold(1, |product, &size| product.saturating_mul(size.into()))
+impl Reflection {
+    /// The entry point of this name, or a refusal that names the ones there are.
+    #[doc(hidden)]
+    pub fn entry(&self, name: &str) -> Result<&Kernel> {
+        let names = || self.kernels.iter().map(|kernel| kernel.name.as_str());
+        match self.kernel(name) {
+            Some(kernel) => Ok(kernel),
+            None if self.kernels.is_empty() => Err(refusal("the module has no kernel")),
+            None => Err(refusal(format!("there is no kernel '{name}'"))
+                .suggest(name, names())
+                .help(format!("the kernels are: {}", names().collect::<Vec<_>>().join(", ")))),
+        }
     }
 }
 
-impl<'a> Launch<'a> {
-    pub fn new(kernel: &'a str, grid: Grid, args: Vec<Arg<'a>>) -> Self {
-        Launch { kernel, grid, args, specs: Vec::new(), printed: Vec::new() }
-    }
-
-    /// The argument that holds the buffer of argument `index`: itself, unless it is [`Arg::SameAs`].
-    pub fn holder(&self, index: usize) -> usize {
-        if let Arg::SameAs(other) = self.args[index] { other } else { index }
+impl Kernel {
+    /// Refuses any number of arguments but the right one.
+    #[doc(hidden)]
+    pub fn check_argument_count(&self, given: usize) -> Result<()> {
+        if given == self.args.len() {
+            return Ok(());
+        }
+        let (name, wanted) = (&self.name, self.args.len());
+        let plural = if wanted == 1 { "" } else { "s" };
+        let wrong = refusal(format!("'{name}' takes {wanted} argument{plural}, but the launch has {given}"));
+        Err(self.args.iter().enumerate().fold(wrong, |wrong, (index, parameter)| {
+            wrong.help(format!("argument {index} '{}' is {}", parameter.name, parameter.expectation()))
+        }))
     }
 }
 

@@ -1,4 +1,4 @@
-//! What every part of aclspv shares: sources, diagnostics, options, reflection records and launches.
+//! What every part of aclspv shares: sources, diagnostics, options and reflection records.
 
 #![forbid(unsafe_code)]
 
@@ -11,8 +11,10 @@ pub mod profile;
 #[warn(missing_docs)]
 pub mod reflection;
 pub mod source;
+mod stack;
 
 pub use diagnostic::{Diagnostic, Severity};
 pub use options::Options;
 pub use profile::{Feature, Profile};
 pub use source::{Loc, Sources};
+pub use stack::with_deep_stack;

@@ -2,6 +2,7 @@
 
 use crate::{Diagnostic, Severity};
 use aclspv_common::{Loc, Sources};
+use aclspv_device::code;
 use std::fmt;
 
 /// The result of anything that can be refused.
@@ -14,6 +15,32 @@ pub struct Error {
     pub diagnostics: Vec<Diagnostic>,
 }
 
+/// What sort of failure an [`Error`] is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// An option is wrong.
+    Usage,
+    /// A file could not be read or written.
+    Io,
+    /// A source, a module, a recipe or a plug-in was refused.
+    Input,
+    /// A launch or a copy does not fit its kernel or its buffers.
+    Launch,
+    /// There is no such device.
+    NoDevice,
+    /// What was asked is right in itself, but this device cannot do it.
+    Unsupported,
+    /// The device or the host has no room.
+    OutOfMemory,
+    /// A kernel went wrong while it ran: an endless loop, or a finding of the checks.
+    Fault,
+    /// The command was cancelled.
+    Cancelled,
+    /// The driver failed, or the device is lost. Opening it again may help.
+    Device,
+}
+
 /// The code of faults in the options, which the commands answer with exit status 2.
 pub const USAGE: &str = "usage";
 
@@ -21,6 +48,23 @@ impl Error {
     /// The errors and the warnings that came with them.
     pub fn diagnostics(&self) -> &[Diagnostic] {
         &self.diagnostics
+    }
+
+    /// The sort of its first error.
+    pub fn kind(&self) -> ErrorKind {
+        let first = self.diagnostics.iter().find(|diagnostic| diagnostic.severity == Severity::Error);
+        match first.map_or("", |diagnostic| &diagnostic.code) {
+            USAGE => ErrorKind::Usage,
+            "unreadable-file" | "write-failed" => ErrorKind::Io,
+            "invalid-launch" => ErrorKind::Launch,
+            code::NO_DEVICE | code::UNKNOWN_DEVICE => ErrorKind::NoDevice,
+            code::UNSUPPORTED | "unimplemented-opcode" => ErrorKind::Unsupported,
+            code::OUT_OF_MEMORY => ErrorKind::OutOfMemory,
+            code::CANCELLED | code::DEPENDENCY_FAILED => ErrorKind::Cancelled,
+            code::LOST | code::DRIVER => ErrorKind::Device,
+            code if aclspv_interp::FAULT_CODES.contains(&code) => ErrorKind::Fault,
+            _ => ErrorKind::Input,
+        }
     }
 
     #[doc(hidden)]

@@ -21,4 +21,4 @@ pub use aclspv_common::Feature;
 pub use aclspv_common::diagnostic::{Location, Note, Report as Diagnostic, Severity, Side};
 pub use aclspv_common::reflection;
 pub use compiler::{Compiler, Module};
-pub use error::{Error, Result};
+pub use error::{Error, ErrorKind, Result};

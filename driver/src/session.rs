@@ -8,7 +8,7 @@ use crate::{Error, Result, Severity};
 use aclspv_backend as backend;
 use aclspv_common::diagnostic::MAX_SHOWN;
 use aclspv_common::profile::Api;
-use aclspv_common::{Diagnostic, Loc, Options};
+use aclspv_common::{Diagnostic, Loc, Options, with_deep_stack};
 use aclspv_dialects::spirv;
 use aclspv_frontend::Unit;
 use aclspv_frontend::preprocess::{self, Files, Symbols};
@@ -16,9 +16,6 @@ use aclspv_ir::text::Style;
 use aclspv_ir::{Context, Module};
 use std::path::PathBuf;
 use std::slice::from_ref;
-
-/// The limits on nesting keep every recursive walk within this. Pages that are never touched cost nothing.
-const STACK_SIZE: usize = 256 << 20;
 
 /// A level of the IR.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,11 +36,6 @@ pub struct Session {
     pub dependencies: Vec<PathBuf>,
     pub tooling: Tooling,
     reports: Vec<crate::Diagnostic>,
-}
-
-/// Runs `work` on a stack that is deep enough for any input, whatever thread calls it.
-pub fn with_deep_stack<T>(work: impl FnOnce() -> T) -> T {
-    stacker::maybe_grow(STACK_SIZE / 2, STACK_SIZE, work)
 }
 
 impl Session {

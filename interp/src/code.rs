@@ -3,8 +3,8 @@
 
 use aclspv_common::{Diagnostic, Loc};
 use aclspv_ir::eval::Kernel;
-use aclspv_ir::{Item, Name, OpKind, Space, Type};
-use indexmap::IndexMap;
+use aclspv_ir::{Name, OpKind, Space, Type};
+use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 use std::ops::Range;
@@ -250,10 +250,11 @@ pub enum Interface {
 
 /// All that one entry point reaches. The entry point is function 0.
 #[derive(Default)]
-pub struct Program<'m> {
+pub struct Program {
     pub code: Vec<Instruction>,
     pub functions: Vec<Function>,
-    pub items: IndexMap<&'m str, &'m Item, FxBuildHasher>,
+    /// The name of each function in the module.
+    pub items: IndexSet<Name, FxBuildHasher>,
     pub givens: IndexMap<Given, u32, FxBuildHasher>,
     /// Each with its variable.
     pub sources: IndexMap<Source, u32, FxBuildHasher>,
@@ -262,15 +263,14 @@ pub struct Program<'m> {
     /// The givens that change from batch to batch, each with its register.
     pub ids: Vec<(Id, u32)>,
     pub transfers: Vec<u32>,
-    /// The invocations of a work-group share local memory, or meet at barriers.
-    pub cooperates: bool,
-    /// They read each other's values, for which a group must start at a batch's first lane.
+    pub has_barriers: bool,
+    /// Invocations read each other's values, for which a group must start at a batch's first lane.
     pub has_collectives: bool,
     /// It has the atomics to wait for another group, which therefore must not be in lock step with it.
     pub waits: bool,
 }
 
-impl Program<'_> {
+impl Program {
     pub fn variable(&mut self, variable: Variable) -> u32 {
         self.variables.push(variable);
         self.variables.len() as u32 - 1
@@ -280,6 +280,10 @@ impl Program<'_> {
     pub fn source_of(&self, name: &Name) -> Option<usize> {
         let function = self.items.get_index_of(&**name).map(|index| Source::Function(index as u32));
         self.sources.get_index_of(&function.unwrap_or_else(|| Source::Global(name.clone())))
+    }
+
+    pub fn makes_pointers(&self) -> bool {
+        self.code.iter().any(|instruction| matches!(instruction.action, Action::FromInt))
     }
 
     pub fn takes_addresses(&self) -> bool {

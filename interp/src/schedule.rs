@@ -5,12 +5,12 @@ use crate::bind::Plan;
 use crate::code::{Function, Program};
 use crate::machine::{Job, Machine};
 use crate::watch::{self, Watchers};
-use crate::{Outcome, Progress, Settings};
+use crate::{Outcome, Progress, Settings, pool};
 use aclspv_common::diagnostic::Result;
-use aclspv_common::launch::Grid;
 use aclspv_common::{Diagnostic, Loc};
+use aclspv_device::{Grid, lock};
 use aclspv_ir::eval::CHUNK;
-use std::panic::resume_unwind;
+use std::sync::Mutex;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
@@ -21,12 +21,20 @@ const MAX_CLAIM: u64 = 64;
 const MAX_SHARED_BYTES: u64 = 1 << 20;
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
 
+/// A launch that takes less than this is over before a helper would have woken.
+const HELP_THRESHOLD: Duration = Duration::from_micros(60);
+
+/// How long one thread took for a batch when the kernel last ran, in nanoseconds. It is 0 before the first run.
+#[derive(Default)]
+pub struct Pace(AtomicU64);
+
 /// What one thread has found. Faults come with their batch.
 #[derive(Default)]
 struct Share {
     fault: Option<(u64, Diagnostic)>,
     stray: Option<(u64, Loc)>,
     results: Vec<u64>,
+    batches: u32,
 }
 
 struct Schedule<'a> {
@@ -40,36 +48,52 @@ struct Schedule<'a> {
 /// The most work-groups that may share a batch.
 pub fn groups_at_once(program: &Program, plan: &Plan, grid: Grid, settings: &Settings) -> u64 {
     // With several groups no address in local memory is the same in all lanes, which only tiny groups make up for.
-    let keeps_to_itself = program.cooperates && (grid.group_size() > CHUNK as u64 || settings.is_watched());
+    let keeps_to_itself = plan.cooperates && (grid.group_size() > CHUNK as u64 || settings.is_watched());
     if keeps_to_itself || program.has_collectives || program.waits || plan.printf.is_some() {
         return 1;
     }
     let words = program.functions.iter().map(Function::private_words).sum::<u64>() + plan.private_words.len() as u64;
     let by_private = plan.lanes_that_fit(words) / grid.group_size();
-    if program.cooperates { by_private.min(MAX_SHARED_BYTES / plan.owned_bytes.max(1)) } else { by_private }
+    if plan.cooperates { by_private.min(MAX_SHARED_BYTES / plan.owned_bytes.max(1)) } else { by_private }
 }
 
-pub fn run(job: Job) -> Result<Outcome> {
+pub fn run(job: Job, pace: &Pace) -> Result<Outcome> {
     let Job { settings, batches, plan, .. } = job;
     // What is watched or printed comes in the order of the groups.
     let threads = match settings.threads {
         _ if settings.is_watched() || plan.printf.is_some() || batches.count() == 1 => 1,
-        0 => std::thread::available_parallelism().map_or(1, usize::from),
+        0 => *pool::CORES,
         threads => threads,
     };
     let (threads, end) = (batches.count().min(threads as u64), AtomicU64::new(batches.count()));
     let schedule = Schedule { job, threads, next: AtomicU64::new(0), end };
     let machine = Machine::new(job, threads > 1);
     let mut watchers = watch::all(&machine)?;
-    let shares = std::thread::scope(|scope| {
-        let help = || schedule.work(Machine::new(job, true), &mut Vec::new(), None);
-        // A thread that cannot be started leaves its work to the others.
-        let helpers: Vec<_> =
-            (1..threads).filter_map(|_| std::thread::Builder::new().spawn_scoped(scope, help).ok()).collect();
-        let mut shares = vec![schedule.work(machine, &mut watchers, settings.progress)];
-        shares.extend(helpers.into_iter().map(|helper| helper.join().unwrap_or_else(|panic| resume_unwind(panic))));
-        shares
+    let expected = Duration::from_nanos(pace.0.load(Relaxed).saturating_mul(batches.count()));
+    let is_short = !job.program.waits && !expected.is_zero() && expected < HELP_THRESHOLD;
+    let shares = Mutex::new(Vec::new());
+    let help = || {
+        let share = schedule.work(Machine::new(job, true), &mut Vec::new(), None, &mut || {});
+        lock(&shares).push(share);
+    };
+    let own = pool::with_helpers(threads as usize - 1, &help, |invite| {
+        let start = Instant::now();
+        if !is_short {
+            invite();
+        }
+        // The same kernel may take far longer on other data.
+        let mut is_alone = is_short;
+        let share = schedule.work(machine, &mut watchers, settings.progress, &mut || {
+            if is_alone && start.elapsed() > HELP_THRESHOLD {
+                is_alone = false;
+                invite();
+            }
+        });
+        pace.0.store((start.elapsed() / share.batches.max(1)).as_nanos().max(1) as u64, Relaxed);
+        share
     });
+    let mut shares = std::mem::take(&mut *lock(&shares));
+    shares.push(own);
 
     let mut outcome = Outcome::default();
     watchers.into_iter().for_each(|watcher| watcher.finish(&mut outcome));
@@ -85,18 +109,26 @@ pub fn run(job: Job) -> Result<Outcome> {
 }
 
 impl Schedule<'_> {
-    fn work(&self, mut machine: Machine, watchers: &mut Watchers, progress: Option<Progress>) -> Share {
-        let Job { program, batches, .. } = self.job;
+    fn work(
+        &self,
+        mut machine: Machine,
+        watchers: &mut Watchers,
+        progress: Option<Progress>,
+        after_batch: &mut dyn FnMut(),
+    ) -> Share {
+        let Job { program, batches, settings, .. } = self.job;
         let (mut share, mut reported) = (Share::default(), Instant::now());
         // A group that waits for the one before must not be queued in front of it.
         let claim = if program.waits { 1 } else { (batches.count() / (16 * self.threads)).clamp(1, MAX_CLAIM) };
         let claims = std::iter::repeat_with(|| self.next.fetch_add(claim, Relaxed));
         for batch in claims.flat_map(|first| first..first + claim).take_while(|&batch| batch < self.end.load(Relaxed)) {
-            if let Err(fault) = machine.run(batch, watchers) {
+            if let Err(fault) = settings.check_cancellation(Loc::UNKNOWN).and_then(|()| machine.run(batch, watchers)) {
                 self.end.fetch_min(batch, Relaxed);
                 share.fault = Some((batch, fault));
                 break;
             }
+            share.batches = share.batches.saturating_add(1);
+            after_batch();
             if batch == 0 && machine.alive.contains(0) {
                 share.results = machine.results();
             }

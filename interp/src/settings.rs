@@ -1,7 +1,9 @@
 //! How a run is made, and what it gives back.
 
 use aclspv_common::{Diagnostic, Loc, Sources};
+use aclspv_device::code;
 use std::fmt::Write;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// Told the work-groups that are done, and how many there are in all. It is called about ten times a second,
 /// on the thread that started the run.
@@ -20,11 +22,26 @@ pub struct Settings<'a> {
     /// 0 for one on each core.
     pub threads: usize,
     pub progress: Option<Progress<'a>>,
+    /// Another thread sets this to stop the run.
+    pub cancellation: Option<&'a AtomicBool>,
 }
 
 impl Default for Settings<'_> {
     fn default() -> Self {
-        Settings { max_steps: 1_000_000, check: false, trace: None, profile: false, threads: 0, progress: None }
+        let (check, trace, profile, threads, progress, cancellation) = Default::default();
+        Settings { max_steps: 1_000_000, check, trace, profile, threads, progress, cancellation }
+    }
+}
+
+impl Settings<'_> {
+    /// `loc` is where the run has got to.
+    pub(crate) fn check_cancellation(&self, loc: Loc) -> Result<(), Diagnostic> {
+        match self.cancellation {
+            Some(flag) if flag.load(Relaxed) => {
+                Err(Diagnostic::error(code::CANCELLED, loc, "the launch was cancelled"))
+            }
+            _ => Ok(()),
+        }
     }
 }
 
@@ -54,6 +71,8 @@ pub struct Outcome {
     pub diagnostics: Vec<Diagnostic>,
     /// The bits of what the first invocation returned, with one entry for each lane of a vector.
     pub results: Vec<u64>,
+    /// What `printf` wrote.
+    pub printed: Vec<u8>,
     pub trace: Vec<Visit>,
     /// In the order of the source.
     pub profile: Vec<LineCost>,

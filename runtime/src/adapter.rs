@@ -1,32 +1,28 @@
 //! Finds the machine's Vulkan devices. The loader is opened here, at run time, so nothing else needs it installed.
 
+use crate::attempt;
 use crate::features::Offer;
-use crate::{NO_DEVICE, attempt};
 use aclspv_common::diagnostic::Result;
 use aclspv_common::{Diagnostic, Feature, Loc, Profile};
+use aclspv_device::code;
 use ash::vk;
 use rspirv::spirv::Capability;
 use std::fmt::Display;
 use std::sync::Arc;
 
 /// The environment variable that names a device, as [`Adapter::choose`] takes it.
-const DEVICE_VARIABLE: &str = "ACLSPV_DEVICE";
-
-/// The kinds of device, best first.
-const KINDS: [(vk::PhysicalDeviceType, &str); 4] = [
-    (vk::PhysicalDeviceType::DISCRETE_GPU, "discrete GPU"),
-    (vk::PhysicalDeviceType::INTEGRATED_GPU, "integrated GPU"),
-    (vk::PhysicalDeviceType::VIRTUAL_GPU, "virtual GPU"),
-    (vk::PhysicalDeviceType::CPU, "CPU"),
-];
+pub const DEVICE_VARIABLE: &str = "ACLSPV_DEVICE";
 
 pub(crate) struct Instance {
     pub raw: ash::Instance,
     /// Keeps the loader's code mapped.
     _loader: ash::Entry,
+    /// The process that made it. In a forked child the driver could wait for ever for its threads.
+    process: u32,
 }
 
 /// A device that has not been opened.
+#[derive(Clone)]
 pub struct Adapter {
     pub(crate) instance: Arc<Instance>,
     pub(crate) raw: vk::PhysicalDevice,
@@ -34,7 +30,7 @@ pub struct Adapter {
 }
 
 fn no_device(why: impl Display) -> Diagnostic {
-    Diagnostic::error(NO_DEVICE, Loc::UNKNOWN, format!("there is no Vulkan device: {why}"))
+    Diagnostic::error(code::NO_DEVICE, Loc::UNKNOWN, format!("there is no Vulkan device: {why}"))
         .help("install your GPU's Vulkan driver, or Mesa's, which also runs on the CPU")
         .help("on Debian and Ubuntu: apt install libvulkan1 mesa-vulkan-drivers")
         .help("the interpreter needs no driver: --backend interp")
@@ -56,14 +52,16 @@ impl Instance {
         }
         // SAFETY: `info` borrows all that it points to.
         let raw = unsafe { loader.create_instance(&info, None) }.map_err(no_device)?;
-        Ok(Instance { raw, _loader: loader })
+        Ok(Instance { raw, _loader: loader, process: std::process::id() })
     }
 }
 
 impl Drop for Instance {
     fn drop(&mut self) {
-        // SAFETY: every device holds the instance through its adapter, so none is left.
-        unsafe { self.raw.destroy_instance(None) }
+        if self.process == std::process::id() {
+            // SAFETY: every device holds the instance through its adapter, so none is left.
+            unsafe { self.raw.destroy_instance(None) }
+        }
     }
 }
 
@@ -83,7 +81,7 @@ impl Adapter {
             })
             .filter(|adapter| adapter.version() >= (1, 1))
             .collect();
-        all.sort_by_key(Adapter::rank);
+        all.sort_by_key(Adapter::kind);
         if all.is_empty() { Err(no_device("no driver offers Vulkan 1.1 or later")) } else { Ok(all) }
     }
 
@@ -96,7 +94,8 @@ impl Adapter {
             Err(_) => all.iter().position(|adapter| adapter.name().to_lowercase().contains(&wanted.to_lowercase())),
         };
         index.map(|index| all.swap_remove(index)).ok_or_else(|| {
-            let unknown = Diagnostic::error("unknown-device", Loc::UNKNOWN, format!("no Vulkan device is '{wanted}'"));
+            let unknown =
+                Diagnostic::error(code::UNKNOWN_DEVICE, Loc::UNKNOWN, format!("no Vulkan device is '{wanted}'"));
             all.iter()
                 .zip(0..)
                 .fold(unknown, |unknown, (each, index)| unknown.help(format!("{index}: {}", each.name())))
@@ -107,16 +106,8 @@ impl Adapter {
         self.properties.device_name_as_c_str().unwrap_or_default().to_string_lossy().into()
     }
 
-    pub fn kind(&self) -> &'static str {
-        KINDS.get(self.rank()).map_or("other", |(_, name)| name)
-    }
-
     pub fn limits(&self) -> &vk::PhysicalDeviceLimits {
         &self.properties.limits
-    }
-
-    fn rank(&self) -> usize {
-        KINDS.iter().position(|&(kind, _)| kind == self.properties.device_type).unwrap_or(KINDS.len())
     }
 
     /// The version of Vulkan that this host can use on the device.

@@ -1,167 +1,188 @@
-//! Gives an entry point its arguments: makes and uploads each one's resource, and reads the changed ones back.
+//! Gives a pipeline its arguments: a descriptor for each, the push constants, and the buffers that the compiler added.
 
-use crate::buffer::{Buffer, Staging};
-use crate::descriptors::{Descriptors, Resource};
-use crate::image::{self, Image};
-use crate::objects::Objects;
+use crate::batch::Batch;
+use crate::buffer::{self, Placement};
+use crate::gpu::Gpu;
+use crate::image::{self, LAYOUT};
+use crate::layout::{Layout, descriptor};
+use crate::within;
 use aclspv_common::diagnostic::Result;
-use aclspv_common::launch::{self, Arg, ImageShape, Launch, Sort, printf};
-use aclspv_common::reflection::{ArgumentKind, Binding, Kernel};
-use ash::vk::{self, BufferUsageFlags as Usage, DescriptorType as Type};
-use std::collections::BTreeMap;
+use aclspv_common::reflection::{Argument, ArgumentKind, Binding, Kernel};
+use aclspv_device::{Arg, Dispatch, Sampler, Sort, Transfer, View, printf, refusal};
+use ash::vk::{self, DescriptorType as Type};
+use std::sync::Arc;
 
-/// What holds an argument's bytes on the device.
-#[derive(Clone, Copy)]
-enum Held {
-    Buffer(Buffer),
-    Image(Image),
+enum Resource {
+    Buffer(View),
+    /// An image, a sampler or both, as the descriptor's type has it.
+    Image(vk::ImageView, vk::Sampler),
+    Texels(vk::BufferView),
 }
 
-/// The resources of one launch.
-pub struct Bindings<'k> {
-    kernel: &'k Kernel,
-    /// By argument.
-    held: Vec<Option<Held>>,
-    printf: Option<Buffer>,
+/// What the stages of one pipeline are given.
+#[derive(Default)]
+pub struct Bindings<'d> {
+    stages: Vec<(&'d Kernel, &'d Dispatch)>,
+    /// The buffers of by-value arguments, of `printf`, and of null pointers.
+    added: Vec<(Binding, View)>,
+    push_constants: Vec<u8>,
+    printf_buffers: Vec<View>,
 }
 
-impl<'k> Bindings<'k> {
-    /// Records the uploads of a checked launch, and adds what its entry point binds to `descriptors`.
-    pub fn new(
-        objects: &mut Objects,
-        kernel: &'k Kernel,
-        launch: &Launch,
-        descriptors: &mut Descriptors,
-    ) -> Result<Self> {
-        let mut bindings = Bindings { kernel, held: upload_buffers(objects, kernel, launch)?, printf: None };
-        for index in 0..kernel.args.len() {
-            if let Some((place, ty, resource)) = bindings.resource(objects, launch, index)? {
-                descriptors.add(place, ty, resource)?;
-            }
+/// Refuses arguments that fit their kernel, but not the device.
+pub fn check(gpu: &Arc<Gpu>, kernel: &Kernel, dispatch: &Dispatch) -> Result<()> {
+    let limits = gpu.limits();
+    kernel.args.iter().zip(&dispatch.args).try_for_each(|(parameter, arg)| {
+        match (arg, descriptor(&parameter.kind).map(|(_, ty)| ty)) {
+            (Arg::Buffer(view), ty) => buffer::raw(gpu, view).and_then(|_| match ty {
+                Some(Type::STORAGE_BUFFER) => {
+                    within("the bytes of a storage buffer", view.size(), limits.max_storage_buffer_range)
+                        .map_err(|refusal| refusal.help("compile with --addressing physical"))
+                }
+                _ if matches!(parameter.kind, ArgumentKind::UniformBuffer { .. }) => {
+                    within("the bytes of a uniform buffer", view.size(), limits.max_uniform_buffer_range)
+                        .map_err(|refusal| refusal.help("compile with --constant-args storage"))
+                }
+                _ => Ok(()),
+            }),
+            (Arg::Image(image, sampler), Some(ty)) => image::check_use(gpu, image, ty, *sampler),
+            _ => Ok(()),
         }
-        let blocks = launch.value_blocks(kernel, |index| bindings.buffer(index).address(objects));
-        descriptors.push(blocks.push_constants)?;
+    })
+}
+
+impl<'d> Bindings<'d> {
+    /// Adds one stage, and records the filling of the buffers that it needs besides its arguments.
+    pub fn add(&mut self, batch: &mut Batch, kernel: &'d Kernel, dispatch: &'d Dispatch) -> Result<()> {
+        let gpu = batch.gpu;
+        let blocks = dispatch.value_blocks(kernel, |_, view| buffer::address(gpu, view).unwrap_or(0));
+        self.push(blocks.push_constants)?;
         for (place, bytes) in blocks.uniform_buffers {
-            let buffer = Buffer::new(objects, &bytes, Usage::UNIFORM_BUFFER)?;
-            descriptors.add(place, Type::UNIFORM_BUFFER, Resource::Buffer(buffer))?;
+            within("the bytes of a uniform buffer", bytes.len() as u64, gpu.limits().max_uniform_buffer_range)?;
+            // The host's memory would be slow to read, so they are copied, but never by a wait for the device.
+            let block = buffer::allocate(gpu, bytes.len() as u64, Placement::Device)?;
+            self.added.push((place, block.clone()));
+            batch.transfer(&Transfer::between(View::holding(&bytes)?, block)?)?;
         }
         if let Some(place) = kernel.printf {
-            let buffer = *bindings.printf.insert(Buffer::new(objects, &printf::empty_buffer(), Usage::STORAGE_BUFFER)?);
-            descriptors.add(place, Type::STORAGE_BUFFER, Resource::Buffer(buffer))?;
+            let calls = buffer::allocate(gpu, printf::BUFFER_SIZE as u64, Placement::Device)?;
+            self.added.push((place, calls.clone()));
+            batch.fill(&calls, &[printf::FILLING])?;
+            batch.fill(&calls.slice(0, 4)?, &[0])?;
+            self.printf_buffers.push(calls);
         }
-        Ok(bindings)
+        // A binding cannot be empty, so a null pointer gets a small buffer.
+        for (parameter, arg) in kernel.args.iter().zip(&dispatch.args) {
+            let is_empty = matches!(arg, Arg::Null) || matches!(arg, Arg::Buffer(view) if view.size() == 0);
+            if let Some((place, _)) = descriptor(&parameter.kind).filter(|_| is_empty && is_bound_buffer(parameter)) {
+                self.added.push((place, buffer::allocate(gpu, View::GRANULE, Placement::Device)?));
+            }
+        }
+        self.stages.push((kernel, dispatch));
+        Ok(())
     }
 
-    fn buffer(&self, index: usize) -> Buffer {
-        let Some(Held::Buffer(buffer)) = self.held[index] else { unreachable!("checked to hold a buffer") };
-        buffer
+    /// Every stage's push constants begin at offset 0, so they must agree where they overlap.
+    fn push(&mut self, bytes: Vec<u8>) -> Result<()> {
+        if self.push_constants.iter().zip(&bytes).any(|(earlier, later)| earlier != later) {
+            return Err(refusal("the stages share their push constants, but their by-value arguments differ")
+                .help("begin both with the same by-value arguments, or pass one stage's in a __constant buffer"));
+        }
+        if bytes.len() > self.push_constants.len() {
+            self.push_constants = bytes;
+        }
+        Ok(())
     }
 
-    /// The descriptor of argument `index`, if it has one.
-    fn resource(
-        &mut self,
-        objects: &mut Objects,
-        launch: &Launch,
-        index: usize,
-    ) -> Result<Option<(Binding, Type, Resource)>> {
-        let buffer = || Resource::Buffer(self.buffer(launch.holder(index)));
-        let (set, binding, (ty, resource)) = match (&self.kernel.args[index].kind, &launch.args[index]) {
-            (&ArgumentKind::StorageBuffer { set, binding }, _) => (set, binding, (Type::STORAGE_BUFFER, buffer())),
-            (&ArgumentKind::UniformBuffer { set, binding, .. }, _) => (set, binding, (Type::UNIFORM_BUFFER, buffer())),
-            (&ArgumentKind::SampledImage { set, binding, shape }, Arg::Image(given)) => {
-                (set, binding, self.image(objects, index, given, shape, false)?)
+    /// Records the binding of everything. The batch must not be flushed between this and the commands that use it.
+    pub fn bind(&self, batch: &mut Batch, layout: &Layout, point: vk::PipelineBindPoint) -> Result<()> {
+        let (device, commands) = (&batch.gpu.raw, batch.commands()?);
+        if !layout.sets.is_empty() {
+            let set_layouts: Vec<_> = layout.sets.iter().map(|set| set.raw).collect();
+            let sets = batch.descriptor_sets(&set_layouts, layout.types.len() as u32)?;
+            for (place, resource) in self.resources(batch)? {
+                write(batch.gpu, sets[place.set as usize], place.binding, layout.types[&place], resource)?;
             }
-            (&ArgumentKind::StorageImage { set, binding, shape }, Arg::Image(given)) => {
-                (set, binding, self.image(objects, index, given, shape, true)?)
-            }
-            (&ArgumentKind::CombinedImageSampler { set, binding, shape }, Arg::Image(given)) => {
-                let resource = match self.image(objects, index, given, shape, false)? {
-                    (_, Resource::Image(view, _)) => {
-                        (Type::COMBINED_IMAGE_SAMPLER, Resource::Image(view, image::sampler_for(objects, given)?))
-                    }
-                    texels => texels,
-                };
-                (set, binding, resource)
-            }
-            (&ArgumentKind::Sampler { set, binding }, &Arg::Sampler(given)) => {
-                (set, binding, (Type::SAMPLER, Resource::Image(vk::ImageView::null(), image::sampler(objects, given)?)))
-            }
-            _ => return Ok(None),
+            // SAFETY: the sets were allocated with the layout's own set layouts.
+            unsafe { device.cmd_bind_descriptor_sets(commands, point, layout.handle.raw, 0, &sets, &[]) }
+        }
+        if !self.push_constants.is_empty() {
+            // SAFETY: these bytes are the layout's whole range.
+            unsafe { device.cmd_push_constants(commands, layout.handle.raw, layout.stages, 0, &self.push_constants) }
+        }
+        Ok(())
+    }
+
+    fn resources(&self, batch: &mut Batch) -> Result<Vec<(Binding, Resource)>> {
+        let mut all = Vec::new();
+        for (parameter, arg) in self.stages.iter().flat_map(|(kernel, dispatch)| kernel.args.iter().zip(&dispatch.args))
+        {
+            let Some((place, ty)) = descriptor(&parameter.kind) else { continue };
+            let resource = match (arg, ty) {
+                (Arg::Buffer(view), _) if view.size() > 0 && is_bound_buffer(parameter) => {
+                    Resource::Buffer(view.clone())
+                }
+                (Arg::Image(image, _), Type::STORAGE_TEXEL_BUFFER | Type::UNIFORM_TEXEL_BUFFER) => {
+                    Resource::Texels(batch.texel_view(image)?)
+                }
+                (&Arg::Image(ref image, sampler), Type::COMBINED_IMAGE_SAMPLER) => {
+                    let sampler = batch.sampler(Sampler { normalized: true, ..sampler })?;
+                    Resource::Image(batch.texture(image)?.view(), sampler)
+                }
+                (Arg::Image(image, _), _) => Resource::Image(batch.texture(image)?.view(), vk::Sampler::null()),
+                (&Arg::Sampler(sampler), Type::SAMPLER) => {
+                    Resource::Image(vk::ImageView::null(), batch.sampler(sampler)?)
+                }
+                _ => continue,
+            };
+            all.push((place, resource));
+        }
+        all.extend(self.added.iter().map(|(place, view)| (*place, Resource::Buffer(view.clone()))));
+        Ok(all)
+    }
+
+    /// Ends the commands that use the bindings. Gives the host's copy of each `printf` buffer, filled by a flush.
+    pub fn finish(&mut self, batch: &mut Batch) -> Result<Vec<View>> {
+        let fetch = |calls: &View| {
+            let copy = View::on_host(calls.size())?;
+            batch.transfer(&Transfer::between(calls.clone(), copy.clone())?).map(|()| copy)
         };
-        Ok(Some((Binding { set, binding }, ty, resource)))
+        self.printf_buffers.iter().map(fetch).collect()
     }
 
-    fn image(
-        &mut self,
-        objects: &mut Objects,
-        index: usize,
-        given: &launch::Image,
-        shape: ImageShape,
-        is_stored: bool,
-    ) -> Result<(Type, Resource)> {
-        if shape == ImageShape::D1Buffer {
-            let (buffer, view) = image::texel_buffer(objects, given, is_stored)?;
-            self.held[index] = Some(Held::Buffer(buffer));
-            let ty = if is_stored { Type::STORAGE_TEXEL_BUFFER } else { Type::UNIFORM_TEXEL_BUFFER };
-            return Ok((ty, Resource::Texels(view)));
-        }
-        let (ty, usage) = match is_stored {
-            true => (Type::STORAGE_IMAGE, vk::ImageUsageFlags::STORAGE),
-            false => (Type::SAMPLED_IMAGE, vk::ImageUsageFlags::SAMPLED),
-        };
-        let image = Image::new(objects, given, shape, usage)?;
-        self.held[index] = Some(Held::Image(image));
-        Ok((ty, Resource::Image(image.view, vk::Sampler::null())))
-    }
-
-    /// Records the copies of what the kernel may have changed and the host wants. Returns where each will arrive.
-    pub fn download(&self, objects: &Objects, launch: &mut Launch) -> BTreeMap<usize, Staging> {
-        self.printf.inspect(|buffer| buffer.download(objects));
-        let mut arrivals = BTreeMap::new();
-        for index in (0..self.held.len()).filter(|&index| !self.kernel.args[index].read_only) {
-            let holder = launch.holder(index);
-            if let (Some(held), Some(_)) = (self.held[holder], launch.args[holder].bytes_mut()) {
-                arrivals.entry(holder).or_insert_with(|| held.download(objects));
-            }
-        }
-        arrivals
-    }
-
-    /// Hands the results of a finished run to the launch.
-    pub fn collect(&self, objects: &Objects, arrivals: BTreeMap<usize, Staging>, launch: &mut Launch) {
-        for (index, staging) in arrivals {
-            let bytes = launch.args[index].bytes_mut().unwrap_or_default();
-            bytes.copy_from_slice(&staging.bytes(objects)[..bytes.len()]);
-        }
-        if let Some(buffer) = self.printf {
-            printf::render_buffer(buffer.staging.bytes(objects), &mut launch.printed);
+    /// Hands the added buffers to the batch. Commands may name them even if the launch has failed half way.
+    pub fn release(self, batch: &mut Batch) {
+        if !self.added.is_empty() {
+            batch.hold(self.added);
         }
     }
 }
 
-impl Held {
-    fn download(self, objects: &Objects) -> Staging {
-        match self {
-            Held::Buffer(buffer) => buffer.download(objects),
-            Held::Image(image) => image.download(objects),
-        }
-        let (Held::Buffer(Buffer { staging, .. }) | Held::Image(Image { staging, .. })) = self;
-        staging
-    }
+/// Whether the argument is a buffer with a descriptor of its own, and not an address among the values.
+fn is_bound_buffer(parameter: &Argument) -> bool {
+    parameter.sort() == Sort::Buffer && !matches!(parameter.kind, ArgumentKind::PointerUniform { .. })
 }
 
-/// A buffer for each argument that holds one. A null pointer gets a small one, since a binding cannot be empty.
-fn upload_buffers(objects: &mut Objects, kernel: &Kernel, launch: &Launch) -> Result<Vec<Option<Held>>> {
-    let mut usages = vec![Usage::empty(); kernel.args.len()];
-    for (index, parameter) in kernel.args.iter().enumerate().filter(|(_, parameter)| parameter.sort() == Sort::Buffer) {
-        usages[launch.holder(index)] |= match parameter.kind {
-            ArgumentKind::StorageBuffer { .. } => Usage::STORAGE_BUFFER,
-            ArgumentKind::UniformBuffer { .. } => Usage::UNIFORM_BUFFER,
-            _ => Usage::STORAGE_BUFFER | Usage::SHADER_DEVICE_ADDRESS,
-        };
+fn write(gpu: &Arc<Gpu>, set: vk::DescriptorSet, binding: u32, ty: Type, resource: Resource) -> Result<()> {
+    let write = vk::WriteDescriptorSet::default().dst_set(set).dst_binding(binding).descriptor_type(ty);
+    // SAFETY: the set has this binding, of this type, and the resource was checked for it.
+    let update = |write: vk::WriteDescriptorSet| unsafe { gpu.raw.update_descriptor_sets(&[write], &[]) };
+    match resource {
+        Resource::Buffer(view) => {
+            let limits = gpu.limits();
+            let most = if ty == Type::UNIFORM_BUFFER {
+                limits.max_uniform_buffer_range
+            } else {
+                limits.max_storage_buffer_range
+            };
+            let range = view.padded_size(View::GRANULE).min(most.into());
+            let info = vk::DescriptorBufferInfo { buffer: buffer::raw(gpu, &view)?, offset: view.offset(), range };
+            update(write.buffer_info(&[info]));
+        }
+        Resource::Image(image_view, sampler) => {
+            update(write.image_info(&[vk::DescriptorImageInfo { image_view, sampler, image_layout: LAYOUT }]));
+        }
+        Resource::Texels(view) => update(write.texel_buffer_view(&[view])),
     }
-    let upload = |(arg, usage): (&Arg, Usage)| {
-        (!usage.is_empty()).then(|| Buffer::new(objects, arg.bytes(), usage).map(Held::Buffer)).transpose()
-    };
-    launch.args.iter().zip(usages).map(upload).collect()
+    Ok(())
 }

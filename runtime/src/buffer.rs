@@ -1,96 +1,63 @@
-//! Buffers in the device's own memory, each filled and read through a twin that the host can map.
-//! Every kind of device takes this one path, so tests on a CPU driver cover what a discrete GPU runs.
+//! Buffers. They are in the device's own memory, and the host sees them only where that costs the device nothing.
 
-use crate::attempt;
-use crate::objects::{Objects, make};
+use crate::gpu::{Gpu, Memory, Owned, make};
+use crate::{attempt, not_ours, within};
 use aclspv_common::diagnostic::Result;
-use ash::vk::{self, BufferUsageFlags as Usage, MemoryPropertyFlags as Memory};
+use aclspv_device::View;
+use ash::vk::{self, BufferUsageFlags as Usage, MemoryPropertyFlags as Properties};
+use gpu_allocator::MemoryLocation;
+use rspirv::spirv::Capability;
+use std::sync::Arc;
 
-/// Shaders may read a buffer as 16-byte vectors, so its size is rounded up to them.
-const WIDEST_VIEW: usize = 16;
-
-pub const ON_DEVICE: [Memory; 2] = [Memory::DEVICE_LOCAL, Memory::empty()];
-
-/// A buffer that the host can read and write.
-#[derive(Clone, Copy)]
-pub struct Staging {
-    pub raw: vk::Buffer,
-    pub size: u64,
-    mapped: *mut u8,
-}
-
-#[derive(Clone, Copy)]
+/// What a [`View`] of this device's memory is known by.
 pub struct Buffer {
-    pub raw: vk::Buffer,
-    pub staging: Staging,
+    handle: Owned<vk::Buffer>,
+    _memory: Memory,
 }
 
-impl Staging {
-    pub fn new(objects: &mut Objects, bytes: &[u8]) -> Result<Staging> {
-        let size = bytes.len().max(1).next_multiple_of(WIDEST_VIEW);
-        let mappable = Memory::HOST_VISIBLE | Memory::HOST_COHERENT;
-        let (raw, memory) = allocate(objects, size as u64, Usage::empty(), [mappable | Memory::HOST_CACHED, mappable])?;
-        // SAFETY: the memory is mappable, new, and at least `size` bytes long.
-        let mapped = unsafe {
-            let mapped = objects.device.raw.map_memory(memory, 0, vk::WHOLE_SIZE, Default::default());
-            let mapped = attempt("map memory", mapped)?.cast::<u8>();
-            mapped.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len());
-            mapped.add(bytes.len()).write_bytes(0, size - bytes.len());
-            mapped
-        };
-        Ok(Staging { raw, size: size as u64, mapped })
-    }
-
-    /// The contents, once the commands of the run that made the buffer have finished.
-    pub fn bytes<'o>(&self, _run: &'o Objects) -> &'o [u8] {
-        // SAFETY: all of it was initialised, and it stays mapped while the run is borrowed.
-        unsafe { std::slice::from_raw_parts(self.mapped, self.size as usize) }
-    }
+#[derive(Clone, Copy, PartialEq)]
+pub enum Placement {
+    /// On the device, filled and read through staging.
+    Device,
+    /// On the device, and mapped if the host reads that memory as fast as its own.
+    Unified,
+    /// On the host, for copies to and from the device.
+    Staging,
 }
 
-impl Buffer {
-    /// Makes a buffer, and records the upload of `bytes` to it.
-    pub fn new(objects: &mut Objects, bytes: &[u8], usage: Usage) -> Result<Buffer> {
-        let staging = Staging::new(objects, bytes)?;
-        let (raw, _) = allocate(objects, staging.size, usage, ON_DEVICE)?;
-        copy(objects, staging.raw, raw, staging.size);
-        Ok(Buffer { raw, staging })
+pub fn allocate(gpu: &Arc<Gpu>, size: u64, placement: Placement) -> Result<View> {
+    within("the bytes of one allocation", size, gpu.offer.max_allocation_size.min(u64::MAX / 2))?;
+    let mut usage = Usage::TRANSFER_SRC | Usage::TRANSFER_DST | Usage::VERTEX_BUFFER;
+    usage |= Usage::STORAGE_BUFFER | Usage::UNIFORM_BUFFER | Usage::STORAGE_TEXEL_BUFFER | Usage::UNIFORM_TEXEL_BUFFER;
+    if gpu.offer.has(Capability::PhysicalStorageBufferAddresses) {
+        usage |= Usage::SHADER_DEVICE_ADDRESS;
     }
-
-    /// Records the copy back to the staging buffer.
-    pub fn download(&self, objects: &Objects) {
-        copy(objects, self.raw, self.staging.raw, self.staging.size);
-    }
-
-    /// The address of a buffer that was made with `SHADER_DEVICE_ADDRESS`.
-    pub fn address(&self, objects: &Objects) -> u64 {
-        // SAFETY: that usage is only asked for when the module's capability for it was admitted.
-        unsafe {
-            objects.device.raw.get_buffer_device_address(&vk::BufferDeviceAddressInfo::default().buffer(self.raw))
-        }
-    }
-}
-
-fn allocate(
-    objects: &mut Objects,
-    size: u64,
-    usage: Usage,
-    sorts: [Memory; 2],
-) -> Result<(vk::Buffer, vk::DeviceMemory)> {
-    let device = &objects.device.raw;
-    let info = vk::BufferCreateInfo::default().size(size).usage(usage | Usage::TRANSFER_SRC | Usage::TRANSFER_DST);
-    let buffer = make!(objects, create_buffer, destroy_buffer, info)?;
-    let is_addressed = usage.contains(Usage::SHADER_DEVICE_ADDRESS);
-    let flags = if is_addressed { vk::MemoryAllocateFlags::DEVICE_ADDRESS } else { Default::default() };
-    // SAFETY: the buffer is new, and its memory is allocated to its own requirements.
+    let padded = size.max(1).next_multiple_of(View::GRANULE);
+    let handle = make!(gpu, create_buffer, destroy_buffer, vk::BufferCreateInfo::default().size(padded).usage(usage))?;
+    let location = if placement == Placement::Staging { MemoryLocation::GpuToCpu } else { MemoryLocation::GpuOnly };
+    // SAFETY: the buffer is new, and its memory is allocated to its own requirements. The mapping covers all of it,
+    // and lasts as long as the memory.
     unsafe {
-        let memory = objects.allocate(device.get_buffer_memory_requirements(buffer), sorts, flags)?;
-        attempt("bind a buffer", device.bind_buffer_memory(buffer, memory, 0))?;
-        Ok((buffer, memory))
+        let needs = gpu.raw.get_buffer_memory_requirements(handle.raw);
+        let memory = gpu.allocate(needs.alignment(needs.alignment.max(View::ALIGNMENT)), location, true)?;
+        let allocation = &memory.allocation;
+        attempt("bind a buffer", gpu.raw.bind_buffer_memory(handle.raw, allocation.memory(), allocation.offset()))?;
+        let is_fast = allocation.memory_properties().contains(Properties::HOST_COHERENT | Properties::HOST_CACHED);
+        let is_mapped = placement == Placement::Staging || placement == Placement::Unified && is_fast;
+        let mapped = allocation.mapped_ptr().filter(|_| is_mapped).map(std::ptr::NonNull::cast);
+        View::new(padded, mapped, Buffer { handle, _memory: memory }).slice(0, size)
     }
 }
 
-fn copy(objects: &Objects, from: vk::Buffer, to: vk::Buffer, size: u64) {
-    // SAFETY: both buffers are this run's, and `size` bytes long.
-    unsafe { objects.device.raw.cmd_copy_buffer(objects.commands, from, to, &[vk::BufferCopy::default().size(size)]) }
+/// The buffer that `view` is a part of.
+pub fn raw(gpu: &Arc<Gpu>, view: &View) -> Result<vk::Buffer> {
+    let own = view.owner::<Buffer>().filter(|buffer| Arc::ptr_eq(&buffer.handle.gpu, gpu));
+    own.map(|buffer| buffer.handle.raw).ok_or_else(|| not_ours("a buffer"))
+}
+
+/// The address of a view's first byte, for a module whose capability for addresses was admitted.
+pub fn address(gpu: &Arc<Gpu>, view: &View) -> Result<u64> {
+    let info = vk::BufferDeviceAddressInfo::default().buffer(raw(gpu, view)?);
+    // SAFETY: on such a device every buffer is made with an address.
+    Ok(unsafe { gpu.raw.get_buffer_device_address(&info) } + view.offset())
 }

@@ -1,63 +1,156 @@
-//! An open device, with its one queue. It may be shared among threads: each run has objects of its own.
+//! A Vulkan device as the device layer sees it.
 
-use crate::features::Offer;
-use crate::{Adapter, attempt};
+use crate::batch::{Batch, Kit, Stamp};
+use crate::buffer::{self, Placement};
+use crate::gpu::Gpu;
+use crate::{Adapter, Module, image, not_ours};
 use aclspv_common::diagnostic::Result;
-use ash::vk;
-use std::sync::{Mutex, PoisonError};
+use aclspv_common::reflection::Reflection;
+use aclspv_device::{
+    Access, Action, Device, Image, ImageFormat, ImageLayout, ImageShape, ImageStorage, Info, Report, Status, Task,
+    View, lock, printf,
+};
+use rspirv::spirv::Capability;
+use std::any::Any;
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex};
 
-pub struct Device {
-    pub(crate) raw: ash::Device,
-    pub(crate) offer: Offer,
-    pub(crate) memory: vk::PhysicalDeviceMemoryProperties,
-    pub(crate) family_index: u32,
-    pub(crate) family: vk::QueueFamilyProperties,
-    /// Lets the driver skip its compiler when a kernel is run again.
-    pub(crate) pipeline_cache: vk::PipelineCache,
-    queue: Mutex<vk::Queue>,
-    pub adapter: Adapter,
+pub struct Vulkan {
+    pub(crate) gpu: Arc<Gpu>,
+    info: Info,
+    /// Those that no batch is using.
+    kits: Mutex<Vec<Kit>>,
 }
 
-impl Device {
-    /// Opens the device that [`Adapter::choose`] gives.
-    pub fn open(wanted: Option<&str>) -> Result<Device> {
-        let adapter = Adapter::choose(wanted)?;
-        let offer = Offer::of(&adapter)?;
-        let (family_index, family) = adapter.queue_family()?;
-        let raw = offer.open(&adapter, family_index)?;
-        // SAFETY: the device was just opened, with one queue of this family. A null cache is allowed, and means none.
-        let (memory, queue, pipeline_cache) = unsafe {
-            (
-                adapter.instance.raw.get_physical_device_memory_properties(adapter.raw),
-                Mutex::new(raw.get_device_queue(family_index, 0)),
-                raw.create_pipeline_cache(&Default::default(), None).unwrap_or_default(),
-            )
-        };
-        Ok(Device { raw, offer, memory, family_index, family, pipeline_cache, queue, adapter })
-    }
-
-    pub(crate) fn limits(&self) -> &vk::PhysicalDeviceLimits {
-        self.adapter.limits()
-    }
-
-    /// Runs recorded commands, and waits for their end.
-    pub(crate) fn submit(&self, commands: vk::CommandBuffer) -> Result<()> {
-        let queue = self.queue.lock().unwrap_or_else(PoisonError::into_inner);
-        let commands = [commands];
-        let work = [vk::SubmitInfo::default().command_buffers(&commands)];
-        // SAFETY: the lock gives this thread the queue, and the wait ends all use of the commands' objects.
-        attempt("run the commands", unsafe {
-            self.raw.queue_submit(*queue, &work, vk::Fence::null()).and_then(|()| self.raw.queue_wait_idle(*queue))
-        })
-    }
+/// A command that has been recorded.
+pub struct Recorded {
+    pub start: Stamp,
+    /// Where the calls of `printf` will arrive.
+    pub printf_buffers: Vec<View>,
 }
 
-impl Drop for Device {
-    fn drop(&mut self) {
-        // SAFETY: every other object borrowed the device, so none is left, and the queue is idle.
-        unsafe {
-            self.raw.destroy_pipeline_cache(self.pipeline_cache, None);
-            self.raw.destroy_device(None);
+/// A task that is complete once its batch has been flushed this often.
+struct Pending<'t> {
+    task: &'t Task,
+    recorded: Result<Recorded>,
+    end: Stamp,
+    flushes: usize,
+}
+
+impl Vulkan {
+    pub fn open(adapter: Adapter) -> Result<Vulkan> {
+        let info = adapter.info()?;
+        Ok(Vulkan { gpu: Gpu::open(adapter)?, info, kits: Mutex::default() })
+    }
+
+    /// Stages every copy as a discrete GPU must, so that tests on a CPU driver cover that path.
+    pub fn without_mapping(mut self) -> Vulkan {
+        self.info.is_unified = false;
+        self
+    }
+
+    pub fn has_memory_model(&self) -> bool {
+        self.gpu.offer.has(Capability::VulkanMemoryModel)
+            && self.gpu.offer.has(Capability::VulkanMemoryModelDeviceScope)
+    }
+
+    /// `words` is a valid module, and `record` has been checked against it.
+    pub fn load(&self, words: Vec<u32>, record: Reflection) -> Module {
+        Module::new(self.gpu.clone(), words, record)
+    }
+
+    /// Gives `work` a batch, which it must leave flushed.
+    pub(crate) fn with_batch<T>(&self, is_timed: bool, work: impl FnOnce(&mut Batch) -> T) -> Result<T> {
+        self.gpu.check_alive()?;
+        let spare = lock(&self.kits).pop();
+        let mut kit = spare.map_or_else(|| Kit::new(&self.gpu), Ok)?;
+        let mut batch = Batch::new(&self.gpu, &mut kit, is_timed);
+        let done = work(&mut batch);
+        if batch.failure.is_none() {
+            lock(&self.kits).push(kit);
         }
+        Ok(done)
+    }
+}
+
+impl Device for Vulkan {
+    fn info(&self) -> &Info {
+        &self.info
+    }
+
+    fn allocate(&self, size: u64) -> Result<View> {
+        self.gpu.check_alive()?;
+        buffer::allocate(&self.gpu, size, if self.info.is_unified { Placement::Unified } else { Placement::Device })
+    }
+
+    fn create_image(&self, layout: ImageLayout) -> Result<Image> {
+        self.gpu.check_alive()?;
+        let storage = match layout.shape {
+            ImageShape::D1Buffer => ImageStorage::Linear(self.allocate(layout.byte_size())?),
+            _ => ImageStorage::Opaque(Arc::new(image::Texture::new(&self.gpu, layout)?)),
+        };
+        Ok(Image { layout, storage })
+    }
+
+    fn supports_image(&self, format: ImageFormat, shape: ImageShape, access: Access) -> bool {
+        image::supports(&self.gpu, format, shape, access)
+    }
+
+    fn execute(&self, tasks: &[Task], is_timed: bool, finish: &mut dyn FnMut(&Task, Report)) {
+        let ran = self.with_batch(is_timed, |batch| {
+            let mut pending = VecDeque::new();
+            for task in tasks {
+                task.event.advance(Status::Running);
+                let (recorded, end) = (record(batch, task), batch.stamp());
+                // Each launch that prints holds two large buffers, so they are not left to pile up.
+                if recorded.as_ref().is_ok_and(|recorded| !recorded.printf_buffers.is_empty()) {
+                    _ = batch.flush();
+                }
+                pending.push_back(Pending {
+                    task,
+                    recorded,
+                    end,
+                    flushes: batch.flushes + usize::from(batch.is_recording),
+                });
+                while let Some(done) = pending.pop_front_if(|first| first.flushes <= batch.flushes) {
+                    finish(done.task, done.report(batch));
+                }
+            }
+            // A failure stays in the batch, and the reports have it from there.
+            _ = batch.flush();
+            pending.into_iter().for_each(|done| finish(done.task, done.report(batch)));
+        });
+        if let Err(failure) = ran {
+            tasks.iter().for_each(|task| finish(task, failure.clone().into()));
+        }
+    }
+}
+
+fn record(batch: &mut Batch, task: &Task) -> Result<Recorded> {
+    if let Action::Dispatch(executable, dispatch) = task.command.action() {
+        let module = (&**executable as &dyn Any).downcast_ref::<Module>();
+        let module = module.filter(|module| Arc::ptr_eq(&module.gpu, batch.gpu));
+        return batch.dispatch(module.ok_or_else(|| not_ours("the program"))?, dispatch);
+    }
+    let start = batch.stamp();
+    match task.command.action() {
+        Action::Transfer(transfer) => batch.transfer(transfer)?,
+        Action::Fill(view, pattern) => batch.fill(view, pattern)?,
+        Action::Dispatch(..) | Action::Marker => {}
+    }
+    Ok(Recorded { start, printf_buffers: Vec::new() })
+}
+
+impl Pending<'_> {
+    fn report(self, batch: &Batch) -> Report {
+        let recorded = match self.recorded.and_then(|recorded| batch.failure.clone().map_or(Ok(recorded), Err)) {
+            Ok(recorded) => recorded,
+            Err(failure) => return failure.into(),
+        };
+        let mut report = Report { ran: batch.time(recorded.start)..batch.time(self.end), ..Report::default() };
+        for calls in recorded.printf_buffers {
+            printf::render_buffer(&calls.to_vec().unwrap_or_default(), &mut report.printed);
+        }
+        report
     }
 }

@@ -1,75 +1,64 @@
 //! Draws triangles into an image, off screen, with a vertex and a fragment entry point of one module.
 //! The pipeline is the plainest there is: one colour target, no depth, no blending, no culling.
 
-use crate::bindings::Bindings;
-use crate::buffer::Buffer;
-use crate::descriptors::Descriptors;
-use crate::image::{self, Image};
-use crate::objects::{Objects, make};
-use crate::shader::Shader;
-use crate::{Device, unsupported, within};
+use crate::batch::Batch;
+use crate::bindings::{self, Bindings};
+use crate::gpu::{Gpu, Owned, make};
+use crate::layout::Layout;
+use crate::module::Shader;
+use crate::{Module, Vulkan, buffer, image, unsupported, within};
 use aclspv_common::diagnostic::Result;
-use aclspv_common::launch::{self, ImageShape, Launch, Texels, refusal};
-use aclspv_common::reflection::{Argument, ArgumentKind, DataType, Kernel, NumberClass, Reflection, Stage};
+use aclspv_common::reflection::{Argument, ArgumentKind, DataType, Kernel, NumberClass, Stage};
+use aclspv_device::{Arg, Dispatch, Executable, Image, refusal};
 use ash::vk::{self, ShaderStageFlags as Stages};
-
-/// One draw. The vertex launch's global size is the number of vertices, of which each three make a triangle.
-pub struct Draw<'l, 'a> {
-    /// An input with a location takes one value for each vertex. Other inputs, and outputs, take `Arg::Null`.
-    pub vertex: &'l mut Launch<'a>,
-    pub fragment: &'l mut Launch<'a>,
-    /// It keeps its texels where nothing is drawn.
-    pub target: launch::Image<'a>,
-}
+use std::sync::Arc;
 
 /// A vertex input, with a buffer of its own.
 struct Attribute {
     location: u32,
     format: vk::Format,
     stride: u32,
-    buffer: Buffer,
+    buffer: vk::Buffer,
+    offset: u64,
 }
 
-impl Device {
-    pub fn draw(&self, words: &[u32], record: &Reflection, draw: Draw) -> Result<()> {
-        let entries =
-            [draw.vertex.check_stage(record, Stage::Vertex)?, draw.fragment.check_stage(record, Stage::Fragment)?];
-        let vertices = draw.vertex.grid.global[0];
+impl Vulkan {
+    /// Draws, and waits for it. The vertex stage's global size is the number of vertices, three for each triangle.
+    /// Its inputs with a location take one value for each. The 2D `target` keeps its texels where nothing is drawn.
+    pub fn draw(&self, module: &Module, stages @ [vertex, fragment]: [&Dispatch; 2], target: &Image) -> Result<()> {
+        let (gpu, record, vertices) = (&self.gpu, module.reflection(), vertex.grid.global[0]);
+        let entries = [vertex.check_stage(record, Stage::Vertex)?, fragment.check_stage(record, Stage::Fragment)?];
         check_varyings(entries)?;
-        self.check_target(&draw.target)?;
-        let objects = &mut Objects::new(self)?;
-        let module = Shader::module(objects, words)?;
-        let attributes = attributes(objects, entries[0], draw.vertex, vertices)?;
-        let mut descriptors = Descriptors::default();
-        let mut stages = Vec::new();
-        for (entry, launch) in entries.into_iter().zip([draw.vertex, draw.fragment]) {
-            let shader = Shader::new(module, &entry.name, record, launch.spec_values(entry));
-            stages.push((shader, Bindings::new(objects, entry, launch, &mut descriptors)?, launch));
-        }
-        let layout = descriptors.bind(objects, vk::PipelineBindPoint::GRAPHICS, Stages::VERTEX | Stages::FRAGMENT)?;
-        let canvas = Canvas::new(objects, &draw.target)?;
-        let pipeline = pipeline(objects, layout, &canvas, [&stages[0].0, &stages[1].0], &attributes)?;
-        canvas.draw(objects, pipeline, &attributes, vertices);
-        let arrivals: Vec<_> =
-            stages.iter_mut().map(|(_, bindings, launch)| bindings.download(objects, launch)).collect();
-        objects.finish()?;
-        for ((_, bindings, launch), arrivals) in stages.into_iter().zip(arrivals) {
-            bindings.collect(objects, arrivals, launch);
-        }
-        if let Texels::Mutable(texels) = draw.target.texels {
-            texels.copy_from_slice(&canvas.image.staging.bytes(objects)[..texels.len()]);
-        }
-        Ok(())
+        check_target(gpu, target)?;
+        let shader = |index: usize| {
+            bindings::check(gpu, entries[index], stages[index])?;
+            module.shader(&entries[index].name, &stages[index].spec_values(entries[index]))
+        };
+        let (shaders, attributes) = ([shader(0)?, shader(1)?], attributes(gpu, entries[0], vertex, vertices)?);
+        let layout = Layout::new(gpu, &entries, Stages::VERTEX | Stages::FRAGMENT)?;
+        self.with_batch(false, |batch| {
+            let mut bindings = Bindings::default();
+            let mut record = || {
+                entries.into_iter().zip(stages).try_for_each(|(entry, stage)| bindings.add(batch, entry, stage))?;
+                bindings.bind(batch, &layout, vk::PipelineBindPoint::GRAPHICS)?;
+                let canvas = Canvas::new(batch, target)?;
+                let pipeline = pipeline(gpu, &layout, &canvas, shaders.each_ref(), &attributes)?;
+                let drawn = canvas.draw(batch, pipeline.raw, &attributes, vertices);
+                batch.hold((pipeline, canvas));
+                drawn
+            };
+            record().and(batch.flush())
+        })?
     }
+}
 
-    fn check_target(&self, target: &launch::Image) -> Result<()> {
-        if !self.family.queue_flags.contains(vk::QueueFlags::GRAPHICS) {
-            return Err(unsupported("the device cannot draw"));
-        }
-        target.check(ImageShape::D2).map_err(|why| refusal(format!("the target {why}")))?;
-        within("the width of the target", target.size[0], self.limits().max_framebuffer_width)?;
-        within("the height of the target", target.size[1], self.limits().max_framebuffer_height)
+fn check_target(gpu: &Gpu, target: &Image) -> Result<()> {
+    if !gpu.family.queue_flags.contains(vk::QueueFlags::GRAPHICS) {
+        return Err(unsupported("the device cannot draw"));
     }
+    image::require(gpu, target.layout, vk::FormatFeatureFlags::COLOR_ATTACHMENT)?;
+    within("the width of the target", target.layout.size[0], gpu.limits().max_framebuffer_width)?;
+    within("the height of the target", target.layout.size[1], gpu.limits().max_framebuffer_height)
 }
 
 /// Refuses a fragment input that the vertex stage does not write, as the same type.
@@ -89,21 +78,22 @@ fn check_varyings([vertex, fragment]: [&Kernel; 2]) -> Result<()> {
     Ok(())
 }
 
-fn attributes(objects: &mut Objects, entry: &Kernel, launch: &Launch, vertices: u32) -> Result<Vec<Attribute>> {
+fn attributes(gpu: &Arc<Gpu>, entry: &Kernel, stage: &Dispatch, vertices: u32) -> Result<Vec<Attribute>> {
     let mut all = Vec::new();
-    for (input, arg) in entry.args.iter().zip(&launch.args) {
+    for (input, arg) in entry.args.iter().zip(&stage.args) {
         let ArgumentKind::Input { location: Some(location) } = input.kind else { continue };
-        let (name, stride, given) = (&input.name, input.type_size, arg.bytes().len());
-        if (given as u64) < u64::from(vertices) * u64::from(stride) {
+        let (name, stride) = (&input.name, input.type_size);
+        let values = if let Arg::Buffer(view) = arg { Some(view) } else { None };
+        let Some(values) = values.filter(|view| view.size() >= u64::from(vertices) * u64::from(stride)) else {
+            let given = values.map_or(0, |view| view.size());
             return Err(refusal(format!(
                 "the input '{name}' has {given} bytes, too few for {vertices} vertices of {stride}"
             )));
-        }
-        within("vertex inputs", u64::from(location) + 1, objects.device.limits().max_vertex_input_attributes)?;
+        };
+        within("vertex inputs", u64::from(location) + 1, gpu.limits().max_vertex_input_attributes)?;
         let format = attribute_format(input.data_type)
             .ok_or_else(|| unsupported(format!("the input '{name}' is not made of 1 to 4 floats, ints or uints")))?;
-        let buffer = Buffer::new(objects, arg.bytes(), vk::BufferUsageFlags::VERTEX_BUFFER)?;
-        all.push(Attribute { location, format, stride, buffer });
+        all.push(Attribute { location, format, stride, buffer: buffer::raw(gpu, values)?, offset: values.offset() });
     }
     Ok(all)
 }
@@ -121,59 +111,54 @@ fn attribute_format(data_type: DataType) -> Option<vk::Format> {
 
 /// The target, and the render pass that draws into it.
 struct Canvas {
-    image: Image,
-    pass: vk::RenderPass,
-    framebuffer: vk::Framebuffer,
+    framebuffer: Owned<vk::Framebuffer>,
+    pass: Owned<vk::RenderPass>,
     area: vk::Rect2D,
 }
 
 impl Canvas {
-    fn new(objects: &mut Objects, target: &launch::Image) -> Result<Canvas> {
-        let image = Image::new(objects, target, ImageShape::D2, vk::ImageUsageFlags::COLOR_ATTACHMENT)?;
-        let layout = vk::ImageLayout::GENERAL;
+    fn new(batch: &mut Batch, target: &Image) -> Result<Canvas> {
+        let (gpu, layout) = (batch.gpu, image::LAYOUT);
         let attachments = [vk::AttachmentDescription::default()
-            .format(image::vulkan_format(target.format))
+            .format(image::vulkan_format(target.layout.format))
             .samples(vk::SampleCountFlags::TYPE_1)
             .initial_layout(layout)
             .final_layout(layout)];
         let colours = [vk::AttachmentReference { attachment: 0, layout }];
         let subpasses = [vk::SubpassDescription::default().color_attachments(&colours)];
         let info = vk::RenderPassCreateInfo::default().attachments(&attachments).subpasses(&subpasses);
-        let pass = make!(objects, create_render_pass, destroy_render_pass, info)?;
-        let ([width, height, _], views) = (target.size, [image.view]);
+        let pass = make!(gpu, create_render_pass, destroy_render_pass, info)?;
+        let ([width, height, _], views) = (target.layout.size, [batch.texture(target)?.view()]);
         let info =
-            vk::FramebufferCreateInfo::default().render_pass(pass).attachments(&views).width(width).height(height);
-        let framebuffer = make!(objects, create_framebuffer, destroy_framebuffer, info.layers(1))?;
-        Ok(Canvas { image, pass, framebuffer, area: vk::Extent2D { width, height }.into() })
+            vk::FramebufferCreateInfo::default().render_pass(pass.raw).attachments(&views).width(width).height(height);
+        let framebuffer = make!(gpu, create_framebuffer, destroy_framebuffer, info.layers(1))?;
+        Ok(Canvas { pass, framebuffer, area: vk::Extent2D { width, height }.into() })
     }
 
-    /// Records the draw, and the copy of its result to the host.
-    fn draw(&self, objects: &Objects, pipeline: vk::Pipeline, attributes: &[Attribute], vertices: u32) {
-        let (device, commands) = (&objects.device.raw, objects.commands);
-        let begin = vk::RenderPassBeginInfo::default().render_pass(self.pass).framebuffer(self.framebuffer);
-        objects.barrier(&[]);
+    fn draw(&self, batch: &mut Batch, pipeline: vk::Pipeline, attributes: &[Attribute], vertices: u32) -> Result<()> {
+        let (device, commands) = (&batch.gpu.raw, batch.commands()?);
+        let begin = vk::RenderPassBeginInfo::default().render_pass(self.pass.raw).framebuffer(self.framebuffer.raw);
         // SAFETY: the pipeline was made for this pass and these attributes, whose buffers hold every vertex.
         unsafe {
             device.cmd_begin_render_pass(commands, &begin.render_area(self.area), vk::SubpassContents::INLINE);
             device.cmd_bind_pipeline(commands, vk::PipelineBindPoint::GRAPHICS, pipeline);
             for (binding, attribute) in (0..).zip(attributes) {
-                device.cmd_bind_vertex_buffers(commands, binding, &[attribute.buffer.raw], &[0]);
+                device.cmd_bind_vertex_buffers(commands, binding, &[attribute.buffer], &[attribute.offset]);
             }
             device.cmd_draw(commands, vertices, 1, 0, 0);
             device.cmd_end_render_pass(commands);
         }
-        objects.barrier(&[]);
-        self.image.download(objects);
+        batch.barrier(&[])
     }
 }
 
 fn pipeline(
-    objects: &mut Objects,
-    layout: vk::PipelineLayout,
+    gpu: &Arc<Gpu>,
+    layout: &Layout,
     canvas: &Canvas,
     shaders: [&Shader; 2],
     attributes: &[Attribute],
-) -> Result<vk::Pipeline> {
+) -> Result<Owned<vk::Pipeline>> {
     let values = shaders.map(Shader::specialization);
     let stages = [shaders[0].stage(Stages::VERTEX, &values[0]), shaders[1].stage(Stages::FRAGMENT, &values[1])];
     let describe = |(binding, &Attribute { location, format, stride, .. })| {
@@ -200,9 +185,8 @@ fn pipeline(
         .rasterization_state(&rasterization)
         .multisample_state(&samples)
         .color_blend_state(&blend)
-        .layout(layout)
-        .render_pass(canvas.pass);
-    let device = objects.device;
+        .layout(layout.handle.raw)
+        .render_pass(canvas.pass.raw);
     // SAFETY: the module is valid and admitted, and the layout follows its record.
-    objects.own_pipeline(unsafe { device.raw.create_graphics_pipelines(device.pipeline_cache, &[info], None) })
+    gpu.own_pipeline(unsafe { gpu.raw.create_graphics_pipelines(vk::PipelineCache::null(), &[info], None) })
 }

@@ -72,6 +72,9 @@ pub struct Offer {
     subgroups: vk::SubgroupFeatureFlags,
     floats: vk::PhysicalDeviceFloatControlsProperties<'static>,
     pub max_allocation_size: u64,
+    pub subgroup_size: u32,
+    /// 0 if the driver does not say.
+    pub compute_units: u32,
 }
 
 impl Offer {
@@ -92,6 +95,14 @@ impl Offer {
         if offer.minor_version >= 2 || offer.extensions.contains(&khr::shader_float_controls::NAME) {
             properties = properties.push_next(&mut offer.floats);
         }
+        let mut nvidia = vk::PhysicalDeviceShaderSMBuiltinsPropertiesNV::default();
+        if is_listed(&ash::nv::shader_sm_builtins::NAME) {
+            properties = properties.push_next(&mut nvidia);
+        }
+        let mut amd = vk::PhysicalDeviceShaderCoreProperties2AMD::default();
+        if is_listed(&ash::amd::shader_core_properties2::NAME) {
+            properties = properties.push_next(&mut amd);
+        }
         // SAFETY: both chains hold only structures that the device knows, and borrow them.
         unsafe {
             instance.get_physical_device_features2(adapter.raw, &mut features);
@@ -103,7 +114,8 @@ impl Offer {
         optional.addresses = optional.addresses.buffer_device_address_capture_replay(false);
         (offer.subgroups, offer.max_allocation_size) =
             (subgroups.supported_operations, sizes.max_memory_allocation_size);
-        Ok(Offer { optional, ..offer })
+        let compute_units = nvidia.shader_sm_count.max(amd.active_compute_unit_count);
+        Ok(Offer { optional, subgroup_size: subgroups.subgroup_size, compute_units, ..offer })
     }
 
     /// Opens the device with the whole offer, and one queue of `family`.

@@ -1,19 +1,27 @@
 //! Images, texel buffers and samplers, made from OpenCL's descriptions.
-//! Invariant: after its upload an image stays in the `GENERAL` layout, which every use accepts.
+//! Invariant: from its first use on, an image stays in the `GENERAL` layout, which every use accepts.
 
-use crate::buffer::{Buffer, ON_DEVICE, Staging};
-use crate::objects::{Objects, make};
-use crate::{Device, attempt, unsupported, within};
+use crate::batch::Batch;
+use crate::gpu::{Gpu, Memory, Owned, make};
+use crate::{attempt, buffer, not_ours, unsupported, within};
 use aclspv_common::diagnostic::Result;
-use aclspv_common::launch::{self, AddressMode, ChannelOrder, ChannelType, ImageFormat, ImageShape, Sampler};
-use ash::vk::{self, ImageUsageFlags as Usage};
+use aclspv_device::{
+    Access, AddressMode, ChannelOrder, ChannelType, Image, ImageFormat, ImageLayout, ImageShape, ImageStorage, Sampler,
+};
+use ash::vk::{self, DescriptorType as Type, FormatFeatureFlags as Features, ImageUsageFlags as Usage};
+use gpu_allocator::MemoryLocation;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-#[derive(Clone, Copy)]
-pub struct Image {
-    raw: vk::Image,
-    pub view: vk::ImageView,
-    pub staging: Staging,
-    region: vk::BufferImageCopy,
+pub const LAYOUT: vk::ImageLayout = vk::ImageLayout::GENERAL;
+
+/// What an opaque [`Image`] of this device is known by.
+pub struct Texture {
+    view: Owned<vk::ImageView>,
+    handle: Owned<vk::Image>,
+    _memory: Memory,
+    /// It is not yet in [`LAYOUT`].
+    is_fresh: AtomicBool,
 }
 
 /// Vulkan's name for a format, or `UNDEFINED`.
@@ -43,159 +51,203 @@ pub fn vulkan_format(format: ImageFormat) -> vk::Format {
     }
 }
 
-/// What the device can do with a format. With an undefined one, nothing.
-fn format_properties(device: &Device, format: vk::Format) -> vk::FormatProperties {
+/// What the device can do with images of a format and a shape. With a format that it does not know, nothing.
+fn features(gpu: &Gpu, format: ImageFormat, shape: ImageShape) -> Features {
+    let (adapter, format) = (&gpu.adapter, vulkan_format(format));
     if format == vk::Format::UNDEFINED {
-        return Default::default();
+        return Features::empty();
     }
     // SAFETY: a query about a device of this instance.
-    unsafe { device.adapter.instance.raw.get_physical_device_format_properties(device.adapter.raw, format) }
+    let properties = unsafe { adapter.instance.raw.get_physical_device_format_properties(adapter.raw, format) };
+    if shape == ImageShape::D1Buffer { properties.buffer_features } else { properties.optimal_tiling_features }
 }
 
-fn lacks_format(format: ImageFormat, usage: impl std::fmt::Debug) -> aclspv_common::Diagnostic {
-    unsupported(format!("the device has no {:?} {:?} images for {usage:?} use", format.order, format.channel))
+fn feature_for(shape: ImageShape, access: Access) -> Features {
+    match (shape, access) {
+        (ImageShape::D1Buffer, Access::Read) => Features::UNIFORM_TEXEL_BUFFER,
+        (ImageShape::D1Buffer, Access::Write) => Features::STORAGE_TEXEL_BUFFER,
+        (_, Access::Read) => Features::SAMPLED_IMAGE,
+        (_, Access::Write) => Features::STORAGE_IMAGE,
+    }
 }
 
-/// The type, view type, extent and layers of an image.
-fn geometry(shape: ImageShape, [x, y, z]: [u32; 3]) -> (vk::ImageType, vk::ImageViewType, vk::Extent3D, u32) {
-    use vk::{ImageType as Type, ImageViewType as View};
-    let (ty, view, [width, height, depth], layers) = match shape {
-        ImageShape::D1 => (Type::TYPE_1D, View::TYPE_1D, [x, 1, 1], 1),
-        ImageShape::D1Array => (Type::TYPE_1D, View::TYPE_1D_ARRAY, [x, 1, 1], y),
-        ImageShape::D2Array => (Type::TYPE_2D, View::TYPE_2D_ARRAY, [x, y, 1], z),
-        ImageShape::D3 => (Type::TYPE_3D, View::TYPE_3D, [x, y, z], 1),
-        _ => (Type::TYPE_2D, View::TYPE_2D, [x, y, 1], 1),
-    };
-    (ty, view, vk::Extent3D { width, height, depth }, layers)
+pub fn supports(gpu: &Gpu, format: ImageFormat, shape: ImageShape, access: Access) -> bool {
+    features(gpu, format, shape).contains(feature_for(shape, access))
 }
 
-fn check_support(device: &Device, info: &vk::ImageCreateInfo, format: ImageFormat, usage: Usage) -> Result<()> {
-    let adapter = &device.adapter;
+/// Refuses an image that lacks one of the `needed` features.
+pub fn require(gpu: &Gpu, ImageLayout { format, shape, .. }: ImageLayout, needed: Features) -> Result<()> {
+    match needed & !features(gpu, format, shape) {
+        missing if missing.is_empty() => Ok(()),
+        missing => Err(unsupported(format!(
+            "the device has no {:?} {:?} images for {missing:?} use",
+            format.order, format.channel
+        ))),
+    }
+}
+
+/// Refuses an image that cannot be bound as a descriptor of this type.
+pub fn check_use(gpu: &Arc<Gpu>, image: &Image, ty: Type, sampler: Sampler) -> Result<()> {
+    let access =
+        if matches!(ty, Type::STORAGE_IMAGE | Type::STORAGE_TEXEL_BUFFER) { Access::Write } else { Access::Read };
+    let mut needed = feature_for(image.layout.shape, access);
+    if ty == Type::COMBINED_IMAGE_SAMPLER && sampler.linear {
+        needed |= Features::SAMPLED_IMAGE_FILTER_LINEAR;
+    }
+    require(gpu, image.layout, needed)?;
+    match &image.storage {
+        ImageStorage::Linear(view) if image.layout.shape == ImageShape::D1Buffer => {
+            buffer::raw(gpu, view)?;
+            within("the texels of an image buffer", image.layout.size[0], gpu.limits().max_texel_buffer_elements)
+        }
+        _ => Texture::of(gpu, image).map(drop),
+    }
+}
+
+/// Splits a position or a size into Vulkan's three axes and its layer. `unused` stands for those that it lacks.
+fn axes_and_layer(shape: ImageShape, [x, y, z]: [u32; 3], unused: u32) -> ([u32; 3], u32) {
+    match shape {
+        ImageShape::D1Array => ([x, unused, unused], y),
+        ImageShape::D2Array => ([x, y, unused], z),
+        _ => ([x, y, z], unused),
+    }
+}
+
+/// A block of texels, for a copy to or from a buffer with no gaps.
+pub fn region(shape: ImageShape, origin: [u32; 3], size: [u32; 3]) -> vk::BufferImageCopy {
+    let (([x, y, z], first_layer), ([width, height, depth], layers)) =
+        (axes_and_layer(shape, origin, 0), axes_and_layer(shape, size, 1));
+    let colour = vk::ImageSubresourceLayers::default().aspect_mask(vk::ImageAspectFlags::COLOR);
+    vk::BufferImageCopy::default()
+        .image_subresource(colour.base_array_layer(first_layer).layer_count(layers))
+        .image_offset(vk::Offset3D { x: x as i32, y: y as i32, z: z as i32 })
+        .image_extent(vk::Extent3D { width, height, depth })
+}
+
+fn all_layers() -> vk::ImageSubresourceRange {
+    let colour = vk::ImageSubresourceRange::default().aspect_mask(vk::ImageAspectFlags::COLOR);
+    colour.level_count(1).layer_count(vk::REMAINING_ARRAY_LAYERS)
+}
+
+fn check_size(gpu: &Gpu, info: &vk::ImageCreateInfo, layout: ImageLayout) -> Result<()> {
+    let (adapter, vk::ImageCreateInfo { format, image_type, tiling, usage, flags, .. }) = (&gpu.adapter, *info);
+    let instance = &adapter.instance.raw;
     // SAFETY: a query about a device of this instance, and a defined format.
-    let most = (info.format != vk::Format::UNDEFINED).then(|| unsafe {
-        let vk::ImageCreateInfo { format, image_type, tiling, usage, flags, .. } = *info;
-        adapter.instance.raw.get_physical_device_image_format_properties(
-            adapter.raw,
-            format,
-            image_type,
-            tiling,
-            usage,
-            flags,
-        )
-    });
-    let most = most.and_then(Result::ok).ok_or_else(|| lacks_format(format, usage))?;
+    let most = unsafe {
+        instance.get_physical_device_image_format_properties(adapter.raw, format, image_type, tiling, usage, flags)
+    };
+    let ImageFormat { order, channel } = layout.format;
+    let most =
+        most.map_err(|_| unsupported(format!("the device has no {order:?} {channel:?} images of this shape")))?;
     within("the width of an image", info.extent.width, most.max_extent.width)?;
     within("the height of an image", info.extent.height, most.max_extent.height)?;
     within("the depth of an image", info.extent.depth, most.max_extent.depth)?;
     within("the layers of an image", info.array_layers, most.max_array_layers)
 }
 
-impl Image {
-    /// Makes an image, and records the upload of its texels.
-    pub fn new(objects: &mut Objects, given: &launch::Image, shape: ImageShape, usage: Usage) -> Result<Image> {
-        let device = &objects.device.raw;
-        let (image_type, view_type, extent, layers) = geometry(shape, given.size);
+impl Texture {
+    /// An image for every use that its format allows.
+    pub fn new(gpu: &Arc<Gpu>, layout: ImageLayout) -> Result<Texture> {
+        use vk::{ImageType, ImageViewType as ViewType};
+        require(gpu, layout, Features::SAMPLED_IMAGE)?;
+        let (offered, mut usage) = (features(gpu, layout.format, layout.shape), Usage::SAMPLED);
+        if offered.contains(Features::STORAGE_IMAGE) {
+            usage |= Usage::STORAGE;
+        }
+        if offered.contains(Features::COLOR_ATTACHMENT) && layout.shape == ImageShape::D2 {
+            usage |= Usage::COLOR_ATTACHMENT;
+        }
+        let (image_type, view_type) = match layout.shape {
+            ImageShape::D1 => (ImageType::TYPE_1D, ViewType::TYPE_1D),
+            ImageShape::D1Array => (ImageType::TYPE_1D, ViewType::TYPE_1D_ARRAY),
+            ImageShape::D2Array => (ImageType::TYPE_2D, ViewType::TYPE_2D_ARRAY),
+            ImageShape::D3 => (ImageType::TYPE_3D, ViewType::TYPE_3D),
+            _ => (ImageType::TYPE_2D, ViewType::TYPE_2D),
+        };
+        let ([width, height, depth], layers) = axes_and_layer(layout.shape, layout.size, 1);
         let info = vk::ImageCreateInfo::default()
             .image_type(image_type)
-            .format(vulkan_format(given.format))
-            .extent(extent)
+            .format(vulkan_format(layout.format))
+            .extent(vk::Extent3D { width, height, depth })
             .mip_levels(1)
             .array_layers(layers)
             .samples(vk::SampleCountFlags::TYPE_1)
             .usage(usage | Usage::TRANSFER_SRC | Usage::TRANSFER_DST);
-        check_support(objects.device, &info, given.format, usage)?;
-        let raw = make!(objects, create_image, destroy_image, info)?;
+        check_size(gpu, &info, layout)?;
+        let handle = make!(gpu, create_image, destroy_image, info)?;
         // SAFETY: the image is new, and its memory is allocated to its own requirements.
-        unsafe {
-            let memory = objects.allocate(device.get_image_memory_requirements(raw), ON_DEVICE, Default::default())?;
-            attempt("bind an image", device.bind_image_memory(raw, memory, 0))?;
-        }
-        let colour = vk::ImageAspectFlags::COLOR;
-        let range = vk::ImageSubresourceRange::default().aspect_mask(colour).level_count(1).layer_count(layers);
-        let view = vk::ImageViewCreateInfo::default().image(raw).view_type(view_type).format(info.format);
-        let layers = vk::ImageSubresourceLayers::default().aspect_mask(colour).layer_count(layers);
-        let image = Image {
-            raw,
-            view: make!(objects, create_image_view, destroy_image_view, view.subresource_range(range))?,
-            staging: Staging::new(objects, given.bytes())?,
-            region: vk::BufferImageCopy::default().image_subresource(layers).image_extent(extent),
+        let memory = unsafe {
+            let memory =
+                gpu.allocate(gpu.raw.get_image_memory_requirements(handle.raw), MemoryLocation::GpuOnly, false)?;
+            let place = &memory.allocation;
+            attempt("bind an image", gpu.raw.bind_image_memory(handle.raw, place.memory(), place.offset()))?;
+            memory
         };
-        image.upload(objects, range);
-        Ok(image)
+        let view = vk::ImageViewCreateInfo::default().image(handle.raw).view_type(view_type).format(info.format);
+        let view = make!(gpu, create_image_view, destroy_image_view, view.subresource_range(all_layers()))?;
+        Ok(Texture { view, handle, _memory: memory, is_fresh: AtomicBool::new(true) })
     }
 
-    fn upload(&self, objects: &Objects, range: vk::ImageSubresourceRange) {
-        let layout = vk::ImageLayout::GENERAL;
-        let transition = vk::ImageMemoryBarrier::default().image(self.raw).subresource_range(range).new_layout(layout);
-        objects.barrier(&[transition.dst_access_mask(vk::AccessFlags::TRANSFER_WRITE)]);
-        // SAFETY: the launch's check made the texels exactly as large as the region.
-        unsafe {
-            objects.device.raw.cmd_copy_buffer_to_image(
-                objects.commands,
-                self.staging.raw,
-                self.raw,
-                layout,
-                &[self.region],
-            );
+    fn of<'i>(gpu: &Arc<Gpu>, image: &'i Image) -> Result<&'i Texture> {
+        let ImageStorage::Opaque(storage) = &image.storage else { return Err(not_ours("an image")) };
+        let own = storage.downcast_ref::<Texture>().filter(|texture| Arc::ptr_eq(&texture.handle.gpu, gpu));
+        own.ok_or_else(|| not_ours("an image"))
+    }
+
+    pub fn raw(&self) -> vk::Image {
+        self.handle.raw
+    }
+
+    pub fn view(&self) -> vk::ImageView {
+        self.view.raw
+    }
+}
+
+impl Batch<'_> {
+    /// The texture of an image, ready for the next command.
+    pub fn texture<'i>(&mut self, image: &'i Image) -> Result<&'i Texture> {
+        let texture = Texture::of(self.gpu, image)?;
+        if texture.is_fresh.swap(false, Relaxed) {
+            let transition = vk::ImageMemoryBarrier::default().image(texture.raw()).subresource_range(all_layers());
+            let any_access = vk::AccessFlags::MEMORY_READ | vk::AccessFlags::MEMORY_WRITE;
+            self.barrier(&[transition.new_layout(LAYOUT).dst_access_mask(any_access)])?;
         }
+        Ok(texture)
     }
 
-    /// Records the copy back to the staging buffer.
-    pub fn download(&self, objects: &Objects) {
-        let layout = vk::ImageLayout::GENERAL;
-        // SAFETY: as for the upload.
-        unsafe {
-            objects.device.raw.cmd_copy_image_to_buffer(
-                objects.commands,
-                self.raw,
-                layout,
-                self.staging.raw,
-                &[self.region],
-            );
-        }
+    /// An `image1d_buffer_t`'s view as texels, until the next flush.
+    pub fn texel_view(&mut self, image: &Image) -> Result<vk::BufferView> {
+        let ImageStorage::Linear(texels) = &image.storage else { return Err(not_ours("an image")) };
+        let info = vk::BufferViewCreateInfo::default()
+            .buffer(buffer::raw(self.gpu, texels)?)
+            .format(vulkan_format(image.layout.format))
+            .offset(texels.offset())
+            .range(image.layout.byte_size());
+        let view = make!(self.gpu, create_buffer_view, destroy_buffer_view, info)?;
+        let raw = view.raw;
+        self.hold(view);
+        Ok(raw)
     }
-}
 
-/// An `image1d_buffer_t`: a buffer, and its view as texels.
-pub fn texel_buffer(objects: &mut Objects, given: &launch::Image, is_stored: bool) -> Result<(Buffer, vk::BufferView)> {
-    let (usage, feature) = match is_stored {
-        true => (vk::BufferUsageFlags::STORAGE_TEXEL_BUFFER, vk::FormatFeatureFlags::STORAGE_TEXEL_BUFFER),
-        false => (vk::BufferUsageFlags::UNIFORM_TEXEL_BUFFER, vk::FormatFeatureFlags::UNIFORM_TEXEL_BUFFER),
-    };
-    let format = vulkan_format(given.format);
-    if !format_properties(objects.device, format).buffer_features.contains(feature) {
-        return Err(lacks_format(given.format, usage));
+    /// A sampler that lasts until the next flush.
+    pub fn sampler(&mut self, sampler: Sampler) -> Result<vk::Sampler> {
+        let filter = if sampler.linear { vk::Filter::LINEAR } else { vk::Filter::NEAREST };
+        let address = match sampler.address {
+            AddressMode::Clamp => vk::SamplerAddressMode::CLAMP_TO_BORDER,
+            AddressMode::Repeat if sampler.normalized => vk::SamplerAddressMode::REPEAT,
+            AddressMode::MirroredRepeat if sampler.normalized => vk::SamplerAddressMode::MIRRORED_REPEAT,
+            _ => vk::SamplerAddressMode::CLAMP_TO_EDGE,
+        };
+        let info = vk::SamplerCreateInfo::default()
+            .mag_filter(filter)
+            .min_filter(filter)
+            .address_mode_u(address)
+            .address_mode_v(address)
+            .address_mode_w(address)
+            .unnormalized_coordinates(!sampler.normalized);
+        let sampler = make!(self.gpu, create_sampler, destroy_sampler, info)?;
+        let raw = sampler.raw;
+        self.hold(sampler);
+        Ok(raw)
     }
-    within("the texels of an image buffer", given.size[0], objects.device.limits().max_texel_buffer_elements)?;
-    let buffer = Buffer::new(objects, given.bytes(), usage)?;
-    let info = vk::BufferViewCreateInfo::default().buffer(buffer.raw).format(format).range(given.bytes().len() as u64);
-    Ok((buffer, make!(objects, create_buffer_view, destroy_buffer_view, info)?))
-}
-
-/// The sampler that is bound together with an image.
-pub fn sampler_for(objects: &mut Objects, given: &launch::Image) -> Result<vk::Sampler> {
-    let features = format_properties(objects.device, vulkan_format(given.format)).optimal_tiling_features;
-    let linear = vk::FormatFeatureFlags::SAMPLED_IMAGE_FILTER_LINEAR;
-    if given.sampler.linear && !features.contains(linear) {
-        return Err(lacks_format(given.format, linear));
-    }
-    sampler(objects, Sampler { normalized: true, ..given.sampler })
-}
-
-pub fn sampler(objects: &mut Objects, sampler: Sampler) -> Result<vk::Sampler> {
-    let filter = if sampler.linear { vk::Filter::LINEAR } else { vk::Filter::NEAREST };
-    let address = match sampler.address {
-        AddressMode::Clamp => vk::SamplerAddressMode::CLAMP_TO_BORDER,
-        AddressMode::Repeat if sampler.normalized => vk::SamplerAddressMode::REPEAT,
-        AddressMode::MirroredRepeat if sampler.normalized => vk::SamplerAddressMode::MIRRORED_REPEAT,
-        _ => vk::SamplerAddressMode::CLAMP_TO_EDGE,
-    };
-    let info = vk::SamplerCreateInfo::default()
-        .mag_filter(filter)
-        .min_filter(filter)
-        .address_mode_u(address)
-        .address_mode_v(address)
-        .address_mode_w(address)
-        .unnormalized_coordinates(!sampler.normalized);
-    make!(objects, create_sampler, destroy_sampler, info)
 }

@@ -1,34 +1,36 @@
-//! The Vulkan host: runs a module's entry points as its reflection record says.
+//! The Vulkan device: runs a module's entry points as its reflection record says.
 //! Invariant: whatever the device cannot do is refused here, with the reason, before the driver sees it.
 
 #![allow(unsafe_code, reason = "this crate is the boundary with Vulkan")]
 
 mod adapter;
+mod batch;
 mod bindings;
 mod buffer;
 mod compute;
-mod descriptors;
 mod device;
 mod draw;
 mod features;
+mod gpu;
 mod image;
-mod objects;
-mod shader;
+mod info;
+mod layout;
+mod module;
+mod transfer;
 
-pub use adapter::Adapter;
-pub use device::Device;
-pub use draw::Draw;
+pub use adapter::{Adapter, DEVICE_VARIABLE};
+pub use device::Vulkan;
+pub use module::Module;
 
+use aclspv_common::Diagnostic;
 use aclspv_common::diagnostic::Result;
-use aclspv_common::{Diagnostic, Loc};
+use aclspv_device::{code, failure};
 use ash::prelude::VkResult;
-
-/// The code of the diagnostic that says that this machine has no Vulkan device.
-pub const NO_DEVICE: &str = "no-vulkan-device";
+use ash::vk;
 
 /// Something that is right in itself, but that this device cannot do.
 fn unsupported(message: impl Into<String>) -> Diagnostic {
-    Diagnostic::error("device-limit", Loc::UNKNOWN, message)
+    failure(code::UNSUPPORTED, message)
 }
 
 /// Refuses an `amount` of `what` that passes the device's `limit`.
@@ -43,5 +45,16 @@ fn within(what: &str, amount: impl Into<u64>, limit: impl Into<u64>) -> Result<(
 
 /// Names the step at which the driver failed.
 fn attempt<T>(step: &str, result: VkResult<T>) -> Result<T> {
-    result.map_err(|why| Diagnostic::error("vulkan", Loc::UNKNOWN, format!("Vulkan could not {step}: {why} ({why:?})")))
+    result.map_err(|why| {
+        let code = match why {
+            vk::Result::ERROR_DEVICE_LOST => code::LOST,
+            vk::Result::ERROR_OUT_OF_DEVICE_MEMORY | vk::Result::ERROR_OUT_OF_HOST_MEMORY => code::OUT_OF_MEMORY,
+            _ => code::DRIVER,
+        };
+        failure(code, format!("Vulkan could not {step}: {why} ({why:?})"))
+    })
+}
+
+fn not_ours(what: &str) -> Diagnostic {
+    aclspv_device::refusal(format!("{what} belongs to another device"))
 }

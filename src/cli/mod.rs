@@ -74,7 +74,7 @@ pub fn run_command<Args: clap::Parser>(command: impl FnOnce(Args, &Flags) -> Res
     survive_file_size_limit();
     aclspv_common::inputs::protect();
     let outcome = arguments::parse(&Vec::from_iter(std::env::args_os())).and_then(|parsed| match parsed {
-        Some((args, flags)) => crate::session::with_deep_stack(|| command(args, &flags)),
+        Some((args, flags)) => aclspv_common::with_deep_stack(|| command(args, &flags)),
         None => Ok(()),
     });
     let Err(error) = outcome else { return ExitCode::SUCCESS };

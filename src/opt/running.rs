@@ -79,18 +79,16 @@ impl Runner {
 
     fn interpret(&self, pass: &mut PassContext, module: &Module, record: &Reflection) -> Result<Effects> {
         let (kernel, mut given) = self.args.launch.arguments(record).map_err(as_fault)?;
-        let mut launch =
-            self.args.launch.launch(record, kernel, &mut given).map_err(as_fault)?.resolve(kernel.workgroup_size)?;
-        launch.check(record)?;
+        let launch = self.args.launch.launch(record, kernel, &mut given).map_err(as_fault)?;
         // One thread keeps atomics in one order. Invocations run in step, which hides a lost barrier from all but the checks.
         let mut settings = Settings { threads: 1, check: true, ..Settings::default() };
         settings.max_steps = self.args.max_steps.unwrap_or(settings.max_steps);
-        let outcome = aclspv_interp::run(pass.cx, module, &mut launch, &settings);
+        let outcome = launch.interpret((pass.cx, module), record, &settings)?;
         let counts = |fault: &&Diagnostic| fault.is_error() && !(self.ignores_races && fault.code == RACE);
         if let Some(fault) = outcome.diagnostics.iter().find(counts) {
             return Err(fault.clone());
         }
-        let mut printed: Vec<_> = String::from_utf8_lossy(&launch.printed).lines().map(String::from).collect();
+        let mut printed: Vec<_> = String::from_utf8_lossy(&outcome.printed).lines().map(String::from).collect();
         printed.sort();
         let arguments = kernel.args.iter().map(|parameter| parameter.name.clone()).zip(given).collect();
         Ok(Effects { arguments, printed, returned: outcome.results })

@@ -5,7 +5,7 @@ use crate::support::{Scratch, compiler};
 use aclspv::internal::{Memory, Session, Source};
 use aclspv::run::{Backend, Interpreter, Stage};
 use aclspv_common::Options;
-use aclspv_common::launch::{Grid, Launch};
+use aclspv_device::{Dispatch, Grid};
 use aclspv_dialects::mem;
 use aclspv_interp::Settings;
 use aclspv_ir::{Attr, AttrKind, Attrs, Class, Context, Module, OpDef, Place, Traits, Type, Value};
@@ -89,7 +89,7 @@ fn extended(
 fn run_and_write(session: &mut Session, mut module: Module) -> [bool; 2] {
     let grid = Grid { dimensions: 1, global: [4, 1, 1], local: [4, 1, 1], offset: [0; 3] };
     let settings = Settings { check: true, ..Settings::default() };
-    let outcome = aclspv_interp::run(&session.cx, &module, &mut Launch::new("f", grid, Vec::new()), &settings);
+    let outcome = aclspv_interp::run(&session.cx, &module, &Dispatch::new("f", grid, Vec::new()), &settings);
     let written = session.run_passes(&mut module, "convert-to-spirv").and_then(|()| session.write(&module));
     [outcome.diagnostics.iter().all(|found| found.code != "unimplemented-opcode"), written.is_ok()]
 }

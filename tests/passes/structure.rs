@@ -7,7 +7,7 @@ use std::process::Command;
 /// Each layer may depend only on those before it.
 const LAYERS: [&[&str]; 7] = [
     &["aclspv-common"],
-    &["aclspv-ir"],
+    &["aclspv-device", "aclspv-ir"],
     &["aclspv-dialects"],
     &["aclspv-analysis"],
     &["aclspv-backend", "aclspv-frontend", "aclspv-interp", "aclspv-passes", "aclspv-plugin", "aclspv-runtime"],

@@ -3,12 +3,14 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod devices;
 mod files;
 mod graphics;
 mod kernels;
 mod library;
 mod manual;
 mod opengl;
+mod queues;
 mod run_command;
 mod test_command;
 mod vulkan;

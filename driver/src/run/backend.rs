@@ -1,10 +1,13 @@
 //! The two places where a kernel can run, and their settings.
 
 use super::{Program, Stage};
+use crate::flags::Flags;
 use crate::source::Source;
 use crate::{Compiler, Error, Module, Result};
-use aclspv_runtime::Device;
+use aclspv_device::Device;
+use aclspv_runtime::Adapter;
 use std::fmt;
+use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::Arc;
 
 /// Where kernels run. By default, on the interpreter.
@@ -30,7 +33,11 @@ pub struct Interpreter {
 
 /// An open Vulkan device. Its clones share it.
 #[derive(Clone)]
-pub struct Vulkan(pub(super) Arc<Device>);
+pub struct Vulkan(pub(super) Arc<aclspv_runtime::Vulkan>);
+
+// All that a command changes in a device is behind locks, which a panic leaves whole.
+impl UnwindSafe for Vulkan {}
+impl RefUnwindSafe for Vulkan {}
 
 impl Backend {
     /// The best Vulkan device, or the one that the environment variable `ACLSPV_DEVICE` names.
@@ -39,7 +46,9 @@ impl Backend {
     }
 
     /// Compiles OpenCL C, IR text or the bytes of a SPIR-V module, as far as this backend needs.
+    /// Unless the options name a `--target`, a Vulkan device is compiled for by its own profile.
     pub fn compile(&self, compiler: &Compiler, name: &str, source: impl AsRef<[u8]>) -> Result<Program> {
+        let compiler = Compiler { flags: self.aim(&compiler.flags), ..compiler.clone() };
         Program::new(self, compiler.options()?, &Source::new(name, source.as_ref()), &compiler.files)
     }
 
@@ -47,6 +56,36 @@ impl Backend {
     /// source lines only if the module was compiled with `-g`.
     pub fn load(&self, module: &Module) -> Result<Program> {
         Program::from_words(self, crate::session::Session::new(Default::default()), module.words().to_vec())
+    }
+
+    /// The interpreter for `interp`, or the first of the Vulkan devices and the interpreter that `name` fits.
+    #[doc(hidden)]
+    pub fn named(name: &str) -> Result<Backend> {
+        if name == aclspv_interp::Interpreter::NAME {
+            return Ok(Backend::default());
+        }
+        Vulkan::choose(Some(name)).map(Backend::Vulkan).or_else(|error| {
+            let is_its_index = name.parse() == Ok(Adapter::all().map_or(0, |all| all.len()));
+            let is_its_name = Backend::default().device().info().name.contains(&name.to_lowercase());
+            if is_its_index || is_its_name { Ok(Backend::default()) } else { Err(error) }
+        })
+    }
+
+    #[doc(hidden)]
+    pub fn device(&self) -> Arc<dyn Device> {
+        match self {
+            Backend::Interpreter(_) => aclspv_interp::Interpreter::get(),
+            Backend::Vulkan(device) => device.0.clone(),
+        }
+    }
+
+    /// `flags`, after those that aim a compile at the open device, unless they name a target of their own.
+    #[doc(hidden)]
+    pub fn aim(&self, flags: &Flags) -> Flags {
+        let (Backend::Vulkan(Vulkan(device)), None) = (self, flags.target()) else { return flags.clone() };
+        let (profile, model) = (&device.info().profile, if device.has_memory_model() { "vulkan" } else { "glsl450" });
+        let own = Flags::from_words(["--memory-model", model]).expect("both are memory models");
+        own.followed_by(flags).with_profiles(vec![profile.clone()]).with_target(&profile.name)
     }
 }
 
@@ -98,12 +137,18 @@ impl Vulkan {
 
     #[doc(hidden)]
     pub fn choose(name: Option<&str>) -> Result<Vulkan> {
-        Device::open(name).map(|device| Vulkan(Arc::new(device))).map_err(Error::placeless)
+        let opened = Adapter::choose(name).and_then(aclspv_runtime::Vulkan::open);
+        opened.map(Vulkan::from_open).map_err(Error::placeless)
+    }
+
+    #[doc(hidden)]
+    pub fn from_open(device: aclspv_runtime::Vulkan) -> Vulkan {
+        Vulkan(Arc::new(device))
     }
 
     /// The name that the driver gives the device.
     pub fn name(&self) -> String {
-        self.0.adapter.name()
+        self.0.info().name.clone()
     }
 }
 

@@ -1,14 +1,11 @@
 //! Builds a launch from slices. What it leaves out is filled in when it meets its kernel.
 
+use super::sizes::Sizes;
 use super::{ImageFormat, Pod, Sampler};
 use aclspv_common::diagnostic::Result;
-use aclspv_common::launch::{self, Arg, Grid, Texels, refusal};
-
-/// Every Vulkan device takes work-groups of this many invocations, and this many in the third dimension.
-const MAX_CHOSEN_GROUP: u32 = 128;
-const MAX_CHOSEN_DEPTH: u32 = 64;
-/// The width at which a chosen group starts to grow in the other dimensions.
-const TILE_WIDTH: u32 = 16;
+use aclspv_common::reflection::Reflection;
+use aclspv_device::launch::{self, Arg, Loan, Texels};
+use aclspv_device::{Dispatch, Queue};
 
 /// One run of a kernel: its sizes, then its arguments in the order of the parameters.
 #[derive(Debug)]
@@ -16,10 +13,8 @@ const TILE_WIDTH: u32 = 16;
 pub struct Launch<'a> {
     #[doc(hidden)]
     pub kernel: &'a str,
-    global: Vec<u32>,
     #[doc(hidden)]
-    pub local: Option<Vec<u32>>,
-    offset: Vec<u32>,
+    pub sizes: Sizes,
     args: Vec<Arg<'a>>,
     specs: Vec<(u32, u64)>,
     #[doc(hidden)]
@@ -33,18 +28,17 @@ pub struct Image<'a>(pub(super) launch::Image<'a>);
 impl<'a> Launch<'a> {
     /// A launch of `kernel` over a global size of one, two or three dimensions.
     pub fn new(kernel: &'a str, global: impl AsRef<[u32]>) -> Launch<'a> {
-        let global = global.as_ref().into();
-        Launch { kernel, global, local: None, offset: Vec::new(), args: Vec::new(), specs: Vec::new(), repeats: 0 }
+        Launch { kernel, sizes: Sizes::new(global.as_ref()), args: Vec::new(), specs: Vec::new(), repeats: 0 }
     }
 
     /// Sets the work-group size. By default it is the one that the source fixes, or one that divides the global size.
     pub fn local_size(self, size: impl AsRef<[u32]>) -> Self {
-        Launch { local: Some(size.as_ref().into()), ..self }
+        Launch { sizes: Sizes { local: Some(size.as_ref().into()), ..self.sizes }, ..self }
     }
 
     /// Sets the first global id.
     pub fn offset(self, offset: impl AsRef<[u32]>) -> Self {
-        Launch { offset: offset.as_ref().into(), ..self }
+        Launch { sizes: Sizes { offset: offset.as_ref().into(), ..self.sizes }, ..self }
     }
 
     /// Sets a specialisation constant to the bits of a value, such as `7` or `0.5f32.to_bits().into()`.
@@ -104,40 +98,31 @@ impl<'a> Launch<'a> {
         self
     }
 
-    /// The sizes in all three dimensions, for a kernel whose work-group size may be `fixed`.
-    #[doc(hidden)]
-    pub fn grid(&self, fixed: Option<[u32; 3]>) -> Result<Grid> {
-        let dimensions = self.global.len();
-        if !(1..=3).contains(&dimensions) {
-            return Err(refusal(format!("a global size has 1 to 3 dimensions, not {dimensions}")));
-        }
-        let padded =
-            |sizes: &[u32], fill: u32, what: &str| match sizes.iter().skip(dimensions).all(|&size| size == fill) {
-                true => Ok([0, 1, 2].map(|axis| sizes.get(axis).copied().unwrap_or(fill))),
-                false => Err(refusal(format!("the {what} has more dimensions than the global size"))),
-            };
-        let global = padded(&self.global, 1, "global size")?;
-        let local = match &self.local {
-            Some(local) => padded(local, 1, "local size")?,
-            None => fixed.unwrap_or_else(|| choose_local_size(global)),
-        };
-        Ok(Grid { dimensions: dimensions as u32, global, local, offset: padded(&self.offset, 0, "offset")? })
+    /// Lends its slices to the device of `loan`.
+    pub(super) fn lend(self, loan: &mut Loan<'a>, record: &Reflection) -> Result<Dispatch> {
+        let kernel = record.entry(self.kernel)?;
+        let grid = self.sizes.grid(kernel.workgroup_size)?;
+        grid.check(kernel)?;
+        loan.launch(launch::Launch { kernel: self.kernel, grid, args: self.args, specs: self.specs }, kernel)
     }
 
+    /// Interprets it once, on a module that is still being compiled. `record` says what its kernels take.
     #[doc(hidden)]
-    pub fn resolve(self, fixed: Option<[u32; 3]>) -> Result<launch::Launch<'a>> {
-        let grid = self.grid(fixed)?;
-        Ok(launch::Launch { specs: self.specs, ..launch::Launch::new(self.kernel, grid, self.args) })
+    #[allow(unsafe_code)]
+    pub fn interpret(
+        self,
+        (cx, module): (&aclspv_ir::Context, &aclspv_ir::Module),
+        record: &Reflection,
+        settings: &aclspv_interp::Settings,
+    ) -> Result<aclspv_interp::Outcome> {
+        let queue = Queue::new(aclspv_interp::Interpreter::get(), Default::default());
+        // SAFETY: the dispatch is run by this thread, and ends here.
+        let mut loan = unsafe { Loan::new(&queue) };
+        let dispatch = self.lend(&mut loan, record)?;
+        dispatch.check(record)?;
+        let outcome = aclspv_interp::run(cx, module, &dispatch, settings);
+        loan.repay().map(|()| outcome)
     }
-}
-
-/// A work-group size that divides `global`. It is the same on every backend and device, and so are the results.
-fn choose_local_size(global: [u32; 3]) -> [u32; 3] {
-    let divisor = |axis: usize, most: u32| (1..=most).rfind(|&size| global[axis].is_multiple_of(size)).unwrap_or(1);
-    let room = MAX_CHOSEN_GROUP / divisor(0, TILE_WIDTH);
-    let height = divisor(1, room);
-    let depth = divisor(2, MAX_CHOSEN_DEPTH.min(room / height));
-    [divisor(0, MAX_CHOSEN_GROUP / (height * depth)), height, depth]
 }
 
 impl<'a> Image<'a> {
@@ -158,18 +143,5 @@ impl<'a> Image<'a> {
 
     fn new(format: ImageFormat, size: [u32; 3], texels: Texels<'a>) -> Image<'a> {
         Image(launch::Image { format, size, texels, sampler: Sampler::default() })
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::choose_local_size;
-
-    #[test]
-    fn a_chosen_local_size_is_a_large_divisor() {
-        assert_eq!(choose_local_size([1 << 20, 1, 1]), [128, 1, 1]);
-        assert_eq!(choose_local_size([1000, 1, 1]), [125, 1, 1]);
-        assert_eq!(choose_local_size([800, 600, 1]), [16, 8, 1]);
-        assert_eq!(choose_local_size([1009, 1, 256]), [1, 1, 64]);
     }
 }

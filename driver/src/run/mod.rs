@@ -1,13 +1,22 @@
 //! Runs kernels, with the interpreter or on a Vulkan device. `aclspv::run` has the overview.
 
 mod backend;
+mod buffer;
+mod device;
+mod dispatch;
 mod launch;
+mod outcome;
 mod program;
+mod sizes;
 
 pub use crate::session::Stage;
-pub use aclspv_common::launch::{AddressMode, ChannelOrder, ChannelType, ImageFormat, Sampler};
+pub use aclspv_device::{AddressMode, ChannelOrder, ChannelType, ImageFormat, Kind as DeviceKind, Sampler};
 pub use aclspv_interp::support;
 pub use backend::{Backend, Interpreter, Vulkan};
+pub use buffer::Buffer;
 pub use bytemuck::{Pod, Zeroable};
+pub use device::{Device, DeviceInfo};
+pub use dispatch::Dispatch;
 pub use launch::{Image, Launch};
-pub use program::{Outcome, Program, Watch};
+pub use outcome::{Event, Outcome};
+pub use program::{Program, Watch};

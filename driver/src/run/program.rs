@@ -1,46 +1,39 @@
-//! Code made ready for one backend, and what a run of it gives back.
+//! Code made ready for one backend, and a run of it on the caller's slices.
 
-use super::{Backend, Image, Interpreter, Launch, Stage, Vulkan};
+use super::{Backend, Image, Interpreter, Launch, Outcome, Stage, Vulkan};
 use crate::reflection::Reflection;
-use crate::session::{Session, with_deep_stack};
+use crate::session::Session;
 use crate::source::{Format, Source};
 use crate::{Diagnostic, Error, Result};
-use aclspv_common::Options;
-use aclspv_common::launch::refusal;
 use aclspv_common::profile::Api;
+use aclspv_common::{Options, with_deep_stack};
+use aclspv_device::launch::Loan;
+use aclspv_device::{Command, Dispatch, Executable, ImageShape, Queue, QueueOptions, code, failure, refusal};
 use aclspv_frontend::preprocess::Files;
-use aclspv_interp::{Progress, Settings};
-use aclspv_ir::Context;
-use aclspv_runtime::Draw;
+use aclspv_interp::{Interpreted, Progress, Settings};
+use std::panic::{RefUnwindSafe, UnwindSafe};
+use std::sync::Arc;
 use std::time::Duration;
 
-/// Kernels that are ready to run on one backend.
+/// The most runs that [`Launch::repeat`] times.
+const MAX_REPEATS: u32 = 100_000;
+/// How often [`Program::run_until`] asks whether to go on.
+const POLL_INTERVAL: Duration = Duration::from_millis(20);
+
+/// Kernels that are ready to run on one backend. Each is prepared at its first launch, and later ones reuse that.
 pub struct Program {
-    cx: Context,
     code: Code,
-    reflection: Reflection,
     warnings: Vec<Diagnostic>,
 }
 
 enum Code {
-    Interpreted(aclspv_ir::Module, Interpreter),
-    Native(Vec<u32>, Vulkan),
+    Interpreted(Arc<Interpreted>),
+    Native(Arc<aclspv_runtime::Module>, Vulkan),
 }
 
-/// What a run leaves besides its buffers.
-#[derive(Clone, Debug, Default)]
-pub struct Outcome {
-    printed: Vec<u8>,
-    times: Vec<Duration>,
-    #[doc(hidden)]
-    pub diagnostics: Vec<Diagnostic>,
-    /// The trace and the profile, as text.
-    #[doc(hidden)]
-    pub observations: String,
-    /// The bits of each lane of what a host function returned.
-    #[doc(hidden)]
-    pub results: Vec<u64>,
-}
+// All that a launch changes in a program are its caches, which a panic leaves whole.
+impl UnwindSafe for Program {}
+impl RefUnwindSafe for Program {}
 
 /// The ways to look inside a run of the interpreter.
 #[derive(Clone, Copy, Default)]
@@ -70,7 +63,7 @@ impl Program {
         with_deep_stack(|| match lower_stage {
             Some((stage, interpreter)) => {
                 let (module, reflection) = session.described_module(source, files, stage)?;
-                Ok(Program::finish(session, Code::Interpreted(module, interpreter), reflection))
+                Ok(Program::interpreted(session, module, reflection, interpreter))
             }
             None => session.words(source, files).and_then(|words| Program::from_words(backend, session, words)),
         })
@@ -79,20 +72,30 @@ impl Program {
     #[doc(hidden)]
     pub fn from_words(backend: &Backend, mut session: Session, words: Vec<u32>) -> Result<Program> {
         let reflection = session.reflection(&words)?;
-        let code = match backend {
-            Backend::Vulkan(device) => Code::Native(words, device.clone()),
-            Backend::Interpreter(interpreter) => Code::Interpreted(session.import(&words)?, *interpreter),
-        };
-        Ok(Program::finish(session, code, reflection))
+        match backend {
+            Backend::Vulkan(device) => {
+                let code = Code::Native(Arc::new(device.0.load(words, reflection)), device.clone());
+                Ok(Program { code, warnings: session.take_warnings() })
+            }
+            Backend::Interpreter(interpreter) => {
+                let module = session.import(&words)?;
+                Ok(Program::interpreted(session, module, reflection, *interpreter))
+            }
+        }
     }
 
-    fn finish(mut session: Session, code: Code, reflection: Reflection) -> Program {
-        Program { warnings: session.take_warnings(), cx: session.cx, code, reflection }
+    fn interpreted(mut session: Session, module: aclspv_ir::Module, record: Reflection, how: Interpreter) -> Program {
+        let (warnings, max_steps) = (session.take_warnings(), how.max_steps.unwrap_or(Settings::default().max_steps));
+        let interpreted = Interpreted::new(session.cx, module, record, how.check, max_steps);
+        Program { code: Code::Interpreted(Arc::new(interpreted)), warnings }
     }
 
     /// The kernels, and what their parameters take.
     pub fn reflection(&self) -> &Reflection {
-        &self.reflection
+        match &self.code {
+            Code::Interpreted(interpreted) => interpreted.reflection(),
+            Code::Native(module, _) => module.reflection(),
+        }
     }
 
     /// What the compiler warned of.
@@ -104,38 +107,101 @@ impl Program {
     /// A caller can then turn to Vulkan before anything has run.
     pub fn preflight(&self) -> Result {
         match &self.code {
-            Code::Interpreted(module, _) => {
-                self.reported(with_deep_stack(|| aclspv_interp::preflight(&self.cx, module)))
-            }
+            Code::Interpreted(interpreted) => interpreted
+                .preflight()
+                .map_err(|refusal| Error { diagnostics: vec![interpreted.sources().report(&refusal)] }),
             Code::Native(..) => Ok(()),
         }
     }
 
     /// Runs a kernel, and waits for it. After a fault in mid-run, buffers hold what had been written by then.
+    ///
+    /// On Vulkan the slices are copied to the device and back. A [`Device`](super::Device) keeps them there.
     pub fn run(&self, launch: Launch) -> Result<Outcome> {
-        let outcome = self.watch(launch, Watch::default())?;
-        Ok(Outcome { diagnostics: Error::if_any(outcome.diagnostics)?, ..outcome })
+        self.watch(launch, Watch::default())?.checked()
     }
 
     /// Fails only if the launch is refused. The faults of a run are among the diagnostics of its outcome.
     #[doc(hidden)]
-    pub fn watch(&self, launch: Launch, watch: Watch) -> Result<Outcome> {
-        let fixed = self.reflection.kernel(launch.kernel).and_then(|kernel| kernel.workgroup_size);
+    pub fn watch(&self, launch: Launch, Watch { trace, profile, progress }: Watch) -> Result<Outcome> {
+        self.with_loan(launch, |queue, command, dispatch| {
+            let Code::Interpreted(interpreted) = &self.code else {
+                return Ok(Outcome::of(queue.run(command, Vec::new()).wait()));
+            };
+            let (sources, settings) = (interpreted.sources(), interpreted.settings());
+            let found = interpreted.run(dispatch, &Settings { trace, profile, progress, ..settings });
+            let profile = if found.profile.is_empty() { String::new() } else { found.render_profile(sources) };
+            Ok(Outcome {
+                diagnostics: found.diagnostics.iter().map(|diagnostic| sources.report(diagnostic)).collect(),
+                observations: found.render_trace(sources) + &profile,
+                results: found.results,
+                printed: found.printed,
+                times: Vec::new(),
+            })
+        })
+    }
+
+    /// Runs a kernel on another thread, and gives up once `is_interrupted` says so. A GPU finishes it unseen.
+    #[doc(hidden)]
+    pub fn run_until(&self, launch: Launch, is_interrupted: &mut dyn FnMut() -> bool) -> Result<Outcome> {
+        let outcome = self.with_loan(launch, |queue, command, _| {
+            let event = queue.submit(command, Vec::new());
+            while event.wait_for(POLL_INTERVAL).is_none() {
+                if is_interrupted() {
+                    event.cancel();
+                    return Err(failure(code::CANCELLED, "the launch was cancelled"));
+                }
+            }
+            Ok(Outcome::of(event.wait()))
+        });
+        outcome?.checked()
+    }
+
+    /// Lends the slices of a launch, has `run` run it, and brings the results back. Then times its repeats.
+    #[allow(unsafe_code)]
+    fn with_loan(
+        &self,
+        launch: Launch,
+        run: impl FnOnce(&Queue, Command, &Dispatch) -> Result<Outcome, aclspv_common::Diagnostic>,
+    ) -> Result<Outcome> {
         let repeats = launch.repeats;
-        let mut launch = self.reported(launch.resolve(fixed))?;
-        let outcome = match &self.code {
-            Code::Native(words, device) => {
-                let times = self.reported(device.0.run(words, &self.reflection, &mut launch, repeats))?;
-                Outcome { times, ..Outcome::default() }
+        let lend_and_run = || {
+            if repeats > 0 && matches!(self.code, Code::Interpreted(_)) {
+                return Err(refusal("only Vulkan times a kernel"));
+            } else if repeats > MAX_REPEATS {
+                return Err(failure(code::UNSUPPORTED, format!("at most {MAX_REPEATS} runs can be timed at once")));
             }
-            Code::Interpreted(..) if repeats > 0 => return self.reported(Err(refusal("only Vulkan times a kernel"))),
-            Code::Interpreted(module, interpreter) => {
-                self.reported(launch.check(&self.reflection))?;
-                let settings = settings(interpreter, watch);
-                self.describe(with_deep_stack(|| aclspv_interp::run(&self.cx, module, &mut launch, &settings)))
+            let queue = Queue::new(self.device(), QueueOptions { is_timed: repeats > 0, listener: None });
+            // SAFETY: the dispatch is run by this thread or on this queue. Only its repeats outlive the loan, and they
+            // are Vulkan's, which works on copies.
+            let mut loan = unsafe { Loan::new(&queue) };
+            let dispatch = launch.lend(&mut loan, self.reflection())?;
+            let command = self.command(dispatch.clone())?;
+            let outcome = run(&queue, command.clone(), &dispatch)?;
+            if outcome.diagnostics.iter().all(|diagnostic| diagnostic.code != code::LOST) {
+                loan.repay()?;
             }
+            let events: Vec<_> = (0..repeats).map(|_| queue.submit(command.clone(), Vec::new())).collect();
+            let time = |event: &aclspv_device::Event| event.wait().outcome().map(|()| event.wait().duration());
+            Ok(Outcome { times: events.iter().map(time).collect::<Result<_, _>>()?, ..outcome })
         };
-        Ok(Outcome { printed: launch.printed, ..outcome })
+        lend_and_run().map_err(Error::placeless)
+    }
+
+    pub(super) fn device(&self) -> Arc<dyn aclspv_device::Device> {
+        match &self.code {
+            Code::Interpreted(_) => aclspv_interp::Interpreter::get(),
+            Code::Native(_, device) => device.0.clone(),
+        }
+    }
+
+    /// A checked run of one of its kernels, for a queue of its device.
+    #[doc(hidden)]
+    pub fn command(&self, dispatch: Dispatch) -> Result<Command, aclspv_common::Diagnostic> {
+        match &self.code {
+            Code::Interpreted(interpreted) => Command::dispatch(interpreted.clone(), dispatch),
+            Code::Native(module, _) => Command::dispatch(module.clone(), dispatch),
+        }
     }
 
     /// Draws triangles into `target` on Vulkan, with no depth test, blending or culling.
@@ -143,55 +209,27 @@ impl Program {
     /// The global size of `vertex` is the number of vertices, and each of its inputs with a location takes an
     /// [`input`](Launch::input) of one value a vertex. The other inputs and outputs take [`null`](Launch::null).
     /// The sizes of `fragment` are not read.
+    #[allow(unsafe_code)]
     pub fn draw<'a>(&self, vertex: Launch<'a>, fragment: Launch<'a>, target: Image<'a>) -> Result {
-        let Code::Native(words, device) = &self.code else { return self.reported(Err(refusal("only Vulkan draws"))) };
-        let (vertex, fragment) =
-            (&mut self.reported(vertex.resolve(None))?, &mut self.reported(fragment.resolve(None))?);
-        let draw = Draw { vertex, fragment, target: target.0 };
-        self.reported(device.0.draw(words, &self.reflection, draw))
+        let Code::Native(module, device) = &self.code else {
+            return Err(Error::placeless(refusal("only Vulkan draws")));
+        };
+        let queue = Queue::new(device.0.clone(), QueueOptions::default());
+        let draw = || {
+            // SAFETY: the draw is run by this thread, and ends here.
+            let mut loan = unsafe { Loan::new(&queue) };
+            let stages = [vertex.lend(&mut loan, self.reflection())?, fragment.lend(&mut loan, self.reflection())?];
+            let layout = target.0.layout(ImageShape::D2).map_err(|why| refusal(format!("the target {why}")))?;
+            let target = loan.image(target.0.texels, layout, true)?;
+            device.0.draw(module, stages.each_ref(), &target)?;
+            loan.repay()
+        };
+        draw().map_err(Error::placeless)
     }
-
-    fn describe(&self, outcome: aclspv_interp::Outcome) -> Outcome {
-        let sources = &self.cx.sources;
-        let profile = if outcome.profile.is_empty() { String::new() } else { outcome.render_profile(sources) };
-        Outcome {
-            diagnostics: outcome.diagnostics.iter().map(|diagnostic| sources.report(diagnostic)).collect(),
-            observations: outcome.render_trace(sources) + &profile,
-            results: outcome.results,
-            ..Outcome::default()
-        }
-    }
-
-    fn reported<T>(&self, outcome: Result<T, aclspv_common::Diagnostic>) -> Result<T> {
-        outcome.map_err(|diagnostic| Error { diagnostics: vec![self.cx.sources.report(&diagnostic)] })
-    }
-}
-
-fn settings<'a>(interpreter: &Interpreter, Watch { trace, profile, progress }: Watch<'a>) -> Settings<'a> {
-    let defaults = Settings::default();
-    let max_steps = interpreter.max_steps.unwrap_or(defaults.max_steps);
-    Settings { max_steps, check: interpreter.check, trace, profile, progress, ..defaults }
 }
 
 impl std::fmt::Debug for Program {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        out.debug_struct("Program").field("reflection", &self.reflection).finish_non_exhaustive()
-    }
-}
-
-impl Outcome {
-    /// What the kernel wrote with `printf`.
-    pub fn printed(&self) -> &[u8] {
-        &self.printed
-    }
-
-    /// How long each run of [`Launch::repeat`] took, by the device's own clock.
-    pub fn times(&self) -> &[Duration] {
-        &self.times
-    }
-
-    /// What the interpreter warned of.
-    pub fn warnings(&self) -> &[Diagnostic] {
-        &self.diagnostics
+        out.debug_struct("Program").field("reflection", self.reflection()).finish_non_exhaustive()
     }
 }

@@ -1,33 +1,44 @@
-//! The objects of a launch's arguments. A buffer is used where it lies, unless it needs padding or aligning.
+//! The objects of a launch's arguments. A buffer is used where it lies.
 
-use super::{Binder, WriteBack, checked_size, little_endian};
-use crate::code::Variable;
+use super::{Binder, checked_size, little_endian};
 use crate::machine::bytes::Bytes;
 use crate::machine::image::Texture;
 use crate::machine::objects::Storage;
+use crate::memory;
+use crate::prepare::has_wide_pointers;
 use aclspv_common::Loc;
 use aclspv_common::diagnostic::Result;
-use aclspv_common::launch::{Arg, ImageShape, Launch, Sort, Texels, refusal};
+use aclspv_device::{Arg, Dispatch, ImageShape, ImageStorage, View, refusal};
 use aclspv_ir::Space;
 
 impl<'a> Binder<'a, '_, '_> {
-    pub(super) fn pass_parameters(&mut self, launch: &Launch) -> Result<()> {
-        let (name, params) = (launch.kernel, &self.program.functions[0].signature.params);
-        if params.len() != launch.args.len() {
-            let (wanted, given) = (params.len(), launch.args.len());
+    /// The object of each argument: its own, which is its index plus 1, or that of an earlier one with the same bytes.
+    pub(super) fn holders(args: &[Arg]) -> Vec<u64> {
+        let holder = |(index, arg): (usize, &Arg)| match arg {
+            Arg::Null => 0,
+            Arg::Buffer(view) => {
+                let is_same = |other: &Arg| matches!(other, Arg::Buffer(other) if other == view);
+                args.iter().position(is_same).unwrap_or(index) as u64 + 1
+            }
+            _ => index as u64 + 1,
+        };
+        args.iter().enumerate().map(holder).collect()
+    }
+
+    pub(super) fn pass_parameters(&mut self, dispatch: &Dispatch) -> Result<()> {
+        let (name, params) = (&dispatch.kernel, &self.program.functions[0].signature.params);
+        if params.len() != dispatch.args.len() {
+            let (wanted, given) = (params.len(), dispatch.args.len());
             return Err(refusal(format!("'{name}' takes {wanted} arguments, but the launch has {given}")));
         }
-        for (index, (&ty, arg)) in params.iter().zip(&launch.args).enumerate() {
+        for (index, (&ty, arg)) in params.iter().zip(&dispatch.args).enumerate() {
             let lane_size = ty.scalar().size().max(1) as usize;
             match (ty.space(), arg) {
                 _ if crate::decode::stage_parameter(self.parameter(index)).is_some() => {}
                 (None, Arg::Sampler(sampler)) => self.plan.arguments.push(sampler.bits().into()),
-                (None, _) if arg.bytes().len() >= lane_size * ty.lanes() as usize => {
-                    let lanes = arg.bytes().chunks(lane_size).take(ty.lanes() as usize);
+                (None, Arg::Value(bytes)) if bytes.len() >= lane_size * ty.lanes() as usize => {
+                    let lanes = bytes.chunks(lane_size).take(ty.lanes() as usize);
                     self.plan.arguments.extend(lanes.map(|lane| little_endian(lane) & ty.mask()));
-                }
-                (Some(_), &Arg::SameAs(other)) if other >= params.len() => {
-                    return Err(refusal(format!("there is no argument {other}")));
                 }
                 (Some(_), _) => self.plan.arguments.extend([self.plan.holders[index], 0]),
                 _ => return Err(refusal(format!("argument {index} of '{name}' takes the bytes of one {ty}"))),
@@ -36,65 +47,69 @@ impl<'a> Binder<'a, '_, '_> {
         Ok(())
     }
 
-    /// Gives argument `index` object `index + 1`, which has no storage yet.
-    pub(super) fn place_argument(&mut self, index: usize, arg: &Arg) -> Result<()> {
-        let function = &self.program.functions[0];
-        let (declared, variable) = match self.record {
-            Some(kernel) => {
-                let name = Some(kernel.args[index].name.as_str().into());
-                (None, self.program.variable(Variable { name, loc: Loc::UNKNOWN, ty: None, is_unsigned: false }))
+    /// Makes the object of argument `index`.
+    pub(super) fn place_argument(&mut self, index: usize, arg: &'a Arg, variable: u32) -> Result<()> {
+        let declared =
+            if self.record.is_some() { None } else { self.program.functions[0].signature.params[index].space() };
+        let mut space = if declared == Some(Space::Constant) { Space::Constant } else { Space::Global };
+        let (storage, size) = match arg {
+            Arg::Buffer(view) if self.plan.holders[index] == index as u64 + 1 => {
+                // Once bound, a kernel may see any buffer as words.
+                let size = checked_size(view.padded_size(if self.record.is_some() { 4 } else { 1 }), Loc::UNKNOWN)?;
+                (Storage::Shared(bytes_of(view, size.into())?), size)
             }
-            None => (function.signature.params[index].space(), function.params[index]),
+            Arg::Value(bytes) if let Some(declared) = declared => {
+                let size = checked_size(bytes.len() as u64, Loc::UNKNOWN)?;
+                space = if declared == Space::Private { declared } else { space };
+                (self.own(space, size, bytes)?, size)
+            }
+            &Arg::Local(size) if declared.is_some() => {
+                space = Space::Local;
+                (self.own(space, checked_size(size.into(), Loc::UNKNOWN)?, &[])?, size)
+            }
+            &Arg::Image(ref image, sampler) => {
+                let ImageStorage::Linear(view) = &image.storage else { return Err(not_ours()) };
+                let (layout, size) = (image.layout, checked_size(image.layout.byte_size(), Loc::UNKNOWN)?);
+                let is_layered = matches!(layout.shape, ImageShape::D1Array | ImageShape::D2Array);
+                let texels = bytes_of(view, size.into())?;
+                let texture = Texture { texels, format: layout.format, size: layout.size, is_layered, sampler };
+                (Storage::Image(Box::new(texture)), size)
+            }
+            &Arg::Sampler(sampler) => (Storage::Sampler(sampler), 0),
+            _ => (Storage::Nothing, 0),
         };
-        let is_by_value = self.parameter(index).has("by_value") || matches!(arg, Arg::Bytes(_));
-        // Once bound, a kernel may see any buffer as words.
-        let size = if self.record.is_some() { arg.bytes().len().next_multiple_of(4) } else { arg.bytes().len() };
-        let (space, size) = match (arg, declared) {
-            (&Arg::Local(size), Some(_)) => (Space::Local, size as usize),
-            (_, Some(Space::Private)) if is_by_value => (Space::Private, size),
-            (_, Some(Space::Constant)) => (Space::Constant, size),
-            _ => (Space::Global, size),
-        };
-        let size = checked_size(size as u64, Loc::UNKNOWN)?;
-        let storage = if matches!(space, Space::Local | Space::Private) {
-            self.own(space, size, arg.bytes())?
-        } else {
-            Storage::Nothing
-        };
-        self.plan.objects.add(storage, space, size, 1, variable);
+        let object = self.plan.objects.add(storage, space, size, 1, variable);
+        if let Arg::Buffer(view) = arg
+            && let Some(address) = memory::address(view).filter(|_| size > 0 && has_wide_pointers(self.module))
+        {
+            self.plan.objects.pin_argument(object, address);
+        }
         Ok(())
     }
 
-    pub(super) fn fill_argument(&mut self, index: usize, arg: &'a mut Arg) -> Option<WriteBack<'a>> {
-        let is_layered = match self.record.map(|kernel| kernel.args[index].sort()) {
-            Some(sort) => matches!(sort, Sort::Image(ImageShape::D1Array | ImageShape::D2Array)),
-            None => self.parameter(index).str("image").is_some_and(|shape| shape.ends_with("array")),
+    /// Makes an object of memory that is no argument, since a pointer to it may have been kept.
+    pub(super) fn place_elsewhere(&mut self, address: u64, view: &'a View) -> Result<()> {
+        let objects = &mut self.plan.objects;
+        let size = checked_size(view.size(), Loc::UNKNOWN)?;
+        let object = match objects.argument_covering(address, size) {
+            Some(object) => object,
+            None => objects.add(
+                Storage::Shared(bytes_of(view, size.into())?),
+                Space::Global,
+                size,
+                1,
+                self.program.sources[0],
+            ),
         };
-        let (object, mut write_back) = (&mut self.plan.objects.0[index + 1], None);
-        let size = object.size as usize;
-        object.storage = match arg {
-            _ if object.space == Space::Private => return None,
-            Arg::Buffer(bytes) => Storage::Shared({
-                // Atomics need their alignment.
-                let is_fit = bytes.len() == size && bytes.as_ptr().addr() % 8 == 0;
-                if is_fit {
-                    Bytes::lend(bytes)
-                } else {
-                    write_back.insert((Bytes::owned(bytes, size), &mut **bytes)).0.clone()
-                }
-            }),
-            Arg::Bytes(bytes) => Storage::Shared(Bytes::owned(bytes, size)),
-            Arg::Sampler(sampler) => Storage::Sampler(*sampler),
-            Arg::Image(image) => {
-                let texels = match &mut image.texels {
-                    Texels::Shared(bytes) => Bytes::owned(bytes, bytes.len()),
-                    Texels::Mutable(bytes) => Bytes::lend(bytes),
-                };
-                let (format, size, sampler) = (image.format, image.size, image.sampler);
-                Storage::Image(Box::new(Texture { texels, format, size, is_layered, sampler }))
-            }
-            _ => return None,
-        };
-        write_back
+        objects.pin_allocation(object, address);
+        Ok(())
     }
+}
+
+fn not_ours() -> aclspv_common::Diagnostic {
+    refusal("an argument belongs to another device")
+}
+
+fn bytes_of(view: &View, size: u64) -> Result<Bytes<'_>> {
+    Bytes::of(view, size).ok_or_else(not_ours)
 }

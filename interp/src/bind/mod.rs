@@ -9,14 +9,14 @@ use crate::machine::bytes::Bytes;
 use crate::machine::objects::{Objects, Storage};
 use crate::machine::rows::Lanes;
 use aclspv_common::diagnostic::Result;
-use aclspv_common::launch::{Arg, Launch};
 use aclspv_common::reflection::Kernel;
 use aclspv_common::{Diagnostic, Loc};
+use aclspv_device::{Dispatch, View};
 use aclspv_ir::eval::CHUNK;
 use aclspv_ir::{Attr, Attrs, Item, Module, Space};
 
 /// An offset has 32 bits, and the top of their range is for pointers that have stepped before their object.
-const MAX_OBJECT_SIZE: u64 = (1 << 32) - (1 << 16);
+pub const MAX_OBJECT_SIZE: u64 = (1 << 32) - (1 << 16);
 /// What the kernel's own variables may take, on each thread.
 const MAX_MEMORY: u64 = 1 << 30;
 
@@ -36,6 +36,8 @@ pub struct Plan<'a> {
     pub printf: Option<Bytes<'a>>,
     /// The bytes of local memory, of the blocks of values and of the globals that the module defines.
     pub owned_bytes: u64,
+    /// The invocations of a work-group share local memory, or meet at barriers.
+    pub cooperates: bool,
 }
 
 impl Plan<'_> {
@@ -77,39 +79,32 @@ pub struct Binder<'a, 'b, 'm> {
     pub module: &'m Module,
     pub entry: &'m Item,
     pub record: Option<&'b Kernel>,
-    pub program: &'b mut Program<'m>,
+    pub program: &'b Program,
     pub spec: &'b dyn Fn(u32) -> Option<u64>,
     pub plan: Plan<'a>,
 }
 
-/// A buffer that had to be copied, and where it goes afterwards.
-pub type WriteBack<'a> = (Bytes<'a>, &'a mut [u8]);
-
 impl<'a> Binder<'a, '_, '_> {
-    pub fn bind(mut self, launch: &'a mut Launch) -> Result<(Plan<'a>, Vec<WriteBack<'a>>)> {
+    /// `variables` has one for each argument. `elsewhere` is the other memory that the kernel may reach.
+    pub fn bind(mut self, dispatch: &'a Dispatch, variables: &[u32], elsewhere: &'a [(u64, View)]) -> Result<Plan<'a>> {
+        self.plan.cooperates = self.program.has_barriers;
         self.plan.objects.add(Storage::Nothing, Space::Generic, 0, 1, self.program.sources[0]);
-        let holder =
-            |(index, arg): (usize, &Arg)| if matches!(arg, Arg::Null) { 0 } else { launch.holder(index) as u64 + 1 };
-        self.plan.holders = launch.args.iter().enumerate().map(holder).collect();
+        self.plan.holders = Self::holders(&dispatch.args);
         if self.record.is_none() {
-            self.pass_parameters(launch)?;
+            self.pass_parameters(dispatch)?;
         }
-        for (index, arg) in launch.args.iter().enumerate() {
-            self.place_argument(index, arg)?;
+        for (index, (arg, &variable)) in dispatch.args.iter().zip(variables).enumerate() {
+            self.place_argument(index, arg, variable)?;
         }
-        let address_of = |index: usize| self.plan.objects.get(self.plan.holders[index]).address;
-        let blocks = self.record.map(|kernel| launch.value_blocks(kernel, address_of)).unwrap_or_default();
-        let grid = launch.grid;
-        let mut write_backs = Vec::new();
-        for (index, arg) in launch.args.iter_mut().enumerate() {
-            write_backs.extend(self.fill_argument(index, arg));
-        }
+        let address_of = |index: usize, _: &View| self.plan.objects.get(self.plan.holders[index]).address;
+        let blocks = self.record.map(|kernel| dispatch.value_blocks(kernel, address_of)).unwrap_or_default();
         for index in 0..self.program.sources.len() {
-            let object = self.source(index, &blocks, grid)?;
+            let object = self.source(index, &blocks, dispatch.grid)?;
             self.plan.sources.push(object);
         }
         self.relocate()?;
-        Ok((self.plan, write_backs))
+        elsewhere.iter().try_for_each(|(address, view)| self.place_elsewhere(*address, view))?;
+        Ok(self.plan)
     }
 
     fn parameter(&self, index: usize) -> &Attrs {
@@ -124,7 +119,7 @@ impl<'a> Binder<'a, '_, '_> {
         self.plan.owned_bytes += if is_private { 0 } else { size.into() };
         let end = words + if is_private { size.div_ceil(4) as usize } else { 0 };
         self.plan.check_memory(end as u64, 1, self.entry.loc)?;
-        self.program.cooperates |= space == Space::Local;
+        self.plan.cooperates |= space == Space::Local;
         Ok(match space {
             _ if is_private => {
                 self.plan.private_words.extend(first.chunks(4).map(|word| little_endian(word) as u32));

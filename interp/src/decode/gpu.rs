@@ -74,7 +74,7 @@ impl Decoder<'_, '_> {
             gpu::DISCARD => Action::Discard,
             _ => return self.refuse(op),
         };
-        self.program.cooperates |= matches!(action, Action::Barrier(_));
+        self.program.has_barriers |= matches!(action, Action::Barrier(_));
         self.program.has_collectives |= matches!(action, Action::Collective(_));
         let (inputs, outputs) = (self.all_slots(body.operands(op)), self.define_all(body.results(op))?);
         self.emit(action, &inputs, &outputs);

@@ -37,11 +37,11 @@ pub struct Request<'m> {
 }
 
 /// Decodes `roots` and all that they reach.
-pub fn decode<'m>(request: Request<'m>, roots: impl IntoIterator<Item = &'m Item>) -> Result<Program<'m>> {
+pub fn decode<'m>(request: Request<'m>, roots: impl IntoIterator<Item = &'m Item>) -> Result<Program> {
     let mut program = Program::default();
     program.source(Source::Null, None, Loc::UNKNOWN);
-    program.items.extend(roots.into_iter().map(|item| (&*item.name, item)));
-    while let Some((_, &item)) = program.items.get_index(program.functions.len()) {
+    program.items.extend(roots.into_iter().map(|item| item.name.clone()));
+    while let Some(item) = program.items.get_index(program.functions.len()).map(|name| &request.module.items[name]) {
         if item.body.is_empty() {
             let message = format!("'{}' is declared, but has no definition to run", item.name);
             return Err(Diagnostic::error("undefined-function", item.loc, message));
@@ -88,7 +88,7 @@ fn expanded<'b>(cx: &Context, body: &'b Body) -> Result<Cow<'b, Body>> {
     Ok(body)
 }
 
-impl Program<'_> {
+impl Program {
     fn given(&mut self, given: Given, is_wide: bool) -> Slot {
         let index = *self.givens.entry(given).or_insert_with(|| {
             let index = self.slot_count as u32;
@@ -114,7 +114,7 @@ impl Program<'_> {
 
 struct Decoder<'a, 'm> {
     request: Request<'m>,
-    program: &'a mut Program<'m>,
+    program: &'a mut Program,
     body: &'a Body,
     function: Function,
     values: SideTable<Value, Slots>,
@@ -131,7 +131,7 @@ struct Decoder<'a, 'm> {
 }
 
 impl<'a, 'm> Decoder<'a, 'm> {
-    fn new(request: Request<'m>, program: &'a mut Program<'m>, body: &'a Body, item: &Item) -> Self {
+    fn new(request: Request<'m>, program: &'a mut Program, body: &'a Body, item: &Item) -> Self {
         let signature = Signature { params: body.types(body.params()).to_vec(), results: item.results.clone() };
         Decoder {
             function: Function { start: program.code.len() as Address, signature, ..Function::default() },
@@ -336,7 +336,7 @@ impl<'a, 'm> Decoder<'a, 'm> {
             Some(item) if item.attrs.list("params").iter().filter_map(Attr::as_dict).any(is_of_stage) => {
                 Err(unimplemented(self.loc, format_args!("a call of '{name}', which has a stage's inputs or outputs")))
             }
-            Some(item) => Ok(self.program.items.insert_full(&item.name, item).0 as u32),
+            Some(item) => Ok(self.program.items.insert_full(item.name.clone()).0 as u32),
             None => Err(unimplemented(self.loc, format_args!("a call of '{name}', which is no function"))),
         }
     }

@@ -5,7 +5,7 @@ use super::mask::{MAX_LANES, Mask};
 use super::rows::{Lanes, Rows};
 use crate::code::Id;
 use aclspv_common::diagnostic::Result;
-use aclspv_common::launch::{Grid, refusal};
+use aclspv_device::{Grid, refusal};
 use aclspv_ir::eval::{CHUNK, vectorised};
 
 /// Rows of this many lanes hide the cost of dispatch, and a kernel's worth of them stays in the cache.

@@ -1,24 +1,26 @@
 //! Memory that invocations share, on any thread.
 //! Invariant: every access is checked against the length. One that misses reads 0, writes nothing, and says so.
 
-// Kernels may race, so the bytes are reached through a raw pointer and never through a reference. A race gives some
-// bits to a lane, where they are checked like any others before they can index anything.
+// Kernels may race, so the bytes are reached through a raw pointer and never through a reference, and one lane's access
+// is a relaxed atomic. Rust has no such access to a vector, so a chunk whose lanes are all active is copied plainly.
+// A race gives some bits to a lane, where they are checked like any others before they can index anything.
 #![allow(unsafe_code)]
 
 use super::mask::{Mask, ones};
 use super::rows::Lanes;
+use aclspv_device::View;
 use aclspv_ir::eval::{CHUNK, Word, vectorised};
 use std::marker::PhantomData;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::{AcqRel, Acquire};
-use std::sync::atomic::{AtomicU32, AtomicU64};
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
+use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64};
 
 #[derive(Clone)]
 pub struct Bytes<'a> {
     start: *mut u8,
     length: usize,
     _owner: Option<Arc<Vec<AtomicU64>>>,
-    _lender: PhantomData<&'a mut [u8]>,
+    _lender: PhantomData<&'a View>,
 }
 
 // SAFETY: it is a shared slice of cells that are only ever copied in and out.
@@ -30,10 +32,16 @@ unsafe impl Sync for Bytes<'_> {}
 pub trait Element: Copy + Into<u64> + 'static {
     type Word: Word;
     fn truncate(bits: u64) -> Self;
+    /// # Safety
+    /// `place` can be read. It need not be aligned.
+    unsafe fn load(place: *mut Self) -> Self;
+    /// # Safety
+    /// `place` can be written. It need not be aligned.
+    unsafe fn store(self, place: *mut Self);
 }
 
 macro_rules! elements {
-    ($($element:ty: $word:ty),*) => {$(
+    ($($element:ty: $word:ty, $atomic:ty);*) => {$(
         impl Element for $element {
             type Word = $word;
 
@@ -41,11 +49,36 @@ macro_rules! elements {
             fn truncate(bits: u64) -> Self {
                 bits as $element
             }
+
+            #[inline(always)]
+            unsafe fn load(place: *mut Self) -> Self {
+                // SAFETY: the caller's promise, and each atomic is aligned.
+                unsafe {
+                    if place.is_aligned() {
+                        return <$atomic>::from_ptr(place).load(Relaxed);
+                    }
+                    let byte = |index| AtomicU8::from_ptr(place.cast::<u8>().add(index)).load(Relaxed);
+                    Self::from_ne_bytes(std::array::from_fn(byte))
+                }
+            }
+
+            #[inline(always)]
+            unsafe fn store(self, place: *mut Self) {
+                // SAFETY: as for `load`.
+                unsafe {
+                    if place.is_aligned() {
+                        return <$atomic>::from_ptr(place).store(self, Relaxed);
+                    }
+                    for (index, byte) in self.to_ne_bytes().into_iter().enumerate() {
+                        AtomicU8::from_ptr(place.cast::<u8>().add(index)).store(byte, Relaxed);
+                    }
+                }
+            }
         }
     )*};
 }
 
-elements!(u8: u32, u16: u32, u32: u32, u64: u64);
+elements!(u8: u32, AtomicU8; u16: u32, AtomicU16; u32: u32, AtomicU32; u64: u64, AtomicU64);
 
 /// Evaluates an expression with `$element` as the [`Element`] of `$size` bytes.
 macro_rules! with_element {
@@ -64,8 +97,10 @@ macro_rules! with_element {
 pub(crate) use with_element;
 
 impl<'a> Bytes<'a> {
-    pub fn lend(bytes: &'a mut [u8]) -> Self {
-        Bytes { start: bytes.as_mut_ptr(), length: bytes.len(), _owner: None, _lender: PhantomData }
+    /// At most `length` bytes from the start of a view, if the host sees it.
+    pub fn of(view: &'a View, length: u64) -> Option<Self> {
+        let length = length.min(view.padded_size(View::GRANULE)) as usize;
+        Some(Bytes { start: view.mapped()?.as_ptr(), length, _owner: None, _lender: PhantomData })
     }
 
     /// `length` bytes of its own, which begin with as much of `first` as fits and go on with zeros.
@@ -102,13 +137,13 @@ impl<'a> Bytes<'a> {
     #[inline(always)]
     pub fn read<E: Element>(&self, offset: usize) -> Option<u64> {
         // SAFETY: `place` has checked the bounds.
-        self.place::<E>(offset).map(|place| unsafe { place.read_unaligned() }.into())
+        self.place::<E>(offset).map(|place| unsafe { E::load(place) }.into())
     }
 
     #[inline(always)]
     pub fn write<E: Element>(&self, offset: usize, bits: u64) -> Option<()> {
         // SAFETY: `place` has checked the bounds.
-        self.place::<E>(offset).map(|place| unsafe { place.write_unaligned(E::truncate(bits)) })
+        self.place::<E>(offset).map(|place| unsafe { E::truncate(bits).store(place) })
     }
 
     /// Changes an element, and gives the old value. If `is_contended`, no thread comes between, given 4 or 8 aligned bytes.
@@ -161,7 +196,7 @@ impl<'a> Bytes<'a> {
             #[inline(always)]
             || {
                 for ((offsets, out), &word) in offsets.iter().zip(out).zip(mask.words()).filter(|pair| *pair.1 != 0) {
-                    match self.layout::<E>(offsets, skip) {
+                    match if word == u32::MAX { self.layout::<E>(offsets, skip) } else { Layout::Unknown } {
                         Layout::Contiguous => {
                             // SAFETY: `layout` has checked the whole run.
                             let run = unsafe { start.add(offsets[0] as usize).cast::<[E; CHUNK]>().read_unaligned() };

@@ -4,7 +4,7 @@
 use super::mask::{Mask, ones};
 use super::state::State;
 use crate::code::{Collective, Instruction};
-use aclspv_common::launch::Grid;
+use aclspv_device::Grid;
 use aclspv_ir::eval::CHUNK;
 
 impl Collective {

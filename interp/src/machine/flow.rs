@@ -6,6 +6,9 @@ use crate::code::Address;
 use aclspv_ir::eval::CHUNK;
 use std::ops::Range;
 
+/// Even with no limit, a run is asked this often whether it is to go on.
+const MAX_HEADROOM: u64 = 1 << 14;
+
 pub struct Flow {
     /// Of the next instruction.
     pub address: Address,
@@ -35,7 +38,8 @@ impl Flow {
     }
 
     pub fn restart(&mut self, active: Mask) {
-        (self.active, self.floor, self.steps.recent, self.steps.headroom) = (active, 0, 0, self.steps.limit);
+        let headroom = self.steps.limit.min(MAX_HEADROOM);
+        (self.active, self.floor, self.steps.recent, self.steps.headroom) = (active, 0, 0, headroom);
         self.waiting.clear();
         self.steps.by_lane.fill(0);
     }
@@ -99,15 +103,17 @@ impl Flow {
         }
     }
 
-    /// A lane that has run more instructions than it may.
+    /// Whether it is too early to ask for an [`overrun`](Self::overrun).
     #[inline]
+    pub fn has_headroom(&self) -> bool {
+        self.steps.recent < self.steps.headroom
+    }
+
+    /// A lane that has run more instructions than it may.
     pub fn overrun(&mut self) -> Option<usize> {
-        if self.steps.recent < self.steps.headroom {
-            return None;
-        }
         self.settle_steps();
         let most = self.steps.by_lane.iter().copied().max().unwrap_or(0);
-        self.steps.headroom = self.steps.limit.saturating_sub(most);
+        self.steps.headroom = self.steps.limit.saturating_sub(most).min(MAX_HEADROOM);
         self.steps.by_lane.iter().position(|&count| count > self.steps.limit)
     }
 }

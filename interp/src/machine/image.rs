@@ -6,7 +6,7 @@ use super::objects::Storage;
 use super::rows::Lanes;
 use super::state::State;
 use crate::code::{ImageAction, Instruction, Slot};
-use aclspv_common::launch::{AddressMode, ImageFormat, Sampler};
+use aclspv_device::{AddressMode, ImageFormat, Sampler};
 use aclspv_ir::eval::CHUNK;
 
 const MAX_TEXEL_SIZE: usize = 16;

@@ -20,7 +20,7 @@ use crate::code::{Action, Address, Cases, Given, Instruction, Program, Signature
 use crate::watch::{Watchers, is_users};
 use aclspv_common::diagnostic::Result;
 use aclspv_common::{Diagnostic, Loc, Sources};
-use aclspv_ir::Space;
+use aclspv_ir::{Module, Space};
 use atomic::Atomic;
 use batch::{Batches, Ids};
 use bytes::Bytes;
@@ -36,7 +36,9 @@ const MAX_CALL_DEPTH: usize = 200_000;
 /// All that the threads of a run share.
 #[derive(Clone, Copy)]
 pub struct Job<'a> {
-    pub program: &'a Program<'a>,
+    /// What the program was decoded from.
+    pub module: &'a Module,
+    pub program: &'a Program,
     pub plan: &'a Plan<'a>,
     pub batches: Batches,
     pub settings: &'a Settings<'a>,
@@ -44,7 +46,8 @@ pub struct Job<'a> {
 }
 
 pub struct Machine<'a> {
-    pub program: &'a Program<'a>,
+    pub module: &'a Module,
+    pub program: &'a Program,
     pub plan: &'a Plan<'a>,
     pub batches: Batches,
     pub batch: u64,
@@ -63,14 +66,14 @@ pub struct Machine<'a> {
 }
 
 impl<'a> Machine<'a> {
-    pub fn new(Job { program, plan, batches, settings, sources }: Job<'a>, is_contended: bool) -> Self {
+    pub fn new(Job { module, program, plan, batches, settings, sources }: Job<'a>, is_contended: bool) -> Self {
         let mut objects = plan.objects.clone();
-        for object in objects.0.iter_mut().filter(|object| object.space == Space::Local) {
+        for object in objects.all.iter_mut().filter(|object| object.space == Space::Local) {
             object.storage =
                 Storage::Shared(Bytes::owned(&[], object.size.next_multiple_of(4) as usize * batches.groups_each));
         }
         let mut state = State::new(objects, program.slot_count, program.functions.len(), batches.lanes());
-        if batches.groups_each > 1 && program.cooperates {
+        if batches.groups_each > 1 && plan.cooperates {
             let group = |lane| (lane / batches.group_size) as u64;
             state.groups = Some(state.rows.tabulate(&batches.mask(0), false, false, group));
         }
@@ -88,6 +91,7 @@ impl<'a> Machine<'a> {
             batch: 0,
             stray: None,
             callers: Vec::new(),
+            module,
             program,
             plan,
             batches,
@@ -126,7 +130,7 @@ impl<'a> Machine<'a> {
         }
         words.drain(..).for_each(|word| rows.release(word));
         words.extend(self.plan.private_words.iter().map(|&word| Lanes::Same(word.into())));
-        for object in objects.0.iter().filter(|object| object.space == Space::Local) {
+        for object in objects.all.iter().filter(|object| object.space == Space::Local) {
             if let Storage::Shared(bytes) = &object.storage {
                 bytes.fill(0);
             }
@@ -343,6 +347,13 @@ impl<'a> Machine<'a> {
 
     #[inline]
     fn limit_steps(&mut self, loc: Loc) -> Result<()> {
+        if self.flow.has_headroom() { Ok(()) } else { self.check_progress(loc) }
+    }
+
+    /// Stops a run that was cancelled, or in which a lane has run more instructions than it may.
+    #[cold]
+    fn check_progress(&mut self, loc: Loc) -> Result<()> {
+        self.settings.check_cancellation(self.users(loc))?;
         let Some(lane) = self.flow.overrun() else { return Ok(()) };
         let (who, limit) = (self.describe(lane), self.settings.max_steps);
         let message = format!("{who} has run more than {limit} instructions, and may be in an infinite loop");

@@ -1,9 +1,10 @@
 //! The objects that pointers point into, and the flat addresses that they have as integers.
-//! Invariant: addresses rise with the objects' numbers, and object 0 is null.
+//! Invariant: the objects' places rise with their numbers, and object 0 is null. An object's address is its place,
+//! unless it is pinned to the lasting address of its memory.
 
 use super::bytes::Bytes;
 use super::image::Texture;
-use aclspv_common::launch::Sampler;
+use aclspv_device::Sampler;
 use aclspv_ir::Space;
 
 /// Objects lie far apart, so that a pointer such as `a - (1 + lda)` is still nearest to its own when it is read back from
@@ -48,12 +49,18 @@ pub struct Object<'a> {
     pub space: Space,
     pub size: u32,
     pub address: u64,
+    place: u64,
     pub variable: u32,
 }
 
 impl Object<'_> {
     fn end(&self) -> u64 {
-        self.address + u64::from(self.size)
+        self.place + u64::from(self.size)
+    }
+
+    /// How far an address is from being in the object, or one past it.
+    fn distance(&self, address: u64) -> u64 {
+        self.address.saturating_sub(address).max(address.saturating_sub(self.address + u64::from(self.size)))
     }
 
     /// Of the 32-bit offsets that are outside the object, the upper half are positions before it.
@@ -63,26 +70,63 @@ impl Object<'_> {
 }
 
 #[derive(Clone, Default)]
-pub struct Objects<'a>(pub Vec<Object<'a>>);
+pub struct Objects<'a> {
+    pub all: Vec<Object<'a>>,
+    /// The numbers of the pinned arguments, which may overlap.
+    arguments: Vec<u64>,
+    /// The numbers of the pinned objects that are whole allocations, in the order of their addresses.
+    allocations: Vec<u64>,
+}
 
 impl<'a> Objects<'a> {
     /// Gives its number.
     pub fn add(&mut self, storage: Storage<'a>, space: Space, size: u32, align: u32, variable: u32) -> u64 {
-        let address = self.0.last().map_or(0, |last| last.end() + gap(last.end(), space));
+        let address = self.all.last().map_or(0, |last| last.end() + gap(last.end(), space));
         let address = address.next_multiple_of(align.max(256).into());
-        self.0.push(Object { storage, space, size, address, variable });
-        self.0.len() as u64 - 1
+        self.all.push(Object { storage, space, size, address, place: address, variable });
+        self.all.len() as u64 - 1
+    }
+
+    pub fn pin_argument(&mut self, number: u64, address: u64) {
+        self.all[number as usize].address = address;
+        self.arguments.push(number);
+    }
+
+    /// Allocations are pinned in the order of their addresses.
+    pub fn pin_allocation(&mut self, number: u64, address: u64) {
+        self.all[number as usize].address = address;
+        self.allocations.push(number);
+    }
+
+    /// The pinned argument that is all of the allocation at `address`.
+    pub fn argument_covering(&self, address: u64, size: u32) -> Option<u64> {
+        self.arguments
+            .iter()
+            .copied()
+            .find(|&number| self.get(number).address == address && self.get(number).size >= size)
+    }
+
+    /// The pinned object that an address is in. For an address beyond all places, the one that it is near.
+    fn pinned_at(&self, address: u64) -> Option<u64> {
+        let is_inside = |number: &u64| address.wrapping_sub(self.get(*number).address) < self.get(*number).size.into();
+        self.arguments.iter().copied().find(is_inside).or_else(|| {
+            let above = self.allocations.partition_point(|&number| self.get(number).address <= address);
+            let around = self.allocations[above.saturating_sub(1)..].iter().take(2).copied();
+            let nearest = around.min_by_key(|&number| self.get(number).distance(address))?;
+            let reach = if address > self.end() { self.get(nearest).reach_before().into() } else { 0 };
+            (self.get(nearest).distance(address) <= reach).then_some(nearest)
+        })
     }
 
     /// The null object stands in for a number that names none.
     #[inline]
     pub fn get(&self, number: u64) -> &Object<'a> {
-        usize::try_from(number).ok().and_then(|number| self.0.get(number)).unwrap_or(&self.0[0])
+        usize::try_from(number).ok().and_then(|number| self.all.get(number)).unwrap_or(&self.all[0])
     }
 
-    /// One past the highest address.
+    /// One past the highest place.
     pub fn end(&self) -> u64 {
-        self.0.last().map_or(0, Object::end)
+        self.all.last().map_or(0, Object::end)
     }
 
     pub fn address_of(&self, number: u64, offset: u32) -> u64 {
@@ -93,18 +137,18 @@ impl<'a> Objects<'a> {
 
     /// The inverse of [`Self::address_of`]. What does not fit in the offset is kept above the object's number.
     pub fn pointer_at(&self, address: u64) -> (u64, u32) {
-        let number = self.nearest(address);
-        let (base, before) = (self.0[number].address, self.0[number].reach_before());
+        let number = self.pinned_at(address).map_or_else(|| self.nearest(address), |number| number as usize);
+        let (base, before) = (self.all[number].address, self.all[number].reach_before());
         let distance = address.wrapping_add(before.into()).wrapping_sub(base);
         (distance >> 32 << 32 | number as u64, (distance as u32).wrapping_sub(before))
     }
 
     /// The number of the object that an address is in or nearest to, or null's if it is far beyond them all.
     fn nearest(&self, address: u64) -> usize {
-        let below = self.0.partition_point(|object| object.address <= address) - 1;
-        let end = self.0[below].end();
-        match self.0.get(below + 1) {
-            Some(above) if address > end.midpoint(above.address) => below + 1,
+        let below = self.all.partition_point(|object| object.place <= address) - 1;
+        let end = self.all[below].end();
+        match self.all.get(below + 1) {
+            Some(above) if address > end.midpoint(above.place) => below + 1,
             None if address > end + gap(end, Space::Global) / 2 => 0,
             _ => below,
         }

@@ -117,7 +117,7 @@ impl<'a> State<'a> {
         if self.calls[index as usize] > 1 {
             self.saved.extend_from_slice(&self.registers[function.slots.clone()]);
         }
-        self.frames.push(Frame { function: index, first_object: self.objects.0.len(), first_word: self.words.len() });
+        self.frames.push(Frame { function: index, first_object: self.objects.all.len(), first_word: self.words.len() });
         for alloca in &function.allocas {
             let storage = Storage::Private { first: self.words.len(), waiting: flow.depth() };
             self.objects.add(storage, Space::Private, alloca.size, alloca.align, alloca.variable);
@@ -133,7 +133,7 @@ impl<'a> State<'a> {
     /// Gives whether there was a call to leave.
     pub fn leave(&mut self, functions: &[Function]) -> bool {
         let Some(frame) = self.frames.pop() else { return false };
-        self.objects.0.truncate(frame.first_object);
+        self.objects.all.truncate(frame.first_object);
         self.words.drain(frame.first_word..).for_each(|word| self.rows.release(word));
         self.calls[frame.function as usize] -= 1;
         if self.calls[frame.function as usize] > 0 {

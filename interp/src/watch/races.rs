@@ -37,9 +37,9 @@ pub struct Races {
 
 impl Races {
     pub fn new(machine: &Machine) -> Races {
-        let histories = machine.plan.objects.0.iter().map(|_| History::default()).collect();
+        let histories = machine.plan.objects.all.iter().map(|_| History::default()).collect();
         let (orders, batches) = Default::default();
-        let is_written = super::written::objects(machine.program, machine.plan);
+        let is_written = super::written::objects(machine.module, machine.program, machine.plan);
         Races { histories, is_written, clock: 0, orders, batches, fenced: 0, last_fence: 0, acquired: None }
     }
 

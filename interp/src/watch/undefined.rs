@@ -38,7 +38,7 @@ pub struct Shadow<'a> {
 impl<'a> Shadow<'a> {
     pub fn new(machine: &Machine<'a>) -> Self {
         let (program, mut objects) = (machine.program, machine.plan.objects.clone());
-        for object in &mut objects.0 {
+        for object in &mut objects.all {
             match object.storage {
                 _ if object.space == Space::Local => {
                     object.storage = Storage::Shared(Bytes::owned(&[], object.size.next_multiple_of(4) as usize))
@@ -60,7 +60,7 @@ impl<'a> Shadow<'a> {
         state.words.clear();
         state.words.resize(machine.plan.private_words.len(), ZERO);
         program.transfers.iter().for_each(|&slot| state.registers[slot as usize] = ZERO);
-        for (number, object) in (0..).zip(&state.objects.0) {
+        for (number, object) in (0..).zip(&state.objects.all) {
             if let Storage::Shared(bytes) = &object.storage {
                 bytes.fill(if machine.plan.initialised.contains(&number) { 0 } else { u8::MAX });
             }

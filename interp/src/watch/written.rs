@@ -3,12 +3,12 @@
 use crate::bind::Plan;
 use crate::code::Program;
 use aclspv_analysis::roots::Written;
-use aclspv_ir::Space;
+use aclspv_ir::{Module, Space};
 use rustc_hash::FxHashSet;
 
 /// For each object that exists before the run.
-pub fn objects(program: &Program, plan: &Plan) -> Vec<bool> {
-    let written = Written::by(program.items.values().copied());
+pub fn objects(module: &Module, program: &Program, plan: &Plan) -> Vec<bool> {
+    let written = Written::by(program.items.iter().map(|name| &module.items[name]));
     let globals = written.globals.iter().filter_map(|name| Some(plan.sources[program.source_of(name)?]));
     let of_entry = written.parameters.iter().filter(|(function, _)| *function == 0);
     let arguments = of_entry.filter_map(|&(_, index)| plan.holders.get(index).copied());
@@ -17,5 +17,5 @@ pub fn objects(program: &Program, plan: &Plan) -> Vec<bool> {
         Space::Global | Space::Physical => written.has_unknown_root || targets.contains(&number),
         space => space == Space::Local,
     };
-    (0..).zip(plan.objects.0.iter().map(|object| object.space)).map(may_be_written).collect()
+    (0..).zip(plan.objects.all.iter().map(|object| object.space)).map(may_be_written).collect()
 }

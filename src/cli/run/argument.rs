@@ -5,8 +5,8 @@ use super::element::{Class, Element, Number, Random, Scalar};
 use super::npy::{self, Layout};
 use super::{extension, image, picture};
 use aclspv_common::inputs;
-use aclspv_common::launch::{Arg, Image, ImageFormat, Sampler, Sort, Texels};
 use aclspv_common::reflection::{Argument, Struct};
+use aclspv_device::launch::{Arg, Image, ImageFormat, Sampler, Sort, Texels};
 use std::io::Read;
 
 /// An argument that owns its data.

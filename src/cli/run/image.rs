@@ -3,7 +3,7 @@
 use super::argument::{self, Given};
 use super::array::{Array, count};
 use super::element::{Class, Element, Scalar};
-use aclspv_common::launch::{AddressMode, ChannelOrder, ChannelType, ImageFormat, ImageShape, Sampler};
+use aclspv_device::launch::{AddressMode, ChannelOrder, ChannelType, ImageFormat, ImageShape, Sampler};
 
 const ORDERS: [(&str, ChannelOrder); 4] =
     [("r", ChannelOrder::R), ("rg", ChannelOrder::Rg), ("rgba", ChannelOrder::Rgba), ("bgra", ChannelOrder::Bgra)];

@@ -66,7 +66,7 @@ impl LaunchArgs {
     /// The launch without its arguments.
     pub fn sizes<'a>(&self, kernel: &'a str) -> Launch<'a> {
         let mut launch = Launch::new(kernel, self.global.as_deref().unwrap_or(&[1]));
-        launch.local = self.local.clone();
+        launch.sizes.local = self.local.clone();
         launch.offset(self.offset.as_deref().unwrap_or_default())
     }
 

@@ -96,10 +96,10 @@ pub fn main(args: Args, flags: &Flags) -> Result {
 impl Args {
     fn program(&self, flags: &Flags) -> Result<Program> {
         let is_host = self.side.as_deref() == Some("host");
-        let mut options = if is_host { flags.for_host().options()? } else { flags.options()? };
+        let flags = if is_host { flags.for_host() } else { flags.clone() };
         let is_watched = self.trace.is_some() || self.profile;
         let mut place = self.place.clone();
-        if is_watched || options.profile.api == Api::Host {
+        if is_watched || flags.options()?.profile.api == Api::Host {
             place.require_interpreter("--trace, --profile and --side host")?;
         } else if self.repeat.is_some() {
             place.require_vulkan("--repeat")?;
@@ -108,10 +108,12 @@ impl Args {
         if is_watched && source.format() != Format::Spirv {
             place.stage.get_or_insert(Stage::Cl);
         }
+        let place = place.open()?;
+        let mut options = place.options(&flags)?;
         options.debug_info |= is_watched;
         let picked = place::fix_group_size(&mut options, &self.launch.sizes(""));
         let is_told = !options.no_warnings && source.format() != Format::Spirv;
-        let program = place.open()?.program(options, &source)?;
+        let program = place.program(options, &source)?;
         let is_used =
             |size: &[u32; 3]| program.reflection().kernels.iter().any(|kernel| kernel.workgroup_size == Some(*size));
         if let Some(size) = picked.filter(|size| is_told && is_used(size)) {

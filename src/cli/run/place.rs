@@ -1,5 +1,6 @@
 //! The options that say where a kernel runs, which `run` and `test` share.
 
+use crate::flags::Flags;
 use crate::run::{Backend, Interpreter, Launch, Program, Stage, Vulkan};
 use crate::source::Source;
 use crate::{Error, Result};
@@ -73,6 +74,11 @@ impl Place {
 }
 
 impl OpenPlace {
+    /// The options of `flags`, for the profile of the device that is open unless they name a target.
+    pub fn options(&self, flags: &Flags) -> Result<Options> {
+        self.backend.aim(flags).options()
+    }
+
     pub fn program(&self, options: Options, source: &Source) -> Result<Program> {
         let Some(device) = &self.fallback else { return Program::new(&self.backend, options, source, &Disk) };
         let interpreted = Program::new(&self.backend, options.clone(), source, &Disk);
@@ -91,10 +97,10 @@ impl OpenPlace {
 /// one, the module is the one that `compile` gives. If that cannot cover the launch, this picks a size and returns it.
 pub fn fix_group_size(options: &mut Options, launch: &Launch) -> Option<[u32; 3]> {
     let is_open = options.profile.api == Api::WebGpu && options.workgroup_size.is_none();
-    let grid = launch.grid(None).ok().filter(|_| is_open)?;
+    let grid = launch.sizes.grid(None).ok().filter(|_| is_open)?;
     let fits_default = grid.global.iter().zip(WEB_WORKGROUP_SIZE).all(|(global, size)| global.is_multiple_of(size));
-    options.workgroup_size = (launch.local.is_some() || !fits_default).then_some(grid.local);
-    options.workgroup_size.filter(|_| launch.local.is_none())
+    options.workgroup_size = (launch.sizes.local.is_some() || !fits_default).then_some(grid.local);
+    options.workgroup_size.filter(|_| launch.sizes.local.is_none())
 }
 
 /// Tells that a run was not of the module that `compile` gives.

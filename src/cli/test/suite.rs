@@ -66,7 +66,7 @@ impl Suite {
     fn builder<'a>(&'a self, place: &'a OpenPlace, flags: &Flags) -> Result<Builder<'a>, Verdict> {
         let file = self.file.as_ref().map_err(|why| Verdict::Failed(why.clone()))?;
         let failed = |error: Error| Verdict::Failed(error.to_string());
-        let options = Flags::parse(&file.flags).and_then(|own| own.followed_by(flags).options());
+        let options = Flags::parse(&file.flags).and_then(|own| place.options(&own.followed_by(flags)));
         let options =
             options.map_err(|error| if file.expects_build_failure { Verdict::Passed } else { failed(error) })?;
         if file.names_a_device {
@@ -123,7 +123,7 @@ impl Builder<'_> {
 
 fn launch(test: &Test) -> Launch<'_> {
     let mut launch = Launch::new(&test.kernel, &test.global).offset(&test.offset);
-    launch.local = test.local.clone();
+    launch.sizes.local = test.local.clone();
     launch
 }
 

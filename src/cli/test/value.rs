@@ -4,7 +4,7 @@ use crate::cli::run::argument::{Given, whole_number};
 use crate::cli::run::array::Array;
 use crate::cli::run::element::{Class, Element, Number, Random, Scalar};
 use crate::cli::run::image::{address_mode_named, format_named};
-use aclspv_common::launch::Sampler;
+use aclspv_device::launch::Sampler;
 
 /// What a buffer holds before the run if the test only states its result: nothing that a kernel is likely to write.
 const UNWRITTEN: u8 = 0xCD;

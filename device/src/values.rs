@@ -1,7 +1,7 @@
-//! What a host computes from a checked launch: its specialisation constants, and its blocks of by-value arguments.
+//! What a host computes from a checked dispatch: its specialisation constants, and its blocks of by-value arguments.
 
-use super::{Arg, Launch, Sort};
-use crate::reflection::{ArgumentKind, Binding, Kernel};
+use crate::{Arg, Dispatch, View};
+use aclspv_common::reflection::{ArgumentKind, Binding, Kernel};
 use std::collections::BTreeMap;
 
 /// The by-value arguments, where the kernel expects them.
@@ -11,7 +11,7 @@ pub struct ValueBlocks {
     pub uniform_buffers: BTreeMap<Binding, Vec<u8>>,
 }
 
-impl Launch<'_> {
+impl Dispatch {
     /// The id and bits of every specialisation constant to set, the user's and the compiler's.
     pub fn spec_values(&self, kernel: &Kernel) -> BTreeMap<u32, u64> {
         let mut values: BTreeMap<u32, u64> = self.specs.iter().copied().collect();
@@ -27,8 +27,8 @@ impl Launch<'_> {
                 (ArgumentKind::Workgroup { spec_id, element_size }, Arg::Local(bytes)) => {
                     set(spec_id.as_slice(), &[bytes.div_ceil(*element_size.max(&1))]);
                 }
-                (_, Arg::Image(image)) => {
-                    let format = [image.format.order as u32, image.format.channel as u32];
+                (_, Arg::Image(image, _)) => {
+                    let format = [image.layout.format.order as u32, image.layout.format.channel as u32];
                     set(parameter.image_format_spec_ids.as_slice().as_flattened(), &format);
                 }
                 (_, Arg::Null) => set(parameter.null_spec_id.as_slice(), &[1]),
@@ -38,8 +38,8 @@ impl Launch<'_> {
         values
     }
 
-    /// Lays out the by-value arguments. `address_of` gives the address of the buffer that an argument holds.
-    pub fn value_blocks(&self, kernel: &Kernel, address_of: impl Fn(usize) -> u64) -> ValueBlocks {
+    /// Lays out the by-value arguments. `address_of` gives the address of a buffer, which is the argument at an index.
+    pub fn value_blocks(&self, kernel: &Kernel, address_of: impl Fn(usize, &View) -> u64) -> ValueBlocks {
         use ArgumentKind::*;
         let mut blocks =
             ValueBlocks { push_constants: vec![0; kernel.push_constant_size as usize], ..Default::default() };
@@ -52,10 +52,10 @@ impl Launch<'_> {
                 _ => continue,
             };
             let bytes = match arg {
-                Arg::Null => &0u64.to_le_bytes()[..],
+                Arg::Value(bytes) => &bytes[..],
                 Arg::Sampler(sampler) => &sampler.bits().to_le_bytes(),
-                _ if parameter.sort() == Sort::Buffer => &address_of(self.holder(index)).to_le_bytes(),
-                _ => arg.bytes(),
+                Arg::Buffer(view) => &address_of(index, view).to_le_bytes(),
+                _ => &0u64.to_le_bytes(),
             };
             let place = offset as usize..offset as usize + bytes.len();
             block.resize(block.len().max(place.end).next_multiple_of(4), 0);

@@ -9,9 +9,12 @@ pub const BUFFER_SIZE: usize = 1 << 20;
 /// Widths and precisions are cut to this.
 const MAX_FIELD: usize = 4096;
 
-/// A buffer that holds no call. Its filling is no record's length, which marks where an overflow began.
+/// What follows the count in an empty buffer. It is no call's length, which marks where an overflow began.
+pub const FILLING: u8 = 0xFF;
+
+/// A buffer that holds no call.
 pub fn empty_buffer() -> Vec<u8> {
-    let mut buffer = vec![0xFF; BUFFER_SIZE];
+    let mut buffer = vec![FILLING; BUFFER_SIZE];
     buffer[..4].fill(0);
     buffer
 }

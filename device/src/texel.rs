@@ -1,32 +1,6 @@
-//! Images and samplers as the host passes them. The numbers of the enums are OpenCL's `CLK_*` constants.
-//! Texels are packed tightly: x varies fastest, then y, then z or the layer.
+//! The formats of texels, and samplers. The numbers of the enums are OpenCL's `CLK_*` constants.
 
 use half::f16;
-use serde::{Deserialize, Serialize};
-
-/// Which of OpenCL's image types it is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[non_exhaustive]
-pub enum ImageShape {
-    /// `image1d_t`
-    #[serde(rename = "1d")]
-    D1,
-    /// `image1d_buffer_t`
-    #[serde(rename = "1d_buffer")]
-    D1Buffer,
-    /// `image1d_array_t`
-    #[serde(rename = "1d_array")]
-    D1Array,
-    /// `image2d_t`
-    #[serde(rename = "2d")]
-    D2,
-    /// `image2d_array_t`
-    #[serde(rename = "2d_array")]
-    D2Array,
-    /// `image3d_t`
-    #[serde(rename = "3d")]
-    D3,
-}
 
 /// The channels of a texel, in the order of memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -81,23 +55,6 @@ pub struct ImageFormat {
     pub channel: ChannelType,
 }
 
-#[derive(Debug)]
-pub enum Texels<'a> {
-    /// An image whose changes are not wanted.
-    Shared(&'a [u8]),
-    Mutable(&'a mut [u8]),
-}
-
-#[derive(Debug)]
-pub struct Image<'a> {
-    pub format: ImageFormat,
-    /// One size for each coordinate, the rest 1. So the layers of a 1D array are second, and of a 2D array third.
-    pub size: [u32; 3],
-    pub texels: Texels<'a>,
-    /// For a texture that is bound together with its sampler, as in the graphics stages. Its coordinates are normalised.
-    pub sampler: Sampler,
-}
-
 /// What a coordinate outside the image reads.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum AddressMode {
@@ -123,26 +80,6 @@ pub struct Sampler {
     pub address: AddressMode,
     /// Neighbouring texels are blended, where otherwise the nearest is taken.
     pub linear: bool,
-}
-
-impl Image<'_> {
-    pub fn bytes(&self) -> &[u8] {
-        match &self.texels {
-            Texels::Shared(bytes) => bytes,
-            Texels::Mutable(bytes) => bytes,
-        }
-    }
-}
-
-impl ImageShape {
-    /// The number of coordinates, the layer included.
-    pub fn coordinates(self) -> usize {
-        match self {
-            ImageShape::D1 | ImageShape::D1Buffer => 1,
-            ImageShape::D1Array | ImageShape::D2 => 2,
-            ImageShape::D2Array | ImageShape::D3 => 3,
-        }
-    }
 }
 
 impl ChannelOrder {

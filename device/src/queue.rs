@@ -1,0 +1,235 @@
+//! Hands commands to a device in order, in batches, without making the caller wait.
+//!
+//! A command goes to an idle device at once. Those that arrive while it is busy form the next batch.
+//! The queue's own thread does this, but a caller that must wait anyway does it itself, which saves waking two threads.
+//!
+//! Invariant: one thread at a time has the turn, and only it takes commands. Every event is completed, whatever fails.
+
+use crate::{Command, Device, Event, Report, Status, code, failure, lock, now};
+use std::collections::VecDeque;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+/// A batch grows while it is this quick. A GPU's watchdog may end one that takes two seconds.
+const BATCH_TIME: Duration = Duration::from_millis(20);
+const MAX_BATCH: usize = 256;
+/// A caller that is this far ahead of the device is held back, so that memory stays flat.
+const MAX_WAITING: usize = 4096;
+/// It is held back for only this long at a time, since it may be what the device is waiting for.
+const HOLD_TIME: Duration = Duration::from_millis(10);
+
+/// A command in a queue.
+pub struct Task {
+    pub command: Command,
+    pub event: Event,
+    after: Vec<Event>,
+}
+
+/// Told of each command's report, before its event completes.
+pub type Listener = Box<dyn Fn(&Event, &Report) + Send + Sync>;
+
+#[derive(Default)]
+pub struct QueueOptions {
+    /// Events say when their commands ran, by the device's own clock.
+    pub is_timed: bool,
+    pub listener: Option<Listener>,
+}
+
+/// Commands that are still in it when it is dropped run all the same.
+pub struct Queue(Arc<Shared>);
+
+struct Shared {
+    device: Arc<dyn Device>,
+    options: QueueOptions,
+    state: Mutex<State>,
+    has_work: Condvar,
+    has_room: Condvar,
+}
+
+#[derive(Default)]
+struct State {
+    waiting: VecDeque<Task>,
+    /// A thread has the turn.
+    is_busy: bool,
+    /// That thread is waiting for an event from elsewhere.
+    is_blocked: bool,
+    is_closed: bool,
+    is_thread_asleep: bool,
+    is_caller_held: bool,
+    /// The process in which the queue's thread was started. A forked child needs one of its own.
+    thread_process: Option<u32>,
+    batch_limit: usize,
+}
+
+impl Queue {
+    pub fn new(device: Arc<dyn Device>, options: QueueOptions) -> Queue {
+        let (state, has_work, has_room) = Default::default();
+        Queue(Arc::new(Shared { device, options, state, has_work, has_room }))
+    }
+
+    pub fn device(&self) -> &Arc<dyn Device> {
+        &self.0.device
+    }
+
+    /// Whether all of its commands are complete.
+    pub fn is_idle(&self) -> bool {
+        let state = lock(&self.0.state);
+        state.waiting.is_empty() && !state.is_busy
+    }
+
+    /// Adds a command, which runs after all earlier ones and after those events. If one of the events fails, so does it.
+    pub fn submit(&self, command: Command, after: Vec<Event>) -> Event {
+        let (event, mut state) = self.push(command, after);
+        if state.waiting.len() > MAX_WAITING && !state.is_blocked {
+            state.is_caller_held = true;
+            state = self.0.has_room.wait_timeout(state, HOLD_TIME).unwrap_or_else(PoisonError::into_inner).0;
+        }
+        self.hand_over(state);
+        event
+    }
+
+    /// The same, but returns when the command is complete.
+    pub fn run(&self, command: Command, after: Vec<Event>) -> Event {
+        let (event, mut state) = self.push(command, after);
+        while !state.is_busy && event.report().is_none() {
+            state = self.0.take_turn(state);
+        }
+        self.hand_over(state);
+        event.wait();
+        event
+    }
+
+    /// Waits for all of its commands.
+    pub fn finish(&self) {
+        self.run(Command::MARKER, Vec::new());
+    }
+
+    fn push(&self, command: Command, after: Vec<Event>) -> (Event, MutexGuard<'_, State>) {
+        let (event, mut state) = (Event::default(), lock(&self.0.state));
+        if state.thread_process.is_some_and(|process| process != std::process::id()) {
+            // What the parent had in flight belongs to it, and must not even be dropped here.
+            std::mem::forget(std::mem::take(&mut *state));
+        }
+        state.waiting.push_back(Task { command, event: event.clone(), after });
+        (event, state)
+    }
+
+    /// Leaves the waiting commands to the queue's thread.
+    fn hand_over<'a>(&'a self, mut state: MutexGuard<'a, State>) {
+        if state.waiting.is_empty() {
+            return;
+        }
+        if state.thread_process.is_none() {
+            let shared = self.0.clone();
+            if std::thread::Builder::new().name("aclspv queue".into()).spawn(move || shared.serve()).is_ok() {
+                state.thread_process = Some(std::process::id());
+            }
+            // Without a thread the caller does the work.
+            while state.thread_process.is_none() && !state.is_busy && !state.waiting.is_empty() {
+                state = self.0.take_turn(state);
+            }
+        } else if !state.is_busy && std::mem::take(&mut state.is_thread_asleep) {
+            drop(state);
+            self.0.has_work.notify_one();
+        }
+    }
+}
+
+impl Drop for Queue {
+    fn drop(&mut self) {
+        let mut state = lock(&self.0.state);
+        state.is_closed = true;
+        if state.is_thread_asleep {
+            self.0.has_work.notify_one();
+        }
+    }
+}
+
+impl Shared {
+    fn serve(&self) {
+        let mut state = lock(&self.state);
+        while !(state.is_closed && state.waiting.is_empty()) {
+            state = if state.is_busy || state.waiting.is_empty() {
+                state.is_thread_asleep = true;
+                self.has_work.wait(state).unwrap_or_else(PoisonError::into_inner)
+            } else {
+                self.take_turn(state)
+            };
+        }
+    }
+
+    /// Runs the next batch, or waits for what the next command waits for.
+    fn take_turn<'a>(&'a self, mut state: MutexGuard<'a, State>) -> MutexGuard<'a, State> {
+        let batch = state.next_batch();
+        let awaited = state.waiting.front().filter(|_| batch.is_empty()).map(|task| task.after.clone());
+        (state.is_busy, state.is_blocked) = (true, awaited.is_some());
+        if state.waiting.len() <= MAX_WAITING / 2 && std::mem::take(&mut state.is_caller_held) {
+            self.has_room.notify_all();
+        }
+        drop(state);
+
+        awaited.iter().flatten().for_each(|event| _ = event.wait());
+        let (count, start) = (batch.len(), now());
+        self.execute(batch);
+
+        let mut state = lock(&self.state);
+        let fitting = BATCH_TIME.as_nanos() * count as u128 / (now() - start).as_nanos().max(1);
+        state.batch_limit = (fitting as usize).min(2 * state.batch_limit.max(1)).min(MAX_BATCH);
+        (state.is_busy, state.is_blocked) = (false, false);
+        state
+    }
+
+    fn execute(&self, batch: Vec<Task>) {
+        let mut finish = |task: &Task, report: Report| {
+            let report = task.obstacle().filter(|_| report.error().is_none()).unwrap_or(report);
+            if let Some(listener) = &self.options.listener {
+                listener(&task.event, &report);
+            }
+            task.event.complete(report);
+        };
+        if let [task] = &batch[..]
+            && let Some(obstacle) = task.obstacle()
+        {
+            return finish(task, obstacle);
+        }
+        batch.iter().for_each(|task| task.event.advance(Status::Submitted));
+        let run = AssertUnwindSafe(|| self.device.execute(&batch, self.options.is_timed, &mut finish));
+        if catch_unwind(run).is_err() {
+            for task in batch.iter().filter(|task| task.event.report().is_none()) {
+                finish(task, failure("internal-error", "the device panicked, which is a bug in aclspv").into());
+            }
+        }
+    }
+}
+
+impl State {
+    /// The commands at the front that wait for nothing but each other. One that must not run comes alone.
+    fn next_batch(&mut self) -> Vec<Task> {
+        let mut batch: Vec<Task> = Vec::new();
+        while batch.len() < self.batch_limit.max(1)
+            && let Some(task) = self.waiting.front()
+        {
+            let is_settled =
+                |event: &Event| event.report().is_some() || batch.iter().rev().any(|own| own.event == *event);
+            if task.obstacle().is_some() {
+                return if batch.is_empty() { Vec::from_iter(self.waiting.pop_front()) } else { batch };
+            } else if !task.after.iter().all(is_settled) {
+                break;
+            }
+            batch.extend(self.waiting.pop_front());
+        }
+        batch
+    }
+}
+
+impl Task {
+    /// Why the command must not run.
+    fn obstacle(&self) -> Option<Report> {
+        if self.after.iter().any(Event::has_failed) {
+            return Some(failure(code::DEPENDENCY_FAILED, "a command that this one waits for has failed").into());
+        }
+        self.event.cancellation().load(Relaxed).then(|| failure(code::CANCELLED, "the command was cancelled").into())
+    }
+}

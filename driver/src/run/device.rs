@@ -1,0 +1,227 @@
+//! A device that keeps its buffers, and runs commands in order without making the caller wait.
+//! Invariant: no failure goes unheard. One that its event has not reported comes from the next read or `finish`.
+
+use super::{Backend, Buffer, DeviceKind, Dispatch, Event, Interpreter, Outcome, Pod, Program, Vulkan};
+use crate::{Compiler, Error, Feature, Module, Result};
+use aclspv_device::{Command, Info, Queue, QueueOptions, lock, refusal};
+use aclspv_runtime::{Adapter, DEVICE_VARIABLE};
+use std::collections::VecDeque;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex};
+
+/// A [`Backend`] with a queue: buffers stay on it, and its commands run in the order in which they were submitted.
+/// Its clones share that queue.
+#[derive(Clone)]
+pub struct Device(Arc<Shared>);
+
+struct Shared {
+    backend: Backend,
+    queue: Queue,
+    history: Mutex<History>,
+}
+
+#[derive(Default)]
+struct History {
+    /// In the order of their submission.
+    open: VecDeque<Event>,
+    /// Those that are done, and have something to tell that the user has not heard.
+    untold: Vec<Event>,
+}
+
+/// One entry of [`Device::list`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct DeviceInfo {
+    /// As its driver gives it.
+    pub name: String,
+    /// Whether it is a GPU, a driver on the CPU, or the interpreter.
+    pub kind: DeviceKind,
+    /// What kernels may use on it.
+    pub features: Vec<Feature>,
+    /// In bytes.
+    pub max_buffer_size: u64,
+    /// The work-items in one work-group.
+    pub max_group_size: u32,
+}
+
+impl From<&Info> for DeviceInfo {
+    fn from(info: &Info) -> DeviceInfo {
+        DeviceInfo {
+            name: info.name.clone(),
+            kind: info.kind,
+            features: info.profile.features.iter().copied().collect(),
+            max_buffer_size: info.limits.max_buffer_size,
+            max_group_size: info.limits.max_group_invocations,
+        }
+    }
+}
+
+impl Device {
+    /// Each Vulkan device, GPUs first, and then the interpreter.
+    pub fn list() -> Vec<DeviceInfo> {
+        let vulkan = Adapter::all().unwrap_or_default().into_iter().filter_map(|adapter| adapter.info().ok());
+        vulkan.chain([Backend::default().device().info().clone()]).map(|info| DeviceInfo::from(&info)).collect()
+    }
+
+    /// The device that the environment variable `ACLSPV_DEVICE` names, or else the first of [`Device::list`].
+    pub fn best() -> Result<Device> {
+        Device::open(&std::env::var(DEVICE_VARIABLE).unwrap_or_default())
+    }
+
+    /// Opens `"interp"`, or the first device that has `name` in its own, or that index in [`Device::list`].
+    pub fn open(name: &str) -> Result<Device> {
+        Backend::named(name).map(Device::from)
+    }
+
+    /// Its entry in [`Device::list`].
+    pub fn info(&self) -> DeviceInfo {
+        self.0.queue.device().info().into()
+    }
+
+    /// Compiles for this device, as [`Backend::compile`] does.
+    pub fn compile(&self, compiler: &Compiler, name: &str, source: impl AsRef<[u8]>) -> Result<Program> {
+        self.0.backend.compile(compiler, name, source)
+    }
+
+    /// Takes a compiled module, as [`Backend::load`] does.
+    pub fn load(&self, module: &Module) -> Result<Program> {
+        self.0.backend.load(module)
+    }
+
+    /// A new buffer that holds a copy of `data`.
+    pub fn buffer<T: Pod>(&self, data: &[T]) -> Result<Buffer<T>> {
+        let buffer = Buffer::allocate(self, data.len())?;
+        buffer.write(data).map(|()| buffer)
+    }
+
+    /// A new buffer of `length` zeros.
+    pub fn zeros<T: Pod>(&self, length: usize) -> Result<Buffer<T>> {
+        let buffer = Buffer::allocate(self, length)?;
+        self.enqueue(Command::fill(buffer.view().clone(), &[0]).map_err(Error::placeless)?);
+        Ok(buffer)
+    }
+
+    /// Adds a run of one of `program`'s kernels to the queue, and returns at once.
+    /// A dispatch that does not fit its kernel or the device is refused here. A fault in mid-run comes later.
+    pub fn submit(&self, program: &Program, dispatch: Dispatch) -> Result<Event> {
+        if !Arc::ptr_eq(&program.device(), self.0.queue.device()) {
+            return Err(not_ours("the program"));
+        }
+        dispatch.devices.iter().try_for_each(|device| self.check_own(device))?;
+        let command = dispatch.resolve(program.reflection()).and_then(|dispatch| program.command(dispatch));
+        Ok(self.enqueue(command.map_err(Error::placeless)?))
+    }
+
+    /// Waits for all commands. Gives the output, warnings and failures that no [`Event::wait`] has given.
+    pub fn finish(&self) -> Result<Outcome> {
+        self.0.queue.finish();
+        self.take_untold().checked()
+    }
+
+    /// What [`Self::finish`] would give of the commands that are done by now, failures included.
+    #[doc(hidden)]
+    pub fn take_untold(&self) -> Outcome {
+        let (mut history, mut outcome) = (lock(&self.0.history), Outcome::default());
+        history.settle();
+        for event in history.untold.drain(..).filter(|event| !event.is_seen.swap(true, Relaxed)) {
+            outcome.add(event.inner.wait());
+        }
+        outcome
+    }
+
+    /// The last command, unless all are done.
+    #[doc(hidden)]
+    pub fn last_event(&self) -> Option<Event> {
+        lock(&self.0.history).open.back().filter(|event| !event.is_done()).cloned()
+    }
+
+    /// Cancels every command that is not done. Their failures are not reported again.
+    #[doc(hidden)]
+    pub fn cancel_all(&self) {
+        for event in lock(&self.0.history).open.iter().rev().filter(|event| !event.is_done()) {
+            event.is_seen.store(true, Relaxed);
+            event.cancel();
+        }
+    }
+
+    #[doc(hidden)]
+    pub fn backend(&self) -> &Backend {
+        &self.0.backend
+    }
+
+    pub(super) fn queue(&self) -> &Queue {
+        &self.0.queue
+    }
+
+    /// Refuses a buffer of `owner`. Even on the same backend, its queue has no order with this one.
+    pub(super) fn check_own(&self, owner: &Device) -> Result {
+        if Arc::ptr_eq(&self.0, &owner.0) { Ok(()) } else { Err(not_ours("a buffer")) }
+    }
+
+    pub(super) fn enqueue(&self, command: Command) -> Event {
+        let mut history = lock(&self.0.history);
+        history.settle();
+        let event = Event { inner: self.0.queue.submit(command, Vec::new()), is_seen: Arc::default() };
+        history.open.push_back(event.clone());
+        event
+    }
+
+    /// Runs a command after all earlier ones, and waits for it.
+    pub(super) fn run(&self, command: Command) -> Result {
+        Error::if_any(self.0.queue.run(command, Vec::new()).wait().diagnostics.clone()).map(drop)
+    }
+
+    /// Fails with the first failure that the user has not heard of.
+    pub(super) fn check_history(&self) -> Result {
+        let mut history = lock(&self.0.history);
+        history.settle();
+        let failed = history.untold.iter().find(|event| event.inner.has_failed() && !event.is_seen.load(Relaxed));
+        failed.map_or(Ok(()), |event| event.wait().map(drop))
+    }
+}
+
+fn not_ours(what: &str) -> Error {
+    Error::placeless(refusal(format!("{what} belongs to another device")))
+}
+
+impl History {
+    /// Forgets the events that are done and have nothing new to tell, so that memory stays flat.
+    fn settle(&mut self) {
+        while let Some(event) = self.open.pop_front_if(|event| event.is_done()) {
+            let report = event.inner.wait();
+            if report.printed.is_empty() && report.diagnostics.is_empty() {
+                continue;
+            }
+            while self.untold.pop_if(|last| last.is_seen.load(Relaxed)).is_some() {}
+            let repeats = self.untold.last().is_some_and(|last| last.inner.wait().diagnostics == report.diagnostics);
+            if !(repeats && report.printed.is_empty()) {
+                self.untold.push(event);
+            }
+        }
+    }
+}
+
+impl From<Backend> for Device {
+    fn from(backend: Backend) -> Device {
+        let queue = Queue::new(backend.device(), QueueOptions { is_timed: true, listener: None });
+        Device(Arc::new(Shared { backend, queue, history: Mutex::default() }))
+    }
+}
+
+impl From<Interpreter> for Device {
+    fn from(interpreter: Interpreter) -> Device {
+        Backend::from(interpreter).into()
+    }
+}
+
+impl From<Vulkan> for Device {
+    fn from(vulkan: Vulkan) -> Device {
+        Backend::from(vulkan).into()
+    }
+}
+
+impl std::fmt::Debug for Device {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.debug_tuple("Device").field(&self.0.backend).finish()
+    }
+}

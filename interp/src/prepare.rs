@@ -1,0 +1,186 @@
+//! A kernel is lifted and decoded once for each set of specialisation constants. A launch only binds it and runs it.
+
+use crate::bind::Binder;
+use crate::code::{Program, Variable};
+use crate::machine::Job;
+use crate::machine::batch::Batches;
+use crate::schedule::{self, Pace};
+use crate::{Outcome, Settings, decode, entry_point, lift, memory};
+use aclspv_common::diagnostic::Result;
+use aclspv_common::reflection::{Kernel, Reflection};
+use aclspv_common::{Loc, Sources, with_deep_stack};
+use aclspv_device::{Dispatch, Executable, Variants, printf};
+use aclspv_dialects::{func, gpu, mem, spirv};
+use aclspv_ir::{Context, Module, Space, Type};
+use std::collections::BTreeMap;
+
+/// A module that the interpreter runs again and again.
+pub struct Interpreted {
+    cx: Context,
+    module: Module,
+    /// The module's own record, if its arguments are bound.
+    bound: Option<Reflection>,
+    reflection: Reflection,
+    check: bool,
+    max_steps: u64,
+    variants: Variants<Prepared>,
+}
+
+/// A module, and the record of the kernel to run if the module takes its arguments by it.
+#[derive(Clone, Copy)]
+pub struct Entry<'m> {
+    cx: &'m Context,
+    module: &'m Module,
+    record: Option<&'m Kernel>,
+}
+
+pub struct Prepared {
+    /// What the code was decoded from, where that is not the module itself.
+    lifted: Option<Module>,
+    program: Program,
+    /// The variable of each argument, for reports.
+    arguments: Vec<u32>,
+    /// It turns integers into pointers, which may point into any of the interpreter's memory.
+    follows_addresses: bool,
+    pace: Pace,
+}
+
+impl Interpreted {
+    /// `reflection` says what the module's kernels take. The other two are as in [`Settings`].
+    pub fn new(cx: Context, module: Module, reflection: Reflection, check: bool, max_steps: u64) -> Interpreted {
+        Interpreted {
+            bound: own_record(&module),
+            cx,
+            module,
+            reflection,
+            check,
+            max_steps,
+            variants: Variants::default(),
+        }
+    }
+
+    pub fn sources(&self) -> &Sources {
+        &self.cx.sources
+    }
+
+    pub fn settings(&self) -> Settings<'static> {
+        Settings { check: self.check, max_steps: self.max_steps, ..Settings::default() }
+    }
+
+    pub fn preflight(&self) -> Result<()> {
+        with_deep_stack(|| crate::preflight(&self.cx, &self.module))
+    }
+
+    /// Runs a dispatch on this thread and its helpers.
+    pub fn run(&self, dispatch: &Dispatch, settings: &Settings) -> Outcome {
+        let run = |entry: Entry| {
+            // Code for a trace has instructions of its own, so it is not kept.
+            if settings.trace.is_some() {
+                return entry.run_once(dispatch, settings);
+            }
+            let (constants, key) = (entry.constants(dispatch), entry.constants(dispatch));
+            let prepared =
+                self.variants.get_or_prepare(dispatch, key, |_| entry.prepare(dispatch, &constants, false))?;
+            prepared.run(entry, dispatch, &constants, settings)
+        };
+        Entry::new(&self.cx, &self.module, self.bound.as_ref(), dispatch).and_then(run).unwrap_or_else(Outcome::from)
+    }
+}
+
+impl Executable for Interpreted {
+    fn reflection(&self) -> &Reflection {
+        &self.reflection
+    }
+
+    fn check(&self, dispatch: &Dispatch) -> Result<()> {
+        dispatch.check(&self.reflection)?;
+        Batches::new(dispatch.grid, 1).map(drop)
+    }
+}
+
+pub fn own_record(module: &Module) -> Option<Reflection> {
+    module.attrs.str(gpu::RECORD).and_then(Reflection::from_json)
+}
+
+impl<'m> Entry<'m> {
+    /// Fails unless the dispatch fits its kernel. A plain function has no record to fit.
+    pub fn new(
+        cx: &'m Context,
+        module: &'m Module,
+        record: Option<&'m Reflection>,
+        dispatch: &Dispatch,
+    ) -> Result<Self> {
+        let function = module.items.get(dispatch.kernel.as_str());
+        let is_plain = function.is_some_and(|item| item.def.kind == func::FUNC && !func::is_kernel(item));
+        let record = match record.filter(|_| !is_plain) {
+            Some(record) => Some(dispatch.check(record)?),
+            None => dispatch.grid.check(&Kernel::default()).map(|()| None)?,
+        };
+        Ok(Entry { cx, module, record })
+    }
+
+    fn constants(&self, dispatch: &Dispatch) -> BTreeMap<u32, u64> {
+        dispatch.spec_values(self.record.unwrap_or(&Kernel::default()))
+    }
+
+    pub fn run_once(self, dispatch: &Dispatch, settings: &Settings) -> Result<Outcome> {
+        let constants = self.constants(dispatch);
+        self.prepare(dispatch, &constants, settings.trace.is_some())?.run(self, dispatch, &constants, settings)
+    }
+
+    fn prepare(self, dispatch: &Dispatch, constants: &BTreeMap<u32, u64>, is_traced: bool) -> Result<Prepared> {
+        with_deep_stack(|| {
+            let (name, spec) = (dispatch.kernel.as_str(), &|id| constants.get(&id).copied());
+            let lifted = spirv::is_stage_of(self.module).then(|| lift::lift(self.cx, self.module, Some(name), spec));
+            let lifted = lifted.transpose()?;
+            let (cx, module) = lifted.as_ref().map_or((self.cx, self.module), |(cx, module)| (cx, module));
+            let request = decode::Request { cx, module, spec, is_traced };
+            let mut program = decode::decode(request, [entry_point(module, name)?])?;
+            let named =
+                |name: &str| Variable { name: Some(name.into()), loc: Loc::UNKNOWN, ty: None, is_unsigned: false };
+            let arguments = match self.record {
+                Some(kernel) => kernel.args.iter().map(|argument| program.variable(named(&argument.name))).collect(),
+                None => program.functions[0].params.clone(),
+            };
+            let follows_addresses = has_wide_pointers(module) && program.makes_pointers();
+            let lifted = lifted.map(|(_, module)| module);
+            Ok(Prepared { lifted, program, arguments, follows_addresses, pace: Pace::default() })
+        })
+    }
+}
+
+pub fn has_wide_pointers(module: &Module) -> bool {
+    mem::size_of(module, Type::pointer(Space::Generic)) == 8
+}
+
+impl Prepared {
+    fn run(
+        &self,
+        entry: Entry,
+        dispatch: &Dispatch,
+        constants: &BTreeMap<u32, u64>,
+        settings: &Settings,
+    ) -> Result<Outcome> {
+        let _span = tracing::info_span!("interpret", kernel = dispatch.kernel).entered();
+        let (module, program) = (self.lifted.as_ref().unwrap_or(entry.module), &self.program);
+        let elsewhere = if self.follows_addresses { memory::all() } else { Vec::new() };
+        let binder = Binder {
+            module,
+            entry: entry_point(module, &dispatch.kernel)?,
+            record: entry.record,
+            program,
+            spec: &|id| constants.get(&id).copied(),
+            plan: Default::default(),
+        };
+        let plan = binder.bind(dispatch, &self.arguments, &elsewhere)?;
+        let batches = Batches::new(dispatch.grid, schedule::groups_at_once(program, &plan, dispatch.grid, settings))?;
+        let job = Job { module, program, plan: &plan, batches, settings, sources: &entry.cx.sources };
+        let mut outcome = schedule::run(job, &self.pace)?;
+        if let Some(buffer) = &plan.printf {
+            let mut calls = vec![0; buffer.len()];
+            buffer.copy_to(0, &mut calls);
+            printf::render_buffer(&calls, &mut outcome.printed);
+        }
+        Ok(outcome)
+    }
+}

@@ -1,0 +1,234 @@
+//! Records commands, and submits them together. What a batch needs is made once, and passed on to the next.
+//! Invariant: a barrier follows each command, so every command sees all that came before it.
+
+use crate::attempt;
+use crate::buffer::{self, Placement};
+use crate::gpu::{Gpu, Owned, make};
+use aclspv_common::Diagnostic;
+use aclspv_common::diagnostic::Result;
+use aclspv_device::{Transfer, View, now};
+use ash::vk::{self, DescriptorType as Type};
+use std::any::Any;
+use std::sync::Arc;
+use std::time::Duration;
+
+/// A larger copy goes through it in pieces, which stay in the processor's cache.
+pub const STAGING_SIZE: u64 = 4 << 20;
+const MAX_STAMPS: usize = 1024;
+/// The sets in one descriptor pool, and its descriptors of each type. A batch takes as many pools as it needs.
+const POOL_SETS: u32 = 256;
+const POOL_DESCRIPTORS: u32 = 2048;
+
+/// The objects that batches reuse.
+pub struct Kit {
+    pool: Owned<vk::CommandPool>,
+    commands: vk::CommandBuffer,
+    fence: Owned<vk::Fence>,
+    stamps: Option<Owned<vk::QueryPool>>,
+    descriptor_pools: Vec<Owned<vk::DescriptorPool>>,
+    staging: Option<View>,
+}
+
+/// A point in a batch, whose time is known once the commands before it have run.
+#[derive(Clone, Copy, Default)]
+pub struct Stamp(usize);
+
+pub struct Batch<'a> {
+    pub gpu: &'a Arc<Gpu>,
+    kit: &'a mut Kit,
+    is_timed: bool,
+    pub is_recording: bool,
+    /// How often it has been submitted and has run.
+    pub flushes: usize,
+    /// Why a submission failed. Nothing runs after that.
+    pub failure: Option<Diagnostic>,
+    /// What the recorded commands use, besides the arguments that their tasks hold.
+    held: Vec<Box<dyn Any>>,
+    /// Copies out of the staging buffer, which are due when the commands have run.
+    pub downloads: Vec<Transfer>,
+    staged_bytes: u64,
+    pools_in_use: usize,
+    /// Of each [`Stamp`]. The last `recorded_stamps` are still the device's to write.
+    times: Vec<Duration>,
+    recorded_stamps: usize,
+}
+
+impl Kit {
+    pub fn new(gpu: &Arc<Gpu>) -> Result<Kit> {
+        let info = vk::CommandPoolCreateInfo::default().queue_family_index(gpu.family_index);
+        let pool = make!(gpu, create_command_pool, destroy_command_pool, info)?;
+        let info = vk::CommandBufferAllocateInfo::default().command_pool(pool.raw).command_buffer_count(1);
+        // SAFETY: the pool is this kit's alone, and frees the buffer with itself.
+        let commands = attempt("allocate commands", unsafe { gpu.raw.allocate_command_buffers(&info) })?[0];
+        let fence = make!(gpu, create_fence, destroy_fence, vk::FenceCreateInfo::default())?;
+        let info = vk::QueryPoolCreateInfo::default().query_type(vk::QueryType::TIMESTAMP);
+        let stamps = (gpu.family.timestamp_valid_bits > 0)
+            .then(|| make!(gpu, create_query_pool, destroy_query_pool, info.query_count(MAX_STAMPS as u32)));
+        Ok(Kit { pool, commands, fence, stamps: stamps.transpose()?, descriptor_pools: Vec::new(), staging: None })
+    }
+}
+
+impl<'a> Batch<'a> {
+    pub fn new(gpu: &'a Arc<Gpu>, kit: &'a mut Kit, is_timed: bool) -> Batch<'a> {
+        let (held, downloads, times) = Default::default();
+        let (flushes, staged_bytes, pools_in_use, recorded_stamps) = Default::default();
+        let (is_recording, failure) = (false, None);
+        Batch {
+            gpu,
+            kit,
+            is_timed,
+            is_recording,
+            flushes,
+            failure,
+            held,
+            downloads,
+            staged_bytes,
+            pools_in_use,
+            times,
+            recorded_stamps,
+        }
+    }
+
+    /// The command buffer, open for recording.
+    pub fn commands(&mut self) -> Result<vk::CommandBuffer> {
+        self.failure.clone().map_or(Ok(()), Err)?;
+        if !self.is_recording {
+            let info = vk::CommandBufferBeginInfo::default().flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
+            // SAFETY: the buffer is new or reset, and this thread's.
+            attempt("begin commands", unsafe { self.gpu.raw.begin_command_buffer(self.kit.commands, &info) })?;
+            self.is_recording = true;
+        }
+        Ok(self.kit.commands)
+    }
+
+    /// Keeps something alive until the recorded commands have run.
+    pub fn hold(&mut self, object: impl Any) {
+        self.held.push(Box::new(object));
+    }
+
+    /// Makes all later commands, and the host, see the work of all earlier ones.
+    pub fn barrier(&mut self, transitions: &[vk::ImageMemoryBarrier]) -> Result<()> {
+        use vk::{AccessFlags as Access, PipelineStageFlags as Stages};
+        let memory = [vk::MemoryBarrier::default()
+            .src_access_mask(Access::MEMORY_WRITE)
+            .dst_access_mask(Access::MEMORY_READ | Access::MEMORY_WRITE)];
+        let (before, after, commands) = (Stages::ALL_COMMANDS, Stages::ALL_COMMANDS | Stages::HOST, self.commands()?);
+        // SAFETY: the buffer is recording, and the images are this device's.
+        unsafe {
+            self.gpu.raw.cmd_pipeline_barrier(commands, before, after, Default::default(), &memory, &[], transitions)
+        }
+        Ok(())
+    }
+
+    /// Room for a piece of a copy. To make it, this may run what has been recorded.
+    pub fn stage(&mut self, size: u64) -> Result<View> {
+        if self.staged_bytes + size > STAGING_SIZE {
+            self.flush()?;
+        }
+        let staging = match &self.kit.staging {
+            Some(staging) => staging,
+            None => self.kit.staging.insert(buffer::allocate(self.gpu, STAGING_SIZE, Placement::Staging)?),
+        };
+        let room = staging.slice(self.staged_bytes, size)?;
+        self.staged_bytes += size.next_multiple_of(View::ALIGNMENT);
+        Ok(room)
+    }
+
+    /// Sets that last until the next flush. They have `descriptors` in all.
+    pub fn descriptor_sets(
+        &mut self,
+        layouts: &[vk::DescriptorSetLayout],
+        descriptors: u32,
+    ) -> Result<Vec<vk::DescriptorSet>> {
+        loop {
+            self.pools_in_use = self.pools_in_use.max(1);
+            let is_new = self.pools_in_use > self.kit.descriptor_pools.len();
+            if is_new {
+                self.kit.descriptor_pools.push(descriptor_pool(self.gpu, descriptors.max(POOL_DESCRIPTORS))?);
+            }
+            let pool = self.kit.descriptor_pools[self.pools_in_use - 1].raw;
+            let info = vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool).set_layouts(layouts);
+            // SAFETY: the pool is this batch's, and since Vulkan 1.1 a full one says so.
+            match unsafe { self.gpu.raw.allocate_descriptor_sets(&info) } {
+                Err(_) if !is_new => self.pools_in_use += 1,
+                sets => return attempt("allocate descriptor sets", sets),
+            }
+        }
+    }
+
+    /// Marks this point. With nothing recorded, or no clock on the device, it is the host's time now.
+    pub fn stamp(&mut self) -> Stamp {
+        if !self.is_timed {
+            return Stamp::default();
+        }
+        if let Some(pool) = self.kit.stamps.as_ref().filter(|_| self.is_recording && self.recorded_stamps < MAX_STAMPS)
+        {
+            let (commands, query) = (self.kit.commands, self.recorded_stamps as u32);
+            // SAFETY: the buffer is recording, outside a render pass, and the pool has this query.
+            unsafe {
+                self.gpu.raw.cmd_reset_query_pool(commands, pool.raw, query, 1);
+                self.gpu.raw.cmd_write_timestamp(commands, vk::PipelineStageFlags::BOTTOM_OF_PIPE, pool.raw, query);
+            }
+            self.recorded_stamps += 1;
+        } else if self.is_recording {
+            // The failure is kept, and is reported for the commands that it concerns.
+            _ = self.flush();
+        }
+        self.times.push(now());
+        Stamp(self.times.len() - 1)
+    }
+
+    pub fn time(&self, stamp: Stamp) -> Duration {
+        self.times.get(stamp.0).copied().unwrap_or_default()
+    }
+
+    /// Runs what has been recorded, and waits for it.
+    pub fn flush(&mut self) -> Result<()> {
+        if std::mem::take(&mut self.is_recording) {
+            self.failure = self.submit().err();
+            self.flushes += 1;
+            self.held.clear();
+            (self.staged_bytes, self.pools_in_use, self.recorded_stamps) = (0, 0, 0);
+        }
+        self.failure.clone().map_or(Ok(()), Err)
+    }
+
+    fn submit(&mut self) -> Result<()> {
+        let (device, downloads) = (&self.gpu.raw, std::mem::take(&mut self.downloads));
+        // SAFETY: the buffer is recording.
+        attempt("end commands", unsafe { device.end_command_buffer(self.kit.commands) })?;
+        self.gpu.run(self.kit.commands, self.kit.fence.raw)?;
+        self.read_stamps()?;
+        downloads.iter().for_each(|download| _ = download.run_on_host());
+        // SAFETY: the commands have ended, and with them all use of these pools.
+        unsafe {
+            for pool in &self.kit.descriptor_pools[..self.pools_in_use.min(self.kit.descriptor_pools.len())] {
+                attempt("reset descriptors", device.reset_descriptor_pool(pool.raw, Default::default()))?;
+            }
+            attempt("reset commands", device.reset_command_pool(self.kit.pool.raw, Default::default()))
+        }
+    }
+
+    /// The last stamp is taken to be now, and the device's clock says how long before that the others were.
+    fn read_stamps(&mut self) -> Result<()> {
+        let (Some(pool), 1..) = (&self.kit.stamps, self.recorded_stamps) else { return Ok(()) };
+        let (end, mut ticks) = (now(), vec![0u64; self.recorded_stamps]);
+        let flags = vk::QueryResultFlags::TYPE_64 | vk::QueryResultFlags::WAIT;
+        // SAFETY: each of these queries was written, and there is room for each.
+        attempt("read timestamps", unsafe { self.gpu.raw.get_query_pool_results(pool.raw, 0, &mut ticks, flags) })?;
+        let (valid, last) = (u64::MAX >> (64 - self.gpu.family.timestamp_valid_bits), ticks[ticks.len() - 1]);
+        for (time, ticks) in self.times.iter_mut().rev().zip(ticks.into_iter().rev()) {
+            let before = (last.wrapping_sub(ticks) & valid) as f64 * f64::from(self.gpu.limits().timestamp_period);
+            *time = end.saturating_sub(Duration::from_nanos(before as u64));
+        }
+        Ok(())
+    }
+}
+
+fn descriptor_pool(gpu: &Arc<Gpu>, descriptor_count: u32) -> Result<Owned<vk::DescriptorPool>> {
+    let buffers = [Type::STORAGE_BUFFER, Type::UNIFORM_BUFFER, Type::STORAGE_TEXEL_BUFFER, Type::UNIFORM_TEXEL_BUFFER];
+    let images = [Type::SAMPLED_IMAGE, Type::STORAGE_IMAGE, Type::COMBINED_IMAGE_SAMPLER, Type::SAMPLER];
+    let sizes = [buffers, images].map(|types| types.map(|ty| vk::DescriptorPoolSize { ty, descriptor_count }));
+    let info = vk::DescriptorPoolCreateInfo::default().max_sets(POOL_SETS).pool_sizes(sizes.as_flattened());
+    make!(gpu, create_descriptor_pool, destroy_descriptor_pool, info)
+}

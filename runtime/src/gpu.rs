@@ -1,0 +1,184 @@
+//! The driver's open device, its one queue, and the objects made on it.
+//! Invariant: every object holds the device, so each is destroyed before it, whichever thread lets go last.
+
+use crate::features::Offer;
+use crate::{Adapter, attempt, unsupported, within};
+use aclspv_common::diagnostic::Result;
+use aclspv_device::{code, failure, lock};
+use ash::prelude::VkResult;
+use ash::vk;
+use gpu_allocator::vulkan::{Allocation, AllocationCreateDesc, AllocationScheme, Allocator, AllocatorCreateDesc};
+use gpu_allocator::{AllocationError, AllocationSizes, MemoryLocation};
+use rspirv::spirv::Capability;
+use std::mem::ManuallyDrop;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+
+/// Vulkan promises only 4,096 allocations, so resources share blocks. They grow from the first size to the second.
+const BLOCK_SIZES: [u64; 2] = [16 << 20, 256 << 20];
+
+type Create<Info, T> = unsafe fn(&ash::Device, &Info, Option<&vk::AllocationCallbacks>) -> VkResult<T>;
+type Destroy<T> = unsafe fn(&ash::Device, T, Option<&vk::AllocationCallbacks>);
+
+pub struct Gpu {
+    pub raw: ash::Device,
+    pub offer: Offer,
+    pub family_index: u32,
+    pub family: vk::QueueFamilyProperties,
+    queue: Mutex<vk::Queue>,
+    allocator: ManuallyDrop<Mutex<Allocator>>,
+    is_lost: AtomicBool,
+    /// The process that opened it. A driver's threads do not follow a `fork`.
+    process: u32,
+    pub adapter: Adapter,
+}
+
+/// A Vulkan object that is destroyed with this value. Commands that use it keep it alive until they have finished.
+pub struct Owned<T: Copy> {
+    pub raw: T,
+    pub gpu: Arc<Gpu>,
+    destroy: Destroy<T>,
+}
+
+/// A part of a block of the device's memory.
+pub struct Memory {
+    pub allocation: Allocation,
+    gpu: Arc<Gpu>,
+}
+
+/// Makes an [`Owned`] object: `make!(gpu, create_image, destroy_image, info)`.
+/// The description must be valid for the device, which is what this crate's checks are for.
+macro_rules! make {
+    ($gpu:expr, $create:ident, $destroy:ident, $info:expr) => {
+        $gpu.create(stringify!($create), ash::Device::$create, ash::Device::$destroy, &$info)
+    };
+}
+pub(crate) use make;
+
+impl Gpu {
+    pub fn open(adapter: Adapter) -> Result<Arc<Gpu>> {
+        let offer = Offer::of(&adapter)?;
+        let (family_index, family) = adapter.queue_family()?;
+        let raw = offer.open(&adapter, family_index)?;
+        let [first, greatest] = BLOCK_SIZES;
+        let allocator = Allocator::new(&AllocatorCreateDesc {
+            instance: adapter.instance.raw.clone(),
+            device: raw.clone(),
+            physical_device: adapter.raw,
+            debug_settings: Default::default(),
+            buffer_device_address: offer.has(Capability::PhysicalStorageBufferAddresses),
+            allocation_sizes: AllocationSizes::new(first, first).with_max_device_memblock_size(greatest),
+        });
+        let allocator = ManuallyDrop::new(Mutex::new(allocator.expect("the device is a real one")));
+        // SAFETY: the device was just opened, with one queue of this family.
+        let queue = Mutex::new(unsafe { raw.get_device_queue(family_index, 0) });
+        let (is_lost, process) = (AtomicBool::new(false), std::process::id());
+        Ok(Arc::new(Gpu { raw, offer, family_index, family, queue, allocator, is_lost, process, adapter }))
+    }
+
+    pub fn limits(&self) -> &vk::PhysicalDeviceLimits {
+        self.adapter.limits()
+    }
+
+    /// Refuses a device on which a command would never finish.
+    pub fn check_alive(&self) -> Result<()> {
+        if self.is_forked() {
+            return Err(failure(code::LOST, "the Vulkan device was opened before this process was forked")
+                .help("open it after the fork, or start the process without one"));
+        } else if self.is_lost.load(Relaxed) {
+            return Err(failure(code::LOST, "the Vulkan device was lost in an earlier command").help("open it again"));
+        }
+        Ok(())
+    }
+
+    fn is_forked(&self) -> bool {
+        self.process != std::process::id()
+    }
+
+    pub fn create<Info, T: Copy>(
+        self: &Arc<Self>,
+        name: &str,
+        create: Create<Info, T>,
+        destroy: Destroy<T>,
+        info: &Info,
+    ) -> Result<Owned<T>> {
+        // SAFETY: see `make!`.
+        let made = unsafe { create(&self.raw, info, None) };
+        let raw = made.or_else(|why| attempt(&name.replace('_', " "), Err(why)))?;
+        Ok(Owned { raw, gpu: self.clone(), destroy })
+    }
+
+    /// Takes the one pipeline that a driver was asked to compile.
+    pub fn own_pipeline(
+        self: &Arc<Self>,
+        made: Result<Vec<vk::Pipeline>, (Vec<vk::Pipeline>, vk::Result)>,
+    ) -> Result<Owned<vk::Pipeline>> {
+        let pipelines = attempt("compile the module", made.map_err(|(_, why)| why))?;
+        Ok(Owned { raw: pipelines[0], gpu: self.clone(), destroy: ash::Device::destroy_pipeline })
+    }
+
+    /// `linear` tells a buffer from an image, which some devices keep apart.
+    pub fn allocate(
+        self: &Arc<Self>,
+        requirements: vk::MemoryRequirements,
+        location: MemoryLocation,
+        linear: bool,
+    ) -> Result<Memory> {
+        within("the bytes of one allocation", requirements.size, self.offer.max_allocation_size)?;
+        let allocation_scheme = AllocationScheme::GpuAllocatorManaged;
+        let wanted = AllocationCreateDesc { name: "", requirements, location, linear, allocation_scheme };
+        match lock(&self.allocator).allocate(&wanted) {
+            Ok(allocation) => Ok(Memory { allocation, gpu: self.clone() }),
+            Err(AllocationError::OutOfMemory) => Err(failure(
+                code::OUT_OF_MEMORY,
+                format!("the device has no room for {} more bytes", requirements.size),
+            )),
+            Err(why) => Err(unsupported(format!("the device has no memory for a resource of this kind: {why}"))),
+        }
+    }
+
+    /// Runs recorded commands, and waits for their end. Other threads may submit meanwhile.
+    pub fn run(&self, commands: vk::CommandBuffer, fence: vk::Fence) -> Result<()> {
+        let commands = [commands];
+        let work = [vk::SubmitInfo::default().command_buffers(&commands)];
+        // SAFETY: the lock gives this thread the queue, and the fence is this thread's. On a lost device Vulkan ends
+        // every wait in finite time.
+        let ran = unsafe {
+            let submitted = self.raw.queue_submit(*lock(&self.queue), &work, fence);
+            submitted
+                .and_then(|()| self.raw.wait_for_fences(&[fence], true, u64::MAX))
+                .and_then(|()| self.raw.reset_fences(&[fence]))
+        };
+        self.is_lost.fetch_or(ran == Err(vk::Result::ERROR_DEVICE_LOST), Relaxed);
+        attempt("run the commands", ran)
+    }
+}
+
+impl Drop for Gpu {
+    fn drop(&mut self) {
+        if !self.is_forked() {
+            // SAFETY: every other object held the device, so none is left, and the queue is idle.
+            unsafe {
+                ManuallyDrop::drop(&mut self.allocator);
+                self.raw.destroy_device(None);
+            }
+        }
+    }
+}
+
+impl<T: Copy> Drop for Owned<T> {
+    fn drop(&mut self) {
+        if !self.gpu.is_forked() {
+            // SAFETY: it runs once, and no command that uses the object is still running.
+            unsafe { (self.destroy)(&self.gpu.raw, self.raw, None) }
+        }
+    }
+}
+
+impl Drop for Memory {
+    fn drop(&mut self) {
+        if !self.gpu.is_forked() {
+            _ = lock(&self.gpu.allocator).free(std::mem::take(&mut self.allocation));
+        }
+    }
+}

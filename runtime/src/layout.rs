@@ -1,0 +1,98 @@
+//! What a pipeline binds, held against the device's limits. It follows from the records of its entry points alone.
+
+use crate::gpu::{Gpu, Owned, make};
+use crate::within;
+use aclspv_common::diagnostic::Result;
+use aclspv_common::reflection::{ArgumentKind, Binding, Kernel};
+use aclspv_device::{ImageShape, refusal};
+use ash::vk::{self, DescriptorType as Type};
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+/// All the stages of a pipeline share one.
+pub struct Layout {
+    pub handle: Owned<vk::PipelineLayout>,
+    pub sets: Vec<Owned<vk::DescriptorSetLayout>>,
+    pub stages: vk::ShaderStageFlags,
+    pub types: BTreeMap<Binding, Type>,
+}
+
+/// The descriptor of an argument. By-value arguments in one uniform buffer share theirs.
+pub fn descriptor(kind: &ArgumentKind) -> Option<(Binding, Type)> {
+    use ArgumentKind::*;
+    let (set, binding, ty) = match *kind {
+        StorageBuffer { set, binding } => (set, binding, Type::STORAGE_BUFFER),
+        UniformBuffer { set, binding, .. }
+        | UniformValue { set, binding, .. }
+        | PointerUniform { set, binding, .. } => (set, binding, Type::UNIFORM_BUFFER),
+        StorageImage { set, binding, shape: ImageShape::D1Buffer } => (set, binding, Type::STORAGE_TEXEL_BUFFER),
+        SampledImage { set, binding, shape: ImageShape::D1Buffer }
+        | CombinedImageSampler { set, binding, shape: ImageShape::D1Buffer } => {
+            (set, binding, Type::UNIFORM_TEXEL_BUFFER)
+        }
+        StorageImage { set, binding, .. } => (set, binding, Type::STORAGE_IMAGE),
+        SampledImage { set, binding, .. } => (set, binding, Type::SAMPLED_IMAGE),
+        CombinedImageSampler { set, binding, .. } => (set, binding, Type::COMBINED_IMAGE_SAMPLER),
+        Sampler { set, binding } => (set, binding, Type::SAMPLER),
+        _ => return None,
+    };
+    Some((Binding { set, binding }, ty))
+}
+
+impl Layout {
+    pub fn new(gpu: &Arc<Gpu>, entries: &[&Kernel], stages: vk::ShaderStageFlags) -> Result<Layout> {
+        let types = gather(entries)?;
+        let set_count = types.last_key_value().map_or(0, |(place, _)| u64::from(place.set) + 1);
+        let size = entries.iter().map(|entry| entry.push_constant_size.next_multiple_of(4)).max().unwrap_or(0);
+        check_counts(&types, gpu.limits())?;
+        within("descriptor sets", set_count, gpu.limits().max_bound_descriptor_sets)?;
+        within("bytes of push constants", size, gpu.limits().max_push_constants_size)?;
+
+        let set_layout = |set: u32| {
+            let common = vk::DescriptorSetLayoutBinding::default().descriptor_count(1).stage_flags(stages);
+            let members = types.iter().filter(|(place, _)| place.set == set);
+            let members: Vec<_> =
+                members.map(|(place, &ty)| common.binding(place.binding).descriptor_type(ty)).collect();
+            let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&members);
+            make!(gpu, create_descriptor_set_layout, destroy_descriptor_set_layout, info)
+        };
+        let sets = (0..set_count as u32).map(set_layout).collect::<Result<Vec<_>>>()?;
+        let raw_sets: Vec<_> = sets.iter().map(|set| set.raw).collect();
+        let range = (size > 0).then_some(vk::PushConstantRange { stage_flags: stages, offset: 0, size });
+        let info =
+            vk::PipelineLayoutCreateInfo::default().set_layouts(&raw_sets).push_constant_ranges(range.as_slice());
+        Ok(Layout { handle: make!(gpu, create_pipeline_layout, destroy_pipeline_layout, info)?, sets, stages, types })
+    }
+}
+
+fn gather(entries: &[&Kernel]) -> Result<BTreeMap<Binding, Type>> {
+    let mut types = BTreeMap::new();
+    for entry in entries {
+        let mut value_blocks = BTreeSet::new();
+        let own = entry.args.iter().filter_map(|argument| {
+            let is_value =
+                matches!(argument.kind, ArgumentKind::UniformValue { .. } | ArgumentKind::PointerUniform { .. });
+            descriptor(&argument.kind).filter(|(place, _)| !is_value || value_blocks.insert(*place))
+        });
+        for (place, ty) in own.chain(entry.printf.map(|place| (place, Type::STORAGE_BUFFER))) {
+            if types.insert(place, ty).is_some() {
+                return Err(refusal(format!("two arguments have binding {} of set {}", place.binding, place.set))
+                    .help("give each stage's arguments a descriptor set of their own, with aclspv_set"));
+            }
+        }
+    }
+    Ok(types)
+}
+
+fn check_counts(types: &BTreeMap<Binding, Type>, limits: &vk::PhysicalDeviceLimits) -> Result<()> {
+    let count = |counted: &[Type]| types.values().filter(|ty| counted.contains(ty)).count() as u64;
+    within("storage buffers", count(&[Type::STORAGE_BUFFER]), limits.max_per_stage_descriptor_storage_buffers)?;
+    within("uniform buffers", count(&[Type::UNIFORM_BUFFER]), limits.max_per_stage_descriptor_uniform_buffers)?;
+    let samplers = count(&[Type::SAMPLER, Type::COMBINED_IMAGE_SAMPLER]);
+    within("samplers", samplers, limits.max_per_stage_descriptor_samplers)?;
+    let read = count(&[Type::SAMPLED_IMAGE, Type::COMBINED_IMAGE_SAMPLER, Type::UNIFORM_TEXEL_BUFFER]);
+    within("read-only images", read, limits.max_per_stage_descriptor_sampled_images)?;
+    let written = count(&[Type::STORAGE_IMAGE, Type::STORAGE_TEXEL_BUFFER]);
+    within("writable images", written, limits.max_per_stage_descriptor_storage_images)?;
+    within("bound arguments", types.len() as u64, limits.max_per_stage_resources)
+}

@@ -1,0 +1,139 @@
+//! A module on a device, and the pipelines that have been made from it.
+
+use crate::compute;
+use crate::gpu::{Gpu, Owned, make};
+use crate::layout::Layout;
+use aclspv_common::diagnostic::Result;
+use aclspv_common::reflection::{Kernel, Reflection, Stage};
+use aclspv_device::cache::{self, Cache};
+use aclspv_device::{Dispatch, Executable, Variants};
+use ash::vk;
+use std::collections::BTreeMap;
+use std::ffi::CString;
+use std::sync::{Arc, LazyLock, OnceLock};
+
+/// The bytes of a pipeline cache that holds no pipeline.
+const EMPTY_CACHE_SIZE: usize = 32;
+
+static DISK: LazyLock<Option<Cache>> = LazyLock::new(Cache::of_user);
+
+pub struct Module {
+    pub(crate) gpu: Arc<Gpu>,
+    words: Vec<u32>,
+    record: Reflection,
+    /// The driver's module, and the hash of the words. It is made at the first launch, which reports a refusal.
+    loaded: OnceLock<Result<(Owned<vk::ShaderModule>, u128)>>,
+    /// For each kernel of the record.
+    layouts: Vec<OnceLock<Result<Layout>>>,
+    pipelines: Variants<Owned<vk::Pipeline>>,
+}
+
+/// An entry point as a pipeline takes it: its module, its name and its specialisation constants.
+pub struct Shader {
+    module: vk::ShaderModule,
+    name: CString,
+    entries: Vec<vk::SpecializationMapEntry>,
+    data: Vec<u8>,
+}
+
+impl Module {
+    /// `words` is a valid module, and `record` has been checked against it.
+    pub(crate) fn new(gpu: Arc<Gpu>, words: Vec<u32>, record: Reflection) -> Module {
+        let layouts = record.kernels.iter().map(|_| OnceLock::new()).collect();
+        Module { gpu, words, record, loaded: OnceLock::new(), layouts, pipelines: Variants::default() }
+    }
+
+    fn loaded(&self) -> Result<&(Owned<vk::ShaderModule>, u128)> {
+        let load = || {
+            self.gpu.offer.admit(&self.words, &self.gpu.adapter.name())?;
+            let info = vk::ShaderModuleCreateInfo::default().code(&self.words);
+            Ok((make!(self.gpu, create_shader_module, destroy_shader_module, info)?, cache::key(&self.words)))
+        };
+        self.loaded.get_or_init(load).as_ref().map_err(Clone::clone)
+    }
+
+    /// The layout of one of the record's own kernels.
+    pub(crate) fn layout(&self, kernel: &Kernel) -> Result<&Layout> {
+        let index = self.record.kernels.element_offset(kernel).expect("a kernel of this record");
+        let layout =
+            self.layouts[index].get_or_init(|| Layout::new(&self.gpu, &[kernel], vk::ShaderStageFlags::COMPUTE));
+        layout.as_ref().map_err(Clone::clone)
+    }
+
+    pub(crate) fn shader(&self, name: &str, constants: &BTreeMap<u32, u64>) -> Result<Shader> {
+        let (mut entries, mut data) = (Vec::new(), Vec::new());
+        for (&constant_id, bits) in constants {
+            let known = self.record.spec_constants.iter().find(|known| known.id == constant_id);
+            let size = known.map_or(4, |known| known.size.min(8)) as usize;
+            entries.push(vk::SpecializationMapEntry { constant_id, offset: data.len() as u32, size });
+            data.extend(bits.to_le_bytes());
+        }
+        Ok(Shader { module: self.loaded()?.0.raw, name: CString::new(name).unwrap_or_default(), entries, data })
+    }
+
+    /// The pipeline for these constants: from memory, else by way of the cache on disk, else from the driver's compiler.
+    pub(crate) fn pipeline(
+        &self,
+        dispatch: &Dispatch,
+        layout: &Layout,
+        constants: BTreeMap<u32, u64>,
+    ) -> Result<Arc<Owned<vk::Pipeline>>> {
+        self.pipelines.get_or_prepare(dispatch, constants, |constants| {
+            let (gpu, shader) = (&self.gpu, self.shader(&dispatch.kernel, constants)?);
+            let vk::PhysicalDeviceProperties { vendor_id, device_id, driver_version, pipeline_cache_uuid, .. } =
+                gpu.adapter.properties;
+            let driver = (vendor_id, device_id, driver_version, pipeline_cache_uuid);
+            let key = cache::key(("pipeline", driver, self.loaded()?.1, &dispatch.kernel, constants));
+            let stored = DISK.as_ref().and_then(|disk| disk.get(key));
+            let info = vk::PipelineCacheCreateInfo::default().initial_data(stored.as_deref().unwrap_or_default());
+            let cache = make!(gpu, create_pipeline_cache, destroy_pipeline_cache, info)?;
+
+            let values = shader.specialization();
+            let stage = shader.stage(vk::ShaderStageFlags::COMPUTE, &values);
+            let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(layout.handle.raw);
+            // SAFETY: the module is valid and admitted, and the layout follows its record.
+            let pipeline = gpu.own_pipeline(unsafe { gpu.raw.create_compute_pipelines(cache.raw, &[info], None) })?;
+            // SAFETY: a query about a live cache.
+            if let (Some(disk), None) = (&*DISK, stored)
+                && let Ok(data) = unsafe { gpu.raw.get_pipeline_cache_data(cache.raw) }
+                && data.len() > EMPTY_CACHE_SIZE
+            {
+                disk.put(key, &data);
+            }
+            Ok(pipeline)
+        })
+    }
+}
+
+impl Executable for Module {
+    fn reflection(&self) -> &Reflection {
+        &self.record
+    }
+
+    fn check(&self, dispatch: &Dispatch) -> Result<()> {
+        let kernel = dispatch.check_stage(&self.record, Stage::Compute)?;
+        self.gpu.check_alive()?;
+        compute::check_groups(self.gpu.limits(), kernel, dispatch)?;
+        self.loaded()?;
+        self.layout(kernel)?;
+        crate::bindings::check(&self.gpu, kernel, dispatch)
+    }
+}
+
+impl Shader {
+    pub fn specialization(&self) -> vk::SpecializationInfo<'_> {
+        vk::SpecializationInfo::default().map_entries(&self.entries).data(&self.data)
+    }
+
+    pub fn stage<'a>(
+        &'a self,
+        stage: vk::ShaderStageFlags,
+        values: &'a vk::SpecializationInfo,
+    ) -> vk::PipelineShaderStageCreateInfo<'a> {
+        vk::PipelineShaderStageCreateInfo::default()
+            .stage(stage)
+            .module(self.module)
+            .name(&self.name)
+            .specialization_info(values)
+    }
+}
