@@ -40,21 +40,32 @@ enum Source {
 
 impl KnownBits {
     pub fn of(&mut self, body: &Body, value: Value) -> Facts {
-        // Chains of operations are too long to recurse on. A value comes up once to list its inputs, and once after them.
+        if self.is_open(body, value) {
+            self.work_out(body, value);
+        }
+        self.so_far(body, value)
+    }
+
+    fn is_open(&self, body: &Body, value: Value) -> bool {
+        self.facts[value].is_none() && body.ty(value).is_int() && body.defining_block(value).is_some()
+    }
+
+    /// Chains of operations are too long to recurse on. A value comes up once to list its inputs, and once after them.
+    fn work_out(&mut self, body: &Body, value: Value) {
         let mut pending = SmallVec::<[(Value, Option<Source>); 4]>::from_iter([(value, None)]);
         while let Some((value, source)) = pending.pop() {
             if let Some(source) = source {
                 self.facts[value] = Some(self.derive(body, value, source));
-            } else if body.ty(value).is_int() && body.defining_block(value).is_some() && self.facts[value].is_none() {
+            } else if self.is_open(body, value) {
                 // A loop's step or limit may depend on the variable itself, and then finds this.
                 self.facts[value] = Some(Facts::unknown(body.ty(value)));
                 let source = self.source(body, value);
                 let inputs = source.inputs(body);
                 pending.push((value, Some(source)));
-                pending.extend(inputs.into_iter().map(|input| (input, None)));
+                pending
+                    .extend(inputs.into_iter().filter(|&input| self.is_open(body, input)).map(|input| (input, None)));
             }
         }
-        self.so_far(body, value)
     }
 
     fn so_far(&self, body: &Body, value: Value) -> Facts {

@@ -52,27 +52,34 @@ impl<S> Pattern<S> {
 
 /// Gives each operation to the first of `patterns` that does not decline it. Returns how many they rewrote.
 pub fn apply<S>(cx: &mut Context, body: &mut Body, patterns: &[Pattern<S>], state: &mut S) -> Result<usize> {
-    let mut pending: Vec<(Op, u32)> = body.walk().into_iter().rev().map(|op| (op, 0)).collect();
-    let mut rewritten = 0;
-    while let Some((op, depth)) = pending.pop() {
-        if body.is_erased(op) {
+    let (mut original, mut built, mut rewritten) = (body.walk().into_iter(), Vec::new(), 0);
+    while let Some((op, depth)) = built.pop().or_else(|| Some((original.next()?, 0))) {
+        let known = body.op_count();
+        if body.is_erased(op) || !rewrite(&mut Builder::before(cx, body, op), op, patterns, state)? {
             continue;
         }
-        let (def, known) = (body.def(op), body.op_count());
-        for pattern in patterns.iter().filter(|pattern| pattern.kinds.is_empty() || pattern.kinds.contains(&def.kind)) {
-            match (pattern.rewrite)(&mut Builder::before(cx, body, op), op, state)? {
-                Rewrite::Declined => continue,
-                Rewrite::Done => {}
-                Rewrite::Replace(values) => body.replace(op, &values),
-            }
-            if depth == MAX_DEPTH {
-                let message = format!("'{def}' still expands after {MAX_DEPTH} rounds");
-                return Err(Diagnostic::error("endless-expansion", body.loc(op), message));
-            }
-            pending.extend(body.ops_since(known).rev().map(|new| (new, depth + 1)));
-            rewritten += 1;
-            break;
+        if depth == MAX_DEPTH {
+            let message = format!("'{}' still expands after {MAX_DEPTH} rounds", body.def(op));
+            return Err(Diagnostic::error("endless-expansion", body.loc(op), message));
         }
+        built.extend(body.ops_since(known).rev().map(|new| (new, depth + 1)));
+        rewritten += 1;
     }
     Ok(rewritten)
+}
+
+/// Says whether some pattern took the operation.
+fn rewrite<S>(b: &mut Builder, op: Op, patterns: &[Pattern<S>], state: &mut S) -> Result<bool> {
+    let kind = b.body.kind(op);
+    for Pattern { kinds, rewrite } in patterns {
+        if kinds.is_empty() || kinds.contains(&kind) {
+            match rewrite(b, op, state)? {
+                Rewrite::Declined => continue,
+                Rewrite::Done => {}
+                Rewrite::Replace(values) => b.body.replace(op, &values),
+            }
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }

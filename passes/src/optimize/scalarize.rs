@@ -19,17 +19,17 @@ pub fn scalarize(cx: &mut Context, body: &mut Body) -> Result<()> {
 }
 
 fn split(b: &mut Builder, op: Op, converter: &mut Converter<Lanes>) -> Result<Rewrite> {
-    if b.body.is(op, Traits::ELEMENTWISE) {
+    let def = b.body.def(op);
+    let has_vector = |values: &[Value]| values.iter().any(|&value| b.ty(value).is_vector());
+    if def.is(Traits::ELEMENTWISE) && has_vector(b.body.results(op)) {
         return Ok(split_elementwise(b, op));
     }
-    let is_converted = b.body.flow(op) != Flow::Opaque && converter.convert(&mut Lanes, b, op);
-    Ok(if is_converted { Rewrite::Done } else { Rewrite::Declined })
+    let passes_vector = def.flow != Flow::Opaque && (has_vector(b.body.operands(op)) || has_vector(b.body.results(op)));
+    Ok(if passes_vector && converter.convert(&mut Lanes, b, op) { Rewrite::Done } else { Rewrite::Declined })
 }
 
 fn split_elementwise(b: &mut Builder, op: Op) -> Rewrite {
-    let Some(count) = b.body.results(op).first().map(|&result| b.ty(result).lanes()).filter(|&lanes| lanes > 1) else {
-        return Rewrite::Declined;
-    };
+    let count = b.ty(b.body.result(op)).lanes();
     let (kind, operands, attrs) = (b.body.kind(op), Values::from(b.body.operands(op)), b.body.attrs(op).clone());
     let types: Types = b.body.results(op).iter().map(|&result| b.ty(result).scalar()).collect();
     // The lanes of each result.

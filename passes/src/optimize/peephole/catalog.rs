@@ -1,7 +1,7 @@
-//! Chooses the rules for one function. Reading all of them would be a fifth of a small compile, so a rule is
-//! only skimmed for the names in it until a function has those operations.
+//! Chooses the rules for one round on one e-graph. Reading all of them would be a fifth of a small compile, so a rule is
+//! only skimmed for the shape of its pattern until an e-graph has that shape.
 
-use super::graph::{self, Analysis, Node};
+use super::graph::{self, Analysis, Graph, Head, Node};
 use super::parse;
 use aclspv_common::Loc;
 use aclspv_common::options::RuleFile;
@@ -13,45 +13,97 @@ use std::sync::{LazyLock, OnceLock};
 
 pub const BUILT_IN: &str = include_str!("built_in.rules");
 
+/// An operation, and something that is true of one of its operands.
+type Edge = (OpKind, Operand);
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Operand {
+    Any,
+    Constant,
+    Result(OpKind),
+}
+
 struct Entry<'a> {
     line: &'a str,
-    /// The operations in its pattern.
-    needs: SmallVec<[OpKind; 4]>,
-    /// The outermost one in its replacement.
-    brings: Option<OpKind>,
+    /// What an e-graph must hold for the pattern to match.
+    needs: SmallVec<[Edge; 4]>,
     rewrites: OnceLock<Vec<Rewrite<Node, Analysis>>>,
 }
 
-fn skim(text: &str) -> Vec<Entry<'_>> {
-    fn operations(term: &str) -> impl Iterator<Item = OpKind> {
-        term.split('(').skip(1).filter_map(|rest| rest.split_ascii_whitespace().next()).map(|name| {
-            let (dialect, name) = name.split_once('.').unwrap_or(("arith", name));
-            OpKind::named(dialect, name)
-        })
+/// The built-in rules and the user's.
+pub struct Catalog<'a> {
+    own: Vec<Entry<'a>>,
+}
+
+impl<'a> Catalog<'a> {
+    pub fn new(own: &'a [RuleFile]) -> Self {
+        Catalog { own: own.iter().flat_map(|file| skim(&file.text)).collect() }
     }
+
+    /// The rewrites that may match somewhere in `graph`.
+    pub fn rewrites(&self, cx: &Context, graph: &Graph) -> Vec<&Rewrite<Node, Analysis>> {
+        static SKIMMED: LazyLock<Vec<Entry>> = LazyLock::new(|| skim(BUILT_IN));
+        let (present, mut chosen) = (edges_in(graph), Vec::new());
+        for (number, Entry { line, needs, rewrites }) in SKIMMED.iter().chain(&self.own).enumerate() {
+            if needs.iter().all(|edge| present.contains(edge)) {
+                chosen.extend(rewrites.get_or_init(|| {
+                    let rules = parse::rules(cx, line, Loc::UNKNOWN).into_iter().flatten();
+                    rules.flat_map(|rule| graph::rewrites(&rule.into(), number)).collect()
+                }));
+            }
+        }
+        chosen
+    }
+}
+
+fn skim(text: &str) -> Vec<Entry<'_>> {
     let entry = |line| {
-        let (pattern, replacement) = str::split_once(line, '=')?;
-        let is_operation = replacement.strip_prefix('>')?.trim_start().starts_with('(');
-        let brings = is_operation.then(|| operations(replacement).next()).flatten();
-        Some(Entry { line, needs: operations(pattern).collect(), brings, rewrites: OnceLock::new() })
+        let (head, _) = str::split_once(line, '=')?;
+        Some(Entry { line, needs: edges_of(head.split_once('(')?.1), rewrites: OnceLock::new() })
     };
     text.lines().filter_map(entry).collect()
 }
 
-/// The rewrites whose patterns need only operations that are `present`, or that another such rule brings in.
-pub fn rewrites(cx: &Context, own: &[RuleFile], mut present: FxHashSet<OpKind>) -> Vec<Rewrite<Node, Analysis>> {
-    static SKIMMED: LazyLock<Vec<Entry>> = LazyLock::new(|| skim(BUILT_IN));
-    let own: Vec<Entry> = own.iter().flat_map(|file| skim(&file.text)).collect();
-    let entries = || SKIMMED.iter().chain(&own);
-    let fits = |entry: &Entry, present: &FxHashSet<OpKind>| entry.needs.iter().all(|kind| present.contains(kind));
+/// `pattern` starts after its first parenthesis.
+fn edges_of(pattern: &str) -> SmallVec<[Edge; 4]> {
+    let (mut edges, mut open) = (SmallVec::new(), SmallVec::<[OpKind; 4]>::new());
+    for opened in pattern.split('(') {
+        let (name, operands) = opened.trim_start().split_once(char::is_whitespace).unwrap_or((opened, ""));
+        let (dialect, name) = name.split_once('.').unwrap_or(("arith", name));
+        let kind = OpKind::named(dialect, name.trim_start());
+        edges.push(open.last().map_or((kind, Operand::Any), |&user| (user, Operand::Result(kind))));
+        open.push(kind);
+        let mut is_in_word = false;
+        for byte in operands.bytes() {
+            match byte {
+                b')' => _ = open.pop(),
+                b'#' | b'-' | b'0'..=b'9' if !is_in_word => {
+                    edges.extend(open.last().map(|&user| (user, Operand::Constant)))
+                }
+                _ => {}
+            }
+            is_in_word = byte != b')' && !byte.is_ascii_whitespace();
+        }
+    }
+    edges
+}
 
-    let brought: Vec<OpKind> =
-        entries().filter(|entry| fits(entry, &present)).filter_map(|entry| entry.brings).collect();
-    present.extend(brought);
-    let usable = entries().enumerate().filter(|(_, entry)| fits(entry, &present));
-    let compile = |number, entry: &Entry| {
-        let rules = parse::rules(cx, entry.line, Loc::UNKNOWN).into_iter().flatten();
-        rules.flat_map(|rule| graph::rewrites(&rule.into(), number)).collect()
-    };
-    usable.flat_map(|(number, entry)| entry.rewrites.get_or_init(|| compile(number, entry))).cloned().collect()
+fn edges_in(graph: &Graph) -> FxHashSet<Edge> {
+    let mut edges = FxHashSet::default();
+    for node in graph.classes().flat_map(|class| class.iter()) {
+        let Head::Apply(kind) = node.head else { continue };
+        edges.insert((kind, Operand::Any));
+        for &child in &node.children {
+            let class = &graph[child];
+            if class.data.constant.is_some() {
+                edges.insert((kind, Operand::Constant));
+            }
+            for operand in class.iter() {
+                if let Head::Apply(source) = operand.head {
+                    edges.insert((kind, Operand::Result(source)));
+                }
+            }
+        }
+    }
+    edges
 }

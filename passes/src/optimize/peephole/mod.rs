@@ -15,13 +15,11 @@ use aclspv_analysis::bits::KnownBits;
 use aclspv_common::diagnostic::Result;
 use aclspv_common::options::{FloatMode, RuleFile};
 use aclspv_common::{Loc, Options};
-use aclspv_ir::{
-    Body, Context, Op, OpKind, PassContext, PassDef, PassOption, Run, SideTable, Surroundings, Value, Values,
-};
-use egg::{Id, Runner, SimpleScheduler};
+use aclspv_ir::{Body, Context, Op, PassContext, PassDef, PassOption, Run, SideTable, Surroundings, Value, Values};
+use catalog::Catalog;
+use egg::{Id, Runner, SimpleScheduler, StopReason};
 use extract::Extraction;
 use graph::{Analysis, Graph, Head, Node};
-use rustc_hash::FxHashSet;
 
 const ITERATIONS: PassOption = PassOption::new("iterations", 2, "How often the rules are applied.");
 /// How many times its first size the e-graph may grow to.
@@ -75,11 +73,10 @@ fn is_transparent(body: &Body, op: Op) -> bool {
 /// The class of each value that rules can see.
 type Classes = SideTable<Value, Option<Id>>;
 
-/// The e-graph of a function before any rule, with the kinds of operation in it.
-fn graph_of(body: &Body, mode: FloatMode) -> (Graph, Classes, FxHashSet<OpKind>) {
+/// The e-graph of a function before any rule.
+fn graph_of(body: &Body, mode: FloatMode) -> (Graph, Classes) {
     let mut known = KnownBits::default();
     let (mut graph, mut classes) = (Graph::new(Analysis::new(mode)), Classes::default());
-    let mut present = FxHashSet::default();
     for op in body.walk().into_iter().filter(|&op| is_transparent(body, op)) {
         let class_of = |&value: &Value| {
             *classes[value]
@@ -88,20 +85,25 @@ fn graph_of(body: &Body, mode: FloatMode) -> (Graph, Classes, FxHashSet<OpKind>)
         let children: smallvec::SmallVec<[Id; 4]> = body.operands(op).iter().map(class_of).collect();
         let result = body.result(op);
         classes[result] = Some(graph::apply(&mut graph, body.def(op), &children, known.of(body, result)));
-        present.insert(body.kind(op));
     }
-    (graph, classes, present)
+    (graph, classes)
 }
 
 fn saturate(cx: &Context, options: &Options, body: &Body, iterations: u32) -> (Graph, Classes) {
-    let (graph, classes, present) = graph_of(body, options.float);
-    let rewrites = catalog::rewrites(cx, &options.rules, present);
+    let (mut graph, classes) = graph_of(body, options.float);
+    let (catalog, max_nodes) = (Catalog::new(&options.rules), (graph.total_size() + 50) * MAX_GROWTH);
     // The real clock takes up to 80 ms to calibrate, and would make the output depend on the machine's load.
-    let runner = quanta::with_clock(&quanta::Clock::mock().0, || {
-        let runner = Runner::<Node, Analysis>::new(Analysis::new(options.float)).with_scheduler(SimpleScheduler);
-        let runner =
-            runner.with_iter_limit(iterations as usize).with_node_limit((graph.total_size() + 50) * MAX_GROWTH);
-        runner.with_egraph(graph).run(&rewrites)
-    });
-    (runner.egraph, classes)
+    let clock = quanta::Clock::mock().0;
+    for _ in 0..iterations {
+        let rewrites = catalog.rewrites(cx, &graph);
+        let runner = quanta::with_clock(&clock, || {
+            let runner = Runner::<Node, Analysis>::new(Analysis::new(options.float)).with_scheduler(SimpleScheduler);
+            runner.with_iter_limit(1).with_node_limit(max_nodes).with_egraph(graph).run(rewrites)
+        });
+        graph = runner.egraph;
+        if !matches!(runner.stop_reason, Some(StopReason::IterationLimit(_))) {
+            break;
+        }
+    }
+    (graph, classes)
 }

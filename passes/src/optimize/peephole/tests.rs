@@ -88,15 +88,15 @@ fn instance(cx: &mut Context, rule: &Rule, samples: &[Facts], (ty, open): check:
 
 /// Whether the pass would load the rule for some instance of its pattern, and then learn something from it.
 fn fires(cx: &mut Context, rule: &Rule, own: &[RuleFile]) -> bool {
-    let mode = check::mode_for(rule);
+    let (mode, catalog) = (check::mode_for(rule), Catalog::new(own));
     let fired = check::for_each_trial(rule, |samples, typing| {
         let Some(body) = rule.allows(samples, typing.0, mode).then(|| instance(cx, rule, samples, typing)).flatten()
         else {
             return Ok(());
         };
-        let (mut graph, _, present) = graph_of(&body, mode);
+        let (mut graph, _) = graph_of(&body, mode);
         graph.rebuild();
-        let mut rewrites = catalog::rewrites(cx, own, present);
+        let mut rewrites = catalog.rewrites(cx, &graph);
         rewrites.retain(|rewrite| rewrite.name.as_str().split('/').next() == Some(&rule.name));
         let matches: Vec<_> = rewrites.iter().map(|rewrite| rewrite.search(&graph)).collect();
         let has_merged =
@@ -125,6 +125,7 @@ fn a_rule_fires_however_it_repeats_its_variables() {
         mirrored:(subi (ori ?x ?y) (andi ?y ?x))=>(xori ?x ?y)
         beside: (minui ?x (maxui ?x ?x)) => ?x
         constant-twice: (subi (addi ?x #a) (addi ?y #a)) => (subi ?x ?y)
+        spaces: ( subi(addi ?x1 -2)?x1 ) => -2 // (a = b)
         floats: (math.maxf (math.absf ?x) (math.absf ?x)) => (math.absf ?x)";
     assert_eq!(idle_rules(text, &[RuleFile { name: "own.rules".into(), text: text.into() }]), [""; 0]);
 }
