@@ -1,15 +1,15 @@
 //! OpenCL C's own level. Integers have their signs, every conversion is explicit, and aggregates are never values:
 //! they stay in memory, where `mem.copy` and `mem.zero` move them.
 
-use crate::ensure;
+use crate::{ensure, keys};
 use aclspv_ir::AttrKind::{self, Alignment, Size};
 use aclspv_ir::Class::{self, Any, Bool, Float, Int, IntOrBool, Like, MaskOf, Number, Pointer, Rest, Vector};
 use aclspv_ir::{Body, Op, OpDef, Surroundings, Traits, ops};
 
 const PURE: OpDef = OpDef::new().with(Traits::PURE);
 const ALLOCATES: OpDef = OpDef::new().with(Traits::ALLOCATES).gives(&[Pointer]);
-const ALIGN: &[(&str, AttrKind)] = &[("align", Alignment)];
-const STRIDE: &[(&str, AttrKind)] = &[("stride", AttrKind::Int)];
+const ALIGN: &[(&str, AttrKind)] = &[(keys::ALIGN, Alignment)];
+const STRIDE: &[(&str, AttrKind)] = &[(keys::STRIDE, AttrKind::Int)];
 
 const fn operator(operands: &'static [Class]) -> OpDef {
     PURE.takes(operands).gives(&[Like(0)])
@@ -26,7 +26,7 @@ ops! {
     dialect cl;
 
     /// A private variable of C's `type`, which lives to the end of its block.
-    VARIABLE "variable" = ALLOCATES.attrs(&[("size", Size), ("align", Alignment)]);
+    VARIABLE "variable" = ALLOCATES.attrs(&[(keys::SIZE, Size), (keys::ALIGN, Alignment)]);
     /// A private array whose length is known only at run time.
     VARIABLE_LENGTH_ARRAY "variable_length_array" = ALLOCATES.takes(&[Int]).attrs(STRIDE);
     /// Reads an object. A bit-field has `width` bits, from bit `shift` of the byte pointed to.
@@ -34,7 +34,7 @@ ops! {
     /// Writes an object or a bit-field.
     STORE "store" = OpDef::new().with(Traits::WRITES).takes(&[Pointer, Any]).attrs(ALIGN).verify(verify_access);
     /// The address of the member `offset` bytes in.
-    MEMBER "member" = operator(&[Pointer]).attrs(&[("offset", AttrKind::Int)]);
+    MEMBER "member" = operator(&[Pointer]).attrs(&[(keys::OFFSET, AttrKind::Int)]);
     /// The address of the element at a signed index, of `stride` bytes each.
     ELEMENT "element" = operator(&[Pointer, Int]).attrs(STRIDE);
     /// The number of elements from the second pointer to the first.
@@ -82,17 +82,17 @@ ops! {
     /// The same bytes as another type. Three lanes count as four.
     REINTERPRET "reinterpret" = PURE.takes(&[Number]).gives(&[Number]).verify(verify_reinterpretation);
     /// The lanes that `lanes` lists. One that the vector lacks is zero.
-    SWIZZLE "swizzle" = PURE.takes(&[Vector]).gives(&[Any]).attrs(&[("lanes", AttrKind::List)]).verify(verify_swizzle);
+    SWIZZLE "swizzle" = PURE.takes(&[Vector]).gives(&[Any]).attrs(&[(keys::LANES, AttrKind::List)]).verify(verify_swizzle);
     /// The lanes of these scalars and vectors, in order.
     VECTOR "vector" = PURE.takes(&[Rest]).gives(&[Vector]).verify(verify_vector);
     /// A built-in function that is the operation `op` of a lower dialect, with the other attributes as its own.
-    BUILTIN "builtin" = OpDef::new().with(Traits::CONVERGENT).takes(&[Rest]).gives(&[Rest]).attrs(&[("op", AttrKind::Str)]);
+    BUILTIN "builtin" = OpDef::new().with(Traits::CONVERGENT).takes(&[Rest]).gives(&[Rest]).attrs(&[(keys::OP, AttrKind::Str)]);
 }
 
 fn verify_access(body: &Body, op: Op, _: Surroundings) -> Result<(), String> {
     let (ty, attrs) = (crate::mem::access_type(body, op), body.attrs(op));
-    let Some(width) = attrs.int("width") else { return Ok(()) };
-    let fits = (1..=ty.bits().into()).contains(&width) && (0..8).contains(&attrs.int("shift").unwrap_or(0));
+    let Some(width) = attrs.int(keys::WIDTH) else { return Ok(()) };
+    let fits = (1..=ty.bits().into()).contains(&width) && (0..8).contains(&attrs.int(keys::SHIFT).unwrap_or(0));
     ensure(fits && !ty.is_float() && !ty.is_vector(), "needs a bit-field that fits its integer type")
 }
 
@@ -120,7 +120,7 @@ fn verify_reinterpretation(body: &Body, op: Op, _: Surroundings) -> Result<(), S
 }
 
 fn verify_swizzle(body: &Body, op: Op, _: Surroundings) -> Result<(), String> {
-    let picked = body.ty(body.operand(op, 0)).with_lanes(body.attrs(op).list("lanes").len() as u32 & 0xff);
+    let picked = body.ty(body.operand(op, 0)).with_lanes(body.attrs(op).list(keys::LANES).len() as u32 & 0xff);
     ensure(body.ty(body.result(op)) == picked, "must give the lanes that it lists")
 }
 

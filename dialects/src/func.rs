@@ -1,10 +1,10 @@
 //! Functions and calls.
 
-use crate::ensure_types;
+use crate::{ensure_types, keys};
 use aclspv_ir::Class::{Pointer, Rest};
 use aclspv_ir::{Attr, AttrKind, Attrs, Body, Builder, Item, Name, Op, OpDef, Surroundings, Traits, Type, Value, ops};
 
-const CALLEE: &[(&str, AttrKind)] = &[("callee", AttrKind::Symbol)];
+const CALLEE: &[(&str, AttrKind)] = &[(keys::CALLEE, AttrKind::Symbol)];
 
 ops! {
     /// Functions and calls.
@@ -25,17 +25,17 @@ ops! {
 
 /// Builds a call.
 pub fn call(b: &mut Builder, callee: Name, arguments: &[Value], results: &[Type]) -> Op {
-    b.create(CALL, arguments, results, Attrs::of("callee", Attr::Symbol(callee)))
+    b.create(CALL, arguments, results, Attrs::of(keys::CALLEE, Attr::Symbol(callee)))
 }
 
 /// The function that `op` calls; `None` unless it is a direct call.
 pub fn callee(body: &Body, op: Op) -> Option<&Name> {
-    (body.kind(op) == CALL).then(|| body.attrs(op).symbol("callee"))?
+    (body.kind(op) == CALL).then(|| body.attrs(op).symbol(keys::CALLEE))?
 }
 
 /// Whether an item is an entry point.
 pub fn is_kernel(item: &Item) -> bool {
-    item.def.kind == FUNC && item.attrs.has("kernel")
+    item.def.kind == FUNC && item.attrs.has(keys::KERNEL)
 }
 
 fn verify_call(body: &Body, op: Op, around: Surroundings) -> Result<(), String> {

@@ -18,8 +18,8 @@ const WRITES: OpDef = OpDef::new().with(Traits::WRITES);
 const ATOMIC: OpDef = WRITES.with(Traits::ATOMIC).pointers(&[Updates]).optional_attrs(ALIGN);
 const UPDATE: OpDef = ATOMIC.takes(&[Pointer, Int]).gives(&[Like(1)]);
 const TEST: OpDef = INSPECTS.takes(&[Pointer, Pointer]).gives(&[Exactly(Type::BOOL)]);
-const ALIGN: &[(&str, AttrKind)] = &[("align", Alignment)];
-const EXTENT: &[(&str, AttrKind)] = &[("size", Size), ("align", Alignment)];
+const ALIGN: &[(&str, AttrKind)] = &[(keys::ALIGN, Alignment)];
+const EXTENT: &[(&str, AttrKind)] = &[(keys::SIZE, Size), (keys::ALIGN, Alignment)];
 
 ops! {
     /// Untyped, little-endian memory. An access with the flag `volatile` is never merged, moved or removed.
@@ -29,24 +29,24 @@ ops! {
     /// An object of `size` bytes outside any function; its result type says in which space. `init` holds its first bytes,
     /// with zeros after them, and each `[offset, @symbol, addend]` in `relocations` puts a pointer there.
     GLOBAL "global" = OpDef::new().with(Traits::ITEM).gives(&[Pointer])
-        .optional_attrs(&[("size", Size), ("align", Alignment), ("element_size", Size)]);
+        .optional_attrs(&[(keys::SIZE, Size), (keys::ALIGN, Alignment), (keys::ELEMENT_SIZE, Size)]);
     /// The address of the global `symbol`.
-    ADDRESS "address" = PURE.gives(&[Pointer]).attrs(&[("symbol", AttrKind::Symbol)]).verify(verify_address);
+    ADDRESS "address" = PURE.gives(&[Pointer]).attrs(&[(keys::SYMBOL, AttrKind::Symbol)]).verify(verify_address);
     /// A private object, which lives to the end of its block. Its bytes are undefined each time this runs.
     ALLOCA "alloca" = OpDef::new().with(Traits::ALLOCATES).gives(&[Exactly(Type::pointer(Space::Private))]).attrs(EXTENT);
 
     /// Moves a pointer by a signed index of any width, times `stride` bytes.
     OFFSET "offset" as Offset(pointer, index; stride: i64 = keys::STRIDE) =
-        DERIVES.takes(&[Pointer, Int]).gives(&[Like(0)]).attrs(&[("stride", AttrKind::Int)]).fold(fold_offset);
+        DERIVES.takes(&[Pointer, Int]).gives(&[Like(0)]).attrs(&[(keys::STRIDE, AttrKind::Int)]).fold(fold_offset);
     /// The only way to move a pointer once pointers are lowered. It takes the address of a whole object, sees that as an
     /// array of `view`, and points to the element at a 32-bit index; a second index picks a lane of a vector view.
     ELEMENT "element" as Element(object, index; view: Type = keys::VIEW) =
-        DERIVES.takes(&[Pointer, Int, Rest]).gives(&[Like(0)]).attrs(&[("view", AttrKind::Type)]);
+        DERIVES.takes(&[Pointer, Int, Rest]).gives(&[Like(0)]).attrs(&[(keys::VIEW, AttrKind::Type)]);
     /// The same pointer, to or from the generic space.
     CAST "cast" as Cast(pointer) = DERIVES.takes(&[Pointer]).gives(&[Pointer]).fold(fold_cast);
     /// Whether a generic pointer points into the space of the pointer type `space`.
     IS_IN "is_in" as IsIn(pointer; space: Type = keys::SPACE) =
-        TEST.takes(&[Pointer]).attrs(&[("space", AttrKind::Type)]);
+        TEST.takes(&[Pointer]).attrs(&[(keys::SPACE, AttrKind::Type)]);
     /// A pointer's address. Null is 0, and an object's address is a multiple of its alignment.
     TO_INT "to_int" = PURE.takes(&[Pointer]).pointers(&[Exposes]).gives(&[Int]).fold(fold_null);
     /// The pointer with this address.
@@ -104,17 +104,17 @@ pub fn size_of(module: &Module, ty: Type) -> u32 {
 
 /// Builds a private object, and gives its address.
 pub fn alloca(b: &mut Builder, size: u64, align: u32) -> Value {
-    b.value(ALLOCA, &[], Type::pointer(Space::Private), Attrs::of("align", align).with("size", size))
+    b.value(ALLOCA, &[], Type::pointer(Space::Private), Attrs::of(keys::ALIGN, align).with(keys::SIZE, size))
 }
 
 /// Builds the address of a global.
 pub fn address(b: &mut Builder, symbol: Name, space: Space) -> Value {
-    b.value(ADDRESS, &[], Type::pointer(space), Attrs::of("symbol", Attr::Symbol(symbol)))
+    b.value(ADDRESS, &[], Type::pointer(space), Attrs::of(keys::SYMBOL, Attr::Symbol(symbol)))
 }
 
 /// Moves a pointer by `index` times `stride` bytes.
 pub fn offset(b: &mut Builder, pointer: Value, index: Value, stride: i64) -> Value {
-    b.value(OFFSET, &[pointer, index], b.ty(pointer), Attrs::of("stride", stride))
+    b.value(OFFSET, &[pointer, index], b.ty(pointer), Attrs::of(keys::STRIDE, stride))
 }
 
 /// Moves a pointer by a fixed distance.
@@ -130,17 +130,17 @@ pub fn offset_by_bytes(b: &mut Builder, pointer: Value, bytes: i64) -> Value {
 #[doc(hidden)]
 pub fn element(b: &mut Builder, object: Value, view: Type, indices: &[Value]) -> Value {
     let operands: Values = std::iter::once(object).chain(indices.iter().copied()).collect();
-    b.value(ELEMENT, &operands, b.ty(object), Attrs::of("view", view))
+    b.value(ELEMENT, &operands, b.ty(object), Attrs::of(keys::VIEW, view))
 }
 
 /// Builds a load.
 pub fn load(b: &mut Builder, pointer: Value, ty: Type, align: u32) -> Value {
-    b.value(LOAD, &[pointer], ty, Attrs::of("align", align))
+    b.value(LOAD, &[pointer], ty, Attrs::of(keys::ALIGN, align))
 }
 
 /// Builds a store.
 pub fn store(b: &mut Builder, pointer: Value, value: Value, align: u32) -> Op {
-    b.create(STORE, &[pointer, value], &[], Attrs::of("align", align))
+    b.create(STORE, &[pointer, value], &[], Attrs::of(keys::ALIGN, align))
 }
 
 /// The pointer that a load, a store or an atomic goes through, or that a `copy` or `zero` writes to.
@@ -157,22 +157,22 @@ pub fn addressed_global(body: &Body, pointer: Value) -> Option<&Name> {
 
 /// The bytes that an `offset` moves for each step of its index.
 pub fn stride(body: &Body, offset: Op) -> i64 {
-    body.attrs(offset).int("stride").unwrap_or(1)
+    body.attrs(offset).int(keys::STRIDE).unwrap_or(1)
 }
 
 /// The alignment of an access or an `alloca`.
 pub fn align(body: &Body, op: Op) -> u32 {
-    body.attrs(op).int("align").unwrap_or(1) as u32
+    body.attrs(op).int(keys::ALIGN).unwrap_or(1) as u32
 }
 
 /// The bytes of an `alloca`, `copy` or `zero`.
 pub fn size(body: &Body, op: Op) -> u64 {
-    body.attrs(op).int("size").unwrap_or(0) as u64
+    body.attrs(op).int(keys::SIZE).unwrap_or(0) as u64
 }
 
 /// Whether an access must stay as it is.
 pub fn is_volatile(body: &Body, op: Op) -> bool {
-    body.attrs(op).has("volatile")
+    body.attrs(op).has(keys::VOLATILE)
 }
 
 /// The type that a load, a store or an atomic moves.
@@ -181,7 +181,7 @@ pub fn access_type(body: &Body, op: Op) -> Type {
 }
 
 fn fold_offset(body: &mut Body, op: Proposal) -> Option<Value> {
-    (body.as_constant(op.operands[1]) == Some(0) || op.attrs.int("stride") == Some(0)).then_some(op.operands[0])
+    (body.as_constant(op.operands[1]) == Some(0) || op.attrs.int(keys::STRIDE) == Some(0)).then_some(op.operands[0])
 }
 
 fn fold_cast(body: &mut Body, op: Proposal) -> Option<Value> {
@@ -203,7 +203,7 @@ fn fold_equal(body: &mut Body, op: Proposal) -> Option<Value> {
 }
 
 fn verify_address(body: &Body, op: Op, around: Surroundings) -> Result<(), String> {
-    let global = body.attrs(op).symbol("symbol").and_then(|name| around.module.items.get(name));
+    let global = body.attrs(op).symbol(keys::SYMBOL).and_then(|name| around.module.items.get(name));
     let global = global.filter(|item| item.def.kind == GLOBAL).ok_or("must name a global")?;
     crate::ensure_types(body, body.results(op), &global.results, "the global's address is")
 }

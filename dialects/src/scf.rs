@@ -1,7 +1,7 @@
 //! Structured control flow. `break`, `continue`, `&&` and an inlined `return` are all exits that name a block around them.
 //! Invariant: a value is visible only in the rest of its own block, and what that holds.
 
-use crate::{ensure, ensure_types};
+use crate::{ensure, ensure_types, keys};
 use aclspv_ir::Class::{Exactly, Int, Rest};
 use aclspv_ir::{
     Attr, AttrKind, Attrs, Block, Body, Builder, Count, Flow, Join, Op, OpDef, OpKind, Place, Surroundings, Traits,
@@ -28,7 +28,7 @@ ops! {
     IF "if" as If(condition) = construct(Flow::Choice, Count::Exactly(2)).takes(&[Exactly(Type::BOOL)]);
     /// Runs the region whose list in `cases` holds the selector, or else the last. None falls through.
     SWITCH "switch" as Switch(selector) =
-        construct(Flow::Choice, Count::Any).takes(&[Int]).attrs(&[("cases", AttrKind::List)]);
+        construct(Flow::Choice, Count::Any).takes(&[Int]).attrs(&[(keys::CASES, AttrKind::List)]);
     /// Leaves the construct that holds the named block, which is its own or one around it.
     EXIT "exit" = JUMP.flow(Flow::Exit);
     /// Starts the next round of the loop that holds the named block.
@@ -59,7 +59,7 @@ pub fn branch(b: &mut Builder, condition: Value, results: &[Type]) -> (Op, [Bloc
 /// Builds a switch, and gives it with an empty block for each list of cases and one for the default.
 pub fn switch(b: &mut Builder, selector: Value, cases: &[Vec<u64>], results: &[Type]) -> (Op, Vec<Block>) {
     let lists: Attr = cases.iter().map(|values| Attr::from_iter(values.iter().copied())).collect();
-    let op = b.create(SWITCH, &[selector], results, Attrs::of("cases", lists));
+    let op = b.create(SWITCH, &[selector], results, Attrs::of(keys::CASES, lists));
     (op, (0..=cases.len()).map(|_| b.body.add_arm(op, &[])).collect())
 }
 
@@ -95,7 +95,7 @@ pub fn cases(body: &Body, switch: Op) -> Vec<Vec<u64>> {
     let values = |list: &Attr| {
         list.as_list().unwrap_or_default().iter().filter_map(Attr::as_int).map(|value| value as u64 & mask).collect()
     };
-    body.attrs(switch).list("cases").iter().map(values).collect()
+    body.attrs(switch).list(keys::CASES).iter().map(values).collect()
 }
 
 /// The construct that an `scf.exit` leaves or an `scf.continue` restarts.

@@ -16,7 +16,7 @@ ops! {
     BUILD "build" = PURE.takes(&[Rest]).gives(&[Vector]).verify(verify_build).fold(fold_build);
     /// The scalar in `lane`.
     EXTRACT "extract" as Extract(vector; lane: u32 = keys::LANE) =
-        PURE.takes(&[Vector]).gives(&[Any]).attrs(&[("lane", AttrKind::Int)]).verify(verify_extract).fold(fold_extract);
+        PURE.takes(&[Vector]).gives(&[Any]).attrs(&[(keys::LANE, AttrKind::Int)]).verify(verify_extract).fold(fold_extract);
     /// The same little-endian bytes in another number of lanes. Either side may be a scalar.
     BITCAST "bitcast" = PURE.takes(&[Number]).gives(&[Number]).verify(verify_bitcast).expand(expand_bitcast);
 }
@@ -41,7 +41,7 @@ pub fn extract(b: &mut Builder, vector: Value, lane: u32) -> Value {
         return vector;
     }
     known_lane(b.body, vector, lane)
-        .unwrap_or_else(|| b.value(EXTRACT, &[vector], ty.scalar(), Attrs::of("lane", lane)))
+        .unwrap_or_else(|| b.value(EXTRACT, &[vector], ty.scalar(), Attrs::of(keys::LANE, lane)))
 }
 
 #[doc(hidden)]
@@ -57,7 +57,7 @@ pub fn reinterpret(b: &mut Builder, value: Value, to: Type) -> Value {
 
 /// The lane that an `extract` takes.
 pub fn lane_of(body: &Body, extract: Op) -> u32 {
-    body.attrs(extract).int("lane").unwrap_or_default() as u32
+    body.attrs(extract).int(keys::LANE).unwrap_or_default() as u32
 }
 
 fn known_lane(body: &mut Body, vector: Value, lane: u32) -> Option<Value> {
@@ -70,7 +70,7 @@ fn known_lane(body: &mut Body, vector: Value, lane: u32) -> Option<Value> {
 }
 
 fn fold_extract(body: &mut Body, op: Proposal) -> Option<Value> {
-    known_lane(body, op.operands[0], op.attrs.int("lane")? as u32)
+    known_lane(body, op.operands[0], op.attrs.int(keys::LANE)? as u32)
 }
 
 fn fold_build(body: &mut Body, op: Proposal) -> Option<Value> {
@@ -117,7 +117,7 @@ fn verify_build(body: &Body, op: Op, _: Surroundings) -> Result<(), String> {
 fn verify_extract(body: &Body, op: Op, _: Surroundings) -> Result<(), String> {
     let ty = body.ty(Extract::at(body, op).vector);
     ensure(
-        (0..ty.lanes().into()).contains(&body.attrs(op).int("lane").unwrap_or(-1)),
+        (0..ty.lanes().into()).contains(&body.attrs(op).int(keys::LANE).unwrap_or(-1)),
         "names a lane that the vector lacks",
     )?;
     ensure(body.ty(body.result(op)) == ty.scalar(), "must give the type of a lane")

@@ -11,7 +11,7 @@ mod graph;
 mod sources;
 
 use crate::call_graph::CallGraph;
-use aclspv_dialects::func;
+use aclspv_dialects::{func, keys};
 use aclspv_ir::{Module, Op, Value};
 use graph::{Dependences, Fact};
 use sources::Sources;
@@ -86,7 +86,7 @@ impl Uniformity {
             let (item, function) = (&module.items[index], &mut self.0[index]);
             let is_compute_kernel = func::is_kernel(item) && !sources::is_graphics_stage(item);
             function.params.resize(item.body.params().len(), Level::Launch);
-            let has_unknown_callers = item.attrs.has("public") || func::is_kernel(item);
+            let has_unknown_callers = item.attrs.has(keys::PUBLIC) || func::is_kernel(item);
             if has_unknown_callers && !is_compute_kernel || recursive.contains(&index) {
                 function.params.fill(Level::Varying);
                 function.entry = Level::Varying;

@@ -2,7 +2,7 @@
 
 use super::{Level, Rules};
 use aclspv_common::reflection::Reflection;
-use aclspv_dialects::{gpu, mem, vector};
+use aclspv_dialects::{gpu, keys, mem, vector};
 use aclspv_ir::{Body, Item, Module, Op, Space, Traits, Value};
 
 /// What a pointer certainly points into.
@@ -28,7 +28,7 @@ pub struct Sources<'a> {
 }
 
 pub fn is_graphics_stage(kernel: &Item) -> bool {
-    matches!(kernel.attrs.int("execution_model"), Some(0 | 4))
+    matches!(kernel.attrs.int(keys::EXECUTION_MODEL), Some(0 | 4))
 }
 
 fn moves_pointer(body: &Body, op: Op) -> bool {
@@ -81,7 +81,7 @@ impl<'a> Sources<'a> {
         let root = body.defining_op(pointer)?;
         match body.kind(root) {
             mem::ALLOCA => Some(Object::Alloca(root)),
-            mem::ADDRESS => self.module.items.get_index_of(body.attrs(root).symbol("symbol")?).map(Object::Global),
+            mem::ADDRESS => self.module.items.get_index_of(body.attrs(root).symbol(keys::SYMBOL)?).map(Object::Global),
             _ => None,
         }
     }
@@ -129,7 +129,7 @@ impl<'a> Sources<'a> {
             (.., Some(Object::Alloca(_))) => Level::Launch,
             // Constant tables are private variables there.
             (Rules::Wgsl, _, Some(Object::Global(global)))
-                if self.module.items[global].attrs.has("binding") && !self.globals[global].is_written =>
+                if self.module.items[global].attrs.has(keys::BINDING) && !self.globals[global].is_written =>
             {
                 Level::Launch
             }

@@ -8,9 +8,10 @@ use super::variables::{Layout, View, binding_of};
 use aclspv_common::Diagnostic;
 use aclspv_common::diagnostic::Result;
 use aclspv_common::reflection::Stage;
+use aclspv_dialects::keys::decoration;
 use aclspv_dialects::spirv::enums::{Capability, Dim, ImageOperands, Op as Opcode, StorageClass};
 use aclspv_dialects::spirv::{self, Image, Shape};
-use aclspv_dialects::{gpu, mem, vector};
+use aclspv_dialects::{gpu, keys, mem, vector};
 use aclspv_ir::{Attr, Attrs, Body, Item, Name, Op, Type, Value, Values};
 
 const CLK_RGBA: u64 = 0x10b5;
@@ -23,19 +24,19 @@ pub fn channel_of(body: &Body, op: Op) -> Option<(&Name, Type)> {
         gpu::IMAGE_WRITE => body.operand(op, 2),
         _ => return None,
     };
-    let image = body.attrs(body.defined_by(body.operand(op, 0), mem::ADDRESS)?).symbol("symbol")?;
+    let image = body.attrs(body.defined_by(body.operand(op, 0), mem::ADDRESS)?).symbol(keys::SYMBOL)?;
     Some((image, with_stated_sign(body.ty(texel).scalar(), body.attrs(op))))
 }
 
 fn describe(global: &Item, channel: Type) -> Image {
-    let shape = global.attrs.str("image").unwrap_or_default();
+    let shape = global.attrs.str(keys::IMAGE).unwrap_or_default();
     let dim = match shape {
         "1d" | "1d_array" => Dim::Dim1D,
         "1d_buffer" => Dim::DimBuffer,
         "3d" => Dim::Dim3D,
         _ => Dim::Dim2D,
     };
-    let sampled = if global.attrs.has("writes") { 2 } else { 1 };
+    let sampled = if global.attrs.has(keys::WRITES) { 2 } else { 1 };
     Image { channel, dim, depth: 0, arrayed: shape.ends_with("array"), multisampled: false, sampled, format: 0 }
 }
 
@@ -59,14 +60,14 @@ impl Function<'_, '_> {
             operands[1] = self.rebuilt_from_place_and_layer(operands[1]);
         }
 
-        let is_storage = global.attrs.has("writes");
+        let is_storage = global.attrs.has(keys::WRITES);
         let mut flags = ImageOperands::NONE;
         if kind == gpu::IMAGE_SAMPLE {
             flags.set(ImageOperands::LOD, operands.len() > 2);
         } else if !is_storage && image.dim != Dim::DimBuffer {
             flags = ImageOperands::LOD;
             operands.push(self.word(0));
-        } else if is_storage && global.attrs.has("reads") && self.target.needs.has_vulkan_memory_model() {
+        } else if is_storage && global.attrs.has(keys::READS) && self.target.needs.has_vulkan_memory_model() {
             flags = ImageOperands::NON_PRIVATE_TEXEL;
         }
         let literals = if flags.is_empty() { Attrs::NONE } else { spirv::with_literals(&[flags.bits()]) };
@@ -125,7 +126,8 @@ impl Function<'_, '_> {
     /// The image, together with its sampler or alone.
     fn load_image(&mut self, global: &Item, image: Image, with_sampler: bool) -> Result<Value> {
         let plain = Shape::Image(image).intern(self.target.cx);
-        let ty = if global.attrs.has("combined") { Shape::SampledImage(plain).intern(self.target.cx) } else { plain };
+        let ty =
+            if global.attrs.has(keys::COMBINED) { Shape::SampledImage(plain).intern(self.target.cx) } else { plain };
         if with_sampler && ty == plain {
             self.target.needs.not_on_the_web(self.loc, "images that are bound with their sampler")?;
             let message = "only a read-only image of a vertex or fragment entry point has a sampler of its own";
@@ -145,14 +147,14 @@ impl Function<'_, '_> {
     }
 
     fn declare_image(&mut self, global: &Item, image: Image, ty: Type) -> Result<View> {
-        let (needs, is_storage) = (&mut self.target.needs, global.attrs.has("writes"));
+        let (needs, is_storage) = (&mut self.target.needs, global.attrs.has(keys::WRITES));
         let mut decorations = binding_of(global);
         if is_storage {
             needs.not_on_the_web(self.loc, "writable images without a fixed format")?;
-            if !global.attrs.has("reads") {
-                decorations.set("NonReadable", ());
+            if !global.attrs.has(keys::READS) {
+                decorations.set(decoration::NON_READABLE, ());
             } else if !needs.has_vulkan_memory_model() {
-                decorations.set("Coherent", ());
+                decorations.set(decoration::COHERENT, ());
             }
         }
         if image.dim == Dim::DimBuffer || image.dim == Dim::Dim1D && image.arrayed {
@@ -180,7 +182,7 @@ impl Function<'_, '_> {
             self.target.warnings.push(Diagnostic::warning("assumed-image-format", self.loc, message));
             defaults = [CLK_RGBA, CLK_UNORM_INT8];
         }
-        for (id, default) in global.attrs.list("format_ids").iter().filter_map(Attr::as_int).zip(defaults) {
+        for (id, default) in global.attrs.list(keys::FORMAT_IDS).iter().filter_map(Attr::as_int).zip(defaults) {
             lanes.push(self.spec_constant(id as u32, Type::I32, default)?);
         }
         let ty = self.result_type(op)?;

@@ -9,7 +9,7 @@ use aclspv_common::diagnostic::Result;
 use aclspv_common::reflection::Stage;
 use aclspv_common::{Diagnostic, Feature};
 use aclspv_dialects::spirv::enums::{Capability, MemoryAccess, Op as Opcode, Scope, StorageClass};
-use aclspv_dialects::{gpu, mem, spirv};
+use aclspv_dialects::{gpu, keys, mem, spirv};
 use aclspv_ir::{Attrs, Body, Item, Module, Op, OpKind, Space, Type, Value, Values, eval};
 
 fn atomic_instruction(kind: OpKind) -> Option<Opcode> {
@@ -34,7 +34,7 @@ fn atomic_instruction(kind: OpKind) -> Option<Opcode> {
 
 /// The global whose address `pointer` is.
 pub fn global_at<'a>(module: &'a Module, body: &Body, pointer: Value) -> Option<&'a Item> {
-    module.items.get(body.attrs(body.defined_by(pointer, mem::ADDRESS)?).symbol("symbol")?)
+    module.items.get(body.attrs(body.defined_by(pointer, mem::ADDRESS)?).symbol(keys::SYMBOL)?)
 }
 
 /// Who else may touch the memory behind a pointer.
@@ -87,12 +87,12 @@ impl Function<'_, '_> {
     fn length(&self, root: Value, view: Type) -> u64 {
         let global = global_at(self.target.source, self.source, root).map(|global| &global.attrs);
         let object = global.or_else(|| Some(self.source.attrs(self.source.defining_op(root)?)));
-        let size = object.and_then(|object| object.int("size")).unwrap_or(i32::MAX.into()) as u64;
+        let size = object.and_then(|object| object.int(keys::SIZE)).unwrap_or(i32::MAX.into()) as u64;
         size.div_ceil(view.size().into()).max(1)
     }
 
     fn element(&mut self, op: Op) -> Result<Value> {
-        let view = self.source.attrs(op).ty("view").unwrap_or(Type::I32);
+        let view = self.source.attrs(op).ty(keys::VIEW).unwrap_or(Type::I32);
         let root = self.source.operand(op, 0);
         let (variable, class, layout, view) = self.variable(root, view)?;
         let mut indices = self.values(&self.source.operands(op)[1..])?;

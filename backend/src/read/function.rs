@@ -4,6 +4,7 @@ use super::{Reader, id_words, unsupported, wide_literal};
 use crate::binary::{Instruction, invalid, leading_ids};
 use aclspv_common::Loc;
 use aclspv_common::diagnostic::Result;
+use aclspv_dialects::keys;
 use aclspv_dialects::spirv::{self, Operand, enums::Op as Opcode};
 use aclspv_ir::{Attr, Attrs, Block, Body, Item, Op, Place, Value, Values};
 use rspirv::grammar::INSTRUCTION_TABLE;
@@ -90,7 +91,7 @@ impl FunctionReader<'_, '_> {
                 if let Some(&ty) = self.reader.module.items.get(&name).and_then(|item| item.results.first()) =>
             {
                 let (start, def) = (self.body.start_of(self.body.entry()), &spirv::REFERENCE_DEF);
-                let op = self.body.insert(start, def, Loc::UNKNOWN, &[], Attrs::of("symbol", Attr::Symbol(name)));
+                let op = self.body.insert(start, def, Loc::UNKNOWN, &[], Attrs::of(keys::SYMBOL, Attr::Symbol(name)));
                 self.body.add_result(op, ty)
             }
             _ => return Err(unsupported("a function that is used as a value")),
@@ -166,11 +167,11 @@ impl FunctionReader<'_, '_> {
         };
         let (mut attrs, skipped) = match (opcode, words) {
             (Opcode::FunctionCall, [callee, ..]) => {
-                (Attrs::of("callee", Attr::Symbol(self.reader.symbol_for(*callee, None))), 1)
+                (Attrs::of(keys::CALLEE, Attr::Symbol(self.reader.symbol_for(*callee, None))), 1)
             }
             (Opcode::ExtInst, [set, ..]) => match self.reader.strings.get(set) {
                 Some(set) if !set.starts_with("NonSemantic.") && !set.contains("DebugInfo") => {
-                    (Attrs::of("set", &**set), 1)
+                    (Attrs::of(keys::SET, &**set), 1)
                 }
                 _ => return Ok(()),
             },

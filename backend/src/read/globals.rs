@@ -4,6 +4,7 @@ use super::{Reader, id_words, known, unsupported, wide_literal};
 use crate::binary::Instruction;
 use aclspv_common::Loc;
 use aclspv_common::diagnostic::Result;
+use aclspv_dialects::keys::decoration;
 use aclspv_dialects::spirv::enums::{Dim, Op as Opcode, StorageClass};
 use aclspv_dialects::spirv::{self, Image, Member, Operand, Shape};
 use aclspv_ir::{Attr, Attrs, Item, Sign, Type, TypeKind};
@@ -31,7 +32,7 @@ impl Reader<'_> {
     }
 
     fn read_type(&mut self, opcode: Opcode, id: u32, words: &[u32]) -> Result<Type> {
-        let stride = self.decorations_of(id, None).int("ArrayStride").map(|stride| stride as u32);
+        let stride = self.decorations_of(id, None).int(decoration::ARRAY_STRIDE).map(|stride| stride as u32);
         let shape = match (opcode, words) {
             (Opcode::TypeBool, _) => return Ok(Type::BOOL),
             (Opcode::TypeInt, &[bits @ (8 | 16 | 32 | 64), signed]) => {

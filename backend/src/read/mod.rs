@@ -9,11 +9,11 @@ use crate::binary::{Instruction, RECORD_MARK, instructions, invalid, is_id, stri
 use crate::{binary, reflect, validate_foreign};
 use aclspv_common::diagnostic::Result;
 use aclspv_common::{Diagnostic, Loc};
-use aclspv_dialects::gpu;
 use aclspv_dialects::spirv::enums::{
     AddressingModel, Capability, Decoration, ExecutionMode, ExecutionModel, MemoryAccess, MemoryModel, Op as Opcode,
 };
 use aclspv_dialects::spirv::{self, EntryPoint, Operand};
+use aclspv_dialects::{gpu, keys};
 use aclspv_ir::{Attr, Attrs, Context, Module, Name, Type};
 use rspirv::grammar::{INSTRUCTION_TABLE, OperandKind, OperandQuantifier};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -151,7 +151,7 @@ impl Reader<'_> {
                 self.names.extend(Some((*id, string(text).0.into())).filter(|_| text != [0]))
             }
             (Opcode::MemberName, [id, member, text @ ..]) => {
-                self.decorations.entry((*id, Some(*member))).or_default().set("name", string(text).0.as_str());
+                self.decorations.entry((*id, Some(*member))).or_default().set(keys::NAME, string(text).0.as_str());
             }
             (Opcode::Decorate, [id, decoration, words @ ..]) => self.decorate((*id, None), *decoration, words),
             (Opcode::MemberDecorate, [id, member, decoration, words @ ..]) => {

@@ -3,6 +3,8 @@
 
 use super::derive::{Foreign, decoration, derive};
 use aclspv_common::reflection::{Argument, ArgumentKind, Binding, Kernel, Reflection};
+use aclspv_dialects::keys;
+use aclspv_dialects::keys::decoration;
 use aclspv_dialects::spirv::enums::{Op as Opcode, StorageClass};
 use aclspv_dialects::spirv::{self, Operand, Shape};
 use aclspv_ir::{Attrs, Body, Context, Item, Module, Name, Type, Value};
@@ -56,7 +58,7 @@ fn written_variables(body: &Body) -> Vec<&Name> {
     let root = |mut pointer: Value| loop {
         match body.defined_by(pointer, spirv::kind(Opcode::AccessChain)) {
             Some(chain) => pointer = body.operand(chain, 0),
-            None => return body.attrs(body.defined_by(pointer, spirv::REFERENCE)?).symbol("symbol"),
+            None => return body.attrs(body.defined_by(pointer, spirv::REFERENCE)?).symbol(keys::SYMBOL),
         }
     };
     let writes = |opcode: Opcode| {
@@ -152,8 +154,8 @@ impl KernelCheck<'_> {
 
     /// A host does not read back what is `read_only`.
     fn may_write(&self, variable: &Item) -> Checked {
-        let Some(binding) = decoration(variable, "Binding") else { return Ok(()) };
-        let place = Binding { set: decoration(variable, "DescriptorSet").unwrap_or(0), binding };
+        let Some(binding) = decoration(variable, decoration::BINDING) else { return Ok(()) };
+        let place = Binding { set: decoration(variable, decoration::DESCRIPTOR_SET).unwrap_or(0), binding };
         let wrong = self.bound_at(place).find(|argument| argument.read_only);
         wrong.map_or(Ok(()), |argument| Err(format!("'{}' is written, so it is not read-only", argument.name)))
     }
@@ -182,7 +184,7 @@ impl KernelCheck<'_> {
     fn trial_length(&self, length: &Operand, steps: usize) -> Option<(u32, u64)> {
         let Operand::Symbol(name) = length else { return None };
         let constant = self.foreign.module.items.get(name)?;
-        if let Some(id) = decoration(constant, "SpecId") {
+        if let Some(id) = decoration(constant, decoration::SPEC_ID) {
             return Some((id, TRIAL_LENGTH));
         }
         let operands = Vec::from_iter(spirv::global_operands(constant));

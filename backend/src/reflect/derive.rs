@@ -6,6 +6,8 @@ use aclspv_common::launch::ImageShape;
 use aclspv_common::reflection::{
     Argument, ArgumentKind, DataType, Kernel, NumberClass, NumberType, Reflection, SpecConstant, Stage,
 };
+use aclspv_dialects::keys;
+use aclspv_dialects::keys::decoration;
 use aclspv_dialects::spirv::enums::{BuiltIn, Dim, ExecutionMode, ExecutionModel, StorageClass};
 use aclspv_dialects::spirv::{self, EntryPoint, Image, Member, Operand, Shape};
 use aclspv_ir::{Attr, Attrs, Context, Item, Module, Name, Sign, Type, TypeKind};
@@ -38,7 +40,7 @@ pub fn decoration(item: &Item, name: &str) -> Option<u32> {
 }
 
 fn spec_constant(item: &Item) -> Option<SpecConstant> {
-    let (id, ty) = (decoration(item, "SpecId")?, item.results[0]);
+    let (id, ty) = (decoration(item, decoration::SPEC_ID)?, item.results[0]);
     let ty = if ty.is_bool() { Type::I32 } else { ty };
     let (type_name, data_type) = describe(ty);
     let mut constant = SpecConstant::new(id, item.name.to_string(), type_name, ty.size());
@@ -121,18 +123,19 @@ impl Foreign<'_> {
     /// A stage input or output, or each number and vector in a block of built-in ones.
     fn varyings(&self, variable: &Item, class: StorageClass, ty: Type) -> Vec<Argument> {
         let varying = |name: &str, ty, decorations: &Attrs| {
-            let [location, builtin] = ["Location", "BuiltIn"].map(|key| decorations.int(key).map(|word| word as u32));
+            let [location, builtin] =
+                [decoration::LOCATION, decoration::BUILT_IN].map(|key| decorations.int(key).map(|word| word as u32));
             let kind = if class == StorageClass::Input {
                 ArgumentKind::Input { location }
             } else {
                 ArgumentKind::Output { location }
             };
-            let mut argument = self.argument(decorations.str("name").unwrap_or(name), kind, ty);
+            let mut argument = self.argument(decorations.str(keys::NAME).unwrap_or(name), kind, ty);
             argument.builtin = builtin;
             argument
         };
         match Shape::of(self.cx, ty) {
-            Some(Shape::Struct { members, .. }) if decoration(variable, "Location").is_none() => {
+            Some(Shape::Struct { members, .. }) if decoration(variable, decoration::LOCATION).is_none() => {
                 let plain = members.iter().filter(|member| member.ty.kind() != TypeKind::Dialect);
                 plain.map(|member| varying(&variable.name, member.ty, &member.decorations)).collect()
             }
@@ -155,7 +158,7 @@ impl Foreign<'_> {
     fn constant(&self, operand: &Operand) -> (u32, Option<u32>) {
         match operand {
             Operand::Constant(_, bits) | Operand::Literal(bits) => (*bits as u32, None),
-            Operand::Symbol(name) if let Some(id) = decoration(&self.module.items[name], "SpecId") => {
+            Operand::Symbol(name) if let Some(id) = decoration(&self.module.items[name], decoration::SPEC_ID) => {
                 let default = spirv::global_operands(&self.module.items[name]).next();
                 (default.map_or(1, |default| self.constant(&default).0), Some(id))
             }
@@ -164,7 +167,7 @@ impl Foreign<'_> {
     }
 
     fn workgroup_size(&self, entry: &EntryPoint, kernel: &mut Kernel) {
-        let is_built_in = |item: &&Item| decoration(item, "BuiltIn") == Some(BuiltIn::WorkgroupSize as u32);
+        let is_built_in = |item: &&Item| decoration(item, decoration::BUILT_IN) == Some(BuiltIn::WorkgroupSize as u32);
         let built_in = self.module.items.values().find(is_built_in).map(|item| spirv::global_operands(item).collect());
         let mode =
             entry.modes.iter().find(|mode| matches!(mode.0, ExecutionMode::LocalSize | ExecutionMode::LocalSizeId));
@@ -187,10 +190,11 @@ impl Foreign<'_> {
     }
 
     fn binding(&self, variable: &Item) -> Option<((u32, u32), Argument)> {
-        let (set, binding) = (decoration(variable, "DescriptorSet").unwrap_or(0), decoration(variable, "Binding")?);
+        let (set, binding) =
+            (decoration(variable, decoration::DESCRIPTOR_SET).unwrap_or(0), decoration(variable, decoration::BINDING)?);
         let (class, ty) = Shape::pointer(self.cx, variable.results[0])?;
         let mut argument = Argument::new(&*variable.name, ArgumentKind::Sampler { set, binding });
-        argument.read_only = spirv::decorations(&variable.attrs).has("NonWritable");
+        argument.read_only = spirv::decorations(&variable.attrs).has(decoration::NON_WRITABLE);
         match Shape::of(self.cx, ty)? {
             Shape::Sampler => {}
             Shape::Image(image) if image.sampled == 2 => {
@@ -203,7 +207,7 @@ impl Foreign<'_> {
                 argument.kind = ArgumentKind::CombinedImageSampler { set, binding, shape: image_shape(image) };
             }
             Shape::Struct { members, decorations } => {
-                let is_uniform = class == StorageClass::Uniform && !decorations.has("BufferBlock");
+                let is_uniform = class == StorageClass::Uniform && !decorations.has(decoration::BUFFER_BLOCK);
                 let kind = match is_uniform {
                     true => ArgumentKind::UniformBuffer {
                         set,
@@ -214,9 +218,9 @@ impl Foreign<'_> {
                 };
                 let read_only = argument.read_only
                     || is_uniform
-                    || members.iter().all(|member| member.decorations.has("NonWritable"));
+                    || members.iter().all(|member| member.decorations.has(decoration::NON_WRITABLE));
                 let (name, element) = match &members[..] {
-                    [only] => (only.decorations.str("name"), self.element(only.ty)),
+                    [only] => (only.decorations.str(keys::NAME), self.element(only.ty)),
                     _ => (None, ty),
                 };
                 argument = self.argument(name.unwrap_or(&variable.name), kind, element);
@@ -234,8 +238,8 @@ impl Foreign<'_> {
     fn push_constants(&self, block: Type, kernel: &mut Kernel) {
         let Some(Shape::Struct { members, .. }) = Shape::of(self.cx, block) else { return };
         for Member { ty, decorations } in members {
-            let (offset, size) = (decorations.int("Offset").unwrap_or(0) as u32, self.size(ty, &decorations));
-            let name = decorations.str("name").map_or_else(|| format!("push{offset}"), str::to_owned);
+            let (offset, size) = (decorations.int(decoration::OFFSET).unwrap_or(0) as u32, self.size(ty, &decorations));
+            let name = decorations.str(keys::NAME).map_or_else(|| format!("push{offset}"), str::to_owned);
             let kind = match Shape::pointer(self.cx, ty) {
                 Some(_) => ArgumentKind::PointerPushConstant { offset },
                 None => ArgumentKind::PushConstant { offset, size },
@@ -257,12 +261,15 @@ impl Foreign<'_> {
                 stride.unwrap_or_else(|| self.size(element, member)).saturating_mul(length)
             }
             Some(Shape::Struct { members, .. }) => members.iter().fold(0, |end, Member { ty, decorations }| {
-                let offset = decorations.int("Offset").map_or(end, |offset| offset as u32);
+                let offset = decorations.int(decoration::OFFSET).map_or(end, |offset| offset as u32);
                 offset.saturating_add(self.size(*ty, decorations)).max(end)
             }),
             Some(Shape::Matrix { column, columns }) => {
-                let vectors = if member.has("RowMajor") { column.lanes() } else { columns };
-                member.int("MatrixStride").map_or(column.size(), |stride| stride as u32).saturating_mul(vectors)
+                let vectors = if member.has(decoration::ROW_MAJOR) { column.lanes() } else { columns };
+                member
+                    .int(decoration::MATRIX_STRIDE)
+                    .map_or(column.size(), |stride| stride as u32)
+                    .saturating_mul(vectors)
             }
             _ => ty.size(),
         };

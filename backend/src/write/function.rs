@@ -4,6 +4,7 @@ use super::globals::number;
 use super::{Writer, ill_formed, statement};
 use crate::binary::leading_ids;
 use aclspv_common::diagnostic::Result;
+use aclspv_dialects::keys;
 use aclspv_dialects::spirv::{self, enums::Op as Opcode};
 use aclspv_ir::{Block, Body, Item, Op, SideTable, Traits, Value, ValueDef};
 use rspirv::dr::{self, Operand::IdRef, Operand::LiteralBit32};
@@ -65,7 +66,7 @@ impl<'w, 'a> FunctionWriter<'w, 'a> {
     fn value(&mut self, value: Value) -> Result<u32> {
         if self.values[value] == 0 {
             let body = self.body;
-            let symbol = body.defined_by(value, spirv::REFERENCE).and_then(|op| body.attrs(op).symbol("symbol"));
+            let symbol = body.defined_by(value, spirv::REFERENCE).and_then(|op| body.attrs(op).symbol(keys::SYMBOL));
             self.values[value] = match (body.value_def(value), symbol) {
                 (ValueDef::Constant(_) | ValueDef::Undef, _) => {
                     self.writer.constant(body.ty(value), body.as_constant(value))?
@@ -129,9 +130,9 @@ impl<'w, 'a> FunctionWriter<'w, 'a> {
     fn operands(&mut self, op: Op, leading_ids: usize) -> Result<Vec<dr::Operand>> {
         let (values, attrs) = (self.body.operands(op), self.body.attrs(op));
         let mut operands = Vec::with_capacity(values.len() + 2);
-        if let Some(callee) = attrs.symbol("callee") {
+        if let Some(callee) = attrs.symbol(keys::CALLEE) {
             operands.push(IdRef(self.writer.item(callee)?));
-        } else if let Some(set) = attrs.str("set") {
+        } else if let Some(set) = attrs.str(keys::SET) {
             operands.push(IdRef(self.instruction_set(set)));
         }
         for &value in values {

@@ -3,6 +3,7 @@
 use super::{MAX_FORWARD_CHAIN, Writer, enumerant, ill_formed, statement};
 use crate::limits::exceeded;
 use aclspv_common::diagnostic::Result;
+use aclspv_dialects::keys::decoration;
 use aclspv_dialects::spirv::enums::{Decoration, Op as Opcode};
 use aclspv_dialects::spirv::{self, Image, Operand, Shape};
 use aclspv_ir::{Attr, Attrs, Name, Sign, Type, TypeKind, text};
@@ -98,7 +99,7 @@ impl Writer<'_> {
         let id = self.declare(opcode, None, operands);
         match shape {
             Some(Shape::Array { stride: Some(stride), .. } | Shape::Pointer { stride: Some(stride), .. }) => {
-                self.decorate(id, None, &Attrs::of("ArrayStride", stride))?
+                self.decorate(id, None, &Attrs::of(decoration::ARRAY_STRIDE, stride))?
             }
             Some(Shape::Struct { members, decorations }) => {
                 self.decorate(id, None, &decorations)?;

@@ -2,6 +2,7 @@
 
 use super::enums::{Decoration, ExecutionMode, ExecutionModel};
 use super::{DECORATIONS, ENTRY_POINTS, OPERANDS};
+use crate::keys;
 use aclspv_ir::{Attr, Attrs, Item, Module, Name, Type};
 
 /// An operand outside a function, where there are no values.
@@ -85,11 +86,11 @@ impl EntryPoint {
             Some((name.as_str()?.parse().ok()?, operands.iter().filter_map(Operand::of).collect()))
         };
         Some(EntryPoint {
-            name: attrs.str("name")?.into(),
-            function: attrs.symbol("function")?.clone(),
-            model: attrs.str("model")?.parse().ok()?,
-            interface: attrs.list("interface").iter().filter_map(Attr::as_symbol).cloned().collect(),
-            modes: attrs.list("modes").iter().map(mode).collect::<Option<_>>()?,
+            name: attrs.str(keys::NAME)?.into(),
+            function: attrs.symbol(keys::FUNCTION)?.clone(),
+            model: attrs.str(keys::MODEL)?.parse().ok()?,
+            interface: attrs.list(keys::INTERFACE).iter().filter_map(Attr::as_symbol).cloned().collect(),
+            modes: attrs.list(keys::MODES).iter().map(mode).collect::<Option<_>>()?,
         })
     }
 }
@@ -99,11 +100,11 @@ impl From<EntryPoint> for Attr {
         let mode = |(mode, operands): Mode| -> Attr {
             std::iter::once(name_of(mode)).chain(operands.into_iter().map(Attr::from)).collect()
         };
-        Attrs::of("name", Attr::Str(entry.name))
-            .with("function", Attr::Symbol(entry.function))
-            .with("model", name_of(entry.model))
-            .with("interface", Attr::from_iter(entry.interface.into_iter().map(Attr::Symbol)))
-            .with("modes", Attr::from_iter(entry.modes.into_iter().map(mode)))
+        Attrs::of(keys::NAME, Attr::Str(entry.name))
+            .with(keys::FUNCTION, Attr::Symbol(entry.function))
+            .with(keys::MODEL, name_of(entry.model))
+            .with(keys::INTERFACE, Attr::from_iter(entry.interface.into_iter().map(Attr::Symbol)))
+            .with(keys::MODES, Attr::from_iter(entry.modes.into_iter().map(mode)))
             .into()
     }
 }

@@ -17,7 +17,7 @@ pub use globals::{EntryPoint, Mode, Operand, decorate, decorations, entry_points
 pub use rspirv::spirv as enums;
 pub use types::{Image, Member, Shape};
 
-use crate::{ensure, ensure_types};
+use crate::{ensure, ensure_types, keys};
 use aclspv_ir::Class::{Any, Rest};
 use aclspv_ir::{
     Attr, AttrKind, Attrs, Block, Body, Count, Dialect, Module, Op, OpDef, OpKind, Surroundings, Traits, Value,
@@ -54,7 +54,7 @@ pub const OPERANDS: &str = "operands";
 pub static REFERENCE_DEF: OpDef = (OpDef::new()
     .with(Traits::PURE)
     .gives(&[Any])
-    .attrs(&[("symbol", AttrKind::Symbol)]))
+    .attrs(&[(keys::SYMBOL, AttrKind::Symbol)]))
 .named(REFERENCE, NAME, "reference", "The value of the global `symbol`.\n");
 pub static GLOBAL_VARIABLE_DEF: OpDef = (OpDef::new().with(ITEM).gives(&[Any])).named(
     GLOBAL_VARIABLE,
@@ -95,8 +95,8 @@ fn define(grammar: &'static Instruction) -> OpDef {
         Opcode::Function => def.with(ITEM),
         Opcode::SelectionMerge => def.successors(Count::Exactly(1)),
         Opcode::LoopMerge => def.successors(Count::Exactly(2)),
-        Opcode::FunctionCall => def.attrs(&[("callee", AttrKind::Symbol)]),
-        Opcode::ExtInst => def.attrs(&[("set", AttrKind::Str)]),
+        Opcode::FunctionCall => def.attrs(&[(keys::CALLEE, AttrKind::Symbol)]),
+        Opcode::ExtInst => def.attrs(&[(keys::SET, AttrKind::Str)]),
         _ if reflect::is_branch(opcode) => def.with(Traits::TERMINATOR).successors(Count::Any).verify(verify_branch),
         _ if reflect::is_block_terminator(opcode) => def.with(Traits::TERMINATOR),
         _ if opcode.is_constant() => def.with(ITEM),

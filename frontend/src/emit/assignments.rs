@@ -5,7 +5,7 @@ use super::Writer;
 use super::objects::Address;
 use crate::program::{Expr, Kind};
 use crate::types::Type;
-use aclspv_dialects::cl;
+use aclspv_dialects::{cl, keys};
 use aclspv_ir::{Attr, Attrs, Value, Values};
 use smallvec::SmallVec;
 
@@ -87,7 +87,7 @@ impl<'a> Writer<'_, 'a> {
                     cl::SWIZZLE,
                     &[value],
                     self.body.ty(value).scalar(),
-                    Attrs::of("lanes", Attr::from_iter([index])),
+                    Attrs::of(keys::LANES, Attr::from_iter([index])),
                 ),
             };
             self.store(address, part);

@@ -5,7 +5,7 @@ use super::objects::Address;
 use super::{Source, Writer, ir_result};
 use crate::program::{BinaryOp, Expr, Kind, Storage};
 use crate::types::Type;
-use aclspv_dialects::{cl, func, gpu};
+use aclspv_dialects::{cl, func, gpu, keys};
 use aclspv_ir::{self as ir, Attr, Attrs, OpKind, Value, Values};
 use std::slice::from_ref;
 
@@ -28,7 +28,7 @@ impl<'a> Writer<'_, 'a> {
         match &expr.kind {
             Kind::Constant(lanes) => self.constant(lanes, ty),
             Kind::SpecConstant { id, default } => {
-                self.op(gpu::SPEC_CONSTANT, &[], ty, Attrs::of("id", *id).with("default", *default))
+                self.op(gpu::SPEC_CONSTANT, &[], ty, Attrs::of(keys::ID, *id).with(keys::DEFAULT, *default))
             }
             Kind::Load(place) => {
                 let address = self.address(place);
@@ -37,7 +37,7 @@ impl<'a> Writer<'_, 'a> {
             Kind::Address(place) => self.address(place).pointer,
             Kind::Function(id) => {
                 let callee = Attr::Symbol(self.emitter.name_of(Source::Function(*id)));
-                self.op(func::ADDRESS, &[], ty, Attrs::of("callee", callee))
+                self.op(func::ADDRESS, &[], ty, Attrs::of(keys::CALLEE, callee))
             }
             Kind::Convert(operand) => self.convert(operand, expr),
             Kind::Reinterpret(operand) => self.apply(cl::REINTERPRET, from_ref(operand), expr, Attrs::NONE),
@@ -46,14 +46,14 @@ impl<'a> Writer<'_, 'a> {
             Kind::Binary(op, operands) => self.binary(*op, operands, expr),
             Kind::MultiplyAdd(operands) => self.apply(cl::MAD, &**operands, expr, self.float_attrs.clone()),
             Kind::Offset(operands) | Kind::Difference(operands) => {
-                let stride = self.emitter.shared_attrs("stride", self.program.types.stride(operands[0].ty));
+                let stride = self.emitter.shared_attrs(keys::STRIDE, self.program.types.stride(operands[0].ty));
                 self.apply(if expr.ty.is_pointer() { cl::ELEMENT } else { cl::DIFFERENCE }, &**operands, expr, stride)
             }
             Kind::Swizzle(vector, picks) => self.apply(
                 cl::SWIZZLE,
                 from_ref(vector),
                 expr,
-                Attrs::of("lanes", picks.iter().map(|&pick| u32::from(pick)).collect::<Attr>()),
+                Attrs::of(keys::LANES, picks.iter().map(|&pick| u32::from(pick)).collect::<Attr>()),
             ),
             Kind::Vector(parts) => self.apply(cl::VECTOR, parts, expr, Attrs::NONE),
             Kind::Conditional(operands) if operands[0].ty.is_vector() => {
@@ -104,7 +104,7 @@ impl<'a> Writer<'_, 'a> {
             Kind::Call(callee, arguments) => {
                 let operands: Values = result.into_iter().chain(self.values(arguments, expr)).collect();
                 let callee = Attr::Symbol(self.emitter.name_of(Source::Function(*callee)));
-                self.call(func::CALL, &operands, expr.ty, Attrs::of("callee", callee))
+                self.call(func::CALL, &operands, expr.ty, Attrs::of(keys::CALLEE, callee))
             }
             Kind::IndirectCall(operands) => {
                 let mut operands = self.values(operands, expr);
@@ -244,7 +244,7 @@ fn lies_in_padding(place: &Expr) -> bool {
 /// Reads `name key=value flag ..`, as the library writes an operation.
 fn operation_attrs(text: &str) -> Attrs {
     let mut words = text.split_whitespace();
-    let mut attrs = Attrs::of("op", words.next().unwrap_or_default());
+    let mut attrs = Attrs::of(keys::OP, words.next().unwrap_or_default());
     for word in words {
         let (key, value) = word.split_once('=').map_or((word, None), |(key, value)| (key, Some(value)));
         let space = ir::Space::ALL.into_iter().find(|space| key == "space" && Some(space.name()) == value);

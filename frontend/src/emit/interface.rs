@@ -3,18 +3,19 @@
 use super::{Emitter, ir_scalar, ir_type, set_flags};
 use crate::program::{Body, Definition, FunctionId, Interface, VariableId};
 use crate::types::{Access, ImageShape, Member, RecordId, Type};
+use aclspv_dialects::keys;
 use aclspv_ir::{Attr, Attrs};
 use indexmap::IndexSet;
 
 impl Emitter<'_> {
     pub(super) fn describe_kernel(&self, id: FunctionId, definition: &Definition, attrs: &mut Attrs) {
         let Interface { workgroup_size, execution_model, .. } = self.program[id].interface;
-        attrs.set("kernel", ());
-        attrs.set("params", self.parameters(definition));
+        attrs.set(keys::KERNEL, ());
+        attrs.set(keys::PARAMS, self.parameters(definition));
         // The graphics stages have no work-groups.
         match (execution_model, workgroup_size) {
-            (Some((model @ (0 | 4), _)), _) => attrs.set("execution_model", model),
-            (_, Some((size, _))) => attrs.set("workgroup_size", Attr::from_iter(size)),
+            (Some((model @ (0 | 4), _)), _) => attrs.set(keys::EXECUTION_MODEL, model),
+            (_, Some((size, _))) => attrs.set(keys::WORKGROUP_SIZE, Attr::from_iter(size)),
             _ => {}
         }
     }
@@ -23,10 +24,10 @@ impl Emitter<'_> {
     pub(super) fn describe_host_function(&self, id: FunctionId, definition: &Definition, attrs: &mut Attrs) {
         let signature = &self.program.types[self.program[id].signature];
         if !signature.is_variadic && !signature.result.is_aggregate() {
-            attrs.set("params", self.parameters(definition));
+            attrs.set(keys::PARAMS, self.parameters(definition));
         }
         if signature.result != Type::Void {
-            attrs.set("result_type", &*self.program.types.spell(signature.result));
+            attrs.set(keys::RESULT_TYPE, &*self.program.types.spell(signature.result));
         }
     }
 
@@ -39,37 +40,40 @@ impl Emitter<'_> {
         let pointee = types.pointee(variable.ty.ty);
         let object = pointee.unwrap_or(variable.ty);
         let size = types.layout(object.ty).map_or(0, |layout| layout.size);
-        let mut attrs = Attrs::of("name", variable.name.map_or("", |name| &self.symbols[name]))
-            .with("type", &*types.spell(object.ty))
-            .with("size", size)
-            .with("align", types.align_of(object));
+        let mut attrs = Attrs::of(keys::NAME, variable.name.map_or("", |name| &self.symbols[name]))
+            .with(keys::TYPE, &*types.spell(object.ty))
+            .with(keys::SIZE, size)
+            .with(keys::ALIGN, types.align_of(object));
         let interface = variable.interface.as_deref().copied().unwrap_or_default();
         let numbers = [
-            ("set", interface.set),
-            ("location", interface.location),
-            ("storage_class", interface.storage_class),
-            ("builtin", interface.builtin),
+            (keys::SET, interface.set),
+            (keys::LOCATION, interface.location),
+            (keys::STORAGE_CLASS, interface.storage_class),
+            (keys::BUILTIN, interface.builtin),
         ];
         numbers
             .into_iter()
             .filter_map(|(key, value)| Some((key, value?.0)))
             .for_each(|(key, value)| attrs.set(key, value));
         let flags = [
-            ("restrict", variable.ty.qualifiers.is_restrict),
-            ("const", pointee.is_some_and(|pointee| pointee.is_read_only())),
-            ("by_value", variable.ty.ty.is_aggregate()),
-            ("flat", interface.is_flat),
+            (keys::RESTRICT, variable.ty.qualifiers.is_restrict),
+            (keys::CONST, pointee.is_some_and(|pointee| pointee.is_read_only())),
+            (keys::BY_VALUE, variable.ty.ty.is_aggregate()),
+            (keys::FLAT, interface.is_flat),
         ];
         set_flags(&mut attrs, flags);
         match (object.ty, ir_type(self.program, object.ty)) {
             (Type::Image(image), _) => {
                 set_flags(
                     &mut attrs,
-                    [("reads", image.access != Access::WriteOnly), ("writes", image.access != Access::ReadOnly)],
+                    [
+                        (keys::READS, image.access != Access::WriteOnly),
+                        (keys::WRITES, image.access != Access::ReadOnly),
+                    ],
                 );
-                attrs.with("type", image.shape.type_name()).with("image", dimensions(image.shape))
+                attrs.with(keys::TYPE, image.shape.type_name()).with(keys::IMAGE, dimensions(image.shape))
             }
-            (Type::Scalar(_) | Type::Vector(..), Some(value)) => attrs.with("value", value),
+            (Type::Scalar(_) | Type::Vector(..), Some(value)) => attrs.with(keys::VALUE, value),
             _ => attrs,
         }
     }
@@ -83,13 +87,14 @@ impl Emitter<'_> {
             }
         }
         let constants = program.spec_constants.iter().map(|(&id, constant)| {
-            let described =
-                Attrs::of("id", id).with("name", &self.symbols[constant.name]).with("type", constant.ty.name());
-            described.with("value", ir_scalar(constant.ty)).with("default", constant.default)
+            let described = Attrs::of(keys::ID, id)
+                .with(keys::NAME, &self.symbols[constant.name])
+                .with(keys::TYPE, constant.ty.name());
+            described.with(keys::VALUE, ir_scalar(constant.ty)).with(keys::DEFAULT, constant.default)
         });
         let lists = [
-            ("spec_constants", Attr::from_iter(constants)),
-            ("structs", records.iter().map(|&id| self.record(id)).collect()),
+            (keys::SPEC_CONSTANTS, Attr::from_iter(constants)),
+            (keys::STRUCTS, records.iter().map(|&id| self.record(id)).collect()),
         ];
         lists
             .into_iter()
@@ -112,19 +117,19 @@ impl Emitter<'_> {
     fn record(&self, id: RecordId) -> Attrs {
         let (types, ty) = (&self.program.types, Type::Record(id));
         let members = Attr::from_iter(types[id].members.iter().map(|member| self.member(member)));
-        Attrs::of("name", &*types.spell(ty))
-            .with("size", types.size_of(ty))
-            .with("align", types.align_of(ty.into()))
-            .with("members", members)
+        Attrs::of(keys::NAME, &*types.spell(ty))
+            .with(keys::SIZE, types.size_of(ty))
+            .with(keys::ALIGN, types.align_of(ty.into()))
+            .with(keys::MEMBERS, members)
     }
 
     fn member(&self, member: &Member) -> Attrs {
         let (types, ty) = (&self.program.types, member.ty.ty);
         let (element, size) = (types.innermost(ty), types.layout(ty).map_or(0, |layout| layout.size));
-        let attrs =
-            Attrs::of("name", member.name.map_or("", |name| &self.symbols[name])).with("type", &*types.spell(element));
-        let attrs = attrs.with("offset", member.offset).with("size", size);
-        if element == ty { attrs } else { attrs.with("count", size / types.size_of(element).max(1)) }
+        let attrs = Attrs::of(keys::NAME, member.name.map_or("", |name| &self.symbols[name]))
+            .with(keys::TYPE, &*types.spell(element));
+        let attrs = attrs.with(keys::OFFSET, member.offset).with(keys::SIZE, size);
+        if element == ty { attrs } else { attrs.with(keys::COUNT, size / types.size_of(element).max(1)) }
     }
 }
 

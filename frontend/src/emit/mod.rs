@@ -12,7 +12,7 @@ use crate::preprocess::Symbols;
 use crate::program::{Body, Data, Definition, FunctionId, Label, Linkage, Program, Storage, Target, VariableId};
 use crate::types::{Length, Scalar, Space, Type};
 use aclspv_common::Loc;
-use aclspv_dialects::{func, mem};
+use aclspv_dialects::{func, keys, mem};
 use aclspv_ir::{self as ir, Attr, Attrs, Block, Builder, Context, Item, Module, Name, OpKind, Sign, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::VecDeque;
@@ -150,7 +150,7 @@ impl<'a> Emitter<'a> {
                 Source::Variable(id) => (self.global(id, name), self.program[id].name),
             };
             if let Some(name) = source_name.map(|name| &self.symbols[name]).filter(|&name| *name != *item.name) {
-                item.attrs.set("name", name);
+                item.attrs.set(keys::NAME, name);
             }
             self.add(item);
         }
@@ -158,7 +158,7 @@ impl<'a> Emitter<'a> {
 
     fn add(&mut self, mut item: Item) {
         if self.is_unreached {
-            item.attrs.set("unreached", ());
+            item.attrs.set(keys::UNREACHED, ());
         }
         self.module.insert(item);
     }
@@ -194,11 +194,11 @@ impl<'a> Emitter<'a> {
         let results = ir_result(program, program.types[function.signature].result).into_iter().collect();
         let mut item = Item::new(self.cx.def(func::FUNC), name, function.loc, results);
         let flags = [
-            ("library", function.is_library),
-            ("public", self.is_host && !function.is_library),
-            ("always_inline", function.inline == Some(true)),
-            ("noinline", function.inline == Some(false)),
-            ("undefined", !matches!(function.body, Body::Defined(_))),
+            (keys::LIBRARY, function.is_library),
+            (keys::PUBLIC, self.is_host && !function.is_library),
+            (keys::ALWAYS_INLINE, function.inline == Some(true)),
+            (keys::NOINLINE, function.inline == Some(false)),
+            (keys::UNDEFINED, !matches!(function.body, Body::Defined(_))),
         ];
         set_flags(&mut item.attrs, flags);
         match &function.body {
@@ -211,9 +211,10 @@ impl<'a> Emitter<'a> {
                 }
             }
             _ if function.sides.device => {}
-            _ => item
-                .attrs
-                .set("host_only", if function.is_restricted { "is restrict(cpu)" } else { "belongs to a host file" }),
+            _ => item.attrs.set(
+                keys::HOST_ONLY,
+                if function.is_restricted { "is restrict(cpu)" } else { "belongs to a host file" },
+            ),
         }
         item
     }
@@ -225,10 +226,10 @@ impl<'a> Emitter<'a> {
         match &variable.storage {
             Storage::Static { .. } if variable.ty.qualifiers.space == Space::Local => {}
             Storage::Static { data, is_string, .. } => {
-                set_flags(&mut item.attrs, [("string", *is_string)]);
+                set_flags(&mut item.attrs, [(keys::STRING, *is_string)]);
                 self.set_data(&mut item, data.as_ref().unwrap_or(&Data::default()));
             }
-            _ => item.attrs.set("undefined", ()),
+            _ => item.attrs.set(keys::UNDEFINED, ()),
         }
         item
     }
@@ -238,7 +239,7 @@ impl<'a> Emitter<'a> {
     }
 
     fn set_data(&mut self, global: &mut Item, data: &Data) {
-        global.attrs.set("init", Attr::Bytes(data.bytes[..].into()));
+        global.attrs.set(keys::INIT, Attr::Bytes(data.bytes[..].into()));
         let relocations = data.relocations.iter().map(|relocation| {
             let target = self.name_of(match relocation.target {
                 Target::Variable(id) => Source::Variable(id),
@@ -247,7 +248,7 @@ impl<'a> Emitter<'a> {
             Attr::from_iter([relocation.offset.into(), Attr::Symbol(target), relocation.addend.into()])
         });
         if !data.relocations.is_empty() {
-            global.attrs.set("relocations", Attr::from_iter(relocations));
+            global.attrs.set(keys::RELOCATIONS, Attr::from_iter(relocations));
         }
     }
 
@@ -255,12 +256,13 @@ impl<'a> Emitter<'a> {
     fn object_attrs(&self, id: VariableId) -> Attrs {
         let (variable, types) = (&self.program[id], &self.program.types);
         let ty = variable.ty.ty;
-        let mut attrs =
-            Attrs::of("align", variable.align).with("size", types.size_of(ty)).with("type", &*types.spell(ty));
-        set_flags(&mut attrs, [("function_pointer", types.holds_function_pointer(ty))]);
+        let mut attrs = Attrs::of(keys::ALIGN, variable.align)
+            .with(keys::SIZE, types.size_of(ty))
+            .with(keys::TYPE, &*types.spell(ty));
+        set_flags(&mut attrs, [(keys::FUNCTION_POINTER, types.holds_function_pointer(ty))]);
         match ty {
             Type::Array(array) if let Length::Specialized { id, .. } = types[array].length => {
-                attrs.with("spec_id", id).with("element_size", types.size_of(types[array].element))
+                attrs.with(keys::SPEC_ID, id).with(keys::ELEMENT_SIZE, types.size_of(types[array].element))
             }
             _ => attrs,
         }
@@ -291,7 +293,7 @@ impl<'e, 'a> Writer<'e, 'a> {
             home: body.entry(),
             body,
             loc: program[function].loc,
-            float_attrs: if definition.is_precise { Attrs::of("precise", ()) } else { Attrs::NONE },
+            float_attrs: if definition.is_precise { Attrs::of(keys::PRECISE, ()) } else { Attrs::NONE },
             variables: FxHashMap::default(),
             result: None,
             assignments: Vec::new(),

@@ -3,7 +3,7 @@
 use super::{Source, Writer, ir_space, set_flags};
 use crate::program::{Data, Expr, Kind, Storage, Store, VariableId};
 use crate::types::{BitField, Space, Type};
-use aclspv_dialects::{cl, mem};
+use aclspv_dialects::{cl, keys, mem};
 use aclspv_ir::{self as ir, Attr, Attrs, Block, Value};
 
 /// An initialiser with more constants than this is copied from constant data.
@@ -79,13 +79,13 @@ impl<'a> Writer<'_, 'a> {
     pub(super) fn declare_variable_length(&mut self, id: VariableId, length: &'a Expr) {
         let Type::Array(array) = self.program[id].ty.ty else { return };
         let (length, stride) = (self.value(length), self.program.types.size_of(self.program.types[array].element));
-        let pointer = self.op(cl::VARIABLE_LENGTH_ARRAY, &[length], PRIVATE, Attrs::of("stride", stride));
+        let pointer = self.op(cl::VARIABLE_LENGTH_ARRAY, &[length], PRIVATE, Attrs::of(keys::STRIDE, stride));
         self.variables.insert(id, pointer);
     }
 
     pub(super) fn temporary(&mut self, ty: Type) -> Address {
         let (size, align) = (self.program.types.size_of(ty), self.program.types.align_of(ty.into()));
-        Address::new(self.allocate(Attrs::of("size", size).with("align", align), Some(self.home)), align)
+        Address::new(self.allocate(Attrs::of(keys::SIZE, size).with(keys::ALIGN, align), Some(self.home)), align)
     }
 
     /// A variable whose declaration a jump may pass by lives as long as the function runs.
@@ -131,16 +131,18 @@ impl<'a> Writer<'_, 'a> {
         if offset == 0 {
             return whole;
         }
-        let attrs = self.emitter.shared_attrs("offset", offset);
+        let attrs = self.emitter.shared_attrs(keys::OFFSET, offset);
         let pointer = self.op(cl::MEMBER, &[whole.pointer], self.body.ty(whole.pointer), attrs);
         Address { pointer, align: whole.align.min(1 << offset.trailing_zeros().min(31)), ..whole }
     }
 
     fn access_attrs(&mut self, address: Address) -> Attrs {
-        let mut attrs = self.emitter.shared_attrs("align", address.align.into());
-        set_flags(&mut attrs, [("volatile", address.is_volatile)]);
+        let mut attrs = self.emitter.shared_attrs(keys::ALIGN, address.align.into());
+        set_flags(&mut attrs, [(keys::VOLATILE, address.is_volatile)]);
         match address.bits {
-            Some(BitField { shift, width }) => attrs.with("shift", u32::from(shift)).with("width", u32::from(width)),
+            Some(BitField { shift, width }) => {
+                attrs.with(keys::SHIFT, u32::from(shift)).with(keys::WIDTH, u32::from(width))
+            }
             None => attrs,
         }
     }
@@ -159,10 +161,11 @@ impl<'a> Writer<'_, 'a> {
     }
 
     pub(super) fn copy(&mut self, target: Address, source: Address, ty: Type) {
-        let mut attrs = Attrs::of("size", self.program.types.size_of(ty)).with("align", target.align.min(source.align));
-        set_flags(&mut attrs, [("volatile", target.is_volatile || source.is_volatile)]);
+        let mut attrs =
+            Attrs::of(keys::SIZE, self.program.types.size_of(ty)).with(keys::ALIGN, target.align.min(source.align));
+        set_flags(&mut attrs, [(keys::VOLATILE, target.is_volatile || source.is_volatile)]);
         if let Some(padding) = self.program.types.padding(ty, MAX_DESCRIBED_MEMBERS) {
-            attrs.set("padding", padding.into_iter().flat_map(|gap| [gap.start, gap.end]).collect::<Attr>());
+            attrs.set(keys::PADDING, padding.into_iter().flat_map(|gap| [gap.start, gap.end]).collect::<Attr>());
         }
         self.builder().create(mem::COPY, &[target.pointer, source.pointer], &[], attrs);
     }
@@ -180,7 +183,7 @@ impl<'a> Writer<'_, 'a> {
 
     pub(super) fn initialize(&mut self, object: Address, ty: Type, stores: &'a [Store]) {
         let size = self.program.types.size_of(ty);
-        let extent = Attrs::of("size", size).with("align", object.align);
+        let extent = Attrs::of(keys::SIZE, size).with(keys::ALIGN, object.align);
         if stores.len() > MAX_SEPARATE_STORES
             && stores[stores.len() - 1].offset / MAX_BYTES_PER_STORE < stores.len() as u64
             && stores.iter().all(|store| store.value.lanes().is_some() && store.bits.is_none())

@@ -4,7 +4,7 @@ use super::control::Jump;
 use super::{Writer, ir_result};
 use crate::program::{Expr, Label, Loop, Statement, StatementKind, Switch, may_complete};
 use crate::types::Type;
-use aclspv_dialects::{cf, cl, func, scf};
+use aclspv_dialects::{cf, cl, func, keys, scf};
 use aclspv_ir::{self as ir, Attr, Attrs, Block, Sign, Value};
 use rustc_hash::FxHashMap;
 
@@ -109,7 +109,7 @@ impl<'a> Writer<'_, 'a> {
     fn repeat(&mut self, repeat: &'a Loop) {
         let (op, round) = scf::repeat(&mut self.builder(), &[], &[]);
         if let Some(count) = repeat.unroll {
-            self.body.attrs_mut(op).set("unroll", count);
+            self.body.attrs_mut(op).set(keys::UNROLL, count);
         }
         let test = |this: &mut Self, now: bool| {
             if let Some(condition) =
@@ -259,7 +259,7 @@ impl<'a> Writer<'_, 'a> {
             let mut targets: Vec<_> = switch.cases.iter().map(|case| self.label(case.1)).collect();
             targets.push(switch.default.map_or(end, |label| self.label(label)));
             let op = self.builder().jump(cf::SWITCH, &[selector], &targets);
-            self.body.attrs_mut(op).set("cases", switch.cases.iter().map(|case| case.0).collect::<Attr>());
+            self.body.attrs_mut(op).set(keys::CASES, switch.cases.iter().map(|case| case.0).collect::<Attr>());
         }
         self.breaks.push(Jump::Branch(end));
         self.statements(&switch.body);

@@ -6,7 +6,7 @@ use super::Decoder;
 use crate::code::{Action, Address, Cases, Given, Signature, Slot, Slots, Source, widths};
 use aclspv_common::diagnostic::Result;
 use aclspv_dialects::spirv::{self, enums::Op as Opcode};
-use aclspv_dialects::{cf, func, scf};
+use aclspv_dialects::{cf, func, keys, scf};
 use aclspv_ir::{Attr, Block, Body, Op, OpKind, Region, Type, Value};
 use rustc_hash::FxHashMap;
 
@@ -153,13 +153,13 @@ impl Decoder<'_, '_> {
             cf::COND_BR => self.choose(operands[0], None, labels(self)),
             cf::SWITCH => {
                 let mask = body.ty(operands[0]).mask();
-                let cases = body.attrs(op).list("cases").iter().filter_map(Attr::as_int);
+                let cases = body.attrs(op).list(keys::CASES).iter().filter_map(Attr::as_int);
                 self.choose(operands[0], Some(cases.map(|case| vec![case as u64 & mask]).collect()), labels(self));
             }
             scf::UNREACHABLE => self.emit(Action::Unreachable, &[], &[]),
             func::RETURN => self.jump(&self.end.clone(), operands),
             func::CALL => {
-                let callee = self.callee(body.attrs(op).symbol("callee").map_or("", |name| name))?;
+                let callee = self.callee(body.attrs(op).symbol(keys::CALLEE).map_or("", |name| name))?;
                 self.call(op, operands, Action::Call(callee), &[])?;
             }
             func::CALL_INDIRECT => {
@@ -168,7 +168,7 @@ impl Decoder<'_, '_> {
                 self.call(op, &operands[1..], Action::CallIndirect(Box::new(Signature { params, results })), &pointer)?;
             }
             func::ADDRESS => {
-                let name = body.attrs(op).symbol("callee").map_or("", |name| name);
+                let name = body.attrs(op).symbol(keys::CALLEE).map_or("", |name| name);
                 let function = Source::Function(self.callee(name)?);
                 self.values[body.result(op)] = self.pointer_to(function, name, self.loc);
             }

@@ -6,7 +6,7 @@ use crate::code::{Action, Alloca, Element, Extent, Given, Slot, Slots, Source, U
 use aclspv_analysis::roots;
 use aclspv_common::Loc;
 use aclspv_common::diagnostic::Result;
-use aclspv_dialects::{arith, func, mem};
+use aclspv_dialects::{arith, func, keys, mem};
 use aclspv_ir::{Attr, Name, Op, OpKind, Space, Type, Value, eval};
 
 const ATOMICS: [(OpKind, Update); 13] = [
@@ -81,7 +81,7 @@ impl Decoder<'_, '_> {
             if item.def.kind != func::FUNC && !self.program.sources.contains_key(&source) {
                 item.attrs.for_each_symbol(&mut |name| pending.push(name.clone()));
             }
-            let pointer = self.pointer_to(source, item.attrs.str("name").unwrap_or(&symbol), item.loc);
+            let pointer = self.pointer_to(source, item.attrs.str(keys::NAME).unwrap_or(&symbol), item.loc);
             first.get_or_insert(pointer);
         }
         Ok(first.unwrap_or_default())
@@ -91,7 +91,7 @@ impl Decoder<'_, '_> {
         let (body, pointer) = (self.body, self.body.result(op));
         let ty = roots::sole_access_type(body, pointer).filter(|&ty| {
             let size = u64::from(mem::size_of(self.request.module, ty));
-            (size..2 * size).contains(&mem::size(body, op)) && !body.attrs(op).has("spec_id")
+            (size..2 * size).contains(&mem::size(body, op)) && !body.attrs(op).has(keys::SPEC_ID)
         });
         let variable = self.variable_of(pointer, ty, Some(body.attrs(op)));
         if let Some(ty) = ty {
@@ -153,9 +153,9 @@ impl Decoder<'_, '_> {
 
     fn block_move(&mut self, op: Op) -> Result<()> {
         let attrs = self.body.attrs(op);
-        let bounds: Vec<u32> = attrs.list("padding").iter().filter_map(Attr::as_int).map(|at| at as u32).collect();
+        let bounds: Vec<u32> = attrs.list(keys::PADDING).iter().filter_map(Attr::as_int).map(|at| at as u32).collect();
         let padding =
-            attrs.has("padding").then(|| bounds.as_chunks().0.iter().map(|&[start, end]| start..end).collect());
+            attrs.has(keys::PADDING).then(|| bounds.as_chunks().0.iter().map(|&[start, end]| start..end).collect());
         let size = crate::bind::size_of_object(attrs, self.request.spec, self.loc)?;
         let pointers = self.all_slots(self.body.operands(op));
         self.emit(

@@ -5,9 +5,10 @@ use super::layout::Layout;
 use super::table::low_bits;
 use crate::decode::unimplemented;
 use aclspv_common::diagnostic::Result;
+use aclspv_dialects::keys::decoration;
 use aclspv_dialects::spirv::enums::{BuiltIn, ExecutionMode, ExecutionModel, StorageClass};
 use aclspv_dialects::spirv::{self, EntryPoint, Shape};
-use aclspv_dialects::{func, gpu, mem, vector};
+use aclspv_dialects::{func, gpu, keys, mem, vector};
 use aclspv_ir::{Attrs, Body, Name, Type, Value, Values};
 use std::rc::Rc;
 
@@ -71,11 +72,15 @@ impl Function<'_, '_> {
     }
 
     fn place(&self, decorations: &Attrs) -> Result<Option<Attrs>> {
-        if decorations.int("Component").or(decorations.int("Index")).is_some_and(|shared| shared != 0) {
+        if decorations
+            .int(decoration::COMPONENT)
+            .or(decorations.int(decoration::INDEX))
+            .is_some_and(|shared| shared != 0)
+        {
             return Err(unimplemented(self.loc, "variables that share a location"));
         }
         let named = |key, decoration| Some(Attrs::of(key, decorations.int(decoration)?));
-        Ok(named("builtin", "BuiltIn").or_else(|| named("location", "Location")))
+        Ok(named(keys::BUILTIN, decoration::BUILT_IN).or_else(|| named(keys::LOCATION, decoration::LOCATION)))
     }
 
     fn stage_input(&mut self, input: &Varying) -> Values {
@@ -85,7 +90,7 @@ impl Function<'_, '_> {
     /// The inputs that the launch decides.
     fn built_in(&mut self, input: &Varying) -> Option<Values> {
         use BuiltIn::*;
-        let built_in = BuiltIn::from_u32(input.place.int("builtin")? as u32)?;
+        let built_in = BuiltIn::from_u32(input.place.int(keys::BUILTIN)? as u32)?;
         let b = &mut self.builder();
         let kind = match built_in {
             GlobalInvocationId => gpu::GLOBAL_ID,
@@ -128,9 +133,9 @@ impl Varying {
     fn parts(&self) -> impl Iterator<Item = (Type, Attrs)> {
         let size_of = |ty: Type| if ty.is_bool() { 4 } else { ty.size() };
         let types = self.layout.scalars();
-        let place = self.place.clone().with("size", types.iter().copied().map(size_of).sum::<u32>());
+        let place = self.place.clone().with(keys::SIZE, types.iter().copied().map(size_of).sum::<u32>());
         types.into_iter().scan(0, move |offset, ty| {
-            Some((ty, place.clone().with("offset", std::mem::replace(offset, *offset + size_of(ty)))))
+            Some((ty, place.clone().with(keys::OFFSET, std::mem::replace(offset, *offset + size_of(ty)))))
         })
     }
 }

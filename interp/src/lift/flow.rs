@@ -5,7 +5,7 @@ use super::function::{Function, Instruction};
 use super::table::Rule::{self, Custom};
 use aclspv_common::diagnostic::Result;
 use aclspv_dialects::spirv::enums::{MemorySemantics, Op as Opcode, Scope};
-use aclspv_dialects::{cf, func, gpu, scf, spirv};
+use aclspv_dialects::{cf, func, gpu, keys, scf, spirv};
 use aclspv_ir::{Attr, Attrs, Block, Body, Builder, OpKind, Place, SideTable, Type, Value, Values};
 
 pub fn rule(opcode: Opcode) -> Option<Rule> {
@@ -17,7 +17,7 @@ pub fn rule(opcode: Opcode) -> Option<Rule> {
         Kill | TerminateInvocation => |function, _| end(function, gpu::DISCARD, &[]),
         Unreachable => |function, _| end(function, scf::UNREACHABLE, &[]),
         FunctionCall => |function, instruction| {
-            let callee = instruction.attrs.symbol("callee").ok_or_else(|| instruction.invalid())?;
+            let callee = instruction.attrs.symbol(keys::CALLEE).ok_or_else(|| instruction.invalid())?;
             let (callee, results) = (function.lifter.function_name(callee), function.scalar_types(instruction.result)?);
             let call = func::call(&mut function.builder(), callee, &instruction.args.concat(), &results);
             Ok(function.body.results(call).into())
@@ -118,7 +118,7 @@ impl Function<'_, '_> {
             Some(Opcode::Switch) => {
                 targets.rotate_left(1);
                 let switch = b.jump(cf::SWITCH, &instruction.args[0], &targets);
-                b.body.attrs_mut(switch).set("cases", Attr::from_iter(instruction.literals.iter().copied()));
+                b.body.attrs_mut(switch).set(keys::CASES, Attr::from_iter(instruction.literals.iter().copied()));
             }
             _ => targets.iter().for_each(|&target| _ = b.jump(cf::BR, &[], &[target])),
         }

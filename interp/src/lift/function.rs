@@ -8,8 +8,9 @@ use super::term::{Term, Terms};
 use crate::decode::unimplemented;
 use aclspv_common::diagnostic::Result;
 use aclspv_common::{Diagnostic, Loc};
+use aclspv_dialects::keys::decoration;
 use aclspv_dialects::spirv::enums::{FPRoundingMode, Op as Opcode};
-use aclspv_dialects::{mem, spirv};
+use aclspv_dialects::{keys, mem, spirv};
 use aclspv_ir::{Attrs, Block, Body, Builder, Name, Op, OpKind, SideTable, Type, Value, ValueDef, Values};
 use smallvec::SmallVec;
 use std::cell::RefCell;
@@ -93,7 +94,7 @@ impl<'l, 'm> Function<'l, 'm> {
     fn op(&mut self, source: &Body, op: Op) -> Result<()> {
         let (attrs, result) = (source.attrs(op), source.results(op).first().copied());
         self.loc = source.loc(op);
-        let scalars = match (spirv::opcode(source.def(op)), attrs.symbol("symbol")) {
+        let scalars = match (spirv::opcode(source.def(op)), attrs.symbol(keys::SYMBOL)) {
             (Some(opcode), _) => {
                 let args =
                     source.operands(op).iter().map(|&value| self.scalars(source, value)).collect::<Result<_>>()?;
@@ -110,7 +111,7 @@ impl<'l, 'm> Function<'l, 'm> {
 
     pub fn instruction(&mut self, instruction: &Instruction) -> Result<Values> {
         let opcode = instruction.opcode;
-        let rounding = spirv::decorations(instruction.attrs).int("FPRoundingMode");
+        let rounding = spirv::decorations(instruction.attrs).int(decoration::FP_ROUNDING_MODE);
         if rounding.is_some_and(|mode| mode != FPRoundingMode::RTE as i64) {
             let what = format_args!("Op{opcode:?} with a rounding mode other than to nearest");
             return Err(unimplemented(self.loc, what));

@@ -8,9 +8,10 @@ use crate::bind::checked_size;
 use crate::decode::unimplemented;
 use aclspv_common::Loc;
 use aclspv_common::diagnostic::Result;
-use aclspv_dialects::mem;
+use aclspv_dialects::keys::decoration;
 use aclspv_dialects::spirv::enums::Op as Opcode;
 use aclspv_dialects::spirv::{self, Operand, Shape};
+use aclspv_dialects::{keys, mem};
 use aclspv_ir::{Attr, Attrs, Item, Name, Space, Type, Values};
 use smallvec::SmallVec;
 use std::rc::Rc;
@@ -91,7 +92,7 @@ impl Lifter<'_> {
             space_of(class).ok_or_else(|| unimplemented(item.loc, format_args!("the storage class {class:?}")))?;
         let name: Name = format!("variable {symbol}").into();
         if !self.lifted.items.contains_key(&name) {
-            if spirv::decorations(&item.attrs).has("Binding")
+            if spirv::decorations(&item.attrs).has(decoration::BINDING)
                 && matches!(Shape::of(self.cx, pointee), Some(Shape::Array { .. }))
             {
                 return Err(unimplemented(item.loc, format_args!("the array of descriptors '{symbol}'")));
@@ -106,11 +107,13 @@ impl Lifter<'_> {
 
     fn variable_attrs(&mut self, item: &Item, layout: &Layout) -> Result<Attrs> {
         let decorations = spirv::decorations(&item.attrs);
-        let attrs = Attrs::of("name", Attr::Str(item.name.clone()));
-        if let Some(binding) = decorations.int("Binding") {
-            return Ok(attrs.with("binding", binding).with("set", decorations.int("DescriptorSet").unwrap_or(0)));
+        let attrs = Attrs::of(keys::NAME, Attr::Str(item.name.clone()));
+        if let Some(binding) = decorations.int(decoration::BINDING) {
+            return Ok(attrs
+                .with(keys::BINDING, binding)
+                .with(keys::SET, decorations.int(decoration::DESCRIPTOR_SET).unwrap_or(0)));
         }
-        let attrs = attrs.with("size", checked_size(layout.size, item.loc)?);
+        let attrs = attrs.with(keys::SIZE, checked_size(layout.size, item.loc)?);
         let scalars = match spirv::global_operands(item).next() {
             Some(Operand::Symbol(symbol)) if self.null_type(&symbol).is_some() => Constant::default(),
             Some(Operand::Symbol(symbol)) => {
@@ -123,7 +126,7 @@ impl Lifter<'_> {
             // Decorations may spread a few scalars over many bytes.
             self.budget.spend(Work::Listing, layout.size / 16, item.loc)?;
         }
-        Ok(attrs.with("init", Attr::Bytes(bytes_of(layout, &scalars).into())))
+        Ok(attrs.with(keys::INIT, Attr::Bytes(bytes_of(layout, &scalars).into())))
     }
 }
 
@@ -194,7 +197,8 @@ impl Function<'_, '_> {
             loc: item.loc,
             site: None,
         };
-        let given = spirv::decorations(&item.attrs).int("SpecId").and_then(|id| (self.lifter.spec)(id as u32));
+        let given =
+            spirv::decorations(&item.attrs).int(decoration::SPEC_ID).and_then(|id| (self.lifter.spec)(id as u32));
         let scalars: Values = match initial(opcode) {
             Some(Initial::Truth(default)) => {
                 self.filled(result, Some(given.map_or(default, |bits| bits != 0).into()))?

@@ -8,13 +8,13 @@ use super::term::{Term, Terms, dot, reinterpret};
 use crate::decode::unimplemented;
 use aclspv_common::diagnostic::Result;
 use aclspv_dialects::spirv::enums::GlslStd450Op;
-use aclspv_dialects::{arith, gpu, math};
+use aclspv_dialects::{arith, gpu, keys, math};
 use aclspv_ir::{Type, Values};
 use std::f64::consts::PI;
 
 /// Lifts an `OpExtInst`.
 pub fn extended(function: &mut Function, instruction: &Instruction) -> Result<Values> {
-    let (set, number) = (instruction.attrs.str("set").unwrap_or_default(), instruction.literal(0) as u32);
+    let (set, number) = (instruction.attrs.str(keys::SET).unwrap_or_default(), instruction.literal(0) as u32);
     match GlslStd450Op::from_u32(number).filter(|_| set == "GLSL.std.450").and_then(rule) {
         Some(rule) => function.apply(rule, instruction),
         None => Err(unimplemented(instruction.loc, format_args!("instruction {number} of the set '{set}'"))),

@@ -5,7 +5,7 @@ use super::table::Rule::{self, Each, Whole};
 use super::table::{Wanted, low_bits};
 use super::term::{Term, Terms};
 use aclspv_dialects::spirv::enums::{GroupOperation, Op as Opcode};
-use aclspv_dialects::{arith, gpu, vector};
+use aclspv_dialects::{arith, gpu, keys, vector};
 use aclspv_ir::{Attrs, Type};
 
 /// The first operand of each is its scope, which in Vulkan is the sub-group.
@@ -102,9 +102,9 @@ fn scan(wanted: Wanted) -> &'static str {
 fn fold<'t>(args: &[Terms<'t>], wanted: Wanted, operation: &'static str) -> Terms<'t> {
     let fold = |value: &Term<'t>| {
         value.then(|b| {
-            let mut attrs = Attrs::of("operation", operation).with("scan", scan(wanted));
+            let mut attrs = Attrs::of(keys::OPERATION, operation).with(keys::SCAN, scan(wanted));
             if let Some(size) = args.get(2).and_then(|size| b.body.as_constant(size[0].value)) {
-                attrs.set("cluster", size);
+                attrs.set(keys::CLUSTER, size);
             }
             b.value(gpu::SUBGROUP_FOLD, &[value.value], value.ty, attrs)
         })

@@ -5,6 +5,7 @@ use super::Lifter;
 use crate::decode::unimplemented;
 use aclspv_common::Loc;
 use aclspv_common::diagnostic::Result;
+use aclspv_dialects::keys::decoration;
 use aclspv_dialects::spirv::enums::{Op as Opcode, StorageClass};
 use aclspv_dialects::spirv::{Member, Shape};
 use aclspv_ir::{Attrs, Sign, Space, Type};
@@ -139,9 +140,9 @@ impl Lifter<'_> {
                 Rc::new(Layout::sequence(self.member_layout(element, member, loc)?, length, stride.map(u64::from)))
             }
             Some(Shape::Matrix { column, columns }) => {
-                let stride = member.int("MatrixStride").map(|stride| stride as u64);
+                let stride = member.int(decoration::MATRIX_STRIDE).map(|stride| stride as u64);
                 let (within, between) =
-                    if member.has("RowMajor") { (stride, Some(lane(column).size)) } else { (None, stride) };
+                    if member.has(decoration::ROW_MAJOR) { (stride, Some(lane(column).size)) } else { (None, stride) };
                 let column = Layout::vector(lane(column), column.lanes().into(), within);
                 Rc::new(Layout::sequence(column, columns.into(), between))
             }
@@ -156,7 +157,7 @@ impl Lifter<'_> {
     }
 
     fn member_layout(&mut self, ty: Type, member: &Attrs, loc: Loc) -> Result<Rc<Layout>> {
-        if member.has("MatrixStride") { self.lay_out(ty, member, loc) } else { self.layout(ty, loc) }
+        if member.has(decoration::MATRIX_STRIDE) { self.lay_out(ty, member, loc) } else { self.layout(ty, loc) }
     }
 
     fn lay_out_struct(&mut self, members: &[Member], loc: Loc) -> Result<Rc<Layout>> {
@@ -164,7 +165,7 @@ impl Lifter<'_> {
         for Member { ty, decorations } in members {
             let member = self.member_layout(*ty, decorations, loc)?;
             let natural = size.checked_next_multiple_of(member.align).unwrap_or(u64::MAX);
-            let offset = decorations.int("Offset").map_or(natural, |offset| offset as u64);
+            let offset = decorations.int(decoration::OFFSET).map_or(natural, |offset| offset as u64);
             count = count.saturating_add(member.count);
             (size, align) = (size.max(offset.saturating_add(member.size)), align.max(member.align));
             placed.push((member, offset));

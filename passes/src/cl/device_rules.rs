@@ -5,7 +5,7 @@ use aclspv_analysis::call_graph::CallGraph;
 use aclspv_common::Diagnostic;
 use aclspv_common::diagnostic::Result;
 use aclspv_common::profile::Api;
-use aclspv_dialects::{cl, func, mem};
+use aclspv_dialects::{cl, func, keys, mem};
 use aclspv_ir::{Body, Item, Module, Op, PassContext, PassDef, Run, Space};
 
 pub const PASS: PassDef =
@@ -21,7 +21,7 @@ fn run(pass: &mut PassContext, module: &mut Module) -> Result<()> {
     }
     for call in CallGraph::new(module).calls() {
         let (caller, callee) = (&module.items[call.caller], &module.items[call.callee]);
-        if let Some(reason) = callee.attrs.str("host_only") {
+        if let Some(reason) = callee.attrs.str(keys::HOST_ONLY) {
             let message =
                 format!("'{}' runs on the device, so it cannot call '{}', which {reason}", name(caller), name(callee));
             pass.diagnostics
@@ -33,16 +33,16 @@ fn run(pass: &mut PassContext, module: &mut Module) -> Result<()> {
 
 /// What the source calls an item.
 pub fn name(item: &Item) -> &str {
-    item.attrs.str("name").unwrap_or(&item.name)
+    item.attrs.str(keys::NAME).unwrap_or(&item.name)
 }
 
 fn global_fault(item: &Item) -> Option<Diagnostic> {
     let space = item.results.first().filter(|_| item.def.kind == mem::GLOBAL)?.space()?;
-    if item.attrs.has("string") && space != Space::Constant {
+    if item.attrs.has(keys::STRING) && space != Space::Constant {
         let error = Diagnostic::error("string-literal", item.loc, "string literals are not allowed in device code");
         return Some(error.help("one can still be a format for printf, or __constant data"));
     }
-    if item.attrs.has("function_pointer") {
+    if item.attrs.has(keys::FUNCTION_POINTER) {
         return Some(Diagnostic::error(
             "function-pointer",
             item.loc,
@@ -60,7 +60,7 @@ fn operation_fault(body: &Body, op: Op) -> Option<Diagnostic> {
     let (code, message) = match body.kind(op) {
         func::CALL_INDIRECT => ("indirect-call", "device code cannot call through a function pointer"),
         func::ADDRESS => ("function-pointer", "device code cannot take the address of a function"),
-        cl::VARIABLE if body.attrs(op).has("function_pointer") => {
+        cl::VARIABLE if body.attrs(op).has(keys::FUNCTION_POINTER) => {
             ("function-pointer", "function pointers are not allowed in device code")
         }
         cl::VARIABLE_LENGTH_ARRAY => ("variable-length-array", "variable-length arrays are not allowed in device code"),

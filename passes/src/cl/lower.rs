@@ -4,7 +4,7 @@
 use super::{conversions, device_rules, division, objects, work_item};
 use aclspv_common::Diagnostic;
 use aclspv_common::diagnostic::Result;
-use aclspv_dialects::{arith, cl, math, mem, scf, vector};
+use aclspv_dialects::{arith, cl, keys, math, mem, scf, vector};
 use aclspv_ir::{
     Attrs, Block, Body, Builder, Context, Module, Op, OpKind, PassContext, PassDef, Place, Region, Run, SideTable,
     Sign, Traits, Type, Value, ValueDef, Values,
@@ -19,7 +19,7 @@ fn run(pass: &mut PassContext, module: &mut Module) -> Result<()> {
     for item in module.items.values_mut() {
         item.results.iter_mut().for_each(|ty| *ty = signless(*ty));
         if !item.body.is_empty() {
-            let guards_division = !pass.options.float.unsafe_math && !item.attrs.has("library");
+            let guards_division = !pass.options.float.unsafe_math && !item.attrs.has(keys::LIBRARY);
             item.body = Lowering::function(pass.cx, &item.body, guards_division)?;
         }
     }
@@ -28,8 +28,8 @@ fn run(pass: &mut PassContext, module: &mut Module) -> Result<()> {
 
 /// Drops what only the device rules needed to see. All else must have a definition.
 fn keep_reached(module: &mut Module) -> Result<()> {
-    module.items.retain(|_, item| !item.attrs.has("unreached"));
-    let Some(missing) = module.items.values().find(|item| item.attrs.has("undefined")) else { return Ok(()) };
+    module.items.retain(|_, item| !item.attrs.has(keys::UNREACHED));
+    let Some(missing) = module.items.values().find(|item| item.attrs.has(keys::UNDEFINED)) else { return Ok(()) };
     let error = Diagnostic::error(
         "undefined-symbol",
         missing.loc,
@@ -158,7 +158,7 @@ fn placeholder(body: &mut Body, ty: Type) -> Value {
 }
 
 fn builtin(b: &mut Builder, operands: &[Value], results: &[Type], attrs: &Attrs) -> Result<Values> {
-    let (name, mut attrs) = (attrs.str("op").unwrap_or_default(), attrs.clone());
+    let (name, mut attrs) = (attrs.str(keys::OP).unwrap_or_default(), attrs.clone());
     if let (Some(query), &[axis], &[ty]) = (name.strip_prefix("work_item."), operands, results)
         && let Some(value) = work_item::lower(b, query, axis, ty)
     {
@@ -168,7 +168,7 @@ fn builtin(b: &mut Builder, operands: &[Value], results: &[Type], attrs: &Attrs)
     let def = def.ok_or_else(|| {
         Diagnostic::error("unknown-operation", b.loc, format!("there is no operation '{name}' to lower this to"))
     })?;
-    attrs.remove("op");
+    attrs.remove(keys::OP);
     if def.is(Traits::TERMINATOR) {
         // The code after a call of it is still there, so it ends a block of its own.
         let (_, block) = scf::scope(b, &[]);
@@ -190,14 +190,16 @@ fn expression(b: &mut Builder, source: &Body, op: Op, operands: &[Value]) -> Val
     match source.kind(op) {
         cl::VARIABLE => b.value(mem::ALLOCA, &[], result, attrs.clone()),
         cl::LOAD => objects::load(b, operands[0], result, attrs),
-        cl::MEMBER => mem::offset_by_bytes(b, operands[0], number("offset")),
+        cl::MEMBER => mem::offset_by_bytes(b, operands[0], number(keys::OFFSET)),
         cl::ELEMENT => b.value(mem::OFFSET, operands, result, attrs.clone()),
-        cl::DIFFERENCE => objects::difference(b, operands, signless(result), number("stride") as u64),
+        cl::DIFFERENCE => objects::difference(b, operands, signless(result), number(keys::STRIDE) as u64),
         cl::CONVERT => conversions::convert(b, operands[0], first, result),
         cl::REINTERPRET => conversions::reinterpret(b, operands[0], signless(result)),
-        cl::SWIZZLE => {
-            conversions::pick(b, operands[0], attrs.list("lanes").iter().map(|lane| lane.as_int().unwrap_or(-1) as u32))
-        }
+        cl::SWIZZLE => conversions::pick(
+            b,
+            operands[0],
+            attrs.list(keys::LANES).iter().map(|lane| lane.as_int().unwrap_or(-1) as u32),
+        ),
         cl::VECTOR => {
             let lanes: Values = operands.iter().flat_map(|&part| vector::lanes(b, part)).collect();
             vector::build(b, &lanes)

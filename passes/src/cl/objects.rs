@@ -2,12 +2,12 @@
 //! so that it touches nothing beyond its own bytes.
 
 use super::lower::signless;
-use aclspv_dialects::{arith, cl, mem};
+use aclspv_dialects::{arith, cl, keys, mem};
 use aclspv_ir::{Attrs, Builder, OpKind, Sign, Type, Value};
 
 /// The first bit of a bit-field, and its width.
 fn bit_field(attrs: &Attrs) -> Option<(u32, u32)> {
-    attrs.int("width").map(|width| (attrs.int("shift").unwrap_or(0) as u32, width as u32))
+    attrs.int(keys::WIDTH).map(|width| (attrs.int(keys::SHIFT).unwrap_or(0) as u32, width as u32))
 }
 
 /// The type in which the bits of a field are gathered.

@@ -4,7 +4,7 @@ use super::launch::{add_global, spec_constant};
 use super::parameter::Parameter;
 use aclspv_analysis::roots::Usage;
 use aclspv_common::reflection::{Argument, ArgumentKind, Kernel};
-use aclspv_dialects::{arith, func, gpu, mem};
+use aclspv_dialects::{arith, func, gpu, keys, mem};
 use aclspv_ir::{Attr, Attrs, Builder, Context, Module, Place, Sign, Space, Type, Value};
 
 /// OpenCL aligns a buffer for its largest type.
@@ -13,7 +13,7 @@ const BUFFER_ALIGN: u32 = 128;
 pub fn bind(cx: &mut Context, module: &mut Module, kernel: &Kernel) {
     let item = &mut module.items[kernel.name.as_str()];
     let (parameters, loc) = (Parameter::all(item), item.loc);
-    item.attrs.remove("params");
+    item.attrs.remove(keys::PARAMS);
     let body = &mut std::mem::take(&mut item.body);
     let b = Builder::new(cx, body, body.start_of(body.entry()), loc);
     let mut binder = Binder { b, module, kernel, push_constants: None, uniform_values: None };
@@ -39,7 +39,7 @@ struct Binder<'a> {
 }
 
 fn bound_at(set: u32, binding: u32) -> Attrs {
-    Attrs::of("align", BUFFER_ALIGN).with("binding", binding).with("set", set)
+    Attrs::of(keys::ALIGN, BUFFER_ALIGN).with(keys::BINDING, binding).with(keys::SET, set)
 }
 
 /// `attrs`, with those of `keys` that the parameter has.
@@ -58,19 +58,19 @@ impl Binder<'_> {
         let value = match argument.kind {
             StorageBuffer { set, binding } => {
                 let space = if parameter.ty.space() == Some(Space::Constant) { Space::Constant } else { Space::Global };
-                self.global(&parameter.name, space, inherit(bound_at(set, binding), parameter, &["restrict"]))
+                self.global(&parameter.name, space, inherit(bound_at(set, binding), parameter, &[keys::RESTRICT]))
             }
             UniformBuffer { set, binding, max_size } => self.uniform_buffer(&parameter.name, set, binding, max_size),
             Workgroup { spec_id, element_size } => {
-                let attrs = Attrs::of("align", parameter.align()).with("element_size", element_size);
-                let attrs = attrs.with("size", element_size).with("spec_id", spec_id.unwrap_or_default());
+                let attrs = Attrs::of(keys::ALIGN, parameter.align()).with(keys::ELEMENT_SIZE, element_size);
+                let attrs = attrs.with(keys::SIZE, element_size).with(keys::SPEC_ID, spec_id.unwrap_or_default());
                 self.global(&parameter.name, Space::Local, attrs)
             }
             SampledImage { set, binding, .. } | StorageImage { set, binding, .. } => {
                 self.image(parameter, argument, bound_at(set, binding))
             }
             CombinedImageSampler { set, binding, .. } | Sampler { set, binding } => {
-                self.image(parameter, argument, bound_at(set, binding).with("combined", ()))
+                self.image(parameter, argument, bound_at(set, binding).with(keys::COMBINED, ()))
             }
             PushConstant { offset, .. } | UniformValue { offset, .. } => self.by_value(parameter, argument, offset),
             PointerPushConstant { offset } | PointerUniform { offset, .. } => {
@@ -99,14 +99,18 @@ impl Binder<'_> {
     }
 
     fn uniform_buffer(&mut self, name: &str, set: u32, binding: u32, size: u32) -> Value {
-        self.global(name, Space::Constant, bound_at(set, binding).with("size", size).with("uniform", ()))
+        self.global(name, Space::Constant, bound_at(set, binding).with(keys::SIZE, size).with(keys::UNIFORM, ()))
     }
 
     fn image(&mut self, parameter: &Parameter, argument: &Argument, mut attrs: Attrs) -> Value {
         if let Some(ids) = argument.image_format_spec_ids {
-            attrs.set("format_ids", Attr::from_iter(ids));
+            attrs.set(keys::FORMAT_IDS, Attr::from_iter(ids));
         }
-        self.global(&parameter.name, Space::Handle, inherit(attrs, parameter, &["image", "reads", "writes"]))
+        self.global(
+            &parameter.name,
+            Space::Handle,
+            inherit(attrs, parameter, &[keys::IMAGE, keys::READS, keys::WRITES]),
+        )
     }
 
     /// A pointer to a by-value argument, in whichever block holds it.
@@ -121,7 +125,7 @@ impl Binder<'_> {
             }
             None => {
                 let block = self.push_constants.unwrap_or_else(|| {
-                    let attrs = Attrs::of("align", 4).with("size", self.kernel.push_constant_size);
+                    let attrs = Attrs::of(keys::ALIGN, 4).with(keys::SIZE, self.kernel.push_constant_size);
                     self.global("arguments", Space::PushConstant, attrs)
                 });
                 *self.push_constants.insert(block)
@@ -145,12 +149,12 @@ impl Binder<'_> {
         if usage.is_only_read() && !(usage.has_dynamic_offset && uniform_extent(argument).is_none()) {
             for read in usage.reads {
                 let align = mem::align(b.body, read).min(4);
-                b.body.attrs_mut(read).set("align", align);
+                b.body.attrs_mut(read).set(keys::ALIGN, align);
             }
             return place;
         }
         let copy = mem::alloca(b, size, align);
-        b.create(mem::COPY, &[copy, place], &[], Attrs::of("align", align.min(4)).with("size", size));
+        b.create(mem::COPY, &[copy, place], &[], Attrs::of(keys::ALIGN, align.min(4)).with(keys::SIZE, size));
         copy
     }
 
@@ -195,13 +199,13 @@ fn uniform_extent(argument: &Argument) -> Option<(u32, u32, u32)> {
 
 /// The type of a stage input or output, and the attributes of the operation that moves it.
 fn stage_variable(parameter: &Parameter, location: Option<u32>) -> (Type, Attrs) {
-    let ty = parameter.attrs.ty("value").unwrap_or(parameter.ty);
-    let mut attrs = inherit(Attrs::of("name", parameter.name.as_str()), parameter, &["builtin", "flat"]);
+    let ty = parameter.attrs.ty(keys::VALUE).unwrap_or(parameter.ty);
+    let mut attrs = inherit(Attrs::of(keys::NAME, parameter.name.as_str()), parameter, &[keys::BUILTIN, keys::FLAT]);
     if let Some(location) = location {
-        attrs.set("location", location);
+        attrs.set(keys::LOCATION, location);
     }
     if ty.sign() == Sign::Signed {
-        attrs.set("signed", ());
+        attrs.set(keys::SIGNED, ());
     }
     (ty.with_sign(Sign::Signless), attrs)
 }

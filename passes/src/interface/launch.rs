@@ -4,7 +4,7 @@
 use super::reach::Reach;
 use aclspv_common::Loc;
 use aclspv_common::reflection::{Kernel, Reflection};
-use aclspv_dialects::{arith, gpu, mem, vector};
+use aclspv_dialects::{arith, gpu, keys, mem, vector};
 use aclspv_ir::{Attrs, Builder, Context, Item, Module, Name, Op, Space, Type, Value};
 use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
@@ -35,7 +35,7 @@ struct Shared<'a> {
 }
 
 pub fn spec_constant(b: &mut Builder, id: u32, default: u32) -> Value {
-    b.value(gpu::SPEC_CONSTANT, &[], Type::I32, Attrs::of("default", default).with("id", id))
+    b.value(gpu::SPEC_CONSTANT, &[], Type::I32, Attrs::of(keys::DEFAULT, default).with(keys::ID, id))
 }
 
 /// Adds a global, whose name is `wanted` or close to it.
@@ -80,7 +80,10 @@ pub fn bind(cx: &mut Context, module: &mut Module, record: &Reflection, reaches:
         shared.store_sizes(cx, module);
     }
     if let Some(place) = shared.find(|kernel| kernel.printf) {
-        let attrs = Attrs::of("align", 4).with("binding", place.binding).with("restrict", ()).with("set", place.set);
+        let attrs = Attrs::of(keys::ALIGN, 4)
+            .with(keys::BINDING, place.binding)
+            .with(keys::RESTRICT, ())
+            .with(keys::SET, place.set);
         add_global(cx, module, &shared.printf_global, Loc::UNKNOWN, Space::Global, attrs);
     }
 }
@@ -146,7 +149,7 @@ impl Shared<'_> {
     }
 
     fn store_sizes(&self, cx: &mut Context, module: &mut Module) {
-        let attrs = Attrs::of("align", 4).with("size", 12);
+        let attrs = Attrs::of(keys::ALIGN, 4).with(keys::SIZE, 12);
         add_global(cx, module, &self.size_global, Loc::UNKNOWN, Space::Private, attrs);
         for kernel in &self.record.kernels {
             let Item { body, loc, .. } = &mut module.items[kernel.name.as_str()];

@@ -1,5 +1,6 @@
 //! One parameter of a kernel, and what the source says of it in the kernel's `params`.
 
+use aclspv_dialects::keys;
 use aclspv_ir::{Attr, Attrs, Item, Space, Type, Value};
 
 /// SPIR-V's numbers, which `aclspv_storage_class` takes.
@@ -23,8 +24,8 @@ pub struct Parameter {
 impl Parameter {
     pub fn all(kernel: &Item) -> Vec<Parameter> {
         let parameter = |(index, &value): (usize, &Value)| {
-            let attrs = kernel.attrs.list("params").get(index).and_then(Attr::as_dict).cloned().unwrap_or_default();
-            let name = attrs.str("name").or(kernel.body.name(value).map(|name| &**name));
+            let attrs = kernel.attrs.list(keys::PARAMS).get(index).and_then(Attr::as_dict).cloned().unwrap_or_default();
+            let name = attrs.str(keys::NAME).or(kernel.body.name(value).map(|name| &**name));
             let name = name.map_or_else(|| format!("arg{index}"), str::to_owned);
             Parameter { name, value, ty: kernel.body.ty(value), attrs }
         };
@@ -33,15 +34,15 @@ impl Parameter {
 
     /// Of the value, or of what a pointer points to.
     pub fn size(&self) -> u32 {
-        self.attrs.int("size").map_or(self.ty.size(), |size| size.clamp(0, u32::MAX.into()) as u32)
+        self.attrs.int(keys::SIZE).map_or(self.ty.size(), |size| size.clamp(0, u32::MAX.into()) as u32)
     }
 
     pub fn align(&self) -> u32 {
-        self.attrs.int("align").map_or(4, |align| align.clamp(1, 1 << 30) as u32)
+        self.attrs.int(keys::ALIGN).map_or(4, |align| align.clamp(1, 1 << 30) as u32)
     }
 
     pub fn class(&self) -> Option<i64> {
-        self.attrs.int("storage_class")
+        self.attrs.int(keys::STORAGE_CLASS)
     }
 
     /// Whether the host passes the bytes themselves, though the code may see a pointer to them.

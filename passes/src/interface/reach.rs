@@ -1,6 +1,6 @@
 //! What each kernel uses, in its own body and in all that it calls.
 
-use aclspv_dialects::{func, mem};
+use aclspv_dialects::{func, keys, mem};
 use aclspv_ir::{Item, Module, OpKind, Space};
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashSet};
@@ -51,6 +51,6 @@ pub fn of_kernels(module: &Module) -> Vec<Reach> {
         }
         reach
     };
-    let is_entry = |item: &Item| func::is_kernel(item) || item.attrs.has("params");
+    let is_entry = |item: &Item| func::is_kernel(item) || item.attrs.has(keys::PARAMS);
     (0..module.items.len()).filter(|&index| is_entry(&module.items[index])).map(close).collect()
 }

@@ -6,7 +6,7 @@
 
 use super::{canonicalize, round};
 use aclspv_analysis::loops::{self, Counter, Induction};
-use aclspv_dialects::{arith, mem, scf};
+use aclspv_dialects::{arith, keys, mem, scf};
 use aclspv_ir::{Block, Body, Builder, Op, PassDef, PassOption, Run, Traits, Type, Value, Values};
 use std::ops::Range;
 
@@ -63,7 +63,7 @@ impl Walk {
                 && body.kind(op) != scf::LOOP
         };
         let varies = |value| loops::is_defined_inside(body, value, repeat);
-        let is_forbidden = body.attrs(repeat).int("unroll") == Some(1);
+        let is_forbidden = body.attrs(repeat).int(keys::UNROLL) == Some(1);
         if is_forbidden || inside.len() > size || !inside.iter().all(can_copy) || varies(counter.limit) {
             return None;
         }

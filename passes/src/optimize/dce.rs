@@ -1,7 +1,7 @@
 //! Erases what nothing observes. All is dead until an effect is shown to need it, so dead cycles through loops go too.
 
 use aclspv_analysis::effects;
-use aclspv_dialects::{func, scf};
+use aclspv_dialects::{func, keys, scf};
 use aclspv_ir::{Body, Flow, Module, Op, PassDef, Run, SideTable, Value};
 
 pub const PASS: PassDef = PassDef::new(
@@ -23,7 +23,8 @@ pub const SYMBOL_PASS: PassDef = PassDef::new(
 );
 
 pub fn erase_unused_items(module: &mut Module) {
-    let is_root = |index: &usize| func::is_kernel(&module.items[*index]) || module.items[*index].attrs.has("public");
+    let is_root =
+        |index: &usize| func::is_kernel(&module.items[*index]) || module.items[*index].attrs.has(keys::PUBLIC);
     let mut pending: Vec<usize> = (0..module.items.len()).filter(is_root).collect();
     if pending.is_empty() {
         // A module of plain functions is a library, and any of them may be wanted.

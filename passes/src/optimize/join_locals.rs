@@ -3,7 +3,7 @@
 
 use aclspv_analysis::address;
 use aclspv_common::diagnostic::Result;
-use aclspv_dialects::{arith, mem};
+use aclspv_dialects::{arith, keys, mem};
 use aclspv_ir::{Body, Builder, Module, Name, PassContext, PassDef, Run, Space, Type};
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
@@ -27,7 +27,8 @@ fn run(pass: &mut PassContext, module: &mut Module) -> Result<()> {
     for index in 0..module.items.len() {
         let mut chosen = chosen_among(&module.items[index].body);
         // An array that another function uses too, or that the host sizes, stays apart.
-        let is_fixed = |name: &Name| module.items[name].attrs.has("size") && !module.items[name].attrs.has("spec_id");
+        let is_fixed =
+            |name: &Name| module.items[name].attrs.has(keys::SIZE) && !module.items[name].attrs.has(keys::SPEC_ID);
         chosen.retain(|name| users[name] == 1 && is_fixed(name));
         if chosen.len() > 1 {
             join(pass, module, index, &chosen);
@@ -50,14 +51,14 @@ fn chosen_among(body: &Body) -> IndexSet<Name> {
 fn join(pass: &mut PassContext, module: &mut Module, function: usize, arrays: &IndexSet<Name>) {
     let (mut size, mut align, mut starts) = (0_u64, 1, Vec::new());
     for attrs in arrays.iter().map(|name| &module.items[name].attrs) {
-        let own_align = attrs.int("align").unwrap_or(1) as u64;
+        let own_align = attrs.int(keys::ALIGN).unwrap_or(1) as u64;
         let start = size.next_multiple_of(own_align);
-        (size, align) = (start + attrs.int("size").unwrap_or(0) as u64, align.max(own_align));
+        (size, align) = (start + attrs.int(keys::SIZE).unwrap_or(0) as u64, align.max(own_align));
         starts.push(start);
     }
     let joined = &mut module.items[&arrays[0]].attrs;
-    *joined = joined.clone().with("size", size).with("align", align);
-    joined.remove("type");
+    *joined = joined.clone().with(keys::SIZE, size).with(keys::ALIGN, align);
+    joined.remove(keys::TYPE);
 
     let body = &mut module.items[function].body;
     for op in body.walk() {

@@ -5,7 +5,7 @@ use super::{round, simplify};
 use aclspv_analysis::address;
 use aclspv_analysis::loops::{self, Counter};
 use aclspv_common::diagnostic::Result;
-use aclspv_dialects::{mem, scf};
+use aclspv_dialects::{keys, mem, scf};
 use aclspv_ir::{Body, Builder, Op, PassContext, PassDef, PassOption, Run, Surroundings, Values};
 
 const SMALL: PassOption = PassOption::new("small", 100, "The most operations that any loop may grow to.");
@@ -36,13 +36,13 @@ fn run(pass: &mut PassContext, body: &mut Body, around: Surroundings) -> Result<
     for _ in 0..MAX_SWEEPS {
         let before = allowance;
         for op in body.walk().into_iter().rev() {
-            if body.kind(op) != scf::LOOP || body.attrs(op).int("unroll").is_some_and(|count| count == 1) {
+            if body.kind(op) != scf::LOOP || body.attrs(op).int(keys::UNROLL).is_some_and(|count| count == 1) {
                 continue;
             }
             let inside = body.walk_inside(op);
             let Some(rounds) = loops::trip_count(body, op, large.min(allowance) / inside.len()) else { continue };
             let is_wanted =
-                body.attrs(op).has("unroll") || inside.iter().any(|&inner| indexes_private_array(body, inner));
+                body.attrs(op).has(keys::UNROLL) || inside.iter().any(|&inner| indexes_private_array(body, inner));
             let limit = if Counter::of(body, op).is_some() { small } else { small * UNUSUAL_LOOP_FACTOR };
             if is_wanted || rounds * inside.len() <= limit {
                 unroll(&mut Builder::before(pass.cx, body, op), op, rounds);

@@ -12,7 +12,7 @@ use super::synchronising_ops;
 use aclspv_analysis::uniformity::{Function, Level, Rules, Uniformity};
 use aclspv_common::diagnostic::Result;
 use aclspv_common::{Diagnostic, Loc};
-use aclspv_dialects::{arith, func, gpu, mem, scf, vector};
+use aclspv_dialects::{arith, func, gpu, keys, mem, scf, vector};
 use aclspv_ir::{Attrs, Body, Builder, Context, Item, Module, Op, PassContext, PassDef, Run, Space, Type, Values};
 
 pub const PASS: PassDef = PassDef::new(
@@ -74,7 +74,7 @@ fn broadcast(b: &mut Builder, decider: Op) {
 fn define_broadcast(cx: &mut Context, module: &mut Module, loc: Loc) {
     let slot = module.unused_name("broadcast_slot");
     let global = Item::new(cx.def(mem::GLOBAL), slot.clone(), loc, vec![Type::pointer(Space::Local)]);
-    module.insert(global.with_attrs(Attrs::of("align", 4).with("size", 4)));
+    module.insert(global.with_attrs(Attrs::of(keys::ALIGN, 4).with(keys::SIZE, 4)));
 
     let mut body = Body::with_params(&[Type::I32]);
     let (entry, own) = (body.entry(), body.params()[0]);

@@ -7,7 +7,7 @@ mod relay;
 
 use aclspv_common::diagnostic::Result;
 use aclspv_common::profile::Api;
-use aclspv_dialects::scf;
+use aclspv_dialects::{keys, scf};
 use aclspv_ir::{
     Attr, Block, Body, Builder, Context, Op, PassContext, PassDef, Place, Run, SideTable, Surroundings, Type, Values,
 };
@@ -41,7 +41,7 @@ fn lower_exits(pass: &mut PassContext, body: &mut Body, _: Surroundings) -> Resu
         let selector = body.constant(Type::I32, 0);
         body.set_def(scope, pass.cx.def(scf::SWITCH));
         body.set_operands(scope, &[selector]);
-        body.attrs_mut(scope).set("cases", Attr::List([].into()));
+        body.attrs_mut(scope).set(keys::CASES, Attr::List([].into()));
     }
     Ok(())
 }

@@ -6,7 +6,7 @@ mod half;
 use super::bytes;
 use aclspv_common::diagnostic::Result;
 use aclspv_common::{Diagnostic, Feature, Profile};
-use aclspv_dialects::{arith, gpu, scf, vector};
+use aclspv_dialects::{arith, gpu, keys, scf, vector};
 use aclspv_ir::rewrite::{self, Pattern, Rewrite};
 use aclspv_ir::{
     Attr, Body, Builder, Context, Module, Op, OpKind, PassContext, PassDef, Run, Traits, Type, Value, ValueDef, Values,
@@ -105,7 +105,7 @@ impl Missing {
             scf::SWITCH if self.has(from) => {
                 let masked = |case: Vec<u64>| Attr::from_iter(case.into_iter().map(|value| value & from.mask()));
                 let cases: Attr = scf::cases(b.body, op).into_iter().map(masked).collect();
-                b.body.attrs_mut(op).set("cases", cases);
+                b.body.attrs_mut(op).set(keys::CASES, cases);
                 None
             }
             arith::BITCAST => Some(self.bitcast(b, b.body.operand(op, 0), to)),
@@ -216,7 +216,7 @@ fn extend_sign(b: &mut Builder, word: Value, narrow: Type) -> Value {
 /// At the top of a word, a narrow integer has the word's sign, overflow and identities. Only a product differs.
 fn fold_in_high_bits(b: &mut Builder, op: Op, narrow: Type) -> Value {
     let attrs = b.body.attrs(op).clone();
-    let shift = if attrs.str("operation") == Some("muli") { 0 } else { u64::from(32 - narrow.bits()) };
+    let shift = if attrs.str(keys::OPERATION) == Some("muli") { 0 } else { u64::from(32 - narrow.bits()) };
     let high = b.apply_with(arith::SHLI, b.body.operand(op, 0), shift);
     let folded = b.value(gpu::SUBGROUP_FOLD, &[high], b.ty(high), attrs);
     let low = b.apply_with(arith::SHRUI, folded, shift);

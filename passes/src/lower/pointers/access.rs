@@ -6,7 +6,7 @@ use super::roots::{Origin, Root, Roots};
 use super::views;
 use crate::lower::bytes;
 use aclspv_common::Profile;
-use aclspv_dialects::{arith, mem, vector};
+use aclspv_dialects::{arith, keys, mem, vector};
 use aclspv_ir::{Attrs, Builder, Space, Type, Value, Values};
 use smallvec::{SmallVec, smallvec};
 
@@ -160,8 +160,8 @@ impl Memory<'_> {
     }
 
     fn attrs(self, cell: Type) -> Attrs {
-        let attrs = Attrs::of("align", cell.size().next_power_of_two());
-        if self.is_volatile { attrs.with("volatile", ()) } else { attrs }
+        let attrs = Attrs::of(keys::ALIGN, cell.size().next_power_of_two());
+        if self.is_volatile { attrs.with(keys::VOLATILE, ()) } else { attrs }
     }
 
     fn load_cell(self, b: &mut Builder, piece: Piece) -> Value {

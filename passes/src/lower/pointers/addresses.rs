@@ -8,7 +8,7 @@ use super::roots::{Addressed, Origin, Root, RootSet, Roots};
 use aclspv_analysis::bits::Congruence;
 use aclspv_common::Diagnostic;
 use aclspv_common::diagnostic::Result;
-use aclspv_dialects::{arith, mem};
+use aclspv_dialects::{arith, keys, mem};
 use aclspv_ir::{Builder, Module, Space, Type, Value};
 use rustc_hash::FxHashMap;
 use std::ops::Range;
@@ -51,7 +51,7 @@ impl Addresses {
         let mut placements = FxHashMap::from_iter([(Root::NULL, Placement { base: 0, range: 0..PAGE })]);
         let mut next = space.start;
         for root in sized {
-            let align = roots[root].attrs.int("align").unwrap_or(1).max(PAGE as i64);
+            let align = roots[root].attrs.int(keys::ALIGN).unwrap_or(1).max(PAGE as i64);
             let base = (next + margin).next_multiple_of(align as u64);
             let end = base.saturating_add(roots[root].size().unwrap_or(0));
             if end > space.start.midpoint(space.end) + NARROW_MARGINS {
@@ -82,7 +82,7 @@ impl Addresses {
             if let (Origin::Global(name), Some(placement)) = (&roots[root].origin, self.placements.get(&root)) {
                 let room = (placement.range.end - placement.base).saturating_sub(PAGE);
                 let attrs = &mut module.items[name].attrs;
-                attrs.set("max_size", attrs.int("max_size").map_or(room, |limit| room.min(limit as u64)));
+                attrs.set(keys::MAX_SIZE, attrs.int(keys::MAX_SIZE).map_or(room, |limit| room.min(limit as u64)));
             }
         }
     }

@@ -11,7 +11,7 @@ use aclspv_analysis::bits::{Congruence, KnownBits};
 use aclspv_common::diagnostic::Result;
 use aclspv_common::options::Addressing;
 use aclspv_common::{Diagnostic, Options};
-use aclspv_dialects::{arith, func, mem};
+use aclspv_dialects::{arith, func, keys, mem};
 use aclspv_ir::{Body, Flow, Module, Op, Space, Value};
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
@@ -138,7 +138,7 @@ fn entry_points(module: &Module, outlines: &FxHashMap<usize, Outline>) -> Result
     let called: FxHashSet<usize> = outlines.values().flat_map(Outline::callees).collect();
     let mut entries = Vec::new();
     for (index, item) in module.items.values().enumerate().filter(|(_, item)| !item.body.is_empty()) {
-        let is_exported = func::is_kernel(item) || item.attrs.has("public");
+        let is_exported = func::is_kernel(item) || item.attrs.has(keys::PUBLIC);
         let has_pointers = item.body.types(item.body.params()).iter().chain(&item.results).any(|ty| ty.is_pointer());
         if has_pointers && is_exported {
             let message = format!("nothing says what the pointers that '{}' takes or gives point to", item.name);

@@ -21,7 +21,7 @@ mod views;
 
 use aclspv_common::Options;
 use aclspv_common::diagnostic::Result;
-use aclspv_dialects::func;
+use aclspv_dialects::{func, keys};
 use aclspv_ir::{Module, Name, PassContext, PassDef, Run};
 use addresses::Addresses;
 use analysis::Analysis;
@@ -90,8 +90,8 @@ fn copy_functions(analysis: &Analysis, module: &mut Module) -> Vec<usize> {
             }
             let mut copy = module.items[function].clone();
             copy.name = module.unused_name(&copy.name);
-            copy.attrs.remove("kernel");
-            copy.attrs.remove("public");
+            copy.attrs.remove(keys::KERNEL);
+            copy.attrs.remove(keys::PUBLIC);
             module.insert(copy);
             module.items.len() - 1
         })

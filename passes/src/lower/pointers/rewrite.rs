@@ -8,7 +8,7 @@ use super::position::{Pointer, gcd, scaled};
 use super::roots::{Origin, Root, RootSet};
 use aclspv_common::diagnostic::Result;
 use aclspv_common::{Diagnostic, Options};
-use aclspv_dialects::{arith, func, mem};
+use aclspv_dialects::{arith, func, keys, mem};
 use aclspv_ir::rewrite::{Converter, TypeConversion, Types, receive, send};
 use aclspv_ir::{Attr, Body, Builder, Context, Item, Join, Name, Op, Space, Type, Value, Values};
 use rustc_hash::FxHashMap;
@@ -82,7 +82,7 @@ impl<'a> Rewriter<'a> {
                 send(self, b, op, &layouts(b.body, b.body.operands(op), params));
                 receive(self, b, Join::Results(op), &layouts(b.body, b.body.results(op), results));
                 let name = self.names[callee].clone().expect("what a live instance calls is live");
-                b.body.attrs_mut(op).set("callee", Attr::Symbol(name));
+                b.body.attrs_mut(op).set(keys::CALLEE, Attr::Symbol(name));
             }
             Role::Other => match b.body.kind(op) {
                 func::RETURN => send(self, b, op, &layouts(b.body, b.body.operands(op), &self.instance.results)),

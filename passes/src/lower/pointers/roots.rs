@@ -2,7 +2,7 @@
 
 use super::addresses::Addresses;
 use aclspv_common::Loc;
-use aclspv_dialects::mem;
+use aclspv_dialects::{keys, mem};
 use aclspv_ir::{Attr, Attrs, Context, Item, Module, Name, Op, Space, Type};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -103,7 +103,7 @@ impl Object {
             origin,
             loc,
             space,
-            view: attrs.ty("view"),
+            view: attrs.ty(keys::VIEW),
             attrs,
             pointees: RootSet::default(),
             addressed: Addressed::Never,
@@ -113,12 +113,12 @@ impl Object {
     }
 
     pub fn is_buffer(&self) -> bool {
-        self.space == Space::Physical || self.space != Space::Handle && self.attrs.has("binding")
+        self.space == Space::Physical || self.space != Space::Handle && self.attrs.has(keys::BINDING)
     }
 
     /// Whether it holds nothing until its own invocation writes to it.
     pub fn starts_undefined(&self) -> bool {
-        self.space == Space::Private && !self.attrs.has("init")
+        self.space == Space::Private && !self.attrs.has(keys::INIT)
     }
 
     /// Whether other invocations may write to it.
@@ -128,8 +128,8 @@ impl Object {
 
     /// `None` where the host decides.
     pub fn size(&self) -> Option<u64> {
-        let is_fixed = !self.is_buffer() && !self.attrs.has("spec_id");
-        is_fixed.then(|| self.attrs.int("size").unwrap_or(0) as u64)
+        let is_fixed = !self.is_buffer() && !self.attrs.has(keys::SPEC_ID);
+        is_fixed.then(|| self.attrs.int(keys::SIZE).unwrap_or(0) as u64)
     }
 
     pub fn may_be_seen_as(&self, space: Space) -> bool {
@@ -146,9 +146,9 @@ impl Object {
     /// Its attributes once it is an array of its view.
     pub fn lowered_attrs(&self) -> Attrs {
         let Some(view) = self.view else { return self.attrs.clone() };
-        let mut attrs = self.attrs.clone().with("view", view);
-        if let Some(size) = self.size().filter(|_| !self.attrs.has("view")) {
-            attrs.set("size", size.max(1).next_multiple_of(view.size().into()));
+        let mut attrs = self.attrs.clone().with(keys::VIEW, view);
+        if let Some(size) = self.size().filter(|_| !self.attrs.has(keys::VIEW)) {
+            attrs.set(keys::SIZE, size.max(1).next_multiple_of(view.size().into()));
         }
         attrs
     }
@@ -230,15 +230,15 @@ impl Roots {
 
     fn relocated(&self, mut attrs: Attrs, addresses: &Addresses) -> Attrs {
         let relocations = self.relocations(&attrs);
-        if attrs.remove("relocations").is_some() {
-            let mut init = attrs.get("init").and_then(Attr::as_bytes).unwrap_or_default().to_vec();
-            let (width, size) = (addresses.ty.size() as usize, attrs.int("size").unwrap_or(0) as usize);
+        if attrs.remove(keys::RELOCATIONS).is_some() {
+            let mut init = attrs.get(keys::INIT).and_then(Attr::as_bytes).unwrap_or_default().to_vec();
+            let (width, size) = (addresses.ty.size() as usize, attrs.int(keys::SIZE).unwrap_or(0) as usize);
             for (place, target, addend) in relocations.into_iter().filter(|entry| entry.0 + width <= size) {
                 let address = addresses.base(target).wrapping_add_signed(addend);
                 init.resize(init.len().max(place + width), 0);
                 init[place..][..width].copy_from_slice(&address.to_le_bytes()[..width]);
             }
-            attrs.set("init", Attr::Bytes(init.into()));
+            attrs.set(keys::INIT, Attr::Bytes(init.into()));
         }
         attrs
     }
@@ -246,7 +246,7 @@ impl Roots {
 
 /// The place, target and addend of each pointer in a global's initial value.
 pub fn relocations(attrs: &Attrs) -> impl Iterator<Item = (i64, &Name, i64)> {
-    attrs.list("relocations").iter().filter_map(|relocation| match relocation.as_list()? {
+    attrs.list(keys::RELOCATIONS).iter().filter_map(|relocation| match relocation.as_list()? {
         [place, target, addend] => Some((place.as_int()?, target.as_symbol()?, addend.as_int()?)),
         _ => None,
     })

@@ -10,7 +10,7 @@ mod split;
 
 use aclspv_common::diagnostic::Result;
 use aclspv_common::{Diagnostic, Loc};
-use aclspv_dialects::{cf, scf};
+use aclspv_dialects::{cf, keys, scf};
 use aclspv_ir::{
     Block, Body, Builder, Context, Module, Op, OpKind, PassContext, PassDef, Place, Region, Run, Surroundings, Type,
     Value,
@@ -63,7 +63,7 @@ fn expand_branch(b: &mut Builder, op: Op) {
         scf::branch(b, selector, &[]).1.to_vec()
     } else {
         let mut cases = IndexMap::<Block, Vec<u64>, FxBuildHasher>::default();
-        for (case, &target) in b.body.attrs(op).list("cases").iter().zip(&targets) {
+        for (case, &target) in b.body.attrs(op).list(keys::CASES).iter().zip(&targets) {
             cases.entry(target).or_default().extend(case.as_int().map(|value| value as u64));
         }
         targets = cases.keys().chain(targets.last()).copied().collect();

@@ -1,7 +1,7 @@
 //! Reads constant data at compile time.
 
 use aclspv_analysis::address;
-use aclspv_dialects::{mem, vector};
+use aclspv_dialects::{keys, mem, vector};
 use aclspv_ir::{Attr, Body, Builder, Item, Module, Op, Space, Type, Value, Values};
 
 /// Replaces a load from a known place in a constant global.
@@ -23,11 +23,11 @@ fn constant_place<'a>(body: &Body, load: Op, module: &'a Module) -> Option<(&'a 
     let (base, start) = address::split_constant(body, pointer);
     let global = module.items.get(mem::addressed_global(body, base)?)?;
     let end = start.checked_add(mem::size_of(module, mem::access_type(body, load)).into())?;
-    (global.attrs.has("init") && start >= 0 && end <= global.attrs.int("size")?).then_some((global, start))
+    (global.attrs.has(keys::INIT) && start >= 0 && end <= global.attrs.int(keys::SIZE)?).then_some((global, start))
 }
 
 fn relocations(global: &Item) -> impl Iterator<Item = &[Attr]> {
-    global.attrs.list("relocations").iter().filter_map(Attr::as_list)
+    global.attrs.list(keys::RELOCATIONS).iter().filter_map(Attr::as_list)
 }
 
 fn pointer_at(b: &mut Builder, module: &Module, global: &Item, start: i64, ty: Type) -> Option<Value> {
@@ -52,7 +52,7 @@ fn number_at(b: &mut Builder, global: &Item, start: i64, ty: Type) -> Option<Val
     if relocations(global).any(is_near) {
         return None;
     }
-    let (bytes, lane_size) = (global.attrs.get("init")?.as_bytes()?, ty.scalar().size() as usize);
+    let (bytes, lane_size) = (global.attrs.get(keys::INIT)?.as_bytes()?, ty.scalar().size() as usize);
     let bits_at = |at: usize| {
         (at..at + lane_size).rfold(0, |bits, at| bits << 8 | bytes.get(at).map_or(0, |&byte| u64::from(byte)))
     };

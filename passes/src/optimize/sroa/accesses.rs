@@ -1,7 +1,7 @@
 //! Finds every access to one private object, or that its address gets away.
 
 use aclspv_analysis::address;
-use aclspv_dialects::mem;
+use aclspv_dialects::{keys, mem};
 use aclspv_ir::{Body, Module, Op, PointerUse};
 use std::ops::Range;
 
@@ -36,7 +36,7 @@ pub struct Accesses {
 
 impl Accesses {
     pub fn of(body: &Body, module: &Module, alloca: Op) -> Option<Accesses> {
-        if body.attrs(alloca).has("spec_id") {
+        if body.attrs(alloca).has(keys::SPEC_ID) {
             // Its size is the host's to set.
             return None;
         }

@@ -7,7 +7,7 @@ mod cells;
 use super::mem2reg;
 use accesses::{Access, Accesses, Role};
 use aclspv_analysis::address::{self, align_after};
-use aclspv_dialects::{arith, mem, vector};
+use aclspv_dialects::{arith, keys, mem, vector};
 use aclspv_ir::{Body, Builder, Context, Module, Op, PassDef, Run, Type, Value, Values};
 use cells::{Cell, Cells};
 use std::collections::VecDeque;
@@ -100,7 +100,7 @@ impl Splitter<'_> {
                     b.body.kind(op),
                     &at,
                     &[],
-                    b.body.attrs(op).clone().with("size", end - start).with("align", align),
+                    b.body.attrs(op).clone().with(keys::SIZE, end - start).with(keys::ALIGN, align),
                 );
                 continue;
             };
@@ -168,7 +168,7 @@ impl Parts<'_> {
             let pointer =
                 mem::offset_by_bytes(b, self.parts[index], (access.start - self.cells.all()[index].start) as i64);
             let align = align_after(mem::align(b.body, op), self.cells.all()[index].start);
-            b.body.attrs_mut(op).set("align", align);
+            b.body.attrs_mut(op).set(keys::ALIGN, align);
             return b.body.set_operand(op, access.operand, pointer);
         }
         let ty = mem::access_type(b.body, op);
