@@ -5,13 +5,13 @@ use aclspv_dialects::{func, gpu, mem};
 use aclspv_ir::{Body, Item, Name, Op, PointerUse, Space, Type, Value, ValueDef, Values};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// The buffers that some functions may write to.
+/// The buffers and local memory that some functions may write to.
 #[derive(Debug, Default)]
 pub struct Written {
     pub globals: FxHashSet<Name>,
     /// The parameters that are written through, each as the places of its function and of itself.
     pub parameters: FxHashSet<(usize, usize)>,
-    /// A pointer that is written through could not be followed, as when it was made from a number.
+    /// A pointer that may write to a buffer could not be followed, as when it was made from a number.
     pub has_unknown_root: bool,
 }
 
@@ -34,9 +34,9 @@ impl Written {
         let (mut written, mut seen) = (Written::default(), FxHashSet::default());
         while let Some((function, pointer)) = pending.pop() {
             let body = &functions[function].body;
-            let may_be_buffer =
-                matches!(body.ty(pointer).space(), Some(Space::Global | Space::Generic | Space::Physical));
-            if !may_be_buffer || !seen.insert((function, pointer)) {
+            let space = body.ty(pointer).space();
+            let may_be_buffer = matches!(space, Some(Space::Global | Space::Generic | Space::Physical));
+            if !(may_be_buffer || space == Some(Space::Local)) || !seen.insert((function, pointer)) {
                 continue;
             }
             if let Some(name) = mem::addressed_global(body, pointer) {
@@ -48,7 +48,7 @@ impl Written {
             } else if let Some(sources) = sources(body, pointer) {
                 pending.extend(sources.into_iter().map(|source| (function, source)));
             } else {
-                written.has_unknown_root = true;
+                written.has_unknown_root |= may_be_buffer;
             }
         }
         written

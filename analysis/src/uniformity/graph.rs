@@ -4,7 +4,7 @@
 use super::sources::{Object, Sources};
 use super::{Level, Rules, Uniformity};
 use aclspv_dialects::{func, mem, scf};
-use aclspv_ir::{Block, Body, Op, SideTable, Traits, Value};
+use aclspv_ir::{Block, Body, Flow, Op, SideTable, Traits, Value};
 use petgraph::Direction;
 use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -184,8 +184,7 @@ impl Builder<'_> {
                 match self.body.kind(op) {
                     _ if !self.body.regions(op).is_empty() => self.construct(op),
                     scf::UNREACHABLE if self.sources.rules == Rules::Semantic => {}
-                    scf::EXIT | scf::CONTINUE => self.jump(op, Some(scf::target(self.body, op))),
-                    _ if self.body.is(op, Traits::TERMINATOR) => self.jump(op, None),
+                    _ if self.body.is(op, Traits::TERMINATOR) => self.jump(op, self.body.jump_target(op)),
                     func::CALL => self.call(op),
                     _ => self.plain(op),
                 }
@@ -196,13 +195,13 @@ impl Builder<'_> {
     fn construct(&mut self, op: Op) {
         let (body, is_wgsl) = (self.body, self.sources.rules == Rules::Wgsl);
         let operands = self.values(body.operands(op));
-        let choice = match body.kind(op) {
-            scf::IF | scf::SWITCH => self.join(Role::Choice(op), &operands),
+        let choice = match body.flow(op) {
+            Flow::Choice if !operands.is_empty() => self.join(Role::Choice(op), &operands),
             _ => self.join(Role::Control, &[]),
         };
         let arguments: Vec<Value> = body.inner_blocks(op).flat_map(|block| body.arguments(block)).copied().collect();
         let arguments = self.values(&arguments);
-        if scf::is_construct(body, op) {
+        if body.is_construct(op) {
             operands.iter().zip(arguments).for_each(|(&initial, argument)| self.flow(initial, argument));
         } else {
             let unknown = arguments.into_iter().chain(self.values(body.results(op))).chain([choice]);
@@ -218,7 +217,7 @@ impl Builder<'_> {
             let end = self.frame().local;
             self.flow(end, arm_ends);
         }
-        if is_wgsl && body.kind(op) == scf::LOOP {
+        if is_wgsl && body.flow(op) == Flow::Loop {
             self.flow(arm_ends, choice);
         }
         if let Some(escapes) = self.open.pop().and_then(|frame| frame.escapes) {
@@ -228,14 +227,14 @@ impl Builder<'_> {
 
     /// A jump to the end or the next iteration of `target`, or else out of the function.
     fn jump(&mut self, op: Op, target: Option<Op>) {
-        let (body, is_continue) = (self.body, self.body.kind(op) == scf::CONTINUE);
+        let (body, is_continue) = (self.body, self.body.flow(op) == Flow::Continue);
         // What decides who makes the jump, of those that entered the construct that the loop below has reached.
         let mut path = self.frame().local;
         for depth in (0..self.open.len()).rev() {
             let Frame { construct, choice, local, escapes, .. } = self.open[depth];
             path = self.join(Role::Control, &[path, local]);
             let is_target = construct == target;
-            if construct.is_some_and(|construct| body.kind(construct) == scf::LOOP) && !(is_target && is_continue) {
+            if construct.is_some_and(|construct| body.flow(construct) == Flow::Loop) && !(is_target && is_continue) {
                 self.flow(path, choice);
             }
             if is_target {
@@ -246,9 +245,8 @@ impl Builder<'_> {
             self.open[depth].escapes = Some(escapes);
         }
 
-        let receivers = match target {
-            Some(repeat) if is_continue => self.values(body.arguments(body.arm(repeat, 0))),
-            Some(construct) => self.values(body.results(construct)),
+        let receivers = match body.destination(op) {
+            Some(join) => self.values(body.receivers(join)),
             None if body.kind(op) == func::RETURN => self.results(body.operands(op).len()),
             None => return,
         };
@@ -303,7 +301,7 @@ impl Builder<'_> {
             self.flow(node, result);
         }
 
-        let pointer = matches!(kind, mem::LOAD | mem::STORE).then(|| body.operand(op, 0));
+        let pointer = matches!(kind, mem::LOAD | mem::STORE).then(|| mem::accessed_pointer(body, op));
         match pointer.and_then(|pointer| self.sources.object(body, pointer)) {
             Some(Object::Alloca(alloca)) => {
                 let object = self.objects.get(&alloca).copied().unwrap_or_else(|| self.contents(alloca));

@@ -76,12 +76,12 @@ impl<'a> Sources<'a> {
 
     pub fn object(&self, body: &Body, mut pointer: Value) -> Option<Object> {
         while let Some(step) = body.defining_op(pointer).filter(|&op| moves_pointer(body, op)) {
-            pointer = body.operand(step, 0);
+            [pointer] = body.first_operands(step);
         }
         let root = body.defining_op(pointer)?;
         match body.kind(root) {
             mem::ALLOCA => Some(Object::Alloca(root)),
-            mem::ADDRESS => self.module.items.get_index_of(body.attrs(root).symbol(keys::SYMBOL)?).map(Object::Global),
+            mem::ADDRESS => self.module.items.get_index_of(mem::addressed_global(body, pointer)?).map(Object::Global),
             _ => None,
         }
     }
@@ -118,13 +118,14 @@ impl<'a> Sources<'a> {
     }
 
     fn is_id_along_flat_axis(&self, body: &Body, extract: Op) -> bool {
-        let id = body.defining_op(body.operand(extract, 0)).map(|op| body.kind(op));
-        matches!(id, Some(gpu::GLOBAL_ID | gpu::LOCAL_ID)) && self.flat_axes[vector::lane_of(body, extract) as usize]
+        let vector::Extract { vector, lane } = vector::Extract::at(body, extract);
+        let id = body.defining_op(vector).map(|op| body.kind(op));
+        matches!(id, Some(gpu::GLOBAL_ID | gpu::LOCAL_ID)) && self.flat_axes[lane as usize]
     }
 
     /// Given a uniform address. The graph follows what a `mem.alloca` holds.
     fn level_of_load(&self, body: &Body, load: Op) -> Level {
-        let pointer = body.operand(load, 0);
+        let pointer = mem::Load::at(body, load).pointer;
         match (self.rules, body.ty(pointer).space(), self.object(body, pointer)) {
             (.., Some(Object::Alloca(_))) => Level::Launch,
             // Constant tables are private variables there.

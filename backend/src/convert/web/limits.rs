@@ -5,6 +5,7 @@ use crate::convert::needs::Needs;
 use aclspv_common::diagnostic::Result;
 use aclspv_common::reflection::Kernel;
 use aclspv_common::{Diagnostic, Loc};
+use aclspv_dialects::keys::decoration;
 use aclspv_dialects::scf;
 use aclspv_dialects::spirv::enums::StorageClass;
 use aclspv_dialects::spirv::{self, Operand, Shape};
@@ -103,8 +104,8 @@ impl Target<'_> {
         };
         for (is_exceeded, limit) in [
             (size[2] > MAX_GROUP_DEPTH, format!("work-groups deeper than {MAX_GROUP_DEPTH}")),
-            (highest("DescriptorSet") >= Some(MAX_SETS), format!("descriptor sets past {}", MAX_SETS - 1)),
-            (highest("Location") >= Some(MAX_LOCATIONS), format!("locations past {}", MAX_LOCATIONS - 1)),
+            (highest(decoration::DESCRIPTOR_SET) >= Some(MAX_SETS), format!("descriptor sets past {}", MAX_SETS - 1)),
+            (highest(decoration::LOCATION) >= Some(MAX_LOCATIONS), format!("locations past {}", MAX_LOCATIONS - 1)),
         ] {
             faults.extend(
                 is_exceeded.then(|| exceeded(loc, format!("WebGPU has no {limit}, as '{}' does", kernel.name))),
