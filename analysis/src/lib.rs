@@ -7,6 +7,7 @@ pub mod bits;
 pub mod call_graph;
 pub mod cost;
 pub mod effects;
+pub mod floats;
 pub mod loops;
 pub mod roots;
 pub mod uniformity;

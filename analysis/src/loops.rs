@@ -83,10 +83,12 @@ pub fn trip_count(body: &Body, repeat: Op, limit: usize) -> Option<usize> {
             return None;
         }
         let bits_of = |known: &FxHashMap<_, _>, value| body.as_constant(value).or_else(|| known.get(&value).copied());
+        let mut has_known_test = false;
         for op in body.ops(block) {
             let operands = body.operands(op).iter().map(|&operand| Some((body.ty(operand), bits_of(&known, operand)?)));
             let Some(operands) = operands.collect::<Option<SmallVec<[_; 4]>>>() else { continue };
             if body.kind(op) == scf::IF {
+                has_known_test = true;
                 let taken = body.arm(op, usize::from(operands[0].1 == 0));
                 if body.predecessors(taken).is_empty() && jumps.iter().all(|&jump| body.block_of(jump) == block) {
                     return Some(trips);
@@ -95,7 +97,8 @@ pub fn trip_count(body: &Body, repeat: Op, limit: usize) -> Option<usize> {
                 known.extend(eval::evaluate(body.def(op), &operands, body.ty(result)).map(|bits| (result, bits)));
             }
         }
-        let &[jump] = &jumps[..] else { return None };
+        // Which variables are known has settled by the second iteration, and so has which tests are.
+        let (&[jump], true) = (&jumps[..], has_known_test || trips == 0) else { return None };
         variables = body.operands(jump).iter().map(|&next| bits_of(&known, next)).collect();
     }
     None

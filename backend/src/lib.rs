@@ -10,12 +10,9 @@ mod validate;
 mod write;
 
 pub use binary::{Instruction, instructions};
+pub use convert::convert;
 pub use read::{read, read_validated};
 pub use reflect::{check_record, reflection};
 pub use signs::check_signs;
 pub use validate::{disassemble, validate, validate_foreign};
 pub use write::write;
-
-use aclspv_ir::PassDef;
-
-pub const PASSES: &[PassDef] = &[convert::PASS];

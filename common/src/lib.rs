@@ -8,6 +8,7 @@ pub mod inputs;
 pub mod launch;
 pub mod options;
 pub mod profile;
+mod quirk;
 #[warn(missing_docs)]
 pub mod reflection;
 pub mod source;
@@ -16,5 +17,6 @@ mod stack;
 pub use diagnostic::{Diagnostic, Severity};
 pub use options::Options;
 pub use profile::{Feature, Profile};
+pub use quirk::Quirk;
 pub use source::{Loc, Sources};
 pub use stack::with_deep_stack;

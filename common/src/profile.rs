@@ -1,5 +1,6 @@
 //! What a target offers, as data.
 
+use crate::Quirk;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 
@@ -84,6 +85,9 @@ pub struct Profile {
     pub name: String,
     pub api: Api,
     pub features: BTreeSet<Feature>,
+    /// The faults to work round. A built-in profile has all, since its modules may run on any driver.
+    #[serde(default = "Quirk::all")]
+    pub quirks: BTreeSet<Quirk>,
     /// In bytes; 0 where there are no push constants.
     pub max_push_constant_size: u32,
     pub max_uniform_buffer_size: u32,
@@ -136,11 +140,23 @@ impl Profile {
         };
         let (name, features) = (Profile::NAMES[api as usize].into(), features.iter().copied().collect());
         let limits = if api == Api::WebGpu { WebLimits::STANDARD } else { WebLimits::default() };
-        Profile { name, api, features, max_push_constant_size, max_uniform_buffer_size: 64 << 10, limits }
+        Profile {
+            name,
+            api,
+            features,
+            quirks: Quirk::all(),
+            max_push_constant_size,
+            max_uniform_buffer_size: 64 << 10,
+            limits,
+        }
     }
 
     pub fn has(&self, feature: Feature) -> bool {
         self.features.contains(&feature)
+    }
+
+    pub fn has_quirk(&self, quirk: Quirk) -> bool {
+        self.quirks.contains(&quirk)
     }
 }
 

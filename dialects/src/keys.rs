@@ -149,6 +149,8 @@ keys! {
     LANES = "lanes";
     /// The flag of a float operation that must round as it is written.
     PRECISE = "precise";
+    /// The flag of a right shift that is to be written as the extraction of a bit field.
+    AS_FIELD = "as_field";
     /// The full name of the operation that a built-in function is.
     OP = "op";
     /// The name of the operation by which a sub-group combines its values.

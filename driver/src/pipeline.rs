@@ -5,7 +5,20 @@ use aclspv_common::Options;
 use aclspv_common::options::OptLevel;
 use aclspv_common::profile::Api;
 use aclspv_ir::manager::NamedPipeline;
+use aclspv_ir::{PassDef, Run};
 use aclspv_plugin::Point;
+
+/// It joins two crates that do not know each other. Pipelines that users keep name it alone, so it has all these steps.
+pub(crate) const CONVERT_TO_SPIRV: PassDef = PassDef::new(
+    "convert-to-spirv",
+    "Runs `legalize` and the passes for quirks but `close-loops`, and converts the SSA dialects to the `spirv` dialect.",
+    Run::Module(|pass, module| {
+        aclspv_passes::prepare_for_spirv(pass, module)?;
+        aclspv_backend::convert(pass, module)
+    }),
+)
+.needs_gone(&["cl", "cf", "mem.offset", "mem.copy", "mem.zero"])
+.leaves_gone(&["func", "scf", "arith", "math", "vector", "mem", "gpu"]);
 
 /// The pipeline from C to `stage`.
 pub fn standard(stage: Stage) -> &'static str {
@@ -48,7 +61,7 @@ pub fn named(options: &Options) -> Vec<NamedPipeline> {
             "lower-to-spirv",
             "From optimised code to the `spirv` dialect.",
             "bind-arguments,lower-pointers,tidy,emulate-narrow,before-spirv,replace-fences,rejoin-jumps,\
-             func.func(lower-exits,open-dead-ends,close-loops),broadcast-conditions,stop-idle-lanes,\
+             func.func(lower-exits,open-dead-ends,close-loops),broadcast-conditions,\
              func.func(group-branches),convert-to-spirv",
         ),
         point(Point::Start, "The `cl` dialect, as the front end made it."),

@@ -25,7 +25,7 @@ pub(crate) fn context(plugins: &[Plugin]) -> Context {
 }
 
 pub(crate) fn registry(plugins: &[Plugin], options: &Options) -> Registry {
-    let built_in = aclspv_passes::all().chain(aclspv_backend::PASSES);
+    let built_in = aclspv_passes::all().chain([&pipeline::CONVERT_TO_SPIRV]);
     let passes = built_in.chain(plugins.iter().flat_map(|plugin| plugin.passes)).collect();
     let mut pipelines = pipeline::named(options);
     for (point, text) in plugins.iter().flat_map(|plugin| plugin.additions).filter(|(_, text)| !text.is_empty()) {

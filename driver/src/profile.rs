@@ -3,8 +3,8 @@
 use crate::source::Source;
 use crate::toml_file::TomlFile;
 use crate::{Error, Feature, Result};
-use aclspv_common::Profile;
 use aclspv_common::profile::Api;
+use aclspv_common::{Profile, Quirk};
 use aclspv_frontend::preprocess::without_dots;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
@@ -25,6 +25,7 @@ pub struct Table {
     enable: BTreeSet<Feature>,
     #[serde(default, skip_serializing)]
     disable: BTreeSet<Feature>,
+    quirks: Option<BTreeSet<Quirk>>,
     max_push_constant_size: Option<u32>,
     max_uniform_buffer_size: Option<u32>,
     max_workgroup_size: Option<u32>,
@@ -48,6 +49,7 @@ pub fn profiles(tables: Tables, file: &TomlFile) -> Result<Vec<Profile>> {
         let mut profile = Profile::of(table.base);
         profile.name = name.into_inner();
         profile.features = &(&table.features.unwrap_or(profile.features) | &table.enable) - &table.disable;
+        profile.quirks = table.quirks.unwrap_or(profile.quirks);
         profile.max_push_constant_size = table.max_push_constant_size.unwrap_or(profile.max_push_constant_size);
         profile.max_uniform_buffer_size = table.max_uniform_buffer_size.unwrap_or(profile.max_uniform_buffer_size);
         let limits = &mut profile.limits;
@@ -95,6 +97,7 @@ pub fn profile_to_toml(profile: &Profile) -> String {
         features: Some(profile.features.clone()),
         enable: BTreeSet::new(),
         disable: BTreeSet::new(),
+        quirks: Some(profile.quirks.clone()),
         max_push_constant_size: Some(profile.max_push_constant_size),
         max_uniform_buffer_size: Some(profile.max_uniform_buffer_size),
         max_workgroup_size: profile.limits.max_workgroup_size,

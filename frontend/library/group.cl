@@ -30,8 +30,8 @@ static T combine_max(T x, T y) { return max(x, y); }
 #pragma overload
 uint get_max_sub_group_size(void) asm("gpu.subgroup_size");
 uint get_enqueued_num_sub_groups(void) { return get_num_sub_groups(); }
-uint get_sub_group_id(void) { return sub_group_place().x; }
-uint get_num_sub_groups(void) { return sub_group_place().y; }
+uint get_sub_group_id(void) asm("gpu.subgroup_id");
+uint get_num_sub_groups(void) asm("gpu.num_subgroups");
 uint get_sub_group_local_id(void) asm("gpu.subgroup_local_id");
 
 void sub_group_barrier(cl_mem_fence_flags flags) asm("gpu.subgroup_barrier");
@@ -67,6 +67,10 @@ static uint2 sub_group_place(void) {
     ticket = sub_group_reduce_add(ticket);
     return (uint2)(greatest_id + 1 == count ? id : ticket, count);
 }
+
+#pragma overload when(quirk_sub_group_count)
+uint get_sub_group_id(void) { return sub_group_place().x; }
+uint get_num_sub_groups(void) { return sub_group_place().y; }
 
 #pragma overload T(integer, real)
 Tn sub_group_broadcast(Tn x, uint lane) asm("gpu.subgroup_shuffle");

@@ -122,10 +122,22 @@ impl Adapter {
         let mut profile = Profile::named(&format!("vulkan1.{}", self.version().1)).expect("Vulkan 1.1 to 1.3");
         profile.name = self.name();
         profile.features.retain(|&feature| needs(feature).iter().all(|&capability| offer.has(capability)));
+        profile.quirks = crate::quirks::of_driver(self.driver_id(), self.properties.driver_version);
         profile.max_push_constant_size = self.properties.limits.max_push_constants_size;
         profile.max_uniform_buffer_size =
             profile.max_uniform_buffer_size.min(self.properties.limits.max_uniform_buffer_range);
         Ok(profile)
+    }
+
+    /// Vulkan 1.1 cannot say, and there it is 0.
+    fn driver_id(&self) -> vk::DriverId {
+        let mut driver = vk::PhysicalDeviceDriverProperties::default();
+        if self.version() >= (1, 2) {
+            let mut properties = vk::PhysicalDeviceProperties2::default().push_next(&mut driver);
+            // SAFETY: a query about a device of this instance, with a structure that its version has.
+            unsafe { self.instance.raw.get_physical_device_properties2(self.raw, &mut properties) };
+        }
+        driver.driver_id
     }
 
     /// The queue family to run on: one that also draws, if there is one.

@@ -16,6 +16,7 @@ mod image;
 mod info;
 mod layout;
 mod module;
+mod quirks;
 mod transfer;
 
 pub use adapter::{Adapter, DEVICE_VARIABLE};

@@ -32,12 +32,15 @@ pub fn main(args: Args) -> Result {
 
 fn describe((index, adapter): (usize, &Adapter)) -> Result<String, aclspv_common::Diagnostic> {
     let ((major, minor), limits) = (adapter.version(), adapter.limits());
-    let features: Vec<_> = adapter.profile()?.features.iter().map(|feature| feature.name()).collect();
+    let profile = adapter.profile()?;
+    let features: Vec<_> = profile.features.iter().map(|feature| feature.name()).collect();
+    let quirks: Vec<_> = profile.quirks.iter().map(|quirk| quirk.name()).collect();
     Ok(format!(
-        "{index}: {} ({}, Vulkan {major}.{minor})\n   features: {}\n   limits: {} invocations and {} KiB of local memory a group, {} MiB a buffer\n",
+        "{index}: {} ({}, Vulkan {major}.{minor})\n   features: {}\n   quirks: {}\n   limits: {} invocations and {} KiB of local memory a group, {} MiB a buffer\n",
         adapter.name(),
         adapter.kind(),
         features.join(", "),
+        quirks.join(", "),
         limits.max_compute_work_group_invocations,
         limits.max_compute_shared_memory_size >> 10,
         limits.max_storage_buffer_range >> 20,

@@ -8,6 +8,7 @@ mod attributes;
 mod binaries;
 mod instructions;
 mod profiles;
+mod quirks;
 mod records;
 
 use aclspv::Module;

@@ -1,11 +1,11 @@
 //! The instructions for `arith`, `math` and `vector`.
 
 use super::function::Function;
-use aclspv_common::Sources;
 use aclspv_common::diagnostic::Result;
 use aclspv_common::source::{Loc, Origin};
+use aclspv_common::{Quirk, Sources};
 use aclspv_dialects::spirv::enums::{GlslStd450Op as Glsl, Op as Opcode};
-use aclspv_dialects::{arith, math, mem, spirv, vector};
+use aclspv_dialects::{arith, keys, math, mem, spirv, vector};
 use aclspv_ir::{Attr, Attrs, Op, OpKind, Sign, Type, Value};
 
 fn core_instruction(kind: OpKind, on_booleans: bool) -> Option<Opcode> {
@@ -152,7 +152,9 @@ impl Function<'_, '_> {
                 let product = self.emit(opcode, operands, halves);
                 self.extract(product, 1, ty)
             }
-            arith::SHRUI | arith::SHRSI if self.may_swap_bytes(operands[1]) => self.shift_as_field(kind, operands),
+            arith::SHRUI | arith::SHRSI if self.source.attrs(op).has(keys::AS_FIELD) => {
+                self.shift_as_field(kind, operands)
+            }
             arith::CLZ => {
                 let highest = self.extended(Glsl::FindUMsb, operands, ty, attrs);
                 let last = self.body.constant(ty, 31);
@@ -163,13 +165,6 @@ impl Function<'_, '_> {
             _ if let Some(number) = extended_instruction(kind) => self.extended(number, operands, ty, attrs),
             _ => return Err(self.unconvertible(op)),
         })
-    }
-
-    /// NVIDIA's driver recognises a swap of a short's two bytes by its shifts, and compiles it to garbage.
-    fn may_swap_bytes(&self, count: Value) -> bool {
-        let has_width = matches!(self.body.ty(count), Type::I16 | Type::I32);
-        let has_shorts = self.target.survey.has_shorts && !self.target.needs.is_web();
-        has_shorts && has_width && matches!(self.body.as_constant(count), None | Some(8))
     }
 
     /// A right shift as the extraction of a bit field, which Vulkan has only for words.
@@ -195,8 +190,11 @@ impl Function<'_, '_> {
     /// Keeps the driver from fusing or reordering an operation that rounds, unless the flags allow that.
     fn rounding(&self, op: Op) -> Attrs {
         use arith::*;
-        // Mesa would otherwise drop a conversion together with the one that it undoes.
-        let rounds = matches!(self.source.kind(op), ADDF | SUBF | MULF | DIVF | FPTOSI | FPTOUI | CONVERTF | math::MAD);
+        let rounds = match self.source.kind(op) {
+            ADDF | SUBF | MULF | DIVF | CONVERTF | math::MAD => true,
+            FPTOSI | FPTOUI => self.target.options.profile.has_quirk(Quirk::FoldedConversions),
+            _ => false,
+        };
         let is_precise = || self.source.attrs(op).has("precise") || is_library_code(&self.target.cx.sources, self.loc);
         if rounds && (!self.target.options.float.unsafe_math || is_precise()) {
             return self.target.exact.clone();

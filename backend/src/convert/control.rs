@@ -5,6 +5,7 @@ use super::function::Function;
 use super::needs::version;
 use super::too_early;
 use crate::limits::{MAX_NESTING, too_deep};
+use aclspv_common::Quirk;
 use aclspv_common::diagnostic::Result;
 use aclspv_common::reflection::Stage;
 use aclspv_dialects::spirv::enums::{LoopControl, Op as Opcode};
@@ -109,8 +110,9 @@ impl Function<'_, '_> {
     }
 
     fn add_join(&mut self, construct: Op, jump: OpKind, carried: &[Value], jumps: usize) -> Result<Block> {
-        // naga refuses an atomic whose operand comes out of a construct by any other way than a phi.
-        let (block, has_arguments) = (self.new_block(), jumps > 1 || self.target.needs.is_web());
+        let always_has_phis =
+            self.target.needs.is_web() && self.target.options.profile.has_quirk(Quirk::OperandWithoutPhi);
+        let (block, has_arguments) = (self.new_block(), jumps > 1 || always_has_phis);
         let values = if has_arguments { self.add_arguments(block, carried)? } else { Values::new() };
         self.constructs.joins.insert((construct, jump), Join { block, has_arguments, values, is_reached: false });
         Ok(block)

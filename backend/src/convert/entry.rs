@@ -7,7 +7,7 @@ use super::variables::BufferUse;
 use aclspv_common::diagnostic::Result;
 use aclspv_common::profile::Api;
 use aclspv_common::reflection::{ArgumentKind, FORMAT_VERSION, Kernel, Reflection, Stage};
-use aclspv_common::{Diagnostic, Loc};
+use aclspv_common::{Diagnostic, Loc, Quirk};
 use aclspv_dialects::gpu;
 use aclspv_dialects::spirv::enums::{BuiltIn, Capability, ExecutionMode, ExecutionModel, Op as Opcode, StorageClass};
 use aclspv_dialects::spirv::{self, EntryPoint, Mode, Operand, Shape};
@@ -161,20 +161,23 @@ impl Target<'_> {
 
     /// Kernels may share a buffer, so this waits for the demands of all.
     fn decorate_buffers(&mut self) {
-        let is_web = self.needs.is_web();
-        for BufferUse { views, is_aliased, is_coherent, sees_writes, .. } in
+        let (is_web, spreads) = (self.needs.is_web(), self.options.profile.has_quirk(Quirk::NonWritableSpreads));
+        for BufferUse { views, is_written, is_aliased, is_coherent, sees_writes, .. } in
             std::mem::take(&mut self.variables.buffers).into_values()
         {
-            let is_fixed = !sees_writes;
+            let is_fixed = !is_written && !sees_writes;
             for view in views {
-                if is_fixed {
+                if is_fixed && spreads {
                     self.decorate_member(&view, "NonWritable");
-                } else if is_coherent && !self.needs.has_vulkan_memory_model() {
+                }
+                // naga looks for it only on the variable.
+                if is_fixed && (is_web || !spreads) {
+                    self.decorate(&view, "NonWritable", ());
+                }
+                if !is_fixed && is_coherent && !self.needs.has_vulkan_memory_model() {
                     self.decorate_member(&view, "Coherent");
                 }
                 match (is_fixed, is_web) {
-                    // naga looks for it on the variable.
-                    (true, true) => self.decorate(&view, "NonWritable", ()),
                     (false, true) if is_coherent && self.options.has_fences() => self.decorate(&view, "Coherent", ()),
                     (_, false) if is_aliased => self.decorate(&view, "Aliased", ()),
                     (true, false) => self.decorate(&view, "Restrict", ()),
@@ -184,8 +187,7 @@ impl Target<'_> {
         }
     }
 
-    /// Gives a buffer's variable a block type with this decoration. NVIDIA would take one on the variable to hold for
-    /// all variables of that type.
+    /// Gives a buffer's variable a block type with this decoration.
     fn decorate_member(&mut self, variable: &Name, decoration: &'static str) {
         if let Some((class, block)) = Shape::pointer(self.cx, self.module.items[variable].results[0])
             && let Some(Shape::Struct { mut members, decorations }) = Shape::of(self.cx, block)

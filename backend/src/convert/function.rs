@@ -1,18 +1,20 @@
 //! One function being converted: what stands for each value, and how instructions are appended.
 
 use super::control::Constructs;
-use super::legalize::MAX_LANES;
 use super::variables::Layout;
 use super::{Target, too_early, web};
 use aclspv_common::diagnostic::Result;
 use aclspv_common::reflection::Stage;
-use aclspv_common::{Diagnostic, Loc};
-use aclspv_dialects::spirv::enums::{Op as Opcode, StorageClass};
+use aclspv_common::{Diagnostic, Loc, Quirk};
+use aclspv_dialects::spirv::enums::{FunctionControl, Op as Opcode, StorageClass};
 use aclspv_dialects::spirv::{self, Member, Operand, Shape};
-use aclspv_dialects::{func, vector};
+use aclspv_dialects::{func, keys, vector};
 use aclspv_ir::{Attr, Attrs, Block, Body, Item, Name, Op, Place, SideTable, Sign, Type, Value, ValueDef, Values};
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
+
+/// The widest vector of a shader.
+const MAX_LANES: u32 = 4;
 
 /// What an entry point must know of the functions that it reaches.
 #[derive(Default)]
@@ -76,7 +78,9 @@ pub fn convert(target: &mut Target, item: &Item) -> Result<()> {
     let Function { body, uses, .. } = function;
     let converted = &mut target.module.items[&item.name];
     (converted.body, converted.results) = (body, Vec::from_iter(result));
-    // It never gets `DontInline`: NVIDIA's compiler can unroll the loops after such a call wrongly.
+    if item.attrs.has(keys::NOINLINE) && !target.options.profile.has_quirk(Quirk::DontInline) {
+        converted.attrs = spirv::with_literals(&[FunctionControl::DONT_INLINE.bits()]);
+    }
     target.uses.insert(item.name.clone(), uses);
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! The instructions for `gpu`: built-in variables, stage inputs and outputs, barriers and sub-groups.
 
 use super::function::Function;
-use super::legalize::ordered_memory;
+use super::survey::ordered_memory;
 use super::too_early;
 use aclspv_common::Feature;
 use aclspv_common::diagnostic::Result;

@@ -7,9 +7,9 @@ mod entry;
 mod function;
 mod image;
 mod invocation;
-mod legalize;
 mod memory;
 mod needs;
+mod survey;
 mod tables;
 mod variables;
 mod web;
@@ -20,13 +20,8 @@ use aclspv_common::reflection::Reflection;
 use aclspv_common::{Diagnostic, Loc, Options};
 use aclspv_dialects::spirv::enums::Op as Opcode;
 use aclspv_dialects::{func, gpu, spirv};
-use aclspv_ir::{Attrs, Context, Item, Module, Name, PassContext, PassDef, Run};
+use aclspv_ir::{Attrs, Context, Item, Module, Name, PassContext};
 use rustc_hash::FxHashMap;
-
-pub const PASS: PassDef =
-    PassDef::new("convert-to-spirv", "Converts the SSA dialects to the `spirv` dialect", Run::Module(convert))
-        .needs_gone(&["cl", "cf", "mem.offset", "mem.copy", "mem.zero"])
-        .leaves_gone(&["func", "scf", "arith", "math", "vector", "mem", "gpu"]);
 
 /// The module being built, and what its functions share.
 struct Target<'a> {
@@ -35,7 +30,7 @@ struct Target<'a> {
     source: &'a Module,
     module: Module,
     needs: needs::Needs<'a>,
-    survey: legalize::Survey,
+    survey: survey::Survey,
     variables: variables::Variables,
     uses: FxHashMap<Name, function::Uses>,
     /// The attributes of an instruction that must round as it is written.
@@ -43,7 +38,8 @@ struct Target<'a> {
     warnings: &'a mut Vec<Diagnostic>,
 }
 
-fn convert(pass: &mut PassContext, module: &mut Module) -> Result<()> {
+/// The module must be legalised.
+pub fn convert(pass: &mut PassContext, module: &mut Module) -> Result<()> {
     if module.attrs.has(spirv::VERSION) {
         return Ok(());
     }
@@ -51,20 +47,13 @@ fn convert(pass: &mut PassContext, module: &mut Module) -> Result<()> {
         Some(kernel) if !module.attrs.has(gpu::RECORD) => return Err(too_early(kernel.loc, "bind-arguments")),
         _ => module.attrs.str(gpu::RECORD).and_then(Reflection::from_json).unwrap_or_default(),
     };
-    let mut survey = legalize::Survey::default();
-    if pass.options.profile.api == Api::WebGpu {
-        survey.signed_objects = web::sign_atomics(pass.cx, pass.options, module);
-    }
-    for item in module.items.values_mut() {
-        legalize::legalize(pass.cx, pass.options, &mut item.body, &mut survey);
-    }
     let mut target = Target {
         cx: pass.cx,
         options: pass.options,
         source: module,
         module: Module::default(),
         needs: needs::Needs::new(pass.options)?,
-        survey,
+        survey: survey::Survey::of(module, pass.options.profile.api == Api::WebGpu),
         variables: variables::Variables::default(),
         uses: FxHashMap::default(),
         exact: Attrs::of(spirv::DECORATIONS, Attrs::of("NoContraction", ())),

@@ -1,9 +1,8 @@
 //! Constant data. A table is a private variable whose initialiser is the global's bytes, cut into elements.
 
 use super::Target;
-use super::legalize::as_integer;
 use super::variables::{Layout, View, array_of, element_count};
-use super::web::has_no_literal;
+use aclspv_analysis::floats::{as_integer, has_no_literal};
 use aclspv_common::Loc;
 use aclspv_common::diagnostic::Result;
 use aclspv_dialects::spirv::enums::{Op as Opcode, StorageClass};

@@ -1,6 +1,7 @@
 //! The new module's globals. An object of the source becomes one variable for each type that it is viewed as.
 
-use super::{Target, too_early, web};
+use super::{Target, too_early};
+use aclspv_analysis::floats::has_no_literal;
 use aclspv_common::diagnostic::Result;
 use aclspv_common::profile::Api;
 use aclspv_common::{Diagnostic, Loc};
@@ -112,7 +113,7 @@ impl Target<'_> {
         self.needs.arithmetic(ty, loc)?;
         if id > u16::MAX.into() {
             self.needs.not_on_the_web(loc, "specialisation ids past 65535")?;
-        } else if web::has_no_literal(ty, default) {
+        } else if has_no_literal(ty, default) {
             self.needs.not_on_the_web(loc, "specialisation constants whose default is not finite")?;
         }
         let name = listed.str("name").map_or_else(|| format!("spec{id}"), str::to_owned);

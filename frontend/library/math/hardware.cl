@@ -7,13 +7,11 @@ Tn ceil(Tn x) asm("math.ceil");
 Tn fmin(Tn x, Tn y) asm("math.minf");
 Tn fmax(Tn x, Tn y) asm("math.maxf");
 Tn mad(Tn a, Tn b, Tn c) asm("math.mad");
-
-#pragma overload T(float, half)
 Tn trunc(Tn x) asm("math.trunc");
 Tn rint(Tn x) asm("math.roundeven");
 
-// Mesa 22's lavapipe gets these two wrong for doubles: at ties, at zero and above 2^24.
-#pragma overload T(double)
+// Lavapipe gets these two wrong for doubles: at ties, at zero and above 2^24.
+#pragma overload T(double) when(quirk_double_to_whole)
 Tn trunc(Tn x) { return copysign(floor(fabs(x)), x); }
 Tn rint(Tn x) { return fabs(x) < 0x1p52 ? copysign(fabs(x) + 0x1p52 - 0x1p52, x) : x; }
 

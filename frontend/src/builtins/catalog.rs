@@ -2,7 +2,7 @@
 
 use super::Caller;
 use crate::types::{Scalar, Scalar::*, VECTOR_WIDTHS};
-use aclspv_common::{Feature, Options};
+use aclspv_common::{Feature, Options, Quirk};
 use smallvec::SmallVec;
 use std::fmt;
 use std::str::Split;
@@ -120,6 +120,8 @@ impl Definition {
                 "unsafe_math" => options.float.unsafe_math,
                 "exact_divide_sqrt" => options.float.correctly_rounded_divide_sqrt,
                 "fused_fma" => options.profile.has(Feature::FusedFma),
+                "quirk_double_to_whole" => options.profile.has_quirk(Quirk::DoubleToWhole),
+                "quirk_sub_group_count" => options.profile.has_quirk(Quirk::SubGroupCount),
                 _ => unreachable!("the library names the condition {condition}"),
             })
         })

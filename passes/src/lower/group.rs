@@ -22,8 +22,8 @@ use rustc_hash::FxHashSet;
 const LONGEST: PassOption = PassOption::new("longest", 200, "A row of up to this many constructs stays as it is.");
 const SIZE: PassOption = PassOption::new("size", 16, "How many constructs form one group.");
 
-/// No group is added where the code would then nest deeper than this. WGSL allows 127 levels.
-const MAX_NESTING: usize = 60;
+/// No group is added where the code would then nest deeper than this. WGSL takes 60 levels.
+const MAX_NESTING: usize = 50;
 
 pub const PASS: PassDef = PassDef::new(
     "group-branches",
@@ -33,7 +33,9 @@ pub const PASS: PassDef = PassDef::new(
         let mut grouper = Grouper { cx: pass.cx, body, longest, size, groups: 0 };
         grouper.visit(grouper.body.entry(), 0);
         let groups = grouper.groups;
-        pass.count("groups", groups);
+        if groups > 0 {
+            pass.count("groups", groups);
+        }
         Ok(())
     }),
 )

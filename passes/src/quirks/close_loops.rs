@@ -16,14 +16,19 @@
 //! ```
 
 use super::lockstep::{follows_its_operands, left_by, uneven_loops};
+use aclspv_analysis::loops::is_defined_inside;
+use aclspv_common::Quirk;
 use aclspv_dialects::{arith, func, scf};
 use aclspv_ir::{Body, Builder, Context, Op, PassDef, Run, Type, Values};
 use rustc_hash::FxHashSet;
 
 pub const PASS: PassDef = PassDef::new(
     "close-loops",
-    "Adds an exit that is never taken to the loops whose last iteration computes a value that Mesa would lose.",
+    "For the quirk `lost-loop-values`: adds an exit that is never taken to the loops that could lose a value.",
     Run::Function(|pass, body, around| {
+        if !pass.options.profile.has_quirk(Quirk::LostLoopValues) {
+            return Ok(());
+        }
         for repeat in uneven_loops(body) {
             if may_lose_a_value(body, repeat) {
                 close(pass.cx, body, repeat, &around.item.results);
@@ -66,7 +71,7 @@ fn is_plain_test(body: &Body, repeat: Op, first: Op) -> bool {
 
 /// Whether a value from inside reaches the code after the loop without meeting another in a phi.
 fn lets_a_value_out(body: &Body, repeat: Op, ways_out: &[Op]) -> bool {
-    let is_inside = |value| body.defining_op(value).is_some_and(|op| body.ancestors(op).any(|outer| outer == repeat));
+    let is_inside = |value| body.defining_op(value).is_some() && is_defined_inside(body, value, repeat);
     let is_computed = |index| {
         let given = scf::exits(body, repeat).map(|exit| body.operand(exit, index));
         let mut given = given.filter(|&value| !body.is_undef(value));

@@ -8,9 +8,10 @@
 //! module, and drops the test for the usual sizes.
 
 use super::lockstep::uneven_loops;
+use super::reach;
 use crate::interface::spec_constant;
-use aclspv_analysis::call_graph::CallGraph;
 use aclspv_analysis::uniformity::{Function, Level, Rules, Uniformity};
+use aclspv_common::Quirk;
 use aclspv_common::diagnostic::Result;
 use aclspv_common::profile::Api;
 use aclspv_common::reflection::{Kernel, Reflection, Stage};
@@ -21,21 +22,22 @@ const LANES: u32 = 8;
 
 pub const PASS: PassDef = PassDef::new(
     "stop-idle-lanes",
-    "Returns from the lanes past a work-group's end, for which Mesa would keep a loop going.",
+    "For the quirk `idle-lanes`: returns from the lanes past a work-group's end, where they could keep a loop going.",
     Run::Module(run),
 )
-.needs_gone(&["cf", "gpu.local_size"]);
+.needs_gone(&["cf"]);
 
-fn run(pass: &mut PassContext, module: &mut Module) -> Result<()> {
-    let graph = CallGraph::new(module);
-    let may_spin = reaches(module, &graph, |body| !uneven_loops(body).is_empty());
+pub fn run(pass: &mut PassContext, module: &mut Module) -> Result<()> {
+    if !pass.options.profile.has_quirk(Quirk::IdleLanes) {
+        return Ok(());
+    }
+    let may_spin = reach(module, |body| !uneven_loops(body).is_empty());
     if !may_spin.contains(&true) {
         return Ok(());
     }
     // WGSL refuses a barrier after a return that depends on the work-item, even if none takes it.
     let is_web = pass.options.profile.api == Api::WebGpu;
-    let must_stay =
-        reaches(module, &graph, |body| is_web && body.walk().iter().any(|&op| body.is(op, Traits::CONVERGENT)));
+    let must_stay = reach(module, |body| is_web && body.walk().iter().any(|&op| body.is(op, Traits::CONVERGENT)));
 
     let record = module.attrs.str(gpu::RECORD).and_then(Reflection::from_json).unwrap_or_default();
     let wgsl = must_stay.contains(&true).then(|| Uniformity::new(module, Rules::Wgsl));
@@ -71,15 +73,6 @@ fn leave_divergent_loops(cx: &mut Context, body: &mut Body, kernel: &Kernel, wgs
         let top = body.start_of(block);
         scf::jump_if(&mut Builder::new(cx, body, top, loc), (is_idle, true), scf::EXIT, &[block], &zeros);
     }
-}
-
-/// For each item, whether `holds` is true of it or of any function that it calls.
-fn reaches(module: &Module, graph: &CallGraph, holds: impl Fn(&Body) -> bool) -> Vec<bool> {
-    let mut found: Vec<bool> = module.items.values().map(|item| !item.body.is_empty() && holds(&item.body)).collect();
-    for caller in graph.callees_first().into_iter().flatten() {
-        found[caller] |= graph.callees(caller).any(|callee| found[callee]);
-    }
-    found
 }
 
 fn may_have_idle_lanes(kernel: &Kernel) -> bool {

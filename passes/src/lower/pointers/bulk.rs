@@ -2,7 +2,7 @@
 
 use super::access::Memory;
 use super::position::Pointer;
-use super::views::MAX_LANES;
+use crate::legalize::MAX_LANES;
 use aclspv_dialects::{arith, scf};
 use aclspv_ir::{Builder, Type, Value};
 

@@ -4,15 +4,13 @@
 use super::analysis::Analysis;
 use super::outline::is_atomic;
 use super::roots::{Object, Origin, Root};
+use crate::legalize::MAX_LANES;
 use aclspv_analysis::bits::{Congruence, lowest_bit};
 use aclspv_common::profile::Api;
 use aclspv_common::{Feature, Options, Profile};
 use aclspv_dialects::mem;
 use aclspv_ir::{Module, Space, Type};
 use rustc_hash::FxHashMap;
-
-/// The most lanes that a vector has in Vulkan.
-pub const MAX_LANES: u32 = 4;
 
 /// A summary of the accesses to one object. Sizes are in bytes.
 #[derive(Clone, Copy, Debug)]

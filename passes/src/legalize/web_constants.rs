@@ -6,23 +6,12 @@
 //!                                  %q = arith.divui %x, %zero
 //! ```
 
-use crate::convert::function::Function;
-use crate::convert::legalize::as_integer;
-use aclspv_dialects::spirv::enums::Op as Opcode;
+use aclspv_analysis::floats::{as_integer, has_no_literal};
 use aclspv_dialects::{arith, gpu, vector};
-use aclspv_ir::{Attrs, Body, Builder, Context, Op, SideTable, Traits, Type, Value, Values, eval};
-
-/// 7.038531e-26. Compilers read these, its shortest digits, as a double first, and that rounds to the next float.
-const MISREAD_FLOAT: u64 = 0x15ae_43fd;
-
-/// Whether a constant cannot be written in a shading language, which has no infinity and no NaN.
-pub fn has_no_literal(ty: Type, bits: u64) -> bool {
-    let is_misread = ty.bits() == 32 && bits & ty.mask() >> 1 == MISREAD_FLOAT;
-    ty.is_float() && (is_misread || !eval::float_from_bits(ty, bits).is_finite())
-}
+use aclspv_ir::{Body, Builder, Context, Op, SideTable, Traits, Value, Values};
 
 /// Leaves no operation that WGSL could refuse to evaluate.
-pub fn hide_constants(cx: &mut Context, body: &mut Body) {
+pub fn hide(cx: &mut Context, body: &mut Body) {
     // The results that are constants to WGSL, since they only gather constants or combine booleans.
     let mut derived = SideTable::<Value, bool>::default();
     for op in body.walk() {
@@ -34,17 +23,17 @@ pub fn hide_constants(cx: &mut Context, body: &mut Body) {
         let is_division = matches!(kind, arith::DIVSI | arith::DIVUI | arith::REMUI | arith::DIVF);
 
         if is_division && is_constant(operands[1]) && b.body.as_constant(operands[1]).is_none_or(|bits| bits == 0) {
-            hide(b, op, 1);
+            hide_operand(b, op, 1);
         } else if (computes || kind == vector::BUILD) && operands.iter().all(|&operand| is_constant(operand)) {
             match operands.iter().position(|&operand| computes && !b.ty(operand).is_bool()) {
-                Some(index) => hide(b, op, index),
+                Some(index) => hide_operand(b, op, index),
                 None => derived[b.body.result(op)] = true,
             }
         }
     }
 }
 
-fn hide(b: &mut Builder, op: Op, index: usize) {
+fn hide_operand(b: &mut Builder, op: Op, index: usize) {
     let hidden = b.apply(gpu::OPAQUE, &[b.body.operand(op, index)]);
     b.body.set_operand(op, index, hidden);
 }
@@ -58,27 +47,6 @@ fn replace_missing_literals(b: &mut Builder, op: Op) {
             let hidden = b.apply(gpu::OPAQUE, &[bits]);
             let float = b.convert(arith::BITCAST, hidden, ty);
             b.body.set_operand(op, index, float);
-        }
-    }
-}
-
-impl Function<'_, '_> {
-    /// On the web, passes a value through a variable. It is one of the function, which WGSL still knows to be uniform.
-    pub fn hidden(&mut self, value: Value) -> Value {
-        if !self.target.needs.is_web() {
-            return value;
-        }
-        let ty = self.body.ty(value);
-        let variable = self.function_variable(ty, self.loc);
-        self.effect(Opcode::Store, &[variable, value], Attrs::NONE);
-        self.emit(Opcode::Load, &[variable], ty)
-    }
-
-    /// An index into `length` elements. WGSL refuses a constant one that is out of range.
-    pub fn index_within(&mut self, index: Value, length: u64) -> Value {
-        match self.body.as_constant(index) {
-            Some(constant) if constant >= length => self.hidden(index),
-            _ => index,
         }
     }
 }

@@ -1,6 +1,6 @@
-//! Rewrites, within the SSA dialects, the operations that WGSL lacks or that naga would read as others.
+//! The comparisons of floats that WGSL lacks or that naga would read as others.
 
-use crate::convert::legalize::as_integer;
+use aclspv_analysis::floats::as_integer;
 use aclspv_dialects::arith::*;
 use aclspv_dialects::math;
 use aclspv_ir::{Builder, Op, OpKind, Type, Value, Values, eval};

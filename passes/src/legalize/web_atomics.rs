@@ -1,7 +1,7 @@
 //! An atomic of WGSL has the sign of its object. So an object that has signed minima or maxima holds signed words.
 //! If it has unsigned ones too, it stays unsigned, and the signed ones become loops of compare-and-exchange.
 
-use crate::convert::legalize::written_global;
+use aclspv_analysis::address::written_global;
 use aclspv_common::Options;
 use aclspv_common::options::ShadingLanguage;
 use aclspv_dialects::{arith, mem, scf};
@@ -11,8 +11,8 @@ use rustc_hash::FxHashSet;
 const SIGNED: [OpKind; 2] = [mem::ATOMIC_MINSI, mem::ATOMIC_MAXSI];
 const UNSIGNED: [OpKind; 2] = [mem::ATOMIC_MINUI, mem::ATOMIC_MAXUI];
 
-/// Gives the globals that must hold signed words, and leaves no signed atomic on any other.
-pub fn sign_atomics(cx: &mut Context, options: &Options, module: &mut Module) -> FxHashSet<Name> {
+/// Leaves signed atomics only on the globals that can hold signed words.
+pub fn match_signs(cx: &mut Context, options: &Options, module: &mut Module) {
     let mut signed = &globals_with(module, SIGNED) - &globals_with(module, UNSIGNED);
     // A buffer of HLSL has no type, and its compilers differ on the sign of an atomic there.
     if options.shading_language == Some(ShadingLanguage::Hlsl) {
@@ -25,7 +25,6 @@ pub fn sign_atomics(cx: &mut Context, options: &Options, module: &mut Module) ->
             }
         }
     }
-    signed
 }
 
 fn globals_with(module: &Module, kinds: [OpKind; 2]) -> FxHashSet<Name> {
