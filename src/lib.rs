@@ -17,6 +17,10 @@
 
 #[allow(missing_docs, reason = "public only through `internal`")]
 mod cli;
+mod command;
+#[allow(missing_docs, reason = "public only through `internal`")]
+mod launch;
+mod libraries;
 mod lsp;
 mod opt;
 mod parallel;
@@ -24,6 +28,8 @@ pub mod plugin;
 #[allow(missing_docs, reason = "public only through `internal`")]
 mod project;
 pub mod run;
+mod terminal;
+mod tools;
 
 pub use aclspv_common::Feature;
 pub use aclspv_common::diagnostic::{Location, Note, Report as Diagnostic, Severity, Side};
@@ -35,9 +41,9 @@ use aclspv_driver::{emit, error, flags, output, session, source};
 /// The parts that this package's own tests use. They may change in any release.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::cli::run::argument::Given;
-    pub use crate::cli::run::npy;
     pub use crate::cli::test::file::TestFile;
+    pub use crate::launch::argument::Given;
+    pub use crate::launch::npy;
     pub use crate::project::Recipe;
     pub use aclspv_driver::flags::Flags;
     pub use aclspv_driver::session::{Session, Stage};

@@ -45,7 +45,7 @@ impl MessageFormat {
     /// Shows the warnings or the errors of a command.
     pub fn show(&self, outcome: Result<Vec<Diagnostic>>) -> Result {
         if !self.is_json() || outcome.as_ref().is_err_and(Error::is_usage) {
-            return outcome.map(|warnings| super::print(&warnings));
+            return outcome.map(|warnings| crate::terminal::print(&warnings));
         }
         let diagnostics = outcome.as_deref().unwrap_or_else(Error::diagnostics);
         let line = |diagnostic| serde_json::to_string(diagnostic).expect("a diagnostic is plain data") + "\n";

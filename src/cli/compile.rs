@@ -3,9 +3,9 @@
 use super::check::MessageFormat;
 use crate::emit;
 use crate::flags::Flags;
-use crate::opt::Dumps;
 use crate::session::{Session, Stage};
 use crate::source::{Format, Source};
+use crate::tools::Dumps;
 use crate::{Diagnostic, Error, Result, output};
 use aclspv_common::Loc;
 use aclspv_common::options::ShadingLanguage;
@@ -36,7 +36,7 @@ pub struct Args {
     #[arg(short = 'c', hide = true)]
     _compile_only: bool,
     /// The level that --emit ir shows
-    #[arg(long, default_value = "ssa", value_parser = super::arguments::stage())]
+    #[arg(long, default_value = "ssa", value_parser = crate::command::arguments::stage())]
     stage: Stage,
     /// Write the reflection record, as JSON
     #[arg(long, value_name = "FILE")]

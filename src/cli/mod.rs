@@ -1,6 +1,5 @@
-//! The `aclspv` command: its subcommands, and what they share.
+//! The `aclspv` command, and its subcommands.
 
-mod arguments;
 mod build;
 mod check;
 mod compile;
@@ -10,9 +9,7 @@ pub mod run;
 mod setup;
 pub mod test;
 
-use crate::flags::Flags;
-use crate::{Diagnostic, Result};
-use std::io::{IsTerminal, Write};
+use crate::command::run_command;
 use std::process::ExitCode;
 
 #[derive(clap::Parser)]
@@ -67,43 +64,4 @@ pub fn main() -> ExitCode {
         Command::Headers(args) => setup::headers(args),
         Command::Completions(args) => setup::completions(args, <Command as clap::CommandFactory>::command()),
     })
-}
-
-/// Reads the process's arguments, runs `command` on them, and reports its failure.
-pub fn run_command<Args: clap::Parser>(command: impl FnOnce(Args, &Flags) -> Result) -> ExitCode {
-    survive_file_size_limit();
-    aclspv_common::inputs::protect();
-    let outcome = arguments::parse(&Vec::from_iter(std::env::args_os())).and_then(|parsed| match parsed {
-        Some((args, flags)) => aclspv_common::with_deep_stack(|| command(args, &flags)),
-        None => Ok(()),
-    });
-    let Err(error) = outcome else { return ExitCode::SUCCESS };
-    print(error.diagnostics());
-    ExitCode::from(if error.is_usage() { 2 } else { 1 })
-}
-
-/// Writes diagnostics to standard error.
-pub fn print(diagnostics: &[Diagnostic]) {
-    let is_coloured = !diagnostics.is_empty() && wants_colour(&std::io::stderr());
-    let render = |diagnostic| if is_coloured { format!("{diagnostic:#}\n") } else { format!("{diagnostic}\n") };
-    // With standard error gone, there is nowhere left to complain.
-    _ = std::io::stderr().write_all(diagnostics.iter().map(render).collect::<String>().as_bytes());
-}
-
-/// Follows the terminal, `NO_COLOR` and `CLICOLOR_FORCE`.
-pub fn wants_colour(stream: &dyn IsTerminal) -> bool {
-    let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());
-    let is_forced = variable("CLICOLOR_FORCE").is_some_and(|value| value != "0");
-    variable("NO_COLOR").is_none()
-        && (is_forced || stream.is_terminal() && variable("TERM").is_none_or(|term| term != "dumb"))
-}
-
-/// Makes a write past `ulimit -f` fail like one to a full disk, where it would kill the process.
-fn survive_file_size_limit() {
-    #[cfg(unix)]
-    #[allow(unsafe_code)]
-    // SAFETY: ignoring a signal installs no handler, so no code of ours runs in signal context.
-    unsafe {
-        libc::signal(libc::SIGXFSZ, libc::SIG_IGN);
-    }
 }

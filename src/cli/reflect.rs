@@ -19,7 +19,7 @@ pub struct Args {
 
 pub fn main(args: Args, flags: &Flags) -> Result {
     let module = Module::build(Session::new(flags.options()?), &[Source::read(&args.file)?], &Disk)?;
-    super::print(module.warnings());
+    crate::terminal::print(module.warnings());
     let record = module.reflection();
     if args.json {
         return output::print(&emit::record(record));

@@ -1,6 +1,6 @@
 //! `aclspv completions` and `aclspv headers`: files that the command carries for other tools.
 
-use super::arguments::takes_flags;
+use crate::command::arguments::takes_flags;
 use crate::flags::Flags;
 use crate::{Result, output};
 use aclspv_frontend::preprocess::RUNTIME_HEADERS;

@@ -1,11 +1,11 @@
 //! `aclspv-opt`.
 
-use super::reproducer::Replay;
-use super::{Dumps, catalog, file_test, reduce};
+use super::{catalog, file_test, reduce};
 use crate::flags::Flags;
 use crate::session::Session;
 use crate::source::Source;
-use crate::{Error, Result, cli, emit, output};
+use crate::tools::{Dumps, Replay};
+use crate::{Error, Result, emit, output, terminal};
 use aclspv_frontend::preprocess::Disk;
 use aclspv_ir::PassContext;
 use std::path::PathBuf;
@@ -66,7 +66,7 @@ enum Emit {
 
 /// Runs `aclspv-opt` on the process's arguments.
 pub fn main() -> ExitCode {
-    cli::run_command(run)
+    crate::command::run_command(run)
 }
 
 fn run(mut args: Args, flags: &Flags) -> Result {
@@ -98,7 +98,7 @@ fn run(mut args: Args, flags: &Flags) -> Result {
     } else {
         args.dumps.clone().watch(&mut session, &flags, |session| transform(session, source, &args))?
     };
-    cli::print(&session.take_warnings());
+    terminal::print(&session.take_warnings());
     output::write(&args.output, &bytes)
 }
 

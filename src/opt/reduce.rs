@@ -1,9 +1,10 @@
 //! `--reduce`: shrinks a pipeline and its input while they fail in the same way.
 //! Each attempt runs in a process of its own, so a crash or a hang is a failure like any other.
 
-use super::reproducer::Replay;
-use super::{plugins, report};
+use crate::libraries;
 use crate::session::Session;
+use crate::terminal::report;
+use crate::tools::Replay;
 use crate::{Error, Result};
 use aclspv_ir::manager::Pipeline;
 use aclspv_ir::text::Style;
@@ -131,8 +132,8 @@ fn attempt(reproducer: &str) -> Result<Option<String>> {
 fn run_again(reproducer: &str) -> io::Result<Option<String>> {
     let mut command = Command::new(std::env::current_exe()?);
     command.arg("--run-reproducer").env("NO_COLOR", "1").env_remove("RUST_BACKTRACE");
-    for library in plugins::libraries() {
-        command.arg(format!("--{}", plugins::FLAG)).arg(library);
+    for library in libraries::loaded() {
+        command.arg(format!("--{}", libraries::FLAG)).arg(library);
     }
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn()?;
     let (mut input, mut errors) = child.stdin.take().zip(child.stderr.take()).expect("both are piped");

@@ -1,7 +1,7 @@
 //! What a module was built from, so that the next build can tell whether to build it again.
 //! A stamp holds contents, not times. It also holds the places where an include was looked for in vain.
 
-use crate::opt::plugins;
+use crate::libraries;
 use aclspv_frontend::preprocess::{Disk, Files};
 use serde::{Deserialize, Serialize};
 use std::cell::RefCell;
@@ -32,7 +32,7 @@ fn digest(content: impl Hash) -> u64 {
 impl<'a> ProjectFiles<'a> {
     /// `settings` describes all that decides the module but the files, the compiler itself and its plug-ins.
     pub fn new(root: &'a Path, settings: &str) -> Self {
-        let programs = std::env::current_exe().into_iter().chain(plugins::libraries());
+        let programs = std::env::current_exe().into_iter().chain(libraries::loaded());
         let version = |path: PathBuf| path.metadata().ok().map(|file| (file.len(), file.modified().ok()));
         let compiler: Vec<_> = programs.map(version).collect();
         ProjectFiles { root, settings: digest((settings, compiler)), seen: RefCell::default() }

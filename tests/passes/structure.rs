@@ -30,6 +30,45 @@ fn crates_depend_only_on_lower_layers() {
     }
 }
 
+/// The modules of `src`. Each may use only those of the layers before it.
+const MODULES: [&[&str]; 6] = [
+    &["parallel", "run", "terminal"],
+    &["launch", "libraries"],
+    &["command", "project", "tools"],
+    &["lsp"],
+    &["cli", "opt"],
+    &["plugin"],
+];
+
+#[test]
+fn the_modules_of_the_commands_form_no_cycle() {
+    let layer = |name: &str| MODULES.iter().position(|names| names.contains(&name));
+    let uses = regex_lite::Regex::new(r"\bcrate::(\w+|\{[^}]*\})").unwrap();
+    for path in glob::glob("src/**/*.rs").unwrap().map(Result::unwrap) {
+        let module = path.iter().nth(1).unwrap().to_str().unwrap().trim_end_matches(".rs");
+        if ["lib", "main", "bin"].contains(&module) {
+            continue;
+        }
+        let (own, text) = (layer(module).expect("a module with a layer"), read_to_string(&path).unwrap());
+        for used in
+            uses.captures_iter(&text).flat_map(|found| found.get(1).unwrap().as_str().split(['{', ',', ' ', '}']))
+        {
+            assert!(used == module || layer(used).is_none_or(|other| other < own), "{path:?} uses {used}");
+        }
+    }
+}
+
+#[test]
+fn the_bindings_carry_nothing_of_the_commands() {
+    for package in ["aclspv-c", "aclspv-python"] {
+        let tree = ["tree", "--locked", "--edges=normal", "--prefix=none", "--package", package];
+        let tree = Finished::of(Command::new(env!("CARGO")).args(tree)).success();
+        let carried: Vec<_> = tree.lines().filter_map(|line| line.split(' ').next()).collect();
+        assert!(carried.contains(&"aclspv-driver"));
+        assert!(["aclspv", "clap", "lsp-server", "png"].iter().all(|name| !carried.contains(name)), "{tree}");
+    }
+}
+
 #[test]
 fn the_reference_is_current() {
     let is_current = Scratch::new().opt("--print-reference").success() == read_to_string("docs/reference.md").unwrap();

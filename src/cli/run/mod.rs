@@ -1,28 +1,19 @@
 //! `aclspv run`: reads a launch from the command line, runs it, and prints or saves what it left.
 
-pub mod argument;
-pub mod array;
-pub mod image;
-mod launch;
-pub mod npy;
-mod picture;
 pub mod place;
 mod results;
 
-pub use aclspv_driver::element;
-pub use launch::LaunchArgs;
-
 use crate::flags::Flags;
+use crate::launch::LaunchArgs;
+use crate::launch::options::{Sizes, sizes};
 use crate::source::{Format, Source};
 use crate::{Error, Result, output};
-use aclspv_common::launch::refusal;
 use aclspv_common::profile::Api;
 use aclspv_driver::run::{Program, Stage, Watch};
-use launch::{Sizes, sizes};
 use place::Place;
 use results::Wanted;
 use std::io::{IsTerminal, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 /// A shorter run shows no progress.
@@ -70,17 +61,9 @@ pub struct Args {
     profile: bool,
 }
 
-fn extension(path: &Path) -> String {
-    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
-}
-
-fn refused(message: impl Into<String>) -> Error {
-    Error::placeless(refusal(message))
-}
-
 pub fn main(args: Args, flags: &Flags) -> Result {
     let program = args.program(flags)?;
-    super::print(program.warnings());
+    crate::terminal::print(program.warnings());
     let (kernel, mut given) = args.launch.arguments(program.reflection())?;
     let plan = args.wanted.plan(kernel, &given)?;
     let launch = args.launch.launch(program.reflection(), kernel, &mut given)?.repeat(args.repeat.unwrap_or(0));
@@ -88,7 +71,7 @@ pub fn main(args: Args, flags: &Flags) -> Result {
     let outcome = with_progress(|progress| program.watch(launch, Watch { trace, profile: args.profile, progress }))?;
     output::write("-".as_ref(), outcome.printed())?;
     output::print(&outcome.observations)?;
-    super::print(&Error::if_any(outcome.diagnostics.clone())?);
+    crate::terminal::print(&Error::if_any(outcome.diagnostics.clone())?);
     plan.deliver(kernel, &given, &args.launch.shape())?;
     output::print(&results::summary(kernel, &outcome))
 }

@@ -27,7 +27,7 @@ pub struct Place {
     #[arg(long, value_name = "DEVICE")]
     device: Option<String>,
     /// The level that the interpreter runs [default: spirv; cl with --check, --trace, --profile or --side host]
-    #[arg(long, value_parser = crate::cli::arguments::stage())]
+    #[arg(long, value_parser = crate::command::arguments::stage())]
     pub stage: Option<Stage>,
     /// Report races, out-of-bounds and uninitialised accesses, and divergent barriers
     #[arg(long)]
@@ -88,7 +88,7 @@ impl OpenPlace {
         };
         let why = refusal.diagnostics().last().map_or("", |last| &last.message);
         let notice = Diagnostic::warning("backend-fallback", Loc::UNKNOWN, format!("running on Vulkan: {why}"));
-        crate::cli::print(Error::placeless(notice).diagnostics());
+        crate::terminal::print(Error::placeless(notice).diagnostics());
         Program::new(&Vulkan::choose(device.as_deref())?.into(), options, source, &Disk)
     }
 }
@@ -108,5 +108,5 @@ pub fn warn_of_group_size([x, y, z]: [u32; 3]) {
     let message = format!("the global size is no multiple of WebGPU's default work-group, so this one is {x},{y},{z}");
     let warning = Diagnostic::warning("other-workgroup-size", Loc::UNKNOWN, message);
     let help = format!("`compile --workgroup-size {x},{y},{z}` gives the module that runs here");
-    crate::cli::print(Error::placeless(warning.help(help)).diagnostics());
+    crate::terminal::print(Error::placeless(warning.help(help)).diagnostics());
 }

@@ -1,8 +1,8 @@
 //! What `run` does with the buffers afterwards. The requests are checked before the run, which may be long.
 
-use super::argument::Given;
-use super::element::Element;
-use super::{image, npy, picture, refused};
+use crate::launch::argument::Given;
+use crate::launch::element::Element;
+use crate::launch::{image, npy, picture, refused};
 use crate::reflection::Kernel;
 use crate::run::Outcome;
 use crate::{Result, output};
@@ -13,7 +13,7 @@ use std::path::Path;
 #[derive(clap::Args)]
 pub struct Wanted {
     /// Write a buffer or image afterwards: raw, .npy or .png. I is its index or name
-    #[arg(long = "save", value_name = "I=PATH", value_parser = super::launch::pair)]
+    #[arg(long = "save", value_name = "I=PATH", value_parser = crate::launch::options::pair)]
     saves: Vec<(String, String)>,
     /// Print all of this buffer. With neither --save nor --print, each is printed, a long one by its ends
     #[arg(long = "print", value_name = "I")]
@@ -68,7 +68,7 @@ impl Plan<'_> {
 
 fn encode<'a>(given: &'a Given, path: &Path, grid: &[usize]) -> Result<Cow<'a, [u8]>, String> {
     let array = given.array().expect("planned");
-    Ok(match super::extension(path).as_str() {
+    Ok(match crate::launch::extension(path).as_str() {
         "npy" => npy::write(array)?.into(),
         "png" => {
             let mut pixels = array.clone();

@@ -77,7 +77,7 @@ pub fn main(args: Args, flags: &Flags) -> Result {
 }
 
 fn paint(text: &str, colour: u8) -> String {
-    if super::wants_colour(&std::io::stdout()) { format!("\x1b[{colour}m{text}\x1b[0m") } else { text.into() }
+    if crate::terminal::wants_colour(&std::io::stdout()) { format!("\x1b[{colour}m{text}\x1b[0m") } else { text.into() }
 }
 
 const RED: u8 = 31;

@@ -1,9 +1,9 @@
 //! Runs the tests of one file. A file without any is one test: that it builds, or that it does not if it says so.
 
 use super::file::{Test, TestFile};
-use crate::cli::run::argument::Given;
 use crate::cli::run::place::{self, OpenPlace};
 use crate::flags::Flags;
+use crate::launch::argument::Given;
 use crate::run::{Launch, Program};
 use crate::session::Session;
 use crate::source::{Format, Source};

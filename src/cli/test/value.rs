@@ -1,9 +1,9 @@
 //! One `arg_in` or `arg_out` of a test file: `INDEX [buffer | image] TYPE[[COUNT]] VALUES [tolerance N [ulp]]`.
 
-use crate::cli::run::argument::{Given, whole_number};
-use crate::cli::run::array::Array;
-use crate::cli::run::element::{Class, Element, Number, Random, Scalar};
-use crate::cli::run::image::{address_mode_named, format_named};
+use crate::launch::argument::{Given, whole_number};
+use crate::launch::array::Array;
+use crate::launch::element::{Class, Element, Number, Random, Scalar};
+use crate::launch::image::{address_mode_named, format_named};
 use aclspv_device::launch::Sampler;
 
 /// What a buffer holds before the run if the test only states its result: nothing that a kernel is likely to write.

@@ -4,41 +4,21 @@
 mod check;
 mod expect;
 
-use super::Dumps;
 use crate::flags::Flags;
 use crate::session::Session;
 use crate::source::{Source, find_files};
-use crate::{Error, Result, Severity, cli, output};
+use crate::tools::{Directive, Dumps};
+use crate::{Error, Result, Severity, output, terminal};
 use aclspv_frontend::preprocess::Disk;
 use aclspv_ir::{Module, text};
 use std::path::PathBuf;
 
 const SEPARATOR: &str = "// -----";
 
-/// `// NAME: text`
-#[derive(Clone, Copy)]
-pub(super) struct Directive<'a> {
-    pub name: &'a str,
-    pub text: &'a str,
-    line: usize,
-    /// Whether it follows code on its line.
-    is_trailing: bool,
-}
-
 /// The line of the directive that does not hold, and why.
 type Failure = (usize, String);
 
-impl<'a> Directive<'a> {
-    pub(super) fn all(text: &'a str) -> impl Iterator<Item = Directive<'a>> {
-        (1..).zip(text.lines()).filter_map(|(line, whole)| {
-            let (code, comment) = whole.split_once("// ")?;
-            let (name, text) = comment.split_once(':')?;
-            let is_name = |byte: u8| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b'-';
-            let directive = Directive { name, text: text.trim(), line, is_trailing: !code.trim().is_empty() };
-            (name.len() > 2 && name.bytes().all(is_name)).then_some(directive)
-        })
-    }
-
+impl Directive<'_> {
     fn fails<T>(&self, why: impl ToString) -> Result<T, Failure> {
         Err((self.line, why.to_string()))
     }
@@ -112,7 +92,7 @@ impl Case<'_> {
             (Err(error), None) => return Err((self.first_line, error.to_string())),
             (Err(error), Some(_)) => return errors.iter().try_for_each(|wanted| find_error(wanted, &error)),
         };
-        cli::print(&session.take_warnings());
+        terminal::print(&session.take_warnings());
         let printed = text::print(&session.cx, &after);
         check::check(&checks, &printed)
             .and_then(|()| expectations.iter().try_for_each(|line| expect::check(line, &session, &before, &after)))

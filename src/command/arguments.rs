@@ -1,9 +1,10 @@
 //! Reads a command line. Compile options are taken out first, since clap cannot read clang's forms; clap reads the rest.
 //! Only the subcommand in use is built, unless help or an ambiguous word needs more.
 
+use super::logging;
 use crate::Result;
 use crate::flags::{self, Flags};
-use crate::opt::{logging, plugins};
+use crate::libraries;
 use crate::session::Stage;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::error::{ContextKind, ErrorKind};
@@ -13,18 +14,18 @@ use std::ffi::OsString;
 
 /// `None` where the arguments asked for the help or the version.
 pub fn parse<Args: clap::Parser>(words: &[OsString]) -> Result<Option<(Args, Flags)>> {
-    let lazy_command = || Args::command().args_override_self(true).arg(plugins::argument());
+    let lazy_command = || Args::command().args_override_self(true).arg(libraries::argument());
     let own_options = LazyCell::new(|| own_options(&built(lazy_command()), words));
     let has_value = |word: &str| own_options.iter().any(|(spelling, has_value)| *has_value && spelling == word);
     let (flags, others) = Flags::split(words.iter().map(respell), has_value)?;
 
     let wants_help = words.iter().any(|word| word == "--help" || word == "-h" || word == "help");
     let command = if wants_help { with_flags_in_help(built(lazy_command())) } else { lazy_command() };
-    let read = |mut matches| Ok((plugins::requested(&matches), Args::from_arg_matches_mut(&mut matches)?));
+    let read = |mut matches| Ok((libraries::requested(&matches), Args::from_arg_matches_mut(&mut matches)?));
     let error = match command.try_get_matches_from(&others).and_then(read) {
-        Ok((libraries, args)) => {
+        Ok((paths, args)) => {
             logging::start()?;
-            return libraries.iter().try_for_each(|path| plugins::load(path)).map(|()| Some((args, flags)));
+            return paths.iter().try_for_each(|path| libraries::load(path)).map(|()| Some((args, flags)));
         }
         Err(error) => error,
     };

@@ -20,14 +20,14 @@ use std::path::PathBuf;
 #[command(next_help_heading = "Watching the passes")]
 pub struct Dumps {
     #[command(flatten)]
-    pub(super) printing: printing::Args,
+    pub printing: printing::Args,
     /// Verify the IR after each pass [default in aclspv-opt]
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
-    pub(super) verify_each: Option<bool>,
+    pub verify_each: Option<bool>,
     /// Interpret a launch after each pass, and name the first that changes its result.
     /// LAUNCH is as for `aclspv run`: '--global 8 --arg range'
     #[arg(long, value_name = "LAUNCH", allow_hyphen_values = true)]
-    pub(super) verify_by_running: Option<String>,
+    pub verify_by_running: Option<String>,
     /// If a pass fails, leave its input here, for `aclspv-opt --run-reproducer`
     #[arg(long, alias = "mlir-pass-pipeline-crash-reproducer", value_name = "FILE")]
     reproducer: Option<PathBuf>,
@@ -46,12 +46,12 @@ pub struct Dumps {
 }
 
 impl Dumps {
-    pub(super) fn verifying(launch: Option<String>) -> Dumps {
+    pub fn verifying(launch: Option<String>) -> Dumps {
         Dumps { verify_each: Some(true), verify_by_running: launch, ..Dumps::default() }
     }
 
     /// All that a reproducer needs but its pipeline.
-    pub(super) fn replay(&self, flags: &Flags) -> Replay {
+    pub fn replay(&self, flags: &Flags) -> Replay {
         let flags = shlex::try_join(flags.words().iter().map(String::as_str)).unwrap_or_default();
         Replay { pipeline: String::new(), flags, launch: self.verify_by_running.clone() }
     }

@@ -1,6 +1,6 @@
 //! Loads plug-ins from the libraries that a command line names.
 
-use crate::{Error, Result, cli};
+use crate::{Error, Result, terminal};
 use aclspv_common::Diagnostic;
 use aclspv_driver::plugins::{install, refusal};
 use aclspv_plugin::border::{self, Guest, Host};
@@ -9,12 +9,12 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 /// The flag that loads a library, in both commands.
-pub(super) const FLAG: &str = "load-pass-plugin";
+pub const FLAG: &str = "load-pass-plugin";
 
 static LIBRARIES: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
 /// The files that were loaded.
-pub fn libraries() -> Vec<PathBuf> {
+pub fn loaded() -> Vec<PathBuf> {
     LIBRARIES.lock().unwrap_or_else(PoisonError::into_inner).clone()
 }
 
@@ -67,6 +67,6 @@ fn connect(path: &Path) -> Result<Guest, Diagnostic> {
 }
 
 fn give_up(plugin: &str, description: &str) -> ! {
-    cli::print(Error::new(border::PANIC, format!("the plug-in '{plugin}' panicked: {description}")).diagnostics());
+    terminal::print(Error::new(border::PANIC, format!("the plug-in '{plugin}' panicked: {description}")).diagnostics());
     std::process::exit(1)
 }

@@ -3,10 +3,10 @@
 
 use super::{Tool, as_fault};
 use crate::Error;
-use crate::cli::run::LaunchArgs;
-use crate::cli::run::argument::Given;
-use crate::cli::run::array::Array;
-use crate::cli::run::element::{Class, Number};
+use crate::launch::LaunchArgs;
+use crate::launch::argument::Given;
+use crate::launch::array::Array;
+use crate::launch::element::{Class, Number};
 use crate::reflection::Reflection;
 use aclspv_backend as backend;
 use aclspv_common::diagnostic::Result;

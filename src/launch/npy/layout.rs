@@ -1,6 +1,6 @@
 //! Where the numbers of one item lie. A NumPy dtype and a C type are both described so, and can then be matched.
 
-use crate::cli::run::element::{Class, Element, Scalar};
+use crate::launch::element::{Class, Element, Scalar};
 use aclspv_common::reflection::{DataType, Struct};
 use py_literal::Value;
 use std::rc::Rc;

@@ -1,7 +1,7 @@
 //! A reproducer is IR text with its pipeline, flags and launch in comments, as a pass test has them.
 //! It is written before each pass and removed after the last, so it outlives even a crash or a hang.
 
-use super::file_test::Directive;
+use super::Directive;
 use super::{Tool, as_fault};
 use crate::output;
 use aclspv_common::diagnostic::Result;

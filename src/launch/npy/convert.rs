@@ -1,8 +1,8 @@
 //! Moves the numbers of a file's items to where C has them. Fields are matched once, and then each item is converted.
 
 use super::layout::{ByteOrder, Field, Layout, Part, Record};
-use crate::cli::run::array::Array;
-use crate::cli::run::element::{Element, Number, Scalar};
+use crate::launch::array::Array;
+use crate::launch::element::{Element, Number, Scalar};
 
 /// An item is converted number by number. A larger one is quicker to load as raw bytes.
 const MAX_NUMBERS: usize = 1 << 22;
