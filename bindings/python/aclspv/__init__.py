@@ -18,11 +18,31 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from . import _native
-from ._arguments import Image, LocalMemory, Packed, Sampler, pack
+from ._arguments import Image, LocalMemory, Packed, Sampler, check_count, constants, named_error, pack, sizes
+from ._buffer import Buffer
+from ._device import Device, DeviceInfo, devices
 from ._diagnostics import CompilerWarning, Diagnostic, Error, warn
+from ._event import Event
+from ._kernels import DeviceKernel, DeviceProgram
 from ._types import CType, Record
 
-__all__ = ["CompilerWarning", "Diagnostic", "Error", "Image", "Kernel", "LocalMemory", "Program", "Sampler"]
+__all__ = [
+    "Buffer",
+    "CompilerWarning",
+    "Device",
+    "DeviceInfo",
+    "DeviceKernel",
+    "DeviceProgram",
+    "Diagnostic",
+    "Error",
+    "Event",
+    "Image",
+    "Kernel",
+    "LocalMemory",
+    "Program",
+    "Sampler",
+    "devices",
+]
 
 _interpreter = functools.cache(_native.Backend.interpreter)
 _vulkan = functools.cache(_native.Backend.vulkan)
@@ -109,7 +129,7 @@ class Kernel:
         stage: Literal["cl", "ssa", "spirv"] | None = None,
         max_steps: int | None = None,
     ) -> None:
-        """Runs the kernel and waits for it. Arrays are changed in place, and `printf` goes to `sys.stdout`.
+        """Runs the kernel and waits, or stops at Ctrl-C. Arrays are changed in place, and `printf` goes to `sys.stdout`.
 
         With `check`, a race, a stray access or an undefined value raises an `Error` that shows its source line.
         `specs` sets specialisation constants, by id or name. The other options are those of `aclspv run`.
@@ -120,31 +140,23 @@ class Kernel:
             place = _interpreter(check, stage, max_steps)
         else:
             raise ValueError("backend is 'interp', with check, stage and max_steps, or 'vulkan', with device")
-        sizes = (_sizes(global_size), None if local_size is None else _sizes(local_size), _sizes(global_offset))
-        constants = [self._constant(name, value) for name, value in (specs or {}).items()]
-        printed, warnings = self.program._on(place).run(self.function_name, sizes, self._pack(args), constants)
+        grid, values = sizes(global_size, local_size, global_offset), constants(self.program._record, specs)
+        try:
+            printed, warnings = self.program._on(place).run(self.function_name, grid, self._pack(args), values)
+        except Error as error:
+            # The next call opens a lost device again.
+            if any(diagnostic.code == "device-lost" for diagnostic in error.diagnostics):
+                _vulkan.cache_clear()
+            raise
         sys.stdout.write(printed.decode(errors="replace"))
         warn(warnings)
 
     def _pack(self, args: Sequence[object]) -> list[Packed]:
-        if len(args) != len(self._parameters):
-            names = ", ".join(parameter["name"] for parameter in self._parameters)
-            raise TypeError(f"{self.function_name} takes {len(self._parameters)} arguments ({names}), not {len(args)}")
+        check_count(self.function_name, self._parameters, args)
         packed = []
         for value, parameter in zip(args, self._parameters, strict=True):
             try:
                 packed.append(pack(value, parameter, self.program._record["structs"]))
             except (TypeError, ValueError) as error:
-                raise type(error)(f"argument '{parameter['name']}' of {self.function_name}: {error}") from None
+                raise named_error(error, self.function_name, parameter) from None
         return packed
-
-    def _constant(self, name: int | str, value: float) -> tuple[int, int]:
-        for known in self.program._record["spec_constants"]:
-            if name in (known["id"], known["name"]) and (ctype := CType.of(known, [])):
-                return known["id"], int.from_bytes(ctype.store(value).tobytes(), "little")
-        raise KeyError(f"the source names no specialisation constant {name!r}")
-
-
-def _sizes(sizes: int | Sequence[int]) -> list[int]:
-    listed: list[int] = np.atleast_1d(sizes).tolist()
-    return listed

@@ -1,5 +1,6 @@
 """Turns Python values into the bytes that a kernel's parameters take. A mismatch of types is a TypeError."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -12,7 +13,7 @@ Addressing = Literal["none", "clamp_to_edge", "clamp", "repeat", "mirrored_repea
 
 _ADDRESSING_BITS = {"none": 0, "clamp_to_edge": 2, "clamp": 4, "repeat": 6, "mirrored_repeat": 8}
 _COORDINATES = {"1d": 1, "1d_buffer": 1, "1d_array": 2, "2d": 2, "2d_array": 3, "3d": 3}
-_VALUE_KINDS = ("push_constant", "uniform_value")
+VALUE_KINDS = ("push_constant", "uniform_value")
 
 
 @dataclass(frozen=True)
@@ -64,21 +65,58 @@ class Texels(Data):
 Packed = Data | LocalMemory | Sampler | None
 
 
+Size = int | Sequence[int]
+Sizes = tuple[Sequence[int], Sequence[int] | None, Sequence[int]]
+
+
+def sizes(global_size: Size, local_size: Size | None, global_offset: Size) -> Sizes:
+    return _axes(global_size), None if local_size is None else _axes(local_size), _axes(global_offset)
+
+
+def _axes(size: Size) -> Sequence[int]:
+    if isinstance(size, int):
+        return (size,)
+    listed: Sequence[int] = size if isinstance(size, tuple) else np.atleast_1d(size).tolist()
+    return listed
+
+
+def constants(record: Record, specs: Mapping[int | str, float] | None) -> list[tuple[int, int]]:
+    """The id and the bits of each specialisation constant."""
+    return [_constant(record, name, value) for name, value in specs.items()] if specs else []
+
+
+def _constant(record: Record, name: int | str, value: float) -> tuple[int, int]:
+    for known in record["spec_constants"]:
+        if name in (known["id"], known["name"]) and (ctype := CType.of(known, [])):
+            return known["id"], int.from_bytes(ctype.store(value).tobytes(), "little")
+    raise KeyError(f"the source names no specialisation constant {name!r}")
+
+
+def check_count(kernel: str, parameters: Sequence[Record], args: Sequence[object]) -> None:
+    if len(args) != len(parameters):
+        names = ", ".join(parameter["name"] for parameter in parameters)
+        raise TypeError(f"{kernel} takes {len(parameters)} arguments ({names}), not {len(args)}")
+
+
+def named_error(error: Exception, kernel: str, parameter: Record) -> Exception:
+    return type(error)(f"argument '{parameter['name']}' of {kernel}: {error}")
+
+
 def pack(value: object, parameter: Record, structs: list[Record]) -> Packed:
     if value is None or isinstance(value, LocalMemory | Sampler):
         return value
     if "shape" in parameter:
         return _image(value, parameter)
     ctype = CType.of(parameter, structs)
-    if parameter["kind"] in _VALUE_KINDS:
+    if parameter["kind"] in VALUE_KINDS:
         if ctype is None:
             raise TypeError(f"it takes a {parameter['type']}")
-        return Data(_bytes_of(ctype.store(value)))
+        return Data(bytes_of(ctype.store(value)))
     if parameter["kind"] == "workgroup":
         raise TypeError("it takes a LocalMemory")
     array = _in_place(value, not parameter["read_only"] and parameter["kind"] != "uniform_buffer")
     check_elements(array.dtype, array.shape, ctype)
-    return Data(_bytes_of(array))
+    return Data(bytes_of(array))
 
 
 def check_elements(dtype: np.dtype[Any], shape: tuple[int, ...], ctype: CType | None) -> None:
@@ -101,7 +139,7 @@ def check_elements(dtype: np.dtype[Any], shape: tuple[int, ...], ctype: CType | 
             raise TypeError(f"it points to {ctype.name}, which an item of the array is not: {error}; {hint}") from None
 
 
-def _bytes_of(array: NDArray[Any]) -> NDArray[np.uint8]:
+def bytes_of(array: NDArray[Any]) -> NDArray[np.uint8]:
     """Python's buffers cannot describe a union, so the view as bytes comes first."""
     return array.reshape(-1).view(np.uint8) if array.nbytes else np.frombuffer(b"", np.uint8)
 
@@ -123,4 +161,4 @@ def _image(value: object, parameter: Record) -> Texels:
         raise ValueError(f"it takes an array of {coordinates} axes, or one more for channels, not of {array.ndim}")
     size = (*reversed(array.shape[:coordinates]), 1, 1)[:3]
     channels = array.shape[-1] if array.ndim > coordinates else 1
-    return Texels(_bytes_of(array), size, channels, "normalized " * normalized + str(array.dtype))
+    return Texels(bytes_of(array), size, channels, "normalized " * normalized + str(array.dtype))

@@ -1,6 +1,7 @@
 """Errors and warnings, which the native half sends as JSON."""
 
 import json
+import sys
 import warnings
 from dataclasses import dataclass
 
@@ -47,7 +48,15 @@ class CompilerWarning(UserWarning):
     """A warning of the compiler or the interpreter."""
 
 
-def warn(sent: str) -> None:
+def tell(printed: bytes, sent: str) -> None:
+    """Shows what commands printed and warned of, and raises their errors."""
+    sys.stdout.write(printed.decode(errors="replace"))
+    if any(diagnostic.severity == "error" for diagnostic in _read(sent)):
+        raise Error(sent)
+    warn(sent, depth=5)
+
+
+def warn(sent: str, depth: int = 3) -> None:
     """Raises each warning at the line that called the package."""
     for diagnostic in _read(sent):
-        warnings.warn(str(diagnostic), CompilerWarning, stacklevel=3)
+        warnings.warn(str(diagnostic), CompilerWarning, stacklevel=depth)

@@ -1,6 +1,7 @@
 //! The native half of the Python package. It moves bytes; `aclspv/` turns NumPy's types into them.
 
 mod argument;
+mod device;
 
 use aclspv_driver::run::{self, Interpreter, Launch, Stage, Vulkan};
 use argument::{Argument, Lender};
@@ -22,7 +23,8 @@ fn raised(error: aclspv_driver::Error) -> PyErr {
 #[pyclass(frozen)]
 struct Backend {
     inner: run::Backend,
-    /// Checks name lines and variables, and the upper stages exist, only if it starts again from the source.
+    /// Checks name lines and variables, the upper stages exist, and a device gets code for its own profile,
+    /// only if it starts again from the source.
     wants_source: bool,
 }
 
@@ -47,7 +49,17 @@ impl Backend {
     #[staticmethod]
     fn vulkan(device: Option<&str>) -> PyResult<Backend> {
         let inner = device.map_or_else(run::Backend::vulkan, |name| Vulkan::open(name).map(Into::into));
-        Ok(Backend { inner: inner.map_err(raised)?, wants_source: false })
+        Ok(Backend { inner: inner.map_err(raised)?, wants_source: true })
+    }
+
+    /// Any device of the list.
+    #[staticmethod]
+    fn named(name: Option<&str>) -> PyResult<Backend> {
+        let device = name.map_or_else(run::Device::best, run::Device::open).map_err(raised)?;
+        Ok(Backend {
+            wants_source: matches!(device.backend(), run::Backend::Vulkan(_)),
+            inner: device.backend().clone(),
+        })
     }
 }
 
@@ -121,13 +133,22 @@ impl Program {
         let launch = specs.into_iter().fold(launch, |launch, (id, bits)| launch.spec(id, bits));
         let mut lender = Lender::default();
         let launch = args.iter().try_fold(launch, |launch, argument| lender.add(launch, argument))?;
-        let outcome = py.detach(|| self.0.run(launch)).map_err(raised)?;
+        let mut signal = Ok(());
+        let outcome = py.detach(|| {
+            self.0.run_until(launch, &mut || {
+                signal = Python::attach(|py| py.check_signals());
+                signal.is_err()
+            })
+        });
+        let outcome = signal.and(outcome.map_err(raised))?;
         Ok((outcome.printed().into(), json(outcome.warnings())))
     }
 }
 
 #[pymodule]
 mod _native {
+    #[pymodule_export]
+    use super::device::{Buffer, Device, Event, devices};
     #[pymodule_export]
     use super::{Backend, Module, Program};
 }
