@@ -1,9 +1,10 @@
 //! What an invocation knows of its launch, and what it does together with others.
 
 use crate::keys;
+use aclspv_common::reflection::Reflection;
 use aclspv_ir::Class::{Any, Exactly, Float, Int, Like, Number, Pointer, Rest};
 use aclspv_ir::PointerUse::{Inspects, Reads, Writes};
-use aclspv_ir::{AttrKind, OpDef, Space, Traits, Type, ops};
+use aclspv_ir::{Attr, AttrKind, Module, OpDef, Space, Traits, Type, ops};
 
 /// The bit of a barrier's or fence's operand for local memory. OpenCL numbers the three alike.
 pub const FENCE_LOCAL: u64 = 1;
@@ -12,9 +13,19 @@ pub const FENCE_GLOBAL: u64 = 2;
 /// The bit for images.
 pub const FENCE_IMAGE: u64 = 4;
 
-/// The attribute of a module that holds its reflection record as JSON, once its arguments are bound.
+/// The attribute of a module that holds its reflection record, once its arguments are bound.
+pub(crate) const RECORD: &str = "record";
+
+/// The reflection record of a module whose arguments are bound.
 #[doc(hidden)]
-pub const RECORD: &str = "record";
+pub fn record(module: &Module) -> Option<&Reflection> {
+    if let Some(Attr::Record(record)) = module.attrs.get(RECORD) { Some(record) } else { None }
+}
+
+#[doc(hidden)]
+pub fn set_record(module: &mut Module, record: Reflection) {
+    module.attrs.set(RECORD, record);
+}
 
 /// The flag of a kernel that writes to global memory only as its last act, and so reads nothing that its launch wrote.
 #[doc(hidden)]

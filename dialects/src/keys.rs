@@ -47,8 +47,16 @@ keys! {
 keys! {
     /// Its name there.
     NAME = "name";
-    /// Its type, as C spells it.
+    /// Its [C type](crate::cl::CType). For a kernel's pointer parameter, that of what it points to.
     TYPE = "type";
+    /// The whole C type of a kernel's parameter, as the source declares it.
+    DECLARED = "declared";
+    /// The struct, union or array type that an address leads into.
+    WITHIN = "within";
+    /// The place of a member among those of its struct or union.
+    INDEX = "index";
+    /// The flag of a scope that is a block of the source, and only ends the lives of its variables.
+    LEXICAL = "lexical";
     /// The IR's type of a number or vector, with its sign.
     VALUE = "value";
     /// The flag of an item that no file defines.
@@ -75,7 +83,7 @@ keys! {
     HOST_ONLY = "host_only";
     /// A dictionary for each parameter of a function that can be launched.
     PARAMS = "params";
-    /// What a host function returns, as C spells it.
+    /// The C type that a host function returns.
     RESULT_TYPE = "result_type";
     /// The three extents that a kernel requires.
     WORKGROUP_SIZE = "workgroup_size";
@@ -87,8 +95,6 @@ keys! {
 keys! {
     /// The flag of a pointer that stands for a struct which the host passes by value.
     BY_VALUE = "by_value";
-    /// The flag of a pointer to `const` data.
-    CONST = "const";
     /// The flag of a buffer that overlaps no other.
     RESTRICT = "restrict";
     /// SPIR-V's number for where the source wants a parameter.
@@ -129,12 +135,6 @@ keys! {
     ID = "id";
     /// Its bits where the host sets none.
     DEFAULT = "default";
-    /// A dictionary for each struct that a kernel takes.
-    STRUCTS = "structs";
-    /// A dictionary for each member of a struct.
-    MEMBERS = "members";
-    /// The number of elements in a member that is an array.
-    COUNT = "count";
 }
 
 // Other operations.
@@ -147,7 +147,7 @@ keys! {
     LANE = "lane";
     /// The lanes that a swizzle takes.
     LANES = "lanes";
-    /// The flag of a float operation that must round as it is written.
+    /// The flag of a float operation that must round as it is written, or of a module in which all must.
     PRECISE = "precise";
     /// The flag of a right shift that is to be written as the extraction of a bit field.
     AS_FIELD = "as_field";

@@ -5,9 +5,10 @@ use crate::{ensure, func, keys};
 use aclspv_ir::{Attr, AttrKind, Attrs, Item, Space, Type};
 
 const WORDS: [&str; 4] = [keys::SET, keys::LOCATION, keys::BUILTIN, keys::STORAGE_CLASS];
-const KINDS: [(&str, AttrKind); 6] = [
+const KINDS: [(&str, AttrKind); 7] = [
     (keys::NAME, AttrKind::Str),
-    (keys::TYPE, AttrKind::Str),
+    (keys::TYPE, AttrKind::Type),
+    (keys::DECLARED, AttrKind::Type),
     (keys::SIZE, AttrKind::Int),
     (keys::ALIGN, AttrKind::Alignment),
     (keys::VALUE, AttrKind::Type),

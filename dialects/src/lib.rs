@@ -23,6 +23,7 @@ pub mod mem;
 #[warn(missing_docs)]
 pub mod scf;
 pub mod spirv;
+mod upgrade;
 #[warn(missing_docs)]
 pub mod vector;
 
@@ -45,6 +46,7 @@ pub fn context() -> Context {
         cx.register(dialect);
     }
     cx.defer("spirv", spirv::dialect);
+    cx.on_old_text(upgrade::from_version_1);
     cx
 }
 

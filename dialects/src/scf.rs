@@ -108,6 +108,22 @@ pub fn is_yield(body: &Body, op: Op) -> bool {
     body.kind(op) == EXIT && body.successors(op)[0] == body.block_of(op)
 }
 
+/// Whether `op` is the last of a block of the source, which nothing else leaves by name and which gives nothing.
+#[doc(hidden)]
+pub fn ends_lexical_scope(body: &Body, op: Op) -> bool {
+    is_yield(body, op) && lexical_block(body, target(body, op)).is_some()
+}
+
+/// The one block of a scope that only ends the lives of variables. Its operations could as well stand in its place.
+#[doc(hidden)]
+pub fn lexical_block(body: &Body, scope: Op) -> Option<Block> {
+    let is_lexical = body.kind(scope) == SCOPE && body.attrs(scope).has(crate::keys::LEXICAL);
+    let &[block] = body.blocks(*body.regions(scope).first().filter(|_| is_lexical)?) else { return None };
+    let is_left_at_its_end =
+        body.predecessors(block).iter().all(|&jump| body.block_of(jump) == block && is_yield(body, jump));
+    (is_left_at_its_end && body.results(scope).is_empty()).then_some(block)
+}
+
 /// The exits that give a construct its results.
 pub fn exits(body: &Body, construct: Op) -> impl Iterator<Item = Op> {
     body.senders(Join::Results(construct))

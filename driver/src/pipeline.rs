@@ -23,7 +23,7 @@ pub(crate) const CONVERT_TO_SPIRV: PassDef = PassDef::new(
 /// The pipeline from C to `stage`.
 pub fn standard(stage: Stage) -> &'static str {
     match stage {
-        Stage::Cl => "stage-cl",
+        Stage::Cl => "stage-cl-source",
         Stage::Ssa => "stage-ssa",
         Stage::Spirv => "standard",
     }
@@ -53,6 +53,12 @@ pub fn named(options: &Options) -> Vec<NamedPipeline> {
             "stage-cl",
             "From C to unoptimised, structured code.",
             "check-device-rules,check-recursion,at-start,lower-cl,func.func(structurize),before-optimization",
+        ),
+        named(
+            "stage-cl-source",
+            "The same with C's members, elements and scopes. The interpreter runs this.",
+            "check-device-rules,check-recursion,at-start,lower-cl{keep-source},func.func(structurize),\
+             before-optimization",
         ),
         named("stage-ssa", "From C to optimised code.", "stage-cl,optimize,after-optimization"),
         named("optimize", "What `-O` chooses to do while pointers are untyped.", optimize),

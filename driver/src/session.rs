@@ -115,7 +115,7 @@ impl Session {
         stage: Stage,
     ) -> Result<(Module, Reflection)> {
         let module = self.module(source, files, stage)?;
-        let record = self.check(aclspv_passes::describe(&module, &self.options))?;
+        let record = self.check(aclspv_passes::describe(&self.cx, &module, &self.options))?;
         Ok((module, record))
     }
 

@@ -2,7 +2,7 @@
 
 use crate::preprocess::Symbol;
 pub use crate::syntax::tree::BinaryOp;
-use crate::types::{BitField, Qualified, Qualifiers, Scalar, SignatureId, Space, Type, Types};
+use crate::types::{Alias, BitField, Qualified, Qualifiers, Scalar, SignatureId, Space, Type, Types};
 use aclspv_common::Loc;
 use indexmap::IndexMap;
 use smallvec::SmallVec;
@@ -115,6 +115,7 @@ pub struct Variable {
     pub loc: Loc,
     /// Its space is never unstated.
     pub ty: Qualified,
+    pub alias: Option<Alias>,
     pub align: u32,
     pub storage: Storage,
     /// What every read gives, where that is a constant or a specialisation constant.
@@ -177,6 +178,8 @@ pub enum Kind {
     Dereference(Box<Expr>),
     Member {
         record: Box<Expr>,
+        /// Among the members of the record's type.
+        index: u32,
         offset: u64,
         bits: Option<BitField>,
     },

@@ -99,7 +99,7 @@ impl Executable for Interpreted {
 }
 
 pub fn own_record(module: &Module) -> Option<Reflection> {
-    module.attrs.str(gpu::RECORD).and_then(Reflection::from_json)
+    gpu::record(module).cloned()
 }
 
 impl<'m> Entry<'m> {

@@ -1,6 +1,7 @@
 //! Attributes: constant data on operations, items and modules. They are plain values, cheap to clone.
 
 use crate::Type;
+use aclspv_common::reflection::Reflection;
 use std::borrow::Cow;
 use std::sync::Arc;
 
@@ -27,6 +28,9 @@ pub enum Attr {
     List(Arc<[Attr]>),
     /// Attributes by name.
     Dict(Attrs),
+    /// A module's reflection record.
+    #[doc(hidden)]
+    Record(Arc<Reflection>),
 }
 
 impl Attr {
@@ -96,6 +100,7 @@ attr_from! {
     &str => |text| Attr::Str(text.into());
     Type => |ty| Attr::Type(ty);
     Attrs => |attrs| Attr::Dict(attrs);
+    Reflection => |record| Attr::Record(record.into());
 }
 
 impl<T: Into<Attr>> FromIterator<T> for Attr {

@@ -1,6 +1,6 @@
 //! What one compile shares: its sources, the registered dialects and their types. Nothing is global.
 
-use crate::{Attr, Dialect, Name, OpDef, OpKind, Type};
+use crate::{Attr, Dialect, Module, Name, OpDef, OpKind, Type};
 use aclspv_common::Sources;
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -18,6 +18,12 @@ pub struct DialectType {
 /// The name of a dialect, and the function that defines it.
 type Deferred = (&'static str, fn() -> Dialect);
 
+/// Rewrites what IR text of an earlier version said in another way.
+pub(crate) type Upgrade = fn(&mut Context, &mut Module) -> Result<(), String>;
+
+/// The indices of distinct types start here, above those of interned ones.
+const FIRST_DISTINCT: usize = 1 << 23;
+
 /// What one compile shares: its dialects, their types, and its sources.
 #[derive(Debug, Default)]
 pub struct Context {
@@ -27,6 +33,8 @@ pub struct Context {
     deferred: Vec<Deferred>,
     defs: FxHashMap<OpKind, &'static OpDef>,
     types: IndexSet<DialectType, FxBuildHasher>,
+    distinct_types: Vec<DialectType>,
+    pub(crate) upgrades: Vec<Upgrade>,
 }
 
 impl Context {
@@ -40,6 +48,12 @@ impl Context {
     #[doc(hidden)]
     pub fn defer(&mut self, name: &'static str, define: fn() -> Dialect) {
         self.deferred.push((name, define));
+    }
+
+    /// Registers what to do with a module that was read from text of an earlier version, or of no stated one.
+    #[doc(hidden)]
+    pub fn on_old_text(&mut self, upgrade: Upgrade) {
+        self.upgrades.push(upgrade);
     }
 
     /// Those that are not deferred.
@@ -87,6 +101,27 @@ impl Context {
 
     /// What [`intern_type`](Self::intern_type) made a type of; `None` for a built-in one.
     pub fn dialect_type(&self, ty: Type) -> Option<&DialectType> {
-        self.types.get_index(ty.dialect_index()?)
+        let index = ty.dialect_index()?;
+        index.checked_sub(FIRST_DISTINCT).map_or_else(|| self.types.get_index(index), |at| self.distinct_types.get(at))
+    }
+
+    /// A new *distinct* type, which equals no other, as a struct does in C.
+    /// It is defined afterwards, so that its parameters can lead back to it.
+    #[doc(hidden)]
+    pub fn declare_type(&mut self) -> Type {
+        self.distinct_types.push(DialectType { name: Name::default(), params: Vec::new() });
+        Type::from_dialect_index(FIRST_DISTINCT + self.distinct_types.len() - 1)
+    }
+
+    /// Says what a type of [`declare_type`](Self::declare_type) is.
+    #[doc(hidden)]
+    pub fn define_type(&mut self, ty: Type, name: impl Into<Name>, params: Vec<Attr>) {
+        let index = ty.dialect_index().and_then(|index| index.checked_sub(FIRST_DISTINCT)).expect("a distinct type");
+        self.distinct_types[index] = DialectType { name: name.into(), params };
+    }
+
+    #[doc(hidden)]
+    pub fn is_distinct(&self, ty: Type) -> bool {
+        ty.dialect_index().is_some_and(|index| index >= FIRST_DISTINCT)
     }
 }

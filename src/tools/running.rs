@@ -66,7 +66,8 @@ impl Runner {
     fn run(&mut self, pass: &mut PassContext, module: &Module) -> Result<Effects> {
         if !aclspv_dialects::spirv::is_stage_of(module) {
             aclspv_interp::preflight(pass.cx, module)?;
-            let record = self.record.take().map_or_else(|| aclspv_passes::describe(module, pass.options), Ok)?;
+            let record =
+                self.record.take().map_or_else(|| aclspv_passes::describe(pass.cx, module, pass.options), Ok)?;
             let effects = self.interpret(pass, module, &record);
             self.record = Some(record);
             return effects;

@@ -4,6 +4,7 @@
 mod support;
 
 mod diagnostics;
+mod dialect;
 mod linking;
 mod parser;
 mod programs;

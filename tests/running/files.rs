@@ -5,7 +5,7 @@ use crate::support::{Scratch, skip};
 const TYPES: &str = "typedef struct { uchar tag; float x; } Point;
     typedef struct { float re, im; } Complex;
     typedef struct {
-        struct One { short a; } one; struct Two { char b; long c; } two;
+        struct { short a; } one; struct { char b; long c; } two;
         Point points[2]; float3 at; int grid[2][2]; half h; bool on; char name[4]; union { int i; float f; } u;
     } Body;";
 

@@ -21,7 +21,10 @@ fn with_header(source: &str) -> String {
 
 #[track_caller]
 fn compile(flags: &str, source: &str) -> Module {
-    support::compiler(flags).compile("test.cl", with_header(source)).unwrap_or_else(|error| panic!("{error}"))
+    let module = support::compiler(flags).compile("test.cl", with_header(source)).unwrap();
+    // A module from a file has its record checked, and none that the compiler wrote may fail that.
+    Module::from_bytes(&module.to_bytes()).unwrap();
+    module
 }
 
 /// A module's text, with the source's names.

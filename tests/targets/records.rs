@@ -103,3 +103,45 @@ fn each_field_that_a_host_relies_on_is_checked() {
         assert!(with_record(&module, "{\"kernels\": [").unwrap_err().to_string().contains("record is damaged"));
     }
 }
+
+#[test]
+fn parameters_are_recorded_as_opencl_reports_them() {
+    let source = "typedef float real; typedef struct { int n; } Body; struct Node { int n; }; enum Mode { A, B };
+        typedef global const real *Reals; typedef image3d_t Volume;
+        kernel void k(global const volatile unsigned int *restrict a, constant real *b, local Body *c,
+                      global struct Node *d, const Body e, enum Mode f, Reals g, global real h[][4], global size_t *i,
+                      write_only image2d_t j, Volume l, sampler_t m, global void *n, unsigned char o) { d->n = *a; }";
+    let expected = json!([
+        {"type": "uint*", "address_space": "global", "const": true, "restrict": true, "volatile": true},
+        {"type": "real*", "address_space": "constant", "const": true},
+        {"type": "Body*", "address_space": "local"},
+        {"type": "struct Node*", "address_space": "global"},
+        {"type": "Body", "address_space": "private"},
+        {"type": "enum Mode", "address_space": "private"},
+        {"type": "Reals", "address_space": "global", "const": true},
+        {"type": "real[4]*", "address_space": "global"},
+        {"type": "size_t*", "address_space": "global"},
+        {"type": "image2d_t", "address_space": "global", "access": "write_only"},
+        {"type": "Volume", "address_space": "global", "access": "read_only"},
+        {"type": "sampler_t", "address_space": "private"},
+        {"type": "void*", "address_space": "global"},
+        {"type": "uchar", "address_space": "private"},
+    ]);
+    for flags in ["-O0", "-O2"] {
+        let module = compiler(flags).compile("k.cl", source).unwrap();
+        let arguments = &module.reflection().kernels[0].args;
+        assert_eq!(json!(Vec::from_iter(arguments.iter().map(|argument| &argument.declared))), expected);
+        let types = Vec::from_iter(arguments[..9].iter().map(|argument| &*argument.type_name)).join(", ");
+        assert_eq!(types, "uint, float, struct Body, struct Node, struct Body, uint, float, float[4], uint");
+    }
+}
+
+#[test]
+fn structs_without_a_name_are_told_apart() {
+    let source = "struct S { struct { int i; } a; struct { float f; } b[2][3]; }; kernel void k(global struct S *s) {}";
+    let record = crate::record("", source);
+    let members = record["structs"][2]["members"].as_array().unwrap();
+    let facts = Vec::from_iter(members.iter().map(|member| json!([member["data_type"]["index"], member["count"]])));
+    assert_eq!(json!(facts), json!([[0, null], [1, 6]]));
+    assert_eq!(record["structs"][1]["members"][0]["data_type"]["class"], "float");
+}

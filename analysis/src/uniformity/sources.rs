@@ -52,11 +52,11 @@ pub fn escapes(body: &Body, pointer: Value) -> bool {
 
 impl<'a> Sources<'a> {
     pub fn new(module: &'a Module, rules: Rules) -> Sources<'a> {
-        let record = module.attrs.str(gpu::RECORD).and_then(Reflection::from_json);
+        let record = gpu::record(module);
         let is_flat = |record: &Reflection, axis: usize| {
             record.kernels.iter().all(|kernel| kernel.workgroup_size.is_some_and(|size| size[axis] == 1))
         };
-        let flat_axes = [0, 1, 2].map(|axis| record.as_ref().is_some_and(|record| is_flat(record, axis)));
+        let flat_axes = [0, 1, 2].map(|axis| record.is_some_and(|record| is_flat(record, axis)));
         let mut sources = Sources { module, rules, globals: vec![Global::default(); module.items.len()], flat_axes };
         for body in module.items().map(|item| &item.body) {
             for op in body.walk() {

@@ -1,9 +1,8 @@
 //! The instructions for `arith`, `math` and `vector`.
 
 use super::function::Function;
+use aclspv_common::Quirk;
 use aclspv_common::diagnostic::Result;
-use aclspv_common::source::{Loc, Origin};
-use aclspv_common::{Quirk, Sources};
 use aclspv_dialects::spirv::enums::{GlslStd450Op as Glsl, Op as Opcode};
 use aclspv_dialects::{arith, keys, math, mem, spirv, vector};
 use aclspv_ir::{Attr, Attrs, Op, OpKind, Sign, Type, Value};
@@ -111,14 +110,6 @@ fn signed_parts(kind: OpKind) -> (usize, bool) {
     }
 }
 
-/// Whether the code was written in the built-in library, whose algorithms count on each rounding.
-fn is_library_code(sources: &Sources, mut loc: Loc) -> bool {
-    while let Some(Origin::Inlined { callee: inner, .. } | Origin::Macro { site: inner, .. }) = sources.origin(loc) {
-        loc = *inner;
-    }
-    sources.file_offset(loc).is_some_and(|(file, _)| file.built_in)
-}
-
 impl Function<'_, '_> {
     pub fn compute(&mut self, op: Op) -> Result<Value> {
         if !self.target.needs.is_web()
@@ -189,13 +180,12 @@ impl Function<'_, '_> {
 
     /// Keeps the driver from fusing or reordering an operation that rounds, unless the flags allow that.
     fn rounding(&self, op: Op) -> Attrs {
-        use arith::*;
         let rounds = match self.source.kind(op) {
-            ADDF | SUBF | MULF | DIVF | CONVERTF | math::MAD => true,
-            FPTOSI | FPTOUI => self.target.options.profile.has_quirk(Quirk::FoldedConversions),
-            _ => false,
+            arith::FPTOSI | arith::FPTOUI => self.target.options.profile.has_quirk(Quirk::FoldedConversions),
+            kind => arith::rounds(kind),
         };
-        let is_precise = || self.source.attrs(op).has("precise") || is_library_code(&self.target.cx.sources, self.loc);
+        let is_precise =
+            || [self.source.attrs(op), &self.target.source.attrs].iter().any(|attrs| attrs.has(keys::PRECISE));
         if rounds && (!self.target.options.float.unsafe_math || is_precise()) {
             return self.target.exact.clone();
         }

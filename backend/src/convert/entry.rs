@@ -48,7 +48,9 @@ impl Target<'_> {
         record.format_version = FORMAT_VERSION;
         record.features = self.needs.features.iter().copied().collect();
         let attrs = self.needs.declare().with(spirv::ENTRY_POINTS, Attr::from_iter(entries));
-        Ok(Module { attrs: attrs.with(gpu::RECORD, record.to_json().as_str()), ..self.module })
+        self.module.attrs = attrs;
+        gpu::set_record(&mut self.module, record);
+        Ok(self.module)
     }
 
     fn size_constants(&mut self, ids: [u32; 3]) -> Result<Vec<Operand>> {

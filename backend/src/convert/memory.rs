@@ -88,7 +88,7 @@ impl Function<'_, '_> {
         let global = global_at(self.target.source, self.source, root).map(|global| &global.attrs);
         let object = global.or_else(|| Some(self.source.attrs(self.source.defining_op(root)?)));
         let size = object.and_then(|object| object.int(keys::SIZE)).unwrap_or(i32::MAX.into()) as u64;
-        size.div_ceil(view.size().into()).max(1)
+        size.div_ceil(view.size().max(1).into()).max(1)
     }
 
     fn element(&mut self, op: Op) -> Result<Value> {

@@ -16,7 +16,6 @@ mod web;
 
 use aclspv_common::diagnostic::Result;
 use aclspv_common::profile::Api;
-use aclspv_common::reflection::Reflection;
 use aclspv_common::{Diagnostic, Loc, Options};
 use aclspv_dialects::spirv::enums::Op as Opcode;
 use aclspv_dialects::{func, gpu, spirv};
@@ -44,8 +43,8 @@ pub fn convert(pass: &mut PassContext, module: &mut Module) -> Result<()> {
         return Ok(());
     }
     let record = match module.items.values().find(|item| func::is_kernel(item)) {
-        Some(kernel) if !module.attrs.has(gpu::RECORD) => return Err(too_early(kernel.loc, "bind-arguments")),
-        _ => module.attrs.str(gpu::RECORD).and_then(Reflection::from_json).unwrap_or_default(),
+        Some(kernel) if gpu::record(module).is_none() => return Err(too_early(kernel.loc, "bind-arguments")),
+        _ => gpu::record(module).cloned().unwrap_or_default(),
     };
     let mut target = Target {
         cx: pass.cx,

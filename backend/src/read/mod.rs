@@ -70,8 +70,9 @@ pub fn read_validated(cx: &mut Context, words: &[u32]) -> Result<Module> {
     }
     let entries = reader.entry_points(head)?;
     reader.module.attrs.set(spirv::ENTRY_POINTS, Attr::from_iter(entries));
-    let record = embedded_record(head).unwrap_or_else(|| reflect::derive(reader.cx, &reader.module).to_json());
-    reader.module.attrs.set(gpu::RECORD, record.as_str());
+    let embedded = embedded_record(head).map(|json| reflect::parse(&json)).transpose()?;
+    let record = embedded.unwrap_or_else(|| reflect::derive(reader.cx, &reader.module));
+    gpu::set_record(&mut reader.module, record);
     Ok(reader.module)
 }
 

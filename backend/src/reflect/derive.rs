@@ -3,14 +3,12 @@
 
 use aclspv_common::Feature;
 use aclspv_common::launch::ImageShape;
-use aclspv_common::reflection::{
-    Argument, ArgumentKind, DataType, Kernel, NumberClass, NumberType, Reflection, SpecConstant, Stage,
-};
-use aclspv_dialects::keys;
-use aclspv_dialects::keys::decoration;
+use aclspv_common::reflection::{Argument, ArgumentKind, DataType, Kernel, Reflection, SpecConstant, Stage};
+use aclspv_dialects::cl;
+use aclspv_dialects::keys::{self, decoration};
 use aclspv_dialects::spirv::enums::{BuiltIn, Dim, ExecutionMode, ExecutionModel, StorageClass};
 use aclspv_dialects::spirv::{self, EntryPoint, Image, Member, Operand, Shape};
-use aclspv_ir::{Attr, Attrs, Context, Item, Module, Name, Sign, Type, TypeKind};
+use aclspv_ir::{Attr, Attrs, Context, Item, Module, Name, Type, TypeKind};
 use indexmap::IndexSet;
 use std::collections::BTreeSet;
 
@@ -50,14 +48,7 @@ fn spec_constant(item: &Item) -> Option<SpecConstant> {
 
 /// A number or a vector, with the name that OpenCL C gives it. Other types have no name.
 fn describe(ty: Type) -> (String, DataType) {
-    let class = match ty.kind() {
-        TypeKind::Int if ty.sign() == Sign::Signed => NumberClass::Signed,
-        TypeKind::Int => NumberClass::Unsigned,
-        TypeKind::Float => NumberClass::Float,
-        _ => return Default::default(),
-    };
-    let number = NumberType { class, size: ty.scalar().size() as u8, lanes: ty.lanes() as u8 };
-    number.name().map(|name| (name, DataType::Number(number))).unwrap_or_default()
+    cl::number_type(ty).and_then(|number| Some((number.name()?, DataType::Number(number)))).unwrap_or_default()
 }
 
 fn image_shape(image: Image) -> ImageShape {

@@ -136,7 +136,7 @@ impl Writer<'_> {
         let memory: MemoryModel = enumerant(attrs.str(spirv::MEMORY_MODEL))?;
         self.out.memory_model = Some(statement(Opcode::MemoryModel, vec![addressing.into(), memory.into()]));
         // Drivers skip strings, so the record asks nothing of them.
-        for piece in pieces(attrs.str(gpu::RECORD).unwrap_or_default()) {
+        for piece in pieces(&gpu::record(self.module).map(|record| record.to_json()).unwrap_or_default()) {
             self.add_string([RECORD_MARK, piece].concat());
         }
         Ok(())

@@ -156,3 +156,9 @@ pub fn resize(b: &mut Builder, value: Value, to: Type, is_signed: bool) -> Value
         std::cmp::Ordering::Greater => b.convert(TRUNCI, value, to),
     }
 }
+
+/// Whether the flag `precise` means something on an operation: a driver could fuse it with another, or drop it.
+#[doc(hidden)]
+pub fn rounds(kind: aclspv_ir::OpKind) -> bool {
+    matches!(kind, ADDF | SUBF | MULF | DIVF | FPTOSI | FPTOUI | CONVERTF | crate::math::MAD)
+}

@@ -96,7 +96,11 @@ impl Checker<'_> {
             }
             let Member { ty, offset, bits, .. } = member;
             let object = self.part_of(base.object(), ty, offset);
-            base = Expr::place(Kind::Member { record: Box::new(base), offset, bits }, object, name.loc);
+            base = Expr::place(
+                Kind::Member { record: Box::new(base), index: index as u32, offset, bits },
+                object,
+                name.loc,
+            );
         }
         if base.ty == Type::Error { Err(Reported) } else { Ok(base) }
     }

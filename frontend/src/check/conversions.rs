@@ -71,8 +71,10 @@ impl Checker<'_> {
     /// A pointer to `place`, seen as a `pointee`.
     pub(super) fn address(&mut self, place: Expr, mut pointee: Qualified) -> Expr {
         let ty = self.pointer_to(pointee);
+        // The row of a matrix stays in sight, so that an index into it is known to be within the row.
+        let is_row = matches!(place.ty, Type::Array(_)) && pointee.ty != place.ty;
         let address = match place.kind {
-            Kind::Dereference(pointer) => pointer.converted(ty),
+            Kind::Dereference(pointer) if !is_row || pointer.lanes().is_some() => pointer.converted(ty),
             Kind::Function(_) => {
                 self.function.definition.is_suspect = true;
                 Expr { ty, ..place }

@@ -106,7 +106,7 @@ impl Checker<'_> {
             Kind::Function(id) => Some((Target::Function(*id), 0)),
             Kind::Convert(inner) if inner.ty.is_pointer() => self.static_address(inner)?,
             Kind::Address(inner) | Kind::Dereference(inner) => self.static_address(inner)?,
-            Kind::Member { record, offset, bits: None } => moved(self.static_address(record)?, *offset as i64),
+            Kind::Member { record, offset, bits: None, .. } => moved(self.static_address(record)?, *offset as i64),
             Kind::Offset(operands) if let Some(index) = operands[1].as_integer() => {
                 let stride = self.program.types.stride(expr.ty) as i64;
                 moved(self.static_address(&operands[0])?, stride.wrapping_mul(index as i64))

@@ -83,7 +83,7 @@ impl Checker<'_> {
                 self.use_function(name, id)?;
                 Ok(Expr::new(Kind::Function(id), Type::Function(self.program[id].signature), name.loc))
             }
-            Entity::Typedef(_) => {
+            Entity::Typedef(..) => {
                 self.fail("syntax", name.loc, format!("'{}' is a type, not a value", &self.symbols[name.symbol]))
             }
             Entity::Variable(_) | Entity::Broken => Err(Reported),

@@ -86,7 +86,7 @@ fn offset_from_null(expr: &Expr) -> Option<u64> {
         Kind::Constant(lanes) => Some(lanes[0]),
         Kind::Convert(inner) if inner.ty.is_pointer() => offset_from_null(inner),
         Kind::Address(inner) | Kind::Dereference(inner) => offset_from_null(inner),
-        Kind::Member { record, offset, bits: None } => Some(offset_from_null(record)?.wrapping_add(*offset)),
+        Kind::Member { record, offset, bits: None, .. } => Some(offset_from_null(record)?.wrapping_add(*offset)),
         _ => None,
     }
 }

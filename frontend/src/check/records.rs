@@ -8,7 +8,7 @@ use super::{Checked, Checker, Reported};
 use crate::preprocess::Symbol;
 use crate::syntax::tree::{self, Declarator, Enumerator, Name, Specifier, Tagged};
 use crate::syntax::{MAX_NESTING, not_plain_data, too_deep};
-use crate::types::{Length, MemberRequest, Qualified, RecordId, Scalar, Space, Type};
+use crate::types::{Alias, Enum, EnumId, Length, MemberRequest, Qualified, RecordId, Scalar, Space, Type};
 use aclspv_common::{Diagnostic, Loc};
 
 fn is_untagged_record(specifier: &Specifier) -> bool {
@@ -85,7 +85,8 @@ impl Checker<'_> {
             fields.is_empty() && specifiers.list.iter().any(|(_, specifier)| is_untagged_record(specifier));
         for (declarator, width) in fields.iter().chain(is_anonymous.then_some(&anonymous)) {
             let Declarator { name, loc, .. } = *declarator;
-            let broken = MemberRequest { name, loc, ty: Type::Error.into(), align: 1, is_packed, width: None };
+            let broken =
+                MemberRequest { name, loc, ty: Type::Error.into(), alias: None, align: 1, is_packed, width: None };
             requests.push(self.field(&base, declarator, width.as_ref(), is_packed).unwrap_or(broken));
         }
     }
@@ -119,7 +120,15 @@ impl Checker<'_> {
         let align = if is_packed { 1 } else { self.program.types.align_of(ty) };
         let align = align.max(attributes.aligned.unwrap_or(1)).min(self.context.pack.unwrap_or(u32::MAX));
         let width = width.map(|width| self.bit_width(width, ty.ty, name)).transpose()?;
-        Ok(MemberRequest { name, loc, ty, align, is_packed: is_packed || self.context.pack.is_some(), width })
+        Ok(MemberRequest {
+            name,
+            loc,
+            ty,
+            alias: base.alias,
+            align,
+            is_packed: is_packed || self.context.pack.is_some(),
+            width,
+        })
     }
 
     fn check_member_type(&mut self, base: &Base, ty: Qualified, loc: Loc) -> Checked<()> {
@@ -161,32 +170,38 @@ impl Checker<'_> {
     }
 
     /// An enum is its underlying type: the first of `uint`, `int`, `ulong` and `long` that holds every enumerator.
-    pub(super) fn enumeration(&mut self, tagged: &Tagged<Enumerator>, loc: Loc) -> Checked<Type> {
+    pub(super) fn enumeration(&mut self, tagged: &Tagged<Enumerator>, loc: Loc) -> Checked<Alias> {
         let find =
             |tag: Name| if tagged.items.is_some() { self.tags.get_here(tag.symbol) } else { self.tags.get(tag.symbol) };
         let earlier = tagged.tag.and_then(|tag| find(tag).map(|binding| (tag, binding.meaning, binding.loc)));
-        let ty = match (earlier, &tagged.items) {
+        let id = match (earlier, &tagged.items) {
             (Some((tag, Tag::Record(_), earlier)), _) => return Err(self.wrong_tag(tag, earlier)),
-            (Some((_, Tag::Enum { ty, .. }, _)), None) => return Ok(Type::Scalar(ty)),
-            (Some((tag, Tag::Enum { is_complete: true, .. }, earlier)), _) => {
+            (Some((_, Tag::Enum(id), _)), None) => return Ok(self.enum_alias(id)),
+            (Some((tag, Tag::Enum(Some(_)), earlier)), _) => {
                 return Err(self.redefinition(tag.symbol, tag.loc, earlier));
             }
-            (_, None) => Scalar::UInt,
+            (_, None) => None,
             (_, Some(enumerators)) => {
                 let Attributes { is_packed, aligned, .. } = self.attributes(&tagged.attributes, Attributes::default());
                 if aligned.is_some() {
                     self.error("unsupported", loc, "an enum cannot be 'aligned'; align a typedef of it");
                 }
-                self.enumerators(enumerators, if is_packed { 8 } else { 32 }, loc)?
+                let definition = self.enumerators(enumerators, if is_packed { 8 } else { 32 }, loc)?;
+                Some(self.program.types.add_enum(Enum { tag: tagged.tag.map(|tag| tag.symbol), ..definition }))
             }
         };
         if let Some(tag) = tagged.tag {
-            self.tags.bind(tag.symbol, Tag::Enum { ty, is_complete: tagged.items.is_some() }, tag.loc);
+            self.tags.bind(tag.symbol, Tag::Enum(id), tag.loc);
         }
-        Ok(Type::Scalar(ty))
+        Ok(self.enum_alias(id))
     }
 
-    fn enumerators(&mut self, enumerators: &[Enumerator], least_bits: u32, loc: Loc) -> Checked<Scalar> {
+    fn enum_alias(&self, enumeration: Option<EnumId>) -> Alias {
+        let ty = Type::Scalar(enumeration.map_or(Scalar::UInt, |id| self.program.types[id].underlying));
+        Alias { ty, typedef: None, enumeration }
+    }
+
+    fn enumerators(&mut self, enumerators: &[Enumerator], least_bits: u32, loc: Loc) -> Checked<Enum> {
         let mut values = Vec::with_capacity(enumerators.len());
         for Enumerator { name, attributes, value } in enumerators {
             if let Some((_, loc)) = self.attributes(attributes, Attributes::default()).interface.spec_id {
@@ -207,9 +222,10 @@ impl Checker<'_> {
         let Some(ty) = candidates.find(|ty| values.iter().all(|&value| ty.holds(value))) else {
             return self.fail("invalid-enum", loc, "no integer type holds all of these enumerators");
         };
-        for (enumerator, value) in enumerators.iter().zip(values).filter(|&(_, value)| !Scalar::Int.holds(value)) {
+        for (enumerator, &value) in enumerators.iter().zip(&values).filter(|&(_, &value)| !Scalar::Int.holds(value)) {
             self.names.bind(enumerator.name.symbol, Entity::Enumerator(ty, ty.bits_of(value)), enumerator.name.loc);
         }
-        Ok(ty)
+        let names = enumerators.iter().map(|enumerator| enumerator.name.symbol);
+        Ok(Enum { tag: None, underlying: ty, enumerators: names.zip(values).collect() })
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::preprocess::Symbol;
 use crate::program::{FunctionId, VariableId};
-use crate::types::{Qualified, RecordId, Scalar};
+use crate::types::{EnumId, Qualified, RecordId, Scalar};
 use aclspv_common::Loc;
 use smallvec::SmallVec;
 
@@ -12,7 +12,8 @@ pub enum Entity {
     Variable(VariableId),
     /// More than one where they are overloaded, or differ in their restriction.
     Functions(SmallVec<[FunctionId; 1]>),
-    Typedef(Qualified),
+    /// With the enum that it means, if any.
+    Typedef(Qualified, Option<EnumId>),
     Enumerator(Scalar, u64),
     /// Its declaration was faulty, so its uses are not reported too.
     Broken,
@@ -21,7 +22,8 @@ pub enum Entity {
 #[derive(Clone, Copy)]
 pub enum Tag {
     Record(RecordId),
-    Enum { ty: Scalar, is_complete: bool },
+    /// It has no definition until its closing brace.
+    Enum(Option<EnumId>),
 }
 
 #[derive(Clone)]

@@ -6,7 +6,7 @@ use super::{Checked, Checker, Reported};
 use crate::preprocess::Symbol;
 use crate::syntax::tree::{Argument, Foreign, Specifier, Specifiers};
 use crate::syntax::{Basic, Keyword, Storage};
-use crate::types::{Access, Image, Qualified, Qualifiers, Scalar, Space, Type, VECTOR_WIDTHS, predefined_type};
+use crate::types::{Access, Alias, Image, Qualified, Qualifiers, Scalar, Space, Type, VECTOR_WIDTHS, predefined_type};
 use aclspv_common::options::Standard;
 use aclspv_common::{Diagnostic, Loc};
 use smallvec::SmallVec;
@@ -15,6 +15,7 @@ use smallvec::SmallVec;
 pub struct Base {
     /// Its type is `Type::Error` after a fault, so that the names are still declared.
     pub ty: Qualified,
+    pub alias: Option<Alias>,
     pub storage: Option<Storage>,
     pub is_inline: bool,
     pub is_kernel: bool,
@@ -38,6 +39,7 @@ impl Checker<'_> {
     pub(super) fn specifiers(&mut self, specifiers: &Specifiers, stands_alone: bool) -> Base {
         let mut base = Base {
             ty: Type::Error.into(),
+            alias: None,
             storage: None,
             is_inline: false,
             is_kernel: false,
@@ -74,9 +76,9 @@ impl Checker<'_> {
                 base.extern_c = Some(loc);
                 return Ok(());
             }
-            Specifier::TypedefName(name) => self.typedef_name(*name, loc)?,
+            Specifier::TypedefName(name) => self.typedef_name(*name, loc, &mut base.alias)?,
             Specifier::Record { is_union, tagged } => self.record(*is_union, tagged, loc, stands_alone)?.into(),
-            Specifier::Enum(tagged) => self.enumeration(tagged, loc)?.into(),
+            Specifier::Enum(tagged) => base.alias.insert(self.enumeration(tagged, loc)?).ty.into(),
             Specifier::Typeof(Argument::Type(name)) => self.type_name(name)?,
             Specifier::Typeof(Argument::Expr(expr)) => {
                 let object = self.unevaluated(expr)?.object();
@@ -135,10 +137,11 @@ impl Checker<'_> {
         }
     }
 
-    fn typedef_name(&mut self, name: Symbol, loc: Loc) -> Checked<Qualified> {
+    fn typedef_name(&mut self, name: Symbol, loc: Loc, alias: &mut Option<Alias>) -> Checked<Qualified> {
         let text = &self.symbols[name];
         match self.names.get(name).map(|binding| (&binding.meaning, binding.loc)) {
-            Some((&Entity::Typedef(ty), definition)) => {
+            Some((&Entity::Typedef(ty, enumeration), definition)) => {
+                *alias = Some(Alias { ty: ty.ty, typedef: Some(name), enumeration });
                 self.refer_to_typedef(name, loc, definition, ty);
                 return Ok(ty);
             }
@@ -150,7 +153,12 @@ impl Checker<'_> {
             None => {}
         }
         match predefined_type(text, self.program.types.size_t) {
-            Some(Ok(ty)) => Ok(ty.into()),
+            Some(Ok(ty)) => {
+                // `size_t` is another name for a type, while `uint` is that type's own.
+                let is_other_name = matches!(ty, Type::Scalar(scalar) if scalar.name() != text);
+                *alias = is_other_name.then_some(Alias { ty, typedef: Some(name), enumeration: None });
+                Ok(ty.into())
+            }
             Some(Err(feature)) => {
                 self.fail("unsupported", loc, format!("'{text}' needs {feature}, which Vulkan does not have"))
             }
@@ -169,7 +177,7 @@ impl Checker<'_> {
             .iter()
             .flat_map(|&scalar| VECTOR_WIDTHS.map(|lanes| self.spell(Type::Vector(scalar, lanes))));
         let vectors: Vec<String> = vectors.collect();
-        let typedefs = self.names.visible().filter(|(_, entity)| matches!(entity, Entity::Typedef(_)));
+        let typedefs = self.names.visible().filter(|(_, entity)| matches!(entity, Entity::Typedef(..)));
         let keywords =
             ["void", "size_t", "unsigned", "const", "global", "local", "constant", "kernel", "struct", "return"];
         let known = typedefs.map(|(name, _)| &self.symbols[name]).chain(Scalar::ALL.map(Scalar::name)).chain(keywords);

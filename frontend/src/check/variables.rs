@@ -55,7 +55,7 @@ impl Checker<'_> {
             _ if base.is_kernel || base.is_inline || base.virtual_keyword.is_some() => {
                 self.fail("invalid-storage", name.loc, "only a function can be 'kernel', 'inline' or 'virtual'")
             }
-            _ if is_typedef => self.typedef(name, derived),
+            _ if is_typedef => self.typedef(base, name, derived),
             _ => self.variable(base, name, derived, initializer, out),
         }
     }
@@ -70,7 +70,12 @@ impl Checker<'_> {
         }
     }
 
-    fn typedef(&mut self, name: Name, Derived { mut ty, attributes, variable_length, .. }: Derived) -> Checked<()> {
+    fn typedef(
+        &mut self,
+        base: &Base,
+        name: Name,
+        Derived { mut ty, attributes, variable_length, .. }: Derived,
+    ) -> Checked<()> {
         if let Some(length) = variable_length {
             return Err(self.misplaced_variable_length(length.loc));
         }
@@ -79,15 +84,25 @@ impl Checker<'_> {
             self.program.types.record_mut(id).name.get_or_insert_with(|| self.symbols[name.symbol].to_owned());
         }
         self.refer_to_typedef(name.symbol, name.loc, name.loc, ty);
+        let enumeration = base.alias.filter(|alias| alias.ty == ty.ty).and_then(|alias| alias.enumeration);
         match self.names.get_here(name.symbol).map(|earlier| &earlier.meaning) {
-            Some(Entity::Typedef(earlier)) if *earlier == ty => Ok(()),
-            _ => self.bind_new(name.symbol, Entity::Typedef(ty), name.loc),
+            Some(Entity::Typedef(earlier, _)) if *earlier == ty => Ok(()),
+            _ => self.bind_new(name.symbol, Entity::Typedef(ty, enumeration), name.loc),
         }
     }
 
     fn add_variable(&mut self, name: Option<Symbol>, ty: Qualified, storage: Storage, loc: Loc) -> VariableId {
         let align = self.program.types.align_of(ty);
-        self.program.variables.push(Variable { name, loc, ty, align, storage, known_value: None, interface: None });
+        self.program.variables.push(Variable {
+            name,
+            loc,
+            ty,
+            alias: None,
+            align,
+            storage,
+            known_value: None,
+            interface: None,
+        });
         VariableId(self.program.variables.len() - 1)
     }
 
@@ -127,6 +142,7 @@ impl Checker<'_> {
             _ => Storage::Automatic,
         };
         let id = self.declare_variable(name, derived.ty, storage, has_linkage, initializer.is_some())?;
+        self.program[id].alias = base.alias;
         // An earlier declaration may have had an incomplete type.
         let align = self.program.types.align_of(derived.ty).max(derived.attributes.aligned.unwrap_or(1));
         self.program[id].align = self.program[id].align.max(align);

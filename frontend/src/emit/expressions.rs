@@ -45,9 +45,13 @@ impl<'a> Writer<'_, 'a> {
             Kind::Not(operand) => self.apply(cl::NOT, from_ref(operand), expr, Attrs::NONE),
             Kind::Binary(op, operands) => self.binary(*op, operands, expr),
             Kind::MultiplyAdd(operands) => self.apply(cl::MAD, &**operands, expr, self.float_attrs.clone()),
-            Kind::Offset(operands) | Kind::Difference(operands) => {
+            Kind::Offset(operands) => {
+                let attrs = self.element_attrs(&operands[0]);
+                self.apply(cl::ELEMENT, &**operands, expr, attrs)
+            }
+            Kind::Difference(operands) => {
                 let stride = self.emitter.shared_attrs(keys::STRIDE, self.program.types.stride(operands[0].ty));
-                self.apply(if expr.ty.is_pointer() { cl::ELEMENT } else { cl::DIFFERENCE }, &**operands, expr, stride)
+                self.apply(cl::DIFFERENCE, &**operands, expr, stride)
             }
             Kind::Swizzle(vector, picks) => self.apply(
                 cl::SWIZZLE,
@@ -215,8 +219,7 @@ impl<'a> Writer<'_, 'a> {
 
     /// The user's branches stay, so that the interpreter's checks see only what the source evaluates.
     fn may_speculate(&self, operands: &[Expr]) -> bool {
-        self.program[self.function].is_library
-            && operands.iter().all(|operand| self.is_harmless(operand, MAX_SPECULATED_DEPTH))
+        self.is_library() && operands.iter().all(|operand| self.is_harmless(operand, MAX_SPECULATED_DEPTH))
     }
 
     fn is_harmless(&self, expr: &Expr, depth: u32) -> bool {

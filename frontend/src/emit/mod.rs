@@ -7,6 +7,7 @@ mod expressions;
 mod interface;
 mod objects;
 mod statements;
+mod types;
 
 use crate::preprocess::Symbols;
 use crate::program::{Body, Data, Definition, FunctionId, Label, Linkage, Program, Storage, Target, VariableId};
@@ -35,6 +36,9 @@ pub struct Emitter<'a> {
     pending: VecDeque<Source>,
     /// One copy of the attributes that many operations have.
     shared: FxHashMap<(&'static str, u64), Attrs>,
+    /// The same for members and elements, by the type that they are taken from, and a member's index.
+    parts: FxHashMap<(Type, u32), Attrs>,
+    types: types::WrittenTypes,
     is_host: bool,
     /// Whether the items being written are there for the device rules alone.
     is_unreached: bool,
@@ -109,6 +113,8 @@ impl<'a> Emitter<'a> {
             taken: FxHashSet::default(),
             pending: VecDeque::new(),
             shared: FxHashMap::default(),
+            parts: FxHashMap::default(),
+            types: Default::default(),
             is_host,
             is_unreached: false,
         }
@@ -135,7 +141,8 @@ impl<'a> Emitter<'a> {
             self.write((0..program.functions.len()).map(FunctionId).filter(is_suspect).map(Source::Function));
             self.write((0..program.variables.len()).map(VariableId).filter(is_mutable).map(Source::Variable));
         }
-        self.module.attrs = self.module_attrs(entries).with(Module::POINTER_BITS, program.types.size_t.bits());
+        self.define_records();
+        self.module.attrs = self.module_attrs().with(Module::POINTER_BITS, program.types.size_t.bits());
         self.module
     }
 
@@ -253,12 +260,11 @@ impl<'a> Emitter<'a> {
     }
 
     /// What describes a variable, whether it is a global or a function's own.
-    fn object_attrs(&self, id: VariableId) -> Attrs {
+    fn object_attrs(&mut self, id: VariableId) -> Attrs {
         let (variable, types) = (&self.program[id], &self.program.types);
         let ty = variable.ty.ty;
-        let mut attrs = Attrs::of(keys::ALIGN, variable.align)
-            .with(keys::SIZE, types.size_of(ty))
-            .with(keys::TYPE, &*types.spell(ty));
+        let mut attrs = Attrs::of(keys::ALIGN, variable.align).with(keys::SIZE, types.size_of(ty));
+        attrs.set(keys::TYPE, self.c_type(ty, variable.alias));
         set_flags(&mut attrs, [(keys::FUNCTION_POINTER, types.holds_function_pointer(ty))]);
         match ty {
             Type::Array(array) if let Length::Specialized { id, .. } = types[array].length => {
@@ -266,6 +272,14 @@ impl<'a> Emitter<'a> {
             }
             _ => attrs,
         }
+    }
+
+    fn part_attrs(&mut self, key: (Type, u32), make: impl FnOnce(&mut Self) -> Attrs) -> Attrs {
+        if !self.parts.contains_key(&key) {
+            let attrs = make(self);
+            self.parts.insert(key, attrs);
+        }
+        self.parts[&key].clone()
     }
 
     fn shared_attrs(&mut self, key: &'static str, number: u64) -> Attrs {
@@ -320,6 +334,11 @@ impl<'e, 'a> Writer<'e, 'a> {
     fn op(&mut self, kind: OpKind, operands: &[Value], result: ir::Type, attrs: Attrs) -> Value {
         let op = self.builder().create(kind, operands, &[result], attrs);
         self.body.result(op)
+    }
+
+    /// Nobody looks into the built-in library, so it has no lexical scopes, and its elements have no C types.
+    fn is_library(&self) -> bool {
+        self.program[self.function].is_library
     }
 
     /// For an expression of type `void`, a value that nothing uses.

@@ -69,7 +69,8 @@ impl<'a> Writer<'_, 'a> {
 
     pub(super) fn declare(&mut self, id: VariableId, start_of: Option<Block>) -> Address {
         let outer = std::mem::replace(&mut self.loc, self.program[id].loc);
-        let pointer = self.allocate(self.emitter.object_attrs(id), start_of);
+        let attrs = self.emitter.object_attrs(id);
+        let pointer = self.allocate(attrs, start_of);
         self.loc = outer;
         self.name(pointer, id);
         self.variables.insert(id, pointer);
@@ -112,9 +113,9 @@ impl<'a> Writer<'_, 'a> {
                 address
             }
             Kind::Dereference(pointer) => Address::new(self.value(pointer), self.program.types.align_of(expr.object())),
-            Kind::Member { record, offset, bits } => {
-                let record = self.address(record);
-                Address { bits: *bits, ..self.part(record, *offset) }
+            Kind::Member { record, index, offset, bits } => {
+                let whole = self.address(record);
+                Address { bits: *bits, ..self.member(whole, record.ty, *index, *offset) }
             }
             Kind::Swizzle(vector, picks) => {
                 let vector = self.address(vector);
@@ -127,13 +128,56 @@ impl<'a> Writer<'_, 'a> {
         Address { is_volatile: address.is_volatile || expr.qualifiers.is_volatile, ..address }
     }
 
+    /// A lane, or what an initialiser writes.
     pub(super) fn part(&mut self, whole: Address, offset: u64) -> Address {
         if offset == 0 {
             return whole;
         }
         let attrs = self.emitter.shared_attrs(keys::OFFSET, offset);
+        self.moved(whole, offset, attrs)
+    }
+
+    /// A member that the source names. It is an operation even at offset 0, so that the name is not lost.
+    fn member(&mut self, whole: Address, record: Type, index: u32, offset: u64) -> Address {
+        let attrs = self.emitter.part_attrs((record, index), |emitter| {
+            Attrs::of(keys::INDEX, index).with(keys::OFFSET, offset).with(keys::WITHIN, emitter.c_type(record, None))
+        });
+        self.moved(whole, offset, attrs)
+    }
+
+    fn moved(&mut self, whole: Address, offset: u64, attrs: Attrs) -> Address {
         let pointer = self.op(cl::MEMBER, &[whole.pointer], self.body.ty(whole.pointer), attrs);
         Address { pointer, align: whole.align.min(1 << offset.trailing_zeros().min(31)), ..whole }
+    }
+
+    /// The attributes of an element that is reached from `pointer`.
+    pub(super) fn element_attrs(&mut self, pointer: &Expr) -> Attrs {
+        let (types, is_library) = (&self.program.types, self.is_library());
+        let stride = types.stride(pointer.ty);
+        let Some(element) = types.pointee(pointer.ty).filter(|_| !is_library) else {
+            return self.emitter.shared_attrs(keys::STRIDE, stride);
+        };
+        // The host makes each address generic. `&array + 1` starts at an array too, but steps over whole ones.
+        let start = if let Kind::Convert(inner) = &pointer.kind
+            && self.emitter.is_host
+        {
+            inner
+        } else {
+            pointer
+        };
+        let array = match &start.kind {
+            Kind::Address(place) if matches!(place.ty, Type::Array(id) if types[id].element == element.ty) => {
+                Some(place.ty)
+            }
+            _ => None,
+        };
+        self.emitter.part_attrs((array.unwrap_or(pointer.ty), 0), |emitter| {
+            let mut attrs = Attrs::of(keys::STRIDE, stride).with(keys::TYPE, emitter.c_type(element.ty, None));
+            if let Some(array) = array {
+                attrs.set(keys::WITHIN, emitter.c_type(array, None));
+            }
+            attrs
+        })
     }
 
     fn access_attrs(&mut self, address: Address) -> Attrs {

@@ -29,7 +29,7 @@ impl<'a> Writer<'_, 'a> {
     fn sequence(&mut self, statements: &'a [Statement], hoists: bool) {
         for statement in statements {
             if self.is_open() || statement.has_entry {
-                self.home = if hoists { self.body.entry() } else { self.block };
+                self.home = if hoists { self.body.entry() } else { self.outside_lexical_scopes() };
                 self.loc = statement.loc;
                 self.statement(statement, hoists);
             }
@@ -44,7 +44,7 @@ impl<'a> Writer<'_, 'a> {
                 stores.iter().for_each(|stores| self.initialize(address, self.program[*id].ty.ty, stores));
             }
             StatementKind::DeclareVariableLength(id, length) => self.declare_variable_length(*id, length),
-            StatementKind::Block(statements) => self.statements(statements),
+            StatementKind::Block(statements) => self.block(statements, statement.has_entry),
             StatementKind::If(arms, otherwise) if statement.has_entry => self.plain_if(arms, otherwise),
             StatementKind::If(arms, otherwise) => {
                 let conditions: Vec<_> = arms.iter().map(|arm| &arm.0).collect();
@@ -68,6 +68,31 @@ impl<'a> Writer<'_, 'a> {
             StatementKind::Continue => self.jump(self.continues[self.continues.len() - 1], None),
             StatementKind::Return(value) => self.leave(value.as_ref(), statement),
         }
+    }
+
+    /// A block that declares variables is a lexical scope. Among labels it cannot be: its variables are the function's.
+    fn block(&mut self, statements: &'a [Statement], has_entry: bool) {
+        let declares = |statement: &Statement| {
+            matches!(statement.kind, StatementKind::Declare(..) | StatementKind::DeclareVariableLength(..))
+        };
+        if has_entry || self.is_library() || self.is_in_plain_block() || !statements.iter().any(declares) {
+            return self.statements(statements);
+        }
+        let (op, scope) = scf::scope(&mut self.builder(), &[]);
+        *self.body.attrs_mut(op) = Attrs::of(keys::LEXICAL, ());
+        self.fill(scope, |this| this.arm(statements));
+        if self.body.predecessors(scope).is_empty() {
+            self.builder().create(scf::UNREACHABLE, &[], &[], Attrs::NONE);
+        }
+    }
+
+    /// The block that the present one is part of, once lexical scopes have dissolved.
+    fn outside_lexical_scopes(&self) -> Block {
+        let mut block = self.block;
+        while let Some(scope) = self.body.parent(block).filter(|&op| self.body.attrs(op).has(keys::LEXICAL)) {
+            block = self.body.block_of(scope);
+        }
+        block
     }
 
     fn arm(&mut self, statements: &'a [Statement]) -> Option<Value> {

@@ -1,6 +1,6 @@
 //! Sizes, alignments and member offsets, as OpenCL fixes them. Bit-fields follow the System V ABI.
 
-use super::{Array, BitField, Length, Member, Qualified, Type, Types};
+use super::{Alias, Array, BitField, Length, Member, Qualified, Type, Types};
 use crate::preprocess::Symbol;
 use aclspv_common::Loc;
 use std::ops::Range;
@@ -17,6 +17,7 @@ pub struct MemberRequest {
     pub name: Option<Symbol>,
     pub loc: Loc,
     pub ty: Qualified,
+    pub alias: Option<Alias>,
     /// Its alignment once `packed`, `aligned` and `#pragma pack` have had their say.
     pub align: u32,
     /// Whether a bit-field may straddle the units of its type.
@@ -118,8 +119,8 @@ impl Types {
                 align = align.max(request.align);
             }
             let bits = request.width.map(|width| BitField { shift: (start % 8) as u8, width });
-            let MemberRequest { name, loc, ty, .. } = request;
-            members.push(Member { name, loc, ty, offset: saturate(start / 8), bits });
+            let MemberRequest { name, loc, ty, alias, .. } = request;
+            members.push(Member { name, loc, ty, alias, offset: saturate(start / 8), bits });
         }
         let size = saturate(end_bit.div_ceil(8).next_multiple_of(align.into()));
         (members, Layout { size, align })

@@ -1,12 +1,14 @@
 //! C's types. A [`Type`] is a small value to copy and match on; the parts of derived types live in [`Types`].
-//! Invariant: derived types are interned, so equal types compare equal. Typedefs and enums leave no trace.
+//! Invariant: derived types are interned, so equal types compare equal. Typedefs and enums are kept apart, as an [`Alias`].
 
+mod alias;
 mod layout;
 mod predefined;
 mod record;
 mod scalar;
 mod spelling;
 
+pub use alias::{Alias, Enum};
 pub use layout::{Layout, MemberRequest};
 pub use predefined::{is_predefined_type, predefined_constant, predefined_type};
 pub use record::{BitField, Member, Record};
@@ -47,6 +49,9 @@ pub struct RecordId(u32);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct SignatureId(u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct EnumId(u32);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Space {
@@ -140,6 +145,7 @@ pub struct Types {
     /// By signature, the [`Self::weight`] of its parameters.
     parameter_weights: Vec<usize>,
     records: Vec<Record>,
+    enums: Vec<Enum>,
 }
 
 impl Type {
@@ -219,6 +225,7 @@ impl Types {
             signatures: IndexSet::default(),
             parameter_weights: Vec::new(),
             records: Vec::new(),
+            enums: Vec::new(),
         }
     }
 
@@ -293,5 +300,6 @@ index_by!(
     PointerId => pointees: Qualified,
     ArrayId => arrays: Array,
     SignatureId => signatures: Signature,
-    RecordId => records: Record
+    RecordId => records: Record,
+    EnumId => enums: Enum
 );

@@ -1,7 +1,7 @@
 //! Structs and unions.
 //! Invariant: what a record holds is summed up once, at its closing brace, so no use of it walks its members.
 
-use super::{Layout, Qualified, RecordId, Scalar, Type, Types};
+use super::{Alias, Layout, Qualified, RecordId, Scalar, Type, Types};
 use crate::preprocess::Symbol;
 use aclspv_common::Loc;
 use rustc_hash::FxHashMap;
@@ -32,6 +32,7 @@ pub struct Member {
     pub name: Option<Symbol>,
     pub loc: Loc,
     pub ty: Qualified,
+    pub alias: Option<Alias>,
     pub offset: u64,
     pub bits: Option<BitField>,
 }

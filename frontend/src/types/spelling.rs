@@ -1,6 +1,6 @@
-//! Types as OpenCL C writes them, for messages, reflection and the text of library functions.
+//! Types as OpenCL C writes them, for messages and the text of library functions.
 
-use super::{Access, ImageShape, Length, Qualified, Qualifiers, Space, Type, Types};
+use super::{Access, ImageShape, Length, Qualified, Qualifiers, SignatureId, Space, Type, Types};
 
 impl Space {
     pub fn keyword(self) -> &'static str {
@@ -42,8 +42,11 @@ impl Types {
     }
 
     /// Typedefs can double a type's spelling at each level, so functions among parameters are only hinted at.
-    fn spell_parameter(&self, ty: Type) -> String {
-        if self.holds_function_pointer(ty) { "<function pointer>".to_owned() } else { self.spell(ty) }
+    pub fn spell_parameters(&self, id: SignatureId) -> String {
+        let spell =
+            |&ty| if self.holds_function_pointer(ty) { "<function pointer>".to_owned() } else { self.spell(ty) };
+        let ellipsis = self[id].is_variadic.then(|| "...".to_owned());
+        Vec::from_iter(self[id].parameters.iter().map(spell).chain(ellipsis)).join(", ")
     }
 
     /// A declaration of `declarator` with this type.
@@ -63,10 +66,7 @@ impl Types {
                 return self.declare(Qualified { ty: self[id].element, ..object }, &format!("{declarator}[{length}]"));
             }
             Type::Function(id) => {
-                let signature = &self[id];
-                let mut parameters: Vec<_> = signature.parameters.iter().map(|&ty| self.spell_parameter(ty)).collect();
-                parameters.extend(signature.is_variadic.then(|| "...".to_owned()));
-                return self.declare(signature.result.into(), &format!("{declarator}({})", parameters.join(", ")));
+                return self.declare(self[id].result.into(), &format!("{declarator}({})", self.spell_parameters(id)));
             }
             Type::Error => "<error>".to_owned(),
             Type::Void => "void".to_owned(),

@@ -146,6 +146,8 @@ impl Decoder<'_, '_> {
         let labels = |decoder: &Self| successors.iter().map(|&block| decoder.targets[block].start.label).collect();
         match body.kind(op) {
             scf::SCOPE | scf::IF | scf::SWITCH | scf::LOOP => self.construct(op)?,
+            // The end of a source's block is where the next instruction is anyway.
+            scf::EXIT if scf::ends_lexical_scope(body, op) => {}
             scf::EXIT => self.jump(&self.targets[successors[0]].exit.clone(), operands),
             scf::CONTINUE | cf::BR | BRANCH_WITH_VALUES => {
                 self.jump(&self.targets[successors[0]].start.clone(), operands)

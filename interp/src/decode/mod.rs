@@ -15,12 +15,13 @@ use crate::code::{
 use crate::lift::extra;
 use aclspv_common::diagnostic::Result;
 use aclspv_common::{Diagnostic, Loc};
+use aclspv_dialects::cl::{self, CType};
 use aclspv_dialects::gpu::OPAQUE;
-use aclspv_dialects::{arith, func, mem, vector};
+use aclspv_dialects::{arith, func, keys, mem, vector};
 use aclspv_ir::eval::Kernel;
 use aclspv_ir::rewrite::{self, Pattern, Rewrite};
 use aclspv_ir::{
-    Attr, Attrs, Block, Body, Context, Item, Module, Op, OpKind, SideTable, Type, TypeKind, Value, ValueDef,
+    Attr, Attrs, Block, Body, Context, Item, Module, Op, OpKind, SideTable, Sign, Type, TypeKind, Value, ValueDef,
 };
 use rustc_hash::FxHashMap;
 use std::borrow::Cow;
@@ -315,10 +316,11 @@ impl<'a, 'm> Decoder<'a, 'm> {
         values.iter().flat_map(|&value| self.slots(value)).collect()
     }
 
-    /// `declaration` may spell its type as C does.
+    /// `declaration` may have its C type, which says whether its integers have a sign.
     fn variable_of(&mut self, value: Value, ty: Option<Type>, declaration: Option<&Attrs>) -> u32 {
-        let mut words = declaration.and_then(|attrs| attrs.str("type")).unwrap_or_default().split(' ');
-        let is_unsigned = words.any(|word| word.starts_with('u') && word != "union" || word == "size_t");
+        let cx = self.request.cx;
+        let element = declaration.and_then(|attrs| CType::of(cx, cl::innermost(cx, attrs.ty(keys::TYPE)?)));
+        let is_unsigned = matches!(element, Some(CType::Number(ty) | CType::Atomic(ty)) if ty.sign() == Sign::Unsigned);
         self.program.variable(Variable { name: self.body.name(value).cloned(), loc: self.loc, ty, is_unsigned })
     }
 

@@ -13,6 +13,7 @@ mod parse_body;
 mod parse_data;
 mod print;
 mod print_data;
+mod record;
 
 pub use literal::{format_constant, parse_constant};
 pub use parse::parse;
@@ -21,9 +22,13 @@ pub use print_data::type_name;
 
 use crate::{AttrKind, Class, Count, OpDef};
 
-/// The version of the syntax, which the first line of printed text states.
-pub const VERSION: u32 = 1;
+/// The version of the syntax, which the first line of printed text states. Earlier ones are read too.
+pub const VERSION: u32 = 2;
 const HEADER: &str = "aclspv.ir";
+/// Stands before the definition of a type that equals no other.
+const DISTINCT: &str = "distinct";
+/// Stands before the fields of a reflection record.
+const RECORD: &str = "reflection";
 /// What the module is called in text and in pipelines.
 pub const MODULE: &str = "builtin.module";
 

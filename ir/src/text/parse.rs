@@ -12,11 +12,17 @@ use indexmap::IndexMap;
 /// Adds `text` to the sources as the file `name`, and reads it.
 pub fn parse(cx: &mut Context, name: &str, text: &str) -> Result<Module> {
     let start = cx.sources.add(name, text, Loc::UNKNOWN);
-    let (module, aliases, stated_locations) = Default::default();
+    let (module, aliases, awaited_types, stated_locations) = Default::default();
     let cursor = Cursor::new(text, start);
-    let mut parser = Parser { cx, cursor, module, aliases, stated_locations, depth: 0, deepest: 0 };
+    let mut parser =
+        Parser { cx, cursor, module, version: None, aliases, awaited_types, stated_locations, depth: 0, deepest: 0 };
     parser.module()?;
-    let Parser { mut module, stated_locations, .. } = parser;
+    let Parser { mut module, version, stated_locations, .. } = parser;
+    if version != Some(VERSION) {
+        for upgrade in cx.upgrades.clone() {
+            upgrade(cx, &mut module).map_err(|why| syntax_error(start, why))?;
+        }
+    }
     verify(cx, &module)?;
     for (item, op, loc) in stated_locations {
         match op {
@@ -31,8 +37,11 @@ pub(super) struct Parser<'a> {
     pub cx: &'a mut Context,
     pub cursor: Cursor<'a>,
     module: Module,
+    version: Option<u32>,
     /// Each with how deep it nests.
     pub aliases: IndexMap<&'a str, (Type, usize)>,
+    /// The distinct types that were named before their definitions, each with its first use.
+    pub awaited_types: IndexMap<&'a str, (Type, Loc)>,
     /// Each `loc(..)`, by item and operation. They wait until the verifier has had its say.
     stated_locations: Vec<(usize, Option<Op>, Loc)>,
     /// How deep the attribute at hand nests here, and at most.
@@ -56,14 +65,17 @@ impl Parser<'_> {
             self.cursor.end_statement()?;
             self.cursor.skip_lines();
         }
-        Ok(())
+        self.awaited_types.first().map_or(Ok(()), |(name, &(_, loc))| Err(self.unknown_alias(loc, name)))
     }
 
     fn version(&mut self) -> Result<()> {
         match (self.cursor.loc(), self.cursor.count("a version number")?) {
-            (_, VERSION) => Ok(()),
+            (_, version @ 1..=VERSION) => {
+                self.version = Some(version);
+                Ok(())
+            }
             (loc, other) => {
-                Err(syntax_error(loc, format!("this is IR of version {other}, and aclspv reads {VERSION}")))
+                Err(syntax_error(loc, format!("this is IR of version {other}, and aclspv reads 1 to {VERSION}")))
             }
         }
     }

@@ -2,9 +2,10 @@
 
 use super::cursor::{past_limit, syntax_error};
 use super::parse::Parser;
-use super::{MAX_ATTRIBUTE_DEPTH, is_word_character, parse_constant};
+use super::{DISTINCT, MAX_ATTRIBUTE_DEPTH, RECORD, is_word_character, parse_constant, record};
 use crate::{Attr, Attrs, Sign, Space, Type};
 use aclspv_common::diagnostic::Result;
+use aclspv_common::{Diagnostic, Loc};
 use std::collections::BTreeMap;
 
 /// The most lanes that a vector type may have.
@@ -64,23 +65,47 @@ impl Parser<'_> {
         let (loc, word) = (self.cursor.loc(), self.cursor.peek_word());
         let name = self.cursor.name("the name of a type")?;
         if word.is_empty() || word.contains('.') {
-            let params =
-                if self.cursor.eat("<") { self.nested(|this| this.list(">", Self::attr))? } else { Vec::new() };
+            let params = self.type_parameters()?;
             return Ok(self.cx.intern_type(name, params));
         }
-        let &(ty, depth) = self.aliases.get(word).ok_or_else(|| {
-            syntax_error(loc, format!("no type is called '!{word}'")).suggest(word, self.aliases.keys().copied())
-        })?;
-        self.reach_depth(self.depth + depth).map(|()| ty)
+        match self.aliases.get(word) {
+            Some(&(ty, depth)) => self.reach_depth(self.depth + depth).map(|()| ty),
+            // Within another type it may be a distinct one that is defined further down.
+            None if self.depth > 0 => {
+                Ok(self.awaited_types.entry(word).or_insert_with(|| (self.cx.declare_type(), loc)).0)
+            }
+            None => Err(self.unknown_alias(loc, word)),
+        }
     }
 
-    /// `!name = type`, after the `!`.
+    fn type_parameters(&mut self) -> Result<Vec<Attr>> {
+        if self.cursor.eat("<") { self.nested(|this| this.list(">", Self::attr)) } else { Ok(Vec::new()) }
+    }
+
+    pub(super) fn unknown_alias(&self, loc: Loc, name: &str) -> Diagnostic {
+        let error = syntax_error(loc, format!("no type is called '!{name}'"));
+        match self.aliases.contains_key(name) {
+            true => error.help("only a distinct type can be used before its definition"),
+            false => error.suggest(name, self.aliases.keys().copied()),
+        }
+    }
+
+    /// `!name = type` or `!name = distinct type`, after the `!`.
     pub(super) fn alias(&mut self) -> Result<()> {
         let (loc, name) = (self.cursor.loc(), self.cursor.word("the name of a type")?);
         self.cursor.expect("=")?;
         self.deepest = 0;
-        let ty = self.ty()?;
-        if name.contains('.') || self.aliases.insert(name, (ty, self.deepest)).is_some() {
+        let meaning = if self.cursor.eat_word(DISTINCT) {
+            self.cursor.expect("!")?;
+            let (kind, params) = (self.cursor.name("the name of a type")?, self.type_parameters()?);
+            let ty = self.awaited_types.swap_remove(name).map_or_else(|| self.cx.declare_type(), |(ty, _)| ty);
+            self.cx.define_type(ty, kind, params);
+            // Nothing follows a distinct type by recursion, so it starts the count of depth anew.
+            (ty, 0)
+        } else {
+            (self.ty()?, self.deepest)
+        };
+        if name.contains('.') || self.aliases.insert(name, meaning).is_some() {
             return Err(syntax_error(loc, "an alias needs a new name, with no dot in it"));
         }
         Ok(())
@@ -128,6 +153,10 @@ impl Parser<'_> {
         } else if self.cursor.eat("{") {
             let attrs = self.nested(Self::attrs)?;
             self.cursor.expect("}").map(|()| Attr::Dict(attrs))
+        } else if self.cursor.eat_word(RECORD) {
+            let (loc, fields) = (self.cursor.loc(), self.nested(Self::attr)?);
+            let refusal = |why| syntax_error(loc, format!("this is no reflection record: {why}"));
+            record::from_attr(&fields).map(Attr::from).map_err(refusal)
         } else if self.sees_type() {
             self.ty().map(Attr::Type)
         } else {

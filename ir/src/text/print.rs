@@ -46,7 +46,7 @@ pub fn print_body(cx: &Context, body: &Body) -> String {
     let mut inside = BodyPrinter::new(&mut printer, body);
     let head = inside.arguments(body.params());
     inside.finish(head, Loc::UNKNOWN);
-    join(printer.data.aliases.into_iter().map(plain).chain(printer.lines))
+    join(printer.data.into_aliases().into_iter().map(plain).chain(printer.lines))
 }
 
 /// The same, line by line.
@@ -64,7 +64,7 @@ pub fn lines(cx: &Context, module: &Module, style: Style) -> Vec<Line> {
         printer.item = Some(index);
         printer.item(item);
     }
-    let head = std::iter::once(format!("{HEADER} {VERSION}")).chain(printer.data.aliases);
+    let head = std::iter::once(format!("{HEADER} {VERSION}")).chain(printer.data.into_aliases());
     head.map(plain).chain(printer.lines).collect()
 }
 

@@ -1,8 +1,10 @@
 //! Prints types and attributes. A long dialect type gets an alias, so text is linear in the number of types.
+//! A distinct type always gets one, and is defined later, so that printing never follows a cycle.
 
-use super::{is_reserved, is_word};
+use super::{DISTINCT, RECORD, is_reserved, is_word, record};
 use crate::{Attr, Attrs, Context, Type};
 use rustc_hash::FxHashMap;
+use std::collections::VecDeque;
 
 /// The longest text of a type that is repeated at each use.
 const MAX_INLINE_TYPE: usize = 40;
@@ -15,13 +17,26 @@ pub fn type_name(cx: &Context, ty: Type) -> String {
 pub(super) struct DataPrinter<'a> {
     pub cx: &'a Context,
     spellings: FxHashMap<Type, String>,
-    /// The lines that define aliases, each after those that it uses.
-    pub aliases: Vec<String>,
+    /// The lines that define aliases, each after those that it uses, unless they are distinct.
+    aliases: Vec<String>,
+    /// The distinct types that have an alias, but no line yet.
+    undefined: VecDeque<Type>,
+    alias_count: usize,
 }
 
 impl<'a> DataPrinter<'a> {
     pub fn new(cx: &'a Context) -> Self {
-        DataPrinter { cx, spellings: FxHashMap::default(), aliases: Vec::new() }
+        let (spellings, aliases, undefined) = Default::default();
+        DataPrinter { cx, spellings, aliases, undefined, alias_count: 0 }
+    }
+
+    /// The lines that define the aliases of all that was printed.
+    pub fn into_aliases(mut self) -> Vec<String> {
+        while let Some(ty) = self.undefined.pop_front() {
+            let definition = self.spell_out(ty);
+            self.aliases.push(format!("{} = {DISTINCT} {definition}", self.spellings[&ty]));
+        }
+        self.aliases
     }
 
     pub fn ty(&mut self, ty: Type) -> String {
@@ -29,15 +44,29 @@ impl<'a> DataPrinter<'a> {
         if let Some(known) = self.spellings.get(&ty) {
             return known.clone();
         }
-        let mut text = self.spell_out(ty);
-        if text.len() > MAX_INLINE_TYPE {
-            let stem = definition.name.rsplit('.').next().filter(|stem| is_word(stem)).unwrap_or("type");
-            let alias = format!("!{stem}_{}", self.aliases.len() + 1);
-            self.aliases.push(format!("{alias} = {text}"));
-            text = alias;
-        }
+        let kind = definition.name.rsplit('.').next();
+        let text = if self.cx.is_distinct(ty) {
+            self.undefined.push_back(ty);
+            // One that starts with a name is called by it.
+            self.new_alias(definition.params.first().and_then(Attr::as_str).or(kind))
+        } else {
+            match self.spell_out(ty) {
+                text if text.len() <= MAX_INLINE_TYPE => text,
+                text => {
+                    let alias = self.new_alias(kind);
+                    self.aliases.push(format!("{alias} = {text}"));
+                    alias
+                }
+            }
+        };
         self.spellings.insert(ty, text.clone());
         text
+    }
+
+    fn new_alias(&mut self, stem: Option<&str>) -> String {
+        self.alias_count += 1;
+        let stem = stem.filter(|stem| is_word(stem) && !stem.contains('.') && stem.len() <= MAX_INLINE_TYPE);
+        format!("!{}_{}", stem.unwrap_or("type"), self.alias_count)
     }
 
     fn spell_out(&mut self, ty: Type) -> String {
@@ -80,6 +109,7 @@ impl<'a> DataPrinter<'a> {
             }
             Attr::List(list) => format!("[{}]", self.list(list)),
             Attr::Dict(attrs) => format!("{{{}}}", self.attrs(attrs).trim_start()),
+            Attr::Record(reflection) => format!("{RECORD}{}", self.attr(&record::to_attr(reflection))),
         }
     }
 

@@ -1,29 +1,67 @@
 //! Lowers `cl` to the signless dialects. Signs move from types into operations.
 //! Each function is built anew, so that operations fold as they arrive and the old ones leave nothing behind.
+//!
+//! What only the source cares about goes: members and elements become bare offsets, and lexical scopes dissolve.
+//! With `keep-source` they stay, so that the interpreter can tell which member of which element an address is.
 
 use super::{conversions, device_rules, division, objects, work_item};
 use aclspv_common::Diagnostic;
 use aclspv_common::diagnostic::Result;
 use aclspv_dialects::{arith, cl, keys, math, mem, scf, vector};
 use aclspv_ir::{
-    Attrs, Block, Body, Builder, Context, Module, Op, OpKind, PassContext, PassDef, Place, Region, Run, SideTable,
-    Sign, Traits, Type, Value, ValueDef, Values,
+    Attrs, Block, Body, Builder, Context, Module, Op, OpKind, PassContext, PassDef, PassOption, Place, Region, Run,
+    SideTable, Sign, Traits, Type, Value, ValueDef, Values,
 };
+use rustc_hash::FxHashMap;
+
+const KEEP_SOURCE: PassOption = PassOption::new(
+    "keep-source",
+    0,
+    "1 keeps lexical scopes, and each member and element as a `mem.offset` with C's types.",
+);
 
 pub const PASS: PassDef =
     PassDef::new("lower-cl", "Lowers C's operations, in what the kernels reach.", Run::Module(run))
+        .options(&[KEEP_SOURCE])
         .leaves_gone(&["cl"]);
 
 fn run(pass: &mut PassContext, module: &mut Module) -> Result<()> {
     keep_reached(module)?;
+    let (is_unsafe_math, keeps_source) = (pass.options.float.unsafe_math, pass.argument(&KEEP_SOURCE) != 0);
+    let mut strides = FxHashMap::default();
     for item in module.items.values_mut() {
         item.results.iter_mut().for_each(|ty| *ty = signless(*ty));
-        if !item.body.is_empty() {
-            let guards_division = !pass.options.float.unsafe_math && !item.attrs.has(keys::LIBRARY);
-            item.body = Lowering::function(pass.cx, &item.body, guards_division)?;
+        if item.body.is_empty() {
+            continue;
+        }
+        let is_library = item.attrs.has(keys::LIBRARY);
+        let lowering = Lowering {
+            source: &item.body,
+            guards_division: !is_unsafe_math && !is_library,
+            keeps_source,
+            strides: &mut strides,
+            values: SideTable::default(),
+            blocks: SideTable::default(),
+        };
+        item.body = lowering.function(pass.cx)?;
+        // The library's algorithms count on each rounding, and inlining is about to mix them with the user's code.
+        if is_library && is_unsafe_math {
+            mark_precise(&mut item.body);
         }
     }
+    // No operation is marked then, so the text of this module must stay precise under any later options.
+    if !is_unsafe_math && module.items.values().any(|item| item.attrs.has(keys::LIBRARY)) {
+        module.attrs.set(keys::PRECISE, ());
+    }
     Ok(())
+}
+
+fn mark_precise(body: &mut Body) {
+    for op in body.walk() {
+        if arith::rounds(body.kind(op)) {
+            body.attrs_mut(op).set(keys::PRECISE, ());
+        }
+    }
 }
 
 /// Drops what only the device rules needed to see. All else must have a definition.
@@ -50,17 +88,18 @@ pub fn signless(ty: Type) -> Type {
 struct Lowering<'a> {
     source: &'a Body,
     guards_division: bool,
+    keeps_source: bool,
+    /// The attributes of a bare offset, by its stride.
+    strides: &'a mut FxHashMap<i64, Attrs>,
     values: SideTable<Value, Option<Value>>,
     blocks: SideTable<Block, Option<Block>>,
 }
 
 impl Lowering<'_> {
-    fn function(cx: &mut Context, source: &Body, guards_division: bool) -> Result<Body> {
-        let mut lowering =
-            Lowering { source, guards_division, values: SideTable::default(), blocks: SideTable::default() };
+    fn function(mut self, cx: &mut Context) -> Result<Body> {
         let mut body = Body::with_params(&[]);
         let (root, entry) = (body.root(), body.entry());
-        lowering.region(&mut Builder::at_end(cx, &mut body, entry, Default::default()), source.root(), root)?;
+        self.region(&mut Builder::at_end(cx, &mut body, entry, Default::default()), self.source.root(), root)?;
         Ok(body)
     }
 
@@ -73,13 +112,51 @@ impl Lowering<'_> {
                 self.stand_for(b, argument, new);
             }
         }
-        for &block in self.source.blocks(from) {
-            for op in self.source.ops(block) {
-                (b.place, b.loc) = (Place::End(self.block(block)), self.source.loc(op));
+        self.source.blocks(from).iter().try_for_each(|&block| self.operations(b, block, self.block(block)))
+    }
+
+    /// Lowers the operations of `from`, and those of the lexical scopes in it, to the end of `to`.
+    fn operations(&mut self, b: &mut Builder, from: Block, to: Block) -> Result<()> {
+        let source = self.source;
+        let is_dissolved = self.blocks[from].is_none();
+        for op in source.ops(from) {
+            if let Some(inner) = self.dissolving_block(op) {
+                self.operations(b, inner, to)?;
+            } else if !(is_dissolved && scf::is_yield(source, op)) && b.body.terminator(to).is_none() {
+                (b.place, b.loc) = (Place::End(to), source.loc(op));
                 self.operation(b, op)?;
             }
         }
         Ok(())
+    }
+
+    /// The block of a lexical scope whose operations can take its place: it is left at its end, or nothing follows it.
+    fn dissolving_block(&self, op: Op) -> Option<Block> {
+        let source = self.source;
+        let block = scf::lexical_block(source, op).filter(|_| !self.keeps_source)?;
+        let is_last = source.next(op).is_some_and(|next| source.kind(next) == scf::UNREACHABLE);
+        let falls_out = !source.predecessors(block).is_empty();
+        (falls_out || is_last).then_some(block)
+    }
+
+    /// The address of a member or an element.
+    fn part(&mut self, b: &mut Builder, op: Op, operands: &[Value]) -> Value {
+        let (attrs, pointer) = (self.source.attrs(op), operands[0]);
+        let is_kept = self.keeps_source && (attrs.has(keys::WITHIN) || attrs.has(keys::TYPE));
+        let number = |key| attrs.int(key).unwrap_or_default();
+        let (index, attrs) = match self.source.kind(op) {
+            cl::MEMBER if !is_kept => return mem::offset_by_bytes(b, pointer, number(keys::OFFSET)),
+            cl::MEMBER => (b.constant(Type::I64, number(keys::OFFSET) as u64), attrs.clone().with(keys::STRIDE, 1)),
+            _ if is_kept => (operands[1], attrs.clone()),
+            _ => {
+                let stride = number(keys::STRIDE);
+                let bare = self.strides.entry(stride).or_insert_with(|| Attrs::of(keys::STRIDE, stride));
+                return b.value(mem::OFFSET, operands, b.ty(pointer), bare.clone());
+            }
+        };
+        // It is built even where it would fold, since the first member is not the whole struct.
+        let offset = b.create(mem::OFFSET, &[pointer, index], &[b.ty(pointer)], attrs);
+        b.body.result(offset)
     }
 
     fn block(&self, block: Block) -> Block {
@@ -114,6 +191,7 @@ impl Lowering<'_> {
                 objects::store(b, &operands, source.attrs(op));
                 Values::new()
             }
+            cl::MEMBER | cl::ELEMENT => Values::from_elem(self.part(b, op, &operands), 1),
             cl::BUILTIN => builtin(b, &operands, &results, source.attrs(op))?,
             cl::DIV if results[0].is_float() => {
                 let operands = [operands[0], operands[1]];
@@ -190,8 +268,6 @@ fn expression(b: &mut Builder, source: &Body, op: Op, operands: &[Value]) -> Val
     match source.kind(op) {
         cl::VARIABLE => b.value(mem::ALLOCA, &[], result, attrs.clone()),
         cl::LOAD => objects::load(b, operands[0], result, attrs),
-        cl::MEMBER => mem::offset_by_bytes(b, operands[0], number(keys::OFFSET)),
-        cl::ELEMENT => b.value(mem::OFFSET, operands, result, attrs.clone()),
         cl::DIFFERENCE => objects::difference(b, operands, signless(result), number(keys::STRIDE) as u64),
         cl::CONVERT => conversions::convert(b, operands[0], first, result),
         cl::REINTERPRET => conversions::reinterpret(b, operands[0], signless(result)),

@@ -11,6 +11,7 @@ mod launch;
 mod parameter;
 mod reach;
 mod record;
+mod types;
 
 pub use launch::spec_constant;
 pub use record::describe;
@@ -28,15 +29,15 @@ pub const PASSES: &[PassDef] = &[PassDef::new(
 .leaves_gone(&["gpu.local_size", "gpu.global_offset", "gpu.work_dim", "gpu.printf_buffer"])];
 
 fn bind_arguments(pass: &mut PassContext, module: &mut Module) -> Result<()> {
-    if module.attrs.has(gpu::RECORD) {
+    if gpu::record(module).is_some() {
         return Ok(());
     }
     let reaches = reach::of_kernels(module);
-    let record = record::build(module, &reaches, pass.options)?;
+    let record = record::build(pass.cx, module, &reaches, pass.options)?;
     launch::bind(pass.cx, module, &record, &reaches);
     for kernel in &record.kernels {
         arguments::bind(pass.cx, module, kernel);
     }
-    module.attrs.set(gpu::RECORD, record.to_json().as_str());
+    gpu::set_record(module, record);
     Ok(())
 }

@@ -2,34 +2,36 @@
 
 use super::parameter::{Parameter, class};
 use super::reach::{self, Reach};
+use super::types::Types;
 use aclspv_analysis::bits::MAX_LOCAL_SIZE;
 use aclspv_analysis::roots::Usage;
 use aclspv_common::diagnostic::Result;
 use aclspv_common::launch::ImageShape;
 use aclspv_common::options::{Addressing, ConstantArgs};
 use aclspv_common::profile::{Api, WEB_WORKGROUP_SIZE};
-use aclspv_common::reflection::{
-    Argument, ArgumentKind, Binding, Kernel, Member, Reflection, SpecConstant, Stage, Struct,
-};
-use aclspv_common::{Diagnostic, Options};
-use aclspv_dialects::gpu;
-use aclspv_ir::{Attr, Attrs, Item, Module, Space, Type};
+use aclspv_common::reflection::{Argument, ArgumentKind, Binding, Kernel, Reflection, SpecConstant, Stage};
+use aclspv_common::{Diagnostic, Loc, Options};
+use aclspv_dialects::{gpu, keys};
+use aclspv_ir::{Attr, Attrs, Context, Item, Module, Space, Type};
 use rustc_hash::FxHashSet;
 
 const ADDRESS_SIZE: u32 = 8;
 
 /// The record that `bind-arguments` would give a module whose `cl` operations are lowered, or has given it.
-pub fn describe(module: &Module, options: &Options) -> Result<Reflection> {
-    match module.attrs.str(gpu::RECORD).and_then(Reflection::from_json) {
-        Some(record) => Ok(record),
-        None => build(module, &reach::of_kernels(module), options),
-    }
+pub fn describe(cx: &Context, module: &Module, options: &Options) -> Result<Reflection> {
+    let Some(record) = gpu::record(module) else { return build(cx, module, &reach::of_kernels(module), options) };
+    // It may have come from IR text.
+    let damaged = |why| format!("the module's reflection record is damaged: {why}");
+    record.check_consistency().map_err(|why| Diagnostic::error("invalid-ir", Loc::UNKNOWN, damaged(why)))?;
+    Ok(record.clone())
 }
 
-pub fn build(module: &Module, reaches: &[Reach], options: &Options) -> Result<Reflection> {
-    let mut record = from_source(&module.attrs);
+pub fn build(cx: &Context, module: &Module, reaches: &[Reach], options: &Options) -> Result<Reflection> {
+    let (mut record, mut types) = (Reflection::current(), Types::new(cx, module));
+    let constants = module.attrs.list(keys::SPEC_CONSTANTS).iter().filter_map(Attr::as_dict);
+    record.spec_constants = constants.map(|attrs| spec_constant(attrs, &mut types)).collect();
     let mut ids = SpecIds { next: 0, taken: record.spec_constants.iter().map(|constant| constant.id).collect() };
-    record.kernels = reaches.iter().map(|reach| outline(module, reach, options)).collect();
+    record.kernels = reaches.iter().map(|reach| outline(module, reach, options, &mut types)).collect();
 
     // Below Vulkan 1.3, one kernel's ids override the sizes of all.
     let is_open = |kernel: &Kernel| kernel.stage == Stage::Compute && kernel.workgroup_size.is_none();
@@ -44,7 +46,8 @@ pub fn build(module: &Module, reaches: &[Reach], options: &Options) -> Result<Re
     let mut printf = Binding { set: 0, binding: 0 };
     for (kernel, reach) in &mut kernels {
         let item = &module.items[reach.items[0]];
-        let bindings = Placer { options, item, reach, ids: &mut ids, bindings: 0 }.place_all(kernel)?;
+        let bindings =
+            Placer { options, item, reach, ids: &mut ids, types: &mut types, bindings: 0 }.place_all(kernel)?;
         if reach.uses(&[gpu::PRINTF_BUFFER]) {
             printf.binding = printf.binding.max(bindings);
         }
@@ -54,15 +57,8 @@ pub fn build(module: &Module, reaches: &[Reach], options: &Options) -> Result<Re
     let reads_place = reads(&[gpu::GLOBAL_ID, gpu::GROUP_ID, gpu::NUM_GROUPS]);
     ids.share(&mut kernels, reads_place, |kernel, ids| kernel.group_offset_spec_ids = Some(ids));
     ids.share(&mut kernels, reads(&[gpu::NUM_GROUPS]), |kernel, ids| kernel.group_count_spec_ids = Some(ids));
-    Ok(record.with_data_types())
-}
-
-fn dictionaries<'a>(attrs: &'a Attrs, key: &str) -> impl Iterator<Item = &'a Attrs> {
-    attrs.list(key).iter().filter_map(Attr::as_dict)
-}
-
-fn text(attrs: &Attrs, key: &str) -> String {
-    attrs.str(key).unwrap_or_default().to_owned()
+    record.structs = types.structs;
+    Ok(record)
 }
 
 fn number(attrs: &Attrs, key: &str) -> Option<u32> {
@@ -73,45 +69,34 @@ fn numbers(attrs: &Attrs, key: &str) -> Vec<u32> {
     attrs.list(key).iter().filter_map(Attr::as_int).map(|number| number as u32).collect()
 }
 
-/// The parts of the record that the front end left in the module's attributes.
-fn from_source(module: &Attrs) -> Reflection {
-    let number_or_zero = |attrs: &Attrs, key| number(attrs, key).unwrap_or(0);
-    let spec_constant = |attrs: &Attrs| {
-        let size = attrs.ty("value").map_or(4, |ty| ty.size());
-        SpecConstant::new(number_or_zero(attrs, "id"), text(attrs, "name"), text(attrs, "type"), size)
-    };
-    let member = |attrs: &Attrs| {
-        let (offset, size) = (number_or_zero(attrs, "offset"), number_or_zero(attrs, "size"));
-        Member::new(text(attrs, "name"), text(attrs, "type"), offset, size, number(attrs, "count"))
-    };
-    let layout = |attrs: &Attrs| {
-        let (size, align) = (number_or_zero(attrs, "size"), number_or_zero(attrs, "align"));
-        Struct::new(text(attrs, "name"), size, align, dictionaries(attrs, "members").map(member).collect())
-    };
-    let mut record = Reflection::current();
-    record.spec_constants = dictionaries(module, "spec_constants").map(spec_constant).collect();
-    record.structs = dictionaries(module, "structs").map(layout).collect();
-    record
+fn spec_constant(attrs: &Attrs, types: &mut Types) -> SpecConstant {
+    let (name, ty) = (attrs.str(keys::NAME).unwrap_or_default(), attrs.ty(keys::VALUE).unwrap_or(Type::I32));
+    let (type_name, data_type) = types.describe(ty);
+    let mut constant = SpecConstant::new(number(attrs, keys::ID).unwrap_or(0), name.into(), type_name, ty.size());
+    constant.data_type = data_type;
+    constant
 }
 
 /// A kernel's entry, without its arguments and ids.
-fn outline(module: &Module, reach: &Reach, options: &Options) -> Kernel {
+fn outline(module: &Module, reach: &Reach, options: &Options, types: &mut Types) -> Kernel {
     let item = &module.items[reach.items[0]];
-    let stage = match item.attrs.int("execution_model") {
+    let stage = match item.attrs.int(keys::EXECUTION_MODEL) {
         Some(0) => Stage::Vertex,
         Some(4) => Stage::Fragment,
         _ => Stage::Compute,
     };
     let mut kernel = Kernel::new(&*item.name, stage);
-    kernel.workgroup_size = (numbers(&item.attrs, "workgroup_size").try_into().ok())
+    kernel.workgroup_size = (numbers(&item.attrs, keys::WORKGROUP_SIZE).try_into().ok())
         .or(options.workgroup_size)
         .or((options.profile.api == Api::WebGpu).then_some(WEB_WORKGROUP_SIZE))
         .filter(|_| stage == Stage::Compute);
     let is_local = |global: &&Item| global.body.is_empty() && global.results[..] == [Type::pointer(Space::Local)];
     let locals = reach.items.iter().map(|&index| &module.items[index]).filter(is_local);
     kernel.workgroup_memory_size =
-        locals.filter_map(|global| number(&global.attrs, "size")).fold(0, u32::saturating_add);
-    kernel.result_type = item.attrs.str("result_type").map(str::to_owned);
+        locals.filter_map(|global| number(&global.attrs, keys::SIZE)).fold(0, u32::saturating_add);
+    if let Some((name, data_type)) = item.attrs.ty(keys::RESULT_TYPE).map(|ty| types.describe(ty)) {
+        (kernel.result_type, kernel.result_data_type) = (Some(name), data_type);
+    }
     kernel
 }
 
@@ -144,16 +129,17 @@ impl SpecIds {
 }
 
 /// Places the arguments of one kernel.
-struct Placer<'a> {
+struct Placer<'a, 'm> {
     options: &'a Options,
     item: &'a Item,
     reach: &'a Reach,
     ids: &'a mut SpecIds,
+    types: &'a mut Types<'m>,
     /// How many are taken.
     bindings: u32,
 }
 
-impl Placer<'_> {
+impl Placer<'_, '_> {
     /// Gives the number of bindings that the kernel takes.
     fn place_all(mut self, kernel: &mut Kernel) -> Result<u32> {
         let invocations = kernel.workgroup_size.into_iter().flatten().map(u128::from).product::<u128>();
@@ -176,13 +162,14 @@ impl Placer<'_> {
 
     fn bind(&mut self, parameter: &Parameter) -> (u32, u32) {
         self.bindings += 1;
-        let set = number(&parameter.attrs, "set").filter(|_| self.options.profile.api != Api::OpenGl4_5);
+        let set = number(&parameter.attrs, keys::SET).filter(|_| self.options.profile.api != Api::OpenGl4_5);
         (set.unwrap_or(0), self.bindings - 1)
     }
 
     /// What goes by value is left at offset 0 of the push constants.
     fn place(&mut self, parameter: &Parameter, stage: Stage) -> Result<ArgumentKind> {
-        let location = (!parameter.attrs.has("builtin")).then(|| number(&parameter.attrs, "location").unwrap_or(0));
+        let location =
+            (!parameter.attrs.has(keys::BUILTIN)).then(|| number(&parameter.attrs, keys::LOCATION).unwrap_or(0));
         let is_uniform = self.options.constant_args() == ConstantArgs::Uniform;
         Ok(match (parameter.class(), parameter.ty.space()) {
             (Some(class::INPUT), _) => ArgumentKind::Input { location },
@@ -190,7 +177,7 @@ impl Placer<'_> {
             (_, Some(Space::Handle)) => self.place_image(parameter, stage)?,
             (Some(class::WORKGROUP), Some(_)) | (None, Some(Space::Local)) => self.place_local(parameter)?,
             (Some(class::STORAGE_BUFFER), Some(_)) => self.place_storage(parameter),
-            (Some(class::UNIFORM), Some(_)) if !parameter.attrs.has("by_value") => self.place_uniform(parameter),
+            (Some(class::UNIFORM), Some(_)) if !parameter.attrs.has(keys::BY_VALUE) => self.place_uniform(parameter),
             _ if parameter.is_by_value() => ArgumentKind::PushConstant { offset: 0, size: parameter.size() },
             (_, Some(Space::Constant)) if is_uniform => self.place_uniform(parameter),
             (_, Some(Space::Global)) if self.options.addressing == Addressing::Physical => {
@@ -220,7 +207,7 @@ impl Placer<'_> {
     }
 
     fn place_image(&mut self, parameter: &Parameter, stage: Stage) -> Result<ArgumentKind> {
-        let shape = match parameter.attrs.str("image") {
+        let shape = match parameter.attrs.str(keys::IMAGE) {
             Some("1d") => ImageShape::D1,
             Some("1d_buffer") => ImageShape::D1Buffer,
             Some("1d_array") => ImageShape::D1Array,
@@ -232,7 +219,7 @@ impl Placer<'_> {
         let (set, binding) = self.bind(parameter);
         let api = self.options.profile.api;
         let has_sampler = api == Api::OpenGl4_5 || stage != Stage::Compute && api != Api::WebGpu;
-        Ok(if parameter.attrs.has("writes") {
+        Ok(if parameter.attrs.has(keys::WRITES) {
             ArgumentKind::StorageImage { set, binding, shape }
         } else if has_sampler && shape != ImageShape::D1Buffer {
             ArgumentKind::CombinedImageSampler { set, binding, shape }
@@ -244,7 +231,11 @@ impl Placer<'_> {
     fn argument(&mut self, parameter: &Parameter, kind: ArgumentKind) -> Argument {
         use ArgumentKind::*;
         let mut argument = Argument::new(&parameter.name, kind);
-        (argument.type_name, argument.type_size) = (text(&parameter.attrs, "type"), parameter.size());
+        let (attrs, types) = (&parameter.attrs, &mut *self.types);
+        (argument.type_name, argument.data_type) =
+            attrs.ty(keys::TYPE).map(|ty| types.describe(ty)).unwrap_or_default();
+        argument.declared = attrs.ty(keys::DECLARED).map(|ty| types.declaration(ty, attrs.has(keys::RESTRICT)));
+        argument.type_size = parameter.size();
         match argument.kind {
             StorageBuffer { .. } | UniformBuffer { .. } | PointerPushConstant { .. } => {
                 let usage = Usage::of(&self.item.body, parameter.value);
@@ -254,11 +245,11 @@ impl Placer<'_> {
                     (is_bound && usage.escapes && self.reach.tests_for_null).then(|| self.ids.take());
             }
             SampledImage { .. } | StorageImage { .. } | CombinedImageSampler { .. } => {
-                argument.read_only = !parameter.attrs.has("writes");
+                argument.read_only = !parameter.attrs.has(keys::WRITES);
                 let is_asked = self.reach.uses(&[gpu::IMAGE_FORMAT]);
                 argument.image_format_spec_ids = is_asked.then(|| [self.ids.take(), self.ids.take()]);
             }
-            _ => argument.builtin = number(&parameter.attrs, "builtin"),
+            _ => argument.builtin = number(&parameter.attrs, keys::BUILTIN),
         }
         argument
     }

@@ -14,7 +14,7 @@ use aclspv_analysis::uniformity::{Function, Level, Rules, Uniformity};
 use aclspv_common::Quirk;
 use aclspv_common::diagnostic::Result;
 use aclspv_common::profile::Api;
-use aclspv_common::reflection::{Kernel, Reflection, Stage};
+use aclspv_common::reflection::{Kernel, Stage};
 use aclspv_dialects::{arith, func, gpu, scf, vector};
 use aclspv_ir::{Body, Builder, Context, Item, Module, PassContext, PassDef, Run, Traits, Type, Value};
 
@@ -39,7 +39,7 @@ pub fn run(pass: &mut PassContext, module: &mut Module) -> Result<()> {
     let is_web = pass.options.profile.api == Api::WebGpu;
     let must_stay = reach(module, |body| is_web && body.walk().iter().any(|&op| body.is(op, Traits::CONVERGENT)));
 
-    let record = module.attrs.str(gpu::RECORD).and_then(Reflection::from_json).unwrap_or_default();
+    let record = gpu::record(module).cloned().unwrap_or_default();
     let wgsl = must_stay.contains(&true).then(|| Uniformity::new(module, Rules::Wgsl));
     for kernel in record.kernels.iter().filter(|kernel| may_have_idle_lanes(kernel)) {
         let index = module.items.get_index_of(kernel.name.as_str());

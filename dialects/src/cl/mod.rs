@@ -1,5 +1,18 @@
 //! OpenCL C's own level. Integers have their signs, every conversion is explicit, and aggregates are never values:
-//! they stay in memory, where `mem.copy` and `mem.zero` move them.
+//! they stay in memory, where `mem.copy` and `mem.zero` move them. Objects and the ways into them have [C's types](CType).
+//!
+//! ```text
+//! !Body_1 = distinct !cl.struct<"Body", 32, 16, [{name="at" offset=0 type=vector<4xf32>}, {name="mass" offset=16 type=f32}]>
+//!
+//! %0 = cl.element %p, 3 stride=32 type=!Body_1             // p[3]
+//! %1 = cl.member %0 index=1 offset=16 within=!Body_1       // .mass
+//! ```
+
+mod spelling;
+mod types;
+
+pub use spelling::{number_type, spell, spell_as_written};
+pub use types::{Aggregate, CType, Member, Qualifiers, innermost, size_of, underlying};
 
 use crate::{ensure, keys};
 use aclspv_ir::AttrKind::{self, Alignment, Size};
@@ -10,6 +23,7 @@ const PURE: OpDef = OpDef::new().with(Traits::PURE);
 const ALLOCATES: OpDef = OpDef::new().with(Traits::ALLOCATES).gives(&[Pointer]);
 const ALIGN: &[(&str, AttrKind)] = &[(keys::ALIGN, Alignment)];
 const STRIDE: &[(&str, AttrKind)] = &[(keys::STRIDE, AttrKind::Int)];
+const TYPE: (&str, AttrKind) = (keys::TYPE, AttrKind::Type);
 
 const fn operator(operands: &'static [Class]) -> OpDef {
     PURE.takes(operands).gives(&[Like(0)])
@@ -23,20 +37,23 @@ const COMPARISON: OpDef = PURE.takes(&[Any, Like(0)]).gives(&[MaskOf(0)]).verify
 ops! {
     /// C's variables, operators and conversions. `bool` is `i1`, and takes a byte in memory.
     /// A float operation with the flag `precise` must round as written, whatever the options allow.
+    /// A block of the source that declares variables is an `scf.scope` with the flag `lexical`, unless it is a region anyway.
     dialect cl;
 
     /// A private variable of C's `type`, which lives to the end of its block.
-    VARIABLE "variable" = ALLOCATES.attrs(&[(keys::SIZE, Size), (keys::ALIGN, Alignment)]);
+    VARIABLE "variable" = ALLOCATES.attrs(&[(keys::SIZE, Size), (keys::ALIGN, Alignment)]).optional_attrs(&[TYPE]);
     /// A private array whose length is known only at run time.
     VARIABLE_LENGTH_ARRAY "variable_length_array" = ALLOCATES.takes(&[Int]).attrs(STRIDE);
     /// Reads an object. A bit-field has `width` bits, from bit `shift` of the byte pointed to.
     LOAD "load" = OpDef::new().with(Traits::READS).takes(&[Pointer]).gives(&[Any]).attrs(ALIGN).verify(verify_access);
     /// Writes an object or a bit-field.
     STORE "store" = OpDef::new().with(Traits::WRITES).takes(&[Pointer, Any]).attrs(ALIGN).verify(verify_access);
-    /// The address of the member `offset` bytes in.
-    MEMBER "member" = operator(&[Pointer]).attrs(&[(keys::OFFSET, AttrKind::Int)]);
-    /// The address of the element at a signed index, of `stride` bytes each.
-    ELEMENT "element" = operator(&[Pointer, Int]).attrs(STRIDE);
+    /// The address of the member `offset` bytes in. Where the source names it, it has this `index` `within` a struct or union.
+    MEMBER "member" = operator(&[Pointer]).attrs(&[(keys::OFFSET, AttrKind::Int)])
+        .optional_attrs(&[(keys::WITHIN, AttrKind::Type), (keys::INDEX, Size)]);
+    /// The address of the element of C's `type` at a signed index, of `stride` bytes each.
+    /// Where the source indexes an array rather than a pointer, it is `within` that array type.
+    ELEMENT "element" = operator(&[Pointer, Int]).attrs(STRIDE).optional_attrs(&[TYPE, (keys::WITHIN, AttrKind::Type)]);
     /// The number of elements from the second pointer to the first.
     DIFFERENCE "difference" = PURE.takes(&[Pointer, Like(0)]).gives(&[Int]).attrs(STRIDE);
 
