@@ -123,3 +123,50 @@ impl Usage {
         !self.is_written && !self.escapes
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// What `@k` writes to, given the buffers `@a`, `@b` and `@c` and the parameter `%p`.
+    fn written(code: &str) -> (Vec<String>, bool) {
+        let globals = ["a", "b", "c"].map(|name| format!("mem.global @{name} -> ptr<global>\n")).concat();
+        let addresses = ["a", "b", "c"].map(|name| format!("%{name} = mem.address @{name} : ptr<global>\n")).concat();
+        let text = format!(
+            "func.func @k(%p: ptr<global>, %x: i1) {{\n{addresses}{code}\nfunc.return\n}}\n{globals}
+            func.func @copy(%to: ptr<global>, %from: ptr<global>) {{
+                mem.copy %to, %from size=4 align=4
+                func.return
+            }}"
+        );
+        let module = aclspv_ir::text::parse(&mut aclspv_dialects::context(), "k.ir", &text).unwrap();
+        let written = Written::by(module.items());
+        let mut names: Vec<_> = written.globals.iter().map(|name| name.to_string()).collect();
+        names.extend(written.parameters.contains(&(0, 0)).then(|| "p".into()));
+        names.sort();
+        (names, written.has_unknown_root)
+    }
+
+    #[test]
+    fn a_call_writes_only_what_its_callee_does() {
+        assert_eq!(written("func.call @copy(%p, %a)\nmem.store %b, %c align=4"), (vec!["b".into(), "p".into()], false));
+    }
+
+    #[test]
+    fn a_pointer_is_followed_round_a_loop_and_through_a_variable() {
+        let code = "%variable = mem.alloca size=4 align=4
+            mem.store %variable, %b align=4
+            scf.loop %a { ^again(%q: ptr<global>):
+                mem.store %q, 1 align=4
+                scf.if %x { scf.exit ^again } else { scf.exit }
+                %next = mem.load %variable align=4 : ptr<global>
+                scf.continue %next
+            }";
+        assert_eq!(written(code), (vec!["a".into(), "b".into()], false));
+    }
+
+    #[test]
+    fn a_pointer_from_a_buffer_may_point_anywhere() {
+        assert_eq!(written("%q = mem.load %a align=4 : ptr<global>\nmem.store %q, 1 align=4"), (vec![], true));
+    }
+}
