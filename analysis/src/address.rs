@@ -1,6 +1,6 @@
 //! Following a pointer back through the offsets that made it.
 
-use aclspv_dialects::{keys, mem};
+use aclspv_dialects::mem;
 use aclspv_ir::{Body, Name, Op, Traits, Value};
 
 /// The bytes that a `mem.offset` adds, where that is a constant.
@@ -40,6 +40,5 @@ pub fn align_after(align: u32, bytes: u64) -> u32 {
 /// Once pointers are lowered: the global that an operation stores to, or is an atomic on.
 pub fn written_global(body: &Body, op: Op) -> Option<&Name> {
     let pointer = *body.operands(op).first().filter(|_| body.is(op, Traits::WRITES))?;
-    let element = body.defined_by(pointer, mem::ELEMENT)?;
-    body.attrs(body.defined_by(body.operand(element, 0), mem::ADDRESS)?).symbol(keys::SYMBOL)
+    mem::addressed_global(body, mem::Element::defining(body, pointer)?.object)
 }

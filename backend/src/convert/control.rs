@@ -9,7 +9,7 @@ use aclspv_common::Quirk;
 use aclspv_common::diagnostic::Result;
 use aclspv_common::reflection::Stage;
 use aclspv_dialects::spirv::enums::{LoopControl, Op as Opcode};
-use aclspv_dialects::{func, gpu, scf, spirv};
+use aclspv_dialects::{func, gpu, keys, scf, spirv};
 use aclspv_ir::{Attr, Attrs, Block, Op, OpKind, Value, Values};
 use rustc_hash::FxHashMap;
 
@@ -177,7 +177,8 @@ impl Function<'_, '_> {
         if !self.only_yields(op) {
             return Err(too_early(self.loc, "lower-exits"));
         }
-        let (condition, arms) = (self.value(source.operand(op, 0))?, [0, 1].map(|index| source.arm(op, index)));
+        let (condition, arms) =
+            (self.value(scf::If::at(source, op).condition)?, [0, 1].map(|index| source.arm(op, index)));
         // A conditional `break` or `continue` is no construct: the other arm simply follows.
         let is_innermost_loop =
             |construct| source.kind(construct) == scf::LOOP && self.constructs.breakable.last() == Some(&construct);
@@ -256,7 +257,7 @@ impl Function<'_, '_> {
     }
 
     fn loop_controls(&self, op: Op) -> Vec<u32> {
-        match self.source.attrs(op).int("unroll") {
+        match self.source.attrs(op).int(keys::UNROLL) {
             None => vec![LoopControl::NONE.bits()],
             Some(1) => vec![LoopControl::DONT_UNROLL.bits()],
             Some(count @ 2..) if self.target.needs.version >= version(4) => {

@@ -212,7 +212,7 @@ impl Function<'_, '_> {
             return known;
         }
         let (start, def) = (self.body.start_of(self.body.entry()), &spirv::REFERENCE_DEF);
-        let op = self.body.insert(start, def, self.loc, &[], Attrs::of("symbol", Attr::Symbol(name.clone())));
+        let op = self.body.insert(start, def, self.loc, &[], Attrs::of(keys::SYMBOL, Attr::Symbol(name.clone())));
         let value = self.body.add_result(op, self.target.module.items[name].results[0]);
         self.uses.globals.insert(name.clone(), value);
         value
@@ -229,8 +229,9 @@ impl Function<'_, '_> {
         let result = match (self.source.kind(op), self.source.def(op).dialect) {
             (func::CALL, _) => return self.call(op),
             (vector::EXTRACT, _) => {
-                let (vector, ty) = (self.value(self.source.operand(op, 0))?, self.result_type(op)?);
-                Some(self.extract(vector, vector::lane_of(self.source, op), ty))
+                let vector::Extract { vector, lane } = vector::Extract::at(self.source, op);
+                let (vector, ty) = (self.value(vector)?, self.result_type(op)?);
+                Some(self.extract(vector, lane, ty))
             }
             (_, "arith" | "math" | "vector") => Some(self.compute(op)?),
             (_, "mem") => self.access(op)?,
@@ -249,7 +250,7 @@ impl Function<'_, '_> {
         let callee = func::callee(self.source, op).ok_or_else(|| self.unconvertible(op))?;
         self.uses.callees.push(callee.clone());
         let (arguments, results) = (self.operands(op)?, self.source.results(op));
-        let call = self.effect(Opcode::FunctionCall, &arguments, Attrs::of("callee", Attr::Symbol(callee.clone())));
+        let call = self.effect(Opcode::FunctionCall, &arguments, Attrs::of(keys::CALLEE, Attr::Symbol(callee.clone())));
         let Some(ty) = self.packed_type(&self.source.types(results))? else { return Ok(()) };
         let packed = self.body.add_result(call, ty);
         for (index, &result) in (0..).zip(results).filter(|&(_, &result)| self.source.is_used(result)) {

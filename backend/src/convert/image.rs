@@ -21,10 +21,11 @@ const CLK_UNORM_INT8: u64 = 0x10d2;
 pub fn channel_of(body: &Body, op: Op) -> Option<(&Name, Type)> {
     let texel = match body.kind(op) {
         gpu::IMAGE_READ | gpu::IMAGE_SAMPLE => body.result(op),
-        gpu::IMAGE_WRITE => body.operand(op, 2),
+        gpu::IMAGE_WRITE => gpu::ImageWrite::at(body, op).texel,
         _ => return None,
     };
-    let image = body.attrs(body.defined_by(body.operand(op, 0), mem::ADDRESS)?).symbol(keys::SYMBOL)?;
+    let [handle] = body.first_operands(op);
+    let image = mem::addressed_global(body, handle)?;
     Some((image, with_stated_sign(body.ty(texel).scalar(), body.attrs(op))))
 }
 
@@ -43,7 +44,8 @@ fn describe(global: &Item, channel: Type) -> Image {
 impl Function<'_, '_> {
     pub fn image(&mut self, op: Op) -> Result<Option<Value>> {
         let (source, kind) = (self.source, self.source.kind(op));
-        let global = global_at(self.target.source, source, source.operand(op, 0));
+        let [handle] = source.first_operands(op);
+        let global = global_at(self.target.source, source, handle);
         let global = global.ok_or_else(|| too_early(self.loc, "lower-pointers"))?;
         if kind == gpu::IMAGE_FORMAT {
             return self.image_format(op, global).map(Some);

@@ -7,11 +7,12 @@ use aclspv_common::Feature;
 use aclspv_common::diagnostic::Result;
 use aclspv_common::profile::Api;
 use aclspv_common::reflection::Stage;
-use aclspv_dialects::gpu;
+use aclspv_dialects::keys::decoration;
 use aclspv_dialects::spirv;
 use aclspv_dialects::spirv::enums::{
     BuiltIn, Capability, ExecutionModel, GroupOperation, MemorySemantics, Op as Opcode, Scope, StorageClass,
 };
+use aclspv_dialects::{gpu, keys};
 use aclspv_ir::{Attrs, Op, Sign, Type, Value, Values};
 
 fn fold_instruction(operation: &str, on_booleans: bool) -> Option<Opcode> {
@@ -39,7 +40,7 @@ fn fold_instruction(operation: &str, on_booleans: bool) -> Option<Opcode> {
 
 /// `ty`, signed if the operation has the flag `signed`. A host's formats must match it.
 pub fn with_stated_sign(ty: Type, attrs: &Attrs) -> Type {
-    if attrs.has("signed") { ty.with_sign(Sign::Signed) } else { ty }
+    if attrs.has(keys::SIGNED) { ty.with_sign(Sign::Signed) } else { ty }
 }
 
 impl Function<'_, '_> {
@@ -56,12 +57,13 @@ impl Function<'_, '_> {
             gpu::SUBGROUP_LOCAL_ID => self.built_in(op, BuiltIn::SubgroupLocalInvocationId)?,
             gpu::NUM_SUBGROUPS => self.built_in(op, BuiltIn::NumSubgroups)?,
             gpu::SPEC_CONSTANT => {
-                let [id, default] = ["id", "default"].map(|key| attrs.int(key).unwrap_or_default() as u64);
+                let gpu::SpecConstant { id, default } = gpu::SpecConstant::at(self.source, op);
                 let ty = self.result_type(op)?;
-                self.spec_constant(id as u32, ty, default)?
+                self.spec_constant(id, ty, default)?
             }
             gpu::OPAQUE => {
-                let value = self.value(self.source.operand(op, 0))?;
+                let [operand] = self.source.first_operands(op);
+                let value = self.value(operand)?;
                 self.hidden(value)
             }
             gpu::STAGE_INPUT => {
@@ -71,7 +73,7 @@ impl Function<'_, '_> {
                 self.retype(value, ty)
             }
             gpu::STAGE_OUTPUT => {
-                let value = self.value(self.source.operand(op, 0))?;
+                let value = self.value(gpu::StageOutput::at(self.source, op).value)?;
                 let ty = self.body.ty(value);
                 let variable = self.stage_variable(attrs, StorageClass::Output, ty)?;
                 let value = self.retype(value, with_stated_sign(ty, attrs));
@@ -111,7 +113,7 @@ impl Function<'_, '_> {
         }
         self.only_in(Stage::Compute, "a work-item function");
         let name = self.target.variables.built_ins.get(&number).cloned().unwrap_or_else(|| {
-            let decorations = Attrs::of("BuiltIn", number);
+            let decorations = Attrs::of(decoration::BUILT_IN, number);
             self.target.add_variable(self.source.def(op).name, StorageClass::Input, ty, decorations)
         });
         let variable = self.reference(&name);
@@ -120,22 +122,22 @@ impl Function<'_, '_> {
     }
 
     fn stage_variable(&mut self, attrs: &Attrs, class: StorageClass, ty: Type) -> Result<Value> {
-        let built_in = attrs.int("builtin").and_then(|number| BuiltIn::from_u32(number as u32));
+        let built_in = attrs.int(keys::BUILTIN).and_then(|number| BuiltIn::from_u32(number as u32));
         if self.target.options.is_for_webgpu() && matches!(built_in, Some(BuiltIn::PointSize | BuiltIn::PointCoord)) {
             let fault = self.target.needs.lacks(self.loc, "points larger than a pixel");
             self.target.warnings.extend(self.target.options.browser_refuses(fault)?);
         }
-        let mut decorations = match attrs.int("builtin") {
-            Some(number) => Attrs::of("BuiltIn", self.native_built_in(number as u32)),
-            None => Attrs::of("Location", attrs.int("location").unwrap_or(0)),
+        let mut decorations = match attrs.int(keys::BUILTIN) {
+            Some(number) => Attrs::of(decoration::BUILT_IN, self.native_built_in(number as u32)),
+            None => Attrs::of(decoration::LOCATION, attrs.int(keys::LOCATION).unwrap_or(0)),
         };
-        let is_fragment = self.item.attrs.int("execution_model") == Some(ExecutionModel::Fragment as i64);
+        let is_fragment = self.item.attrs.int(keys::EXECUTION_MODEL) == Some(ExecutionModel::Fragment as i64);
         let is_varying = is_fragment == (class == StorageClass::Input);
-        if is_varying && (attrs.has("flat") || ty.is_int() || ty.bits() == 64) {
-            decorations.set("Flat", ());
+        if is_varying && (attrs.has(keys::FLAT) || ty.is_int() || ty.bits() == 64) {
+            decorations.set(decoration::FLAT, ());
         }
         let name = self.stage_variables.entry((class, decorations)).or_insert_with_key(|(_, decorations)| {
-            let name = attrs.str("name").unwrap_or("varying");
+            let name = attrs.str(keys::NAME).unwrap_or("varying");
             self.target.add_variable(name, class, with_stated_sign(ty, attrs), decorations.clone())
         });
         let name = name.clone();
@@ -202,8 +204,8 @@ impl Function<'_, '_> {
             gpu::SUBGROUP_SHUFFLE => (Opcode::GroupNonUniformShuffle, Capability::GroupNonUniformShuffle, Attrs::NONE),
             gpu::SUBGROUP_BALLOT => (Opcode::GroupNonUniformBallot, Capability::GroupNonUniformBallot, Attrs::NONE),
             _ => {
-                let opcode = attrs.str("operation").and_then(|operation| fold_instruction(operation, ty.is_bool()));
-                let scan = match attrs.str("scan") {
+                let opcode = attrs.str(keys::OPERATION).and_then(|operation| fold_instruction(operation, ty.is_bool()));
+                let scan = match attrs.str(keys::SCAN) {
                     Some("inclusive") => GroupOperation::InclusiveScan,
                     Some("exclusive") => GroupOperation::ExclusiveScan,
                     _ => GroupOperation::Reduce,
@@ -214,8 +216,8 @@ impl Function<'_, '_> {
         };
         self.need_subgroups(capability)?;
         let mut operands: Values = [self.word(Scope::Subgroup as u32)].into_iter().chain(self.operands(op)?).collect();
-        let is_scan = attrs.str("scan").is_some_and(|scan| scan != "reduce");
-        if is_scan && !matches!(attrs.str("operation"), Some("addi" | "addf" | "muli" | "mulf")) {
+        let is_scan = attrs.str(keys::SCAN).is_some_and(|scan| scan != "reduce");
+        if is_scan && !matches!(attrs.str(keys::OPERATION), Some("addi" | "addf" | "muli" | "mulf")) {
             self.target.needs.not_on_the_web(self.loc, "sub-group scans other than sums and products")?;
         }
         if self.target.needs.is_web() && matches!(opcode, Opcode::GroupNonUniformSMin | Opcode::GroupNonUniformSMax) {

@@ -34,7 +34,7 @@ fn atomic_instruction(kind: OpKind) -> Option<Opcode> {
 
 /// The global whose address `pointer` is.
 pub fn global_at<'a>(module: &'a Module, body: &Body, pointer: Value) -> Option<&'a Item> {
-    module.items.get(body.attrs(body.defined_by(pointer, mem::ADDRESS)?).symbol(keys::SYMBOL)?)
+    module.items.get(mem::addressed_global(body, pointer)?)
 }
 
 /// Who else may touch the memory behind a pointer.
@@ -92,8 +92,7 @@ impl Function<'_, '_> {
     }
 
     fn element(&mut self, op: Op) -> Result<Value> {
-        let view = self.source.attrs(op).ty(keys::VIEW).unwrap_or(Type::I32);
-        let root = self.source.operand(op, 0);
+        let mem::Element { object: root, view, .. } = mem::Element::at(self.source, op);
         let (variable, class, layout, view) = self.variable(root, view)?;
         let mut indices = self.values(&self.source.operands(op)[1..])?;
         for (index, length) in indices.iter_mut().zip([self.length(root, view), view.lanes().into()]) {
@@ -116,20 +115,19 @@ impl Function<'_, '_> {
 
     /// The pointer of an access. What the access does to a buffer is noted for that buffer's decorations.
     fn pointer(&mut self, op: Op) -> Result<(Value, Sharing)> {
-        let (source, pointer) = (self.source, self.source.operand(op, 0));
-        if let Some(cast) = source.defined_by(pointer, mem::FROM_INT).filter(|_| self.is_physical(op)) {
-            let (ty, address) = (mem::access_type(source, op), self.value(source.operand(cast, 0))?);
+        let (source, pointer) = (self.source, mem::accessed_pointer(self.source, op));
+        if let Some(cast) = mem::FromInt::defining(source, pointer).filter(|_| self.is_physical(op)) {
+            let (ty, address) = (mem::access_type(source, op), self.value(cast.address)?);
             self.target.needs.storage(ty, self.loc)?;
             let ty = self.target.pointer_to(StorageClass::PhysicalStorageBuffer, ty);
             return Ok((self.emit(Opcode::ConvertUToPtr, &[address], ty), Sharing::Device));
         }
-        let element = source.defined_by(pointer, mem::ELEMENT).zip(self.known(pointer));
+        let element = mem::Element::defining(source, pointer).zip(self.known(pointer));
         let (element, pointer) = element.ok_or_else(|| too_early(self.loc, "lower-pointers"))?;
-        let Some(global) = global_at(self.target.source, source, source.operand(element, 0)) else {
+        let Some(global) = global_at(self.target.source, source, element.object) else {
             return Ok((pointer, Sharing::Nobody));
         };
         if let Some(buffer) = self.target.variables.buffers.get_mut(&global.name) {
-            buffer.is_written |= source.kind(op) != mem::LOAD;
             buffer.is_volatile |= mem::is_volatile(source, op);
             if source.kind(op) != mem::LOAD && self.target.needs.is_web() {
                 self.uses.first_buffer_write.get_or_insert(self.loc);
@@ -144,7 +142,7 @@ impl Function<'_, '_> {
     }
 
     fn is_physical(&self, access: Op) -> bool {
-        self.source.ty(self.source.operand(access, 0)).space() == Some(Space::Physical)
+        self.source.ty(mem::accessed_pointer(self.source, access)).space() == Some(Space::Physical)
     }
 
     /// The widest scope that needs no optional feature.
@@ -161,13 +159,11 @@ impl Function<'_, '_> {
     fn is_volatile_on_the_web(&self, access: Op) -> bool {
         let source = self.source;
         let is_shared_and_written = || {
-            let element = source.defined_by(source.operand(access, 0), mem::ELEMENT);
-            element.and_then(|element| global_at(self.target.source, source, source.operand(element, 0))).is_some_and(
-                |global| {
-                    matches!(global.results[0].space(), Some(Space::Local | Space::Global))
-                        && self.target.survey.written.contains(&global.name)
-                },
-            )
+            let element = mem::Element::defining(source, mem::accessed_pointer(source, access));
+            element.and_then(|element| global_at(self.target.source, source, element.object)).is_some_and(|global| {
+                matches!(global.results[0].space(), Some(Space::Local | Space::Global))
+                    && self.target.survey.written.contains(&global.name)
+            })
         };
         self.target.needs.is_web() && mem::is_volatile(source, access) && is_shared_and_written()
     }

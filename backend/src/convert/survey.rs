@@ -2,6 +2,7 @@
 
 use super::image;
 use aclspv_analysis::address::written_global;
+use aclspv_analysis::roots::Written;
 use aclspv_dialects::{gpu, mem};
 use aclspv_ir::{Body, Module, Name, Op, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -12,7 +13,7 @@ pub struct Survey {
     pub ordered: u64,
     /// For each image, a type that its channels are read or written as.
     pub channels: FxHashMap<Name, Type>,
-    /// The globals that it stores to, or has atomics on.
+    /// The buffers and local memory that it stores to, or has atomics on.
     pub written: FxHashSet<Name>,
     /// The globals that must hold signed words, since an atomic of WGSL has the sign of its object.
     pub signed_objects: FxHashSet<Name>,
@@ -20,18 +21,15 @@ pub struct Survey {
 
 impl Survey {
     pub fn of(module: &Module, is_web: bool) -> Survey {
-        let mut survey = Survey::default();
+        let mut survey = Survey { written: Written::by(module.items()).globals, ..Survey::default() };
         for body in module.items().map(|item| &item.body) {
             for op in body.walk() {
                 if matches!(body.kind(op), gpu::BARRIER | gpu::FENCE | gpu::SUBGROUP_BARRIER) {
                     survey.ordered |= ordered_memory(body, op);
                 } else if let Some((image, channel)) = image::channel_of(body, op) {
                     survey.channels.entry(image.clone()).or_insert(channel);
-                } else if let Some(global) = written_global(body, op) {
-                    survey.written.insert(global.clone());
-                    if is_web && matches!(body.kind(op), mem::ATOMIC_MINSI | mem::ATOMIC_MAXSI) {
-                        survey.signed_objects.insert(global.clone());
-                    }
+                } else if is_web && matches!(body.kind(op), mem::ATOMIC_MINSI | mem::ATOMIC_MAXSI) {
+                    survey.signed_objects.extend(written_global(body, op).cloned());
                 }
             }
         }
@@ -40,5 +38,6 @@ impl Survey {
 }
 
 pub fn ordered_memory(body: &Body, barrier: Op) -> u64 {
-    body.as_constant(body.operand(barrier, 0)).unwrap_or(gpu::FENCE_LOCAL | gpu::FENCE_GLOBAL | gpu::FENCE_IMAGE)
+    let [flags] = body.first_operands(barrier);
+    body.as_constant(flags).unwrap_or(gpu::FENCE_LOCAL | gpu::FENCE_GLOBAL | gpu::FENCE_IMAGE)
 }

@@ -5,6 +5,7 @@ use super::variables::{Layout, View, array_of, element_count};
 use aclspv_analysis::floats::{as_integer, has_no_literal};
 use aclspv_common::Loc;
 use aclspv_common::diagnostic::Result;
+use aclspv_dialects::keys;
 use aclspv_dialects::spirv::enums::{Op as Opcode, StorageClass};
 use aclspv_dialects::spirv::{self, Operand};
 use aclspv_ir::{Attr, Attrs, Item, Name, Type};
@@ -28,7 +29,7 @@ impl Target<'_> {
     }
 
     pub fn table(&mut self, global: &Item, view: Type, loc: Loc) -> Result<View> {
-        let bytes = global.attrs.get("init").and_then(Attr::as_bytes).unwrap_or_default();
+        let bytes = global.attrs.get(keys::INIT).and_then(Attr::as_bytes).unwrap_or_default();
         let mut lanes = bytes.chunks(view.scalar().size() as usize).map(little_endian);
         let needs_bits = self.needs.is_web() && lanes.any(|bits| has_no_literal(view, bits));
         let view = if needs_bits { as_integer(view) } else { view };
@@ -36,7 +37,7 @@ impl Target<'_> {
         let (mut ty, mut layout) = self.object_type(&global.attrs, view, loc)?;
         let data = if are_zeros(bytes) && layout != Layout::Single {
             Operand::Symbol(self.add_constant("zeros", Opcode::ConstantNull, ty, []))
-        } else if global.attrs.has("spec_id") {
+        } else if global.attrs.has(keys::SPEC_ID) {
             return Err(self.needs.lacks(global.loc, "data in an array sized by a specialisation constant"));
         } else if layout == Layout::Single {
             self.element(view, bytes)

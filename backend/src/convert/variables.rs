@@ -5,6 +5,8 @@ use aclspv_analysis::floats::has_no_literal;
 use aclspv_common::diagnostic::Result;
 use aclspv_common::profile::Api;
 use aclspv_common::{Diagnostic, Loc};
+use aclspv_dialects::keys;
+use aclspv_dialects::keys::decoration;
 use aclspv_dialects::spirv::enums::{Op as Opcode, StorageClass};
 use aclspv_dialects::spirv::{self, Member, Operand, Shape};
 use aclspv_ir::{Attr, Attrs, Item, Name, Sign, Space, Type};
@@ -62,7 +64,7 @@ pub fn array_of(element: Type, length: u64) -> Shape {
 
 /// How many elements cover an object of fixed size.
 pub fn element_count(object: &Attrs, view: Type, loc: Loc) -> Result<u64> {
-    let size = object.int("size").and_then(|size| u32::try_from(size).ok());
+    let size = object.int(keys::SIZE).and_then(|size| u32::try_from(size).ok());
     let size = size.ok_or_else(|| Diagnostic::error("limit-exceeded", loc, "an object must be smaller than 4 GiB"))?;
     Ok(size.div_ceil(view.size().max(1)).max(1).into())
 }
@@ -106,23 +108,23 @@ impl Target<'_> {
         if let Some(known) = self.variables.spec_constants.get(&id) {
             return Ok(known.clone());
         }
-        let mut listed = self.source.attrs.list("spec_constants").iter().filter_map(Attr::as_dict);
-        let listed = listed.find(|constant| constant.int("id") == Some(id.into())).cloned().unwrap_or_default();
-        let ty = listed.ty("value").map_or(ty, |ty| ty.with_sign(Sign::Signless));
-        let default = listed.int("default").map_or(default, |bits| bits as u64) & ty.mask();
+        let mut listed = self.source.attrs.list(keys::SPEC_CONSTANTS).iter().filter_map(Attr::as_dict);
+        let listed = listed.find(|constant| constant.int(keys::ID) == Some(id.into())).cloned().unwrap_or_default();
+        let ty = listed.ty(keys::VALUE).map_or(ty, |ty| ty.with_sign(Sign::Signless));
+        let default = listed.int(keys::DEFAULT).map_or(default, |bits| bits as u64) & ty.mask();
         self.needs.arithmetic(ty, loc)?;
         if id > u16::MAX.into() {
             self.needs.not_on_the_web(loc, "specialisation ids past 65535")?;
         } else if has_no_literal(ty, default) {
             self.needs.not_on_the_web(loc, "specialisation constants whose default is not finite")?;
         }
-        let name = listed.str("name").map_or_else(|| format!("spec{id}"), str::to_owned);
+        let name = listed.str(keys::NAME).map_or_else(|| format!("spec{id}"), str::to_owned);
         let name = match (ty.is_bool(), default) {
             (true, 0) => self.add_constant(&name, Opcode::SpecConstantFalse, ty, []),
             (true, _) => self.add_constant(&name, Opcode::SpecConstantTrue, ty, []),
             _ => self.add_constant(&name, Opcode::SpecConstant, ty, [Operand::Literal(default)]),
         };
-        self.decorate(&name, "SpecId", id);
+        self.decorate(&name, decoration::SPEC_ID, id);
         self.variables.spec_constants.insert(id, name.clone());
         Ok(name)
     }
@@ -130,7 +132,7 @@ impl Target<'_> {
     /// The type of a private or local object, seen as elements of `view`.
     pub fn object_type(&mut self, object: &Attrs, view: Type, loc: Loc) -> Result<(Type, Layout)> {
         self.needs.arithmetic(view, loc)?;
-        let shape = match (object.int("spec_id"), element_count(object, view, loc)?) {
+        let shape = match (object.int(keys::SPEC_ID), element_count(object, view, loc)?) {
             (Some(id), _) => {
                 let length = Some(self.specialised_length(id as u32, object, view, loc)?);
                 Shape::Array { element: view, length, stride: None }
@@ -144,9 +146,9 @@ impl Target<'_> {
     /// The constant counts the source's elements, which need not be the view's.
     fn specialised_length(&mut self, id: u32, object: &Attrs, view: Type, loc: Loc) -> Result<Operand> {
         self.needs.not_on_the_web(loc, "arrays sized by a specialisation constant")?;
-        let element_size = object.int("element_size").map_or(1, |size| size.max(1) as u64);
+        let element_size = object.int(keys::ELEMENT_SIZE).map_or(1, |size| size.max(1) as u64);
         let (view_size, default) =
-            (u64::from(view.size().max(1)), object.int("size").unwrap_or(0) as u64 / element_size);
+            (u64::from(view.size().max(1)), object.int(keys::SIZE).unwrap_or(0) as u64 / element_size);
         let count = self.spec_constant(id, Type::I32, default.max(1), loc)?;
 
         let mut steps = Vec::new();
@@ -170,12 +172,14 @@ impl Target<'_> {
         let view = if self.survey.signed_objects.contains(&global.name) { view.with_sign(Sign::Signed) } else { view };
         let space = global.results.first().and_then(|ty| ty.space());
         let made = match space {
-            _ if view.size() == 0 || global.attrs.has("relocations") => return Err(too_early(loc, "lower-pointers")),
+            _ if view.size() == 0 || global.attrs.has(keys::RELOCATIONS) => {
+                return Err(too_early(loc, "lower-pointers"));
+            }
             Some(Space::PushConstant) => self.block(global, view, StorageClass::PushConstant, loc)?,
-            _ if global.attrs.has("uniform") => self.block(global, view, StorageClass::Uniform, loc)?,
-            _ if global.attrs.has("binding") => self.storage_buffer(global, view, loc)?,
+            _ if global.attrs.has(keys::UNIFORM) => self.block(global, view, StorageClass::Uniform, loc)?,
+            _ if global.attrs.has(keys::BINDING) => self.storage_buffer(global, view, loc)?,
             Some(Space::Constant) => self.table(global, view, loc)?,
-            Some(Space::Private) if global.attrs.has("init") => self.table(global, view, loc)?,
+            Some(Space::Private) if global.attrs.has(keys::INIT) => self.table(global, view, loc)?,
             Some(Space::Private | Space::Local) => {
                 let class = if space == Some(Space::Local) { StorageClass::Workgroup } else { StorageClass::Private };
                 let (ty, layout) = self.object_type(&global.attrs, view, loc)?;
@@ -197,7 +201,7 @@ impl Target<'_> {
         mark: &'static str,
     ) -> View {
         let array = Shape::Array { element, length, stride: Some(element.size()) };
-        let members = vec![Member { ty: array.intern(self.cx), decorations: Attrs::of("Offset", 0) }];
+        let members = vec![Member { ty: array.intern(self.cx), decorations: Attrs::of(decoration::OFFSET, 0) }];
         let ty = Shape::Struct { members, decorations: Attrs::of(mark, ()) }.intern(self.cx);
         View {
             variable: self.add_variable(&global.name, class, ty, binding_of(global)),
@@ -210,18 +214,20 @@ impl Target<'_> {
     fn block(&mut self, global: &Item, view: Type, class: StorageClass, loc: Loc) -> Result<View> {
         self.needs.arithmetic(view, loc)?;
         let length = Operand::Constant(Type::I32, element_count(&global.attrs, view, loc)?);
-        Ok(self.block_variable(global, view, Some(length), class, "Block"))
+        Ok(self.block_variable(global, view, Some(length), class, decoration::BLOCK))
     }
 
     fn storage_buffer(&mut self, global: &Item, view: Type, loc: Loc) -> Result<View> {
         self.needs.storage(view, loc)?;
         let made = if self.options.profile.api == Api::OpenGl4_5 {
-            self.block_variable(global, view, None, StorageClass::Uniform, "BufferBlock")
+            self.block_variable(global, view, None, StorageClass::Uniform, decoration::BUFFER_BLOCK)
         } else {
             self.needs.has_storage_buffer = true;
-            self.block_variable(global, view, None, StorageClass::StorageBuffer, "Block")
+            self.block_variable(global, view, None, StorageClass::StorageBuffer, decoration::BLOCK)
         };
-        self.variables.buffers.entry(global.name.clone()).or_default().views.push(made.variable.clone());
+        let buffer = self.variables.buffers.entry(global.name.clone()).or_default();
+        buffer.is_written = self.survey.written.contains(&global.name);
+        buffer.views.push(made.variable.clone());
         self.variables.buffer_of.insert(made.variable.clone(), global.name.clone());
         Ok(made)
     }
@@ -229,6 +235,6 @@ impl Target<'_> {
 
 /// The decorations that say where the host binds a global, if it does.
 pub fn binding_of(global: &Item) -> Attrs {
-    let Some(binding) = global.attrs.int("binding") else { return Attrs::NONE };
-    Attrs::of("Binding", binding).with("DescriptorSet", global.attrs.int("set").unwrap_or(0))
+    let Some(binding) = global.attrs.int(keys::BINDING) else { return Attrs::NONE };
+    Attrs::of(decoration::BINDING, binding).with(decoration::DESCRIPTOR_SET, global.attrs.int(keys::SET).unwrap_or(0))
 }

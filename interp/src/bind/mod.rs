@@ -12,6 +12,7 @@ use aclspv_common::diagnostic::Result;
 use aclspv_common::reflection::Kernel;
 use aclspv_common::{Diagnostic, Loc};
 use aclspv_device::{Dispatch, View};
+use aclspv_dialects::keys;
 use aclspv_ir::eval::CHUNK;
 use aclspv_ir::{Attr, Attrs, Item, Module, Space};
 
@@ -65,8 +66,9 @@ impl Plan<'_> {
 /// The bytes of a global, an alloca or a copy.
 pub fn size_of_object(attrs: &Attrs, spec: &dyn Fn(u32) -> Option<u64>, loc: Loc) -> Result<u32> {
     let number = |key| attrs.int(key).map(|number| number as u64);
-    let specialised = number("spec_id").and_then(|id| Some(spec(id as u32)?.saturating_mul(number("element_size")?)));
-    checked_size(specialised.or(number("size")).unwrap_or(0), loc)
+    let specialised =
+        number(keys::SPEC_ID).and_then(|id| Some(spec(id as u32)?.saturating_mul(number(keys::ELEMENT_SIZE)?)));
+    checked_size(specialised.or(number(keys::SIZE)).unwrap_or(0), loc)
 }
 
 pub fn checked_size(size: u64, loc: Loc) -> Result<u32> {
@@ -109,7 +111,7 @@ impl<'a> Binder<'a, '_, '_> {
 
     fn parameter(&self, index: usize) -> &Attrs {
         static NONE: Attrs = Attrs::NONE;
-        self.entry.attrs.list("params").get(index).and_then(Attr::as_dict).unwrap_or(&NONE)
+        self.entry.attrs.list(keys::PARAMS).get(index).and_then(Attr::as_dict).unwrap_or(&NONE)
     }
 
     /// Storage that begins with `first`. Each thread makes its own local memory.

@@ -8,8 +8,8 @@ use aclspv_common::Loc;
 use aclspv_common::diagnostic::Result;
 use aclspv_common::reflection::{ArgumentKind, Binding};
 use aclspv_device::{Grid, ValueBlocks, printf, refusal};
-use aclspv_dialects::mem;
 use aclspv_dialects::spirv::enums::BuiltIn;
+use aclspv_dialects::{keys, mem};
 use aclspv_ir::{Attr, Item, Space, Type};
 
 impl Binder<'_, '_, '_> {
@@ -30,7 +30,7 @@ impl Binder<'_, '_, '_> {
     fn global(&mut self, item: &Item, blocks: &ValueBlocks, variable: u32) -> Result<u64> {
         let space = item.results.first().and_then(|ty| ty.space()).unwrap_or(Space::Global);
         let number = |key| item.attrs.int(key).map(|number| number as u32);
-        let place = number("binding").map(|binding| Binding { set: number("set").unwrap_or(0), binding });
+        let place = number(keys::BINDING).map(|binding| Binding { set: number(keys::SET).unwrap_or(0), binding });
         let block = place.and_then(|place| blocks.uniform_buffers.get(&place));
         if let Some(block) = block.or((space == Space::PushConstant).then_some(&blocks.push_constants)) {
             let size = checked_size(block.len().next_multiple_of(16) as u64, item.loc)?;
@@ -45,9 +45,9 @@ impl Binder<'_, '_, '_> {
             };
         }
         let (size, first) =
-            (size_of_object(&item.attrs, self.spec, item.loc)?, item.attrs.get("init").and_then(Attr::as_bytes));
+            (size_of_object(&item.attrs, self.spec, item.loc)?, item.attrs.get(keys::INIT).and_then(Attr::as_bytes));
         let storage = self.own(space, size, first.unwrap_or_default())?;
-        let object = self.plan.objects.add(storage, space, size, number("align").unwrap_or(1), variable);
+        let object = self.plan.objects.add(storage, space, size, number(keys::ALIGN).unwrap_or(1), variable);
         self.plan.initialised.extend(first.map(|_| object));
         Ok(object)
     }
@@ -91,7 +91,7 @@ impl Binder<'_, '_, '_> {
         }
         for (source, &object) in self.program.sources.keys().zip(&self.plan.sources) {
             let Source::Global(name) = source else { continue };
-            for relocation in self.module.items[name].attrs.list("relocations").iter().filter_map(Attr::as_list) {
+            for relocation in self.module.items[name].attrs.list(keys::RELOCATIONS).iter().filter_map(Attr::as_list) {
                 let [Attr::Int(offset), Attr::Symbol(target), Attr::Int(addend)] = relocation else { continue };
                 let target = self.program.source_of(target).map_or(0, |index| self.plan.sources[index]);
                 let address = self.plan.objects.get(target).address.wrapping_add(*addend as u64);

@@ -214,7 +214,8 @@ impl Decoder<'_, '_> {
             let arms: Vec<Address> = body.regions(op).iter().map(|_| self.label()).collect();
             if body.kind(op) != scf::SCOPE {
                 let cases = (body.kind(op) == scf::SWITCH).then(|| scf::cases(body, op));
-                self.choose(body.operand(op, 0), cases, arms.clone());
+                let [selector] = body.first_operands(op);
+                self.choose(selector, cases, arms.clone());
             }
             for (&region, label) in body.regions(op).iter().zip(arms) {
                 self.bind(label);

@@ -5,25 +5,25 @@ use super::{Decoder, unimplemented};
 use crate::code::{Action, Collective, Element, Given, Id, ImageAction, Interface, Scope, Slot, Slots, Source, widths};
 use aclspv_common::diagnostic::Result;
 use aclspv_dialects::spirv::enums::StorageClass;
-use aclspv_dialects::{arith, gpu, mem};
+use aclspv_dialects::{arith, gpu, keys, mem};
 use aclspv_ir::eval::{CHUNK, float_to_bits};
 use aclspv_ir::{Attrs, Op, Type, Value};
 
 fn interface(attrs: &Attrs) -> Interface {
-    let [location, built_in] = ["location", "builtin"].map(|key| attrs.int(key).map(|number| number as u32));
+    let [location, built_in] = [keys::LOCATION, keys::BUILTIN].map(|key| attrs.int(key).map(|number| number as u32));
     Interface::new(location, built_in)
 }
 
 /// Whether a parameter with these attributes is a stage's output or else its input, and which.
 pub fn stage_parameter(attrs: &Attrs) -> Option<(bool, Interface)> {
-    let class = StorageClass::from_u32(attrs.int("storage_class")? as u32)?;
+    let class = StorageClass::from_u32(attrs.int(keys::STORAGE_CLASS)? as u32)?;
     matches!(class, StorageClass::Input | StorageClass::Output)
         .then(|| (class == StorageClass::Output, interface(attrs)))
 }
 
 impl Decoder<'_, '_> {
     pub(super) fn gpu(&mut self, op: Op) -> Result<()> {
-        let (body, attrs) = (self.body, self.body.attrs(op));
+        let body = self.body;
         let axes = |id: fn(usize) -> Id| (0..3).map(|axis| Given::Id(id(axis))).collect();
         let givens: Vec<Given> = match body.kind(op) {
             gpu::GLOBAL_ID => axes(Id::Global),
@@ -39,9 +39,9 @@ impl Decoder<'_, '_> {
             gpu::SUBGROUP_LOCAL_ID => vec![Given::Id(Id::InSubgroup)],
             gpu::NUM_SUBGROUPS => vec![Given::Id(Id::SubgroupCount)],
             gpu::SPEC_CONSTANT => {
-                let [id, default] = ["id", "default"].map(|key| attrs.int(key).unwrap_or(0));
-                let (ty, given) = (body.ty(body.result(op)), (self.request.spec)(id as u32));
-                let bits = given.map_or(default as u64, |bits| if ty.is_bool() { (bits != 0).into() } else { bits });
+                let gpu::SpecConstant { id, default } = gpu::SpecConstant::at(body, op);
+                let (ty, given) = (body.ty(body.result(op)), (self.request.spec)(id));
+                let bits = given.map_or(default, |bits| if ty.is_bool() { (bits != 0).into() } else { bits });
                 vec![Given::Constant(bits & ty.mask()); ty.lanes() as usize]
             }
             _ => return self.gpu_action(op),
@@ -92,7 +92,7 @@ impl Decoder<'_, '_> {
         if let Some(ty) = numbers.filter(|ty| !ty.is_pointer()).find(|ty| ty.bits() != 32) {
             return Err(unimplemented(self.loc, format_args!("'{}' on {ty}", body.def(op))));
         }
-        if matches!(action, ImageAction::Write) && body.ty(body.operand(op, 2)).lanes() != 4 {
+        if matches!(action, ImageAction::Write) && body.ty(gpu::ImageWrite::at(body, op).texel).lanes() != 4 {
             return Err(unimplemented(self.loc, "an image write of fewer than four channels"));
         }
         let outputs = self.define_all(body.results(op))?;
@@ -103,8 +103,10 @@ impl Decoder<'_, '_> {
     /// A pointer to this invocation's value of a stage's input or output. That may be a part of `size` bytes.
     fn stage_pointer(&mut self, attrs: &Attrs, is_output: bool, ty: Type) -> Slots {
         let (place, size) = (interface(attrs), if ty.is_bool() { 4 } else { ty.size() });
-        let (size, offset) =
-            attrs.int("size").zip(attrs.int("offset")).map_or((size, 0), |(size, offset)| (size as u32, offset));
+        let (size, offset) = attrs
+            .int(keys::SIZE)
+            .zip(attrs.int(keys::OFFSET))
+            .map_or((size, 0), |(size, offset)| (size as u32, offset));
         let mut pointer = self.pointer_to(Source::Stage { is_output, place, size }, &place.to_string(), self.loc);
         let step = [self.constant(offset as u64, false), self.program.given(Given::Id(Id::Linear), false)];
         pointer[1] = self.compute(stepper(size, |index: u32| index), mem::OFFSET, &step, Type::I32);
@@ -129,7 +131,7 @@ impl Decoder<'_, '_> {
     }
 
     pub(super) fn stage_parameter(&mut self, param: Value, attrs: &Attrs, is_output: bool) -> Result<()> {
-        let ty = attrs.ty("value").unwrap_or(self.body.ty(param));
+        let ty = attrs.ty(keys::VALUE).unwrap_or(self.body.ty(param));
         if !self.body.ty(param).is_pointer() {
             return self.stage_input(param, attrs, ty);
         }
@@ -139,11 +141,12 @@ impl Decoder<'_, '_> {
 
     /// The operations that combine the same component of several invocations.
     fn across(&mut self, op: Op) -> Result<()> {
-        let (body, ty) = (self.body, self.body.ty(self.body.operand(op, 0)).scalar());
+        let (body, [value]) = (self.body, self.body.first_operands(op));
+        let ty = body.ty(value).scalar();
         self.program.has_collectives = true;
         let lane = self.all_slots(&body.operands(op)[1..]);
         let mut outputs = Slots::new();
-        for input in self.slots(body.operand(op, 0)) {
+        for input in self.slots(value) {
             outputs.push(match body.kind(op) {
                 gpu::SUBGROUP_SHUFFLE => self.collective(Collective::Shuffle, &[input, lane[0]]),
                 gpu::SUBGROUP_FOLD => self.collective(self.fold(op, ty)?, &[input]),
@@ -164,11 +167,12 @@ impl Decoder<'_, '_> {
     }
 
     fn fold(&self, op: Op, ty: Type) -> Result<Collective> {
-        let [operation, scan] = ["operation", "scan"].map(|key| self.body.attrs(op).str(key).unwrap_or_default());
+        let [operation, scan] =
+            [keys::OPERATION, keys::SCAN].map(|key| self.body.attrs(op).str(key).unwrap_or_default());
         let def =
             ["arith", "math"].iter().find_map(|dialect| self.request.cx.find_def(&format!("{dialect}.{operation}")));
         let kernel = def.filter(|def| def.accepts(&[ty, ty], &[ty])).and_then(|def| def.eval?(&[ty, ty], ty));
-        let cluster = self.body.attrs(op).int("cluster").map_or(CHUNK, |size| (size as usize).clamp(1, CHUNK));
+        let cluster = self.body.attrs(op).int(keys::CLUSTER).map_or(CHUNK, |size| (size as usize).clamp(1, CHUNK));
         let identity = kernel.as_ref().and_then(|_| identity(operation, ty));
         Ok(match (kernel, identity, scan) {
             (Some(kernel), Some(_), "reduce") => Collective::Reduce(kernel, cluster),

@@ -247,6 +247,13 @@ fn builtin(b: &mut Builder, operands: &[Value], results: &[Type], attrs: &Attrs)
         Diagnostic::error("unknown-operation", b.loc, format!("there is no operation '{name}' to lower this to"))
     })?;
     attrs.remove(keys::OP);
+    if let Some((key, kind)) = def.attrs.iter().find(|(key, kind)| !attrs.get(key).is_some_and(|it| kind.admits(it))) {
+        return Err(Diagnostic::error(
+            "invalid-ir",
+            b.loc,
+            format!("'{def}' needs the attribute '{key}' to be {kind}"),
+        ));
+    }
     if def.is(Traits::TERMINATOR) {
         // The code after a call of it is still there, so it ends a block of its own.
         let (_, block) = scf::scope(b, &[]);

@@ -16,7 +16,7 @@ pub fn signed_remainder(b: &mut Builder, op: Op, _: &mut State) -> Result<Rewrit
 
 /// A count past the width wraps round in OpenCL, and is undefined in SPIR-V.
 pub fn mask_shift_count(b: &mut Builder, op: Op, state: &mut State) -> Result<Rewrite> {
-    let count = b.body.operand(op, 1);
+    let [_, count] = b.body.first_operands(op);
     let greatest = u64::from(b.ty(count).bits() - 1);
     if state.known.of(b.body, count).max > greatest {
         let masked = b.apply_with(ANDI, count, greatest);
@@ -40,7 +40,7 @@ pub fn high_product(b: &mut Builder, op: Op, state: &mut State) -> Result<Rewrit
 
 /// Vulkan counts and reverses bits only in words.
 pub fn bits_by_words(b: &mut Builder, op: Op, _: &mut State) -> Result<Rewrite> {
-    let value = b.body.operand(op, 0);
+    let [value] = b.body.first_operands(op);
     Ok((b.ty(value).bits() != 32).then(|| by_words(b, op, value)).into())
 }
 

@@ -98,7 +98,7 @@ fn fold_extract(b: &mut Builder, op: Op, _: &mut State) -> Result<Rewrite> {
 
 /// Before SPIR-V 1.4, choosing between vectors takes a vector of conditions.
 fn splat_condition(b: &mut Builder, op: Op, _: &mut State) -> Result<Rewrite> {
-    let (condition, lanes) = (b.body.operand(op, 0), b.ty(b.body.result(op)).lanes());
+    let (condition, lanes) = (arith::Select::at(b.body, op).condition, b.ty(b.body.result(op)).lanes());
     if b.ty(condition).lanes() != lanes {
         let conditions = vector::splat(b, condition, lanes);
         b.body.set_operand(op, 0, conditions);

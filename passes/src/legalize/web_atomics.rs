@@ -39,7 +39,7 @@ fn globals_with(module: &Module, kinds: [OpKind; 2]) -> FxHashSet<Name> {
 /// Exchanges until the word needs no change. Only if the old value is wanted does it matter whose exchange it was.
 fn exchange_in_loop(b: &mut Builder, atomic: Op) {
     let combine = if b.body.kind(atomic) == mem::ATOMIC_MINSI { arith::MINSI } else { arith::MAXSI };
-    let (pointer, value) = (b.body.operand(atomic, 0), b.body.operand(atomic, 1));
+    let [pointer, value] = b.body.first_operands(atomic);
     let (ty, is_wanted) = (b.ty(value), b.body.is_used(b.body.result(atomic)));
     let (repeat, block) = scf::repeat(b, &[], &[ty]);
     let b = &mut b.inside(block);

@@ -36,7 +36,7 @@ pub fn left_by(body: &Body, op: Op) -> impl Iterator<Item = Op> {
 pub fn follows_its_operands(body: &Body, op: Op) -> bool {
     match body.kind(op) {
         gpu::GROUP_ID | gpu::NUM_GROUPS | gpu::SPEC_CONSTANT => true,
-        mem::LOAD => body.ty(body.operand(op, 0)).space() == Some(Space::PushConstant),
+        mem::LOAD => body.ty(mem::Load::at(body, op).pointer).space() == Some(Space::PushConstant),
         mem::ADDRESS => true,
         _ => body.is(op, Traits::PURE) && !body.operands(op).is_empty(),
     }

@@ -108,7 +108,10 @@ impl Missing {
                 b.body.attrs_mut(op).set(keys::CASES, cases);
                 None
             }
-            arith::BITCAST => Some(self.bitcast(b, b.body.operand(op, 0), to)),
+            arith::BITCAST => {
+                let [bits] = b.body.first_operands(op);
+                Some(self.bitcast(b, bits, to))
+            }
             arith::SELECT | gpu::SUBGROUP_SHUFFLE => None,
             gpu::SPEC_CONSTANT => {
                 let bits = b.value(kind, &[], Type::I32, b.body.attrs(op).clone());
@@ -217,7 +220,8 @@ fn extend_sign(b: &mut Builder, word: Value, narrow: Type) -> Value {
 fn fold_in_high_bits(b: &mut Builder, op: Op, narrow: Type) -> Value {
     let attrs = b.body.attrs(op).clone();
     let shift = if attrs.str(keys::OPERATION) == Some("muli") { 0 } else { u64::from(32 - narrow.bits()) };
-    let high = b.apply_with(arith::SHLI, b.body.operand(op, 0), shift);
+    let [value] = b.body.first_operands(op);
+    let high = b.apply_with(arith::SHLI, value, shift);
     let folded = b.value(gpu::SUBGROUP_FOLD, &[high], b.ty(high), attrs);
     let low = b.apply_with(arith::SHRUI, folded, shift);
     b.apply_with(arith::ANDI, low, narrow.mask())

@@ -8,7 +8,7 @@ use crate::legalize::MAX_LANES;
 use aclspv_analysis::bits::{Congruence, lowest_bit};
 use aclspv_common::profile::Api;
 use aclspv_common::{Feature, Options, Profile};
-use aclspv_dialects::mem;
+use aclspv_dialects::{keys, mem};
 use aclspv_ir::{Module, Space, Type};
 use rustc_hash::FxHashMap;
 
@@ -101,7 +101,7 @@ pub fn choose(analysis: &mut Analysis, module: &Module, options: &Options) {
         object.view = object.view.or_else(|| match object.space {
             Space::Handle => None,
             Space::PushConstant => Some(Type::I32),
-            _ if object.attrs.has("uniform") => Some(Type::I32.with_lanes(MAX_LANES)),
+            _ if object.attrs.has(keys::UNIFORM) => Some(Type::I32.with_lanes(MAX_LANES)),
             _ if object.is_buffer() => (options.profile.api == Api::WebGpu).then_some(Type::I32),
             _ => Some(usages.get(&root).copied().unwrap_or_default().view(object, &options.profile)),
         });

@@ -58,7 +58,7 @@ fn is_branch(body: &Body, op: Op) -> bool {
 
 /// Makes a branch with several targets an `if` or a switch, whose arms each have a plain one.
 fn expand_branch(b: &mut Builder, op: Op) {
-    let (selector, mut targets) = (b.body.operand(op, 0), b.body.successors(op).to_vec());
+    let ([selector], mut targets) = (b.body.first_operands(op), b.body.successors(op).to_vec());
     let arms = if b.body.kind(op) == cf::COND_BR {
         scf::branch(b, selector, &[]).1.to_vec()
     } else {
