@@ -15,7 +15,7 @@
 //!   scf.continue ^loop(%next)             scf.continue ^loop(%next, %even + 2)
 //! ```
 
-use super::lockstep::{follows_its_operands, left_by, uneven_loops};
+use super::lockstep::{follows_its_operands, uneven_loops, ways_out};
 use aclspv_analysis::loops::is_defined_inside;
 use aclspv_common::Quirk;
 use aclspv_dialects::{arith, func, scf};
@@ -29,8 +29,13 @@ pub const PASS: PassDef = PassDef::new(
         if !pass.options.profile.has_quirk(Quirk::LostLoopValues) {
             return Ok(());
         }
-        for repeat in uneven_loops(body) {
-            if may_lose_a_value(body, repeat) {
+        let loops = uneven_loops(body);
+        if loops.is_empty() {
+            return Ok(());
+        }
+        let ways_out = ways_out(body);
+        for repeat in loops {
+            if may_lose_a_value(body, repeat, &ways_out[repeat]) {
                 close(pass.cx, body, repeat, &around.item.results);
                 pass.count("loops closed", 1);
             }
@@ -40,15 +45,10 @@ pub const PASS: PassDef = PassDef::new(
 )
 .needs_gone(&["cf"]);
 
-fn may_lose_a_value(body: &Body, repeat: Op) -> bool {
-    let leaves = |&op: &Op| {
-        let restarts = body.kind(op) == scf::CONTINUE && scf::target(body, op) == repeat;
-        !restarts && left_by(body, op).any(|left| left == repeat)
-    };
-    let ways_out: Vec<Op> = body.walk_inside(repeat).into_iter().filter(leaves).collect();
+fn may_lose_a_value(body: &Body, repeat: Op, ways_out: &[Op]) -> bool {
     ways_out
         .first()
-        .is_some_and(|&first| !is_plain_test(body, repeat, first) || lets_a_value_out(body, repeat, &ways_out))
+        .is_some_and(|&first| !is_plain_test(body, repeat, first) || lets_a_value_out(body, repeat, ways_out))
 }
 
 /// Whether the loop opens like `for (; i < n; ..)`, with `first` as that exit. It is then as good as closed: the driver

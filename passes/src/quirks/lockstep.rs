@@ -12,7 +12,8 @@ pub fn uneven_loops(body: &Body) -> Vec<Op> {
     if ops.iter().all(|&op| body.kind(op) != scf::LOOP) {
         return Vec::new();
     }
-    let mut spread = Spread { body, varies: SideTable::default(), splits: SideTable::default(), news: Vec::new() };
+    let (varies, splits, news) = Default::default();
+    let mut spread = Spread { body, ways_out: ways_out(body), varies, splits, news };
     spread.vary(body.params());
     for &op in ops.iter().filter(|&&op| !follows_its_operands(body, op) && !scf::is_construct(body, op)) {
         spread.vary(body.results(op));
@@ -24,12 +25,19 @@ pub fn uneven_loops(body: &Body) -> Vec<Op> {
     ops
 }
 
-/// The constructs that a jump leaves or restarts, from the innermost. Any other operation has none.
-pub fn left_by(body: &Body, op: Op) -> impl Iterator<Item = Op> {
-    let is_jump = matches!(body.kind(op), scf::EXIT | scf::CONTINUE);
-    let beyond = is_jump.then(|| body.ancestors(scf::target(body, op)).next()).flatten();
-    let leaves = is_jump || matches!(body.kind(op), func::RETURN | gpu::DISCARD);
-    body.ancestors(op).take_while(move |&outer| leaves && Some(outer) != beyond)
+/// For each construct, the jumps and returns that leave it, in the order of the text.
+pub fn ways_out(body: &Body) -> SideTable<Op, Vec<Op>> {
+    let mut ways_out = SideTable::<Op, Vec<Op>>::default();
+    for op in body.walk() {
+        let first_kept = match body.kind(op) {
+            scf::EXIT => body.ancestors(scf::target(body, op)).next(),
+            scf::CONTINUE => Some(scf::target(body, op)),
+            func::RETURN | gpu::DISCARD => None,
+            _ => continue,
+        };
+        body.ancestors(op).take_while(|&outer| Some(outer) != first_kept).for_each(|left| ways_out[left].push(op));
+    }
+    ways_out
 }
 
 /// Whether the results are the same in all lanes if the operands are.
@@ -44,6 +52,7 @@ pub fn follows_its_operands(body: &Body, op: Op) -> bool {
 
 struct Spread<'a> {
     body: &'a Body,
+    ways_out: SideTable<Op, Vec<Op>>,
     varies: SideTable<Value, bool>,
     /// The constructs that lanes may take different ways through.
     splits: SideTable<Op, bool>,
@@ -80,8 +89,10 @@ impl Spread<'_> {
         }
         self.vary(body.results(construct));
         body.inner_blocks(construct).for_each(|block| self.vary(body.arguments(block)));
-        let Some(outer) = body.ancestors(construct).next().filter(|&outer| !self.splits[outer]) else { return };
-        if body.walk_inside(construct).into_iter().any(|op| left_by(body, op).any(|left| left == outer)) {
+        let goes_further = |&jump: &Op| body.kind(jump) != scf::EXIT || scf::target(body, jump) != construct;
+        if let Some(outer) = body.ancestors(construct).next()
+            && self.ways_out[construct].iter().any(goes_further)
+        {
             self.split(outer);
         }
     }
