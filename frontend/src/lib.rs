@@ -72,10 +72,11 @@ fn check(
     let mut tokens = preprocess::preprocess(sources, &mut checker.symbols, unit.name, unit.bytes, options, files);
     checker.diagnostics.append(&mut tokens.diagnostics);
     drop(span);
+    let dependencies = std::mem::take(&mut tokens.dependencies);
     if !tokens.is_cut_short {
-        tracing::debug_span!("check").in_scope(|| checker.unit(&tokens));
+        tracing::debug_span!("check").in_scope(|| checker.unit(tokens));
     }
-    tokens.dependencies
+    dependencies
 }
 
 fn link(checker: &mut Checker, cx: &mut Context, options: &Options) -> Option<Module> {

@@ -27,7 +27,8 @@ fn parsing_is_not_exponential() {
         let text = format!("{prefix}{}{middle}{} ; }}", opening.repeat(REPEATS), closing.repeat(REPEATS));
         let outcome = crate::session().load(&[Source::new("pumped.cl", &*text)], &Memory::default());
         let is_too_deep = text.matches(['(', '[', '{']).count() >= 256;
-        let hit_limit = outcome.is_err_and(|error| error.diagnostics().iter().any(|found| found.code == "limit"));
+        let hit_limit =
+            outcome.is_err_and(|error| error.diagnostics().iter().any(|found| found.code == "limit-exceeded"));
         assert!(is_too_deep || !hit_limit, "{prefix} |{opening} |{middle} |{closing}");
     }
 }

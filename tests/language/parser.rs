@@ -83,3 +83,16 @@ fn the_depth_of_an_expression_is_limited_and_not_its_length() {
     assert_eq!(codes("x * x + ".repeat(16_384) + "x"), ["limit-exceeded"]);
     assert_eq!(codes(format!("(x{0}){0}", " + x".repeat(8_193))), ["limit-exceeded"]);
 }
+
+#[test]
+fn a_function_has_a_greatest_number_of_tokens() {
+    let faults = analyse(&format!("void f(void) {{ {} }}", ";".repeat(1_000_001)), "");
+    assert_eq!(Vec::from_iter(faults.iter().map(|fault| &*fault.code)), ["limit-exceeded"]);
+}
+
+#[test]
+fn statement_expressions_share_the_limit_on_depth() {
+    let chain = " + x".repeat(9_000);
+    let faults = analyse(&format!("int f(int x) {{ return ({{ x{chain}; }}){chain}; }}"), "");
+    assert_eq!(Vec::from_iter(faults.iter().map(|fault| &*fault.code)), ["limit-exceeded"]);
+}

@@ -2,7 +2,7 @@
 
 use super::conversions::encloses;
 use super::scope::Entity;
-use super::{Checked, Checker};
+use super::{Checked, Checker, Reported};
 use crate::builtins::{self, Caller, Overload};
 use crate::preprocess::Symbol;
 use crate::program::{Body, Expr, Function, FunctionId, Interface, Kind, Linkage, Sides, Store};
@@ -22,12 +22,12 @@ impl Checker<'_> {
     }
 
     pub(super) fn may_name_function(&self, name: Symbol) -> bool {
-        self.names.get(name).is_none_or(|binding| matches!(binding.meaning, Entity::Functions(_)))
+        self.scopes.name(name).is_none_or(|binding| matches!(binding.meaning, Entity::Functions(_)))
     }
 
     pub(super) fn call(&mut self, name: Name, arguments: &[Argument]) -> Checked<Expr> {
         let text = self.symbols[name.symbol].to_owned();
-        let overloads = match self.names.get(name.symbol).map(|binding| &binding.meaning) {
+        let overloads = match self.scopes.name(name.symbol).map(|binding| &binding.meaning) {
             Some(Entity::Functions(overloads)) => overloads.clone(),
             _ if super::intrinsics::is_intrinsic(&text) => return self.intrinsic(&text, arguments, name.loc),
             _ => Default::default(),
@@ -232,6 +232,9 @@ impl Checker<'_> {
     }
 
     pub(super) fn call_builtin(&mut self, name: &str, arguments: Vec<Expr>, loc: Loc) -> Checked<Expr> {
+        if self.context.is_skimmed {
+            return Err(Reported);
+        }
         let text = self.program.types.pointer_to(Type::Scalar(Scalar::Char).in_space(Space::Constant));
         let arguments: Vec<_> = arguments.into_iter().map(|argument| self.placed_string(argument, text)).collect();
         let types: Vec<_> = arguments.iter().map(|argument| argument.ty).collect();

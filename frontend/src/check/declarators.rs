@@ -1,12 +1,12 @@
 //! Declarators, which derive pointers, arrays and functions from a base type.
 
 use super::attributes::{Attributes, VectorSize};
-use super::scope::Entity;
+use super::parameters::ParameterList;
 use super::specifiers::Base;
 use super::{Checked, Checker, Reported};
-use crate::program::{Expr, Kind, VariableId};
-use crate::syntax::tree::{self, Declarator, Derivation, Parameters, TypeName};
-use crate::syntax::{Keyword, MAX_NESTING, Storage, too_deep};
+use crate::program::{Expr, Kind};
+use crate::syntax::tree::{self, Declarator, Derivation, TypeName};
+use crate::syntax::{Keyword, MAX_NESTING, too_deep};
 use crate::types::{Length, Qualified, Qualifiers, Scalar, Signature, Space, Type, VECTOR_WIDTHS};
 use aclspv_common::Loc;
 
@@ -19,7 +19,7 @@ pub struct Derived {
     pub ty: Qualified,
     pub attributes: Attributes,
     /// Those of the function type, if that is what it is.
-    pub parameters: Vec<VariableId>,
+    pub parameters: ParameterList,
     /// The length of an array, where that is no constant.
     pub variable_length: Option<Expr>,
 }
@@ -27,7 +27,8 @@ pub struct Derived {
 impl Checker<'_> {
     pub(super) fn derive(&mut self, base: &Base, declarator: &Declarator) -> Checked<Derived> {
         let attributes = self.attributes(&declarator.attributes, base.attributes);
-        let mut derived = Derived { ty: base.ty, attributes, parameters: Vec::new(), variable_length: None };
+        let mut derived =
+            Derived { ty: base.ty, attributes, parameters: ParameterList::default(), variable_length: None };
         if base.ty.ty == Type::Error {
             return Err(Reported);
         }
@@ -48,9 +49,9 @@ impl Checker<'_> {
                     let length = self.length(length.as_ref(), &mut derived.variable_length)?;
                     Qualified { ty: self.array_of(derived.ty.ty, length, loc)?, ..derived.ty }
                 }
-                Derivation::Function(list) => {
-                    derived.parameters = self.scoped(|this| this.parameters(list))?;
-                    self.function_type(derived.ty.ty, &derived.parameters, list, loc)?.into()
+                Derivation::Function(parameters) => {
+                    derived.parameters = self.parameters(parameters.list)?;
+                    self.function_type(derived.ty.ty, &derived.parameters, loc)?.into()
                 }
             };
         }
@@ -99,7 +100,7 @@ impl Checker<'_> {
         self.program.types.pointer_to(pointee)
     }
 
-    fn with_keywords(&mut self, ty: Type, keywords: &[Keyword], loc: Loc) -> Checked<Qualified> {
+    pub(super) fn with_keywords(&mut self, ty: Type, keywords: &[Keyword], loc: Loc) -> Checked<Qualified> {
         let mut qualifiers = Qualifiers::default();
         keywords.iter().try_for_each(|&keyword| self.qualify(&mut qualifiers, keyword, loc))?;
         Ok(Qualified { ty, qualifiers })
@@ -184,52 +185,11 @@ impl Checker<'_> {
         Ok(())
     }
 
-    fn parameters(&mut self, list: &Parameters) -> Checked<Vec<VariableId>> {
-        let checked: Vec<_> =
-            list.list.iter().map(|parameter| self.parameter(parameter, list.list.len() == 1)).collect();
-        checked.into_iter().filter_map(Result::transpose).collect()
-    }
-
-    /// Gives nothing for the `void` of `f(void)`.
-    fn parameter(&mut self, parameter: &TypeName, is_alone: bool) -> Checked<Option<VariableId>> {
-        let base = self.specifiers(&parameter.specifiers, false);
-        let Declarator { name, loc, ref derivations, .. } = parameter.declarator;
-        let loc = if name.is_some() { loc } else { parameter.specifiers.loc };
-        let Derived { mut ty, attributes, .. } = self.derive(&base, &parameter.declarator)?;
-        match (ty.ty, derivations.last()) {
-            (Type::Void, _) if is_alone && name.is_none() => return Ok(None),
-            (Type::Void, _) => return self.fail("incomplete-type", loc, "a parameter cannot be 'void'"),
-            (Type::Array(id), last) => {
-                let pointer = self.pointer_to(Qualified { ty: self.program.types[id].element, ..ty });
-                let keywords = if let Some((_, Derivation::Array(_, keywords))) = last { &keywords[..] } else { &[] };
-                ty = self.with_keywords(pointer, keywords, loc)?;
-            }
-            (Type::Function(_), _) => ty = self.pointer_to(ty).into(),
-            _ => {}
-        }
-        if base.storage.is_some_and(|storage| storage != Storage::Automatic) {
-            return self.fail("invalid-storage", loc, "a parameter cannot have a storage class");
-        }
-        if !matches!((ty.qualifiers.space, ty.ty), (Space::Unstated | Space::Private, _) | (_, Type::Image(_))) {
-            let message =
-                format!("a parameter cannot be in {} memory, but it can point there", ty.qualifiers.space.keyword());
-            return self.fail("address-space", loc, message);
-        }
-        ty.qualifiers.space = Space::Private;
-        let id = self.automatic(name, ty, loc);
-        self.program[id].alias = base.alias;
-        self.program[id].interface = Some(Box::new(attributes.interface));
-        if let Some(name) = name {
-            self.bind_new(name, Entity::Variable(id), loc)?;
-        }
-        Ok(Some(id))
-    }
-
-    fn function_type(&mut self, result: Type, parameters: &[VariableId], list: &Parameters, loc: Loc) -> Checked<Type> {
+    fn function_type(&mut self, result: Type, list: &ParameterList, loc: Loc) -> Checked<Type> {
         if matches!(result, Type::Array(_) | Type::Function(_) | Type::Image(_)) {
             return self.fail("invalid-type", loc, format!("a function cannot return '{}'", self.spell(result)));
         }
-        let parameters = parameters.iter().map(|&id| self.program[id].ty.ty).collect();
+        let parameters = list.variables.iter().map(|&id| self.program[id].ty.ty).collect();
         let signature = Signature { result, parameters, is_variadic: list.ellipsis.is_some() };
         let ty = Type::Function(self.program.types.function(signature));
         if self.program.types.weight(ty) > MAX_FUNCTION_WEIGHT {

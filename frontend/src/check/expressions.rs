@@ -43,7 +43,7 @@ impl Checker<'_> {
                 let ty = values[values.len() - 1].ty;
                 Ok(Expr::new(Kind::Sequence(values), ty, loc))
             }
-            ExprKind::Statements(block) => self.statement_expression(block, loc),
+            ExprKind::Statements(block) => self.statement_expression(*block, loc),
             ExprKind::Generic(selector, associations) => self.generic_selection(selector, associations),
             ExprKind::Foreign(foreign) => Err(self.refuse(*foreign, loc)),
         }
@@ -68,7 +68,7 @@ impl Checker<'_> {
     }
 
     fn name(&mut self, name: Name) -> Checked<Expr> {
-        let Some(binding) = self.names.get(name.symbol) else { return self.predefined(name) };
+        let Some(binding) = self.scopes.name(name.symbol) else { return self.predefined(name) };
         match binding.meaning.clone() {
             Entity::Variable(id) if self.program[id].ty.ty != Type::Error => {
                 self.refer_to_variable(name, id);
@@ -86,7 +86,7 @@ impl Checker<'_> {
             Entity::Typedef(..) => {
                 self.fail("syntax", name.loc, format!("'{}' is a type, not a value", &self.symbols[name.symbol]))
             }
-            Entity::Variable(_) | Entity::Broken => Err(Reported),
+            Entity::Variable(_) | Entity::Broken { .. } => Err(Reported),
         }
     }
 
@@ -110,11 +110,12 @@ impl Checker<'_> {
         }
         let text = &self.symbols[name.symbol];
         let library = is_called.then(builtins::names).into_iter().flatten();
-        let known = library.map(|name| name as &str).chain(self.names.visible().map(|(name, _)| &self.symbols[name]));
+        let known =
+            library.map(|name| name as &str).chain(self.scopes.visible_names().map(|(name, _)| &self.symbols[name]));
         let error = Diagnostic::error("undeclared-identifier", name.loc, format!("'{text}' is not declared"))
             .suggest(text, known);
         // Once is enough, for the rest of the block.
-        self.names.bind(name.symbol, Entity::Broken, name.loc);
+        self.scopes.bind_name(name.symbol, Entity::Broken { is_type: false }, name.loc);
         self.report(error)
     }
 

@@ -1,19 +1,22 @@
 //! Declarations and definitions of functions, and the sides that they run on.
 
 use super::declarators::Derived;
+use super::parameters::ParameterList;
 use super::scope::Entity;
 use super::specifiers::Base;
-use super::{Checked, Checker, FunctionState};
+use super::{Checked, Checker, Context};
 use crate::preprocess::Side;
 use crate::program::{Body, Function, FunctionId, Linkage, Sides, VariableId, may_complete};
 use crate::syntax::Storage;
-use crate::syntax::tree::{Block, Declarator, Derivation, Name, Parameters};
+use crate::syntax::tree::{Declarator, Derivation, Name, Unread};
 use crate::types::{Space, Type};
 use aclspv_common::{Diagnostic, Loc};
 use smallvec::SmallVec;
 
 /// Each declaration and each call of a name looks at all its overloads.
 const MAX_OVERLOADS: usize = 1024;
+/// Later passes take more than linear time in the size of a function.
+const MAX_FUNCTION_TOKENS: usize = 1_000_000;
 
 impl Checker<'_> {
     pub(super) fn function(
@@ -22,20 +25,24 @@ impl Checker<'_> {
         declarator: &Declarator,
         name: Name,
         derived: Derived,
-        body: Option<&Block>,
+        body: Option<Unread>,
     ) -> Checked<()> {
-        let no_list = Parameters::default();
-        let list = match declarator.derivations.last() {
-            Some((_, Derivation::Function(list))) => list,
+        let (restrictions, exception_specification) = match declarator.derivations.last() {
+            Some((_, Derivation::Function(list))) => (&list.restrictions[..], list.exception_specification),
             _ if body.is_some() => {
                 return self.fail("syntax", name.loc, "a function's definition needs a parameter list");
             }
-            _ => &no_list,
+            _ => (&[][..], None),
         };
         if body.is_some() && self.function.id.is_some() {
-            return self.fail("syntax", name.loc, "a function cannot be defined inside another; is a '}' missing?");
+            if !std::mem::replace(&mut self.function.holds_function, true) {
+                self.error("syntax", name.loc, "a function cannot be defined inside another; is a '}' missing?");
+            }
+            // Most likely it is, so the function is declared where it was meant to stand.
+            let check = |this: &mut Self| this.function(base, declarator, name, derived, body);
+            return self.outside_function(|this| this.in_scope(this.scopes.file_scope(), check));
         }
-        if body.is_none() && list.ellipsis.is_some() && &self.symbols[name.symbol] == "printf" {
+        if body.is_none() && derived.parameters.ellipsis.is_some() && &self.symbols[name.symbol] == "printf" {
             return Ok(());
         }
         let Type::Function(signature) = derived.ty.ty else { return Ok(()) };
@@ -48,8 +55,8 @@ impl Checker<'_> {
                 _ if base.is_inline => Linkage::Inline,
                 _ => Linkage::External,
             },
-            sides: self.sides(&list.restrictions, base.is_kernel)?,
-            is_restricted: !list.restrictions.is_empty(),
+            sides: self.sides(restrictions, base.is_kernel)?,
+            is_restricted: !restrictions.is_empty(),
             is_kernel: base.is_kernel && !self.context.is_host,
             is_overloadable: derived.attributes.is_overloadable,
             is_library: self.context.is_library,
@@ -58,10 +65,10 @@ impl Checker<'_> {
             body: Body::Missing,
         };
         if function.sides.device && !self.context.is_host {
-            self.check_restrictions(&function, base, list, &derived);
+            self.check_restrictions(&function, base, &derived, exception_specification);
         }
         if function.is_kernel {
-            self.check_kernel_declaration(&function, list);
+            self.check_kernel_declaration(&function, &derived.parameters);
         }
         let id = self.declare_function(function, body.is_some())?;
         if let Some(body) = body {
@@ -100,12 +107,18 @@ impl Checker<'_> {
     }
 
     /// What the declaration of a function for the device may not say.
-    fn check_restrictions(&mut self, function: &Function, base: &Base, list: &Parameters, derived: &Derived) {
+    fn check_restrictions(
+        &mut self,
+        function: &Function,
+        base: &Base,
+        derived: &Derived,
+        exception_specification: Option<Loc>,
+    ) {
         let has_two_restrictions = function.is_restricted && function.sides.host;
         let faults = [
-            (list.ellipsis, "variadic", "cannot be variadic"),
+            (derived.parameters.ellipsis, "variadic", "cannot be variadic"),
             (
-                list.exception_specification.or(derived.attributes.nothrow),
+                exception_specification.or(derived.attributes.nothrow),
                 "exception-specification",
                 "cannot have an exception specification",
             ),
@@ -119,7 +132,7 @@ impl Checker<'_> {
         }
         let outer = std::mem::take(&mut self.function.lacking);
         self.ensure_wholly_in_profile(self.program.types[function.signature].result, function.loc);
-        for &parameter in &derived.parameters {
+        for &parameter in &derived.parameters.variables {
             self.ensure_wholly_in_profile(self.program[parameter].ty.ty, self.program[parameter].loc);
         }
         self.function.lacking.extend(outer);
@@ -147,11 +160,11 @@ impl Checker<'_> {
                 overloads[overloads.len() - 1]
             }
         };
-        match self.names.get_here(name.symbol) {
-            Some(earlier) if !matches!(earlier.meaning, Entity::Functions(_) | Entity::Broken) => {
+        match self.scopes.name_here(name.symbol) {
+            Some(earlier) if !matches!(earlier.meaning, Entity::Functions(_) | Entity::Broken { .. }) => {
                 return Err(self.redefinition(name.symbol, name.loc, earlier.loc));
             }
-            _ => self.names.bind(name.symbol, Entity::Functions(overloads.clone()), name.loc),
+            _ => self.scopes.bind_name(name.symbol, Entity::Functions(overloads.clone()), name.loc),
         }
         self.linked_names.insert(name.symbol, Entity::Functions(overloads));
         Ok(id)
@@ -204,18 +217,43 @@ impl Checker<'_> {
         Ok(())
     }
 
-    fn define(&mut self, id: FunctionId, parameters: Vec<VariableId>, body: &Block) {
-        if !self.runs_here(id) {
+    fn define(&mut self, id: FunctionId, parameters: ParameterList, body: Unread) {
+        if body.end - body.start > MAX_FUNCTION_TOKENS {
+            let message = format!("this function has more than {MAX_FUNCTION_TOKENS} tokens");
+            self.error("limit-exceeded", self.program[id].loc, message);
+        } else if self.runs_here(id) {
+            let lacking = std::mem::take(&mut self.function.lacking);
+            self.in_body(|this| {
+                this.function.lacking = lacking;
+                this.in_scope(parameters.scope, |this| this.check_body(id, &parameters.variables, body))
+            });
+        } else {
             self.program[id].body = Body::Skipped;
-            return;
+            self.in_scope(parameters.scope, |this| this.skim(body));
         }
-        let (function, outer_context) = (&self.program[id], self.context);
+    }
+
+    /// Parses a body that cannot be checked: one of the other side, or of a faulty declaration.
+    pub(super) fn skim(&mut self, body: Unread) {
+        self.in_body(|this| {
+            this.context.is_skimmed = true;
+            this.statements(body, &mut Vec::new());
+        });
+    }
+
+    /// A body starts with nothing known, and its pragmas end with it.
+    fn in_body(&mut self, check: impl FnOnce(&mut Self)) {
+        let outer = self.context;
+        self.outside_function(check);
+        self.context = Context { pack: self.context.pack, ..outer };
+    }
+
+    fn check_body(&mut self, id: FunctionId, parameters: &[VariableId], body: Unread) {
+        let function = &self.program[id];
         let (loc, signature) = (function.loc, self.program.types[function.signature].clone());
-        let lacking = std::mem::take(&mut self.function.lacking);
-        self.function =
-            FunctionState { id: Some(id), runs_on_host: function.sides.host, lacking, ..FunctionState::default() };
+        (self.function.id, self.function.runs_on_host) = (Some(id), function.sides.host);
         self.function.definition.is_suspect = function.is_restricted;
-        self.function.definition.parameters = parameters.clone();
+        self.function.definition.parameters = parameters.to_vec();
         if signature.result != Type::Void {
             _ = self.ensure_complete(signature.result, loc, "the result of a function");
         }
@@ -224,34 +262,31 @@ impl Checker<'_> {
             self.function.variadic_arguments = Some(arguments);
             self.function.definition.parameters.push(arguments);
         }
-        self.check_interface(id, &parameters);
+        self.check_interface(id, parameters);
         let (errors, mut statements) = (self.quota.errors(), Vec::new());
-        self.scoped(|this| {
-            parameters.iter().for_each(|&parameter| this.bind_parameter(parameter));
-            body.statements.iter().for_each(|statement| this.statement(statement, &mut statements));
-        });
+        parameters.iter().for_each(|&parameter| self.check_parameter(parameter));
+        self.statements(body, &mut statements);
+        let end = self.parser.end_of(body);
         self.check_labels();
         if signature.result != Type::Void
             && errors == self.quota.errors()
             && self.struck_out.is_empty()
             && may_complete(&statements)
         {
-            self.warn_of_missing_return(id, body.end);
+            self.warn_of_missing_return(id, end);
         }
-        let mut definition = std::mem::take(&mut self.function).definition;
-        (definition.statements, definition.end) = (statements, body.end);
+        let mut definition = std::mem::take(&mut self.function.definition);
+        (definition.statements, definition.end) = (statements, end);
         self.program[id].body = Body::Defined(Box::new(definition));
-        self.context = super::Context { pack: self.context.pack, ..outer_context };
     }
 
-    fn bind_parameter(&mut self, id: VariableId) {
+    fn check_parameter(&mut self, id: VariableId) {
         let (name, ty, loc) = (self.program[id].name, self.program[id].ty.ty, self.program[id].loc);
         if self.ensure_complete(ty, loc, "a parameter").is_err() {
             self.program[id].ty.ty = Type::Error;
         }
         self.function.definition.is_suspect |= self.program.types.holds_function_pointer(ty);
         if let Some(symbol) = name {
-            self.names.bind(symbol, Entity::Variable(id), loc);
             self.refer_to_variable(Name { symbol, loc }, id);
         }
     }

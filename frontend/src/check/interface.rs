@@ -1,9 +1,9 @@
 //! The shader's interface: what an entry point may take, storage classes, and specialisation constants.
 
+use super::parameters::ParameterList;
 use super::{Checked, Checker};
 use crate::preprocess::Symbol;
 use crate::program::{Expr, Function, FunctionId, Interface, Kind, Linkage, SpecConstant, Store, VariableId};
-use crate::syntax::tree::{Parameters, Specifier};
 use crate::types::{Access, Length, Scalar, Space, Type};
 use aclspv_common::options::{Addressing, Standard};
 use aclspv_common::{Diagnostic, Loc};
@@ -77,18 +77,15 @@ impl Checker<'_> {
     }
 
     /// What only the spelling of a kernel's declaration shows.
-    pub(super) fn check_kernel_declaration(&mut self, kernel: &Function, parameters: &Parameters) {
+    pub(super) fn check_kernel_declaration(&mut self, kernel: &Function, parameters: &ParameterList) {
         if kernel.linkage == Linkage::Internal {
             self.error("kernel-signature", kernel.loc, "a kernel cannot be 'static'");
         }
-        let values = parameters.list.iter().filter(|parameter| parameter.declarator.derivations.is_empty());
-        for (loc, specifier) in values.flat_map(|parameter| &parameter.specifiers.list) {
-            if let Specifier::TypedefName(name) = *specifier
-                && let name @ ("size_t" | "ptrdiff_t" | "intptr_t" | "uintptr_t") = &self.symbols[name]
-            {
+        for ty in &parameters.value_types {
+            if let name @ ("size_t" | "ptrdiff_t" | "intptr_t" | "uintptr_t") = &self.symbols[ty.symbol] {
                 self.error(
                     "kernel-signature",
-                    *loc,
+                    ty.loc,
                     format!("a kernel cannot take a '{name}', whose size on the host may differ"),
                 );
             }

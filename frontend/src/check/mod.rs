@@ -1,4 +1,4 @@
-//! Semantic analysis: syntax trees in, a typed [`Program`] out.
+//! Semantic analysis: tokens in, a typed [`Program`] out. It asks the parser for one piece of source at a time.
 //! Invariant: each fault is reported once. What depends on it fails with [`Reported`], and says nothing more.
 
 mod access;
@@ -18,7 +18,9 @@ mod kernel_entry;
 mod link;
 mod literals;
 mod operators;
+mod parameters;
 mod profile;
+mod reading;
 mod records;
 mod references;
 mod scope;
@@ -33,7 +35,7 @@ pub use references::Reference;
 
 use crate::preprocess::{Pragma, PragmaKind, Preprocessed, Side, Symbol, Symbols};
 use crate::program::{Definition, FunctionId, Program, VariableId};
-use crate::syntax::tree::{self, Foreign, Prefix};
+use crate::syntax::tree::{self, Foreign};
 use crate::syntax::{Parser, Vocabulary};
 use crate::types::{Qualified, RecordId, Scalar, Type, Types};
 use aclspv_common::diagnostic::Quota;
@@ -41,7 +43,7 @@ use aclspv_common::options::Standard;
 use aclspv_common::profile::Api;
 use aclspv_common::{Diagnostic, Loc, Options};
 use rustc_hash::{FxHashMap, FxHashSet};
-use scope::{Entity, Scopes, Tag};
+use scope::{Entity, Scopes};
 
 /// Proof that a fault has been reported.
 #[derive(Clone, Copy, Debug)]
@@ -62,8 +64,10 @@ pub struct Checker<'a> {
     /// How many bytes the initialisers of static objects have filled.
     data_size: usize,
     vocabulary: Vocabulary,
-    names: Scopes<Entity>,
-    tags: Scopes<Tag>,
+    parser: Parser,
+    scopes: Scopes,
+    /// How many statements are around the present one.
+    statement_depth: usize,
     /// Names in text that a syntax error struck out.
     struck_out: FxHashSet<Symbol>,
     /// The functions and variables with linkage that the present file has declared, in any scope.
@@ -82,6 +86,8 @@ pub struct Checker<'a> {
 struct Context {
     is_host: bool,
     is_library: bool,
+    /// The code here is only parsed: nothing is made of it, and only its syntax is reported.
+    is_skimmed: bool,
     /// Whether a pointer points to the generic space unless it says otherwise.
     has_generic_pointers: bool,
     /// What the present file declares.
@@ -102,6 +108,8 @@ struct FunctionState {
     runs_on_host: bool,
     variadic_arguments: Option<VariableId>,
     jumps: statements::Jumps,
+    /// It has been reported for a definition inside it. A missing brace puts all later ones there.
+    holds_function: bool,
     /// The types that it was told the profile lacks.
     lacking: Vec<Scalar>,
 }
@@ -123,8 +131,9 @@ impl<'a> Checker<'a> {
             range_values: 0,
             data_size: 0,
             vocabulary: Vocabulary::new(options.profile.api == Api::Host),
-            names: Scopes::default(),
-            tags: Scopes::default(),
+            parser: Parser::default(),
+            scopes: Scopes::new(),
+            statement_depth: 0,
             struck_out: FxHashSet::default(),
             linked_names: FxHashMap::default(),
             library_functions: FxHashMap::default(),
@@ -140,41 +149,12 @@ impl<'a> Checker<'a> {
     }
 
     /// Checks one of the user's files.
-    pub fn unit(&mut self, unit: &Preprocessed) {
+    pub fn unit(&mut self, unit: Preprocessed) {
         let is_host = self.options.profile.api == Api::Host;
         let has_generic_pointers = is_host || self.options.standard >= Standard::Cl2_0;
         // Hosts do not contract, so a shared function gives there what gcc's build of it gives.
-        self.check_text(unit, Context { is_host, has_generic_pointers, contracts: !is_host, ..Context::default() });
-    }
-
-    fn check_text(&mut self, unit: &Preprocessed, context: Context) {
-        self.context = context;
-        let mut parser = match Parser::new(unit, &mut self.vocabulary, &self.symbols) {
-            Ok(parser) => parser,
-            Err(error) => return self.diagnostics.push(error),
-        };
-        self.scoped(|this| {
-            let mut seen = this.diagnostics.len();
-            while let Some(external) = parser.next(&this.vocabulary, &this.symbols, &mut this.diagnostics) {
-                this.struck_out.extend(parser.struck_out.drain(..));
-                this.external(&external);
-                // What is left of an input that has passed a limit may be huge.
-                if this.quota.is_spent() || this.diagnostics.iter().skip(seen).any(|new| new.code == "limit-exceeded") {
-                    break;
-                }
-                seen = this.diagnostics.len();
-            }
-        });
-        self.linked_names.clear();
-    }
-
-    fn external(&mut self, external: &tree::Statement) {
-        for prefix in &external.prefixes {
-            if let Prefix::Pragma(pragma) = prefix {
-                self.pragma(pragma);
-            }
-        }
-        _ = self.declarative(external, &mut Vec::new());
+        self.context = Context { is_host, has_generic_pointers, contracts: !is_host, ..Context::default() };
+        self.check_text(unit, self.context);
     }
 
     /// A statement that may stand at file scope too.
@@ -202,15 +182,6 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn scoped<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> T {
-        self.names.enter();
-        self.tags.enter();
-        let result = check(self);
-        self.tags.leave();
-        self.names.leave();
-        result
-    }
-
     /// Whether the code here is the device's, so that its rules apply. A host file's declarations are not.
     fn is_device_code(&self) -> bool {
         !self.context.is_host && (self.function.id.is_some() || self.context.side != Some(Side::Host))
@@ -218,7 +189,7 @@ impl<'a> Checker<'a> {
 
     /// Whether an unknown name is to be passed over: a syntax error may have hidden it, or no more errors are shown.
     fn excuses(&self, name: Symbol) -> bool {
-        self.struck_out.contains(&name) || self.quota.is_spent()
+        self.struck_out.contains(&name) || self.parser.has_stopped() || self.context.is_skimmed
     }
 
     fn refuse(&mut self, foreign: Foreign, loc: Loc) -> Reported {
@@ -235,8 +206,16 @@ impl<'a> Checker<'a> {
     }
 
     fn report(&mut self, diagnostic: Diagnostic) -> Reported {
-        let is_wanted = (diagnostic.is_error() || !self.context.is_library) && self.quota.admits(&diagnostic);
-        self.diagnostics.extend(is_wanted.then_some(diagnostic));
+        let is_wanted = !self.context.is_skimmed && (diagnostic.is_error() || !self.context.is_library);
+        if is_wanted { self.keep(diagnostic) } else { Reported }
+    }
+
+    fn keep(&mut self, diagnostic: Diagnostic) -> Reported {
+        let is_admitted = self.quota.admits(&diagnostic);
+        if self.quota.is_spent() {
+            self.parser.stop();
+        }
+        self.diagnostics.extend(is_admitted.then_some(diagnostic));
         Reported
     }
 

@@ -7,7 +7,7 @@ use super::specifiers::Base;
 use super::{Checked, Checker, Reported};
 use crate::preprocess::Symbol;
 use crate::syntax::tree::{self, Declarator, Enumerator, Name, Specifier, Tagged};
-use crate::syntax::{MAX_NESTING, not_plain_data, too_deep};
+use crate::syntax::{MAX_NESTING, Parser, Word, not_plain_data, too_deep};
 use crate::types::{Alias, Enum, EnumId, Length, MemberRequest, Qualified, RecordId, Scalar, Space, Type};
 use aclspv_common::{Diagnostic, Loc};
 
@@ -16,17 +16,11 @@ fn is_untagged_record(specifier: &Specifier) -> bool {
 }
 
 impl Checker<'_> {
-    pub(super) fn record(
-        &mut self,
-        is_union: bool,
-        tagged: &Tagged<tree::Member>,
-        loc: Loc,
-        stands_alone: bool,
-    ) -> Checked<Type> {
-        let id = self.record_of_tag(is_union, tagged.tag, loc, stands_alone || tagged.items.is_some())?;
+    pub(super) fn record(&mut self, is_union: bool, tagged: &Tagged, loc: Loc, stands_alone: bool) -> Checked<Type> {
+        let id = self.record_of_tag(is_union, tagged.tag, loc, stands_alone || tagged.body.is_some())?;
         let earlier = self.early_attributes.remove(&id).unwrap_or_default();
         let attributes = self.attributes(&tagged.attributes, earlier);
-        let Some(members) = &tagged.items else {
+        let Some(body) = tagged.body else {
             if self.program.types[id].layout.is_some() {
                 self.warn_of_misplaced_layout(&attributes, false, loc);
             } else {
@@ -34,10 +28,7 @@ impl Checker<'_> {
             }
             return Ok(Type::Record(id));
         };
-        let mut requests = Vec::new();
-        for member in members {
-            self.member_declaration(member, attributes.is_packed, &mut requests);
-        }
+        let requests = self.within(body, |this| this.read_members(attributes.is_packed));
         if let Some(tag) = tagged.tag.filter(|_| self.program.types[id].layout.is_some()) {
             return Err(self.redefinition(tag.symbol, tag.loc, self.program.types[id].loc));
         }
@@ -54,7 +45,7 @@ impl Checker<'_> {
 
     fn record_of_tag(&mut self, is_union: bool, tag: Option<Name>, loc: Loc, declares: bool) -> Checked<RecordId> {
         let Some(tag) = tag else { return Ok(self.program.types.add_record(is_union, None, loc)) };
-        let earlier = if declares { self.tags.get_here(tag.symbol) } else { self.tags.get(tag.symbol) };
+        let earlier = if declares { self.scopes.tag_here(tag.symbol) } else { self.scopes.tag(tag.symbol) };
         match earlier.map(|binding| (binding.meaning, binding.loc)) {
             Some((Tag::Record(id), _)) if self.program.types[id].is_union == is_union => {
                 self.refer_to_record(tag, id);
@@ -63,7 +54,7 @@ impl Checker<'_> {
             Some((_, earlier)) => Err(self.wrong_tag(tag, earlier)),
             None => {
                 let id = self.program.types.add_record(is_union, Some(self.symbols[tag.symbol].to_owned()), tag.loc);
-                self.tags.bind(tag.symbol, Tag::Record(id), tag.loc);
+                self.scopes.bind_tag(tag.symbol, Tag::Record(id), tag.loc);
                 Ok(id)
             }
         }
@@ -72,6 +63,19 @@ impl Checker<'_> {
     fn wrong_tag(&mut self, tag: Name, earlier: Loc) -> Reported {
         let message = format!("'{}' is the tag of another kind of type", &self.symbols[tag.symbol]);
         self.report(Diagnostic::error("redefinition", tag.loc, message).note(earlier, "it is declared here"))
+    }
+
+    fn read_members(&mut self, is_packed: bool) -> Vec<MemberRequest> {
+        let mut requests = Vec::new();
+        while !self.parser.is_at_end() {
+            if !self.parser.eat(Word::Semicolon)
+                && let Ok(member) = self.parse(Parser::member)
+            {
+                self.member_declaration(&member, is_packed, &mut requests);
+            }
+            self.recover(Parser::skip_statement);
+        }
+        requests
     }
 
     fn member_declaration(&mut self, member: &tree::Member, is_packed: bool, requests: &mut Vec<MemberRequest>) {
@@ -170,28 +174,30 @@ impl Checker<'_> {
     }
 
     /// An enum is its underlying type: the first of `uint`, `int`, `ulong` and `long` that holds every enumerator.
-    pub(super) fn enumeration(&mut self, tagged: &Tagged<Enumerator>, loc: Loc) -> Checked<Alias> {
-        let find =
-            |tag: Name| if tagged.items.is_some() { self.tags.get_here(tag.symbol) } else { self.tags.get(tag.symbol) };
+    pub(super) fn enumeration(&mut self, tagged: &Tagged, loc: Loc) -> Checked<Alias> {
+        let find = |tag: Name| {
+            if tagged.body.is_some() { self.scopes.tag_here(tag.symbol) } else { self.scopes.tag(tag.symbol) }
+        };
         let earlier = tagged.tag.and_then(|tag| find(tag).map(|binding| (tag, binding.meaning, binding.loc)));
-        let id = match (earlier, &tagged.items) {
+        let id = match (earlier, tagged.body) {
             (Some((tag, Tag::Record(_), earlier)), _) => return Err(self.wrong_tag(tag, earlier)),
             (Some((_, Tag::Enum(id), _)), None) => return Ok(self.enum_alias(id)),
             (Some((tag, Tag::Enum(Some(_)), earlier)), _) => {
                 return Err(self.redefinition(tag.symbol, tag.loc, earlier));
             }
             (_, None) => None,
-            (_, Some(enumerators)) => {
+            (_, Some(body)) => {
                 let Attributes { is_packed, aligned, .. } = self.attributes(&tagged.attributes, Attributes::default());
                 if aligned.is_some() {
                     self.error("unsupported", loc, "an enum cannot be 'aligned'; align a typedef of it");
                 }
-                let definition = self.enumerators(enumerators, if is_packed { 8 } else { 32 }, loc)?;
+                let definition =
+                    self.within(body, |this| this.read_enumerators(if is_packed { 8 } else { 32 }, loc))?;
                 Some(self.program.types.add_enum(Enum { tag: tagged.tag.map(|tag| tag.symbol), ..definition }))
             }
         };
         if let Some(tag) = tagged.tag {
-            self.tags.bind(tag.symbol, Tag::Enum(id), tag.loc);
+            self.scopes.bind_tag(tag.symbol, Tag::Enum(id), tag.loc);
         }
         Ok(self.enum_alias(id))
     }
@@ -201,10 +207,10 @@ impl Checker<'_> {
         Alias { ty, typedef: None, enumeration }
     }
 
-    fn enumerators(&mut self, enumerators: &[Enumerator], least_bits: u32, loc: Loc) -> Checked<Enum> {
-        let mut values = Vec::with_capacity(enumerators.len());
-        for Enumerator { name, attributes, value } in enumerators {
-            if let Some((_, loc)) = self.attributes(attributes, Attributes::default()).interface.spec_id {
+    fn read_enumerators(&mut self, least_bits: u32, loc: Loc) -> Checked<Enum> {
+        let (mut names, mut values) = (Vec::new(), Vec::new());
+        while let Ok(Enumerator { name, attributes, value }) = self.parse(Parser::enumerator) {
+            if let Some((_, loc)) = self.attributes(&attributes, Attributes::default()).interface.spec_id {
                 self.warn("spec-constant", loc, "'aclspv_specid' is ignored on an enumerator");
             }
             let stated = value.as_ref().and_then(|value| self.integer_constant(value).ok());
@@ -214,18 +220,22 @@ impl Checker<'_> {
                 .find(|ty| ty.holds(value))
                 .unwrap_or(Scalar::ULong);
             _ = self.bind_new(name.symbol, Entity::Enumerator(ty, ty.bits_of(value)), name.loc);
-            self.refer_to_enumerator(*name, name.loc, value);
+            self.refer_to_enumerator(name, name.loc, value);
+            names.push(name);
             values.push(value);
+            if !self.parser.eat(Word::Comma) || self.parser.is_at_end() {
+                break;
+            }
         }
         let is_signed = values.iter().any(|&value| value < 0);
         let mut candidates = [8, 16, 32, 64].into_iter().map(|bits| Scalar::integer(least_bits.max(bits), is_signed));
         let Some(ty) = candidates.find(|ty| values.iter().all(|&value| ty.holds(value))) else {
             return self.fail("invalid-enum", loc, "no integer type holds all of these enumerators");
         };
-        for (enumerator, &value) in enumerators.iter().zip(&values).filter(|&(_, &value)| !Scalar::Int.holds(value)) {
-            self.names.bind(enumerator.name.symbol, Entity::Enumerator(ty, ty.bits_of(value)), enumerator.name.loc);
+        for (name, &value) in names.iter().zip(&values).filter(|&(_, &value)| !Scalar::Int.holds(value)) {
+            self.scopes.bind_name(name.symbol, Entity::Enumerator(ty, ty.bits_of(value)), name.loc);
         }
-        let names = enumerators.iter().map(|enumerator| enumerator.name.symbol);
+        let names = names.iter().map(|name| name.symbol);
         Ok(Enum { tag: None, underlying: ty, enumerators: names.zip(values).collect() })
     }
 }

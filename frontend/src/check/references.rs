@@ -24,7 +24,7 @@ pub struct Reference {
 
 impl Checker<'_> {
     pub(super) fn refer(&mut self, name: Name, definition: Loc, hover: impl FnOnce(&Self, &str) -> String) {
-        if self.references.is_some() && !self.context.is_library {
+        if self.references.is_some() && !self.context.is_library && !self.context.is_skimmed {
             let text = &self.symbols[name.symbol];
             let reference = Reference {
                 loc: name.loc,
@@ -41,6 +41,7 @@ impl Checker<'_> {
         self.refer(name, self.program[id].loc, |this, name| this.describe(this.program[id].ty, name));
         if let (Some(last), Some(function)) =
             (self.references.as_mut().and_then(|all| all.last_mut()), self.function.id)
+            && !self.context.is_skimmed
         {
             let index = self.function.definition.parameters.iter().position(|&parameter| parameter == id);
             last.parameter_of = index.map(|index| (self.symbols[self.program[function].name].to_owned(), index));

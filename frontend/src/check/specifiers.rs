@@ -139,13 +139,13 @@ impl Checker<'_> {
 
     fn typedef_name(&mut self, name: Symbol, loc: Loc, alias: &mut Option<Alias>) -> Checked<Qualified> {
         let text = &self.symbols[name];
-        match self.names.get(name).map(|binding| (&binding.meaning, binding.loc)) {
+        match self.scopes.name(name).map(|binding| (&binding.meaning, binding.loc)) {
             Some((&Entity::Typedef(ty, enumeration), definition)) => {
                 *alias = Some(Alias { ty: ty.ty, typedef: Some(name), enumeration });
                 self.refer_to_typedef(name, loc, definition, ty);
                 return Ok(ty);
             }
-            Some((Entity::Broken, _)) => return Err(Reported),
+            Some((Entity::Broken { .. }, _)) => return Err(Reported),
             Some(_) => return self.fail("unknown-type", loc, format!("'{text}' is not a type")),
             None if self.excuses(name) && predefined_type(text, Scalar::UInt).is_none() => {
                 return Err(Reported);
@@ -169,7 +169,7 @@ impl Checker<'_> {
     fn unknown_type(&mut self, name: Symbol, loc: Loc) -> Reported {
         let text = &self.symbols[name];
         let unknown = Diagnostic::error("unknown-type", loc, format!("there is no type '{text}'"));
-        if self.tags.get(name).is_some() {
+        if self.scopes.tag(name).is_some() {
             let help = format!("'{text}' is a tag, which needs 'struct', 'union' or 'enum' before it");
             return self.report(unknown.help(help));
         }
@@ -177,7 +177,7 @@ impl Checker<'_> {
             .iter()
             .flat_map(|&scalar| VECTOR_WIDTHS.map(|lanes| self.spell(Type::Vector(scalar, lanes))));
         let vectors: Vec<String> = vectors.collect();
-        let typedefs = self.names.visible().filter(|(_, entity)| matches!(entity, Entity::Typedef(..)));
+        let typedefs = self.scopes.visible_names().filter(|(_, entity)| matches!(entity, Entity::Typedef(..)));
         let keywords =
             ["void", "size_t", "unsigned", "const", "global", "local", "constant", "kernel", "struct", "return"];
         let known = typedefs.map(|(name, _)| &self.symbols[name]).chain(Scalar::ALL.map(Scalar::name)).chain(keywords);

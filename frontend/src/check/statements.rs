@@ -4,11 +4,14 @@ use super::attributes::Attributes;
 use super::{Checked, Checker, Context};
 use crate::preprocess::{PragmaKind, Symbol};
 use crate::program::{Expr, Kind, Label, Loop, Statement, StatementKind, Switch};
-use crate::syntax::tree::{self, Block, ExprKind, Name, Prefix};
+use crate::syntax::tree::{self, ExprKind, Name, Prefix, Unread};
+use crate::syntax::{MAX_NESTING, Parser, Word, too_deep};
 use crate::types::{Scalar, Type};
 use aclspv_common::{Diagnostic, Loc};
 use indexmap::IndexMap;
 
+/// A statement that governs a block is two levels in one pair of brackets.
+const MAX_STATEMENT_DEPTH: usize = 2 * MAX_NESTING;
 /// How many values the `case`s of one `switch` may have, ranges included.
 const MAX_CASES: usize = 16_383;
 
@@ -77,14 +80,41 @@ impl Statement {
 }
 
 impl Checker<'_> {
-    pub(super) fn statement(&mut self, statement: &tree::Statement, out: &mut Vec<Statement>) {
-        if self.quota.is_spent() {
-            return;
-        }
+    /// Reads and checks the inside of a block, and says whether its last statement is an expression.
+    pub(super) fn statements(&mut self, block: Unread, out: &mut Vec<Statement>) -> bool {
+        self.within(block, |this| {
+            let mut ends_in_expression = false;
+            while !this.parser.is_at_end() {
+                if let Ok(statement) = this.parse(Parser::statement) {
+                    ends_in_expression = matches!(statement.kind, tree::StatementKind::Expr(_));
+                    this.statement(&statement, out);
+                }
+                this.recover(Parser::skip_statement);
+            }
+            // Pragmas just before the brace must not reach the code after it.
+            while let Some(pragma) = this.parser.pragma() {
+                this.pragma(&pragma);
+            }
+            ends_in_expression
+        })
+    }
+
+    /// Checks the statement that starts so, and reads the rest of it.
+    fn statement(&mut self, statement: &tree::Statement, out: &mut Vec<Statement>) {
         let unroll = self.prefixes(&statement.prefixes, out);
-        if let Ok(Some(kind)) = self.statement_kind(statement, unroll, out) {
+        if let Ok(Some(kind)) = self.deeper(statement.loc, |this| this.statement_kind(statement, unroll, out)) {
             out.push(Statement::new(kind, statement.loc));
         }
+    }
+
+    fn deeper<T>(&mut self, loc: Loc, check: impl FnOnce(&mut Self) -> T) -> T {
+        self.statement_depth += 1;
+        if self.statement_depth > MAX_STATEMENT_DEPTH {
+            self.report_syntax(too_deep(loc, "statements", MAX_STATEMENT_DEPTH));
+        }
+        let result = check(self);
+        self.statement_depth -= 1;
+        result
     }
 
     /// Adds the labels, and gives how the statement is asked to unroll.
@@ -117,14 +147,12 @@ impl Checker<'_> {
         let loc = statement.loc;
         Ok(Some(match &statement.kind {
             Source::Expr(expr) => StatementKind::Expr(self.discarded(expr)?),
-            Source::Block(block) => StatementKind::Block(self.block(&block.statements)),
-            Source::If(arms, otherwise) => {
-                let arms: Vec<_> =
-                    arms.iter().map(|(condition, arm)| (self.condition(condition), self.body(arm))).collect();
-                StatementKind::If(arms, otherwise.as_ref().map_or_else(Vec::new, |arm| self.body(arm)))
+            Source::Block(block) => StatementKind::Block(self.block(*block)),
+            Source::If(condition) => self.if_statement(condition),
+            Source::Switch(selector) => StatementKind::Switch(Box::new(self.switch(selector))),
+            Source::For | Source::While(_) | Source::Do => {
+                self.scoped(|this| this.repeat(&statement.kind, unroll, loc))
             }
-            Source::Switch(selector, body) => StatementKind::Switch(Box::new(self.switch(selector, body))),
-            Source::Loop(source) => self.scoped(|this| this.repeat(source, unroll, loc)),
             Source::Break => match self.function.jumps.around.last_mut() {
                 Some(target) => {
                     target.has_break = true;
@@ -158,17 +186,42 @@ impl Checker<'_> {
         result
     }
 
-    fn block(&mut self, statements: &[tree::Statement]) -> Vec<Statement> {
-        let mut out = Vec::with_capacity(statements.len());
-        self.in_block(|this| statements.iter().for_each(|statement| this.statement(statement, &mut out)));
+    fn block(&mut self, block: Unread) -> Vec<Statement> {
+        let mut out = Vec::new();
+        self.in_block(|this| this.statements(block, &mut out));
         out
     }
 
-    fn body(&mut self, body: &tree::Statement) -> Vec<Statement> {
-        match &body.kind {
-            tree::StatementKind::Block(block) if body.prefixes.is_empty() => self.block(&block.statements),
-            _ => self.block(std::slice::from_ref(body)),
+    /// Reads and checks the statement that an `if`, a loop or a `switch` governs.
+    fn body(&mut self) -> Vec<Statement> {
+        let mut out = Vec::new();
+        match self.parse(Parser::statement) {
+            Ok(tree::Statement { kind: tree::StatementKind::Block(block), prefixes, loc }) if prefixes.is_empty() => {
+                out = self.deeper(loc, |this| this.block(block))
+            }
+            Ok(body) if matches!(body.kind, tree::StatementKind::Declaration(_)) => {
+                self.report_syntax(Diagnostic::error("syntax", body.loc, "a declaration needs braces around it here"));
+                self.statement(&body, &mut out);
+            }
+            Ok(body) => self.in_block(|this| this.statement(&body, &mut out)),
+            Err(_) => {}
         }
+        self.recover(Parser::skip_statement);
+        out
+    }
+
+    /// An `else if` ladder is a list, so that its length costs no depth.
+    fn if_statement(&mut self, first: &tree::Expr) -> StatementKind {
+        let mut arms = vec![(self.condition(first), self.body())];
+        while self.parser.eat(Word::Else) {
+            if !self.parser.is_at(Word::If) {
+                return StatementKind::If(arms, self.body());
+            }
+            if let Ok(condition) = self.parse(Parser::condition) {
+                arms.push((self.condition(&condition), self.body()));
+            }
+        }
+        StatementKind::If(arms, Vec::new())
     }
 
     fn discarded(&mut self, expr: &tree::Expr) -> Checked<Expr> {
@@ -197,24 +250,40 @@ impl Checker<'_> {
         truth.unwrap_or(Expr::constant(Type::BOOL, 0, expr.loc))
     }
 
-    fn breakable(&mut self, selector: Option<Scalar>, body: &tree::Statement) -> (Vec<Statement>, Breakable) {
+    fn breakable(&mut self, selector: Option<Scalar>) -> (Vec<Statement>, Breakable) {
         let expression = self.function.jumps.expression;
         self.function.jumps.around.push(Breakable { selector, expression, ..Breakable::default() });
-        (self.body(body), self.function.jumps.around.pop().unwrap_or_default())
+        (self.body(), self.function.jumps.around.pop().unwrap_or_default())
     }
 
-    fn repeat(&mut self, source: &tree::Loop, unroll: Option<u32>, loc: Loc) -> StatementKind {
-        let mut statements = Vec::new();
-        source.start.iter().for_each(|start| self.statement(start, &mut statements));
-        let condition = source.condition.as_ref().map(|condition| self.condition(condition));
-        let step = source.step.as_ref().and_then(|step| self.discarded(step).ok());
-        let (body, Breakable { has_break, has_continue, .. }) = self.breakable(None, &source.body);
-        let repeat = Loop { condition, step, body, tests_first: source.tests_first, has_break, has_continue, unroll };
+    fn repeat(&mut self, head: &tree::StatementKind, unroll: Option<u32>, loc: Loc) -> StatementKind {
+        let (mut statements, tests_first) = (Vec::new(), !matches!(head, tree::StatementKind::Do));
+        let (mut condition, step) = match head {
+            tree::StatementKind::For => self.for_clauses(&mut statements),
+            tree::StatementKind::While(condition) => (Some(self.condition(condition)), None),
+            _ => (None, None),
+        };
+        let (body, Breakable { has_break, has_continue, .. }) = self.breakable(None);
+        if !tests_first {
+            condition = self.parse(Parser::end_of_do).ok().map(|condition| self.condition(&condition));
+        }
+        let repeat = Loop { condition, step, body, tests_first, has_break, has_continue, unroll };
         statements.push(Statement::new(StatementKind::Loop(Box::new(repeat)), loc));
         StatementKind::Block(statements)
     }
 
-    fn switch(&mut self, selector: &tree::Expr, body: &tree::Statement) -> Switch {
+    /// Adds the first clause to `out`, and gives the condition and the step.
+    fn for_clauses(&mut self, out: &mut Vec<Statement>) -> (Option<Expr>, Option<Expr>) {
+        if let Ok(start) = self.parse(Parser::for_start) {
+            self.statement(&start, out);
+        }
+        let condition = self.parse(Parser::for_condition).ok().flatten().map(|condition| self.condition(&condition));
+        let step = self.parse(Parser::for_step).ok().flatten().and_then(|step| self.discarded(&step).ok());
+        self.recover(Parser::skip_for_clauses);
+        (condition, step)
+    }
+
+    fn switch(&mut self, selector: &tree::Expr) -> Switch {
         let checked = self.value(selector).and_then(|value| match value.ty {
             Type::Scalar(scalar) if scalar.is_integer() => Ok(value.converted(Type::Scalar(scalar.promoted()))),
             ty => {
@@ -222,7 +291,7 @@ impl Checker<'_> {
             }
         });
         let selector = checked.unwrap_or(Expr::constant(Type::Scalar(Scalar::Long), 0, selector.loc));
-        let (body, Breakable { cases, default, has_break, .. }) = self.breakable(selector.ty.element(), body);
+        let (body, Breakable { cases, default, has_break, .. }) = self.breakable(selector.ty.element());
         let cases = cases.into_iter().map(|(value, (label, _))| (value, label)).collect();
         Switch { selector, cases, default: default.map(|default| default.0), body, has_break }
     }
@@ -316,17 +385,16 @@ impl Checker<'_> {
         Ok(StatementKind::Return(None))
     }
 
-    pub(super) fn statement_expression(&mut self, block: &Block, loc: Loc) -> Checked<Expr> {
-        if self.function.id.is_none() {
+    pub(super) fn statement_expression(&mut self, block: Unread, loc: Loc) -> Checked<Expr> {
+        if self.function.id.is_none() && !self.context.is_skimmed {
             return self.fail("syntax", loc, "a statement expression must be in a function");
         }
         let jumps = &mut self.function.jumps;
         jumps.expression_count += 1;
         let (outer, errors) = (jumps.expression.replace(jumps.expression_count), self.quota.errors());
-        let mut statements = self.block(&block.statements);
+        let mut statements = Vec::new();
+        let ends_in_value = self.in_block(|this| this.statements(block, &mut statements));
         self.function.jumps.expression = outer;
-        let ends_in_value =
-            block.statements.last().is_some_and(|last| matches!(last.kind, tree::StatementKind::Expr(_)));
         match statements
             .pop_if(|last| ends_in_value && matches!(last.kind, StatementKind::Expr(_)))
             .map(|last| last.kind)

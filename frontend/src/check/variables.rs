@@ -6,8 +6,8 @@ use super::specifiers::Base;
 use super::{Checked, Checker, Reported};
 use crate::preprocess::Symbol;
 use crate::program::{Data, Expr, Kind, Linkage, Statement, StatementKind, Storage, Store, Variable, VariableId};
-use crate::syntax::Storage as Class;
-use crate::syntax::tree::{Assertion, Declaration, Declarator, ExprKind, Initializer, Name};
+use crate::syntax::tree::{Assertion, Declaration, Declarator, ExprKind, Initializer, Name, Unread};
+use crate::syntax::{Parser, Storage as Class, Word};
 use crate::types::{Qualified, Space, Type};
 use aclspv_common::{Diagnostic, Loc};
 
@@ -15,17 +15,42 @@ use aclspv_common::{Diagnostic, Loc};
 pub const MAX_OBJECT_SIZE: u64 = 64 << 20;
 
 impl Checker<'_> {
-    pub(super) fn declaration(&mut self, declaration: &Declaration, out: &mut Vec<Statement>) {
-        let base = self.specifiers(&declaration.specifiers, declaration.declarators.is_empty());
-        if declaration.declarators.is_empty() {
-            self.warn_of_misplaced_layout(&base.attributes, false, declaration.specifiers.loc);
+    /// Checks the declaration that starts so, and reads the rest of it.
+    pub(super) fn declaration(
+        &mut self,
+        Declaration { specifiers, declarator }: &Declaration,
+        out: &mut Vec<Statement>,
+    ) {
+        let base = self.specifiers(specifiers, declarator.is_none());
+        let body = self.parser.braces();
+        match declarator {
+            Some(first) => self.declarator(&base, first, body, out),
+            None => self.warn_of_misplaced_layout(&base.attributes, false, specifiers.loc),
         }
-        for (declarator, initializer) in &declaration.declarators {
-            let outcome = self.declared(&base, declarator, initializer.as_ref(), declaration, out);
-            if let Some(name) = declarator.name.filter(|&name| outcome.is_err() && self.names.get_here(name).is_none())
+        if body.is_none() {
+            while self.parser.eat(Word::Comma)
+                && let Ok(next) = self.parse(Parser::next_declarator)
             {
-                self.names.bind(name, Entity::Broken, declarator.loc);
+                self.declarator(&base, &next, None, out);
             }
+            self.parser.eat(Word::Semicolon);
+        }
+    }
+
+    /// After a fault the name is still declared, and its initialiser or body is still parsed.
+    fn declarator(&mut self, base: &Base, declarator: &Declarator, body: Option<Unread>, out: &mut Vec<Statement>) {
+        let Err(Reported) = self.declared(base, declarator, body, out) else { return };
+        if let Some(name) = declarator.name.filter(|&name| self.scopes.name_here(name).is_none()) {
+            self.scopes.bind_name(
+                name,
+                Entity::Broken { is_type: base.storage == Some(Class::Typedef) },
+                declarator.loc,
+            );
+        }
+        match body {
+            Some(body) => self.scoped(|this| this.skim(body)),
+            None if self.parser.is_at(Word::Assign(None)) => _ = self.parse(Parser::initializer),
+            None => {}
         }
     }
 
@@ -33,8 +58,7 @@ impl Checker<'_> {
         &mut self,
         base: &Base,
         declarator: &Declarator,
-        initializer: Option<&Initializer>,
-        whole: &Declaration,
+        body: Option<Unread>,
         out: &mut Vec<Statement>,
     ) -> Checked<()> {
         let derived = self.derive(base, declarator)?;
@@ -44,27 +68,30 @@ impl Checker<'_> {
         let (name, is_typedef) = (Name { symbol, loc: declarator.loc }, base.storage == Some(Class::Typedef));
         self.warn_of_misplaced_layout(&derived.attributes, true, name.loc);
         let is_function = matches!(derived.ty.ty, Type::Function(_)) && !is_typedef;
-        match (initializer, &whole.body) {
-            (Some(initializer), _) if is_function || is_typedef => {
-                self.fail("invalid-initializer", initializer.loc(), "only a variable can have an initialiser")
+        let is_initialized = body.is_none() && self.parser.is_at(Word::Assign(None));
+        match body {
+            _ if self.context.is_skimmed => Err(Reported),
+            _ if is_initialized && (is_function || is_typedef) => {
+                let loc = self.parse(Parser::initializer)?.loc();
+                self.fail("invalid-initializer", loc, "only a variable can have an initialiser")
             }
-            (_, body) if is_function => self.function(base, declarator, name, derived, body.as_ref()),
-            (_, Some(_)) => {
+            _ if is_function => self.function(base, declarator, name, derived, body),
+            Some(_) => {
                 self.fail("syntax", name.loc, format!("expected ';', since '{}' is no function", &self.symbols[symbol]))
             }
             _ if base.is_kernel || base.is_inline || base.virtual_keyword.is_some() => {
                 self.fail("invalid-storage", name.loc, "only a function can be 'kernel', 'inline' or 'virtual'")
             }
             _ if is_typedef => self.typedef(base, name, derived),
-            _ => self.variable(base, name, derived, initializer, out),
+            _ => self.variable(base, name, derived, is_initialized, out),
         }
     }
 
     pub(super) fn bind_new(&mut self, name: Symbol, entity: Entity, loc: Loc) -> Checked<()> {
-        match self.names.get_here(name).filter(|earlier| !matches!(earlier.meaning, Entity::Broken)) {
+        match self.scopes.name_here(name).filter(|earlier| !matches!(earlier.meaning, Entity::Broken { .. })) {
             Some(earlier) => Err(self.redefinition(name, loc, earlier.loc)),
             None => {
-                self.names.bind(name, entity, loc);
+                self.scopes.bind_name(name, entity, loc);
                 Ok(())
             }
         }
@@ -85,7 +112,7 @@ impl Checker<'_> {
         }
         self.refer_to_typedef(name.symbol, name.loc, name.loc, ty);
         let enumeration = base.alias.filter(|alias| alias.ty == ty.ty).and_then(|alias| alias.enumeration);
-        match self.names.get_here(name.symbol).map(|earlier| &earlier.meaning) {
+        match self.scopes.name_here(name.symbol).map(|earlier| &earlier.meaning) {
             Some(Entity::Typedef(earlier, _)) if *earlier == ty => Ok(()),
             _ => self.bind_new(name.symbol, Entity::Typedef(ty, enumeration), name.loc),
         }
@@ -120,34 +147,34 @@ impl Checker<'_> {
         base: &Base,
         name: Name,
         mut derived: Derived,
-        initializer: Option<&Initializer>,
+        is_initialized: bool,
         out: &mut Vec<Statement>,
     ) -> Checked<()> {
-        let deduced = base.is_deduced.then(|| self.deducing_initializer(initializer, name.loc)).transpose()?;
+        let deduced = base.is_deduced.then(|| self.deducing_initializer(is_initialized, name.loc)).transpose()?;
         derived.ty.ty = deduced.as_ref().map_or(derived.ty.ty, |value| value.ty);
         let has_linkage = self.function.id.is_none() || base.storage == Some(Class::Extern);
         let is_static = has_linkage || base.storage == Some(Class::Static);
         // A device has no mutable globals, so there a static specialisation constant need not say `const`.
         derived.ty.qualifiers.is_const |=
             is_static && derived.attributes.interface.spec_id.is_some() && !self.context.is_host;
-        derived.ty.qualifiers.space = self.space_of(&derived, is_static, initializer.is_some(), name.loc)?;
+        derived.ty.qualifiers.space = self.space_of(&derived, is_static, is_initialized, name.loc)?;
         let is_static = is_static || derived.ty.qualifiers.space != Space::Private;
         let linkage =
             if has_linkage && base.storage != Some(Class::Static) { Linkage::External } else { Linkage::Internal };
         let storage = match base.storage {
-            Some(Class::Extern) if initializer.is_none() => Storage::Extern,
+            Some(Class::Extern) if !is_initialized => Storage::Extern,
             _ if is_static => {
                 Storage::Static { data: None, linkage, is_string: false, is_host_only: !self.is_device_code() }
             }
             _ => Storage::Automatic,
         };
-        let id = self.declare_variable(name, derived.ty, storage, has_linkage, initializer.is_some())?;
+        let id = self.declare_variable(name, derived.ty, storage, has_linkage, is_initialized)?;
         self.program[id].alias = base.alias;
         // An earlier declaration may have had an incomplete type.
         let align = self.program.types.align_of(derived.ty).max(derived.attributes.aligned.unwrap_or(1));
         self.program[id].align = self.program[id].align.max(align);
         let kind = match derived.variable_length {
-            Some(length) if is_static || initializer.is_some() => {
+            Some(length) if is_static || is_initialized => {
                 return Err(self.misplaced_variable_length(length.loc));
             }
             Some(length) => {
@@ -157,7 +184,7 @@ impl Checker<'_> {
             None => {
                 let stores = match deduced {
                     Some(value) => Some(vec![Store { offset: 0, bits: None, value }]),
-                    None => initializer.map(|initializer| self.stores_of(id, initializer)).transpose()?,
+                    None => is_initialized.then(|| self.stores_of(id)).transpose()?,
                 };
                 StatementKind::Declare(id, self.initialize(id, stores, derived.attributes.interface.spec_id)?)
             }
@@ -175,7 +202,7 @@ impl Checker<'_> {
     fn space_of(&mut self, derived: &Derived, is_static: bool, is_initialized: bool, loc: Loc) -> Checked<Space> {
         let Qualified { ty, qualifiers } = derived.ty;
         let space = self.storage_class_of_variable(&derived.attributes.interface, qualifiers.space)?;
-        let is_kernel_scope = self.function.id.is_some_and(|id| self.program[id].is_kernel) && self.names.depth() == 2;
+        let is_kernel_scope = self.function.id.is_some_and(|id| self.program[id].is_kernel) && self.scopes.depth() == 2;
         let is_private_by_attribute = derived.attributes.interface.storage_class.is_some() && space == Space::Private;
         let fault = match space {
             _ if matches!(ty, Type::Image(_)) => "an image can only be a parameter",
@@ -228,7 +255,7 @@ impl Checker<'_> {
         if matches!(self.program[id].storage, Storage::Extern) {
             (self.program[id].storage, self.program[id].loc) = (storage, name.loc);
         }
-        self.names.bind(name.symbol, Entity::Variable(id), name.loc);
+        self.scopes.bind_name(name.symbol, Entity::Variable(id), name.loc);
         Ok(id)
     }
 
@@ -238,17 +265,18 @@ impl Checker<'_> {
         self.report(Diagnostic::error("conflicting-types", name.loc, message).note(earlier, note))
     }
 
-    fn deducing_initializer(&mut self, initializer: Option<&Initializer>, loc: Loc) -> Checked<Expr> {
-        match initializer {
-            Some(Initializer::Expr(value)) => self.value(value),
+    fn deducing_initializer(&mut self, is_initialized: bool, loc: Loc) -> Checked<Expr> {
+        match is_initialized.then(|| self.parse(Parser::initializer)).transpose()? {
+            Some(Initializer::Expr(value)) => self.value(&value),
             _ => self.fail("invalid-initializer", loc, "'__auto_type' needs an expression to take its type from"),
         }
     }
 
-    /// Checks the initialiser, which may complete the variable's type.
-    fn stores_of(&mut self, id: VariableId, initializer: &Initializer) -> Checked<Vec<Store>> {
+    /// Reads and checks the initialiser, which may complete the variable's type.
+    fn stores_of(&mut self, id: VariableId) -> Checked<Vec<Store>> {
+        let initializer = self.parse(Parser::initializer).inspect_err(|_| self.program[id].ty.ty = Type::Error)?;
         let mut ty = self.program[id].ty.ty;
-        let stores = self.initializer(&mut ty, initializer);
+        let stores = self.initializer(&mut ty, &initializer);
         self.program[id].ty.ty =
             if stores.is_err() && self.program.types.layout(ty).is_none() { Type::Error } else { ty };
         stores

@@ -1,40 +1,83 @@
-//! Builds declarations: specifiers, declarators, initialisers and attributes.
+//! Reads declarations: specifiers, declarators, initialisers and attributes.
 
+use super::piece::{Builder, Names, children, take};
 use super::tree::{
     Assertion, Attribute, Declaration, Declarator, Derivation, Designator, Element, Enumerator, Expr, Initializer,
-    Member, Parameters, Specifier, Specifiers, Tagged, TypeName,
+    Member, Parameter, Parameters, Specifier, Specifiers, StatementKind, Tagged, TypeName,
 };
 use super::word::{Keyword, Word};
-use super::{Builder, Built, MAX_NESTING, Pair, Rule, children, take, too_deep};
+use super::{MAX_NESTING, Pair, Parsed, Parser, Rule, too_deep};
 
-impl Builder<'_> {
-    pub(super) fn declaration(&mut self, pair: Pair) -> Built<Declaration> {
-        let mut parts = children(pair);
-        let specifiers = self.specifiers(take(&mut parts))?;
-        let (mut declarators, mut body) = (Vec::new(), None);
-        for part in parts {
-            match (part.as_rule(), declarators.last_mut()) {
-                (Rule::block, _) => body = Some(self.block(part)?),
-                (Rule::declarator, _) | (_, None) => declarators.push((self.declarator(part)?, None)),
-                (_, Some((_, initializer))) => *initializer = Some(self.initializer(part)?),
-            }
-        }
-        Ok(Declaration { specifiers, declarators, body })
+impl Parser {
+    pub(super) fn declaration(&mut self, names: &Names) -> Parsed<StatementKind> {
+        self.parse(Rule::declaration, names, |builder, pair| {
+            let mut parts = pair.into_inner();
+            let specifiers = builder.specifiers(take(&mut parts))?;
+            let declarator = parts.next().map(|part| builder.declarator(part)).transpose()?;
+            Ok(StatementKind::Declaration(Box::new(Declaration { specifiers, declarator })))
+        })
     }
 
-    fn specifiers(&mut self, pair: Pair) -> Built<Specifiers> {
+    /// The declarator after a comma.
+    pub fn next_declarator(&mut self, names: &Names) -> Parsed<Declarator> {
+        self.parse(Rule::next_declarator, names, |builder, pair| builder.declarator(take(&mut pair.into_inner())))
+    }
+
+    /// From its `=` on.
+    pub fn initializer(&mut self, names: &Names) -> Parsed<Initializer> {
+        self.parse(Rule::initial_value, names, |builder, pair| builder.initializer(take(&mut pair.into_inner())))
+    }
+
+    pub fn member(&mut self, names: &Names) -> Parsed<Member> {
+        if self.class_of(self.cursor.next, false, names) == Word::StaticAssert {
+            return self.assertion(names).map(Member::Assertion);
+        }
+        self.parse(Rule::member, names, |builder, pair| {
+            let mut parts = children(pair);
+            Ok(Member::Fields(builder.specifiers(take(&mut parts))?, builder.all(parts, Builder::field)?))
+        })
+    }
+
+    pub fn enumerator(&mut self, names: &Names) -> Parsed<Enumerator> {
+        self.parse(Rule::enumerator, names, |builder, pair| {
+            let mut parts = pair.into_inner();
+            let (name, mut attributes) = (builder.name(&take(&mut parts)), Vec::new());
+            let value = builder.value_among_attributes(parts, &mut attributes)?;
+            Ok(Enumerator { name, attributes, value })
+        })
+    }
+
+    pub fn parameter(&mut self, names: &Names) -> Parsed<Parameter> {
+        let is_ellipsis = self.is_at(Word::Ellipsis);
+        self.parse(Rule::parameter, names, |builder, pair| {
+            if is_ellipsis {
+                Ok(Parameter::Ellipsis(builder.loc(&pair)))
+            } else {
+                builder.type_name(pair).map(Parameter::Declared)
+            }
+        })
+    }
+
+    pub(super) fn assertion(&mut self, names: &Names) -> Parsed<Assertion> {
+        self.parse(Rule::static_assertion, names, |builder, pair| {
+            let parts = &mut children(pair);
+            let condition = builder.assignment(take(parts))?;
+            Ok(Assertion { condition, message: parts.next().map(|message| builder.primary(message)).transpose()? })
+        })
+    }
+}
+
+impl Builder<'_> {
+    fn specifiers(&mut self, pair: Pair) -> Parsed<Specifiers> {
         let mut specifiers = Specifiers { loc: self.loc(&pair), list: Vec::new(), attributes: Vec::new() };
         for part in pair.into_inner() {
             let loc = self.loc(&part);
             let specifier = match part.as_rule() {
-                Rule::keyword if part.as_str().len() == 2 => Specifier::Linkage,
-                Rule::keyword => Specifier::Keyword(self.keyword(&part)),
-                Rule::typedef_name => Specifier::TypedefName(self.token(&part).text),
-                Rule::record => Specifier::Record {
-                    is_union: self.text(&part) == "union",
-                    tagged: self.tagged(part, Self::member)?,
-                },
-                Rule::enumeration => Specifier::Enum(self.tagged(part, Self::enumerator)?),
+                Rule::basic_type | Rule::qualifier | Rule::storage_class => Specifier::Keyword(self.keyword(&part)),
+                Rule::linkage => Specifier::Linkage,
+                Rule::typedef_name | Rule::name => Specifier::TypedefName(self.token(&part).text),
+                Rule::record => Specifier::Record { is_union: self.text(&part) == "union", tagged: self.tagged(part)? },
+                Rule::enumeration => Specifier::Enum(self.tagged(part)?),
                 Rule::typeof_type => Specifier::Typeof(self.argument(take(&mut children(part)))?),
                 Rule::class => Specifier::Class,
                 _ => {
@@ -51,45 +94,30 @@ impl Builder<'_> {
         if let Word::Specifier(keyword) = self.word(pair) { keyword } else { Keyword::Ignored }
     }
 
-    fn tagged<'p, T>(&mut self, pair: Pair<'p>, item: fn(&mut Self, Pair<'p>) -> Built<T>) -> Built<Tagged<T>> {
-        let mut tagged = Tagged { tag: None, attributes: Vec::new(), items: None };
+    fn tagged(&mut self, pair: Pair) -> Parsed<Tagged> {
+        let mut tagged = Tagged { tag: None, attributes: Vec::new(), body: None };
         for part in pair.into_inner() {
             match part.as_rule() {
                 Rule::name => tagged.tag = Some(self.name(&part)),
                 Rule::attribute => self.attribute(part, &mut tagged.attributes)?,
-                _ => tagged.items = Some(self.all(children(part).filter(|item| item.as_rule() != Rule::broken), item)?),
+                _ => tagged.body = Some(self.unread(&part)),
             }
         }
         Ok(tagged)
     }
 
-    fn member(&mut self, pair: Pair) -> Built<Member> {
-        if pair.as_rule() == Rule::static_assertion {
-            return Ok(Member::Assertion(self.assertion(pair)?));
-        }
-        let mut parts = children(pair);
-        Ok(Member::Fields(self.specifiers(take(&mut parts))?, self.all(parts, Self::field)?))
-    }
-
-    fn field(&mut self, pair: Pair) -> Built<(Declarator, Option<Expr>)> {
+    fn field(&mut self, pair: Pair) -> Parsed<(Declarator, Option<Expr>)> {
         let mut parts = pair.into_inner();
         let mut declarator = self.declarator(take(&mut parts))?;
         let width = self.value_among_attributes(parts, &mut declarator.attributes)?;
         Ok((declarator, width))
     }
 
-    fn enumerator(&mut self, pair: Pair) -> Built<Enumerator> {
-        let mut parts = pair.into_inner();
-        let (name, mut attributes) = (self.name(&take(&mut parts)), Vec::new());
-        let value = self.value_among_attributes(parts, &mut attributes)?;
-        Ok(Enumerator { name, attributes, value })
-    }
-
     fn value_among_attributes<'p>(
         &mut self,
         parts: impl Iterator<Item = Pair<'p>>,
         attributes: &mut Vec<Attribute>,
-    ) -> Built<Option<Expr>> {
+    ) -> Parsed<Option<Expr>> {
         let mut value = None;
         for part in parts {
             match part.as_rule() {
@@ -101,7 +129,7 @@ impl Builder<'_> {
     }
 
     /// Pointers apply first, then suffixes from right to left, then whatever is in parentheses.
-    fn declarator(&mut self, pair: Pair) -> Built<Declarator> {
+    fn declarator(&mut self, pair: Pair) -> Parsed<Declarator> {
         let mut declarator = Declarator { loc: self.loc(&pair), ..Declarator::default() };
         let (mut suffixes, mut nested) = (Vec::new(), Vec::new());
         for part in children(pair) {
@@ -109,8 +137,8 @@ impl Builder<'_> {
             match part.as_rule() {
                 Rule::name => (declarator.name, declarator.loc) = (Some(self.token(&part).text), loc),
                 Rule::attribute => self.attribute(part, &mut declarator.attributes)?,
-                Rule::function => suffixes.push((loc, Derivation::Function(self.parameters(part)?))),
-                Rule::declarator => {
+                Rule::function => suffixes.push((loc, Derivation::Function(self.parameters(part)))),
+                Rule::declarator | Rule::named_declarator => {
                     let inner = self.declarator(part)?;
                     (declarator.name, declarator.loc, nested) = (inner.name, inner.loc, inner.derivations);
                     declarator.attributes.extend(inner.attributes);
@@ -134,59 +162,52 @@ impl Builder<'_> {
         Ok(declarator)
     }
 
-    fn parameters(&mut self, pair: Pair) -> Built<Parameters> {
-        let mut parameters = Parameters::default();
-        for part in children(pair) {
+    fn parameters(&self, pair: Pair) -> Parameters {
+        let mut parts = pair.into_inner();
+        let list = self.unread(&take(&mut parts));
+        let mut parameters = Parameters { list, restrictions: Vec::new(), exception_specification: None };
+        for part in parts {
             match part.as_rule() {
-                Rule::parameter => parameters.list.push(self.type_name(part)?),
-                Rule::ellipsis => parameters.ellipsis = Some(self.loc(&part)),
                 Rule::restriction => parameters.restrictions.extend(children(part).map(|word| self.name(&word))),
                 _ => parameters.exception_specification = Some(self.loc(&part)),
             }
         }
-        Ok(parameters)
+        parameters
     }
 
-    pub(super) fn type_name(&mut self, pair: Pair) -> Built<TypeName> {
+    pub(super) fn type_name(&mut self, pair: Pair) -> Parsed<TypeName> {
         let parts = &mut pair.into_inner();
         Ok(TypeName { specifiers: self.specifiers(take(parts))?, declarator: self.declarator(take(parts))? })
     }
 
-    pub(super) fn initializer(&mut self, pair: Pair) -> Built<Initializer> {
+    pub(super) fn initializer(&mut self, pair: Pair) -> Parsed<Initializer> {
         if pair.as_rule() == Rule::assignment {
             return Ok(Initializer::Expr(self.assignment(pair)?));
         }
         let loc = self.loc(&pair);
-        let elements = children(pair).filter(|part| part.as_rule() == Rule::element);
-        Ok(Initializer::List(loc, self.all(elements, Self::element)?))
+        Ok(Initializer::List(loc, self.all(children(pair), Self::element)?))
     }
 
-    fn element(&mut self, pair: Pair) -> Built<Element> {
+    fn element(&mut self, pair: Pair) -> Parsed<Element> {
         let mut parts = pair.into_inner();
         let value = take(&mut parts.by_ref().rev());
         Ok(Element { designators: self.all(parts, Self::designator)?, value: self.initializer(value)? })
     }
 
-    fn designator(&mut self, pair: Pair) -> Built<Designator> {
-        Ok(match pair.as_str().as_bytes()[0] {
-            b'[' => Designator::Index(self.range(pair)?),
-            b'.' => Designator::Member(self.name(&take(&mut pair.into_inner()))),
+    fn designator(&mut self, pair: Pair) -> Parsed<Designator> {
+        Ok(match self.word(&pair) {
+            Word::OpenBracket => Designator::Index(self.range(pair)?),
+            Word::Dot => Designator::Member(self.name(&take(&mut pair.into_inner()))),
             _ => Designator::Member(self.name(&pair)),
         })
     }
 
-    pub(super) fn attribute(&mut self, pair: Pair, attributes: &mut Vec<Attribute>) -> Built<()> {
+    pub(super) fn attribute(&mut self, pair: Pair, attributes: &mut Vec<Attribute>) -> Parsed<()> {
         for item in children(pair) {
             let (name, is_declspec) = (self.name(&item), item.as_rule() == Rule::name);
             let arguments = self.all(item.into_inner().flat_map(children), Self::argument)?;
             attributes.push(Attribute { name, arguments, is_declspec });
         }
         Ok(())
-    }
-
-    pub(super) fn assertion(&mut self, pair: Pair) -> Built<Assertion> {
-        let parts = &mut children(pair);
-        let condition = self.assignment(take(parts))?;
-        Ok(Assertion { condition, message: parts.next().map(|message| self.primary(message)).transpose()? })
     }
 }

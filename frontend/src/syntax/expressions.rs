@@ -1,8 +1,10 @@
 //! Builds expressions. The grammar lists operands and operators flat, and a Pratt step gives them precedence.
 
+use super::piece::{Builder, children, take};
+use super::statements::optional_expression;
 use super::tree::{Argument, BinaryOp, Expr, ExprKind, Foreign, Range, Suffix, TypeName, UnaryOp};
 use super::word::Word;
-use super::{Builder, Built, MAX_EXPRESSION_DEPTH, Pair, Rule, children, take};
+use super::{MAX_EXPRESSION_DEPTH, Pair, Parsed, Rule};
 use crate::preprocess::TokenKind;
 use aclspv_common::{Diagnostic, Loc};
 use pest::iterators::Pairs;
@@ -11,7 +13,7 @@ const ASSIGNMENT: u8 = 1;
 const CONDITIONAL: u8 = 2;
 
 impl Builder<'_> {
-    pub(super) fn expression(&mut self, pair: Pair) -> Built<Expr> {
+    pub(super) fn expression(&mut self, pair: Pair) -> Parsed<Expr> {
         let mut parts = pair.into_inner();
         if parts.len() == 1 {
             return self.assignment(take(&mut parts));
@@ -20,12 +22,12 @@ impl Builder<'_> {
         Ok(Expr { loc: list[0].loc, kind: ExprKind::Comma(list) })
     }
 
-    pub(super) fn assignment(&mut self, pair: Pair) -> Built<Expr> {
+    pub(super) fn assignment(&mut self, pair: Pair) -> Parsed<Expr> {
         self.operators_from(ASSIGNMENT, &mut pair.into_inner())
     }
 
     /// Builds the last operand of an operator, which then stands above it and above the operands before it.
-    fn under_operator<T>(&mut self, loc: Loc, build: impl FnOnce(&mut Self) -> Built<T>) -> Built<T> {
+    fn under_operator<T>(&mut self, loc: Loc, build: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
         self.operators_above += 1;
         self.ensure_depth(loc)?;
         let operand = build(self)?;
@@ -35,7 +37,7 @@ impl Builder<'_> {
         Ok(operand)
     }
 
-    fn ensure_depth(&self, loc: Loc) -> Built<()> {
+    fn ensure_depth(&self, loc: Loc) -> Parsed<()> {
         if self.operators_above + self.height <= MAX_EXPRESSION_DEPTH {
             return Ok(());
         }
@@ -44,7 +46,7 @@ impl Builder<'_> {
     }
 
     /// An operand, and all the operators after it that have at least this precedence.
-    fn operators_from(&mut self, least: u8, parts: &mut Pairs<Rule>) -> Built<Expr> {
+    fn operators_from(&mut self, least: u8, parts: &mut Pairs<Rule>) -> Parsed<Expr> {
         let height_of_others = std::mem::take(&mut self.height);
         let mut left = self.operand(take(parts))?;
         while let Some(operator) = parts.peek() {
@@ -58,7 +60,7 @@ impl Builder<'_> {
                 break;
             }
             parts.next();
-            let middle = if precedence == CONDITIONAL { self.optional_expression(operator)? } else { None };
+            let middle = if precedence == CONDITIONAL { optional_expression(self, operator)? } else { None };
             let right = Box::new(self.under_operator(loc, |this| this.operators_from(right_least, parts))?);
             let kind = match word {
                 Word::Binary(op) => ExprKind::Binary(op, Box::new(left), right),
@@ -71,14 +73,14 @@ impl Builder<'_> {
         Ok(left)
     }
 
-    fn operand(&mut self, pair: Pair) -> Built<Expr> {
+    fn operand(&mut self, pair: Pair) -> Parsed<Expr> {
         if pair.as_rule() == Rule::atom {
             return self.primary(pair);
         }
         self.prefixed(&mut pair.into_inner())
     }
 
-    fn prefixed(&mut self, parts: &mut Pairs<Rule>) -> Built<Expr> {
+    fn prefixed(&mut self, parts: &mut Pairs<Rule>) -> Parsed<Expr> {
         let first = take(parts);
         if first.as_rule() != Rule::prefix {
             let primary = self.primary(first)?;
@@ -99,14 +101,14 @@ impl Builder<'_> {
         }
     }
 
-    pub(super) fn primary(&mut self, pair: Pair) -> Built<Expr> {
+    pub(super) fn primary(&mut self, pair: Pair) -> Parsed<Expr> {
         let token = self.token(&pair);
         let kind = match pair.as_rule() {
             Rule::atom | Rule::name if token.kind == TokenKind::Identifier => ExprKind::Name(token.text),
             Rule::atom | Rule::constant => ExprKind::Constant(token),
-            Rule::string => ExprKind::String(self.tokens[pair.as_span().start()..pair.as_span().end()].to_vec()),
+            Rule::string => ExprKind::String(self.tokens(&pair).to_vec()),
             Rule::parenthesized => ExprKind::Parenthesized(Box::new(self.expression(take(&mut children(pair)))?)),
-            Rule::statement_expression => ExprKind::Statements(Box::new(self.block(take(&mut children(pair)))?)),
+            Rule::statement_expression => ExprKind::Statements(self.unread(&take(&mut children(pair)))),
             Rule::cast => return self.cast(pair),
             Rule::type_query => self.type_query(pair)?,
             Rule::generic_selection => {
@@ -122,7 +124,7 @@ impl Builder<'_> {
         Ok(Expr { loc: token.loc, kind })
     }
 
-    fn cast(&mut self, pair: Pair) -> Built<Expr> {
+    fn cast(&mut self, pair: Pair) -> Parsed<Expr> {
         let loc = self.loc(&pair);
         let parts = &mut children(pair);
         let ty = Box::new(self.type_name(take(parts))?);
@@ -135,7 +137,7 @@ impl Builder<'_> {
         }
     }
 
-    fn type_query(&mut self, pair: Pair) -> Built<ExprKind> {
+    fn type_query(&mut self, pair: Pair) -> Parsed<ExprKind> {
         let op = self.unary_op(&pair);
         let parts = &mut children(pair);
         let ty = Box::new(self.type_name(take(parts))?);
@@ -150,20 +152,20 @@ impl Builder<'_> {
         ty: Box<TypeName>,
         list: Pair,
         suffixes: impl Iterator<Item = Pair<'p>>,
-    ) -> Built<Expr> {
+    ) -> Parsed<Expr> {
         let loc = ty.specifiers.loc;
         let literal = Expr { loc, kind: ExprKind::CompoundLiteral(ty, Box::new(self.initializer(list)?)) };
         self.with_suffixes(literal, suffixes)
     }
 
-    fn association(&mut self, pair: Pair) -> Built<(Option<TypeName>, Expr)> {
+    fn association(&mut self, pair: Pair) -> Parsed<(Option<TypeName>, Expr)> {
         let mut parts = children(pair).peekable();
         let ty =
             parts.next_if(|part| part.as_rule() == Rule::type_name).map(|part| self.type_name(part)).transpose()?;
         Ok((ty, self.assignment(take(&mut parts))?))
     }
 
-    fn with_suffixes<'p>(&mut self, base: Expr, parts: impl Iterator<Item = Pair<'p>>) -> Built<Expr> {
+    fn with_suffixes<'p>(&mut self, base: Expr, parts: impl Iterator<Item = Pair<'p>>) -> Parsed<Expr> {
         let suffixes = self.all(parts, |this, part| this.under_operator(this.loc(&part), |this| this.suffix(part)))?;
         Ok(if suffixes.is_empty() {
             base
@@ -172,7 +174,7 @@ impl Builder<'_> {
         })
     }
 
-    fn suffix(&mut self, pair: Pair) -> Built<(Loc, Suffix)> {
+    fn suffix(&mut self, pair: Pair) -> Parsed<(Loc, Suffix)> {
         let loc = self.loc(&pair);
         let suffix = match pair.as_rule() {
             Rule::subscript => Suffix::Subscript(self.expression(take(&mut children(pair)))?),
@@ -184,7 +186,7 @@ impl Builder<'_> {
         Ok((loc, suffix))
     }
 
-    pub(super) fn argument(&mut self, pair: Pair) -> Built<Argument> {
+    pub(super) fn argument(&mut self, pair: Pair) -> Parsed<Argument> {
         Ok(match pair.as_rule() {
             Rule::type_name => Argument::Type(Box::new(self.type_name(pair)?)),
             Rule::expression => Argument::Expr(self.expression(pair)?),
@@ -192,7 +194,7 @@ impl Builder<'_> {
         })
     }
 
-    pub(super) fn range(&mut self, pair: Pair) -> Built<Range> {
+    pub(super) fn range(&mut self, pair: Pair) -> Parsed<Range> {
         let parts = &mut children(pair);
         let first = self.assignment(take(parts))?;
         Ok(Range { first, last: parts.next().map(|last| self.assignment(last)).transpose()? })

@@ -1,139 +1,165 @@
-//! Builds statements, and hands each pragma to the statement that follows it.
+//! Reads statements, each only as far as the first thing that it governs, and hands each pragma to the statement
+//! that follows it.
 
-use super::tree::{Block, Expr, Foreign, Loop, Prefix, Specifier, Statement, StatementKind};
-use super::{Builder, Built, MAX_STATEMENT_DEPTH, Pair, Rule, children, syntax_error, take, too_deep};
-use aclspv_common::Loc;
+use super::piece::{Builder, Names, children, take};
+use super::tree::{BinaryOp, Expr, Foreign, Name, Prefix, Statement, StatementKind};
+use super::word::{Keyword, Meaning, Storage, Word};
+use super::{Pair, Parsed, Parser, Rule};
+use crate::preprocess::Pragma;
 
-impl Builder<'_> {
-    pub(super) fn external(&mut self, pair: Pair, linkages: &mut Vec<Loc>) -> Built<Statement> {
-        let loc = self.loc(&pair);
-        match pair.clone().into_inner().next_back().map(|last| last.as_rule()) {
-            Some(Rule::linkage_start) => linkages.push(loc),
-            Some(Rule::linkage_end) => {
-                _ = linkages.pop().ok_or_else(|| syntax_error(loc, "this '}' closes nothing"))?
-            }
-            _ => {}
-        }
-        let mut external = self.statement(pair)?;
-        if let (StatementKind::Declaration(declaration), Some(&loc)) = (&mut external.kind, linkages.last()) {
-            declaration.specifiers.list.push((loc, Specifier::Linkage));
-        }
-        Ok(external)
+impl Parser {
+    /// The next statement of a function.
+    pub fn statement(&mut self, names: &Names) -> Parsed<Statement> {
+        self.prefixed(names, true, Parser::statement_kind)
     }
 
-    fn statement(&mut self, pair: Pair) -> Built<Statement> {
-        let mut statement = self.empty_statement(pair.as_span().start());
-        self.statement_depth += 1;
-        if self.statement_depth > MAX_STATEMENT_DEPTH {
-            return Err(too_deep(statement.loc, "statements", MAX_STATEMENT_DEPTH));
-        }
-        let mut attributes = Vec::new();
-        for part in children(pair) {
-            self.take_pragmas(part.as_span().start(), &mut statement.prefixes);
-            statement.loc = self.loc(&part);
-            match part.as_rule() {
-                Rule::label => statement.prefixes.push(Prefix::Label(self.name(&part))),
-                Rule::case_label => statement.prefixes.push(Prefix::Case(Box::new(self.range(part)?))),
-                Rule::default_label => statement.prefixes.push(Prefix::Default(statement.loc)),
-                Rule::attribute => self.attribute(part, &mut attributes)?,
-                _ => statement.kind = self.statement_kind(part)?,
+    /// The next thing at file scope.
+    pub fn external(&mut self, names: &Names) -> Parsed<Statement> {
+        self.prefixed(names, false, |this, word, names| match word {
+            Word::Semicolon | Word::StaticAssert | Word::Asm => this.statement_kind(word, names),
+            Word::CloseBrace => Err(this.fail_here("this '}' closes nothing")),
+            Word::Specifier(Keyword::Storage(Storage::Extern)) if this.is_at_linkage_block() => {
+                this.cursor.next += 2;
+                Ok(this.braces().map_or(StatementKind::Empty, StatementKind::Linkage))
             }
-        }
-        match &mut statement.kind {
-            StatementKind::Declaration(declaration) => declaration.specifiers.attributes.append(&mut attributes),
-            _ => statement.prefixes.extend(attributes.into_iter().map(Prefix::Attribute)),
-        }
-        self.statement_depth -= 1;
-        Ok(statement)
-    }
-
-    fn empty_statement(&mut self, at: usize) -> Statement {
-        let mut prefixes = Vec::new();
-        self.take_pragmas(at, &mut prefixes);
-        Statement { loc: self.loc_at(at), prefixes, kind: StatementKind::Empty }
-    }
-
-    fn take_pragmas(&mut self, at: usize, prefixes: &mut Vec<Prefix>) {
-        while let Some((pragma, rest)) =
-            self.pragmas.split_first().filter(|(next, _)| next.before <= self.first_token + at)
-        {
-            prefixes.push(Prefix::Pragma(*pragma));
-            self.pragmas = rest;
-        }
-    }
-
-    fn statement_kind(&mut self, pair: Pair) -> Built<StatementKind> {
-        Ok(match pair.as_rule() {
-            Rule::expression => StatementKind::Expr(self.expression(pair)?),
-            Rule::declaration => StatementKind::Declaration(Box::new(self.declaration(pair)?)),
-            Rule::block => StatementKind::Block(self.block(pair)?),
-            Rule::if_statement => self.if_statement(pair)?,
-            Rule::for_statement | Rule::while_statement | Rule::do_statement => {
-                StatementKind::Loop(Box::new(self.loop_statement(pair)?))
-            }
-            Rule::switch_statement => {
-                let parts = &mut children(pair);
-                StatementKind::Switch(self.expression(take(parts))?, Box::new(self.body(take(parts))?))
-            }
-            Rule::return_statement => StatementKind::Return(self.optional_expression(pair)?),
-            Rule::jump_statement if self.text(&pair) == "break" => StatementKind::Break,
-            Rule::jump_statement => StatementKind::Continue,
-            Rule::goto_statement => StatementKind::Goto(self.name(&take(&mut children(pair)))),
-            Rule::static_assertion => StatementKind::Assertion(Box::new(self.assertion(pair)?)),
-            Rule::asm_statement => StatementKind::Foreign(Foreign::Asm),
-            Rule::try_statement => StatementKind::Foreign(Foreign::Exception),
-            _ => StatementKind::Empty,
+            _ => this.declaration(names),
         })
     }
 
-    pub(super) fn block(&mut self, pair: Pair) -> Built<Block> {
-        let closing = pair.as_span().end() - 1;
-        let mut statements = self.all(children(pair), Self::statement)?;
-        // Pragmas just before the brace must not reach the code after it.
-        statements.extend(Some(self.empty_statement(closing)).filter(|last| !last.prefixes.is_empty()));
-        Ok(Block { statements, end: self.loc_at(closing) })
+    /// The first clause of a `for`, with the parenthesis before it.
+    pub fn for_start(&mut self, names: &Names) -> Parsed<Statement> {
+        self.expect(Word::OpenParen, "'('", names)?;
+        self.prefixed(names, false, |this, word, names| match word {
+            _ if this.eat(Word::Semicolon) => Ok(StatementKind::Empty),
+            _ => this.declaration_or_expression(word, names),
+        })
     }
 
-    /// The statement that an `if`, a loop or a `switch` governs.
-    fn body(&mut self, pair: Pair) -> Built<Statement> {
-        let body = self.statement(pair)?;
-        if matches!(body.kind, StatementKind::Declaration(_)) {
-            return Err(syntax_error(body.loc, "a declaration needs braces around it here"));
-        }
-        Ok(body)
+    pub fn for_condition(&mut self, names: &Names) -> Parsed<Option<Expr>> {
+        self.parse(Rule::for_condition, names, optional_expression)
     }
 
-    fn if_statement(&mut self, pair: Pair) -> Built<StatementKind> {
-        let (mut arms, mut parts) = (Vec::new(), children(pair));
-        while let Some(part) = parts.next() {
-            if part.as_rule() == Rule::statement {
-                return Ok(StatementKind::If(arms, Some(Box::new(self.body(part)?))));
+    pub fn for_step(&mut self, names: &Names) -> Parsed<Option<Expr>> {
+        self.parse(Rule::for_step, names, optional_expression)
+    }
+
+    /// `if`, `while` or `switch`, and its expression.
+    pub fn condition(&mut self, names: &Names) -> Parsed<Expr> {
+        self.parse(Rule::condition, names, only_expression)
+    }
+
+    pub fn end_of_do(&mut self, names: &Names) -> Parsed<Expr> {
+        self.parse(Rule::end_of_do, names, only_expression)
+    }
+
+    /// The next pragma that stands before the next token.
+    pub fn pragma(&mut self) -> Option<Pragma> {
+        let next = self.cursor.next;
+        self.pragmas.pop_front_if(|pragma| pragma.before <= next)
+    }
+
+    /// Reads pragmas, labels and attributes, and then `rest` from the word after them.
+    fn prefixed(
+        &mut self,
+        names: &Names,
+        takes_labels: bool,
+        rest: fn(&mut Parser, Word, &Names) -> Parsed<StatementKind>,
+    ) -> Parsed<Statement> {
+        let (mut prefixes, mut attributes, first) = (Vec::new(), Vec::new(), self.cursor.next);
+        let (word, loc) = loop {
+            while let Some(pragma) = self.pragma() {
+                prefixes.push(Prefix::Pragma(pragma));
             }
-            arms.push((self.expression(part)?, self.body(take(&mut parts))?));
-        }
-        Ok(StatementKind::If(arms, None))
-    }
-
-    fn loop_statement(&mut self, pair: Pair) -> Built<Loop> {
-        let rule = pair.as_rule();
-        let parts = &mut children(pair);
-        let (start, condition, step, body) = match rule {
-            Rule::for_statement => (
-                Some(self.statement(take(parts))?),
-                self.optional_expression(take(parts))?,
-                self.optional_expression(take(parts))?,
-                self.body(take(parts))?,
-            ),
-            Rule::while_statement => (None, Some(self.expression(take(parts))?), None, self.body(take(parts))?),
-            _ => {
-                let body = self.body(take(parts))?;
-                (None, Some(self.expression(take(parts))?), None, body)
+            let (at, loc) = (self.cursor.next, self.loc_at(self.cursor.next));
+            match if self.is_at_end() { Word::End } else { self.class_of(at, false, names) } {
+                Word::Attribute | Word::Alignas | Word::Declspec => {
+                    self.parse(Rule::attribute, names, |builder, pair| builder.attribute(pair, &mut attributes))?
+                }
+                Word::Name(_) if takes_labels && matches!(self.word_at(at + 1), Word::Colon) => {
+                    prefixes.push(Prefix::Label(Name { symbol: self.tokens[at].text, loc }));
+                    self.cursor.next += 2;
+                }
+                Word::Case if takes_labels => {
+                    let range = self.parse(Rule::case_label, names, |builder, pair| builder.range(pair))?;
+                    prefixes.push(Prefix::Case(Box::new(range)));
+                }
+                Word::Default if takes_labels => {
+                    self.cursor.next += 1;
+                    self.expect(Word::Colon, "':'", names)?;
+                    prefixes.push(Prefix::Default(loc));
+                }
+                word => break (word, loc),
             }
         };
-        Ok(Loop { start, condition, step, body, tests_first: rule != Rule::do_statement })
+        let is_label_at_end_of_block = takes_labels && self.cursor.next > first && self.is_at_end();
+        let kind = if is_label_at_end_of_block { Ok(StatementKind::Empty) } else { rest(self, word, names) };
+        // The labels of a faulty statement are skipped with it, so that no `goto` misses them.
+        let mut kind = kind.inspect_err(|_| self.cursor.next = first)?;
+        match &mut kind {
+            _ if attributes.is_empty() => {}
+            StatementKind::Declaration(declaration) => declaration.specifiers.attributes.append(&mut attributes),
+            _ => prefixes.extend(attributes.into_iter().map(Prefix::Attribute)),
+        }
+        Ok(Statement { loc, prefixes, kind })
     }
 
-    pub(super) fn optional_expression(&mut self, parent: Pair) -> Built<Option<Expr>> {
-        children(parent).next().map(|pair| self.expression(pair)).transpose()
+    fn statement_kind(&mut self, first: Word, names: &Names) -> Parsed<StatementKind> {
+        Ok(match first {
+            Word::OpenBrace if let Some(block) = self.braces() => StatementKind::Block(block),
+            Word::Semicolon if self.eat(first) => StatementKind::Empty,
+            Word::Do if self.eat(first) => StatementKind::Do,
+            Word::For if self.eat(first) => StatementKind::For,
+            Word::If => StatementKind::If(self.condition(names)?),
+            Word::While => StatementKind::While(self.condition(names)?),
+            Word::Switch => StatementKind::Switch(self.condition(names)?),
+            Word::Return => StatementKind::Return(self.parse(Rule::return_statement, names, optional_expression)?),
+            Word::Break => self.parse(Rule::jump_statement, names, |_, _| Ok(StatementKind::Break))?,
+            Word::Continue => self.parse(Rule::jump_statement, names, |_, _| Ok(StatementKind::Continue))?,
+            Word::Goto => self.parse(Rule::jump_statement, names, |builder, pair| {
+                Ok(StatementKind::Goto(builder.name(&take(&mut children(pair)))))
+            })?,
+            Word::StaticAssert => StatementKind::Assertion(Box::new(self.assertion(names)?)),
+            Word::Asm => self.parse(Rule::asm_statement, names, |_, _| Ok(StatementKind::Foreign(Foreign::Asm)))?,
+            Word::Try => self.try_statement(names)?,
+            _ => self.declaration_or_expression(first, names)?,
+        })
     }
+
+    fn declaration_or_expression(&mut self, first: Word, names: &Names) -> Parsed<StatementKind> {
+        // As an expression, `flaot *p` would do nothing even if its names were declared.
+        let is_misspelt_pointer = matches!(first, Word::Name(Meaning::Unknown))
+            && matches!(self.word_at(self.cursor.next + 1), Word::Binary(BinaryOp::Multiply))
+            && matches!(self.word_at(self.cursor.next + 2), Word::Name(_) | Word::Specifier(_));
+        if first.starts_type() || is_misspelt_pointer {
+            return self.declaration(names);
+        }
+        self.parse(Rule::expression_statement, names, only_expression).map(StatementKind::Expr)
+    }
+
+    /// `extern "C" {`
+    fn is_at_linkage_block(&self) -> bool {
+        self.word_at(self.cursor.next + 1) == Word::String && self.word_at(self.cursor.next + 2) == Word::OpenBrace
+    }
+
+    /// Passes the block of a `try`, and each `catch (..) {..}` after it.
+    fn try_statement(&mut self, names: &Names) -> Parsed<StatementKind> {
+        self.cursor.next += 1;
+        if self.braces().is_none() {
+            self.expect(Word::OpenBrace, "'{'", names)?;
+        }
+        while !self.is_at_end() && &names.symbols[self.tokens[self.cursor.next].text] == "catch" {
+            while !self.is_at_end() && self.braces().is_none() {
+                self.cursor.next += 1;
+            }
+        }
+        Ok(StatementKind::Foreign(Foreign::Exception))
+    }
+}
+
+fn only_expression(builder: &mut Builder, parent: Pair) -> Parsed<Expr> {
+    builder.expression(take(&mut children(parent)))
+}
+
+pub(super) fn optional_expression(builder: &mut Builder, parent: Pair) -> Parsed<Option<Expr>> {
+    children(parent).next().map(|pair| builder.expression(pair)).transpose()
 }

@@ -1,4 +1,4 @@
-//! The syntax tree: what was written, with no names resolved and no literals read.
+//! The syntax tree of one piece of source: what was written, with no names resolved and no literals read.
 
 use super::word::Keyword;
 use crate::preprocess::{Pragma, Symbol, Token};
@@ -10,12 +10,19 @@ pub struct Name {
     pub loc: Loc,
 }
 
+/// The tokens inside a pair of brackets, by their indices. They can declare names, so they are read only when the
+/// checker gets to them.
+#[derive(Clone, Copy, Debug)]
+pub struct Unread {
+    pub start: usize,
+    pub end: usize,
+}
+
+/// A declaration as far as its first declarator. An initialiser, more declarators or a function's body may follow.
 #[derive(Debug)]
 pub struct Declaration {
     pub specifiers: Specifiers,
-    pub declarators: Vec<(Declarator, Option<Initializer>)>,
-    /// Present in a function definition, which has one declarator.
-    pub body: Option<Block>,
+    pub declarator: Option<Declarator>,
 }
 
 #[derive(Debug)]
@@ -33,19 +40,20 @@ pub enum Specifier {
     TypedefName(Symbol),
     Record {
         is_union: bool,
-        tagged: Tagged<Member>,
+        tagged: Tagged,
     },
-    Enum(Tagged<Enumerator>),
+    Enum(Tagged),
     Typeof(Argument),
     Class,
 }
 
 /// A struct, union or enum specifier.
 #[derive(Debug)]
-pub struct Tagged<Item> {
+pub struct Tagged {
     pub tag: Option<Name>,
     pub attributes: Vec<Attribute>,
-    pub items: Option<Vec<Item>>,
+    /// Its members or enumerators.
+    pub body: Option<Unread>,
 }
 
 #[derive(Debug)]
@@ -80,10 +88,15 @@ pub enum Derivation {
     Function(Parameters),
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
+pub enum Parameter {
+    Declared(TypeName),
+    Ellipsis(Loc),
+}
+
+#[derive(Debug)]
 pub struct Parameters {
-    pub list: Vec<TypeName>,
-    pub ellipsis: Option<Loc>,
+    pub list: Unread,
     /// The words inside `restrict(..)`.
     pub restrictions: Vec<Name>,
     pub exception_specification: Option<Loc>,
@@ -141,12 +154,7 @@ pub struct Assertion {
     pub message: Option<Expr>,
 }
 
-#[derive(Debug)]
-pub struct Block {
-    pub statements: Vec<Statement>,
-    pub end: Loc,
-}
-
+/// A statement as far as the first one that it governs.
 #[derive(Debug)]
 pub struct Statement {
     pub loc: Loc,
@@ -169,26 +177,19 @@ pub enum StatementKind {
     Declaration(Box<Declaration>),
     Assertion(Box<Assertion>),
     Expr(Expr),
-    Block(Block),
-    /// The arms of an `else if` ladder, and its last `else`.
-    If(Vec<(Expr, Statement)>, Option<Box<Statement>>),
-    Switch(Expr, Box<Statement>),
-    Loop(Box<Loop>),
+    Block(Unread),
+    /// The inside of `extern "C" {..}`.
+    Linkage(Unread),
+    If(Expr),
+    Switch(Expr),
+    While(Expr),
+    Do,
+    For,
     Break,
     Continue,
     Goto(Name),
     Return(Option<Expr>),
     Foreign(Foreign),
-}
-
-/// `for`, `while` or `do`.
-#[derive(Debug)]
-pub struct Loop {
-    pub start: Option<Statement>,
-    pub condition: Option<Expr>,
-    pub step: Option<Expr>,
-    pub body: Statement,
-    pub tests_first: bool,
 }
 
 /// Something that is parsed only to be refused by name.
@@ -225,7 +226,7 @@ pub enum ExprKind {
     /// GNU C lets the middle operand be left out.
     Conditional(Box<Expr>, Option<Box<Expr>>, Box<Expr>),
     Comma(Vec<Expr>),
-    Statements(Box<Block>),
+    Statements(Unread),
     /// `_Generic`. The default has no type.
     Generic(Box<Expr>, Vec<(Option<TypeName>, Expr)>),
     Foreign(Foreign),

@@ -1,19 +1,105 @@
 //! What each token is to the grammar, from its text alone.
 
-use super::tree::{BinaryOp, UnaryOp};
-use crate::preprocess::TokenKind;
-use crate::types::{Access, ImageShape, Space};
+use super::tree::{BinaryOp, Query, UnaryOp};
+use crate::preprocess::{Symbols, Token, TokenKind};
+use crate::types::{Access, ImageShape, Space, is_predefined_type, predefined_constant};
 
+/// What a name is, as far as the grammar cares.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Word {
-    Name,
-    Specifier(Keyword),
-    Binary(BinaryOp),
-    /// `=`, or the compound assignment of an operator.
-    Assign(Option<BinaryOp>),
-    Unary(UnaryOp),
-    /// Any other token, by its letter in the grammar.
-    Letter(u8),
+pub enum Meaning {
+    Unknown,
+    Value,
+    Type,
+}
+
+macro_rules! words {
+    ($($word:ident $spelling:literal $(: $($text:literal)|+)?,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Word {
+            /// With the meaning that it has before any declaration.
+            Name(Meaning),
+            Specifier(Keyword),
+            Binary(BinaryOp),
+            /// `=`, or the compound assignment of an operator.
+            Assign(Option<BinaryOp>),
+            Unary(UnaryOp),
+            $($word,)*
+        }
+
+        impl Word {
+            /// How the grammar sees it.
+            pub(super) fn spelling(self) -> &'static str {
+                match self {
+                    Word::Name(Meaning::Type) => "<type name>",
+                    Word::Name(_) => "<name>",
+                    Word::Specifier(keyword) => keyword.spelling(),
+                    Word::Binary(BinaryOp::Add | BinaryOp::Subtract) => "<sign>",
+                    Word::Binary(BinaryOp::Multiply) => "*",
+                    Word::Binary(BinaryOp::BitAnd) => "&",
+                    Word::Assign(None) => "=",
+                    Word::Binary(_) | Word::Assign(_) => "<infix>",
+                    Word::Unary(UnaryOp::Increment | UnaryOp::Decrement) => "<step>",
+                    Word::Unary(UnaryOp::Query(_)) => "sizeof",
+                    Word::Unary(_) => "<not>",
+                    $(Word::$word => $spelling,)*
+                }
+            }
+
+            fn listed(text: &str) -> Option<Word> {
+                match text {
+                    $($($($text)|+ => Some(Word::$word),)?)*
+                    _ => None,
+                }
+            }
+        }
+    };
+}
+
+// Each has its spelling in the grammar, and then the tokens that it stands for.
+words! {
+    OpenParen "(": "(",
+    CloseParen ")": ")",
+    OpenBracket "[": "[",
+    CloseBracket "]": "]",
+    OpenBrace "{": "{",
+    CloseBrace "}": "}",
+    Semicolon ";": ";",
+    Comma ",": ",",
+    Colon ":": ":",
+    Question "?": "?",
+    Dot ".": "." | "->",
+    Ellipsis "<ellipsis>": "...",
+    If "if": "if",
+    Else "else": "else",
+    Switch "switch": "switch",
+    Case "case": "case",
+    Default "default": "default",
+    While "while": "while",
+    Do "do": "do",
+    For "for": "for",
+    Goto "goto": "goto",
+    Break "break": "break",
+    Continue "continue": "continue",
+    Return "return": "return",
+    StaticAssert "static_assert": "_Static_assert" | "static_assert",
+    Generic "_Generic": "_Generic",
+    Asm "asm": "asm" | "__asm" | "__asm__",
+    Try "try": "try",
+    Throw "throw": "throw",
+    Noexcept "noexcept": "noexcept",
+    CppOperator "<c++>": "new" | "delete" | "typeid",
+    StructOrUnion "<type struct>": "struct" | "union",
+    Enum "<type enum>": "enum",
+    Typeof "<type typeof>": "typeof" | "__typeof" | "__typeof__",
+    Class "<type class>": "class",
+    Attribute "<type attribute>": "__attribute" | "__attribute__",
+    Alignas "<type attribute alignas>": "_Alignas",
+    Declspec "<type attribute declspec>": "__declspec",
+    Constant "<constant>",
+    String "<string>",
+    Body "<body>",
+    Stray "<stray>",
+    End "<end>",
 }
 
 /// A keyword among the specifiers of a declaration.
@@ -61,39 +147,68 @@ pub enum Storage {
     Automatic,
 }
 
+#[derive(Clone, Copy)]
+pub struct Lexeme {
+    pub word: Word,
+    /// A program may declare this keyword as a name of its own, which then hides it.
+    pub is_contextual: bool,
+}
+
+/// The lexeme of each symbol of a compile, worked out when first met.
+pub struct Vocabulary {
+    lexemes: Vec<Option<Lexeme>>,
+    is_host: bool,
+}
+
+impl Vocabulary {
+    pub fn new(is_host: bool) -> Self {
+        Vocabulary { lexemes: Vec::new(), is_host }
+    }
+
+    pub(super) fn lexeme(&mut self, token: Token, symbols: &Symbols) -> Lexeme {
+        let index = token.text.index();
+        if index >= self.lexemes.len() {
+            self.lexemes.resize(index + 64, None);
+        }
+        *self.lexemes[index].get_or_insert_with(|| {
+            let text = &symbols[token.text];
+            Lexeme { word: Word::of(token.kind, text), is_contextual: is_contextual(text, self.is_host) }
+        })
+    }
+}
+
 impl Word {
-    pub fn of(kind: TokenKind, text: &str) -> Word {
+    fn of(kind: TokenKind, text: &str) -> Word {
         match kind {
-            TokenKind::Identifier => keyword(text).map(Word::Specifier).unwrap_or_else(|| other_word(text)),
-            TokenKind::Number | TokenKind::Char => Word::Letter(b'0'),
-            TokenKind::String => Word::Letter(b'"'),
-            TokenKind::Punct | TokenKind::Invalid => punctuation(text),
+            TokenKind::Number | TokenKind::Char => Word::Constant,
+            TokenKind::String => Word::String,
+            _ if let Some(word) = Word::listed(text) => word,
+            TokenKind::Identifier => keyword(text).map_or_else(|| other_identifier(text), Word::Specifier),
+            TokenKind::Punct | TokenKind::Invalid => operator(text),
         }
     }
 
-    /// Its letter in the grammar's alphabet. Those that can start a type are capitals.
-    pub fn letter(self) -> u8 {
+    pub(super) fn starts_type(self) -> bool {
+        self.spelling().starts_with("<type ")
+    }
+}
+
+impl Keyword {
+    pub(super) fn is_qualifier(self) -> bool {
+        matches!(self, Keyword::Const | Keyword::Volatile | Keyword::Space(_) | Keyword::Access(_))
+    }
+
+    fn spelling(self) -> &'static str {
         match self {
-            Word::Name => b'x',
-            Word::Specifier(Keyword::Basic(_) | Keyword::Image(_)) => b'B',
-            Word::Specifier(Keyword::Const | Keyword::Volatile | Keyword::Space(_) | Keyword::Access(_)) => b'Q',
-            Word::Specifier(Keyword::Restrict) => b'R',
-            Word::Specifier(_) => b'S',
-            Word::Binary(BinaryOp::Add | BinaryOp::Subtract) => b'+',
-            Word::Binary(BinaryOp::Multiply) => b'*',
-            Word::Binary(BinaryOp::BitAnd) => b'&',
-            Word::Assign(None) => b'=',
-            Word::Binary(_) | Word::Assign(Some(_)) => b'%',
-            Word::Unary(UnaryOp::Increment | UnaryOp::Decrement) => b'#',
-            Word::Unary(UnaryOp::Query(_)) => b'z',
-            Word::Unary(_) => b'!',
-            Word::Letter(letter) => letter,
+            Keyword::Basic(_) | Keyword::Image(_) => "<type basic>",
+            Keyword::Restrict => "<type restrict>",
+            _ if self.is_qualifier() => "<type qualifier>",
+            _ => "<type storage>",
         }
     }
 }
 
-/// Whether a program may declare this keyword as a name of its own, which then hides it.
-pub fn is_contextual(text: &str, is_host: bool) -> bool {
+fn is_contextual(text: &str, is_host: bool) -> bool {
     match text {
         "asm" | "class" | "delete" | "new" | "noexcept" | "pipe" | "static_assert" | "throw" | "try" | "typeid"
         | "typeof" | "virtual" | "generic" => true,
@@ -141,47 +256,21 @@ fn keyword(text: &str) -> Option<Keyword> {
     })
 }
 
-fn other_word(text: &str) -> Word {
-    use super::tree::Query;
-    Word::Letter(match text {
-        "sizeof" => return Word::Unary(UnaryOp::Query(Query::Size)),
-        "_Alignof" | "__alignof" | "__alignof__" => return Word::Unary(UnaryOp::Query(Query::Alignment)),
-        "vec_step" => return Word::Unary(UnaryOp::Query(Query::VectorStep)),
-        "__extension__" => return Word::Unary(UnaryOp::Extension),
-        "struct" | "union" => b'U',
-        "enum" => b'V',
-        "typeof" | "__typeof" | "__typeof__" => b'W',
-        "__attribute" | "__attribute__" => b'A',
-        "_Alignas" => b'L',
-        "__declspec" => b'D',
-        "class" => b'C',
-        "if" => b'i',
-        "else" => b'e',
-        "switch" => b's',
-        "case" => b'c',
-        "default" => b'u',
-        "while" => b'w',
-        "do" => b'd',
-        "for" => b'f',
-        "goto" => b'g',
-        "break" | "continue" => b'b',
-        "return" => b'r',
-        "_Static_assert" | "static_assert" => b'k',
-        "_Generic" => b'n',
-        "asm" | "__asm" | "__asm__" => b'a',
-        "try" => b't',
-        "new" | "delete" | "throw" | "typeid" => b'p',
-        "noexcept" => b'y',
-        _ => return Word::Name,
-    })
+fn other_identifier(text: &str) -> Word {
+    match text {
+        "sizeof" => Word::Unary(UnaryOp::Query(Query::Size)),
+        "_Alignof" | "__alignof" | "__alignof__" => Word::Unary(UnaryOp::Query(Query::Alignment)),
+        "vec_step" => Word::Unary(UnaryOp::Query(Query::VectorStep)),
+        "__extension__" => Word::Unary(UnaryOp::Extension),
+        _ if is_predefined_type(text) => Word::Name(Meaning::Type),
+        _ if predefined_constant(text).is_some() => Word::Name(Meaning::Value),
+        _ => Word::Name(Meaning::Unknown),
+    }
 }
 
-fn punctuation(text: &str) -> Word {
+fn operator(text: &str) -> Word {
     let binary = |text| BinaryOp::ALL.into_iter().find(|op| op.spelling() == text);
     match text {
-        "(" | ")" | "[" | "]" | "{" | "}" | ";" | "," | ":" | "?" | "." => Word::Letter(text.as_bytes()[0]),
-        "->" => Word::Letter(b'.'),
-        "..." => Word::Letter(b'_'),
         "=" => Word::Assign(None),
         "!" => Word::Unary(UnaryOp::Not),
         "~" => Word::Unary(UnaryOp::Complement),
@@ -190,8 +279,7 @@ fn punctuation(text: &str) -> Word {
         _ => match (binary(text), text.strip_suffix('=').and_then(binary)) {
             (Some(op), _) => Word::Binary(op),
             (None, Some(op)) => Word::Assign(Some(op)),
-            // No rule of the grammar takes this letter.
-            (None, None) => Word::Letter(b'$'),
+            (None, None) => Word::Stray,
         },
     }
 }
