@@ -14,6 +14,7 @@ mod functions;
 mod initializers;
 mod interface;
 mod intrinsics;
+mod jumps;
 mod kernel_entry;
 mod link;
 mod literals;
@@ -107,7 +108,7 @@ struct FunctionState {
     /// The function is marked for the host too.
     runs_on_host: bool,
     variadic_arguments: Option<VariableId>,
-    jumps: statements::Jumps,
+    jumps: jumps::Jumps,
     /// It has been reported for a definition inside it. A missing brace puts all later ones there.
     holds_function: bool,
     /// The types that it was told the profile lacks.

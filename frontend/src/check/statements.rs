@@ -1,69 +1,24 @@
-//! Statements, and where their jumps go.
+//! Statements. The parser gives the head of each, and the checker asks for what that governs.
 
 use super::attributes::Attributes;
+use super::jumps::Breakable;
 use super::{Checked, Checker, Context};
-use crate::preprocess::{PragmaKind, Symbol};
-use crate::program::{Expr, Kind, Label, Loop, Statement, StatementKind, Switch};
-use crate::syntax::tree::{self, ExprKind, Name, Prefix, Unread};
+use crate::preprocess::PragmaKind;
+use crate::program::{Expr, Kind, Loop, Statement, StatementKind, Switch};
+use crate::syntax::tree::{self, ExprKind, Prefix, Unread};
 use crate::syntax::{MAX_NESTING, Parser, Word, too_deep};
 use crate::types::{Scalar, Type};
 use aclspv_common::{Diagnostic, Loc};
-use indexmap::IndexMap;
 
 /// A statement that governs a block is two levels in one pair of brackets.
 const MAX_STATEMENT_DEPTH: usize = 2 * MAX_NESTING;
-/// How many values the `case`s of one `switch` may have, ranges included.
-const MAX_CASES: usize = 16_383;
-
-/// The jumps of one function, as far as it has been read.
-#[derive(Default)]
-pub struct Jumps {
-    labels: IndexMap<Symbol, NamedLabel>,
-    label_count: usize,
-    /// The loops and switches around the present statement, innermost last.
-    around: Vec<Breakable>,
-    /// The number of the innermost statement expression.
-    expression: Option<usize>,
-    expression_count: usize,
-}
-
-struct NamedLabel {
-    label: Label,
-    /// Its place, and the statement expression that it is in.
-    definition: Option<(Loc, Option<usize>)>,
-    /// Each `goto`, with the same.
-    uses: Vec<(Loc, Option<usize>)>,
-}
-
-#[derive(Default)]
-struct Breakable {
-    /// The type of the selector, for a switch.
-    selector: Option<Scalar>,
-    expression: Option<usize>,
-    cases: IndexMap<u64, (Label, Loc)>,
-    default: Option<(Label, Loc)>,
-    has_break: bool,
-    has_continue: bool,
-}
-
-impl Jumps {
-    fn new_label(&mut self) -> Label {
-        self.label_count += 1;
-        Label(self.label_count - 1)
-    }
-
-    fn named(&mut self, name: Symbol) -> &mut NamedLabel {
-        let label = self.new_label();
-        self.labels.entry(name).or_insert(NamedLabel { label, definition: None, uses: Vec::new() })
-    }
-}
 
 fn any_entry(statements: &[Statement]) -> bool {
     statements.iter().any(|statement| statement.has_entry)
 }
 
 impl Statement {
-    fn new(kind: StatementKind, loc: Loc) -> Statement {
+    pub(super) fn new(kind: StatementKind, loc: Loc) -> Statement {
         let has_entry = match &kind {
             StatementKind::Label(_) | StatementKind::Case(_) => true,
             StatementKind::Block(statements) => any_entry(statements),
@@ -167,12 +122,7 @@ impl Checker<'_> {
                 }
                 None => return self.fail("invalid-jump", loc, "this 'continue' is in no loop"),
             },
-            Source::Goto(name) => {
-                let expression = self.function.jumps.expression;
-                let target = self.function.jumps.named(name.symbol);
-                target.uses.push((name.loc, expression));
-                StatementKind::Goto(target.label)
-            }
+            Source::Goto(name) => self.goto(*name),
             Source::Return(value) => self.return_statement(value.as_ref(), loc, out)?,
             _ => return self.declarative(statement, out).map(|()| None),
         }))
@@ -294,72 +244,6 @@ impl Checker<'_> {
         let (body, Breakable { cases, default, has_break, .. }) = self.breakable(selector.ty.element());
         let cases = cases.into_iter().map(|(value, (label, _))| (value, label)).collect();
         Switch { selector, cases, default: default.map(|default| default.0), body, has_break }
-    }
-
-    /// `default` has no range.
-    fn case(&mut self, range: Option<&tree::Range>, loc: Loc) -> Checked<Statement> {
-        let range = range.map(|range| self.range(range)).transpose()?;
-        if let Some((first, last)) = range {
-            self.charge_range((last - first).clamp(0, MAX_CASES as i128) as u64, loc)?;
-        }
-        let jumps = &mut self.function.jumps;
-        let (label, expression) = (jumps.new_label(), jumps.expression);
-        let innermost = jumps.around.iter_mut().rev().find_map(|around| Some((around.selector?, around)));
-        let Some((ty, switch)) = innermost.filter(|(_, switch)| switch.expression == expression) else {
-            return self.fail("invalid-jump", loc, "this label is in no switch");
-        };
-        let earlier = match range {
-            Some((first, last)) if last - first + switch.cases.len() as i128 >= MAX_CASES as i128 => {
-                return self.fail("limit-exceeded", loc, format!("this switch has more than {MAX_CASES} values"));
-            }
-            Some((first, last)) => {
-                (first..=last).find_map(|value| switch.cases.insert(ty.bits_of(value), (label, loc)))
-            }
-            None => switch.default.replace((label, loc)),
-        };
-        if let Some((_, earlier)) = earlier {
-            return Err(self.report(
-                Diagnostic::error("duplicate-case", loc, "the switch has this case already")
-                    .note(earlier, "it is here"),
-            ));
-        }
-        Ok(Statement::new(StatementKind::Case(label), loc))
-    }
-
-    fn label(&mut self, name: Name) -> Checked<Statement> {
-        let expression = self.function.jumps.expression;
-        let named = self.function.jumps.named(name.symbol);
-        match named.definition.replace((name.loc, expression)) {
-            Some((earlier, _)) => Err(self.redefinition(name.symbol, name.loc, earlier)),
-            None => Ok(Statement::new(StatementKind::Label(named.label), name.loc)),
-        }
-    }
-
-    pub(super) fn check_labels(&mut self) {
-        let labels = std::mem::take(&mut self.function.jumps.labels);
-        for (&symbol, label) in &labels {
-            for &(loc, from) in &label.uses {
-                match label.definition {
-                    Some((_, Some(into))) if from != Some(into) => {
-                        self.error("invalid-jump", loc, "a 'goto' cannot enter a statement expression");
-                    }
-                    Some((definition, _)) => self.refer(Name { symbol, loc }, definition, |_, name| format!("{name}:")),
-                    None if self.excuses(symbol) => {}
-                    None => {
-                        let name = &self.symbols[symbol];
-                        let known = labels
-                            .iter()
-                            .filter(|(_, label)| label.definition.is_some())
-                            .map(|(&name, _)| &self.symbols[name]);
-                        self.report(
-                            Diagnostic::error("undeclared-label", loc, format!("there is no label '{name}'"))
-                                .suggest(name, known),
-                        );
-                        break;
-                    }
-                }
-            }
-        }
     }
 
     fn return_statement(
