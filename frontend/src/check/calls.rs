@@ -292,7 +292,7 @@ impl Checker<'_> {
         let signature = Signature { result: overload.result, parameters: overload.params, is_variadic: false };
         self.program.functions.push(Function {
             name: self.symbols.intern(&overload.symbol),
-            loc,
+            loc: self.context.user_call.unwrap_or(loc),
             signature: self.program.types.function(signature),
             linkage: Linkage::Internal,
             sides: Sides { host: true, device: true },

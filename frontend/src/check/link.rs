@@ -160,7 +160,8 @@ impl Checker<'_> {
         let (name, first, faults) = (self.program[id].name, self.program.functions.len(), self.diagnostics.len());
         let file = format!("<{}>", &self.symbols[name]);
         let unit = tokenize(sources, &mut self.symbols, &file, text);
-        self.check_text(unit, Context { is_library: true, contracts: true, ..Context::default() });
+        let user_call = Some(self.program[id].loc);
+        self.check_text(unit, Context { is_library: true, user_call, contracts: true, ..Context::default() });
         let is_instance = |&at: &usize| {
             self.program.functions[at].name == name && matches!(self.program.functions[at].body, Body::Defined(_))
         };

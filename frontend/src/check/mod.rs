@@ -87,6 +87,8 @@ pub struct Checker<'a> {
 struct Context {
     is_host: bool,
     is_library: bool,
+    /// In the library, the user's call that has brought this function in.
+    user_call: Option<Loc>,
     /// The code here is only parsed: nothing is made of it, and only its syntax is reported.
     is_skimmed: bool,
     /// Whether a pointer points to the generic space unless it says otherwise.
