@@ -7,6 +7,7 @@
 //! is, given the parameters. So a helper may give a uniform result at one call and a varying one at the next.
 //! Inside a function, a parameter is as uniform as the least uniform of its arguments.
 
+mod build;
 mod graph;
 mod sources;
 

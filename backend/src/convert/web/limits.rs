@@ -45,7 +45,7 @@ pub fn check_function(needs: &Needs, function: &Item) -> Result<()> {
         body.inner_blocks(op).for_each(|block| depths[block] = depth);
         if needs.is_wgsl() && depth > MAX_STATEMENT_DEPTH {
             let message = format!("WGSL takes no more than {} levels of nested control flow", MAX_STATEMENT_DEPTH / 2);
-            return Err(exceeded(loc, message).help("each `else if` is a level; a `switch` needs only one"));
+            return Err(exceeded(loc, message).help("move the inner part to a function with the attribute noinline"));
         } else if needs.is_wgsl() && is_switch && scf::cases(body, op).concat().len() > MAX_CASES {
             return Err(exceeded(loc, format!("WGSL has no switch of more than {MAX_CASES} cases")));
         }

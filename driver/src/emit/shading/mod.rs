@@ -2,6 +2,7 @@
 
 mod mend;
 mod text;
+mod uniform;
 
 use super::Shader;
 use crate::reflection::Binding;
@@ -41,8 +42,8 @@ pub fn translate(words: &[u32], language: ShadingLanguage) -> Result<Shader> {
         mend::retry_weak_exchanges(&mut module);
     }
     if language == ShadingLanguage::Wgsl {
-        mend::load_broadcasts_uniformly(&mut module);
-        mend::pass_uniform_built_ins(&mut module);
+        uniform::load_broadcasts_uniformly(&mut module);
+        uniform::pass_uniform_built_ins(&mut module);
     }
     mend::tidy_names(&mut module);
     let info = validate(&module)?;
@@ -126,7 +127,8 @@ fn write_msl(module: &Module, info: &ModuleInfo) -> Result<Written> {
 /// HLSL cannot ask for the number of work-groups. If a kernel does, this is the place of the buffer that holds them.
 /// It has a register space to itself, so it never meets an argument.
 fn group_count_buffer(module: &Module) -> Option<Binding> {
-    let asks = module.entry_points.iter().any(|entry| mend::copy_of(&entry.function, BuiltIn::NumWorkGroups).is_some());
+    let asks =
+        module.entry_points.iter().any(|entry| uniform::copy_of(&entry.function, BuiltIn::NumWorkGroups).is_some());
     asks.then(|| Binding { set: unused_set(module), binding: 0 })
 }
 
