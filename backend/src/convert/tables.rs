@@ -5,6 +5,7 @@ use super::variables::{Layout, View, array_of, element_count};
 use aclspv_analysis::floats::{as_integer, has_no_literal};
 use aclspv_common::Loc;
 use aclspv_common::diagnostic::Result;
+use aclspv_common::options::ShadingLanguage;
 use aclspv_dialects::keys;
 use aclspv_dialects::spirv::enums::{Op as Opcode, StorageClass};
 use aclspv_dialects::spirv::{self, Operand};
@@ -35,7 +36,9 @@ impl Target<'_> {
         let view = if needs_bits { as_integer(view) } else { view };
         let count = element_count(&global.attrs, view, loc)?;
         let (mut ty, mut layout) = self.object_type(&global.attrs, view, loc)?;
-        let data = if are_zeros(bytes) && layout != Layout::Single {
+        // naga writes a null array in a form of HLSL that glslang lacks.
+        let lists_zeros = self.options.shading_language == Some(ShadingLanguage::Hlsl);
+        let data = if are_zeros(bytes) && layout != Layout::Single && !lists_zeros {
             Operand::Symbol(self.add_constant("zeros", Opcode::ConstantNull, ty, []))
         } else if global.attrs.has(keys::SPEC_ID) {
             return Err(self.needs.lacks(global.loc, "data in an array sized by a specialisation constant"));

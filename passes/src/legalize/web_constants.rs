@@ -43,9 +43,10 @@ fn replace_missing_literals(b: &mut Builder, op: Op) {
     for (index, operand) in Values::from(b.body.operands(op)).into_iter().enumerate() {
         let ty = b.ty(operand);
         if let Some(bits) = b.body.as_constant(operand).filter(|&bits| has_no_literal(ty, bits)) {
-            let bits = b.constant(as_integer(ty), bits);
+            let bits = b.constant(as_integer(ty.scalar()), bits);
             let hidden = b.apply(gpu::OPAQUE, &[bits]);
-            let float = b.convert(arith::BITCAST, hidden, ty);
+            let float = b.convert(arith::BITCAST, hidden, ty.scalar());
+            let float = vector::splat(b, float, ty.lanes());
             b.body.set_operand(op, index, float);
         }
     }
