@@ -97,6 +97,13 @@ fn extended_instruction(kind: OpKind) -> Option<Glsl> {
     })
 }
 
+/// Whether [`Function::compute`] has instructions for it.
+pub fn is_computation(kind: OpKind) -> bool {
+    matches!(kind, arith::MULHSI | arith::MULHUI | arith::CLZ | arith::BITCAST | vector::BITCAST)
+        || core_instruction(kind, false).is_some()
+        || extended_instruction(kind).is_some()
+}
+
 /// How many of an operation's first operands it takes as signed, and whether its result is.
 fn signed_parts(kind: OpKind) -> (usize, bool) {
     use arith::*;

@@ -2,7 +2,7 @@
 
 use super::control::Constructs;
 use super::variables::Layout;
-use super::{Target, too_early, web};
+use super::{Target, arithmetic, memory, too_early, web};
 use aclspv_common::diagnostic::Result;
 use aclspv_common::reflection::Stage;
 use aclspv_common::{Diagnostic, Loc, Quirk};
@@ -226,17 +226,16 @@ impl Function<'_, '_> {
 
     /// Converts an operation that neither holds a region nor ends a block.
     pub fn convert_plain(&mut self, op: Op) -> Result<()> {
-        let result = match (self.source.kind(op), self.source.def(op).dialect) {
-            (func::CALL, _) => return self.call(op),
-            (vector::EXTRACT, _) => {
+        let result = match self.source.kind(op) {
+            func::CALL => return self.call(op),
+            vector::EXTRACT => {
                 let vector::Extract { vector, lane } = vector::Extract::at(self.source, op);
                 let (vector, ty) = (self.value(vector)?, self.result_type(op)?);
                 Some(self.extract(vector, lane, ty))
             }
-            (_, "arith" | "math" | "vector") => Some(self.compute(op)?),
-            (_, "mem") => self.access(op)?,
-            (_, "gpu") => self.invocation(op)?,
-            _ => return Err(self.unconvertible(op)),
+            kind if arithmetic::is_computation(kind) => Some(self.compute(op)?),
+            _ if memory::involves_memory(self.source, op) => self.access(op)?,
+            _ => self.invocation(op)?,
         };
         self.bind_all(self.source.results(op), result.as_slice());
         Ok(())

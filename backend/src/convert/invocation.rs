@@ -90,7 +90,8 @@ impl Function<'_, '_> {
             gpu::IMAGE_READ | gpu::IMAGE_WRITE | gpu::IMAGE_SIZE | gpu::IMAGE_FORMAT | gpu::IMAGE_SAMPLE => {
                 return self.image(op);
             }
-            _ => return Err(too_early(self.loc, "bind-arguments")),
+            gpu::LOCAL_SIZE | gpu::GLOBAL_OFFSET | gpu::WORK_DIM => return Err(too_early(self.loc, "bind-arguments")),
+            _ => return Err(self.unconvertible(op)),
         }))
     }
 

@@ -2,12 +2,14 @@
 //! Invariant: variables, constants and capabilities are declared on first use, so a module has none that it does not use.
 
 mod arithmetic;
+mod buffers;
 mod control;
 mod entry;
 mod function;
 mod image;
 mod invocation;
 mod memory;
+mod modes;
 mod needs;
 mod survey;
 mod tables;

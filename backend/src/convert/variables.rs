@@ -1,5 +1,6 @@
 //! The new module's globals. An object of the source becomes one variable for each type that it is viewed as.
 
+use super::buffers::BufferUse;
 use super::{Target, too_early};
 use aclspv_analysis::floats::has_no_literal;
 use aclspv_common::diagnostic::Result;
@@ -30,19 +31,6 @@ pub struct View {
     pub layout: Layout,
     /// What the variable holds. It has the size of the type that the code sees.
     pub element: Type,
-}
-
-/// What the code does with a storage buffer.
-#[derive(Default)]
-pub struct BufferUse {
-    pub views: Vec<Name>,
-    pub is_written: bool,
-    pub is_volatile: bool,
-    /// These three hold if they do for any kernel that uses it.
-    pub is_aliased: bool,
-    pub is_coherent: bool,
-    /// A read may follow a write to it, or to a buffer that it may overlap.
-    pub sees_writes: bool,
 }
 
 #[derive(Default)]

@@ -3,7 +3,7 @@
 use crate::convert::Target;
 use crate::convert::needs::Needs;
 use aclspv_common::diagnostic::Result;
-use aclspv_common::reflection::Kernel;
+use aclspv_common::reflection::{Kernel, Stage};
 use aclspv_common::{Diagnostic, Loc};
 use aclspv_dialects::keys::decoration;
 use aclspv_dialects::scf;
@@ -70,6 +70,15 @@ impl Target<'_> {
             }
             _ => ty.size().next_power_of_two().into(),
         }
+    }
+
+    /// `write` is where the entry point first writes to a buffer.
+    pub fn check_vertex_writes(&mut self, kernel: &Kernel, write: Option<Loc>) -> Result<()> {
+        if let Some(loc) = write.filter(|_| kernel.stage == Stage::Vertex) {
+            let fault = self.needs.lacks(loc, "vertex shaders that write to buffers");
+            self.warnings.extend(self.options.browser_refuses(fault)?);
+        }
+        Ok(())
     }
 
     /// Holds an entry point, which uses `globals`, to the limits that the profile states.
