@@ -68,7 +68,7 @@ ops! {
     PRINTF_BUFFER "printf_buffer" = PURE.gives(&[Exactly(Type::pointer(Space::Global))]);
     /// The specialisation constant `id`, or the bits in `default` where the host sets none.
     SPEC_CONSTANT "spec_constant" as SpecConstant(; id: u32 = keys::ID, default: u64 = keys::DEFAULT) =
-        PURE.gives(&[Any]).attrs(&[("id", AttrKind::Int), ("default", AttrKind::Int)]);
+        PURE.gives(&[Any]).attrs(&[(keys::ID, AttrKind::Int), (keys::DEFAULT, AttrKind::Int)]);
 
     /// Its operand, of which the optimiser may know nothing. Only the driver folds it.
     OPAQUE "opaque" = PURE.takes(&[Number]).gives(&[Like(0)]);
@@ -92,7 +92,7 @@ ops! {
     /// Combines the active invocations' values by `operation`, the name of an `arith` or `math` operation such as "addi".
     /// `scan` is "reduce", "inclusive" or "exclusive".
     SUBGROUP_FOLD "subgroup_fold" = COLLECTIVE.with(Traits::ELEMENTWISE).takes(&[Any]).gives(&[Like(0)])
-        .attrs(&[("operation", AttrKind::Str), ("scan", AttrKind::Str)]);
+        .attrs(&[(keys::OPERATION, AttrKind::Str), (keys::SCAN, AttrKind::Str)]);
     /// The first operand, as the invocation that the second names has it.
     SUBGROUP_SHUFFLE "subgroup_shuffle" =
         COLLECTIVE.with(Traits::ELEMENTWISE).takes(&[Any, Exactly(Type::I32)]).gives(&[Like(0)]);

@@ -182,7 +182,7 @@ impl Function<'_, '_> {
 
     fn extended(&mut self, number: Glsl, operands: &[Value], ty: Type, mut attrs: Attrs) -> Value {
         attrs.set(spirv::LITERALS, Attr::from_iter([number as u32]));
-        self.emit_with(Opcode::ExtInst, operands, ty, attrs.with("set", "GLSL.std.450"))
+        self.emit_with(Opcode::ExtInst, operands, ty, attrs.with(keys::SET, "GLSL.std.450"))
     }
 
     /// Keeps the driver from fusing or reordering an operation that rounds, unless the flags allow that.

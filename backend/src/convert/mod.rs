@@ -19,6 +19,7 @@ mod web;
 use aclspv_common::diagnostic::Result;
 use aclspv_common::profile::Api;
 use aclspv_common::{Diagnostic, Loc, Options};
+use aclspv_dialects::keys::decoration;
 use aclspv_dialects::spirv::enums::Op as Opcode;
 use aclspv_dialects::{func, gpu, spirv};
 use aclspv_ir::{Attrs, Context, Item, Module, Name, PassContext};
@@ -57,7 +58,7 @@ pub fn convert(pass: &mut PassContext, module: &mut Module) -> Result<()> {
         survey: survey::Survey::of(module, pass.options.profile.api == Api::WebGpu),
         variables: variables::Variables::default(),
         uses: FxHashMap::default(),
-        exact: Attrs::of(spirv::DECORATIONS, Attrs::of("NoContraction", ())),
+        exact: Attrs::of(spirv::DECORATIONS, Attrs::of(decoration::NO_CONTRACTION, ())),
         warnings: &mut pass.diagnostics,
     };
     let functions = || module.items.values().filter(|item| item.def.kind == func::FUNC);

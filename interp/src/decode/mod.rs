@@ -61,7 +61,7 @@ pub fn unimplemented(loc: Loc, what: impl std::fmt::Display) -> Diagnostic {
 
 /// A built-in function has the place of its first call, which is not where its other calls are.
 fn own_loc(function: &Item) -> Loc {
-    if function.attrs.has("library") { Loc::UNKNOWN } else { function.loc }
+    if function.attrs.has(keys::LIBRARY) { Loc::UNKNOWN } else { function.loc }
 }
 
 fn kernel_of(body: &Body, op: Op) -> Option<Kernel> {
@@ -176,7 +176,7 @@ impl<'a, 'm> Decoder<'a, 'm> {
     fn parameters(&mut self, item: &Item) -> Result<()> {
         let (mut passed, mut varying) = (Slots::new(), Vec::new());
         for (index, &param) in self.body.params().iter().enumerate() {
-            let attrs = item.attrs.list("params").get(index).and_then(Attr::as_dict);
+            let attrs = item.attrs.list(keys::PARAMS).get(index).and_then(Attr::as_dict);
             let variable = self.variable_of(param, Some(self.body.ty(param)), attrs);
             self.function.params.push(variable);
             match attrs.and_then(|attrs| Some((attrs, stage_parameter(attrs)?))) {
@@ -335,7 +335,7 @@ impl<'a, 'm> Decoder<'a, 'm> {
     fn callee(&mut self, name: &str) -> Result<u32> {
         let is_of_stage = |param| stage_parameter(param).is_some();
         match self.request.module.items.get(name).filter(|item| item.def.kind == func::FUNC) {
-            Some(item) if item.attrs.list("params").iter().filter_map(Attr::as_dict).any(is_of_stage) => {
+            Some(item) if item.attrs.list(keys::PARAMS).iter().filter_map(Attr::as_dict).any(is_of_stage) => {
                 Err(unimplemented(self.loc, format_args!("a call of '{name}', which has a stage's inputs or outputs")))
             }
             Some(item) => Ok(self.program.items.insert_full(item.name.clone()).0 as u32),
