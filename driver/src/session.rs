@@ -110,11 +110,14 @@ impl Session {
     /// The module at a stage above `spirv`, and the record that it would have.
     pub fn described_module(
         &mut self,
-        source: &Source,
+        sources: &[Source],
         files: &dyn Files,
         stage: Stage,
     ) -> Result<(Module, Reflection)> {
-        let module = self.module(source, files, stage)?;
+        let module = match sources {
+            [source] => self.module(source, files, stage)?,
+            _ => self.load(sources, files).and_then(|module| self.lower(module, stage))?,
+        };
         let record = self.check(aclspv_passes::describe(&self.cx, &module, &self.options))?;
         Ok((module, record))
     }

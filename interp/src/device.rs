@@ -23,12 +23,6 @@ impl Interpreter {
         static ONE: LazyLock<Arc<Interpreter>> = LazyLock::new(|| Arc::new(Interpreter(info())));
         ONE.clone()
     }
-
-    /// Memory that has the same address in kernels as on the host.
-    pub fn allocate_shared(&self, size: u64) -> Result<View> {
-        checked_size(size, Loc::UNKNOWN)?;
-        memory::allocate(size, true)
-    }
 }
 
 /// Where the interpreter has no limit of its own, it names one that a large GPU has.

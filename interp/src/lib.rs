@@ -12,6 +12,7 @@ mod pool;
 mod prepare;
 mod schedule;
 mod settings;
+pub mod shared_memory;
 pub mod support;
 mod watch;
 

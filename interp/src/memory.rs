@@ -1,6 +1,7 @@
 //! The interpreter's own memory. Each allocation has one address for as long as it lives, so a kernel with 64-bit
 //! pointers can keep one in a buffer, and a later launch can follow it.
 
+use crate::shared_memory::Tail;
 use aclspv_common::diagnostic::Result;
 use aclspv_device::{View, lock};
 use std::collections::BTreeMap;
@@ -54,7 +55,11 @@ pub fn allocate(size: u64, is_shared: bool) -> Result<View> {
 
 /// The lasting address of a view's first byte. Memory that was only lent has none.
 pub fn address(view: &View) -> Option<u64> {
-    view.owner::<Lasting>().map(|lasting| lasting.address + view.offset())
+    let start = match view.owner::<Tail>() {
+        Some(Tail(rest)) => address(rest)?,
+        None => view.owner::<Lasting>()?.address,
+    };
+    Some(start + view.offset())
 }
 
 /// Every allocation, in the order of their addresses.

@@ -63,6 +63,11 @@ impl Interpreted {
         &self.cx.sources
     }
 
+    /// The module as IR text.
+    pub fn text(&self) -> String {
+        with_deep_stack(|| aclspv_ir::text::print(&self.cx, &self.module))
+    }
+
     pub fn settings(&self) -> Settings<'static> {
         Settings { check: self.check, max_steps: self.max_steps, ..Settings::default() }
     }

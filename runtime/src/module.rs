@@ -43,6 +43,10 @@ impl Module {
         Module { gpu, words, record, loaded: OnceLock::new(), layouts, pipelines: Variants::default() }
     }
 
+    pub fn words(&self) -> &[u32] {
+        &self.words
+    }
+
     fn loaded(&self) -> Result<&(Owned<vk::ShaderModule>, u128)> {
         let load = || {
             self.gpu.offer.admit(&self.words, &self.gpu.adapter.name())?;

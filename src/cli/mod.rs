@@ -4,6 +4,7 @@ mod build;
 mod check;
 mod compile;
 mod devices;
+mod exec;
 mod reflect;
 pub mod run;
 mod setup;
@@ -34,6 +35,8 @@ enum Command {
     Run(Box<run::Args>),
     /// Run kernel tests in the format of piglit's program tester
     Test(test::Args),
+    /// Run an OpenCL program with aclspv as its only platform
+    Exec(exec::Args),
     /// List the Vulkan devices, or write the profile of one
     Devices(devices::Args),
     /// Serve an editor over the Language Server Protocol
@@ -59,6 +62,7 @@ pub fn main() -> ExitCode {
         Command::Reflect(args) => reflect::main(args, flags),
         Command::Run(args) => run::main(*args, flags),
         Command::Test(args) => test::main(args, flags),
+        Command::Exec(args) => exec::main(args),
         Command::Devices(args) => devices::main(args),
         Command::Lsp { .. } => crate::lsp::serve(flags),
         Command::Headers(args) => setup::headers(args),

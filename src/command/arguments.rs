@@ -17,9 +17,10 @@ pub fn parse<Args: clap::Parser>(words: &[OsString]) -> Result<Option<(Args, Fla
     let lazy_command = || Args::command().args_override_self(true).arg(libraries::argument());
     let own_options = LazyCell::new(|| own_options(&built(lazy_command()), words));
     let has_value = |word: &str| own_options.iter().any(|(spelling, has_value)| *has_value && spelling == word);
-    let (flags, others) = Flags::split(words.iter().map(respell), has_value)?;
+    let (own, rest) = words.split_at(words.iter().position(|word| word == "--").unwrap_or(words.len()));
+    let (flags, others) = Flags::split(own.iter().map(respell).chain(rest.iter().cloned()), has_value)?;
 
-    let wants_help = words.iter().any(|word| word == "--help" || word == "-h" || word == "help");
+    let wants_help = own.iter().any(|word| word == "--help" || word == "-h" || word == "help");
     let command = if wants_help { with_flags_in_help(built(lazy_command())) } else { lazy_command() };
     let read = |mut matches| Ok((libraries::requested(&matches), Args::from_arg_matches_mut(&mut matches)?));
     let error = match command.try_get_matches_from(&others).and_then(read) {
@@ -81,7 +82,7 @@ pub fn stage() -> impl TypedValueParser<Value = Stage> {
 }
 
 pub fn takes_flags(command: &Command) -> bool {
-    !["completions", "devices", "headers", "help"].contains(&command.get_name())
+    !["completions", "devices", "exec", "headers", "help"].contains(&command.get_name())
 }
 
 fn with_flags_in_help(command: Command) -> Command {

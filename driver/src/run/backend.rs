@@ -58,19 +58,6 @@ impl Backend {
         Program::from_words(self, crate::session::Session::new(Default::default()), module.words().to_vec())
     }
 
-    /// The interpreter for `interp`, or the first of the Vulkan devices and the interpreter that `name` fits.
-    #[doc(hidden)]
-    pub fn named(name: &str) -> Result<Backend> {
-        if name == aclspv_interp::Interpreter::NAME {
-            return Ok(Backend::default());
-        }
-        Vulkan::choose(Some(name)).map(Backend::Vulkan).or_else(|error| {
-            let is_its_index = name.parse() == Ok(Adapter::all().map_or(0, |all| all.len()));
-            let is_its_name = Backend::default().device().info().name.contains(&name.to_lowercase());
-            if is_its_index || is_its_name { Ok(Backend::default()) } else { Err(error) }
-        })
-    }
-
     #[doc(hidden)]
     pub fn device(&self) -> Arc<dyn Device> {
         match self {

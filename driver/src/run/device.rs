@@ -1,10 +1,9 @@
 //! A device that keeps its buffers, and runs commands in order without making the caller wait.
 //! Invariant: no failure goes unheard. One that its event has not reported comes from the next read or `finish`.
 
-use super::{Backend, Buffer, DeviceKind, Dispatch, Event, Interpreter, Outcome, Pod, Program, Vulkan};
+use super::{Backend, Buffer, Candidate, DeviceKind, Dispatch, Event, Interpreter, Outcome, Pod, Program, Vulkan};
 use crate::{Compiler, Error, Feature, Module, Result};
 use aclspv_device::{Command, Info, Queue, QueueOptions, lock, refusal};
-use aclspv_runtime::{Adapter, DEVICE_VARIABLE};
 use std::collections::VecDeque;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
@@ -59,18 +58,17 @@ impl From<&Info> for DeviceInfo {
 impl Device {
     /// Each Vulkan device, GPUs first, and then the interpreter.
     pub fn list() -> Vec<DeviceInfo> {
-        let vulkan = Adapter::all().unwrap_or_default().into_iter().filter_map(|adapter| adapter.info().ok());
-        vulkan.chain([Backend::default().device().info().clone()]).map(|info| DeviceInfo::from(&info)).collect()
+        Candidate::all().iter().map(|candidate| DeviceInfo::from(&candidate.info)).collect()
     }
 
     /// The device that the environment variable `ACLSPV_DEVICE` names, or else the first of [`Device::list`].
     pub fn best() -> Result<Device> {
-        Device::open(&std::env::var(DEVICE_VARIABLE).unwrap_or_default())
+        Device::open(&Candidate::wanted().unwrap_or_default())
     }
 
     /// Opens `"interp"`, or the first device that has `name` in its own, or that index in [`Device::list`].
     pub fn open(name: &str) -> Result<Device> {
-        Backend::named(name).map(Device::from)
+        Candidate::named(name)?.open(Interpreter::new()).map(Device::from)
     }
 
     /// Its entry in [`Device::list`].

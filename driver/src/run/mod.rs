@@ -2,6 +2,7 @@
 
 mod backend;
 mod buffer;
+mod candidate;
 mod device;
 mod dispatch;
 mod launch;
@@ -11,10 +12,11 @@ mod sizes;
 
 pub use crate::session::Stage;
 pub use aclspv_device::{AddressMode, ChannelOrder, ChannelType, ImageFormat, Kind as DeviceKind, Sampler};
-pub use aclspv_interp::support;
+pub use aclspv_interp::{shared_memory, support};
 pub use backend::{Backend, Interpreter, Vulkan};
 pub use buffer::Buffer;
 pub use bytemuck::{Pod, Zeroable};
+pub use candidate::Candidate;
 pub use device::{Device, DeviceInfo};
 pub use dispatch::Dispatch;
 pub use launch::{Image, Launch};

@@ -9,7 +9,7 @@ use aclspv_common::profile::Api;
 use aclspv_common::{Options, with_deep_stack};
 use aclspv_device::launch::Loan;
 use aclspv_device::{Command, Dispatch, Executable, ImageShape, Queue, QueueOptions, code, failure, refusal};
-use aclspv_frontend::preprocess::Files;
+use aclspv_frontend::preprocess::{Files, Memory};
 use aclspv_interp::{Interpreted, Progress, Settings};
 use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::Arc;
@@ -45,10 +45,16 @@ pub struct Watch<'a> {
 
 impl Program {
     #[doc(hidden)]
-    pub fn new(backend: &Backend, mut options: Options, source: &Source, files: &dyn Files) -> Result<Program> {
+    pub fn new(backend: &Backend, options: Options, source: &Source, files: &dyn Files) -> Result<Program> {
+        Program::linked(backend, options, std::slice::from_ref(source), files)
+    }
+
+    /// The same for several C files.
+    #[doc(hidden)]
+    pub fn linked(backend: &Backend, mut options: Options, sources: &[Source], files: &dyn Files) -> Result<Program> {
         let lower_stage = match *backend {
             Backend::Interpreter(interpreter) => {
-                let is_readable = source.format() != Format::Spirv;
+                let is_readable = sources.iter().all(|source| source.format() != Format::Spirv);
                 let wants_c = is_readable && (interpreter.check || options.profile.api == Api::Host);
                 options.debug_info |= interpreter.check;
                 let stage = interpreter.stage.unwrap_or(if wants_c { Stage::Cl } else { Stage::Spirv });
@@ -62,10 +68,10 @@ impl Program {
         let mut session = Session::new(options);
         with_deep_stack(|| match lower_stage {
             Some((stage, interpreter)) => {
-                let (module, reflection) = session.described_module(source, files, stage)?;
+                let (module, reflection) = session.described_module(sources, files, stage)?;
                 Ok(Program::interpreted(session, module, reflection, interpreter))
             }
-            None => session.words(source, files).and_then(|words| Program::from_words(backend, session, words)),
+            None => session.link(sources, files).and_then(|words| Program::from_words(backend, session, words)),
         })
     }
 
@@ -88,6 +94,28 @@ impl Program {
         let (warnings, max_steps) = (session.take_warnings(), how.max_steps.unwrap_or(Settings::default().max_steps));
         let interpreted = Interpreted::new(session.cx, module, record, how.check, max_steps);
         Program { code: Code::Interpreted(Arc::new(interpreted)), warnings }
+    }
+
+    /// The code as the backend has it: a SPIR-V module, or IR text.
+    #[doc(hidden)]
+    pub fn to_bytes(&self) -> Vec<u8> {
+        match &self.code {
+            Code::Interpreted(interpreted) => interpreted.text().into(),
+            Code::Native(module, _) => crate::emit::bytes(module.words()),
+        }
+    }
+
+    /// Takes what [`Self::to_bytes`] gave on a backend like this one, with the same options.
+    #[doc(hidden)]
+    pub fn from_bytes(backend: &Backend, options: Options, bytes: &[u8]) -> Result<Program> {
+        let (mut session, files) = (Session::new(options), &Memory::default());
+        let Backend::Interpreter(interpreter) = backend else {
+            let words = session.words(&Source::new("program.spv", bytes), files)?;
+            return Program::from_words(backend, session, words);
+        };
+        let module = session.load(&[Source::new("program.ir", bytes)], files)?;
+        let record = session.check(aclspv_passes::describe(&session.cx, &module, &session.options))?;
+        Ok(Program::interpreted(session, module, record, *interpreter))
     }
 
     /// The kernels, and what their parameters take.

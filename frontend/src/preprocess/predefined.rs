@@ -60,8 +60,13 @@ pub fn has_extension(name: &str, options: &Options) -> bool {
 /// The names of the fixed macros and the extensions, for an editor to offer.
 pub fn predefined_names(options: &Options) -> impl Iterator<Item = &'static str> {
     let fixed = FIXED.lines().filter_map(|line| line.strip_prefix("#define ")?.split([' ', '(']).next());
-    let optional = EXTENSIONS.iter().chain(LANGUAGE_FEATURES).map(|&(name, _)| name);
-    fixed.chain(optional).filter(|name| definition(name, options).is_some())
+    fixed.filter(|name| definition(name, options).is_some()).chain(optional_features(options))
+}
+
+/// The macros of the extensions and the optional parts of the language that are there under these options.
+pub fn optional_features(options: &Options) -> impl Iterator<Item = &'static str> {
+    let all = EXTENSIONS.iter().chain(LANGUAGE_FEATURES).map(|&(name, _)| name);
+    all.filter(|name| definition(name, options).is_some())
 }
 
 /// What follows the name in the `#define` of a predefined macro.
