@@ -112,6 +112,8 @@ pub struct Options {
     pub constant_args: Option<ConstantArgs>,
     /// For kernels that state none.
     pub workgroup_size: Option<[u32; 3]>,
+    /// A launch's offset comes in push constants, so that a new one needs no new pipeline.
+    pub pushes_offset: bool,
     /// The kernels to keep; all of them when empty.
     pub entries: Vec<String>,
     /// Rewrites for the peephole pass, besides its own.

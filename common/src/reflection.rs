@@ -148,6 +148,9 @@ pub struct Kernel {
     /// In HLSL, which cannot ask: a constant buffer where the host puts the launch's three numbers of work-groups.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub group_count_buffer: Option<Binding>,
+    /// Where present, the push constants start with the first global id, as three words. They count if this id is 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pushed_offset_spec_id: Option<u32>,
 }
 
 /// One parameter of an entry point.
@@ -244,6 +247,12 @@ impl SpecConstant {
 }
 
 impl Kernel {
+    /// The bytes of push constants that come before the arguments.
+    #[doc(hidden)]
+    pub fn pushed_offset_size(&self) -> u32 {
+        self.pushed_offset_spec_id.map_or(0, |_| size_of::<[u32; 3]>() as u32)
+    }
+
     /// An entry point that takes nothing yet.
     #[doc(hidden)]
     pub fn new(name: impl Into<String>, stage: Stage) -> Kernel {
@@ -297,6 +306,7 @@ impl Reflection {
             let of_launch = [kernel.workgroup_size_spec_ids, kernel.global_offset_spec_ids];
             let of_part = [kernel.group_offset_spec_ids, kernel.group_count_spec_ids];
             ids.extend(of_launch.into_iter().chain(of_part).flatten().flatten().chain(kernel.work_dim_spec_id));
+            ids.extend(kernel.pushed_offset_spec_id);
             for argument in &kernel.args {
                 let length = if let ArgumentKind::Workgroup { spec_id, .. } = argument.kind { spec_id } else { None };
                 let format = argument.image_format_spec_ids.into_iter().flatten();

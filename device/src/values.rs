@@ -18,6 +18,7 @@ impl Dispatch {
         let mut set = |ids: &[u32], given: &[u32]| values.extend(ids.iter().zip(given).map(|(&id, &v)| (id, v.into())));
         set(kernel.workgroup_size_spec_ids.as_slice().as_flattened(), &self.grid.local);
         set(kernel.global_offset_spec_ids.as_slice().as_flattened(), &self.grid.offset);
+        set(kernel.pushed_offset_spec_id.as_slice(), &[u32::from(self.grid.offset != [0; 3])]);
         set(kernel.work_dim_spec_id.as_slice(), &[self.grid.dimensions]);
         for (id, size) in kernel.workgroup_axis_spec_ids.iter().flatten().zip(self.grid.local) {
             set(id.as_slice(), &[size]);
@@ -43,6 +44,9 @@ impl Dispatch {
         use ArgumentKind::*;
         let mut blocks =
             ValueBlocks { push_constants: vec![0; kernel.push_constant_size as usize], ..Default::default() };
+        let offset = self.grid.offset.map(u32::to_le_bytes);
+        let offset = &offset.as_flattened()[..kernel.pushed_offset_size() as usize];
+        blocks.push_constants[..offset.len()].copy_from_slice(offset);
         for (index, (parameter, arg)) in kernel.args.iter().zip(&self.args).enumerate() {
             let (block, offset) = match parameter.kind {
                 PushConstant { offset, .. } | PointerPushConstant { offset } => (&mut blocks.push_constants, offset),

@@ -60,7 +60,7 @@ fn the_modules_of_the_commands_form_no_cycle() {
 
 #[test]
 fn the_bindings_carry_nothing_of_the_commands() {
-    for package in ["aclspv-c", "aclspv-python"] {
+    for package in ["aclspv-c", "aclspv-opencl", "aclspv-python"] {
         let tree = ["tree", "--locked", "--edges=normal", "--prefix=none", "--package", package];
         let tree = Finished::of(Command::new(env!("CARGO")).args(tree)).success();
         let carried: Vec<_> = tree.lines().filter_map(|line| line.split(' ').next()).collect();

@@ -149,3 +149,23 @@ fn the_list_ends_with_the_interpreter_and_names_what_opens() {
     assert_eq!(Device::open("no such thing").unwrap_err().kind(), ErrorKind::NoDevice);
     assert!(Device::open("interp").unwrap().zeros::<u64>(usize::MAX).is_err());
 }
+
+#[test]
+fn a_pushed_offset_reaches_every_function_of_every_kernel() {
+    let source = "
+        __attribute__((noinline)) uint place(void) { return 1000 * get_global_id(1) + get_global_id(0); }
+        kernel void small(global uint *x, uint by) { x[get_global_id(0) - get_global_offset(0)] = by * place(); }
+        kernel void large(global uint *x, uint16 a, uint16 b) { x[get_local_id(0)] = (a.s0 + b.sf) * place(); }";
+    for device in backends().into_iter().map(Device::from) {
+        let program = device.compile(&compiler("--push-offset"), "k.cl", source).unwrap();
+        assert!(program.reflection().kernels.iter().all(|kernel| kernel.global_offset_spec_ids.is_none()));
+        let x = device.zeros::<u32>(2).unwrap();
+        for [column, row] in [[0, 0], [7, 0], [3, 900], [0, 0]] {
+            let dispatch = |kernel| Dispatch::new(kernel, [2, 1]).offset([column, row]).buffer(&x);
+            for dispatch in [dispatch("small").value(&2), dispatch("large").value(&[1; 16]).value(&[1; 16])] {
+                x.fill(&0).and(device.submit(&program, dispatch)).unwrap();
+                assert_eq!(x.read().unwrap(), [0, 1].map(|index| 2 * (1000 * row + column + index)));
+            }
+        }
+    }
+}

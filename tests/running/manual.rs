@@ -50,6 +50,23 @@ fn the_first_lines_of_rust_scale_a_slice() -> aclspv::Result {
 }
 
 #[test]
+fn the_lines_on_devices_keep_a_buffer() -> aclspv::Result {
+    use aclspv::run::{Device, Dispatch};
+
+    let device = Device::best()?; // the first of Device::list(), or the one that ACLSPV_DEVICE names
+    let source = "kernel void scale(global float *x, float by) { x[get_global_id(0)] *= by; }";
+    let program = device.compile(&aclspv::Compiler::new(), "scale.cl", source)?;
+
+    let x = device.buffer(&[1.0f32, 2.0, 3.0])?;
+    let double = Dispatch::new("scale", [3]).buffer(&x).value(&2.0f32);
+    device.submit(&program, double.clone())?;
+    let event = device.submit(&program, double)?;
+    assert_eq!(x.read()?, [4.0, 8.0, 12.0]);
+    println!("the second launch ran during {:?}", event.span());
+    Ok(())
+}
+
+#[test]
 fn the_page_on_rust_quotes_code_that_runs() {
     let typed = [include_str!("../../examples/typed/build.rs"), include_str!("../../examples/typed/src/lib.rs")];
     let code = typed.concat() + include_str!("manual.rs");

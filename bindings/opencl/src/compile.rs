@@ -52,7 +52,7 @@ pub fn split_options(options: &str) -> Option<Vec<String>> {
 fn compiler(device: &Device, options: &[String]) -> aclspv_driver::Result<Compiler> {
     // A `__constant` argument may be any buffer, so it cannot be held to the size of a uniform one.
     let mut own = vec!["-U__OPENCL_VERSION__", "-D__OPENCL_VERSION__=300", "--constant-args=storage"];
-    own.extend(device.is_interpreter().then_some("--addressing=physical"));
+    own.push(if device.is_interpreter() { "--addressing=physical" } else { "--push-offset" });
     let flags = Flags::from_words(own)?.followed_by(&Flags::from_words(options)?);
     let opened = device.open().map_err(|_| Error::new("device-lost", "the device cannot be opened"))?;
     Ok(Compiler { flags: opened.backend.aim(&flags), ..Compiler::new() })

@@ -124,6 +124,7 @@ fn check_spec_ids(kernel: &Kernel, named_ids: &BTreeSet<u32>) -> Checked {
     let triples = [kernel.global_offset_spec_ids, kernel.group_offset_spec_ids, kernel.group_count_spec_ids];
     ensure(triples.iter().flatten().all(|ids| ids.is_sorted()), || "the ids of three axes are out of order".into())?;
     let mut ids = Vec::from_iter(triples.into_iter().flatten().flatten().chain(kernel.work_dim_spec_id));
+    ids.extend(kernel.pushed_offset_spec_id);
     for argument in &kernel.args {
         let length = if let ArgumentKind::Workgroup { spec_id, .. } = argument.kind { spec_id } else { None };
         ids.extend(argument.image_format_spec_ids.into_iter().flatten().chain(length).chain(argument.null_spec_id));
@@ -155,7 +156,7 @@ fn check_values(kernel: &Kernel) -> Checked {
         let values = kernel.args.iter().filter(|argument| argument.binding().is_none() == is_pushed);
         let mut extents = Vec::from_iter(values.filter_map(Argument::value_extent));
         extents.sort_unstable();
-        let mut end = 0;
+        let mut end = if is_pushed { kernel.pushed_offset_size().into() } else { 0 };
         for (offset, size) in extents {
             ensure(u64::from(offset) >= end, || format!("two values overlap at offset {offset}"))?;
             end = u64::from(offset) + u64::from(size);

@@ -113,6 +113,9 @@ pub static FLAGS: &[Flag] = &[
     flag!(Any "--rules", File, "add rewrite rules to the peephole pass; may repeat", |options, path| {
         options.rules.push(crate::tooling::read_rules(path)?)
     }),
+    flag!(Any "--push-offset", Nothing, "take a launch's offset from push constants", |options, _| {
+        options.pushes_offset = true
+    }),
     flag!(Any "--no-validate", Nothing, "skip the SPIR-V validator", |options, _| options.skip_validation = true),
     flag!(OpenCl "-cl-std", Value("CL1.0|CL1.1|CL1.2|CL2.0|CL3.0"), "the language version (default CL1.2)", |options, name| {
         use Standard::*;

@@ -1,22 +1,25 @@
 //! Replaces a kernel's parameters with what its record says the host provides.
 
-use super::launch::{add_global, spec_constant};
+use super::launch::{add_global, cell, spec_constant};
 use super::parameter::Parameter;
 use aclspv_analysis::roots::Usage;
 use aclspv_common::reflection::{Argument, ArgumentKind, Kernel};
 use aclspv_dialects::{arith, func, gpu, keys, mem};
-use aclspv_ir::{Attr, Attrs, Builder, Context, Module, Place, Sign, Space, Type, Value};
+use aclspv_ir::{Attr, Attrs, Builder, Context, Module, Name, Place, Sign, Space, Type, Value};
 
 /// OpenCL aligns a buffer for its largest type.
 const BUFFER_ALIGN: u32 = 128;
 
-pub fn bind(cx: &mut Context, module: &mut Module, kernel: &Kernel) {
+pub fn bind(cx: &mut Context, module: &mut Module, kernel: &Kernel, offset_global: &Name) {
     let item = &mut module.items[kernel.name.as_str()];
     let (parameters, loc) = (Parameter::all(item), item.loc);
     item.attrs.remove(keys::PARAMS);
     let body = &mut std::mem::take(&mut item.body);
     let b = Builder::new(cx, body, body.start_of(body.entry()), loc);
     let mut binder = Binder { b, module, kernel, push_constants: None, uniform_values: None };
+    if kernel.pushed_offset_spec_id.is_some() {
+        binder.keep_offset(offset_global);
+    }
     for (parameter, argument) in parameters.iter().zip(&kernel.args) {
         // An output is declared even if nothing writes it, since the next stage may read it.
         if binder.b.body.is_used(parameter.value) || matches!(argument.kind, ArgumentKind::Output { .. }) {
@@ -123,15 +126,27 @@ impl Binder<'_> {
                 });
                 *self.uniform_values.insert(block)
             }
-            None => {
-                let block = self.push_constants.unwrap_or_else(|| {
-                    let attrs = Attrs::of(keys::ALIGN, 4).with(keys::SIZE, self.kernel.push_constant_size);
-                    self.global("arguments", Space::PushConstant, attrs)
-                });
-                *self.push_constants.insert(block)
-            }
+            None => self.push_constants(),
         };
         mem::offset_by_bytes(&mut self.b, block, offset.into())
+    }
+
+    fn push_constants(&mut self) -> Value {
+        let block = self.push_constants.unwrap_or_else(|| {
+            let attrs = Attrs::of(keys::ALIGN, 4).with(keys::SIZE, self.kernel.push_constant_size);
+            self.global("arguments", Space::PushConstant, attrs)
+        });
+        *self.push_constants.insert(block)
+    }
+
+    /// Copies the launch's offset to where every function can read it. Each kernel has its own push constants.
+    fn keep_offset(&mut self, global: &Name) {
+        let (block, b) = (self.push_constants(), &mut self.b);
+        for axis in 0..3 {
+            let (from, to) = (mem::offset_by_bytes(b, block, 4 * axis as i64), cell(b, global, axis));
+            let offset = mem::load(b, from, Type::I32, 4);
+            mem::store(b, to, offset, 4);
+        }
     }
 
     fn by_value(&mut self, parameter: &Parameter, argument: &Argument, offset: u32) -> Value {

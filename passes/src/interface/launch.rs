@@ -31,6 +31,7 @@ impl Size {
 struct Shared<'a> {
     record: &'a Reflection,
     size_global: Name,
+    offset_global: Name,
     printf_global: Name,
 }
 
@@ -45,7 +46,8 @@ pub fn add_global(cx: &Context, module: &mut Module, wanted: &str, loc: Loc, spa
     name
 }
 
-pub fn bind(cx: &mut Context, module: &mut Module, record: &Reflection, reaches: &[Reach]) {
+/// Gives the name of the private global in which a kernel leaves a pushed offset, for the functions that it calls.
+pub fn bind(cx: &mut Context, module: &mut Module, record: &Reflection, reaches: &[Reach]) -> Name {
     let mut sizes: IndexMap<usize, Size> = IndexMap::new();
     for (kernel, reach) in record.kernels.iter().zip(reaches) {
         for &index in &reach.items {
@@ -63,8 +65,9 @@ pub fn bind(cx: &mut Context, module: &mut Module, record: &Reflection, reaches:
     items.retain(|name, _| is_reached.contains(name));
     module.items = items;
 
-    let shared =
-        Shared { record, size_global: module.unused_name("local_size"), printf_global: module.unused_name("printf") };
+    let [size_global, offset_global, printf_global] =
+        ["local_size", "global_offset", "printf"].map(|wanted| module.unused_name(wanted));
+    let shared = Shared { record, size_global, offset_global, printf_global };
     let mut is_size_stored = false;
     for (name, size) in &reached {
         let body = &mut module.items[name].body;
@@ -86,6 +89,20 @@ pub fn bind(cx: &mut Context, module: &mut Module, record: &Reflection, reaches:
             .with(keys::SET, place.set);
         add_global(cx, module, &shared.printf_global, Loc::UNKNOWN, Space::Global, attrs);
     }
+    if shared.find(|kernel| kernel.pushed_offset_spec_id).is_some() {
+        add_cells(cx, module, &shared.offset_global);
+    }
+    shared.offset_global
+}
+
+/// Adds a private global with a word for each axis.
+fn add_cells(cx: &Context, module: &mut Module, name: &str) {
+    add_global(cx, module, name, Loc::UNKNOWN, Space::Private, Attrs::of(keys::ALIGN, 4).with(keys::SIZE, 12));
+}
+
+pub fn cell(b: &mut Builder, global: &Name, axis: usize) -> Value {
+    let cells = mem::address(b, global.clone(), Space::Private);
+    mem::offset_by_bytes(b, cells, 4 * axis as i64)
 }
 
 impl Shared<'_> {
@@ -98,6 +115,14 @@ impl Shared<'_> {
             gpu::LOCAL_SIZE => replace_axes(b, op, |b, axis| self.local_size(b, size, axis)),
             gpu::GLOBAL_OFFSET if let Some(ids) = self.find(|kernel| kernel.global_offset_spec_ids) => {
                 replace_axes(b, op, |b, axis| spec_constant(b, ids[axis], 0));
+            }
+            // Most launches have no offset. Their pipeline knows that, and does not read one.
+            gpu::GLOBAL_OFFSET if let Some(id) = self.find(|kernel| kernel.pushed_offset_spec_id) => {
+                replace_axes(b, op, |b, axis| {
+                    let place = cell(b, &self.offset_global, axis);
+                    let factors = [mem::load(b, place, Type::I32, 4), spec_constant(b, id, 0)];
+                    b.apply(arith::MULI, &factors)
+                });
             }
             kind @ (gpu::GLOBAL_ID | gpu::GROUP_ID)
                 if let Some(ids) = self.find(|kernel| kernel.group_offset_spec_ids) =>
@@ -137,26 +162,20 @@ impl Shared<'_> {
             Size::Fixed(size) => b.constant(Type::I32, size[axis].into()),
             Size::Specialised(ids) => spec_constant(b, ids[axis], 1),
             Size::Stored => {
-                let cell = self.size_cell(b, axis);
-                mem::load(b, cell, Type::I32, 4)
+                let place = cell(b, &self.size_global, axis);
+                mem::load(b, place, Type::I32, 4)
             }
         }
     }
 
-    fn size_cell(&self, b: &mut Builder, axis: usize) -> Value {
-        let cells = mem::address(b, self.size_global.clone(), Space::Private);
-        mem::offset_by_bytes(b, cells, 4 * axis as i64)
-    }
-
     fn store_sizes(&self, cx: &mut Context, module: &mut Module) {
-        let attrs = Attrs::of(keys::ALIGN, 4).with(keys::SIZE, 12);
-        add_global(cx, module, &self.size_global, Loc::UNKNOWN, Space::Private, attrs);
+        add_cells(cx, module, &self.size_global);
         for kernel in &self.record.kernels {
             let Item { body, loc, .. } = &mut module.items[kernel.name.as_str()];
             let b = &mut Builder::new(cx, body, body.start_of(body.entry()), *loc);
             for axis in 0..3 {
-                let (cell, size) = (self.size_cell(b, axis), self.local_size(b, &Size::of(kernel), axis));
-                mem::store(b, cell, size, 4);
+                let (place, size) = (cell(b, &self.size_global, axis), self.local_size(b, &Size::of(kernel), axis));
+                mem::store(b, place, size, 4);
             }
         }
     }

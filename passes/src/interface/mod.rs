@@ -34,9 +34,9 @@ fn bind_arguments(pass: &mut PassContext, module: &mut Module) -> Result<()> {
     }
     let reaches = reach::of_kernels(module);
     let record = record::build(pass.cx, module, &reaches, pass.options)?;
-    launch::bind(pass.cx, module, &record, &reaches);
+    let offset_global = launch::bind(pass.cx, module, &record, &reaches);
     for kernel in &record.kernels {
-        arguments::bind(pass.cx, module, kernel);
+        arguments::bind(pass.cx, module, kernel, &offset_global);
     }
     gpu::set_record(module, record);
     Ok(())

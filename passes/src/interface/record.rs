@@ -40,7 +40,12 @@ pub fn build(cx: &Context, module: &Module, reaches: &[Reach], options: &Options
     let needs_size = |kernel: &Kernel, _: &Reach| is_open(kernel) || overrides_all && kernel.stage == Stage::Compute;
     ids.share(&mut kernels, needs_size, |kernel, ids| kernel.workgroup_size_spec_ids = Some(ids));
     let reads = |kinds: &'static [_]| |_: &Kernel, reach: &Reach| reach.uses(kinds);
-    ids.share(&mut kernels, reads(&[gpu::GLOBAL_OFFSET]), |kernel, ids| kernel.global_offset_spec_ids = Some(ids));
+    let reads_offset = reads(&[gpu::GLOBAL_OFFSET]);
+    if options.pushes_offset && options.profile.max_push_constant_size as usize >= size_of::<[u32; 3]>() {
+        ids.share(&mut kernels, reads_offset, |kernel, [id]| kernel.pushed_offset_spec_id = Some(id));
+    } else {
+        ids.share(&mut kernels, reads_offset, |kernel, ids| kernel.global_offset_spec_ids = Some(ids));
+    }
     ids.share(&mut kernels, reads(&[gpu::WORK_DIM]), |kernel, [id]| kernel.work_dim_spec_id = Some(id));
 
     let mut printf = Binding { set: 0, binding: 0 };
@@ -265,7 +270,9 @@ impl Placer<'_, '_> {
         let profile = &self.options.profile;
         let wants_uniform = |parameter: &Parameter| parameter.class() == Some(class::UNIFORM);
         let pushed = parameters.iter().zip(&kernel.args).filter(|(parameter, _)| !wants_uniform(parameter));
-        let pushed: u64 = pushed.filter_map(|(_, argument)| padded_size(argument)).sum();
+        kernel.push_constant_size = kernel.pushed_offset_size();
+        let pushed = pushed.filter_map(|(_, argument)| padded_size(argument));
+        let pushed = pushed.sum::<u64>() + u64::from(kernel.push_constant_size);
         let fits = pushed <= profile.max_push_constant_size.into();
 
         let (set, binding, mut uniform_size) = (0, self.bindings, 0);
