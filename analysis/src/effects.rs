@@ -105,3 +105,9 @@ impl CallEffects {
 pub fn is_removable(body: &Body, op: Op) -> bool {
     body.is(op, Traits::PURE.or(Traits::READS).or(Traits::ALLOCATES)) && !mem::is_volatile(body, op)
 }
+
+/// Whether an operation takes or gives a pointer to bytes, or names a global. An image's pointer is only a handle.
+pub fn involves_memory(body: &Body, op: Op) -> bool {
+    let points_to_bytes = |&value: &Value| body.ty(value).space().is_some_and(|space| space != Space::Handle);
+    body.kind(op) == mem::ADDRESS || body.operands(op).iter().chain(body.results(op)).any(points_to_bytes)
+}

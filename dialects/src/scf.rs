@@ -89,6 +89,12 @@ pub fn if_else(
     yielded[0].iter().map(|&value| b.body.add_result(op, b.body.ty(value))).collect()
 }
 
+/// The condition of an `if`, or the selector of a switch.
+#[doc(hidden)]
+pub fn selector(body: &Body, choice: Op) -> Value {
+    body.operand(choice, 0)
+}
+
 /// The values of each region of a switch but the last, zero-extended.
 pub fn cases(body: &Body, switch: Op) -> Vec<Vec<u64>> {
     let mask = body.ty(Switch::at(body, switch).selector).mask();

@@ -15,7 +15,7 @@ fn escape(text: &str) -> String {
 pub fn calls(module: &Module) -> String {
     let mut dot = format!("digraph calls {{\n{STYLE}");
     for (index, item) in module.items.values().enumerate().filter(|(_, item)| !item.body.is_empty()) {
-        let weight = if item.attrs.has("kernel") { "bold" } else { "solid" };
+        let weight = if aclspv_dialects::func::is_kernel(item) { "bold" } else { "solid" };
         dot += &format!("  f{index} [label=\"{}\" style={weight}];\n", escape(&item.name));
     }
     dot.extend(CallGraph::new(module).calls().map(|call| format!("  f{} -> f{};\n", call.caller, call.callee)));

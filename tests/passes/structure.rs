@@ -101,3 +101,35 @@ fn every_pass_has_a_file_test() {
     }
     assert_eq!(untested.iter().map(|pass| pass.name).collect::<Vec<_>>(), [""; 0]);
 }
+
+/// Each line of the compiler's own code that `pattern` matches, with its place. Tests may spell things out.
+fn lines_matching(pattern: &str, crates: &[&str]) -> Vec<String> {
+    let (pattern, mut found) = (regex_lite::Regex::new(pattern).unwrap(), Vec::new());
+    for path in crates.iter().flat_map(|folder| glob::glob(&format!("{folder}/**/*.rs")).unwrap()).map(Result::unwrap) {
+        let text = read_to_string(&path).unwrap();
+        let code = text.split("#[cfg(test)]\nmod tests {").next().unwrap().lines().zip(1..);
+        let matching = code.filter(|(line, _)| !line.trim_start().starts_with("//") && pattern.is_match(line));
+        found.extend(matching.map(|(line, number)| format!("{}:{number}: {}", path.display(), line.trim())));
+    }
+    found
+}
+
+const USERS_OF_THE_IR: [&str; 7] =
+    ["analysis/src", "backend/src", "driver/src", "frontend/src", "interp/src", "passes/src", "src"];
+
+#[test]
+fn every_attribute_key_is_declared() {
+    let reads = r#"(attrs|decorations)(_mut)?(\([\w.&]*\))?\.(has|get|int|str|ty|list|symbol|set|remove|with)\(""#;
+    let pattern = format!(r#"{reads}|Attrs::of\("|\.with\(""#);
+    assert_eq!(lines_matching(&pattern, &[&USERS_OF_THE_IR[..], &["dialects/src"]].concat()), [""; 0]);
+}
+
+#[test]
+fn only_a_dialect_knows_the_places_of_its_operands() {
+    assert_eq!(lines_matching(r"\.operand\(\w+, \d\)", &USERS_OF_THE_IR), [""; 0]);
+}
+
+#[test]
+fn nothing_asks_for_a_dialect_by_its_spelling() {
+    assert_eq!(lines_matching(r#"\.dialect( [=!]= "|, )"#, &USERS_OF_THE_IR), [""; 0]);
+}

@@ -1,6 +1,7 @@
 //! Where differences between invocations come from: their ids, and memory.
 
 use super::{Level, Rules};
+use crate::roots::Written;
 use aclspv_common::reflection::Reflection;
 use aclspv_dialects::{gpu, keys, mem, vector};
 use aclspv_ir::{Body, Item, Module, Op, Space, Traits, Value};
@@ -12,17 +13,13 @@ pub enum Object {
     Global(usize),
 }
 
-#[derive(Clone, Copy, Default)]
-struct Global {
-    is_written: bool,
-    /// Of all that a private one ever holds, as far as is known yet.
-    contents: Level,
-}
-
 pub struct Sources<'a> {
     pub module: &'a Module,
     pub rules: Rules,
-    globals: Vec<Global>,
+    /// For each private global, the level of all that it ever holds, as far as is known yet.
+    contents: Vec<Level>,
+    /// Only WGSL's rules ask.
+    written: Written,
     /// The axes along which every kernel's work-groups have one invocation.
     flat_axes: [bool; 3],
 }
@@ -57,17 +54,16 @@ impl<'a> Sources<'a> {
             record.kernels.iter().all(|kernel| kernel.workgroup_size.is_some_and(|size| size[axis] == 1))
         };
         let flat_axes = [0, 1, 2].map(|axis| record.is_some_and(|record| is_flat(record, axis)));
-        let mut sources = Sources { module, rules, globals: vec![Global::default(); module.items.len()], flat_axes };
+        let written = if rules == Rules::Wgsl { Written::by(module.items()) } else { Written::default() };
+        let mut sources =
+            Sources { module, rules, contents: vec![Level::Launch; module.items.len()], written, flat_axes };
         for body in module.items().map(|item| &item.body) {
-            for op in body.walk() {
-                let is_address = body.kind(op) == mem::ADDRESS;
-                let pointer = if is_address { body.results(op) } else { body.operands(op) }.first();
-                let pointer = pointer.filter(|_| is_address || body.is(op, Traits::WRITES));
-                if let Some(Object::Global(index)) = pointer.and_then(|&pointer| sources.object(body, pointer)) {
-                    let is_lost = is_address && escapes(body, body.result(op));
-                    let global = &mut sources.globals[index];
-                    global.is_written |= is_lost || !is_address;
-                    global.contents = global.contents.max(if is_lost { Level::Varying } else { Level::Launch });
+            for op in body.walk().into_iter().filter(|&op| body.kind(op) == mem::ADDRESS) {
+                if let Some(Object::Global(index)) = sources.object(body, body.result(op))
+                    && sources.is_private(index)
+                    && escapes(body, body.result(op))
+                {
+                    sources.contents[index] = Level::Varying;
                 }
             }
         }
@@ -90,9 +86,14 @@ impl<'a> Sources<'a> {
         self.module.items[global].results[0].space() == Some(Space::Private)
     }
 
+    fn is_read_only_binding(&self, global: usize) -> bool {
+        let Item { name, attrs, .. } = &self.module.items[global];
+        attrs.has(keys::BINDING) && !self.written.globals.contains(name) && !self.written.has_unknown_root
+    }
+
     /// Says whether that is news.
     pub fn note_store(&mut self, global: usize, level: Level) -> bool {
-        let contents = &mut self.globals[global].contents;
+        let contents = &mut self.contents[global];
         std::mem::replace(contents, level.max(*contents)) < level
     }
 
@@ -129,14 +130,10 @@ impl<'a> Sources<'a> {
         match (self.rules, body.ty(pointer).space(), self.object(body, pointer)) {
             (.., Some(Object::Alloca(_))) => Level::Launch,
             // Constant tables are private variables there.
-            (Rules::Wgsl, _, Some(Object::Global(global)))
-                if self.module.items[global].attrs.has(keys::BINDING) && !self.globals[global].is_written =>
-            {
-                Level::Launch
-            }
+            (Rules::Wgsl, _, Some(Object::Global(global))) if self.is_read_only_binding(global) => Level::Launch,
             (Rules::Wgsl, ..) => Level::Varying,
             (_, Some(Space::Constant | Space::PushConstant), _) => Level::Launch,
-            (_, Some(Space::Private), Some(Object::Global(global))) => self.globals[global].contents,
+            (_, Some(Space::Private), Some(Object::Global(global))) => self.contents[global],
             // If two invocations read different values at once, a third would have to race with them.
             (_, Some(Space::Global | Space::Physical | Space::Local), _) if !mem::is_volatile(body, load) => {
                 Level::Group

@@ -207,7 +207,7 @@ impl Function<'_, '_> {
         else {
             return Ok(None);
         };
-        let (operand, result) = (source.operand(op, 0), source.result(op));
+        let ([operand], result) = (source.first_operands(op), source.result(op));
         let loaded = source.defined_by(operand, mem::LOAD).and_then(|_| self.known(operand));
         let operand = loaded.map_or_else(|| self.value(operand), Ok)?;
         let is_only_stored = source.uses(result).all(|used| source.kind(used.op) == mem::STORE);

@@ -2,7 +2,8 @@
 
 use super::control::Constructs;
 use super::variables::Layout;
-use super::{Target, arithmetic, memory, too_early, web};
+use super::{Target, arithmetic, too_early, web};
+use aclspv_analysis::effects;
 use aclspv_common::diagnostic::Result;
 use aclspv_common::reflection::Stage;
 use aclspv_common::{Diagnostic, Loc, Quirk};
@@ -234,7 +235,7 @@ impl Function<'_, '_> {
                 Some(self.extract(vector, lane, ty))
             }
             kind if arithmetic::is_computation(kind) => Some(self.compute(op)?),
-            _ if memory::involves_memory(self.source, op) => self.access(op)?,
+            _ if effects::involves_memory(self.source, op) => self.access(op)?,
             _ => self.invocation(op)?,
         };
         self.bind_all(self.source.results(op), result.as_slice());

@@ -37,12 +37,6 @@ pub fn global_at<'a>(module: &'a Module, body: &Body, pointer: Value) -> Option<
     module.items.get(mem::addressed_global(body, pointer)?)
 }
 
-/// Whether an operation takes or gives a pointer to bytes, or names a global. An image's pointer is only a handle.
-pub fn involves_memory(body: &Body, op: Op) -> bool {
-    let points_to_bytes = |&value: &Value| body.ty(value).space().is_some_and(|space| space != Space::Handle);
-    body.kind(op) == mem::ADDRESS || body.operands(op).iter().chain(body.results(op)).any(points_to_bytes)
-}
-
 /// Who else may touch the memory behind a pointer.
 #[derive(Clone, Copy, PartialEq)]
 enum Sharing {

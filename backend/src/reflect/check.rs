@@ -57,7 +57,7 @@ pub fn against_module(cx: &Context, module: &Module, record: &Reflection) -> Che
 fn written_variables(body: &Body) -> Vec<&Name> {
     let root = |mut pointer: Value| loop {
         match body.defined_by(pointer, spirv::kind(Opcode::AccessChain)) {
-            Some(chain) => pointer = body.operand(chain, 0),
+            Some(chain) => [pointer] = body.first_operands(chain),
             None => return body.attrs(body.defined_by(pointer, spirv::REFERENCE)?).symbol(keys::SYMBOL),
         }
     };
@@ -66,7 +66,7 @@ fn written_variables(body: &Body) -> Vec<&Name> {
             || (Opcode::AtomicStore as u32..=Opcode::AtomicXor as u32).contains(&(opcode as u32))
     };
     let stores = body.walk().into_iter().filter(|&op| spirv::opcode(body.def(op)).is_some_and(writes));
-    stores.filter_map(|op| root(body.operand(op, 0))).collect()
+    stores.filter_map(|op| root(*body.operands(op).first()?)).collect()
 }
 
 struct KernelCheck<'a> {

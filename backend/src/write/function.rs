@@ -6,7 +6,7 @@ use crate::binary::leading_ids;
 use aclspv_common::diagnostic::Result;
 use aclspv_dialects::keys;
 use aclspv_dialects::spirv::{self, enums::Op as Opcode};
-use aclspv_ir::{Block, Body, Item, Op, SideTable, Traits, Value, ValueDef};
+use aclspv_ir::{Block, Body, Item, Op, SideTable, Value, ValueDef};
 use rspirv::dr::{self, Operand::IdRef, Operand::LiteralBit32};
 use rspirv::grammar::INSTRUCTION_TABLE;
 
@@ -148,13 +148,13 @@ impl<'w, 'a> FunctionWriter<'w, 'a> {
     fn targets(&mut self, op: Op) -> Result<Vec<dr::Operand>> {
         let (body, mut operands) = (self.body, Vec::new());
         let (targets, mut literals) = (body.successors(op), spirv::literals(body.attrs(op)));
-        let has_chooser = body.is(op, Traits::TERMINATOR) && body.kind(op) != spirv::kind(Opcode::Branch);
-        if has_chooser {
-            operands.push(IdRef(self.value(body.operand(op, 0))?));
+        let chooser = body.operands(op).first().filter(|_| body.kind(op) != spirv::kind(Opcode::Branch));
+        if let Some(&chooser) = chooser {
+            operands.push(IdRef(self.value(chooser)?));
         }
         for (index, &target) in targets.iter().enumerate() {
             if index > 0 && body.kind(op) == spirv::kind(Opcode::Switch) {
-                operands.extend(literals.next().map(|case| number(body.ty(body.operand(op, 0)), case)));
+                operands.extend(chooser.zip(literals.next()).map(|(&selector, case)| number(body.ty(selector), case)));
             }
             operands.push(IdRef(self.labels[target]));
         }

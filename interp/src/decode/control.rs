@@ -7,7 +7,7 @@ use crate::code::{Action, Address, Cases, Given, Signature, Slot, Slots, Source,
 use aclspv_common::diagnostic::Result;
 use aclspv_dialects::spirv::{self, enums::Op as Opcode};
 use aclspv_dialects::{cf, func, keys, scf};
-use aclspv_ir::{Attr, Block, Body, Op, OpKind, Region, Type, Value};
+use aclspv_ir::{Attr, Block, Body, Op, OpKind, Region, Traits, Type, Value};
 use rustc_hash::FxHashMap;
 
 /// The one branch that hands values to a plain block.
@@ -15,6 +15,12 @@ const BRANCH_WITH_VALUES: OpKind = spirv::kind(Opcode::Branch);
 
 /// Stands for "wherever the register is live" until registers are allocated.
 pub const WHILE_LIVE: std::ops::Range<Address> = 0..Address::MAX;
+
+/// Whether an operation holds code, ends a block, or has to do with calls.
+pub fn is_control(body: &Body, op: Op) -> bool {
+    let is_of_calls = matches!(body.kind(op), func::CALL | func::CALL_INDIRECT | func::ADDRESS);
+    is_of_calls || body.is(op, Traits::TERMINATOR) || !body.regions(op).is_empty()
+}
 
 /// A label, and the registers that a jump to it fills.
 #[derive(Clone, Default)]

@@ -1,5 +1,5 @@
 //! Turns the functions that an entry point reaches into bytecode. The pre-flight is this same decoder.
-//! An operation is decoded by its `eval` hook, by name, or by what its `expand` hook makes of it.
+//! An operation is decoded by its `eval` hook, by its kind, or by what its `expand` hook makes of it.
 
 mod allocate;
 mod control;
@@ -13,10 +13,11 @@ use crate::code::{
     widths,
 };
 use crate::lift::extra;
+use aclspv_analysis::effects;
 use aclspv_common::diagnostic::Result;
 use aclspv_common::{Diagnostic, Loc};
 use aclspv_dialects::cl::{self, CType};
-use aclspv_dialects::gpu::OPAQUE;
+use aclspv_dialects::gpu::{DISCARD, OPAQUE, PRINTF_BUFFER};
 use aclspv_dialects::{arith, func, keys, mem, vector};
 use aclspv_ir::eval::Kernel;
 use aclspv_ir::rewrite::{self, Pattern, Rewrite};
@@ -192,23 +193,22 @@ impl<'a, 'm> Decoder<'a, 'm> {
         let body = self.body;
         self.loc = body.loc(op);
         self.steps += 1;
-        match (body.def(op).dialect, body.kind(op)) {
-            (_, vector::BUILD | arith::BITCAST | OPAQUE) => {
-                self.values[body.result(op)] = self.all_slots(body.operands(op))
-            }
-            ("func" | "scf" | "cf" | "spirv", _) => self.control(op)?,
-            ("mem", _) => self.memory(op)?,
-            ("gpu", _) => self.gpu(op)?,
-            (_, extra::GATHER) => self.image(op, ImageAction::Gather)?,
-            (_, extra::BYTES_LEFT) => {
+        match body.kind(op) {
+            vector::BUILD | arith::BITCAST | OPAQUE => self.values[body.result(op)] = self.all_slots(body.operands(op)),
+            extra::GATHER => self.image(op, ImageAction::Gather)?,
+            extra::BYTES_LEFT => {
                 let (inputs, outputs) = (self.all_slots(body.operands(op)), self.define_all(body.results(op))?);
                 self.emit(Action::BytesLeft, &inputs, &outputs);
             }
-            (_, vector::EXTRACT) => {
-                let lane = self.slots(body.operand(op, 0))[vector::lane_of(body, op) as usize];
-                self.values[body.result(op)] = Slots::from_elem(lane, 1);
+            vector::EXTRACT => {
+                let vector::Extract { vector, lane } = vector::Extract::at(body, op);
+                self.values[body.result(op)] = Slots::from_elem(self.slots(vector)[lane as usize], 1);
             }
-            _ => self.elementwise(op)?,
+            DISCARD | PRINTF_BUFFER => self.gpu(op)?,
+            _ if body.def(op).eval.is_some() => self.elementwise(op)?,
+            _ if control::is_control(body, op) => self.control(op)?,
+            _ if effects::involves_memory(body, op) => self.memory(op)?,
+            _ => self.gpu(op)?,
         }
         // A signature may admit more types than the operation has a meaning for, such as a vector for an address.
         if let Some(&odd) = body.results(op).iter().find(|&&result| !self.has_its_registers(result)) {

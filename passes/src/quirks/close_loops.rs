@@ -57,12 +57,11 @@ fn is_plain_test(body: &Body, repeat: Op, first: Op) -> bool {
     let block = body.arm(repeat, 0);
     let head: FxHashSet<Op> = body.ops(block).take_while(|&op| follows_its_operands(body, op)).collect();
     let Some(guard) = body.ops(block).nth(head.len()).filter(|&op| body.kind(op) == scf::IF) else { return false };
-    let condition = body.operand(guard, 0);
-    let negation = body.defined_by(condition, arith::XORI);
-    let compares_a_variable =
-        body.defining_op(negation.map_or(condition, |not| body.operand(not, 0))).is_some_and(|test| {
-            body.operands(test).iter().any(|&side| !body.ty(side).is_bool() && body.arguments(block).contains(&side))
-        });
+    let condition = scf::If::at(body, guard).condition;
+    let [tested] = body.defined_by(condition, arith::XORI).map_or([condition], |not| body.first_operands(not));
+    let compares_a_variable = body.defining_op(tested).is_some_and(|test| {
+        body.operands(test).iter().any(|&side| !body.ty(side).is_bool() && body.arguments(block).contains(&side))
+    });
     // The driver may overwrite a variable as soon as its next value is computed.
     let mut next_values = scf::continues(body, repeat).flat_map(|jump| body.operands(jump));
     let steps_early = next_values.any(|&next| body.defining_op(next).is_some_and(|op| head.contains(&op)));

@@ -33,8 +33,8 @@ fn broadcast_conditions(pass: &mut PassContext, module: &mut Module) -> Result<(
     for (index, ops) in synchronising.iter().enumerate() {
         let (body, wgsl) = (&module.items[index].body, wgsl.function(index));
         let mut deciders = wgsl.deciders(ops);
-        deciders.retain(|&decider| wgsl.value(body.operand(decider, 0)) == Level::Varying);
-        let varies = |&decider: &Op| truth.function(index).value(body.operand(decider, 0)) == Level::Varying;
+        deciders.retain(|&decider| wgsl.value(scf::selector(body, decider)) == Level::Varying);
+        let varies = |&decider: &Op| truth.function(index).value(scf::selector(body, decider)) == Level::Varying;
         if let Some(decider) = deciders.iter().copied().find(varies) {
             pass.diagnostics.extend(pass.options.browser_refuses(divergent(body, wgsl, ops, decider))?);
             return Ok(());
@@ -63,7 +63,7 @@ fn divergent(body: &Body, uniformity: &Function, barriers: &[Op], decider: Op) -
 }
 
 fn broadcast(b: &mut Builder, decider: Op) {
-    let selector = b.body.operand(decider, 0);
+    let selector = scf::selector(b.body, decider);
     let (ty, word) = (b.ty(selector), arith::resize(b, selector, Type::I32, false));
     let call = func::call(b, gpu::BROADCAST.into(), &[word], &[Type::I32]);
     let shared = b.body.result(call);

@@ -24,7 +24,8 @@ fn replace_fences(pass: &mut PassContext, module: &mut Module) -> Result<()> {
     let uniformity = Uniformity::new(module, Rules::Semantic);
     for (index, item) in module.items_mut().enumerate() {
         for fence in fences(&item.body) {
-            let ordered = item.body.as_constant(item.body.operand(fence, 0)).unwrap_or(u64::MAX);
+            let [flags] = item.body.first_operands(fence);
+            let ordered = item.body.as_constant(flags).unwrap_or(u64::MAX);
             let is_local = ordered & (gpu::FENCE_LOCAL | gpu::FENCE_GLOBAL) == gpu::FENCE_LOCAL;
             if is_local && uniformity.function(index).control(fence) <= Level::Group {
                 item.body.set_def(fence, pass.cx.def(gpu::BARRIER));
@@ -38,6 +39,6 @@ fn replace_fences(pass: &mut PassContext, module: &mut Module) -> Result<()> {
 
 /// Whether it is an access that may race with another invocation's.
 fn communicates(body: &Body, op: Op) -> bool {
-    let is_shared = || body.ty(body.operand(op, 0)).space() != Some(Space::Private);
+    let is_shared = || body.ty(mem::accessed_pointer(body, op)).space() != Some(Space::Private);
     body.is(op, Traits::ATOMIC) || mem::is_volatile(body, op) && is_shared()
 }

@@ -2,6 +2,7 @@
 
 use super::{Directive, Failure};
 use crate::session::Session;
+use aclspv_dialects::cl;
 use aclspv_interp::Settings;
 use aclspv_ir::text::{format_constant, parse_constant};
 use aclspv_ir::{Module, Type};
@@ -12,8 +13,10 @@ pub fn check(directive: &Directive, session: &Session, before: &Module, after: &
         return directive.fails("expected the form '@function(arguments) == results'");
     };
     // C's dialect has no meaning of its own until it is lowered.
-    let is_c =
-        before.items.values().any(|item| item.body.walk().into_iter().any(|op| item.body.def(op).dialect == "cl"));
+    let is_c = before
+        .items
+        .values()
+        .any(|item| item.body.walk().into_iter().any(|op| item.body.def(op).dialect == cl::DIALECT.name));
     for (when, module) in [("before", before), ("after", after)].into_iter().skip(is_c.into()) {
         compare(session, module, name, arguments, results)
             .or_else(|why| directive.fails(format!("EXPECT: {when} the passes, @{name} {why}")))?;

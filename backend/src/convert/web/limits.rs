@@ -37,7 +37,7 @@ pub fn check_function(needs: &Needs, function: &Item) -> Result<()> {
     let mut depths = SideTable::<Block, u32>::default();
     for op in body.walk().into_iter().filter(|&op| scf::is_construct(body, op)) {
         let (is_switch, loc) = (body.kind(op) == scf::SWITCH, body.loc(op));
-        if is_switch && body.ty(body.operand(op, 0)) != Type::I32 {
+        if is_switch && body.ty(scf::selector(body, op)) != Type::I32 {
             return Err(needs.lacks(loc, "a switch on a value that has not 32 bits"));
         }
         // Each statement is a level, and so is its block. A switch has its cases between the two.

@@ -2,7 +2,7 @@
 
 use super::roots::{Object, Origin, Root, Roots};
 use aclspv_dialects::{func, mem};
-use aclspv_ir::{Body, Module, Op, Space, Traits, Value, Values};
+use aclspv_ir::{Body, Module, Op, PointerUse, Space, Traits, Value, Values};
 use smallvec::{SmallVec, smallvec};
 
 #[derive(Debug)]
@@ -65,7 +65,9 @@ pub fn steps(body: &Body, op: Op) -> SmallVec<[(Value, i64); 2]> {
     body.operands(op)[1..].iter().copied().zip([view.size().into(), view.scalar().size().into()]).collect()
 }
 
-/// Whether it is one of the atomics that this pass knows the meaning of.
+/// Whether it updates the bytes behind its first operand atomically. An atomic on an image names no bytes.
 pub fn is_atomic(body: &Body, op: Op) -> bool {
-    body.is(op, Traits::ATOMIC) && body.def(op).dialect == "mem"
+    body.is(op, Traits::ATOMIC)
+        && body.pointer_use(op, 0) == PointerUse::Updates
+        && body.ty(mem::accessed_pointer(body, op)).space() != Some(Space::Handle)
 }

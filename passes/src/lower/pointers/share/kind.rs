@@ -5,7 +5,7 @@ use crate::lower::pointers::analysis::Analysis;
 use crate::lower::pointers::outline::{Role, steps};
 use crate::lower::pointers::roots::{Object, Origin, Root};
 use aclspv_dialects::{func, gpu, keys, mem};
-use aclspv_ir::{Attrs, Body, Module, Op, Space, Traits, Type};
+use aclspv_ir::{Attrs, Body, Module, Op, Space, Type};
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::collections::BTreeSet;
@@ -110,7 +110,7 @@ fn find_uses(module: &Module, analysis: &Analysis) -> Vec<Uses> {
 impl Uses {
     /// The first operand of `op` may point to the object.
     fn note(&mut self, body: &Body, op: Op) {
-        self.is_written |= body.is(op, Traits::WRITES.or(Traits::ATOMIC));
+        self.is_written |= body.written_pointers(op).any(|pointer| pointer == mem::accessed_pointer(body, op));
         match body.kind(op) {
             mem::OFFSET | mem::ELEMENT => {
                 self.is_indexed |= steps(body, op).iter().any(|&(index, _)| body.as_constant(index).is_none());
