@@ -5,7 +5,7 @@ Each polynomial is the minimax fit, by Remez exchange, of the lowest degree that
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mpmath import mp, mpf
@@ -99,7 +99,8 @@ def fits() -> Iterator[Fit]:
     yield odd_tail("asin", mp.asin, mpf("0.5"))
     yield odd_tail("atan", mp.atan, mpf(1))
     yield odd_tail("sinh", mp.sinh, mpf(1))
-    yield odd_tail("tanh", mp.tanh, mpf("0.625"))
+    yield replace(odd_tail("tanh", mp.tanh, mpf(1)), tolerance=1, formats=("float",))
+    yield replace(odd_tail("tanh", mp.tanh, mpf("0.625")), formats=("double",))
     yield Fit(
         "erf_tail",
         "(erf(x) - x) / x, as a function of x^2",
@@ -108,6 +109,17 @@ def fits() -> Iterator[Fit]:
         mpf(1),
         of_root(lambda x: x / mp.erf(x)),
         0.5,
+    )
+    yield Fit(
+        "log2_erfc",
+        "log2(erfc(x))",
+        lambda x: mp.log(mp.erfc(x), 2),
+        mpf(1),
+        mpf(4),
+        # The floor keeps erfc(4) so small that erf rounds to 1 there.
+        lambda x: max(mp.erfc(x) * mp.ln2, mpf(2) ** -22),
+        1,
+        ("float",),
     )
     yield Fit(
         "scaled_erfc",
@@ -200,6 +212,7 @@ def constants(real: Format) -> Iterator[str]:
     yield from pieces("LN2", mp.ln2, short)
     yield from pieces("LOG10_2", mp.log10(2), short)
     yield from pieces("HALF_PI", mp.pi / 2, [real.precision - real.quadrant_bits] * 3 + [real.precision])
+    yield from pieces("LOG2_E", 1 / mp.ln2, [real.precision] * 2)
     yield from pieces("THIRD", mpf(1) / 3, [real.precision] * 2)
     yield f"#define PIECEWISE_ANGLE_LIMIT 0x1.8p{real.quadrant_bits}"
     yield f"#define QUARTER_PI_BITS {int(mp.nint(mp.pi / 4 * 2**real.word_bits)):#x}u\n"

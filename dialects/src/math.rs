@@ -1,8 +1,9 @@
 //! The float functions that devices have built in. `libm` gives their meaning, so that every host folds alike.
 
 use crate::arith::{FLOATS, TEST, elementwise};
-use aclspv_ir::Class::{Float, Like};
-use aclspv_ir::{OpDef, ops};
+use aclspv_ir::Class::{Float, Int, Like};
+use aclspv_ir::eval::unary;
+use aclspv_ir::{Body, Op, OpDef, Surroundings, Type, ops};
 use libm::Libm;
 
 const FLOAT: OpDef = elementwise(&[Float]);
@@ -33,6 +34,8 @@ ops! {
     ISINF "isinf" = FLOAT.gives(TEST).eval(float!(|a| a.is_infinite()));
     /// The square root.
     SQRT "sqrt" = FLOAT.eval(float!(|a| a.sqrt()));
+    /// The `f32` of the half in a word's low 16 bits. A device may flush a denormal half.
+    UNPACK_HALF "unpack_half" = elementwise(&[Int]).gives(&[Float]).verify(verify_unpack).eval(|_, _| Some(unary(unpack)));
 
     /// One over the square root.
     RSQRT "rsqrt" = FLOAT.eval(float!(|a| a.sqrt().recip()));
@@ -72,4 +75,20 @@ ops! {
     ACOSH "acosh" = FLOAT.eval(float!(|a| Libm::<T>::acosh(a)));
     /// The inverse hyperbolic tangent.
     ATANH "atanh" = FLOAT.eval(float!(|a| Libm::<T>::atanh(a)));
+}
+
+fn verify_unpack(body: &Body, op: Op, _: Surroundings) -> Result<(), String> {
+    let (from, to) = (body.ty(body.operand(op, 0)), body.ty(body.result(op)));
+    crate::ensure(from.bits() == 32 && to == Type::F32.with_lanes(from.lanes()), "must give an f32 for each i32")
+}
+
+/// It has no branch, so that the interpreter does many lanes at once.
+fn unpack(word: u32) -> f32 {
+    let (sign, moved) = ((word & 0x8000) << 16, (word & 0x7fff) << 13);
+    let bits = match word & 0x7c00 {
+        0 => ((word & 0x3ff) as f32 / (1 << 24) as f32).to_bits(),
+        0x7c00 => moved | f32::INFINITY.to_bits(),
+        _ => moved + ((127 - 15) << 23),
+    };
+    f32::from_bits(sign | bits)
 }

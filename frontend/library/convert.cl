@@ -18,7 +18,13 @@ Dn convert_Dn_R(Tn x) { return convert_Dn(integral_R(x)); }
 Dn convert_Dn_sat_R(Tn x) { return convert_Dn_sat(integral_R(x)); }
 
 #pragma overload D(integer) T(real) elementwise half_via_float
-D convert_Dn_sat(T x) { return x != x ? 0 : x >= (T)(D_MAX / 2 + 1) * 2 ? D_MAX : (D)fmax(x, (T)D_MIN); }
+
+// `fmax` turns NaN into D_MIN. A clamp does for the upper end too, if T holds D_MAX exactly.
+D convert_Dn_sat(T x) {
+    T above = fmax(x, (T)D_MIN);
+    D clamped = sizeof(D) < sizeof(T) ? (D)fmin(above, (T)D_MAX) : x >= (T)(D_MAX / 2 + 1) * 2 ? D_MAX : (D)above;
+    return D_MIN < 0 && x != x ? 0 : clamped;
+}
 
 #pragma overload D(float, double) T(integer) elementwise
 
@@ -62,8 +68,28 @@ static uint encode_R(T x) {
 
 #pragma overload
 
-static float decode(uint bits) {
+// The floats of some halves' bits. The hardware converts them unless it flushes denormals, which Vulkan allows.
+// It is tried on a denormal that is made from the data, since a driver might fold a constant otherwise.
+static floatn decode(uintn bits) {
+    bool keeps_denormals = unpack_half(first_lane(bits) & 0x3ff | 1) != 0;
+    return keeps_denormals ? unpack_half(bits) : decode_by_steps(bits);
+}
+
+static floatn unpack_half(uintn bits) asm("math.unpack_half");
+
+// WGSL leaves open what an infinity or NaN unpacks to.
+#pragma overload when(webgpu)
+static floatn decode(uintn bits) { return decode_by_steps(bits); }
+
+#pragma overload n(1)
+static uint first_lane(uintn x) { return x; }
+
+static floatn decode_by_steps(uintn bits) {
     uint magnitude = bits & 0x7fff, rebias = (magnitude < 0x7c00 ? 127 - 15 : 255 - 31) << 23;
     uint wide = magnitude < 0x400 ? as_uint(magnitude * 0x1p-24f) : (magnitude << 13) + rebias;
     return as_float(wide | (bits & 0x8000) << 16);
 }
+
+#pragma overload n(2, 3, 4, 8, 16)
+static uint first_lane(uintn x) { return x.x; }
+static floatn decode_by_steps(uintn bits) { return (floatn)(EACH_LANE(decode_by_steps(bits[LANE]))); }

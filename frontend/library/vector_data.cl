@@ -13,13 +13,15 @@ void vstoren(Tn data, size_t offset, T *p) {
 }
 
 #pragma overload n(1)
-float vload_halfn(size_t offset, const half *p) { return decode(((const space ushort *)p)[offset]); }
+float vload_halfn(size_t offset, const half *p) { return decode((uint)((const space ushort *)p)[offset]); }
 
 #pragma overload T(float, double) n(1)
 void vstore_halfn_R(T data, size_t offset, half *p) { ((space ushort *)p)[offset] = encode_R(data); }
 
 #pragma overload n(2, 3, 4, 8, 16)
-floatn vload_halfn(size_t offset, const half *p) { return (floatn)(EACH_LANE(vload_half(offset * n + LANE, p))); }
+floatn vload_halfn(size_t offset, const half *p) {
+    return decode(convert_uintn(vloadn(offset, (const space ushort *)p)));
+}
 
 #pragma overload T(float, double) n(2, 3, 4, 8, 16)
 void vstore_halfn_R(Tn data, size_t offset, half *p) { EACH_LANE(vstore_half_R(data[LANE], offset * n + LANE, p)); }

@@ -99,7 +99,7 @@ fn extended_instruction(kind: OpKind) -> Option<Glsl> {
 
 /// Whether [`Function::compute`] has instructions for it.
 pub fn is_computation(kind: OpKind) -> bool {
-    matches!(kind, arith::MULHSI | arith::MULHUI | arith::CLZ | arith::BITCAST | vector::BITCAST)
+    matches!(kind, arith::MULHSI | arith::MULHUI | arith::CLZ | arith::BITCAST | vector::BITCAST | math::UNPACK_HALF)
         || core_instruction(kind, false).is_some()
         || extended_instruction(kind).is_some()
 }
@@ -157,6 +157,10 @@ impl Function<'_, '_> {
                 let highest = self.extended(Glsl::FindUMsb, operands, ty, attrs);
                 let last = self.body.constant(ty, 31);
                 self.emit(Opcode::ISub, &[last, highest], ty)
+            }
+            math::UNPACK_HALF => {
+                let pair = self.extended(Glsl::UnpackHalf2x16, operands, Type::F32.with_lanes(2), attrs);
+                self.extract(pair, 0, ty)
             }
             arith::BITCAST | vector::BITCAST => self.retype(operands[0], ty),
             _ if let Some(opcode) = core_instruction(kind, on_booleans) => self.emit_with(opcode, operands, ty, attrs),

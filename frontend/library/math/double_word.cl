@@ -15,6 +15,12 @@ static T2 exact_product(T a, T b) {
     return (T2)(product, FUSES ? mad(a, b, -product) : dekker);
 }
 
+// c - a * b with no error, where the two nearly cancel.
+static T less_product(T c, T a, T b) {
+    T2 product = exact_product(a, b);
+    return FUSES ? mad(-a, b, c) : c - product.x - product.y;
+}
+
 static T upper_half(T x) {
     U unit = (U)2 << MANTISSA_BITS / 2;
     return as_T(as_U(x) + unit / 2 & -unit);

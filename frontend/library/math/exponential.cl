@@ -37,9 +37,18 @@ T cosh(T x) {
 
 T tanh(T x) {
     T square = x * x, magnitude = fabs(x);
-    T near = magnitude + magnitude * square * tanh_tail(square), far = 1 - 2 / (exp(2 * magnitude) + 1);
-    return times_sign(magnitude < 0.625 ? near : far, x);
+    T near = magnitude + magnitude * square * tanh_tail(square), far = 1 - 2 / (exp_of_twice(magnitude) + 1);
+    return times_sign(magnitude >= TANH_TAIL_LIMIT ? far : near, x);
 }
+
+// From 1 on, tanh damps the error of the hardware's exponential enough.
+#pragma overload T(float)
+#define TANH_TAIL_LIMIT 1.0
+static T exp_of_twice(T x) { return native_exp2(x * (2 * LOG2_E)); }
+
+#pragma overload T(double)
+#define TANH_TAIL_LIMIT 0.625
+static T exp_of_twice(T x) { return exp(2 * x); }
 
 #pragma overload T(float, double)
 

@@ -11,6 +11,8 @@
 #define HALF_PI_2 -0x1.2aep-18
 #define HALF_PI_3 -0x1.deap-31
 #define HALF_PI_4 0x1.184698p-44
+#define LOG2_E_1 0x1.715476p+0
+#define LOG2_E_2 0x1.4ae0cp-26
 #define THIRD_1 0x1.555556p-2
 #define THIRD_2 -0x1.555556p-27
 #define PIECEWISE_ANGLE_LIMIT 0x1.8p12
@@ -73,16 +75,22 @@ static T sinh_tail(T x) {
     return 0x1.555556p-3 + x * (0x1.111134p-7 + x * (0x1.9ffe92p-13 + x * (0x1.7a15b2p-19)));
 }
 
-// (tanh(x) - x) / x^3, as a function of x^2, on [0.0, 0.3906]. Error 2^-27.8.
+// (tanh(x) - x) / x^3, as a function of x^2, on [0.0, 1.0]. Error 2^-24.1.
 static T tanh_tail(T x) {
-    return -0x1.555532p-2 + x * (0x1.110726p-3 + x * (-0x1.b83c5ap-5 + x * (0x1.5226ap-6 + x * (
-    -0x1.75e1e8p-8))));
+    return -0x1.55546cp-2 + x * (0x1.10ecc4p-3 + x * (-0x1.b642fp-5 + x * (0x1.4d9318p-6 + x * (
+    -0x1.9a369p-8 + x * (0x1.156b54p-10)))));
 }
 
 // (erf(x) - x) / x, as a function of x^2, on [0.0, 1.0]. Error 2^-29.6.
 static T erf_tail(T x) {
     return 0x1.06eba8p-3 + x * (-0x1.81273ep-2 + x * (0x1.ce2cf8p-4 + x * (-0x1.b7f90cp-6 + x * (
     0x1.5405bp-8 + x * (-0x1.a3f6f6p-11 + x * (0x1.496a1cp-14))))));
+}
+
+// log2(erfc(x)), on [1.0, 4.0]. Error 2^-25.1.
+static T log2_erfc(T x) {
+    return -0x1.cee9dep-9 + x * (-0x1.9cfc88p+0 + x * (-0x1.e2b166p-1 + x * (-0x1.07cef2p-3 + x * (
+    0x1.620b18p-6 + x * (-0x1.bbebb8p-10)))));
 }
 
 // erfc(x) exp(x^2) (1 + 2x), as a function of (x - 2) / (x + 2), on [-1.0, 0.875]. Error 2^-24.9.
@@ -114,6 +122,8 @@ static T stirling_tail(T x) {
 #define HALF_PI_2 0x1.10b4612p-30
 #define HALF_PI_3 -0x1.676733bp-60
 #define HALF_PI_4 0x1.701b839a25205p-92
+#define LOG2_E_1 0x1.71547652b82fep+0
+#define LOG2_E_2 0x1.777d0ffda0d24p-56
 #define THIRD_1 0x1.5555555555555p-2
 #define THIRD_2 0x1.5555555555555p-56
 #define PIECEWISE_ANGLE_LIMIT 0x1.8p24

@@ -17,12 +17,13 @@ T log10(T x) {
     return log_or_special(x, split.x * LOG10_2_1 + (log1p_reduced(split.y) * LOG10_E + split.x * LOG10_2_2));
 }
 
+// It finds k from 1 + x, but f from x itself, since that sum rounds.
 T log1p(T x) {
-    T sum = 1 + x;
-    T2 split = log_split(sum);
-    // Near zero f is x itself. Elsewhere, what the sum lost comes back through the derivative.
-    T f = split.x == 0 ? x : split.y, lost = split.x == 0 ? 0.0 : (x - (sum - 1)) / sum;
-    return x == 0 ? x : log_or_special(sum, split.x * LN2_1 + (log1p_reduced(f) + (split.x * LN2_2 + lost)));
+    U exponent = as_U(1 + x) - as_U(SQRT_HALF) & ~MANTISSA_MASK;
+    // The 4 keeps 2^-k normal for the greatest k.
+    T2 f = ordered_sum(as_T(as_U(4.0) - exponent) * 0.25 - 1, as_T(as_U(x) - exponent));
+    T k = (int)(as_I(exponent) >> MANTISSA_BITS);
+    return x == 0 ? x : log_or_special(1 + x, k * LN2_1 + (log1p_reduced(f.x) + (k * LN2_2 + f.y)));
 }
 
 // Past this, x^2 +- 1 is x^2.
@@ -57,16 +58,17 @@ static T2 log_split(T x) {
     return (T2)((T)((int)k - (is_tiny ? 64 : 0)), as_T(bits - (k << MANTISSA_BITS)) - 1);
 }
 
+// The bits of a negative number are above those of infinity, and the last sum is NaN for one.
 static T log_or_special(T x, T logarithm) {
-    return x > 0 ? (x < INFINITY ? logarithm : x) : (x == 0 ? -INFINITY : NAN);
+    return x == 0 ? -INFINITY : as_U(x) < as_U(INFINITY) ? logarithm : x * INFINITY + INFINITY;
 }
 
 // log(x) as a pair, some bits beyond T: twice atanh(s), where s is f / (2 + f).
 static T2 extended_log(T x) {
     T2 split = log_split(x);
     T f = split.y, reciprocal = 1 / (2 + f), s = f * reciprocal, square = s * s;
-    T2 product = exact_product(s, f), third = third_of_cube(s);
-    T s_low = (f - 2 * s - product.x - product.y) * reciprocal;
+    T2 third = third_of_cube(s);
+    T s_low = less_product(f - 2 * s, s, f) * reciprocal;
     T2 series = ordered_sum(s, third.x), sum = ordered_sum(split.x * LN2_1, 2 * series.x);
     T rest = series.y + third.y + s_low + square * (s_low + s * square * atanh_tail(square));
     sum = ordered_sum(sum.x, sum.y + 2 * rest + split.x * LN2_2);
@@ -78,6 +80,16 @@ static T2 extended_log(T x) {
 static T log1p_reduced(T f) { return f + f * f * log1p_tail(f); }
 
 static T2 third_of_cube(T s) { return s * s * s * (T2)(THIRD_1, THIRD_2); }
+
+// log2 of a positive, finite x to 29 bits, by the same series. The second part is up to a hundredth of the first.
+static T2 extended_log2(T x) {
+    T2 split = log_split(x);
+    T f = split.y, reciprocal = 1 / (2 + f), s = f * reciprocal, square = s * s;
+    T s_low = less_product(f - 2 * s, s, f) * reciprocal;
+    T rest = s_low + square * (s_low + s * (THIRD_1 + square * atanh_tail(square)));
+    T2 main = exact_product(s, 2 * LOG2_E_1), sum = ordered_sum(split.x, main.x);
+    return (T2)(sum.x, rest * (2 * LOG2_E_1) + (s * (2 * LOG2_E_2) + main.y + sum.y));
+}
 
 #pragma overload T(double)
 

@@ -4,8 +4,9 @@
 
 T pow(T x, T y) {
     if (y == 2) return x * x;
-    bool is_whole = trunc(y) == y, is_odd = is_whole && trunc(0.5 * y) != 0.5 * y;
     T magnitude = power(fabs(x), y, 0.0);
+    if (x > 0 && x != 1 && y != 0) return magnitude;
+    bool is_whole = trunc(y) == y, is_odd = is_whole && trunc(0.5 * y) != 0.5 * y;
     if (y == 0 || x == 1 || x == -1 && is_whole) magnitude = 1;
     return x < 0 && x > -INFINITY && !is_whole ? NAN : is_odd ? times_sign(magnitude, x) : magnitude;
 }
@@ -27,27 +28,63 @@ T rootn(T x, int k) {
 }
 
 T cbrt(T x) {
+    // Only zeros, infinities and NaN stay as they are when doubled.
+    return islessgreater(x + x, x) ? times_sign(cube_root(fabs(x)), x) : x;
+}
+
+// The scale brings the greater operand near 1. It leaves out the exponent's last two bits, so that its inverse is normal.
+T hypot(T x, T y) {
+    T greater = fmax(fabs(x), fabs(y));
+    U kept = as_U(INFINITY) - 3 * as_U(LEAST_NORMAL), exponent = as_U(greater) & kept;
+    T factor = as_T(kept + as_U(LEAST_NORMAL) - exponent), a = x * factor, b = y * factor;
+    return greater == INFINITY ? greater : sqrt(a * a + b * b) * as_T(exponent + as_U(LEAST_NORMAL));
+}
+
+#pragma overload T(float)
+
+// One of Newton's steps from the hardware's estimate. The scale keeps that step from either end of the range.
+static T cube_root(T x) {
+    bool is_small = x < 1;
+    x *= is_small ? 0x1p48 : 0x1p-48;
+    T root = native_exp2(native_log2(x) * (1.0 / 3)), square = root * root;
+    return (root - mad(square, root, -x) * (THIRD_1 / square)) * (is_small ? 0x1p-16 : 0x1p16);
+}
+
+// The hardware's exp2 is off by a few ulps near 0, of the 16 that a power may be.
+static T accurate_power(T x, T y, T y_low) {
+    T2 logarithm = extended_log2(x);
+    T factor = clamp(y, -0x1p40, 0x1p40);
+    T2 product = exact_product(logarithm.x, factor);
+    T k = clamp(rint(product.x), -126.0, 126.0), rest = logarithm.y * factor + (logarithm.x * y_low + product.y);
+    T ordinary = times_power_of_two(native_exp2(product.x - k + rest), small_integer(k));
+    if (x > 0 && x < INFINITY && isfinite(y)) return ordinary;
+    T exponent = log_or_special(x, x - 1) * y;
+    return exponent < 0 ? 0.0 : exponent;
+}
+
+#pragma overload T(double)
+
+static T cube_root(T x) {
     int exponent;
-    T mantissa = frexp(fabs(x), &exponent);
+    T mantissa = frexp(x, &exponent);
     uint biased = exponent + 3 * EXPONENT_BIAS;
     mantissa = times_power_of_two(mantissa, biased % 3);
     // Each of Newton's steps doubles the digits of the hardware's estimate.
-    T root = cbrt_step(native_exp2(native_log2((float)mantissa) * (1.0f / 3)), mantissa);
-    if (WIDTH > 32) root = cbrt_step(root, mantissa);
-    return x == 0 || !isfinite(x) ? x : times_sign(times_power_of_two(root, biased / 3 - EXPONENT_BIAS), x);
+    T root = cbrt_step(cbrt_step(native_exp2(native_log2((float)mantissa) * (1.0f / 3)), mantissa), mantissa);
+    return times_power_of_two(root, biased / 3 - EXPONENT_BIAS);
 }
-
-T hypot(T x, T y) {
-    T factor = safe_scale(fmax(fabs(x), fabs(y))), a = x * factor, b = y * factor;
-    return isinf(x) || isinf(y) ? INFINITY : sqrt(a * a + b * b) / factor;
-}
-
-#pragma overload T(float, double)
 
 static T cbrt_step(T root, T cube) {
     T2 square = exact_product(root, root), product = exact_product(square.x, root);
     return root - (product.x - cube + product.y + square.y * root) / (3 * square.x);
 }
+
+static T accurate_power(T x, T y, T y_low) {
+    T2 logarithm = extended_log(x), product = exact_product(logarithm.x, y);
+    return times_exp(1.0, (T2)(product.x, product.y + logarithm.y * y + logarithm.x * y_low));
+}
+
+#pragma overload T(float, double)
 
 // A power of two that makes `magnitude` safe to square.
 static T safe_scale(T magnitude) {
@@ -56,11 +93,6 @@ static T safe_scale(T magnitude) {
 }
 
 static T power(T x, T y, T y_low) { return accurate_power(x, y, y_low); }
-
-static T accurate_power(T x, T y, T y_low) {
-    T2 logarithm = extended_log(x), product = exact_product(logarithm.x, y);
-    return times_exp(1.0, (T2)(product.x, product.y + logarithm.y * y + logarithm.x * y_low));
-}
 
 #pragma overload T(float) when(relaxed_math)
 static T power(T x, T y, T y_low) { return native_exp2(y * (x == 0 ? -INFINITY : native_log2(x))); }

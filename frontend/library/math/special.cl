@@ -4,7 +4,7 @@
 
 T erf(T x) {
     T magnitude = fabs(x);
-    return times_sign(magnitude < 1 ? magnitude + magnitude * erf_tail(x * x) : 1 - upper_tail(magnitude), x);
+    return times_sign(magnitude >= 1 ? 1 - rest_of_erf(magnitude) : magnitude + magnitude * erf_tail(x * x), x);
 }
 
 T erfc(T x) {
@@ -41,6 +41,13 @@ T lgamma_r(T x, int *sign) {
     *sign = x > 0 ? 1 : x == below ? 0 : floor(0.5 * below) == 0.5 * below ? 1 : -1;
     return lgamma(x);
 }
+
+// erfc from 1 on, with as many digits as 1 - erfc needs.
+#pragma overload T(float)
+static T rest_of_erf(T x) { return native_exp2(log2_erfc(fmin(x, 4.0))); }
+
+#pragma overload T(double)
+static T rest_of_erf(T x) { return upper_tail(x); }
 
 #pragma overload T(float, double)
 

@@ -2,6 +2,7 @@
 
 use super::Caller;
 use crate::types::{Scalar, Scalar::*, VECTOR_WIDTHS};
+use aclspv_common::profile::Api;
 use aclspv_common::{Feature, Options, Quirk};
 use smallvec::SmallVec;
 use std::fmt;
@@ -119,6 +120,7 @@ impl Definition {
                 "relaxed_math" => options.float.fast_relaxed,
                 "unsafe_math" => options.float.unsafe_math,
                 "exact_divide_sqrt" => options.float.correctly_rounded_divide_sqrt,
+                "webgpu" => options.profile.api == Api::WebGpu,
                 "fused_fma" => options.profile.has(Feature::FusedFma),
                 "quirk_double_to_whole" => options.profile.has_quirk(Quirk::DoubleToWhole),
                 "quirk_sub_group_count" => options.profile.has_quirk(Quirk::SubGroupCount),

@@ -9,7 +9,7 @@ mod web_floats;
 use aclspv_analysis::bits::KnownBits;
 use aclspv_common::diagnostic::Result;
 use aclspv_common::profile::Api;
-use aclspv_dialects::{arith, vector};
+use aclspv_dialects::{arith, math, vector};
 use aclspv_ir::rewrite::{self, Pattern, Rewrite};
 use aclspv_ir::{Body, Builder, Module, Op, PassContext, PassDef, Proposal, Run, Traits, Value, Values, eval};
 
@@ -75,7 +75,7 @@ fn erase_unused_values(body: &mut Body) {
 
 /// Computes lane by lane where the vector is too wide. On the web any is, since WGSL lacks `&&` and `||` on vectors.
 fn split_vector(b: &mut Builder, op: Op, state: &mut State) -> Result<Rewrite> {
-    let max_lanes = if state.is_web { 1 } else { MAX_LANES };
+    let max_lanes = if state.is_web || b.body.kind(op) == math::UNPACK_HALF { 1 } else { MAX_LANES };
     let ty = match *b.body.results(op) {
         [result] if b.ty(result).lanes() > max_lanes && b.body.is(op, Traits::ELEMENTWISE) => b.ty(result),
         _ => return Ok(Rewrite::Declined),
