@@ -42,6 +42,7 @@ fn wrong_usage_has_status_2_and_a_hint() {
         ("compile k.cl --reflet k.json", "did you mean '--reflect'?"),
         ("compile k.cl --target vulkan13", "did you mean 'vulkan1.3'?"),
         ("check k.cl --disable flaot64", "did you mean 'float64'?"),
+        ("compile k.cl --addressing physical --size-t 32", "needs --size-t 64"),
         ("check k.cl -cl-std=CL1.3", "CL1.2"),
         ("check k.cl --memory-model simple", "is not offered"),
         ("check k.cl --relax-block-layout", "is not offered"),

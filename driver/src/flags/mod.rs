@@ -6,7 +6,7 @@ mod table;
 use crate::error::USAGE;
 use crate::profile::{profiles_of_recipe_above, read_profile};
 use crate::{Error, Result};
-use aclspv_common::options::HEADERS_VARIABLE;
+use aclspv_common::options::{Addressing, HEADERS_VARIABLE};
 use aclspv_common::{Diagnostic, Loc, Options, Profile};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -147,6 +147,9 @@ impl Flags {
         for (flag, value) in &self.given {
             let path = matches!(flag.takes, Takes::File).then(|| folder.join(value).to_string_lossy().into_owned());
             (flag.apply)(&mut options, path.as_ref().unwrap_or(value)).map_err(Error::placeless)?;
+        }
+        if options.addressing == Addressing::Physical && options.size_t_bits() < 64 {
+            return Err(Error::usage("a device's addresses have 64 bits, so physical addressing needs --size-t 64"));
         }
         Ok(options)
     }
