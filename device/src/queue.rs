@@ -81,7 +81,8 @@ impl Queue {
 
     /// Adds a command, which runs after all earlier ones and after those events. If one of the events fails, so does it.
     pub fn submit(&self, command: Command, after: Vec<Event>) -> Event {
-        let (event, mut state) = self.push(command, after);
+        let event = Event::default();
+        let mut state = self.push(event.clone(), command, after);
         if state.waiting.len() > MAX_WAITING && !state.is_blocked {
             state.is_caller_held = true;
             state = self.0.has_room.wait_timeout(state, HOLD_TIME).unwrap_or_else(PoisonError::into_inner).0;
@@ -90,9 +91,15 @@ impl Queue {
         event
     }
 
-    /// The same, but returns when the command is complete.
+    /// The same for a command whose event was given out before. It never holds its caller back.
+    pub fn submit_for(&self, event: Event, command: Command, after: Vec<Event>) {
+        self.hand_over(self.push(event, command, after));
+    }
+
+    /// Adds a command, and returns when it is complete.
     pub fn run(&self, command: Command, after: Vec<Event>) -> Event {
-        let (event, mut state) = self.push(command, after);
+        let event = Event::default();
+        let mut state = self.push(event.clone(), command, after);
         while !state.is_busy && event.report().is_none() {
             state = self.0.take_turn(state);
         }
@@ -106,14 +113,14 @@ impl Queue {
         self.run(Command::MARKER, Vec::new());
     }
 
-    fn push(&self, command: Command, after: Vec<Event>) -> (Event, MutexGuard<'_, State>) {
-        let (event, mut state) = (Event::default(), lock(&self.0.state));
+    fn push(&self, event: Event, command: Command, after: Vec<Event>) -> MutexGuard<'_, State> {
+        let mut state = lock(&self.0.state);
         if state.thread_process.is_some_and(|process| process != std::process::id()) {
             // What the parent had in flight belongs to it, and must not even be dropped here.
             std::mem::forget(std::mem::take(&mut *state));
         }
-        state.waiting.push_back(Task { command, event: event.clone(), after });
-        (event, state)
+        state.waiting.push_back(Task { command, event, after });
+        state
     }
 
     /// Leaves the waiting commands to the queue's thread.

@@ -128,7 +128,7 @@ fn identity(device: &Device, name: cl_device_info) -> Option<Answer> {
         CL_DEVICE_AVAILABLE | CL_DEVICE_COMPILER_AVAILABLE | CL_DEVICE_LINKER_AVAILABLE => true.into(),
         CL_DEVICE_REFERENCE_COUNT => 1u32.into(),
         CL_DEVICE_EXECUTION_CAPABILITIES => CL_EXEC_KERNEL.into(),
-        CL_DEVICE_QUEUE_ON_HOST_PROPERTIES => CL_QUEUE_PROFILING_ENABLE.into(),
+        CL_DEVICE_QUEUE_ON_HOST_PROPERTIES => crate::queue::OFFERED_PROPERTIES.into(),
         CL_DEVICE_PROFILING_TIMER_RESOLUTION => 1usize.into(),
         CL_DEVICE_HOST_UNIFIED_MEMORY => device.info().is_unified.into(),
         CL_DEVICE_PREFERRED_INTEROP_USER_SYNC => true.into(),

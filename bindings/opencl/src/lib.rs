@@ -28,6 +28,7 @@ mod sampler;
 mod storage;
 mod svm;
 mod table;
+mod unordered;
 
 use opencl_sys::*;
 use std::ffi::{c_char, c_void};

@@ -46,7 +46,8 @@ pub fn info(platform: Handle<Platform>, name: cl_platform_info) -> Result<Answer
 pub fn devices_of(wanted: cl_device_type) -> Result<Vec<Ref<Device>>> {
     let known = CL_DEVICE_TYPE_DEFAULT | CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU;
     let known = known | CL_DEVICE_TYPE_ACCELERATOR | CL_DEVICE_TYPE_CUSTOM;
-    ensure(wanted == CL_DEVICE_TYPE_ALL || wanted != 0 && wanted & !known == 0, CL_INVALID_DEVICE_TYPE)?;
+    // Programs pass parts of `CL_DEVICE_TYPE_ALL`, such as its low byte.
+    ensure(wanted & known != 0, CL_INVALID_DEVICE_TYPE)?;
     let is_wanted = |(index, device): &(usize, &Ref<Device>)| {
         wanted & device.device_type() != 0 || *index == 0 && wanted & CL_DEVICE_TYPE_DEFAULT != 0
     };

@@ -8,6 +8,7 @@ use crate::device::Device;
 use crate::event::{self, Event};
 use crate::memory::Memory;
 use crate::object::{Handle, Kind, Object, Ref};
+use crate::unordered::Unordered;
 use crate::{Result, ensure};
 use aclspv_device::{Command, QueueOptions, Report, Status, code};
 use opencl_sys::*;
@@ -16,12 +17,17 @@ use std::io::Write;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+pub const OFFERED_PROPERTIES: cl_command_queue_properties =
+    CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE;
+
 pub struct Queue {
     pub context: Ref<Context>,
     pub device: Ref<Device>,
     /// Of the device, in the context.
     pub index: usize,
-    pub inner: aclspv_device::Queue,
+    pub inner: Arc<aclspv_device::Queue>,
+    /// For an out-of-order queue. In a context of several devices that too runs its commands in order, as it may.
+    unordered: Option<Unordered>,
     pub flags: cl_command_queue_properties,
     properties: Vec<cl_queue_properties>,
     /// A command has failed, and no call has said so yet.
@@ -90,8 +96,8 @@ fn open(
 ) -> Result<cl_command_queue> {
     let (context, device) = (context.get()?, device.get()?);
     let index = context.index_of(&device)?;
-    let others = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT;
-    ensure(flags & !(others | CL_QUEUE_PROFILING_ENABLE) == 0, CL_INVALID_VALUE)?;
+    let others = CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT;
+    ensure(flags & !(others | OFFERED_PROPERTIES) == 0, CL_INVALID_VALUE)?;
     ensure(flags & others == 0, CL_INVALID_QUEUE_PROPERTIES)?;
 
     let (reporter, has_failed) = (context.reporter, Arc::<AtomicBool>::default());
@@ -107,8 +113,10 @@ fn open(
         }
     };
     let options = QueueOptions { is_timed: flags & CL_QUEUE_PROFILING_ENABLE != 0, listener: Some(Box::new(listener)) };
-    let inner = aclspv_device::Queue::new(device.open()?.backend.device(), options);
-    Ok(Object::new(Queue { context, device, index, inner, flags, properties, has_failed }).retained())
+    let inner = Arc::new(aclspv_device::Queue::new(device.open()?.backend.device(), options));
+    let is_unordered = flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0 && context.devices.len() == 1;
+    let unordered = is_unordered.then(Unordered::default);
+    Ok(Object::new(Queue { context, device, index, inner, unordered, flags, properties, has_failed }).retained())
 }
 
 pub fn info(queue: Handle<Queue>, name: cl_command_queue_info) -> Result<Answer> {
@@ -131,7 +139,10 @@ pub fn flush(queue: Handle<Queue>) -> Result {
 
 pub fn finish(queue: Handle<Queue>) -> Result {
     let queue = queue.get()?;
-    queue.inner.finish();
+    match &queue.unordered {
+        Some(unordered) => unordered.finish(),
+        None => queue.inner.finish(),
+    }
     queue.take_failure()
 }
 
@@ -152,6 +163,7 @@ pub fn enqueue(
     }
     let Work { kind, command, memories, is_blocking, pointer, afterwards } = plan(&queue)?;
     let inner = match queue.context.devices.len() {
+        _ if let Some(unordered) = &queue.unordered => unordered.submit(&queue.inner, kind, command, after),
         1 if is_blocking => queue.inner.run(command, after),
         1 => queue.inner.submit(command, after),
         _ => crate::storage::submit_among_devices(&queue, command, after, &memories)?,

@@ -59,6 +59,21 @@ class OnTheInterpreter(unittest.TestCase):
         with self.assertRaisesRegex(cl.Error, "MISALIGNED"):
             whole.get_sub_region(4, 4)
 
+    def test_a_waiting_command_holds_up_no_other_out_of_order(self) -> None:
+        queue = cl.CommandQueue(self.context, properties=cl.command_queue_properties.OUT_OF_ORDER_EXEC_MODE_ENABLE)
+        x, one, gate = self.buffer([1]), self.buffer([1]), cl.UserEvent(self.context)
+        self.add(queue, (1,), None, x, x, np.int32(9), wait_for=[gate])
+        self.add(queue, (1,), None, x, one, np.int32(-4)).wait()
+        cl.enqueue_barrier(queue)
+        self.add(queue, (1,), None, x, one, np.int32(5))
+        self.assertEqual(self.read(x), [-3])
+        gate.set_status(cl.command_execution_status.COMPLETE)
+        queue.finish()
+        self.assertEqual(self.read(x), [-25])
+
+    def test_a_device_is_found_by_any_mask_that_has_its_type(self) -> None:
+        self.assertIn(self.device, self.device.platform.get_devices(0xFF))
+
     def test_a_mapping_of_the_host_pointer_is_that_pointer(self) -> None:
         own = np.arange(-2, 3, dtype=np.int32)
         x = cl.Buffer(self.context, cl.mem_flags.USE_HOST_PTR, hostbuf=own)
