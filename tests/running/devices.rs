@@ -157,7 +157,8 @@ fn a_pushed_offset_reaches_every_function_of_every_kernel() {
         kernel void small(global uint *x, uint by) { x[get_global_id(0) - get_global_offset(0)] = by * place(); }
         kernel void large(global uint *x, uint16 a, uint16 b) { x[get_local_id(0)] = (a.s0 + b.sf) * place(); }";
     for device in backends().into_iter().map(Device::from) {
-        let program = device.compile(&compiler("--push-offset"), "k.cl", source).unwrap();
+        let module = compiler("--push-offset").compile("k.cl", source).unwrap();
+        let program = device.load(&aclspv::Module::from_bytes(&module.to_bytes()).unwrap()).unwrap();
         assert!(program.reflection().kernels.iter().all(|kernel| kernel.global_offset_spec_ids.is_none()));
         let x = device.zeros::<u32>(2).unwrap();
         for [column, row] in [[0, 0], [7, 0], [3, 900], [0, 0]] {

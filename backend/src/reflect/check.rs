@@ -105,7 +105,7 @@ impl KernelCheck<'_> {
     /// The module sees its values as one array of words, which tells only where the last one ends.
     /// But each value starts at the word after the one before it.
     fn value_offsets(&self) -> Checked {
-        let mut ends = [0, 0];
+        let mut ends = [self.kernel.pushed_offset_size().into(), 0];
         for argument in &self.kernel.args {
             let Some((offset, size)) = argument.value_extent() else { continue };
             let end = &mut ends[usize::from(argument.binding().is_some())];

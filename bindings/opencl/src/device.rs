@@ -162,7 +162,9 @@ fn language(device: &Device, name: cl_device_info) -> Option<Answer> {
             let denormals = if device.is_interpreter() { CL_FP_DENORM | CL_FP_FMA } else { 0 };
             (CL_FP_ROUND_TO_NEAREST | CL_FP_INF_NAN | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT | denormals).into()
         }
-        CL_DEVICE_DOUBLE_FP_CONFIG => device.float_config(Feature::Float64, CL_FP_DENORM | CL_FP_FMA),
+        CL_DEVICE_DOUBLE_FP_CONFIG => {
+            device.float_config(Feature::Float64, CL_FP_DENORM | CL_FP_FMA | CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF)
+        }
         CL_DEVICE_HALF_FP_CONFIG => device.float_config(Feature::Float16, 0),
         CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE | CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE => {
             device.width(Feature::Float64)
@@ -186,6 +188,10 @@ fn limits(device: &Device, name: cl_device_info) -> Option<Answer> {
         CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => size(limits.subgroup_size),
         CL_DEVICE_MAX_NUM_SUB_GROUPS if device.has(Feature::Subgroups) => {
             limits.max_group_invocations.div_ceil(limits.subgroup_size).into()
+        }
+        // OpenCL promises that one buffer can take 1 GiB, or else a quarter of the memory.
+        CL_DEVICE_GLOBAL_MEM_SIZE if limits.max_buffer_size < 1 << 30 => {
+            limits.memory_size.min(4 * limits.max_buffer_size).into()
         }
         CL_DEVICE_GLOBAL_MEM_SIZE => limits.memory_size.into(),
         CL_DEVICE_MAX_MEM_ALLOC_SIZE => limits.max_buffer_size.into(),
