@@ -6,6 +6,7 @@
 pub mod diagnostic;
 pub mod inputs;
 pub mod launch;
+mod matrix;
 pub mod options;
 pub mod profile;
 mod quirk;

@@ -114,6 +114,8 @@ pub struct Options {
     pub workgroup_size: Option<[u32; 3]>,
     /// A launch's offset comes in push constants, so that a new one needs no new pipeline.
     pub pushes_offset: bool,
+    /// The host promises that the work-group size divides every launch.
+    pub uniform_groups: bool,
     /// The kernels to keep; all of them when empty.
     pub entries: Vec<String>,
     /// Rewrites for the peephole pass, besides its own.
@@ -133,6 +135,12 @@ impl Options {
     pub fn size_t_bits(&self) -> u32 {
         let is_wide = self.addressing == Addressing::Physical || self.profile.api == Api::Host;
         self.size_t_bits.unwrap_or(if is_wide { 64 } else { 32 })
+    }
+
+    /// Whether the last work-groups of a launch may be smaller, as they may from OpenCL C 2.0 on.
+    #[doc(hidden)]
+    pub fn allows_partial_groups(&self) -> bool {
+        self.standard >= Standard::Cl2_0 && !self.uniform_groups && !matches!(self.profile.api, Api::WebGpu | Api::Host)
     }
 
     /// Whether the module goes to WebGPU, as WGSL or as SPIR-V, rather than to Metal, Direct3D or OpenGL.

@@ -1,6 +1,7 @@
 //! What a target offers, as data.
 
 use crate::Quirk;
+use crate::reflection::MatrixProduct;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 
@@ -29,13 +30,42 @@ pub enum Feature {
     Int64Atomics,
     /// The hardware's multiply-add rounds once.
     FusedFma,
+    /// An instruction for the dot product of four bytes.
+    IntegerDot,
+    /// Instructions that reduce the clusters of a sub-group.
+    ClusteredSubgroups,
+    /// An atomic addition of `float`s.
+    Float32AtomicAdd,
+    /// An atomic addition of `double`s.
+    Float64AtomicAdd,
+    /// An atomic minimum and maximum of `float`s.
+    Float32AtomicMinMax,
+    /// Matrix units, which a sub-group uses together.
+    CooperativeMatrix,
 }
 
 impl Feature {
     #[doc(hidden)]
-    pub const ALL: [Feature; 10] = {
+    pub const ALL: [Feature; 16] = {
         use Feature::*;
-        [Int8, Int16, Int64, Float16, Float64, Storage8, Storage16, Subgroups, Int64Atomics, FusedFma]
+        [
+            Int8,
+            Int16,
+            Int64,
+            Float16,
+            Float64,
+            Storage8,
+            Storage16,
+            Subgroups,
+            Int64Atomics,
+            FusedFma,
+            IntegerDot,
+            ClusteredSubgroups,
+            Float32AtomicAdd,
+            Float64AtomicAdd,
+            Float32AtomicMinMax,
+            CooperativeMatrix,
+        ]
     };
 
     /// As `--enable`, `--disable` and the reflection record spell it.
@@ -51,6 +81,12 @@ impl Feature {
             Feature::Subgroups => "subgroups",
             Feature::Int64Atomics => "int64-atomics",
             Feature::FusedFma => "fused-fma",
+            Feature::IntegerDot => "integer-dot",
+            Feature::ClusteredSubgroups => "clustered-subgroups",
+            Feature::Float32AtomicAdd => "float32-atomic-add",
+            Feature::Float64AtomicAdd => "float64-atomic-add",
+            Feature::Float32AtomicMinMax => "float32-atomic-min-max",
+            Feature::CooperativeMatrix => "cooperative-matrix",
         }
     }
 }
@@ -93,6 +129,9 @@ pub struct Profile {
     pub max_uniform_buffer_size: u32,
     #[serde(default)]
     pub limits: WebLimits,
+    /// The products that its matrix units compute. With none listed, they are taken to compute any.
+    #[serde(default)]
+    pub matrix_products: Vec<MatrixProduct>,
 }
 
 /// WebGPU fixes the work-group size in the module, so a kernel that states none gets this.
@@ -138,7 +177,10 @@ impl Profile {
             Api::WebGpu => (&[][..], 0),
             Api::Host => (all, 0),
         };
-        let (name, features) = (Profile::NAMES[api as usize].into(), features.iter().copied().collect());
+        // Every device has it from Vulkan 1.3 on.
+        let has_dot = !matches!(api, Api::Vulkan1_1 | Api::Vulkan1_2 | Api::OpenGl4_5 | Api::WebGpu | Api::Host);
+        let features = features.iter().copied().chain(has_dot.then_some(IntegerDot)).collect();
+        let name = Profile::NAMES[api as usize].into();
         let limits = if api == Api::WebGpu { WebLimits::STANDARD } else { WebLimits::default() };
         Profile {
             name,
@@ -148,6 +190,7 @@ impl Profile {
             max_push_constant_size,
             max_uniform_buffer_size: 64 << 10,
             limits,
+            matrix_products: Vec::new(),
         }
     }
 

@@ -4,6 +4,7 @@ mod consistency;
 mod types;
 
 pub use crate::launch::ImageShape;
+pub use crate::matrix::MatrixProduct;
 pub use types::{AccessQualifier, AddressSpace, DataType, Declaration, NumberClass, NumberType};
 
 use crate::Feature;
@@ -27,6 +28,9 @@ pub struct Reflection {
     pub spec_constants: Vec<SpecConstant>,
     /// The structs and unions that the kernels' parameters name, each before those that hold it.
     pub structs: Vec<Struct>,
+    /// The products that the module needs of a device's matrix units.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub matrix_products: Vec<MatrixProduct>,
 }
 
 /// The layout of a struct or a union, in bytes.
@@ -151,6 +155,21 @@ pub struct Kernel {
     /// Where present, the push constants start with the first global id, as three words. They count if this id is 1.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pushed_offset_spec_id: Option<u32>,
+    /// The size of sub-groups that it requires. A host that cannot give it must not launch the kernel.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub subgroup_size: Option<u32>,
+    /// The work-group's width must be a multiple of the sub-group's size.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub needs_full_subgroups: bool,
+    /// The work-group size need not divide the launch. A host runs the smaller groups as parts of their own.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub allows_partial_groups: bool,
+    /// For a part of such a launch: the size of a full work-group. Other launches leave them 0.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub enqueued_size_spec_ids: Option<[u32; 3]>,
+    /// For the same: the invocations of the whole launch.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub global_size_spec_ids: Option<[u32; 3]>,
 }
 
 /// One parameter of an entry point.
@@ -305,6 +324,7 @@ impl Reflection {
         for kernel in &self.kernels {
             let of_launch = [kernel.workgroup_size_spec_ids, kernel.global_offset_spec_ids];
             let of_part = [kernel.group_offset_spec_ids, kernel.group_count_spec_ids];
+            ids.extend([kernel.enqueued_size_spec_ids, kernel.global_size_spec_ids].into_iter().flatten().flatten());
             ids.extend(of_launch.into_iter().chain(of_part).flatten().flatten().chain(kernel.work_dim_spec_id));
             ids.extend(kernel.pushed_offset_spec_id);
             for argument in &kernel.args {

@@ -85,6 +85,18 @@ fn check_buffer(view: &View, parameter: &Argument) -> Result<(), String> {
 }
 
 impl Grid {
+    /// Refuses work-groups that would leave a sub-group short, where the kernel needs them full.
+    pub fn check_subgroups(&self, kernel: &Kernel, size: u32) -> Result<()> {
+        let is_full = |width: u32| width.is_multiple_of(size);
+        if !kernel.needs_full_subgroups || is_full(self.local[0]) && is_full(self.global[0]) {
+            return Ok(());
+        }
+        let name = &kernel.name;
+        Err(refusal(format!(
+            "'{name}' uses cooperative matrices, so its work-groups' width must be a multiple of {size}"
+        )))
+    }
+
     /// Refuses sizes that are 0, do not divide or are not the kernel's.
     pub fn check(&self, kernel: &Kernel) -> Result<()> {
         let ids = kernel.workgroup_axis_spec_ids.unwrap_or_default();
@@ -97,7 +109,7 @@ impl Grid {
             let (global, local, offset) = (self.global[axis], self.local[axis], self.offset[axis]);
             let why = if global == 0 || local == 0 {
                 "a size is 0".into()
-            } else if global % local != 0 {
+            } else if global % local != 0 && !kernel.allows_partial_groups {
                 format!("the local size {local} does not divide the global size {global}")
             } else if offset.checked_add(global - 1).is_none() {
                 format!("the offset {offset} takes the global ids past 32 bits")

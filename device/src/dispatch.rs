@@ -35,11 +35,13 @@ pub struct Dispatch {
     pub args: Vec<Arg>,
     /// The user's specialisation constants: an id, and the bits of its value.
     pub specs: Vec<(u32, u64)>,
+    /// For a part of a launch whose last work-groups are smaller.
+    pub within: Option<crate::Within>,
 }
 
 impl Dispatch {
     pub fn new(kernel: impl Into<String>, grid: Grid, args: Vec<Arg>) -> Dispatch {
-        Dispatch { kernel: kernel.into(), grid, args, specs: Vec::new() }
+        Dispatch { kernel: kernel.into(), grid, args, specs: Vec::new(), within: None }
     }
 }
 
@@ -48,7 +50,7 @@ impl Grid {
     pub const SINGLE: Grid = Grid { dimensions: 1, global: [1; 3], local: [1; 3], offset: [0; 3] };
 
     pub fn groups(&self) -> [u32; 3] {
-        [0, 1, 2].map(|axis| self.global[axis] / self.local[axis])
+        [0, 1, 2].map(|axis| self.global[axis].div_ceil(self.local[axis]))
     }
 
     /// The invocations in one work-group.

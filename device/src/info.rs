@@ -39,6 +39,8 @@ pub struct Limits {
     /// The cores or multiprocessors that run work-groups side by side.
     pub compute_units: u32,
     pub subgroup_size: u32,
+    /// A kernel may require any power of two among these.
+    pub subgroup_sizes: std::ops::RangeInclusive<u32>,
     pub max_group_invocations: u32,
     pub max_group_size: [u32; 3],
     pub local_memory_size: u64,

@@ -20,6 +20,12 @@ impl Dispatch {
         set(kernel.global_offset_spec_ids.as_slice().as_flattened(), &self.grid.offset);
         set(kernel.pushed_offset_spec_id.as_slice(), &[u32::from(self.grid.offset != [0; 3])]);
         set(kernel.work_dim_spec_id.as_slice(), &[self.grid.dimensions]);
+        if let Some(crate::Within { whole, first_group }) = &self.within {
+            set(kernel.group_offset_spec_ids.as_slice().as_flattened(), first_group);
+            set(kernel.group_count_spec_ids.as_slice().as_flattened(), &whole.groups());
+            set(kernel.enqueued_size_spec_ids.as_slice().as_flattened(), &whole.local);
+            set(kernel.global_size_spec_ids.as_slice().as_flattened(), &whole.global);
+        }
         for (id, size) in kernel.workgroup_axis_spec_ids.iter().flatten().zip(self.grid.local) {
             set(id.as_slice(), &[size]);
         }

@@ -58,6 +58,10 @@ ops! {
     GROUP_ID "group_id" = AXES;
     /// The size of a work-group.
     LOCAL_SIZE "local_size" = AXES;
+    /// The size of a full work-group, in a launch whose last ones may be smaller.
+    ENQUEUED_LOCAL_SIZE "enqueued_local_size" = AXES;
+    /// The number of invocations in such a launch.
+    GLOBAL_SIZE "global_size" = AXES;
     /// The number of work-groups.
     NUM_GROUPS "num_groups" = AXES;
     /// The launch's offset.
@@ -90,7 +94,7 @@ ops! {
     /// A barrier for the sub-group alone.
     SUBGROUP_BARRIER "subgroup_barrier" = ORDERS.with(Traits::CONVERGENT);
     /// Combines the active invocations' values by `operation`, the name of an `arith` or `math` operation such as "addi".
-    /// `scan` is "reduce", "inclusive" or "exclusive".
+    /// `scan` is "reduce", "inclusive" or "exclusive". With `cluster`, a reduction combines only that many neighbours.
     SUBGROUP_FOLD "subgroup_fold" = COLLECTIVE.with(Traits::ELEMENTWISE).takes(&[Any]).gives(&[Like(0)])
         .attrs(&[(keys::OPERATION, AttrKind::Str), (keys::SCAN, AttrKind::Str)]);
     /// The first operand, as the invocation that the second names has it.

@@ -39,6 +39,8 @@ keys! {
     ELEMENT_SIZE = "element_size";
     /// The flag of a global that is a string literal.
     STRING = "string";
+    /// The flag of a table in global memory, which nothing writes to.
+    CONSTANT = "constant";
     /// The flag of an object that holds the address of a function.
     FUNCTION_POINTER = "function_pointer";
 }
@@ -87,6 +89,10 @@ keys! {
     RESULT_TYPE = "result_type";
     /// The three extents that a kernel requires.
     WORKGROUP_SIZE = "workgroup_size";
+    /// The size of sub-groups that a kernel requires.
+    SUBGROUP_SIZE = "subgroup_size";
+    /// The flag of a kernel whose last work-groups need not be full.
+    PARTIAL_GROUPS = "partial_groups";
     /// SPIR-V's number for a graphics stage.
     EXECUTION_MODEL = "execution_model";
 }
@@ -159,6 +165,24 @@ keys! {
     SCAN = "scan";
     /// How many neighbouring invocations a reduction combines, where that is not all.
     CLUSTER = "cluster";
+}
+
+// Cooperative matrices.
+keys! {
+    /// The [type](crate::matrix::Matrix) of the matrix that an operation is about.
+    MATRIX = "matrix";
+    /// That of the matrix which it converts.
+    SOURCE = "source";
+    /// That of a product's left factor.
+    LEFT = "left";
+    /// That of its right factor.
+    RIGHT = "right";
+    /// The flag of a product whose addition saturates.
+    SATURATES = "saturates";
+    /// The flag of an access to a matrix whose columns lie together in memory.
+    COLUMN_MAJOR = "column_major";
+    /// How many matrices a variable holds.
+    COUNT = "count";
 }
 
 // The entry points of a module in the `spirv` dialect.

@@ -19,6 +19,8 @@ mod launchable;
 #[warn(missing_docs)]
 pub mod math;
 #[warn(missing_docs)]
+pub mod matrix;
+#[warn(missing_docs)]
 pub mod mem;
 #[warn(missing_docs)]
 pub mod scf;
@@ -42,6 +44,7 @@ pub fn context() -> Context {
         vector::DIALECT,
         mem::DIALECT,
         gpu::DIALECT,
+        matrix::DIALECT,
     ] {
         cx.register(dialect);
     }

@@ -3,7 +3,7 @@
 
 use crate::{ensure, keys};
 use aclspv_ir::AttrKind::{self, Alignment, Size};
-use aclspv_ir::Class::{Any, Exactly, Int, Like, Pointer, Rest};
+use aclspv_ir::Class::{Any, Exactly, Float, Int, Like, Pointer, Rest};
 use aclspv_ir::PointerUse::{Derives, Exposes, Inspects, Reads, Updates, Writes};
 use aclspv_ir::{
     Attr, Attrs, Body, Builder, Module, Name, Op, OpDef, Proposal, Space, Surroundings, Traits, Type, Value, Values,
@@ -17,6 +17,7 @@ const WRITES: OpDef = OpDef::new().with(Traits::WRITES);
 /// Even an atomic load counts as an update, since a device takes none on memory that is read-only.
 const ATOMIC: OpDef = WRITES.with(Traits::ATOMIC).pointers(&[Updates]).optional_attrs(ALIGN);
 const UPDATE: OpDef = ATOMIC.takes(&[Pointer, Int]).gives(&[Like(1)]);
+const FLOAT_UPDATE: OpDef = UPDATE.takes(&[Pointer, Float]);
 const TEST: OpDef = INSPECTS.takes(&[Pointer, Pointer]).gives(&[Exactly(Type::BOOL)]);
 const ALIGN: &[(&str, AttrKind)] = &[(keys::ALIGN, Alignment)];
 const EXTENT: &[(&str, AttrKind)] = &[(keys::SIZE, Size), (keys::ALIGN, Alignment)];
@@ -95,6 +96,12 @@ ops! {
     ATOMIC_MAXSI "atomic_maxsi" = UPDATE;
     /// Keeps the greater unsigned value.
     ATOMIC_MAXUI "atomic_maxui" = UPDATE;
+    /// Adds a float.
+    ATOMIC_ADDF "atomic_addf" = FLOAT_UPDATE;
+    /// Keeps the lesser float, or the one that is no NaN.
+    ATOMIC_MINF "atomic_minf" = FLOAT_UPDATE;
+    /// Keeps the greater float, or the one that is no NaN.
+    ATOMIC_MAXF "atomic_maxf" = FLOAT_UPDATE;
 }
 
 /// The bytes that a value takes in memory.

@@ -66,7 +66,7 @@ pub fn named(options: &Options) -> Vec<NamedPipeline> {
         named(
             "lower-to-spirv",
             "From optimised code to the `spirv` dialect.",
-            "bind-arguments,lower-pointers,tidy,emulate-narrow,before-spirv,replace-fences,rejoin-jumps,\
+            "bind-arguments,lower-matrices,lower-pointers,tidy,emulate-narrow,before-spirv,replace-fences,rejoin-jumps,\
              func.func(lower-exits,open-dead-ends,close-loops),broadcast-conditions,\
              func.func(group-branches),convert-to-spirv",
         ),

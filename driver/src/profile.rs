@@ -4,6 +4,7 @@ use crate::source::Source;
 use crate::toml_file::TomlFile;
 use crate::{Error, Feature, Result};
 use aclspv_common::profile::Api;
+use aclspv_common::reflection::MatrixProduct;
 use aclspv_common::{Profile, Quirk};
 use aclspv_frontend::preprocess::without_dots;
 use serde::{Deserialize, Serialize};
@@ -33,6 +34,8 @@ pub struct Table {
     max_storage_buffers: Option<u32>,
     max_uniform_buffers: Option<u32>,
     max_images: Option<u32>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    matrix_products: Vec<MatrixProduct>,
 }
 
 #[derive(Deserialize)]
@@ -52,6 +55,7 @@ pub fn profiles(tables: Tables, file: &TomlFile) -> Result<Vec<Profile>> {
         profile.quirks = table.quirks.unwrap_or(profile.quirks);
         profile.max_push_constant_size = table.max_push_constant_size.unwrap_or(profile.max_push_constant_size);
         profile.max_uniform_buffer_size = table.max_uniform_buffer_size.unwrap_or(profile.max_uniform_buffer_size);
+        profile.matrix_products = table.matrix_products;
         let limits = &mut profile.limits;
         limits.max_workgroup_size = table.max_workgroup_size.or(limits.max_workgroup_size);
         limits.max_local_memory_size = table.max_local_memory_size.or(limits.max_local_memory_size);
@@ -105,6 +109,7 @@ pub fn profile_to_toml(profile: &Profile) -> String {
         max_storage_buffers: profile.limits.max_storage_buffers,
         max_uniform_buffers: profile.limits.max_uniform_buffers,
         max_images: profile.limits.max_images,
+        matrix_products: profile.matrix_products.clone(),
     };
     let file = BTreeMap::from([("profile", BTreeMap::from([(&profile.name, table)]))]);
     toml::to_string(&file).expect("a profile is tables of names and numbers")

@@ -40,7 +40,20 @@ static T update_OP(volatile shared T *p, T x) {
     return as_T(found);
 }
 
+#pragma overload T(float) OP(add, sub) when(float32_atomic_add)
+static T update_OP(volatile shared T *p, T x) { return __builtin_op(T, "mem.atomic_addf", p, ADDEND_OP); }
+
+#pragma overload T(double) OP(add, sub) when(float64_atomic_add)
+static T update_OP(volatile shared T *p, T x) { return __builtin_op(T, "mem.atomic_addf", p, ADDEND_OP); }
+
+#pragma overload T(float) OP(min, max) when(float32_atomic_min_max)
+static T update_OP(volatile shared T *p, T x) { return __builtin_op(T, "mem.ATOMIC_OP", p, x); }
+
 #pragma overload
+#define ADDEND_add x
+#define ADDEND_sub -x
+#define ATOMIC_min atomic_minf
+#define ATOMIC_max atomic_maxf
 #define RELAXED 0
 #define ACQUIRE 2
 #define RELEASE 3

@@ -1,88 +1,27 @@
-//! What the work-items of a sub-group or of a work-group compute together. OP is add, min or max.
+//! What the work-items of a work-group compute together, and the operations that they combine their values by.
 
 #pragma overload T(integer, real)
 static T combine_add(T x, T y) { return x + y; }
 static T combine_sub(T x, T y) { return x - y; }
+static T combine_mul(T x, T y) { return x * y; }
 static T combine_min(T x, T y) { return min(x, y); }
 static T combine_max(T x, T y) { return max(x, y); }
 #define IDENTITY_add 0
 
 #pragma overload T(integer)
+static T combine_and(T x, T y) { return x & y; }
+static T combine_or(T x, T y) { return x | y; }
+static T combine_xor(T x, T y) { return x ^ y; }
 #define IDENTITY_min T_MAX
 #define IDENTITY_max T_MIN
-#define FOLD_add addi
-
-#pragma overload T(signed)
-#define FOLD_min minsi
-#define FOLD_max maxsi
-
-#pragma overload T(unsigned)
-#define FOLD_min minui
-#define FOLD_max maxui
 
 #pragma overload T(real)
 #define IDENTITY_min INFINITY
 #define IDENTITY_max (-INFINITY)
-#define FOLD_add addf
-#define FOLD_min minf
-#define FOLD_max maxf
 
 #pragma overload
-uint get_max_sub_group_size(void) asm("gpu.subgroup_size");
-uint get_enqueued_num_sub_groups(void) { return get_num_sub_groups(); }
-uint get_sub_group_id(void) asm("gpu.subgroup_id");
-uint get_num_sub_groups(void) asm("gpu.num_subgroups");
-uint get_sub_group_local_id(void) asm("gpu.subgroup_local_id");
-
-void sub_group_barrier(cl_mem_fence_flags flags) asm("gpu.subgroup_barrier");
-
-void sub_group_barrier(cl_mem_fence_flags flags, memory_scope scope) {
-    fence_if_beyond_sub_group(flags, scope);
-    sub_group_barrier(flags);
-    fence_if_beyond_sub_group(flags, scope);
-}
-
-uint4 sub_group_ballot(bool predicate) asm("gpu.subgroup_ballot");
-int sub_group_any(int predicate) { return any(sub_group_ballot(predicate) != 0u); }
-int sub_group_all(int predicate) { return !sub_group_any(!predicate); }
-int sub_group_elect(void) { return sub_group_scan_exclusive_add(1) == 0; }
 int work_group_any(int predicate) { return work_group_reduce_max((int)(predicate != 0)); }
 int work_group_all(int predicate) { return work_group_reduce_min((int)(predicate != 0)); }
-
-// A device may leave any sub-group short, so they are counted, at a point that every work-item reaches.
-#pragma overload at_entry
-uint get_sub_group_size(void) { return sub_group_reduce_add(1u); }
-
-// The sub-group's id, and the number of sub-groups. Mesa 22's lavapipe starts a sub-group with each row of the
-// work-group, but leaves the short ones out of its count and gives them the id of another.
-static uint2 sub_group_place(void) {
-    local uint count, greatest_id;
-    uint id = __builtin_op(uint, "gpu.subgroup_id"), size = get_max_sub_group_size(), ticket = 0;
-    if (get_local_size(0) == group_size() || get_local_size(0) % size == 0)
-        return (uint2)(id, max(__builtin_op(uint, "gpu.num_subgroups"), (group_size() - 1) / size + 1));
-    if (get_local_linear_id() == 0) count = greatest_id = 0;
-    barrier(LOCAL_FENCE);
-    if (sub_group_elect()) ticket = atomic_inc(&count), atomic_max(&greatest_id, id);
-    barrier(LOCAL_FENCE);
-    ticket = sub_group_reduce_add(ticket);
-    return (uint2)(greatest_id + 1 == count ? id : ticket, count);
-}
-
-#pragma overload when(quirk_sub_group_count)
-uint get_sub_group_id(void) { return sub_group_place().x; }
-uint get_num_sub_groups(void) { return sub_group_place().y; }
-
-#pragma overload T(integer, real)
-Tn sub_group_broadcast(Tn x, uint lane) asm("gpu.subgroup_shuffle");
-Tn sub_group_shuffle(Tn x, uint lane) asm("gpu.subgroup_shuffle");
-Tn sub_group_shuffle_xor(Tn x, uint mask) { return sub_group_shuffle(x, get_sub_group_local_id() ^ mask); }
-Tn sub_group_shuffle_up(Tn x, uint delta) { return sub_group_shuffle(x, get_sub_group_local_id() - delta); }
-Tn sub_group_shuffle_down(Tn x, uint delta) { return sub_group_shuffle(x, get_sub_group_local_id() + delta); }
-
-#pragma overload T(integer, real) OP(add, min, max)
-T sub_group_reduce_OP(T x) { return __builtin_op(T, "gpu.subgroup_fold operation=FOLD_OP scan=reduce", x); }
-T sub_group_scan_inclusive_OP(T x) { return __builtin_op(T, "gpu.subgroup_fold operation=FOLD_OP scan=inclusive", x); }
-T sub_group_scan_exclusive_OP(T x) { return __builtin_op(T, "gpu.subgroup_fold operation=FOLD_OP scan=exclusive", x); }
 
 #pragma overload T(int, uint, long, ulong, real) OP(add, min, max)
 #define SLOTS 256

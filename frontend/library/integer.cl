@@ -22,6 +22,22 @@ Un abs_diff(Tn x, Tn y) { return as_Un(max(x, y)) - as_Un(min(x, y)); }
 Tn hadd(Tn x, Tn y) { return (x & y) + ((x ^ y) >> 1); }
 Tn rhadd(Tn x, Tn y) { return (x | y) - ((x ^ y) >> 1); }
 
+// A shift takes its count modulo the width, so a field of no bits is a case of its own.
+Tn bitfield_insert(Tn base, Tn field, uint offset, uint count) {
+    Un mask = (Un)(U)(count ? (U)((U)~(U)0 >> WIDTH - count) << offset : 0);
+    return as_Tn((Un)(as_Un(base) & ~mask | as_Un(field) << offset & mask));
+}
+
+In bitfield_extract_signed(Tn base, uint offset, uint count) {
+    In top = as_In((Un)(as_Un(base) << WIDTH - offset - count));
+    return count ? (In)(top >> WIDTH - count) : (In)0;
+}
+
+Un bitfield_extract_unsigned(Tn base, uint offset, uint count) {
+    Un top = as_Un(base) << WIDTH - offset - count;
+    return count ? (Un)(top >> WIDTH - count) : (Un)0;
+}
+
 #pragma overload T(int, uint)
 Tn mul24(Tn x, Tn y) asm("arith.muli");
 Tn mad24(Tn a, Tn b, Tn c) { return a * b + c; }

@@ -21,3 +21,7 @@ size_t get_global_linear_id(void) {
 }
 
 static uint group_size(void) { return get_local_size(0) * get_local_size(1) * get_local_size(2); }
+
+#pragma overload when(partial_groups)
+size_t get_global_size(uint axis) asm("work_item.exact_global_size");
+size_t get_enqueued_local_size(uint axis) asm("work_item.enqueued_local_size");

@@ -13,7 +13,6 @@ mod types;
 pub use builtins::names as builtin_names;
 pub use check::Reference;
 
-use aclspv_common::profile::Api;
 use aclspv_common::{Diagnostic, Options, Sources};
 use aclspv_ir::{Context, Module};
 use check::Checker;
@@ -88,6 +87,6 @@ fn link(checker: &mut Checker, cx: &mut Context, options: &Options) -> Option<Mo
     tracing::debug_span!("library").in_scope(|| checker.instantiate_reached(&entries, &mut cx.sources));
     entries.iter().for_each(|&kernel| checker.complete_kernel(kernel));
     let _span = tracing::debug_span!("emit").entered();
-    let emitter = emit::Emitter::new(cx, &checker.program, &checker.symbols, options.profile.api == Api::Host);
+    let emitter = emit::Emitter::new(cx, &checker.program, &checker.symbols, options);
     (!checker.has_errors()).then(|| emitter.module(&entries))
 }

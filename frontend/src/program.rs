@@ -226,7 +226,28 @@ pub enum Kind {
     IndirectCall(Vec<Expr>),
     /// An IR operation, by its name and then its attributes.
     Operation(Box<str>, Vec<Expr>),
+    Matrix(MatrixOp, Vec<Expr>),
     Statements(Vec<Statement>, Option<Box<Expr>>),
+}
+
+/// What is done with cooperative matrices. A pointer comes with its stride in bytes.
+#[derive(Clone, Copy)]
+pub enum MatrixOp {
+    Fill,
+    Convert,
+    /// By the `matrix` dialect's name for the operator.
+    Combine(&'static str),
+    Load {
+        is_column_major: bool,
+    },
+    /// The matrix comes last.
+    Store {
+        is_column_major: bool,
+    },
+    MultiplyAdd {
+        saturates: bool,
+    },
+    Length(crate::types::Matrix),
 }
 
 /// One step of an initialiser. Bytes that no step writes are zero.

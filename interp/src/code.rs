@@ -127,6 +127,8 @@ pub enum Update {
     MaxSigned,
     MaxUnsigned,
     AddFloat,
+    MinFloat,
+    MaxFloat,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -170,6 +172,8 @@ pub enum Id {
     Local(usize),
     Group(usize),
     LocalSize(usize),
+    EnqueuedSize(usize),
+    GlobalSize(usize),
     GroupCount(usize),
     Offset(usize),
     Dimensions,
@@ -180,6 +184,7 @@ pub enum Id {
     Subgroup,
     InSubgroup,
     SubgroupCount,
+    SubgroupSize,
 }
 
 /// A register that no function owns.

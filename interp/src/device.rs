@@ -1,7 +1,9 @@
 //! The interpreter as a device. Its memory is the host's, and a command runs on the thread that has its queue's turn.
 
 use crate::bind::{MAX_OBJECT_SIZE, checked_size};
+use crate::machine::batch::{MAX_SUBGROUP_SIZE, MIN_SUBGROUP_SIZE};
 use crate::machine::mask::MAX_LANES;
+use crate::settings::USUAL_SUBGROUP_SIZE;
 use crate::{Interpreted, Settings, memory, pool};
 use aclspv_common::diagnostic::Result;
 use aclspv_common::{Loc, Profile};
@@ -9,7 +11,6 @@ use aclspv_device::{
     Access, Action, Device, Image, ImageFormat, ImageLayout, ImageShape, ImageStorage, Info, Kind, Limits, Report,
     Status, Task, View, now, refusal,
 };
-use aclspv_ir::eval::CHUNK;
 use std::any::Any;
 use std::sync::{Arc, LazyLock};
 
@@ -29,7 +30,8 @@ impl Interpreter {
 fn info() -> Info {
     let limits = Limits {
         compute_units: *pool::CORES as u32,
-        subgroup_size: CHUNK as u32,
+        subgroup_size: USUAL_SUBGROUP_SIZE,
+        subgroup_sizes: MIN_SUBGROUP_SIZE..=MAX_SUBGROUP_SIZE,
         max_group_invocations: MAX_LANES as u32,
         max_group_size: [MAX_LANES as u32; 3],
         local_memory_size: 64 << 10,

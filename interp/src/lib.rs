@@ -8,6 +8,7 @@ mod device;
 mod lift;
 mod machine;
 mod memory;
+mod partial;
 mod pool;
 mod prepare;
 mod schedule;
@@ -41,7 +42,9 @@ pub const FAULT_CODES: [&str; 9] = [
 /// Refuses a module that holds anything which the interpreter cannot run, and names the first such thing.
 pub fn preflight(cx: &Context, module: &Module) -> Result<()> {
     let spec = &|_| None;
-    let lifted = spirv::is_stage_of(module).then(|| lift::lift(cx, module, None, spec)).transpose()?;
+    let lifted = spirv::is_stage_of(module)
+        .then(|| lift::lift(cx, module, None, spec, settings::USUAL_SUBGROUP_SIZE))
+        .transpose()?;
     let (cx, module) = lifted.as_ref().map_or((cx, module), |(cx, module)| (cx, module));
     let request = decode::Request { cx, module, spec, is_traced: false };
     decode::decode(request, module.items.values().filter(|item| !item.body.is_empty())).map(drop)
@@ -50,8 +53,10 @@ pub fn preflight(cx: &Context, module: &Module) -> Result<()> {
 /// Runs the function that `dispatch` names, once for each invocation of its grid. Nothing is kept for another run.
 pub fn run(cx: &Context, module: &Module, dispatch: &Dispatch, settings: &Settings) -> Outcome {
     let record = prepare::own_record(module);
-    let entry = prepare::Entry::new(cx, module, record.as_ref(), dispatch);
-    entry.and_then(|entry| entry.run_once(dispatch, settings)).unwrap_or_else(Outcome::from)
+    partial::run_in_parts(dispatch, record.as_ref(), settings, |dispatch, settings| {
+        let entry = prepare::Entry::new(cx, module, record.as_ref(), dispatch);
+        entry.and_then(|entry| entry.run_once(dispatch, settings)).unwrap_or_else(Outcome::from)
+    })
 }
 
 /// Calls a function once. Arguments and results are the bits of scalars, with one entry for each lane of a vector.

@@ -5,12 +5,12 @@ use crate::code::{Program, Variable};
 use crate::machine::Job;
 use crate::machine::batch::Batches;
 use crate::schedule::{self, Pace};
-use crate::{Outcome, Settings, decode, entry_point, lift, memory};
+use crate::{Outcome, Settings, decode, entry_point, lift, memory, partial};
 use aclspv_common::diagnostic::Result;
 use aclspv_common::reflection::{Kernel, Reflection};
 use aclspv_common::{Loc, Sources, with_deep_stack};
 use aclspv_device::{Dispatch, Executable, Variants, printf};
-use aclspv_dialects::{func, gpu, mem, spirv};
+use aclspv_dialects::{func, gpu, keys, mem, spirv};
 use aclspv_ir::{Context, Module, Space, Type};
 use std::collections::BTreeMap;
 
@@ -23,6 +23,7 @@ pub struct Interpreted {
     reflection: Reflection,
     check: bool,
     max_steps: u64,
+    subgroup_size: u32,
     variants: Variants<Prepared>,
 }
 
@@ -55,8 +56,14 @@ impl Interpreted {
             reflection,
             check,
             max_steps,
+            subgroup_size: Settings::default().subgroup_size,
             variants: Variants::default(),
         }
+    }
+
+    /// Sets the size of sub-groups, for the kernels that require none.
+    pub fn with_subgroup_size(self, subgroup_size: u32) -> Interpreted {
+        Interpreted { subgroup_size, ..self }
     }
 
     pub fn sources(&self) -> &Sources {
@@ -69,7 +76,12 @@ impl Interpreted {
     }
 
     pub fn settings(&self) -> Settings<'static> {
-        Settings { check: self.check, max_steps: self.max_steps, ..Settings::default() }
+        Settings {
+            check: self.check,
+            max_steps: self.max_steps,
+            subgroup_size: self.subgroup_size,
+            ..Settings::default()
+        }
     }
 
     pub fn preflight(&self) -> Result<()> {
@@ -78,14 +90,20 @@ impl Interpreted {
 
     /// Runs a dispatch on this thread and its helpers.
     pub fn run(&self, dispatch: &Dispatch, settings: &Settings) -> Outcome {
+        partial::run_in_parts(dispatch, Some(&self.reflection), settings, |part, settings| {
+            self.run_uniform(part, settings)
+        })
+    }
+
+    fn run_uniform(&self, dispatch: &Dispatch, settings: &Settings) -> Outcome {
         let run = |entry: Entry| {
-            // Code for a trace has instructions of its own, so it is not kept.
-            if settings.trace.is_some() {
+            // Code for a trace has instructions of its own, so it is not kept. Nor is code for other sub-groups.
+            if settings.trace.is_some() || settings.subgroup_size != self.subgroup_size {
                 return entry.run_once(dispatch, settings);
             }
             let (constants, key) = (entry.constants(dispatch), entry.constants(dispatch));
             let prepared =
-                self.variants.get_or_prepare(dispatch, key, |_| entry.prepare(dispatch, &constants, false))?;
+                self.variants.get_or_prepare(dispatch, key, |_| entry.prepare(dispatch, &constants, settings))?;
             prepared.run(entry, dispatch, &constants, settings)
         };
         Entry::new(&self.cx, &self.module, self.bound.as_ref(), dispatch).and_then(run).unwrap_or_else(Outcome::from)
@@ -98,8 +116,10 @@ impl Executable for Interpreted {
     }
 
     fn check(&self, dispatch: &Dispatch) -> Result<()> {
-        dispatch.check(&self.reflection)?;
-        Batches::new(dispatch.grid, 1).map(drop)
+        let kernel = dispatch.check(&self.reflection)?;
+        let subgroup_size = kernel.subgroup_size.unwrap_or(self.subgroup_size);
+        Batches::new(dispatch, subgroup_size, 1)?;
+        dispatch.grid.check_subgroups(kernel, subgroup_size)
     }
 }
 
@@ -124,19 +144,30 @@ impl<'m> Entry<'m> {
         Ok(Entry { cx, module, record })
     }
 
+    /// What the kernel requires, or else what the settings say.
+    fn subgroup_size(&self, dispatch: &Dispatch, settings: &Settings) -> u32 {
+        let of_function = || self.module.items.get(dispatch.kernel.as_str())?.attrs.int(keys::SUBGROUP_SIZE);
+        let required = self.record.and_then(|kernel| kernel.subgroup_size);
+        required.or_else(|| of_function().map(|size| size as u32)).unwrap_or(settings.subgroup_size)
+    }
+
     fn constants(&self, dispatch: &Dispatch) -> BTreeMap<u32, u64> {
         dispatch.spec_values(self.record.unwrap_or(&Kernel::default()))
     }
 
     pub fn run_once(self, dispatch: &Dispatch, settings: &Settings) -> Result<Outcome> {
         let constants = self.constants(dispatch);
-        self.prepare(dispatch, &constants, settings.trace.is_some())?.run(self, dispatch, &constants, settings)
+        self.prepare(dispatch, &constants, settings)?.run(self, dispatch, &constants, settings)
     }
 
-    fn prepare(self, dispatch: &Dispatch, constants: &BTreeMap<u32, u64>, is_traced: bool) -> Result<Prepared> {
+    fn prepare(self, dispatch: &Dispatch, constants: &BTreeMap<u32, u64>, settings: &Settings) -> Result<Prepared> {
+        let (is_traced, subgroup_size) = (settings.trace.is_some(), self.subgroup_size(dispatch, settings));
+        // Lifting divides by the size, so a wrong one is refused first.
+        Batches::new(dispatch, subgroup_size, 1)?;
         with_deep_stack(|| {
             let (name, spec) = (dispatch.kernel.as_str(), &|id| constants.get(&id).copied());
-            let lifted = spirv::is_stage_of(self.module).then(|| lift::lift(self.cx, self.module, Some(name), spec));
+            let lifted = spirv::is_stage_of(self.module)
+                .then(|| lift::lift(self.cx, self.module, Some(name), spec, subgroup_size));
             let lifted = lifted.transpose()?;
             let (cx, module) = lifted.as_ref().map_or((self.cx, self.module), |(cx, module)| (cx, module));
             let request = decode::Request { cx, module, spec, is_traced };
@@ -178,7 +209,9 @@ impl Prepared {
             plan: Default::default(),
         };
         let plan = binder.bind(dispatch, &self.arguments, &elsewhere)?;
-        let batches = Batches::new(dispatch.grid, schedule::groups_at_once(program, &plan, dispatch.grid, settings))?;
+        let most_groups = schedule::groups_at_once(program, &plan, dispatch.grid, settings);
+        let batches = Batches::new(dispatch, entry.subgroup_size(dispatch, settings), most_groups)?;
+        let batches = if entry.record.is_some() { batches.with_ids_of_the_part() } else { batches };
         let job = Job { module, program, plan: &plan, batches, settings, sources: &entry.cx.sources };
         let mut outcome = schedule::run(job, &self.pace)?;
         if let Some(buffer) = &plan.printf {

@@ -5,6 +5,8 @@ use aclspv_device::code;
 use std::fmt::Write;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+pub const USUAL_SUBGROUP_SIZE: u32 = 32;
+
 /// Told the work-groups that are done, and how many there are in all. It is called about ten times a second,
 /// on the thread that started the run.
 pub type Progress<'a> = &'a (dyn Fn(u64, u64) + Sync);
@@ -21,6 +23,8 @@ pub struct Settings<'a> {
     pub profile: bool,
     /// 0 for one on each core.
     pub threads: usize,
+    /// For the kernels that require none.
+    pub subgroup_size: u32,
     pub progress: Option<Progress<'a>>,
     /// Another thread sets this to stop the run.
     pub cancellation: Option<&'a AtomicBool>,
@@ -29,7 +33,16 @@ pub struct Settings<'a> {
 impl Default for Settings<'_> {
     fn default() -> Self {
         let (check, trace, profile, threads, progress, cancellation) = Default::default();
-        Settings { max_steps: 1_000_000, check, trace, profile, threads, progress, cancellation }
+        Settings {
+            max_steps: 1_000_000,
+            check,
+            trace,
+            profile,
+            threads,
+            subgroup_size: USUAL_SUBGROUP_SIZE,
+            progress,
+            cancellation,
+        }
     }
 }
 

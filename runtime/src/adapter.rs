@@ -15,8 +15,8 @@ pub const DEVICE_VARIABLE: &str = "ACLSPV_DEVICE";
 
 pub(crate) struct Instance {
     pub raw: ash::Instance,
-    /// Keeps the loader's code mapped.
-    _loader: ash::Entry,
+    /// It also keeps the loader's code mapped.
+    pub loader: ash::Entry,
     /// The process that made it. In a forked child the driver could wait for ever for its threads.
     process: u32,
 }
@@ -52,7 +52,7 @@ impl Instance {
         }
         // SAFETY: `info` borrows all that it points to.
         let raw = unsafe { loader.create_instance(&info, None) }.map_err(no_device)?;
-        Ok(Instance { raw, _loader: loader, process: std::process::id() })
+        Ok(Instance { raw, loader, process: std::process::id() })
     }
 }
 
@@ -121,7 +121,8 @@ impl Adapter {
         let offer = Offer::of(self)?;
         let mut profile = Profile::named(&format!("vulkan1.{}", self.version().1)).expect("Vulkan 1.1 to 1.3");
         profile.name = self.name();
-        profile.features.retain(|&feature| needs(feature).iter().all(|&capability| offer.has(capability)));
+        profile.features = Feature::ALL.into_iter().filter(|&feature| offer.has_feature(feature)).collect();
+        profile.matrix_products = offer.matrix_products;
         profile.quirks = crate::quirks::of_driver(self.driver_id(), self.properties.driver_version);
         profile.max_push_constant_size = self.properties.limits.max_push_constants_size;
         profile.max_uniform_buffer_size =
@@ -165,6 +166,12 @@ pub(crate) fn needs(feature: Feature) -> &'static [Capability] {
             &[GroupNonUniform, GroupNonUniformArithmetic, GroupNonUniformBallot, GroupNonUniformShuffle]
         }
         Feature::Int64Atomics => &[Int64Atomics],
+        Feature::IntegerDot => &[DotProduct, DotProductInput4x8BitPacked],
+        Feature::ClusteredSubgroups => &[GroupNonUniformClustered],
+        Feature::Float32AtomicAdd => &[AtomicFloat32AddEXT],
+        Feature::Float64AtomicAdd => &[AtomicFloat64AddEXT],
+        Feature::Float32AtomicMinMax => &[AtomicFloat32MinMaxEXT],
+        Feature::CooperativeMatrix => &[CooperativeMatrixKHR],
         _ => &[],
     }
 }

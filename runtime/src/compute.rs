@@ -7,7 +7,7 @@ use crate::device::Recorded;
 use crate::{Module, unsupported, within};
 use aclspv_common::diagnostic::Result;
 use aclspv_common::reflection::Kernel;
-use aclspv_device::{Arg, Dispatch, Executable};
+use aclspv_device::{Arg, Dispatch, Executable, Within};
 use ash::vk;
 
 /// Each part is a pipeline for the driver to compile.
@@ -24,19 +24,25 @@ impl Batch<'_> {
     /// Records a checked dispatch.
     pub fn dispatch(&mut self, module: &Module, dispatch: &Dispatch) -> Result<Recorded> {
         let kernel = module.reflection().entry(&dispatch.kernel)?;
-        let (layout, groups) = (module.layout(kernel)?, dispatch.grid.groups());
-        let parts = split(groups, self.gpu.limits().max_compute_work_group_count, kernel)?;
-        let pipeline = |part: &Part| {
-            let mut constants = dispatch.spec_values(kernel);
-            if parts.len() > 1 {
-                for (ids, place) in [(kernel.group_offset_spec_ids, part.first), (kernel.group_count_spec_ids, groups)]
-                {
-                    constants.extend(ids.into_iter().flatten().zip(place.map(u64::from)));
+        let layout = module.layout(kernel)?;
+        let (mut pipelines, mut counts) = (Vec::new(), Vec::new());
+        for uniform in dispatch.uniform_parts() {
+            let parts = split(uniform.grid.groups(), self.gpu.limits().max_compute_work_group_count, kernel)?;
+            for part in &parts {
+                let mut constants = uniform.spec_values(kernel);
+                if parts.len() > 1 {
+                    let Within { whole, first_group } = uniform.place();
+                    let first = [0, 1, 2].map(|axis| first_group[axis] + part.first[axis]);
+                    for (ids, place) in
+                        [(kernel.group_offset_spec_ids, first), (kernel.group_count_spec_ids, whole.groups())]
+                    {
+                        constants.extend(ids.into_iter().flatten().zip(place.map(u64::from)));
+                    }
                 }
+                pipelines.push(module.pipeline(dispatch, layout, constants)?);
+                counts.push(part.count);
             }
-            module.pipeline(dispatch, layout, constants)
-        };
-        let pipelines = parts.iter().map(pipeline).collect::<Result<Vec<_>>>()?;
+        }
 
         let mut bindings = Bindings::default();
         let record = || {
@@ -45,7 +51,7 @@ impl Batch<'_> {
             let start = self.stamp();
             bindings.bind(self, layout, vk::PipelineBindPoint::COMPUTE)?;
             let (device, commands) = (&self.gpu.raw, self.commands()?);
-            for (pipeline, Part { count: [x, y, z], .. }) in pipelines.iter().zip(parts) {
+            for (pipeline, [x, y, z]) in pipelines.iter().zip(counts) {
                 // SAFETY: all that the pipeline's layout names is bound, and the counts are within the device's limits.
                 unsafe {
                     device.cmd_bind_pipeline(commands, vk::PipelineBindPoint::COMPUTE, pipeline.raw);

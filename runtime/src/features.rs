@@ -2,9 +2,11 @@
 //! Invariant: a device is opened with all of its offer, so any module that passes here may be given to it.
 
 use crate::adapter::needs;
+use crate::subgroups::{self, SubgroupSizes};
 use crate::{Adapter, attempt, unsupported};
-use aclspv_common::Profile;
+use aclspv_common::Feature;
 use aclspv_common::diagnostic::Result;
+use aclspv_common::reflection::{MatrixProduct, Reflection};
 use ash::{ext, khr, vk};
 use rspirv::spirv::{Capability, Op};
 use std::ffi::CStr;
@@ -61,6 +63,11 @@ optional_features! {
     terminate: PhysicalDeviceShaderTerminateInvocationFeatures, khr::shader_terminate_invocation::NAME, 3;
     zeroed: PhysicalDeviceZeroInitializeWorkgroupMemoryFeatures, khr::zero_initialize_workgroup_memory::NAME, 3;
     float_atomics: PhysicalDeviceShaderAtomicFloatFeaturesEXT, ext::shader_atomic_float::NAME, NEVER;
+    more_float_atomics: PhysicalDeviceShaderAtomicFloat2FeaturesEXT, ext::shader_atomic_float2::NAME, NEVER;
+    dot_products: PhysicalDeviceShaderIntegerDotProductFeatures, khr::shader_integer_dot_product::NAME, 3;
+    size_control: PhysicalDeviceSubgroupSizeControlFeatures, ext::subgroup_size_control::NAME, 3;
+    rotation: PhysicalDeviceShaderSubgroupRotateFeaturesKHR, khr::shader_subgroup_rotate::NAME, 4;
+    matrices: PhysicalDeviceCooperativeMatrixFeaturesKHR, khr::cooperative_matrix::NAME, NEVER;
 }
 
 #[derive(Default)]
@@ -72,7 +79,8 @@ pub struct Offer {
     subgroups: vk::SubgroupFeatureFlags,
     floats: vk::PhysicalDeviceFloatControlsProperties<'static>,
     pub max_allocation_size: u64,
-    pub subgroup_size: u32,
+    pub subgroup_sizes: SubgroupSizes,
+    pub matrix_products: Vec<MatrixProduct>,
     /// 0 if the driver does not say.
     pub compute_units: u32,
 }
@@ -95,6 +103,10 @@ impl Offer {
         if offer.minor_version >= 2 || offer.extensions.contains(&khr::shader_float_controls::NAME) {
             properties = properties.push_next(&mut offer.floats);
         }
+        let mut control = vk::PhysicalDeviceSubgroupSizeControlProperties::default();
+        if offer.minor_version >= 3 || offer.extensions.contains(&ext::subgroup_size_control::NAME) {
+            properties = properties.push_next(&mut control);
+        }
         let mut nvidia = vk::PhysicalDeviceShaderSMBuiltinsPropertiesNV::default();
         if is_listed(&ash::nv::shader_sm_builtins::NAME) {
             properties = properties.push_next(&mut nvidia);
@@ -115,7 +127,18 @@ impl Offer {
         (offer.subgroups, offer.max_allocation_size) =
             (subgroups.supported_operations, sizes.max_memory_allocation_size);
         let compute_units = nvidia.shader_sm_count.max(amd.active_compute_unit_count);
-        Ok(Offer { optional, subgroup_size: subgroups.subgroup_size, compute_units, ..offer })
+        let takes_wishes = optional.size_control.subgroup_size_control == vk::TRUE
+            && control.required_subgroup_size_stages.contains(vk::ShaderStageFlags::COMPUTE);
+        let subgroup_sizes = SubgroupSizes {
+            usual: subgroups.subgroup_size,
+            choices: takes_wishes.then_some(control.min_subgroup_size..=control.max_subgroup_size),
+            max_count: control.max_compute_workgroup_subgroups,
+        };
+        if optional.matrices.cooperative_matrix == vk::TRUE {
+            offer.matrix_products = subgroups::matrix_products(adapter)?;
+        }
+        optional.matrices.cooperative_matrix_robust_buffer_access &= vk::Bool32::from(is_cpu);
+        Ok(Offer { optional, subgroup_sizes, compute_units, ..offer })
     }
 
     /// Opens the device with the whole offer, and one queue of `family`.
@@ -130,6 +153,25 @@ impl Offer {
             .push_next(&mut features);
         // SAFETY: the device itself reported these features and extensions.
         attempt("open the device", unsafe { adapter.instance.raw.create_device(adapter.raw, &info, None) })
+    }
+
+    /// Whether a pipeline may ask for sub-groups that are all full.
+    pub fn fills_subgroups(&self) -> bool {
+        self.optional.size_control.compute_full_subgroups == vk::TRUE
+    }
+
+    /// Whether the compiler may use `feature`, which for an atomic it does in local memory too.
+    pub fn has_feature(&self, feature: Feature) -> bool {
+        let (atomics, more_atomics) = (&self.optional.float_atomics, &self.optional.more_float_atomics);
+        let has_rest = match feature {
+            Feature::Float32AtomicAdd => atomics.shader_shared_float32_atomic_add == vk::TRUE,
+            Feature::Float64AtomicAdd => atomics.shader_shared_float64_atomic_add == vk::TRUE,
+            Feature::Float32AtomicMinMax => more_atomics.shader_shared_float32_atomic_min_max == vk::TRUE,
+            Feature::CooperativeMatrix => !self.matrix_products.is_empty(),
+            // No capability tells of the others.
+            _ => !needs(feature).is_empty(),
+        };
+        has_rest && needs(feature).iter().all(|&capability| self.has(capability))
     }
 
     pub fn has(&self, capability: Capability) -> bool {
@@ -155,6 +197,12 @@ impl Offer {
             Int64Atomics => optional.atomics64.shader_buffer_int64_atomics,
             AtomicFloat32AddEXT => optional.float_atomics.shader_buffer_float32_atomic_add,
             AtomicFloat64AddEXT => optional.float_atomics.shader_buffer_float64_atomic_add,
+            AtomicFloat32MinMaxEXT => optional.more_float_atomics.shader_buffer_float32_atomic_min_max,
+            DotProduct | DotProductInput4x8BitPacked | DotProductInput4x8Bit | DotProductInputAll => {
+                optional.dot_products.shader_integer_dot_product
+            }
+            CooperativeMatrixKHR => optional.matrices.cooperative_matrix,
+            GroupNonUniformRotateKHR => optional.rotation.shader_subgroup_rotate,
             StorageBuffer8BitAccess => optional.storage8.storage_buffer8_bit_access,
             UniformAndStorageBuffer8BitAccess => optional.storage8.uniform_and_storage_buffer8_bit_access,
             StoragePushConstant8 => optional.storage8.storage_push_constant8,
@@ -194,6 +242,15 @@ impl Offer {
         flag == vk::TRUE
     }
 
+    /// Refuses a module that needs a product which the matrix units lack.
+    pub fn admit_products(&self, record: &Reflection, device: &str) -> Result<()> {
+        match record.matrix_products.iter().find(|product| !self.matrix_products.contains(product)) {
+            Some(product) => Err(unsupported(format!("the matrix units of {device} cannot compute {product}"))
+                .help("compile with --disable cooperative-matrix, or with the device's own profile")),
+            None => Ok(()),
+        }
+    }
+
     /// Refuses a valid module whose version or capabilities are beyond the device called `device`.
     pub fn admit(&self, words: &[u32], device: &str) -> Result<()> {
         let version = words.get(1).map_or(0, |word| word >> 8 & 0xFF);
@@ -206,7 +263,7 @@ impl Offer {
             return Ok(());
         };
         let lack = unsupported(format!("the module needs the capability {missing:?}, which {device} lacks"));
-        Err(match Profile::default().features.into_iter().find(|&feature| needs(feature).contains(&missing)) {
+        Err(match Feature::ALL.into_iter().find(|&feature| needs(feature).contains(&missing)) {
             Some(feature) => lack.help(format!("compile with --disable {}", feature.name())),
             None if missing == Capability::VulkanMemoryModel => lack.help("compile with --memory-model glsl450"),
             None => lack,

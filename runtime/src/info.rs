@@ -35,7 +35,12 @@ impl Adapter {
         };
         let limits = Limits {
             compute_units,
-            subgroup_size: offer.subgroup_size,
+            subgroup_size: offer.subgroup_sizes.usual,
+            subgroup_sizes: offer
+                .subgroup_sizes
+                .choices
+                .clone()
+                .unwrap_or(offer.subgroup_sizes.usual..=offer.subgroup_sizes.usual),
             max_group_invocations: limits.max_compute_work_group_invocations,
             max_group_size: limits.max_compute_work_group_size,
             local_memory_size: limits.max_compute_shared_memory_size.into(),

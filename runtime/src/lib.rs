@@ -17,6 +17,7 @@ mod info;
 mod layout;
 mod module;
 mod quirks;
+mod subgroups;
 mod transfer;
 
 pub use adapter::{Adapter, DEVICE_VARIABLE};

@@ -50,6 +50,7 @@ impl Module {
     fn loaded(&self) -> Result<&(Owned<vk::ShaderModule>, u128)> {
         let load = || {
             self.gpu.offer.admit(&self.words, &self.gpu.adapter.name())?;
+            self.gpu.offer.admit_products(&self.record, &self.gpu.adapter.name())?;
             let info = vk::ShaderModuleCreateInfo::default().code(&self.words);
             Ok((make!(self.gpu, create_shader_module, destroy_shader_module, info)?, cache::key(&self.words)))
         };
@@ -93,7 +94,18 @@ impl Module {
             let cache = make!(gpu, create_pipeline_cache, destroy_pipeline_cache, info)?;
 
             let values = shader.specialization();
-            let stage = shader.stage(vk::ShaderStageFlags::COMPUTE, &values);
+            let mut stage = shader.stage(vk::ShaderStageFlags::COMPUTE, &values);
+            let (kernel, mut wish) = (
+                self.record.entry(&dispatch.kernel)?,
+                vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo::default(),
+            );
+            if let Some(size) = gpu.offer.subgroup_sizes.to_require(kernel) {
+                wish.required_subgroup_size = size;
+                stage = stage.push_next(&mut wish);
+            }
+            if kernel.needs_full_subgroups && gpu.offer.fills_subgroups() {
+                stage = stage.flags(vk::PipelineShaderStageCreateFlags::REQUIRE_FULL_SUBGROUPS);
+            }
             let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(layout.handle.raw);
             // SAFETY: the module is valid and admitted, and the layout follows its record.
             let pipeline = gpu.own_pipeline(unsafe { gpu.raw.create_compute_pipelines(cache.raw, &[info], None) })?;
@@ -118,6 +130,7 @@ impl Executable for Module {
         let kernel = dispatch.check_stage(&self.record, Stage::Compute)?;
         self.gpu.check_alive()?;
         compute::check_groups(self.gpu.limits(), kernel, dispatch)?;
+        self.gpu.offer.subgroup_sizes.check(kernel, &dispatch.grid)?;
         self.loaded()?;
         self.layout(kernel)?;
         crate::bindings::check(&self.gpu, kernel, dispatch)

@@ -15,9 +15,18 @@ const PRELUDE: &str = "
 
 fn check(source: &str, flags: &str, global: &[u32], local: &[u32], offset: &[u32]) {
     let interpreters = [(Interpreter::new().check(true).into(), ""), (Backend::default(), "")];
-    for (backend, level) in
-        interpreters.into_iter().chain(crate::support::vulkan().map(|device| (device.clone(), "-O0")))
-    {
+    let device = crate::support::vulkan().map(|device| (device.clone(), "-O0"));
+    check_on(interpreters.into_iter().chain(device), source, flags, [global, local, offset]);
+}
+
+/// Each backend comes with flags of its own.
+fn check_on(
+    backends: impl IntoIterator<Item = (Backend, &'static str)>,
+    source: &str,
+    flags: &str,
+    [global, local, offset]: [&[u32]; 3],
+) {
+    for (backend, level) in backends {
         let program = compile(&backend, &format!("{flags} {level}"), &format!("{PRELUDE}{source}"));
         for kernel in &program.reflection().kernels {
             let (mut failed_line, mut zeros) = ([0], [0; 1024]);
@@ -83,4 +92,52 @@ fn groups() {
 fn sub_groups() {
     check(include_str!("facts/sub_groups.cl"), "-cl-std=CL2.0", &[100], &[100], &[0]);
     check(include_str!("facts/sub_groups.cl"), "-cl-std=CL2.0", &[22, 3, 2], &[11, 3, 2], &[0, 0, 0]);
+}
+
+/// The interpreter's C and SPIR-V with sub-groups of this size, the latter with the device's own instructions too.
+fn with_sub_groups_of(size: u32, native: &'static str) -> [(Backend, &'static str); 3] {
+    let interpreter = Interpreter::new().subgroup_size(size);
+    [(interpreter.check(true).into(), ""), (interpreter.into(), ""), (interpreter.into(), native)]
+}
+
+#[test]
+fn sub_group_extensions() {
+    let source = include_str!("facts/sub_group_extensions.cl");
+    check(source, "", &[128], &[128], &[0]);
+    for size in [4, 64, 128] {
+        check_on(with_sub_groups_of(size, "--enable clustered-subgroups"), source, "", [&[128], &[128], &[0]]);
+    }
+}
+
+#[test]
+fn bit_fields_and_integer_dots() {
+    for flags in ["", "--disable integer-dot,int8,int16"] {
+        check_alone(include_str!("facts/bits_and_dots.cl"), flags);
+    }
+}
+
+#[test]
+fn float_atomics() {
+    let source = include_str!("facts/float_atomics.cl");
+    check(source, "-cl-std=CL2.0", &[32], &[32], &[0]);
+    let native = "--enable float32-atomic-add,float64-atomic-add,float32-atomic-min-max";
+    check_on([(Backend::default(), native)], source, "-cl-std=CL2.0", [&[32], &[32], &[0]]);
+}
+
+#[test]
+fn last_groups_that_are_not_full() {
+    check(include_str!("facts/partial_groups.cl"), "-cl-std=CL2.0", &[7, 5, 2], &[3, 2, 4], &[10, 20, 30]);
+}
+
+#[test]
+fn cooperative_matrices() {
+    let source = include_str!("facts/matrices.cl");
+    check(source, "", &[64], &[64], &[0]);
+    for (size, native) in [
+        (4, "--enable cooperative-matrix -O0"),
+        (32, "--enable cooperative-matrix"),
+        (128, "--enable cooperative-matrix -O1"),
+    ] {
+        check_on(with_sub_groups_of(size, native), source, "-DSATURATES", [&[128], &[128], &[0]]);
+    }
 }

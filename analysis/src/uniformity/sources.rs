@@ -107,6 +107,7 @@ impl<'a> Sources<'a> {
             gpu::NUM_GROUPS | gpu::LOCAL_SIZE | gpu::GLOBAL_OFFSET | gpu::WORK_DIM | gpu::SPEC_CONSTANT => {
                 Level::Launch
             }
+            gpu::ENQUEUED_LOCAL_SIZE | gpu::GLOBAL_SIZE => Level::Launch,
             gpu::PRINTF_BUFFER | gpu::IMAGE_FORMAT | mem::ADDRESS | mem::ALLOCA | mem::STORE => Level::Launch,
             gpu::SUBGROUP_SIZE | gpu::NUM_SUBGROUPS | gpu::IMAGE_SIZE if is_semantic => Level::Launch,
             gpu::IMAGE_READ if is_semantic => Level::Group,

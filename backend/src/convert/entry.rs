@@ -51,6 +51,7 @@ impl Target<'_> {
         }
         record.format_version = FORMAT_VERSION;
         record.features = self.needs.features.iter().copied().collect();
+        record.matrix_products = self.needs.matrix_products.iter().cloned().collect();
         let attrs = self.needs.declare().with(spirv::ENTRY_POINTS, Attr::from_iter(entries));
         self.module.attrs = attrs;
         gpu::set_record(&mut self.module, record);

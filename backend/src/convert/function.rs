@@ -2,7 +2,7 @@
 
 use super::control::Constructs;
 use super::variables::Layout;
-use super::{Target, arithmetic, too_early, web};
+use super::{Target, arithmetic, dot, matrix, too_early, web};
 use aclspv_analysis::effects;
 use aclspv_common::diagnostic::Result;
 use aclspv_common::reflection::Stage;
@@ -235,6 +235,8 @@ impl Function<'_, '_> {
                 Some(self.extract(vector, lane, ty))
             }
             kind if arithmetic::is_computation(kind) => Some(self.compute(op)?),
+            kind if let Some(opcode) = dot::instruction(kind) => Some(self.dot(op, opcode)?),
+            kind if matrix::is_matrix_operation(kind) => self.matrix(op)?,
             _ if effects::involves_memory(self.source, op) => self.access(op)?,
             _ => self.invocation(op)?,
         };

@@ -90,7 +90,9 @@ impl Function<'_, '_> {
             gpu::IMAGE_READ | gpu::IMAGE_WRITE | gpu::IMAGE_SIZE | gpu::IMAGE_FORMAT | gpu::IMAGE_SAMPLE => {
                 return self.image(op);
             }
-            gpu::LOCAL_SIZE | gpu::GLOBAL_OFFSET | gpu::WORK_DIM => return Err(too_early(self.loc, "bind-arguments")),
+            gpu::LOCAL_SIZE | gpu::ENQUEUED_LOCAL_SIZE | gpu::GLOBAL_SIZE | gpu::GLOBAL_OFFSET | gpu::WORK_DIM => {
+                return Err(too_early(self.loc, "bind-arguments"));
+            }
             _ => return Err(self.unconvertible(op)),
         }))
     }
@@ -102,7 +104,7 @@ impl Function<'_, '_> {
         Ok(self.hidden(value))
     }
 
-    fn need_subgroups(&mut self, capability: Capability) -> Result<()> {
+    pub fn need_subgroups(&mut self, capability: Capability) -> Result<()> {
         self.only_in(Stage::Compute, "a sub-group function");
         self.target.needs.feature(Feature::Subgroups, capability, self.loc)
     }
@@ -209,6 +211,7 @@ impl Function<'_, '_> {
                 let scan = match attrs.str(keys::SCAN) {
                     Some("inclusive") => GroupOperation::InclusiveScan,
                     Some("exclusive") => GroupOperation::ExclusiveScan,
+                    _ if attrs.has(keys::CLUSTER) => GroupOperation::ClusteredReduce,
                     _ => GroupOperation::Reduce,
                 };
                 let literals = spirv::with_literals(&[scan as u32]);
@@ -218,6 +221,10 @@ impl Function<'_, '_> {
         self.need_subgroups(capability)?;
         let mut operands: Values = [self.word(Scope::Subgroup as u32)].into_iter().chain(self.operands(op)?).collect();
         let is_scan = attrs.str(keys::SCAN).is_some_and(|scan| scan != "reduce");
+        if let Some(size) = attrs.int(keys::CLUSTER).filter(|_| !is_scan) {
+            self.target.needs.feature(Feature::ClusteredSubgroups, Capability::GroupNonUniformClustered, self.loc)?;
+            operands.push(self.word(size as u32));
+        }
         if is_scan && !matches!(attrs.str(keys::OPERATION), Some("addi" | "addf" | "muli" | "mulf")) {
             self.target.needs.not_on_the_web(self.loc, "sub-group scans other than sums and products")?;
         }

@@ -5,10 +5,10 @@ use super::needs::arithmetic_feature;
 use super::tables::ROW_LENGTH;
 use super::too_early;
 use super::variables::Layout;
+use aclspv_common::Diagnostic;
 use aclspv_common::diagnostic::Result;
 use aclspv_common::reflection::Stage;
-use aclspv_common::{Diagnostic, Feature};
-use aclspv_dialects::spirv::enums::{Capability, MemoryAccess, Op as Opcode, Scope, StorageClass};
+use aclspv_dialects::spirv::enums::{MemoryAccess, Op as Opcode, Scope, StorageClass};
 use aclspv_dialects::{gpu, keys, mem, spirv};
 use aclspv_ir::{Attrs, Body, Item, Module, Op, OpKind, Space, Type, Value, Values, eval};
 
@@ -28,6 +28,9 @@ fn atomic_instruction(kind: OpKind) -> Option<Opcode> {
         ATOMIC_MINUI => AtomicUMin,
         ATOMIC_MAXSI => AtomicSMax,
         ATOMIC_MAXUI => AtomicUMax,
+        ATOMIC_ADDF => AtomicFAddEXT,
+        ATOMIC_MINF => AtomicFMinEXT,
+        ATOMIC_MAXF => AtomicFMaxEXT,
         _ => return None,
     })
 }
@@ -113,11 +116,11 @@ impl Function<'_, '_> {
         Ok(if chain.len() == 1 { variable } else { self.emit(Opcode::AccessChain, &chain, pointer) })
     }
 
-    /// The pointer of an access. What the access does to a buffer is noted for that buffer's decorations.
-    fn pointer(&mut self, op: Op) -> Result<(Value, Sharing)> {
+    /// The pointer of an access to a `ty`. What the access does to a buffer is noted for that buffer's decorations.
+    fn pointer(&mut self, op: Op, ty: Type) -> Result<(Value, Sharing)> {
         let (source, pointer) = (self.source, mem::accessed_pointer(self.source, op));
         if let Some(cast) = mem::FromInt::defining(source, pointer).filter(|_| self.is_physical(op)) {
-            let (ty, address) = (mem::access_type(source, op), self.value(cast.address)?);
+            let address = self.value(cast.address)?;
             self.target.needs.storage(ty, self.loc)?;
             let ty = self.target.pointer_to(StorageClass::PhysicalStorageBuffer, ty);
             return Ok((self.emit(Opcode::ConvertUToPtr, &[address], ty), Sharing::Device));
@@ -139,6 +142,10 @@ impl Function<'_, '_> {
             _ => Sharing::Nobody,
         };
         Ok((pointer, sharing))
+    }
+
+    pub fn pointer_to_access(&mut self, op: Op, ty: Type) -> Result<Value> {
+        self.pointer(op, ty).map(|(pointer, _)| pointer)
     }
 
     fn is_physical(&self, access: Op) -> bool {
@@ -173,8 +180,8 @@ impl Function<'_, '_> {
             let is_load = self.source.kind(op) == mem::LOAD;
             return self.atomic(op, if is_load { Opcode::AtomicLoad } else { Opcode::AtomicStore });
         }
-        let (pointer, sharing) = self.pointer(op)?;
         let ty = mem::access_type(self.source, op);
+        let (pointer, sharing) = self.pointer(op, ty)?;
         let held = self.target.variables.pointees.get(&self.body.ty(pointer)).copied().unwrap_or(ty);
         let stored = self.source.operands(op).get(1).map(|&value| self.stored_value(value)).transpose()?;
         let stored = stored.map(|value| self.retype(value, held));
@@ -223,10 +230,8 @@ impl Function<'_, '_> {
 
     fn atomic(&mut self, op: Op, opcode: Opcode) -> Result<Option<Value>> {
         let ty = self.ty(mem::access_type(self.source, op))?;
-        if ty.bits() == 64 {
-            self.target.needs.feature(Feature::Int64Atomics, Capability::Int64Atomics, self.loc)?;
-        }
-        let ((pointer, sharing), values) = (self.pointer(op)?, self.values(&self.source.operands(op)[1..])?);
+        self.target.needs.atomic(opcode, ty, self.loc)?;
+        let ((pointer, sharing), values) = (self.pointer(op, ty)?, self.values(&self.source.operands(op)[1..])?);
         let relaxed = self.word(0);
         let mut operands = Values::from_slice(&[pointer, self.scope(sharing), relaxed]);
         operands.extend((opcode == Opcode::AtomicCompareExchange).then_some(relaxed));

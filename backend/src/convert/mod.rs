@@ -4,10 +4,12 @@
 mod arithmetic;
 mod buffers;
 mod control;
+mod dot;
 mod entry;
 mod function;
 mod image;
 mod invocation;
+mod matrix;
 mod memory;
 mod modes;
 mod needs;

@@ -3,14 +3,20 @@
 use aclspv_common::diagnostic::Result;
 use aclspv_common::options::{Addressing, MemoryModel, ShadingLanguage};
 use aclspv_common::profile::Api;
+use aclspv_common::reflection::MatrixProduct;
 use aclspv_common::{Diagnostic, Feature, Loc, Options};
-use aclspv_dialects::spirv::{self, enums::Capability};
+use aclspv_dialects::spirv;
+use aclspv_dialects::spirv::enums::{Capability, Op as Opcode};
 use aclspv_ir::{Attr, Attrs, Type, TypeKind};
+use indexmap::IndexSet;
 use std::collections::BTreeSet;
 
 pub const fn version(minor: u32) -> u32 {
     1 << 16 | minor << 8
 }
+
+/// The version of an extension that no version includes.
+const NEVER: u32 = u32::MAX;
 
 pub struct Needs<'a> {
     options: &'a Options,
@@ -19,6 +25,7 @@ pub struct Needs<'a> {
     pub capabilities: BTreeSet<Capability>,
     pub has_storage_buffer: bool,
     pub features: BTreeSet<Feature>,
+    pub matrix_products: BTreeSet<MatrixProduct>,
     /// The widths of the floats that it computes with, or-ed together.
     pub float_widths: u32,
 }
@@ -43,6 +50,10 @@ fn extension(capability: Capability) -> Option<(&'static str, u32)> {
         Capability::StorageBuffer8BitAccess => ("SPV_KHR_8bit_storage", version(5)),
         Capability::VulkanMemoryModel => ("SPV_KHR_vulkan_memory_model", version(5)),
         Capability::PhysicalStorageBufferAddresses => ("SPV_KHR_physical_storage_buffer", version(5)),
+        Capability::DotProduct => ("SPV_KHR_integer_dot_product", version(6)),
+        Capability::AtomicFloat32AddEXT | Capability::AtomicFloat64AddEXT => ("SPV_EXT_shader_atomic_float_add", NEVER),
+        Capability::AtomicFloat32MinMaxEXT => ("SPV_EXT_shader_atomic_float_min_max", NEVER),
+        Capability::CooperativeMatrixKHR => ("SPV_KHR_cooperative_matrix", NEVER),
         _ => return None,
     })
 }
@@ -62,6 +73,7 @@ impl<'a> Needs<'a> {
             capabilities: BTreeSet::from([Capability::Shader]),
             has_storage_buffer: false,
             features: BTreeSet::new(),
+            matrix_products: BTreeSet::new(),
             float_widths: 0,
         };
         for (is_asked, what, capability) in [
@@ -130,11 +142,24 @@ impl<'a> Needs<'a> {
         }
     }
 
+    pub fn atomic(&mut self, opcode: Opcode, ty: Type, loc: Loc) -> Result<()> {
+        let (feature, capability) = match (opcode, ty) {
+            (Opcode::AtomicFAddEXT, Type::F32) => (Feature::Float32AtomicAdd, Capability::AtomicFloat32AddEXT),
+            (Opcode::AtomicFAddEXT, Type::F64) => (Feature::Float64AtomicAdd, Capability::AtomicFloat64AddEXT),
+            (_, Type::F32) => (Feature::Float32AtomicMinMax, Capability::AtomicFloat32MinMaxEXT),
+            _ if ty.is_float() => return Err(self.lacks(loc, &format!("this atomic on {ty}"))),
+            _ if ty.bits() == 64 => (Feature::Int64Atomics, Capability::Int64Atomics),
+            _ => return Ok(()),
+        };
+        self.feature(feature, capability, loc)
+    }
+
     /// The attributes of the module that say all this.
     pub fn declare(&self) -> Attrs {
         let names = self.capabilities.iter().map(|capability| Attr::from(format!("{capability:?}").as_str()));
         let extensions = self.capabilities.iter().filter_map(|&capability| extension(capability));
-        let extensions = extensions.filter(|&(_, core)| self.version < core).map(|(name, _)| name);
+        let extensions: IndexSet<_> =
+            extensions.filter(|&(_, core)| self.version < core).map(|(name, _)| name).collect();
         let storage = self.has_storage_buffer.then_some("SPV_KHR_storage_buffer_storage_class");
         Attrs::of(spirv::VERSION, self.version)
             .with(spirv::CAPABILITIES, Attr::from_iter(names))

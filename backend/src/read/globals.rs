@@ -63,6 +63,14 @@ impl Reader<'_> {
                 let (arrayed, multisampled) = (arrayed != 0, multisampled != 0);
                 Shape::Image(Image { channel, dim, depth, arrayed, multisampled, sampled, format })
             }
+            (Opcode::TypeCooperativeMatrixKHR, &[element, scope, rows, columns, usage]) => {
+                let constants =
+                    [self.operand(scope)?, self.operand(rows)?, self.operand(columns)?, self.operand(usage)?];
+                let ty = Shape::CooperativeMatrix { element: self.ty(element)?, constants }.intern(self.cx);
+                // `OpCooperativeMatrixLengthKHR` names the type where other instructions name a value.
+                self.globals.insert(id, Operand::Undef(ty));
+                return Ok(ty);
+            }
             (Opcode::TypeSampledImage, &[image]) => Shape::SampledImage(self.ty(image)?),
             (Opcode::TypeSampler, _) => Shape::Sampler,
             _ => Shape::Opaque(opcode),

@@ -18,6 +18,9 @@ pub fn derive(cx: &Context, module: &Module) -> Reflection {
     let features: BTreeSet<Feature> = capabilities.filter_map(feature_of).collect();
     let mut record = Reflection::current();
     record.kernels = spirv::entry_points(module).filter_map(|entry| foreign.kernel(&entry)).collect();
+    for kernel in record.kernels.iter_mut().filter(|kernel| kernel.stage == Stage::Compute) {
+        kernel.needs_full_subgroups = features.contains(&Feature::CooperativeMatrix);
+    }
     record.features = features.into_iter().collect();
     record.spec_constants = module.items.values().filter_map(spec_constant).collect();
     record
@@ -26,6 +29,12 @@ pub fn derive(cx: &Context, module: &Module) -> Reflection {
 fn feature_of(capability: &str) -> Option<Feature> {
     Some(match capability {
         "Int64Atomics" => Feature::Int64Atomics,
+        "DotProduct" => Feature::IntegerDot,
+        "GroupNonUniformClustered" => Feature::ClusteredSubgroups,
+        "AtomicFloat32AddEXT" => Feature::Float32AtomicAdd,
+        "AtomicFloat64AddEXT" => Feature::Float64AtomicAdd,
+        "AtomicFloat32MinMaxEXT" => Feature::Float32AtomicMinMax,
+        "CooperativeMatrixKHR" => Feature::CooperativeMatrix,
         _ if capability.starts_with("GroupNonUniform") => Feature::Subgroups,
         _ if capability.ends_with("8BitAccess") => Feature::Storage8,
         _ if capability.ends_with("16BitAccess") => Feature::Storage16,

@@ -136,7 +136,8 @@ impl<'w, 'a> FunctionWriter<'w, 'a> {
             operands.push(IdRef(self.instruction_set(set)));
         }
         for &value in values {
-            operands.push(IdRef(self.value(value)?));
+            let names_type = self.body.kind(op) == spirv::kind(Opcode::CooperativeMatrixLengthKHR);
+            operands.push(IdRef(if names_type { self.writer.ty(self.body.ty(value))? } else { self.value(value)? }));
         }
         for (at, literal) in (leading_ids.min(operands.len())..).zip(spirv::literals(attrs)) {
             operands.insert(at, LiteralBit32(literal as u32));

@@ -90,6 +90,11 @@ impl Writer<'_> {
                 let words = [dim as u32, depth, arrayed.into(), multisampled.into(), sampled, format].map(LiteralBit32);
                 (Opcode::TypeImage, [IdRef(self.ty(channel)?)].into_iter().chain(words).collect())
             }
+            Some(Shape::CooperativeMatrix { element, constants }) => {
+                let element = Ok(IdRef(self.ty(*element)?));
+                let constants = constants.iter().map(|constant| self.operand(constant.clone()));
+                (Opcode::TypeCooperativeMatrixKHR, [element].into_iter().chain(constants).collect::<Result<_>>()?)
+            }
             &Some(Shape::SampledImage(image)) => (Opcode::TypeSampledImage, vec![IdRef(self.ty(image)?)]),
             Some(Shape::Sampler) => (Opcode::TypeSampler, Vec::new()),
             Some(Shape::Opaque(_)) | None => {
@@ -157,9 +162,12 @@ impl Writer<'_> {
             (Some(opcode), &[ty]) => {
                 let class = Shape::pointer(self.cx, ty).filter(|_| opcode == Opcode::Variable);
                 let mut operands = Vec::from_iter(class.map(|(class, _)| class.into()));
+                let length = Operand::Literal(Opcode::CooperativeMatrixLengthKHR as u64);
+                let is_length = opcode == Opcode::SpecConstantOp && spirv::global_operands(item).next() == Some(length);
                 for operand in spirv::global_operands(item) {
                     operands.push(match operand {
                         Operand::Literal(bits) if opcode == Opcode::SpecConstant => number(ty, bits),
+                        Operand::Undef(matrix) if is_length => IdRef(self.ty(matrix)?),
                         _ => self.operand(operand)?,
                     });
                 }

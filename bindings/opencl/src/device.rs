@@ -3,7 +3,7 @@
 use crate::answer::{Answer, version};
 use crate::object::{Handle, Kind};
 use crate::platform::PLATFORM;
-use crate::{BUILD, Result};
+use crate::{BUILD, Result, extensions};
 use aclspv_device::{Info, Queue, View};
 use aclspv_driver::Feature;
 use aclspv_driver::run::{Backend, Candidate, DeviceKind, Interpreter, Stage};
@@ -108,7 +108,10 @@ pub fn partition(
 
 pub fn info(device: Handle<Device>, name: cl_device_info) -> Result<Answer> {
     let device = device.get()?;
-    [identity, language, limits, absences].into_iter().find_map(|part| part(&device, name)).ok_or(CL_INVALID_VALUE)
+    [identity, language, extensions::info, limits, absences]
+        .into_iter()
+        .find_map(|part| part(&device, name))
+        .ok_or(CL_INVALID_VALUE)
 }
 
 fn identity(device: &Device, name: cl_device_info) -> Option<Answer> {
@@ -140,7 +143,7 @@ fn identity(device: &Device, name: cl_device_info) -> Option<Answer> {
 }
 
 fn language(device: &Device, name: cl_device_info) -> Option<Answer> {
-    let extensions = || device.offers("cl_").chain(["cl_khr_icd"]);
+    let extensions = || device.offers("cl_").filter(|name| extensions::is_announced(name)).chain(["cl_khr_icd"]);
     let atomics = CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_ORDER_ACQ_REL;
     Some(match name {
         CL_DEVICE_OPENCL_C_VERSION => "OpenCL C 1.2 aclspv".into(),
@@ -151,9 +154,11 @@ fn language(device: &Device, name: cl_device_info) -> Option<Answer> {
             Answer::versioned(device.offers("__opencl_c_").map(|name| (name, version(3, 0))))
         }
         CL_DEVICE_EXTENSIONS => Vec::from_iter(extensions()).join(" ").as_str().into(),
-        CL_DEVICE_EXTENSIONS_WITH_VERSION => Answer::versioned(extensions().map(|name| (name, version(1, 0)))),
+        CL_DEVICE_EXTENSIONS_WITH_VERSION => {
+            Answer::versioned(extensions().map(|name| (name, extensions::version_of(name))))
+        }
         CL_DEVICE_ADDRESS_BITS => device.address_bits().into(),
-        CL_DEVICE_ENDIAN_LITTLE | CL_DEVICE_IMAGE_SUPPORT => true.into(),
+        CL_DEVICE_ENDIAN_LITTLE | CL_DEVICE_IMAGE_SUPPORT | CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT => true.into(),
         CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT | CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT => true.into(),
         CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES | CL_DEVICE_ATOMIC_FENCE_CAPABILITIES => {
             (atomics | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP | CL_DEVICE_ATOMIC_SCOPE_DEVICE).into()
@@ -252,8 +257,7 @@ fn absences(_: &Device, name: cl_device_info) -> Option<Answer> {
         | CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT
         | CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT
         | CL_DEVICE_MAX_NUM_SUB_GROUPS
-        | CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS
-        | CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT => 0u32.into(),
+        | CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => 0u32.into(),
         _ => return None,
     })
 }

@@ -219,7 +219,7 @@ pub fn group_info(kernel: Handle<Kernel>, device: Handle<Device>, name: cl_kerne
         CL_KERNEL_COMPILE_WORK_GROUP_SIZE => Answer::list(&fixed.unwrap_or_default()),
         CL_KERNEL_LOCAL_MEM_SIZE => local_memory(&kernel.record, &lock(&kernel.args)).into(),
         CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => (limits.subgroup_size as usize).into(),
-        CL_KERNEL_PRIVATE_MEM_SIZE => 0u64.into(),
+        CL_KERNEL_PRIVATE_MEM_SIZE | CL_KERNEL_SPILL_MEM_SIZE_INTEL => 0u64.into(),
         _ => return Err(CL_INVALID_VALUE),
     })
 }
@@ -234,10 +234,11 @@ pub fn sub_group_info(
     place: *mut c_void,
     size: Out<usize>,
 ) -> Result {
-    let device = kernel.get()?.device(device)?;
+    let kernel = kernel.get()?;
+    let (device, required) = (kernel.device(device)?, kernel.record.subgroup_size);
     ensure(device.has(Feature::Subgroups), CL_INVALID_OPERATION)?;
     let limits = &device.info().limits;
-    let (width, most) = (limits.subgroup_size as usize, limits.max_group_invocations as usize);
+    let (width, most) = (required.unwrap_or(limits.subgroup_size) as usize, limits.max_group_invocations as usize);
     let count = Some(input_size / size_of::<usize>()).filter(|count| (1..=3).contains(count)).unwrap_or(0);
     let product = || {
         let numbers = In::<usize>::from_raw(input.cast()).list(count as cl_uint, CL_INVALID_VALUE)?;
@@ -253,6 +254,7 @@ pub fn sub_group_info(
         }
         CL_KERNEL_MAX_NUM_SUB_GROUPS => most.div_ceil(width).into(),
         CL_KERNEL_COMPILE_NUM_SUB_GROUPS => 0usize.into(),
+        CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL => (required.unwrap_or(0) as usize).into(),
         _ => return Err(CL_INVALID_VALUE),
     };
     answer.give(room, place, size)

@@ -40,9 +40,10 @@ pub fn task(queue: &Ref<Queue>, kernel: Handle<Kernel>) -> Result<Work> {
     launch(queue, &*kernel.get()?, CL_COMMAND_TASK, Grid::SINGLE)
 }
 
-fn check_groups(grid: Grid, fixed: Option<[u32; 3]>, limits: &Limits) -> Result {
+fn check_groups(grid: Grid, kernel: &Kernel, limits: &Limits) -> Result {
+    let fixed = kernel.record.workgroup_size;
     ensure((0..3).all(|axis| grid.local[axis] <= limits.max_group_size[axis]), CL_INVALID_WORK_ITEM_SIZE)?;
-    let divides = (0..3).all(|axis| grid.local[axis] > 0 && grid.global[axis].is_multiple_of(grid.local[axis]));
+    let divides = !grid.local.contains(&0) && (grid.is_uniform() || kernel.record.allows_partial_groups);
     let fits = grid.group_size() <= limits.max_group_invocations.into();
     ensure(divides && fits && fixed.is_none_or(|fixed| fixed == grid.local), CL_INVALID_WORK_GROUP_SIZE)
 }
@@ -71,7 +72,7 @@ fn launch(queue: &Queue, kernel: &Kernel, kind: cl_command_type, grid: Grid) -> 
     if grid.global.contains(&0) {
         return Ok(Work::new(kind, Command::MARKER, &[]));
     }
-    check_groups(grid, kernel.record.workgroup_size, limits)?;
+    check_groups(grid, kernel, limits)?;
     ensure(local_bytes <= limits.local_memory_size, CL_OUT_OF_RESOURCES)?;
     let command = executable.command(Dispatch::new(&kernel.record.name, grid, args));
     let mut work = Work::new(kind, command.map_err(|why| queue.context.refuse(why))?, &[]);

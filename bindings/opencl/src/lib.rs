@@ -14,6 +14,7 @@ mod context;
 mod copies;
 mod device;
 mod event;
+mod extensions;
 mod image;
 mod image_copies;
 mod kernel;

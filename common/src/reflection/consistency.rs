@@ -103,6 +103,7 @@ impl Reflection {
         let has_size = kernel.workgroup_size.is_some() || kernel.workgroup_size_spec_ids.is_some();
         let is_empty = kernel.workgroup_size.is_some_and(|size| size.contains(&0));
         ensure(has_size == (kernel.stage == Stage::Compute) && !is_empty, || "the work-group size is wrong".into())?;
+        ensure(kernel.subgroup_size.is_none_or(u32::is_power_of_two), || "the sub-group size is wrong".into())?;
         for argument in &kernel.args {
             let stated = match argument.kind {
                 ArgumentKind::PushConstant { size, .. } | ArgumentKind::UniformValue { size, .. } => size,
@@ -121,7 +122,13 @@ impl Reflection {
 
 /// Each id has one meaning. Only those of the work-group size may be a source's too, as in other compilers' modules.
 fn check_spec_ids(kernel: &Kernel, named_ids: &BTreeSet<u32>) -> Checked {
-    let triples = [kernel.global_offset_spec_ids, kernel.group_offset_spec_ids, kernel.group_count_spec_ids];
+    let triples = [
+        kernel.global_offset_spec_ids,
+        kernel.group_offset_spec_ids,
+        kernel.group_count_spec_ids,
+        kernel.enqueued_size_spec_ids,
+        kernel.global_size_spec_ids,
+    ];
     ensure(triples.iter().flatten().all(|ids| ids.is_sorted()), || "the ids of three axes are out of order".into())?;
     let mut ids = Vec::from_iter(triples.into_iter().flatten().flatten().chain(kernel.work_dim_spec_id));
     ids.extend(kernel.pushed_offset_spec_id);

@@ -6,7 +6,7 @@ mod fold;
 #[doc(hidden)]
 pub use convert::width_fault;
 
-use aclspv_ir::Class::{self, Any, Bool, Float, Int, IntOrBool, Like, MaskOf, Number};
+use aclspv_ir::Class::{self, Any, Bool, Exactly, Float, Int, IntOrBool, Like, MaskOf, Number};
 use aclspv_ir::PointerUse::{Derives, Inspects};
 use aclspv_ir::{Builder, OpDef, Traits, Type, Value, eval, ops};
 
@@ -15,6 +15,7 @@ pub(crate) const fn elementwise(operands: &'static [Class]) -> OpDef {
 }
 
 const INTS: OpDef = elementwise(&[Int, Like(0)]);
+const WORDS: OpDef = elementwise(&[Exactly(Type::I32), Like(0)]);
 const BITS: OpDef = elementwise(&[IntOrBool, Like(0)]).with(COMMUTES);
 pub(crate) const FLOATS: OpDef = elementwise(&[Float, Like(0)]);
 pub(crate) const TEST: &[Class] = &[MaskOf(0)];
@@ -73,6 +74,12 @@ ops! {
     CLZ "clz" = elementwise(&[Int]).eval(unsigned!(|a| a.leading_zeros() as T));
     /// Reverses the order of the bits.
     REVERSE "reverse" = elementwise(&[Int]).eval(unsigned!(|a| a.reverse_bits()));
+    /// The dot product of the four signed bytes of two words.
+    DOTSI "dotsi" = WORDS.with(COMMUTES).eval(dot::<true, true>);
+    /// The dot product of the four unsigned bytes of two words.
+    DOTUI "dotui" = WORDS.with(COMMUTES).eval(dot::<false, false>);
+    /// The dot product of the signed bytes of the first word and the unsigned bytes of the second.
+    DOTSUI "dotsui" = WORDS.eval(dot::<true, false>);
 
     /// Equal integers or booleans.
     EQ "eq" = BITS.gives(TEST).eval(words!(|a, b| a == b)).fold(fold::with_itself::<1>);
@@ -136,6 +143,15 @@ fn select(_: &[Type], result: Type) -> Option<eval::Kernel> {
         64 => Some(eval::ternary(|condition: bool, a: u64, b: u64| if condition { a } else { b })),
         _ => Some(eval::ternary(|condition: bool, a: u32, b: u32| if condition { a } else { b })),
     }
+}
+
+fn dot<const IS_LEFT_SIGNED: bool, const IS_RIGHT_SIGNED: bool>(_: &[Type], result: Type) -> Option<eval::Kernel> {
+    let widen = |byte: u8, is_signed| if is_signed { i32::from(byte as i8) } else { i32::from(byte) };
+    let dot = move |a: u32, b: u32| {
+        let pairs = a.to_le_bytes().into_iter().zip(b.to_le_bytes());
+        pairs.map(|(a, b)| widen(a, IS_LEFT_SIGNED) * widen(b, IS_RIGHT_SIGNED)).sum::<i32>()
+    };
+    (result.bits() == 32).then(|| eval::binary(dot))
 }
 
 /// Flips a boolean, or every bit of an integer.

@@ -5,7 +5,7 @@
 //! - A function is plain blocks, in the binary's order. Block arguments stand for `OpPhi`: see [`edges`].
 //!   A merge instruction names its blocks as successors, though it is no terminator.
 //! - `Switch` has one literal for each case, and the default as its first successor. `ExtInst` has the attribute `set`,
-//!   and `FunctionCall` has `callee`.
+//!   and `FunctionCall` has `callee`. `CooperativeMatrixLengthKHR` takes an undefined value of its type.
 //! - Scalar constants, vectors of one such constant and undefined values are the body's own. Any other global is an
 //!   item, which `spirv.reference` names. See [`Operand`], [`Shape`] and [`EntryPoint`].
 //! - `decorations`, on an item or an operation, maps names to no word, one word or a list.

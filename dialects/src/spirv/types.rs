@@ -46,6 +46,11 @@ pub enum Shape {
         column: Type,
         columns: u32,
     },
+    /// The constants are its scope, its rows, its columns and its use.
+    CooperativeMatrix {
+        element: Type,
+        constants: [Operand; 4],
+    },
     Image(Image),
     SampledImage(Type),
     Sampler,
@@ -71,6 +76,9 @@ impl Shape {
             Shape::Image(Image { channel, dim, depth, arrayed, multisampled, sampled, format }) => {
                 let numbers = [depth, arrayed.into(), multisampled.into(), sampled, format].map(Attr::from);
                 ("spirv.image", [channel.into(), name_of(dim)].into_iter().chain(numbers).collect())
+            }
+            Shape::CooperativeMatrix { element, constants } => {
+                ("spirv.cooperative_matrix", [element.into()].into_iter().chain(constants.map(Attr::from)).collect())
             }
             Shape::SampledImage(image) => ("spirv.sampled_image", vec![image.into()]),
             Shape::Sampler => ("spirv.sampler", Vec::new()),
@@ -111,6 +119,10 @@ impl Shape {
                 sampled: word(sampled)?,
                 format: word(format)?,
             }),
+            ("spirv.cooperative_matrix", [element, scope, rows, columns, usage]) => Shape::CooperativeMatrix {
+                element: element.as_type()?,
+                constants: [Operand::of(scope)?, Operand::of(rows)?, Operand::of(columns)?, Operand::of(usage)?],
+            },
             ("spirv.sampled_image", [image]) => Shape::SampledImage(image.as_type()?),
             ("spirv.sampler", []) => Shape::Sampler,
             ("spirv.opaque", [opcode]) => Shape::Opaque(Opcode::from_u32(word(opcode)?)?),

@@ -141,7 +141,7 @@ pub static FLAGS: &[Flag] = &[
         (options.float.finite_only, options.float.fast_relaxed) = (true, true)
     }),
     flag!(OpenCl "-cl-kernel-arg-info", Nothing, "no effect: the record always has it", |_, _| {}),
-    flag!(OpenCl "-cl-uniform-work-group-size", Nothing, "no effect: groups are always whole", |_, _| {}),
+    flag!(OpenCl "-cl-uniform-work-group-size", Nothing, "the work-group size divides every launch", |options, _| options.uniform_groups = true),
     flag!(OpenCl "-cl-strict-aliasing", Nothing, "no effect", |_, _| {}),
     flag!(OpenCl "-cl-no-subgroup-ifp", Nothing, "no effect", |_, _| {}),
 ];

@@ -29,6 +29,8 @@ pub struct Interpreter {
     pub check: bool,
     #[doc(hidden)]
     pub max_steps: Option<u64>,
+    #[doc(hidden)]
+    pub subgroup_size: Option<u32>,
 }
 
 /// An open Vulkan device. Its clones share it.
@@ -113,6 +115,11 @@ impl Interpreter {
     /// The instructions that one invocation may run: 1,000,000 by default, and 0 for no limit.
     pub fn max_steps(self, steps: u64) -> Interpreter {
         Interpreter { max_steps: Some(steps), ..self }
+    }
+
+    /// The size of sub-groups, for the kernels that require none: a power of two from 4 to 128, and 32 by default.
+    pub fn subgroup_size(self, size: u32) -> Interpreter {
+        Interpreter { subgroup_size: Some(size), ..self }
     }
 }
 

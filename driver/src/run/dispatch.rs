@@ -78,6 +78,6 @@ impl Dispatch {
 
     pub(super) fn resolve(self, record: &Reflection) -> Result<aclspv_device::Dispatch> {
         let grid = self.sizes.grid(record.entry(&self.kernel)?.workgroup_size)?;
-        Ok(aclspv_device::Dispatch { kernel: self.kernel, grid, args: self.args, specs: self.specs })
+        Ok(aclspv_device::Dispatch { specs: self.specs, ..aclspv_device::Dispatch::new(self.kernel, grid, self.args) })
     }
 }

@@ -93,6 +93,8 @@ impl Program {
     fn interpreted(mut session: Session, module: aclspv_ir::Module, record: Reflection, how: Interpreter) -> Program {
         let (warnings, max_steps) = (session.take_warnings(), how.max_steps.unwrap_or(Settings::default().max_steps));
         let interpreted = Interpreted::new(session.cx, module, record, how.check, max_steps);
+        let interpreted =
+            interpreted.with_subgroup_size(how.subgroup_size.unwrap_or(Settings::default().subgroup_size));
         Program { code: Code::Interpreted(Arc::new(interpreted)), warnings }
     }
 

@@ -12,7 +12,7 @@ include!(concat!(env!("OUT_DIR"), "/library.rs"));
 
 /// The words that `R` and `OP` stand for.
 pub const ROUNDINGS: [&str; 4] = ["rte", "rtz", "rtp", "rtn"];
-pub const OPERATIONS: [&str; 9] = ["add", "sub", "and", "or", "xor", "min", "max", "strong", "weak"];
+pub const OPERATIONS: [&str; 10] = ["add", "sub", "mul", "and", "or", "xor", "min", "max", "strong", "weak"];
 const VARIABLE_PIECES: [&str; 6] = ["Dn", "R", "OP", "halfn", "vloadn", "vstoren"];
 
 /// A function template or a macro.
@@ -121,13 +121,19 @@ impl Definition {
                 "unsafe_math" => options.float.unsafe_math,
                 "exact_divide_sqrt" => options.float.correctly_rounded_divide_sqrt,
                 "webgpu" => options.profile.api == Api::WebGpu,
-                "fused_fma" => options.profile.has(Feature::FusedFma),
+                "partial_groups" => options.allows_partial_groups(),
                 "quirk_double_to_whole" => options.profile.has_quirk(Quirk::DoubleToWhole),
                 "quirk_sub_group_count" => options.profile.has_quirk(Quirk::SubGroupCount),
+                _ if let Some(feature) = feature_named(condition) => options.profile.has(feature),
                 _ => unreachable!("the library names the condition {condition}"),
             })
         })
     }
+}
+
+/// A pragma spells a feature with underscores.
+fn feature_named(word: &str) -> Option<Feature> {
+    Feature::ALL.into_iter().find(|feature| feature.name().split('-').eq(word.split('_')))
 }
 
 impl fmt::Display for Definition {

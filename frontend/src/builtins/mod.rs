@@ -64,13 +64,13 @@ pub enum Body {
 }
 
 impl Overload {
-    /// Makes this an instance for the call's constant flags, order and scope. Those choose the fences that it needs,
-    /// and what a target refuses must not depend on the optimiser.
+    /// Makes this an instance for the call's constant flags, order, scope and cluster size. Those choose the operations
+    /// that it needs, and what a target refuses must not depend on the optimiser.
     pub fn fix_ordering(&mut self, arguments: &[Expr]) {
         let Origin::Template(instance) = &self.origin else { return };
         for ((ty, name), argument) in instance.definition.parameters().zip(arguments) {
             if let Some(&[value]) = argument.lanes()
-                && matches!(ty.trim(), "cl_mem_fence_flags" | "memory_order" | "memory_scope")
+                && matches!(ty.trim(), "cl_mem_fence_flags" | "memory_order" | "memory_scope" | "cluster_size")
             {
                 self.symbol += &format!("_{name}{value}");
                 self.fixed.push((name, value));

@@ -148,7 +148,7 @@ fn plain_type(instance: &Instance, word: &str, types: &Types) -> Option<Type> {
         "size_t" => Some(Type::Scalar(types.size_t)),
         "event_t" => Some(Type::Event),
         "sampler_t" => Some(Type::Sampler),
-        "cl_mem_fence_flags" => Some(Type::Scalar(Scalar::UInt)),
+        "cl_mem_fence_flags" | "cluster_size" => Some(Type::Scalar(Scalar::UInt)),
         "memory_order" | "memory_scope" => Some(Type::INT),
         _ => instance.value_type(word),
     }

@@ -52,6 +52,7 @@ impl Checker<'_> {
                 return Ok(swizzled(base, Picks::from_elem(lane as u8, 1), start));
             }
             (Type::Vector(element, _), _) => self.lanes_in_memory(base, Type::Scalar(element))?,
+            (Type::Matrix(matrix), _) => self.lanes_in_memory(base, Type::Scalar(matrix.element))?,
             (Type::Array(id), Some(at)) => {
                 if matches!(self.program.types[id].length, Length::Fixed(length @ 2..) if at < 0 || at > length.into())
                 {
@@ -72,7 +73,7 @@ impl Checker<'_> {
         self.binary(BinaryOp::Add, pointer, index, start).and_then(|element| self.dereference(element, start))
     }
 
-    /// A pointer to the first lane of a vector, or of a read-only copy where it has no address.
+    /// A pointer to the first lane of a vector or element of a matrix, or of a read-only copy where it has no address.
     fn lanes_in_memory(&mut self, mut vector: Expr, element: Type) -> Checked<Expr> {
         if !vector.is_place() || matches!(vector.kind, Kind::Swizzle(..)) {
             let (mut copy, loc) = (vector.ty.in_space(Space::Private), vector.loc);

@@ -3,6 +3,7 @@
 use super::{Checked, Checker};
 use crate::program::Interface;
 use crate::syntax::tree::{Argument, Attribute, ExprKind};
+use crate::types::Matrix;
 use aclspv_common::{Diagnostic, Loc};
 
 /// In bytes.
@@ -11,8 +12,8 @@ const MAX_ALIGNMENT: u32 = 1 << 16;
 const DEFAULT_ALIGNMENT: u32 = 16;
 const NO_SPEC_ID: u32 = u32::MAX;
 
-const UNDERSTOOD: &str = "aligned always_inline annotate ext_vector_type noinline opencl_unroll_hint overloadable \
-    packed reqd_work_group_size vector_size";
+const UNDERSTOOD: &str = "aclspv_coop_mat aligned always_inline annotate ext_vector_type intel_reqd_sub_group_size \
+    noinline opencl_unroll_hint overloadable packed reqd_work_group_size vector_size";
 /// Hints and promises, which a compiler may ignore.
 const IGNORED: &str = "cold const convergent deprecated endian fallthrough flatten format hot leaf malloc may_alias \
     maybe_unused nodebug noduplicate nonnull noreturn nosvm nothrow optnone pure returns_nonnull unused used \
@@ -22,8 +23,8 @@ const REFUSED: &str = "address_space alias arm_sve_vector_bits blocks clang_buil
     cpu_dispatch cpu_specific destructor enable_if ifunc matrix_type mode ms_struct naked neon_polyvector_type \
     neon_vector_type opencl_constant opencl_generic opencl_global opencl_global_device opencl_global_host opencl_local \
     opencl_private scalar_storage_order transparent_union weakref";
-/// It is read, but never kept, so `__has_attribute` denies it.
-const SUB_GROUP_SIZE: &str = "intel_reqd_sub_group_size";
+/// A ballot has a bit for each work-item of a sub-group.
+const MAX_SUB_GROUP_SIZE: u32 = 128;
 const ANNOTATIONS: [(&str, usize); 9] = [
     ("aclspv_builtin", 1),
     ("aclspv_execmodel", 1),
@@ -44,6 +45,7 @@ pub struct Attributes {
     pub inline: Option<bool>,
     pub unroll: Option<u32>,
     pub vector: Option<(VectorSize, Loc)>,
+    pub matrix: Option<(Matrix, Loc)>,
     /// `__declspec(nothrow)`, which is an exception specification.
     pub nothrow: Option<Loc>,
     pub interface: Interface,
@@ -71,8 +73,7 @@ pub fn has_attribute(name: &str) -> bool {
 /// Whether a program could compute something else without this attribute.
 pub fn changes_results(name: &str) -> bool {
     let is_hint = matches!(plain(name), "always_inline" | "noinline" | "opencl_unroll_hint");
-    !is_hint
-        && UNDERSTOOD.split(' ').chain(REFUSED.split(' ')).chain([SUB_GROUP_SIZE]).any(|known| known == plain(name))
+    !is_hint && UNDERSTOOD.split(' ').chain(REFUSED.split(' ')).any(|known| known == plain(name))
 }
 
 impl Checker<'_> {
@@ -102,12 +103,19 @@ impl Checker<'_> {
             ("opencl_unroll_hint", [count]) => all.unroll = Some(self.positive(count)?),
             ("ext_vector_type", [lanes]) => all.vector = Some((VectorSize::Lanes(self.positive(lanes)?), loc)),
             ("vector_size", [bytes]) => all.vector = Some((VectorSize::Bytes(self.positive(bytes)?), loc)),
+            ("aclspv_coop_mat", [scope, rows, columns, role]) => {
+                all.matrix = Some((self.matrix_attribute([scope, rows, columns, role], loc)?, loc));
+            }
             ("reqd_work_group_size", [x, y, z]) => {
                 let size = [self.positive(x)?, self.positive(y)?, self.positive(z)?];
                 self.set_once(&mut all.interface.workgroup_size, size, loc)?;
             }
-            (SUB_GROUP_SIZE, [size]) => {
+            ("intel_reqd_sub_group_size", [size]) => {
                 let size = self.positive(size)?;
+                if !size.is_power_of_two() || size > MAX_SUB_GROUP_SIZE {
+                    let message = format!("a sub-group's size must be a power of two up to {MAX_SUB_GROUP_SIZE}");
+                    return self.fail("invalid-attribute", loc, message);
+                }
                 self.set_once(&mut all.interface.sub_group_size, size, loc)?;
             }
             ("annotate", [Argument::Expr(text), ..]) => {
@@ -121,7 +129,7 @@ impl Checker<'_> {
                 let message = format!("the attribute '{name}' is not supported, and ignoring it could change results");
                 return self.fail("unsupported", loc, message);
             }
-            (name, _) if name == SUB_GROUP_SIZE || UNDERSTOOD.split(' ').any(|known| known == name) => {
+            (name, _) if UNDERSTOOD.split(' ').any(|known| known == name) => {
                 return self.fail("invalid-attribute", loc, format!("the attribute '{name}' has the wrong arguments"));
             }
             (name, _) if has_attribute(name) => {}

@@ -30,6 +30,7 @@ impl Checker<'_> {
         let overloads = match self.scopes.name(name.symbol).map(|binding| &binding.meaning) {
             Some(Entity::Functions(overloads)) => overloads.clone(),
             _ if super::intrinsics::is_intrinsic(&text) => return self.intrinsic(&text, arguments, name.loc),
+            _ if super::matrices::is_matrix_function(&text) => return self.matrix_function(&text, arguments, name.loc),
             _ => Default::default(),
         };
         if HEAP_FUNCTIONS.contains(&&*text) && !self.context.is_host && !overloads.iter().any(|&id| self.is_defined(id))

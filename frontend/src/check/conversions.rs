@@ -131,6 +131,7 @@ impl Checker<'_> {
         match (from, to) {
             (_, Type::Error) => return Err(Reported),
             _ if from == to && to != Type::Void => {}
+            (_, Type::Matrix(matrix)) => return self.matrix_from(value, matrix, false),
             (Type::Scalar(_), Type::Scalar(scalar) | Type::Vector(scalar, _) | Type::Atomic(scalar)) => {
                 self.warn_of_changed_value(&value, scalar);
                 return Ok(value.converted(Type::with_lanes(scalar, to.lanes())));
@@ -229,6 +230,7 @@ impl Checker<'_> {
         let is_number = |ty: Type| ty.is_integer() || ty == Type::Sampler;
         let converted = match (from, to) {
             _ if from == to && !matches!(to, Type::Array(_)) => value,
+            (_, Type::Matrix(matrix)) => self.matrix_from(value, matrix, true)?,
             (_, Type::Void) | (Type::Scalar(_), Type::Scalar(_) | Type::Vector(..)) => value.converted(to),
             (Type::Pointer(source), Type::Pointer(target)) => {
                 let (source, target) = (types[source].qualifiers.space, types[target].qualifiers.space);

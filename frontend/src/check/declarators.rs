@@ -35,6 +35,9 @@ impl Checker<'_> {
         if let Some((size, loc)) = attributes.vector {
             derived.ty.ty = self.vector_of(base.ty.ty, size, loc)?;
         }
+        if let Some((shape, loc)) = attributes.matrix {
+            derived.ty.ty = self.matrix_of(derived.ty.ty, shape, loc)?;
+        }
         for &(loc, ref derivation) in &declarator.derivations {
             if let Some(length) = &derived.variable_length {
                 return Err(self.misplaced_variable_length(length.loc));

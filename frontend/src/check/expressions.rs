@@ -169,6 +169,10 @@ impl Checker<'_> {
                 let ty = truth.ty;
                 Ok(truth.wrapped(Kind::Not, ty).folded().converted(super::operators::comparison_type(promoted)))
             }
+            (UnaryOp::Plus, _) if value.ty.is_matrix() => Ok(value),
+            (UnaryOp::Negate, _) if value.ty.is_matrix() => {
+                self.matrix_binary(BinaryOp::Multiply, value, Expr::constant(Type::INT, u64::MAX, loc), loc)
+            }
             (UnaryOp::Plus, Some(_)) => Ok(value.converted(promoted)),
             (UnaryOp::Negate, Some(_)) => Ok(value.converted(promoted).wrapped(Kind::Negate, promoted).folded()),
             (_, Some(scalar)) if scalar.is_integer() => {

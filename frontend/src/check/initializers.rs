@@ -101,7 +101,7 @@ impl Checker<'_> {
             {
                 return self.characters(whole, expr, stores);
             }
-            _ if !whole.ty.is_aggregate() => {
+            _ if !whole.ty.has_parts() => {
                 let value = self.braced_value(whole.ty, elements, loc)?;
                 self.store(whole, value, stores);
                 return Ok(1);
@@ -141,6 +141,7 @@ impl Checker<'_> {
         };
         let mut parts = elements.iter().map(|element| part(self, element)).collect::<Checked<Vec<_>>>()?;
         match &parts[..] {
+            [] if ty.is_matrix() => self.assignable(Expr::constant(Type::INT, 0, loc), ty),
             [] => Ok(Expr::constant(ty, 0, loc)),
             [only] if only.lanes() == Some(&[0]) || only.ty == ty => self.assignable(parts.swap_remove(0), ty),
             _ if ty.is_vector() => self.vector_literal(ty, parts, loc),
@@ -173,7 +174,7 @@ impl Checker<'_> {
             }
         };
         let value = self.value(expr)?;
-        while slot.ty.is_aggregate() && slot.ty != value.ty {
+        while slot.ty.has_parts() && slot.ty != value.ty {
             if self.is_string_for(slot.ty, expr) {
                 self.ensure_not_copied(slot, cursor, stores, expr.loc)?;
                 return self.characters(slot, expr, stores).map(drop);

@@ -124,6 +124,9 @@ impl Checker<'_> {
                 return self.fail("fragment-parameter", loc, message);
             }
             _ if model == VERTEX && space == Some(Space::Local) => "a vertex shader has no __local memory",
+            _ if self.program.types.derivations(ty).any(Type::is_matrix) => {
+                "a kernel cannot take a cooperative matrix, whose layout the host does not know"
+            }
             _ if class.is_some() => return Ok(()),
             Type::BOOL | Type::Event => "a kernel cannot take a 'bool' or an event, whose sizes the host does not know",
             Type::Pointer(_) if matches!(space, Some(Space::Private | Space::Generic)) => {

@@ -3,7 +3,7 @@
 use super::Checker;
 use crate::program::{Body, Data, Definition, Expr, FunctionId, Kind, Statement, StatementKind};
 use crate::types::Space;
-use aclspv_common::{Diagnostic, Loc};
+use aclspv_common::Loc;
 use indexmap::IndexSet;
 
 impl Checker<'_> {
@@ -22,9 +22,9 @@ impl Checker<'_> {
             return;
         }
         let mut reached = self.reached_from(kernel);
-        if let Some((size, loc)) = required_size {
-            let is_observed = reached.iter().any(|&id| self.definition(id).is_some_and(|body| body.uses_sub_groups));
-            self.decline_sub_group_size(size, is_observed, loc);
+        // A kernel that cannot tell the size may run on a device that lacks it.
+        if !reached.iter().any(|&id| self.definition(id).is_some_and(|body| body.uses_sub_groups)) {
+            self.program[kernel].interface.sub_group_size = None;
         }
         reached.retain(|id| self.entry_values.contains_key(id));
         let prologue = reached.into_iter().map(|function| self.take_entry_value(function)).collect();
@@ -40,18 +40,6 @@ impl Checker<'_> {
         let value = Box::new(Expr::new(Kind::Call(function, Vec::new()), ty, loc));
         let assignment = Expr::new(Kind::Assign { target, value, gives_old: false }, ty, loc);
         Statement { loc, has_entry: false, kind: StatementKind::Expr(assignment) }
-    }
-
-    /// A module cannot ask for a sub-group size, so the attribute is harmless only where no function shows that size.
-    fn decline_sub_group_size(&mut self, size: u32, is_observed: bool, loc: Loc) {
-        if is_observed {
-            let message = format!("a required sub-group size of {size} cannot be kept: the device chooses the size");
-            let help = "remove the attribute if the kernel is right for any get_max_sub_group_size()";
-            self.report(Diagnostic::error("unsupported", loc, message).help(help));
-        } else {
-            let message = "the required sub-group size is ignored, since this kernel calls no sub-group function";
-            self.warn("ignored-attribute", loc, message);
-        }
     }
 
     fn definition(&self, id: FunctionId) -> Option<&Definition> {

@@ -18,6 +18,7 @@ mod jumps;
 mod kernel_entry;
 mod link;
 mod literals;
+mod matrices;
 mod operators;
 mod parameters;
 mod profile;

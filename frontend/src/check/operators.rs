@@ -65,6 +65,7 @@ impl Checker<'_> {
         let are_integers = types.iter().all(|ty| ty.element().is_some_and(Scalar::is_integer));
         match op {
             And | Or => return self.logical(op, left, right, loc),
+            _ if left.ty.is_matrix() || right.ty.is_matrix() => return self.matrix_binary(op, left, right, loc),
             _ if left.ty.is_pointer() || right.ty.is_pointer() => return self.pointer_binary(op, left, right, loc),
             Remainder | ShiftLeft | ShiftRight | BitAnd | BitXor | BitOr if !are_integers => {
                 return Err(self.misfit(op.spelling(), types, loc));
@@ -99,7 +100,7 @@ impl Checker<'_> {
             && operands.iter().any(|operand| operand.lanes().is_none())
     }
 
-    fn misfit(&mut self, operator: &str, types: [Type; 2], loc: Loc) -> Reported {
+    pub(super) fn misfit(&mut self, operator: &str, types: [Type; 2], loc: Loc) -> Reported {
         let [left, right] = types.map(|ty| self.spell(ty));
         self.error("invalid-operands", loc, format!("'{operator}' does not apply to '{left}' and '{right}'"))
     }
@@ -236,6 +237,9 @@ impl Checker<'_> {
         self.ensure_writable(&target, loc)?;
         let ty = target.ty;
         if let Some(op) = op {
+            if ty.is_matrix() {
+                return self.update_matrix(op, target, value, loc);
+            }
             let is_narrow_field = matches!(target.kind, Kind::Member { bits: Some(bits), .. } if bits.width < 32);
             let current = Expr::new(Kind::Current, ty, loc).converted(if is_narrow_field { Type::INT } else { ty });
             value = self.binary(op, current, value, loc)?;

@@ -209,6 +209,9 @@ impl Checker<'_> {
             _ if ty == Type::Event && (is_static || space > Space::Private) => {
                 "an event can only be a private variable"
             }
+            _ if self.program.types.innermost(ty).is_matrix() && (is_static || space > Space::Private) => {
+                "a cooperative matrix can only be a private variable"
+            }
             Space::Local if is_initialized => "a __local variable cannot have an initialiser",
             Space::Local if !is_kernel_scope && !self.context.is_library => {
                 "a __local variable must be declared in the outermost block of a kernel"

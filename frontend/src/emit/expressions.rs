@@ -118,6 +118,7 @@ impl<'a> Writer<'_, 'a> {
             Kind::Statements(statements, value) => {
                 self.statement_expression(statements, value.as_deref(), expr.ty, target)
             }
+            Kind::Matrix(op, operands) => self.matrix(*op, operands, expr, target),
             Kind::Conditional(_) => self.conditional(expr, target),
             _ => unreachable!("the checker reads every place whose value is wanted"),
         }

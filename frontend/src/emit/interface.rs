@@ -8,14 +8,17 @@ use aclspv_ir::{Attr, Attrs};
 
 impl Emitter<'_> {
     pub(super) fn describe_kernel(&mut self, id: FunctionId, definition: &Definition, attrs: &mut Attrs) {
-        let Interface { workgroup_size, execution_model, .. } = self.program[id].interface;
+        let Interface { workgroup_size, execution_model, sub_group_size, .. } = self.program[id].interface;
         attrs.set(keys::KERNEL, ());
         attrs.set(keys::PARAMS, self.parameters(definition));
         // The graphics stages have no work-groups.
         match (execution_model, workgroup_size) {
             (Some((model @ (0 | 4), _)), _) => attrs.set(keys::EXECUTION_MODEL, model),
             (_, Some((size, _))) => attrs.set(keys::WORKGROUP_SIZE, Attr::from_iter(size)),
-            _ => {}
+            _ => set_flags(attrs, [(keys::PARTIAL_GROUPS, self.allows_partial_groups)]),
+        }
+        if let Some((size, _)) = sub_group_size {
+            attrs.set(keys::SUBGROUP_SIZE, size);
         }
     }
 

@@ -5,6 +5,7 @@ mod assignments;
 mod control;
 mod expressions;
 mod interface;
+mod matrices;
 mod objects;
 mod statements;
 mod types;
@@ -12,7 +13,8 @@ mod types;
 use crate::preprocess::Symbols;
 use crate::program::{Body, Data, Definition, FunctionId, Label, Linkage, Program, Storage, Target, VariableId};
 use crate::types::{Length, Scalar, Space, Type};
-use aclspv_common::Loc;
+use aclspv_common::profile::Api;
+use aclspv_common::{Loc, Options};
 use aclspv_dialects::{func, keys, mem};
 use aclspv_ir::{self as ir, Attr, Attrs, Block, Builder, Context, Item, Module, Name, OpKind, Sign, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -40,6 +42,7 @@ pub struct Emitter<'a> {
     parts: FxHashMap<(Type, u32), Attrs>,
     types: types::WrittenTypes,
     is_host: bool,
+    allows_partial_groups: bool,
     /// Whether the items being written are there for the device rules alone.
     is_unreached: bool,
 }
@@ -76,7 +79,7 @@ fn ir_space(space: Space) -> ir::Space {
     }
 }
 
-fn ir_scalar(scalar: Scalar) -> ir::Type {
+pub fn ir_scalar(scalar: Scalar) -> ir::Type {
     match scalar {
         Scalar::Bool => ir::Type::BOOL,
         _ if scalar.is_float() => ir::Type::float(scalar.bits()),
@@ -90,7 +93,7 @@ fn ir_type(program: &Program, ty: Type) -> Option<ir::Type> {
         Type::Scalar(scalar) | Type::Atomic(scalar) => ir_scalar(scalar),
         Type::Vector(element, lanes) => ir_scalar(element).with_lanes(lanes.into()),
         Type::Pointer(id) => ir::Type::pointer(ir_space(program.types[id].qualifiers.space)),
-        Type::Array(_) | Type::Record(_) => ir::Type::pointer(ir::Space::Private),
+        Type::Array(_) | Type::Record(_) | Type::Matrix(_) => ir::Type::pointer(ir::Space::Private),
         Type::Image(_) => ir::Type::pointer(ir::Space::Handle),
         Type::Sampler | Type::Event => ir_scalar(Scalar::UInt),
         Type::Void | Type::Function(_) | Type::Error => return None,
@@ -103,7 +106,7 @@ fn ir_result(program: &Program, ty: Type) -> Option<ir::Type> {
 }
 
 impl<'a> Emitter<'a> {
-    pub fn new(cx: &'a mut Context, program: &'a Program, symbols: &'a Symbols, is_host: bool) -> Self {
+    pub fn new(cx: &'a mut Context, program: &'a Program, symbols: &'a Symbols, options: &Options) -> Self {
         Emitter {
             cx,
             program,
@@ -115,7 +118,8 @@ impl<'a> Emitter<'a> {
             shared: FxHashMap::default(),
             parts: FxHashMap::default(),
             types: Default::default(),
-            is_host,
+            is_host: options.profile.api == Api::Host,
+            allows_partial_groups: options.allows_partial_groups(),
             is_unreached: false,
         }
     }
@@ -135,6 +139,7 @@ impl<'a> Emitter<'a> {
         };
         let is_mutable = |id: &VariableId| {
             program[*id].ty.qualifiers.space == Space::Global
+                && !program[*id].ty.is_read_only()
                 && matches!(program[*id].storage, Storage::Static { is_host_only: false, .. })
         };
         if !self.is_host {
@@ -233,7 +238,8 @@ impl<'a> Emitter<'a> {
         match &variable.storage {
             Storage::Static { .. } if variable.ty.qualifiers.space == Space::Local => {}
             Storage::Static { data, is_string, .. } => {
-                set_flags(&mut item.attrs, [(keys::STRING, *is_string)]);
+                let is_table = variable.ty.qualifiers.space == Space::Global && variable.ty.is_read_only();
+                set_flags(&mut item.attrs, [(keys::STRING, *is_string), (keys::CONSTANT, is_table)]);
                 self.set_data(&mut item, data.as_ref().unwrap_or(&Data::default()));
             }
             _ => item.attrs.set(keys::UNDEFINED, ()),

@@ -205,6 +205,9 @@ impl<'a> Writer<'_, 'a> {
     }
 
     pub(super) fn copy(&mut self, target: Address, source: Address, ty: Type) {
+        if let Type::Matrix(matrix) = ty {
+            return self.copy_matrix(target, source, matrix);
+        }
         let mut attrs =
             Attrs::of(keys::SIZE, self.program.types.size_of(ty)).with(keys::ALIGN, target.align.min(source.align));
         set_flags(&mut attrs, [(keys::VOLATILE, target.is_volatile || source.is_volatile)]);

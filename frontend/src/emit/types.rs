@@ -69,7 +69,7 @@ impl Emitter<'_> {
                 CType::Image { name: image.shape.type_name().into(), access }
             }
             Type::Sampler => CType::Sampler,
-            Type::Event => CType::Opaque { name: types.spell(ty).into(), size: types.size_of(ty) },
+            Type::Event | Type::Matrix(_) => CType::Opaque { name: types.spell(ty).into(), size: types.size_of(ty) },
             Type::Void | Type::Error => CType::Void,
         };
         made.intern(self.cx)

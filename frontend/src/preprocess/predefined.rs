@@ -4,6 +4,7 @@
 use super::condition::truth;
 use super::token::{Symbol, Token, TokenKind};
 use super::{Preprocessor, runtime};
+use aclspv_common::Feature::{Float16, Float64, Int64, Int64Atomics, Subgroups};
 use aclspv_common::options::Standard;
 use aclspv_common::profile::Api;
 use aclspv_common::{Diagnostic, Feature, Options};
@@ -14,43 +15,72 @@ const FIXED: &str = include_str!("headers/predefined.h");
 /// What a search for a file counts for, in tokens.
 const LOOK_UP_COST: usize = 1000;
 
-/// Extensions, each with the feature that it needs.
-const EXTENSIONS: &[(&str, Option<Feature>)] = &[
-    ("cl_khr_3d_image_writes", None),
-    ("cl_khr_byte_addressable_store", None),
-    ("cl_khr_global_int32_base_atomics", None),
-    ("cl_khr_global_int32_extended_atomics", None),
-    ("cl_khr_local_int32_base_atomics", None),
-    ("cl_khr_local_int32_extended_atomics", None),
-    ("cl_khr_fp16", Some(Feature::Float16)),
-    ("cl_khr_fp64", Some(Feature::Float64)),
-    ("cl_khr_int64_base_atomics", Some(Feature::Int64Atomics)),
-    ("cl_khr_int64_extended_atomics", Some(Feature::Int64Atomics)),
-    ("cl_khr_subgroups", Some(Feature::Subgroups)),
+/// Extensions, each with the features that it needs.
+const EXTENSIONS: &[(&str, &[Feature])] = &[
+    ("cl_khr_3d_image_writes", &[]),
+    ("cl_khr_byte_addressable_store", &[]),
+    ("cl_khr_global_int32_base_atomics", &[]),
+    ("cl_khr_global_int32_extended_atomics", &[]),
+    ("cl_khr_local_int32_base_atomics", &[]),
+    ("cl_khr_local_int32_extended_atomics", &[]),
+    ("cl_khr_extended_bit_ops", &[]),
+    ("cl_khr_integer_dot_product", &[]),
+    ("cl_ext_float_atomics", &[]),
+    ("cl_arm_integer_dot_product_int8", &[]),
+    ("cl_arm_integer_dot_product_accumulate_int8", &[]),
+    ("cl_arm_integer_dot_product_accumulate_int16", &[]),
+    ("cl_arm_integer_dot_product_accumulate_saturate_int8", &[]),
+    ("cl_khr_fp16", &[Float16]),
+    ("cl_khr_fp64", &[Float64]),
+    ("cl_khr_int64_base_atomics", &[Int64Atomics]),
+    ("cl_khr_int64_extended_atomics", &[Int64Atomics]),
+    ("cl_khr_subgroups", &[Subgroups]),
+    ("cl_khr_subgroup_ballot", &[Subgroups]),
+    ("cl_khr_subgroup_clustered_reduce", &[Subgroups]),
+    ("cl_khr_subgroup_extended_types", &[Subgroups]),
+    ("cl_khr_subgroup_non_uniform_arithmetic", &[Subgroups]),
+    ("cl_khr_subgroup_non_uniform_vote", &[Subgroups]),
+    ("cl_khr_subgroup_rotate", &[Subgroups]),
+    ("cl_khr_subgroup_shuffle", &[Subgroups]),
+    ("cl_khr_subgroup_shuffle_relative", &[Subgroups]),
+    ("cl_aclspv_cooperative_matrix", &[Subgroups]),
+    ("cl_intel_required_subgroup_size", &[Subgroups]),
+    ("cl_intel_subgroups", &[Subgroups]),
+    ("cl_intel_subgroups_char", &[Subgroups]),
+    ("cl_intel_subgroups_short", &[Subgroups]),
+    ("cl_intel_subgroups_long", &[Subgroups, Int64]),
 ];
 
 /// The optional parts of OpenCL C 2.0 and 3.0.
-const LANGUAGE_FEATURES: &[(&str, Option<Feature>)] = &[
-    ("__opencl_c_3d_image_writes", None),
-    ("__opencl_c_atomic_order_acq_rel", None),
-    ("__opencl_c_atomic_scope_device", None),
-    ("__opencl_c_ext_fp32_global_atomic_add", None),
-    ("__opencl_c_ext_fp32_local_atomic_add", None),
-    ("__opencl_c_generic_address_space", None),
-    ("__opencl_c_images", None),
-    ("__opencl_c_read_write_images", None),
-    ("__opencl_c_work_group_collective_functions", None),
-    ("__opencl_c_fp64", Some(Feature::Float64)),
-    ("__opencl_c_int64", Some(Feature::Int64)),
-    ("__opencl_c_subgroups", Some(Feature::Subgroups)),
+const LANGUAGE_FEATURES: &[(&str, &[Feature])] = &[
+    ("__opencl_c_3d_image_writes", &[]),
+    ("__opencl_c_atomic_order_acq_rel", &[]),
+    ("__opencl_c_atomic_scope_device", &[]),
+    ("__opencl_c_ext_fp32_global_atomic_add", &[]),
+    ("__opencl_c_ext_fp32_global_atomic_min_max", &[]),
+    ("__opencl_c_ext_fp32_local_atomic_add", &[]),
+    ("__opencl_c_ext_fp32_local_atomic_min_max", &[]),
+    ("__opencl_c_generic_address_space", &[]),
+    ("__opencl_c_images", &[]),
+    ("__opencl_c_integer_dot_product_input_4x8bit", &[]),
+    ("__opencl_c_integer_dot_product_input_4x8bit_packed", &[]),
+    ("__opencl_c_read_write_images", &[]),
+    ("__opencl_c_work_group_collective_functions", &[]),
+    ("__opencl_c_ext_fp64_global_atomic_add", &[Float64, Int64Atomics]),
+    ("__opencl_c_ext_fp64_global_atomic_min_max", &[Float64, Int64Atomics]),
+    ("__opencl_c_ext_fp64_local_atomic_add", &[Float64, Int64Atomics]),
+    ("__opencl_c_ext_fp64_local_atomic_min_max", &[Float64, Int64Atomics]),
+    ("__opencl_c_fp64", &[Float64]),
+    ("__opencl_c_int64", &[Int64]),
+    ("__opencl_c_subgroups", &[Subgroups]),
 ];
 
 /// What `__has_feature` and `__has_extension` know.
 const C_FEATURES: [&str; 5] =
     ["attribute_ext_vector_type", "attribute_overloadable", "c_alignas", "c_alignof", "c_static_assert"];
 
-fn offers(table: &[(&str, Option<Feature>)], name: &str, options: &Options) -> bool {
-    table.iter().any(|&(known, needs)| known == name && needs.is_none_or(|feature| options.profile.has(feature)))
+fn offers(table: &[(&str, &[Feature])], name: &str, options: &Options) -> bool {
+    table.iter().any(|&(known, needs)| known == name && needs.iter().all(|&feature| options.profile.has(feature)))
 }
 
 pub fn has_extension(name: &str, options: &Options) -> bool {
@@ -86,13 +116,16 @@ pub fn definition(name: &str, options: &Options) -> Option<Cow<'static, str>> {
         "__ACLSPV_VULKAN__" => matches!(options.profile.api, Api::Vulkan1_1 | Api::Vulkan1_2 | Api::Vulkan1_3),
         "__ACLSPV_OPENGL__" => options.profile.api == Api::OpenGl4_5,
         "__ACLSPV_WEBGPU__" => options.profile.api == Api::WebGpu,
+        "__ACLSPV_MATRIX_UNITS__" => options.profile.has(Feature::CooperativeMatrix),
         "__FAST_RELAXED_MATH__" => options.float.fast_relaxed,
         "__FINITE_MATH_ONLY__" => return number(options.float.finite_only.into()),
         "FP_FAST_FMAF" => options.profile.has(Feature::FusedFma),
         "FP_FAST_FMA" => options.profile.has(Feature::FusedFma) && options.profile.has(Feature::Float64),
         _ if name.starts_with("cl_") => !is_host && has_extension(name, options),
         _ if name.starts_with("__opencl_c_") => {
-            !is_host && options.standard >= Standard::Cl2_0 && offers(LANGUAGE_FEATURES, name, options)
+            // Those of an extension come with it, whatever the standard.
+            let has_them = options.standard >= Standard::Cl2_0 || name.starts_with("__opencl_c_integer_dot_product");
+            !is_host && has_them && offers(LANGUAGE_FEATURES, name, options)
         }
         _ => return defined_in(FIXED, name).map(Cow::Borrowed),
     };

@@ -19,7 +19,7 @@ macro_rules! headers {
 
 /// The path and text of each built-in header.
 pub const RUNTIME_HEADERS: &[(&str, &str)] = headers! {
-    "aclspv.h" "device/aclspv_stages.h"
+    "aclspv.h" "device/aclspv_coop_mat.h" "device/aclspv_stages.h"
     "libc/float.h" "libc/limits.h" "libc/stdbool.h" "libc/stddef.h" "libc/stdint.h"
     "host/assert.h" "host/math.h" "host/stdarg.h" "host/stdio.h" "host/stdlib.h" "host/string.h"
 };

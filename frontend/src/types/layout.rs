@@ -41,6 +41,8 @@ impl Types {
             Type::Vector(element, lanes) => Layout::natural(element.bytes() * u32::from(lanes.next_power_of_two())),
             Type::Pointer(_) | Type::Image(_) => Layout::natural(self.size_t.bytes()),
             Type::Sampler | Type::Event => Layout::natural(4),
+            Type::Matrix(matrix) if !matrix.is_shaped() => return None,
+            Type::Matrix(matrix) => Layout { size: matrix.in_ir().size().into(), align: matrix.element.bytes() },
             Type::Record(id) => self[id].layout?,
             Type::Array(id) => self.array_layouts[id.0 as usize]?,
         })
@@ -79,6 +81,8 @@ impl Types {
                 return Some(gaps.into_iter().filter(|gap| !gap.is_empty()).collect());
             };
             match part {
+                // How much of a fragment is in use depends on the device.
+                Type::Matrix(_) => {}
                 Type::Record(id) if self[id].is_union => {}
                 Type::Record(id) if self[id].members.len() <= most => {
                     let whole = self[id]
@@ -99,7 +103,7 @@ impl Types {
     }
 
     fn is_dense(&self, array: Type) -> bool {
-        !matches!(self.innermost(array), Type::Record(_) | Type::Vector(_, 3))
+        !matches!(self.innermost(array), Type::Record(_) | Type::Vector(_, 3) | Type::Matrix(_))
     }
 
     pub fn align_of(&self, object: Qualified) -> u32 {

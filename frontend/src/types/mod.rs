@@ -3,6 +3,7 @@
 
 mod alias;
 mod layout;
+mod matrix;
 mod predefined;
 mod record;
 mod scalar;
@@ -10,6 +11,7 @@ mod spelling;
 
 pub use alias::{Alias, Enum};
 pub use layout::{Layout, MemberRequest};
+pub use matrix::Matrix;
 pub use predefined::{is_predefined_type, predefined_constant, predefined_type};
 pub use record::{BitField, Member, Record};
 pub use scalar::Scalar;
@@ -33,6 +35,7 @@ pub enum Type {
     Function(SignatureId),
     /// `atomic_int` and its kin. `atomic_flag` is `atomic_int`.
     Atomic(Scalar),
+    Matrix(Matrix),
     Image(Image),
     Sampler,
     Event,
@@ -194,7 +197,16 @@ impl Type {
     }
 
     pub fn is_aggregate(self) -> bool {
+        self.has_parts() || self.is_matrix()
+    }
+
+    /// Whether an initialiser can name its parts.
+    pub fn has_parts(self) -> bool {
         matches!(self, Type::Array(_) | Type::Record(_))
+    }
+
+    pub fn is_matrix(self) -> bool {
+        matches!(self, Type::Matrix(_))
     }
 
     /// This type in an address space, with no other qualifier.

@@ -38,7 +38,9 @@ pub fn predefined_constant(name: &str) -> Option<(Scalar, u64)> {
         "memory_order_release" | "memory_scope_all_svm_devices" | "memory_scope_all_devices" => 3,
         "memory_order_acq_rel" | "memory_scope_sub_group" => 4,
         "memory_order_seq_cst" => 5,
-        _ => return None,
+        "ACLSPV_COOP_MAT_ROW_MAJOR" => 0,
+        "ACLSPV_COOP_MAT_COLUMN_MAJOR" => 1,
+        _ => super::matrix::ROLE_NAMES.iter().position(|&role| role == name)? as u64,
     };
     Some((Scalar::Int, value))
 }

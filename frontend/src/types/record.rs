@@ -94,6 +94,7 @@ impl Types {
     /// The number type that a value is made of, or that a pointer points to.
     pub fn scalar_within(&self, ty: Type) -> Option<Scalar> {
         match self.innermost(self.pointee(ty).map_or(ty, |pointee| pointee.ty)) {
+            Type::Matrix(matrix) => Some(matrix.element),
             Type::Scalar(scalar) | Type::Vector(scalar, _) | Type::Atomic(scalar) => Some(scalar),
             _ => None,
         }

@@ -78,6 +78,7 @@ impl Types {
                 format!("{keyword} {}", self[id].name.as_deref().unwrap_or("(unnamed)"))
             }
             Type::Image(image) => format!("{} {}", image.access.keyword(), image.shape.type_name()),
+            Type::Matrix(matrix) => matrix.to_string(),
             Type::Sampler => "sampler_t".to_owned(),
             Type::Event => "event_t".to_owned(),
         };

@@ -3,10 +3,11 @@
 use super::memory::stepper;
 use super::{Decoder, unimplemented};
 use crate::code::{Action, Collective, Element, Given, Id, ImageAction, Interface, Scope, Slot, Slots, Source, widths};
+use crate::machine::mask::MAX_LANES;
 use aclspv_common::diagnostic::Result;
 use aclspv_dialects::spirv::enums::StorageClass;
 use aclspv_dialects::{arith, gpu, keys, mem};
-use aclspv_ir::eval::{CHUNK, float_to_bits};
+use aclspv_ir::eval::float_to_bits;
 use aclspv_ir::{Attrs, Op, Type, Value};
 
 fn interface(attrs: &Attrs) -> Interface {
@@ -31,10 +32,12 @@ impl Decoder<'_, '_> {
             gpu::LOCAL_INDEX => vec![Given::Id(Id::InGroup)],
             gpu::GROUP_ID => axes(Id::Group),
             gpu::LOCAL_SIZE => axes(Id::LocalSize),
+            gpu::ENQUEUED_LOCAL_SIZE => axes(Id::EnqueuedSize),
+            gpu::GLOBAL_SIZE => axes(Id::GlobalSize),
             gpu::NUM_GROUPS => axes(Id::GroupCount),
             gpu::GLOBAL_OFFSET => axes(Id::Offset),
             gpu::WORK_DIM => vec![Given::Id(Id::Dimensions)],
-            gpu::SUBGROUP_SIZE => vec![Given::Constant(CHUNK as u64)],
+            gpu::SUBGROUP_SIZE => vec![Given::Id(Id::SubgroupSize)],
             gpu::SUBGROUP_ID => vec![Given::Id(Id::Subgroup)],
             gpu::SUBGROUP_LOCAL_ID => vec![Given::Id(Id::InSubgroup)],
             gpu::NUM_SUBGROUPS => vec![Given::Id(Id::SubgroupCount)],
@@ -172,7 +175,8 @@ impl Decoder<'_, '_> {
         let def =
             ["arith", "math"].iter().find_map(|dialect| self.request.cx.find_def(&format!("{dialect}.{operation}")));
         let kernel = def.filter(|def| def.accepts(&[ty, ty], &[ty])).and_then(|def| def.eval?(&[ty, ty], ty));
-        let cluster = self.body.attrs(op).int(keys::CLUSTER).map_or(CHUNK, |size| (size as usize).clamp(1, CHUNK));
+        let cluster =
+            self.body.attrs(op).int(keys::CLUSTER).map_or(MAX_LANES, |size| size.clamp(1, MAX_LANES as i64) as usize);
         let identity = kernel.as_ref().and_then(|_| identity(operation, ty));
         Ok(match (kernel, identity, scan) {
             (Some(kernel), Some(_), "reduce") => Collective::Reduce(kernel, cluster),

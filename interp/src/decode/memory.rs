@@ -9,7 +9,7 @@ use aclspv_common::diagnostic::Result;
 use aclspv_dialects::{arith, func, keys, mem};
 use aclspv_ir::{Attr, Name, Op, OpKind, Space, Type, Value, eval};
 
-const ATOMICS: [(OpKind, Update); 13] = [
+const ATOMICS: [(OpKind, Update); 16] = [
     (mem::ATOMIC_LOAD, Update::Load),
     (mem::ATOMIC_STORE, Update::Exchange),
     (mem::ATOMIC_EXCHANGE, Update::Exchange),
@@ -23,6 +23,9 @@ const ATOMICS: [(OpKind, Update); 13] = [
     (mem::ATOMIC_MINUI, Update::MinUnsigned),
     (mem::ATOMIC_MAXSI, Update::MaxSigned),
     (mem::ATOMIC_MAXUI, Update::MaxUnsigned),
+    (mem::ATOMIC_ADDF, Update::AddFloat),
+    (mem::ATOMIC_MINF, Update::MinFloat),
+    (mem::ATOMIC_MAXF, Update::MaxFloat),
 ];
 
 impl Decoder<'_, '_> {

@@ -18,7 +18,7 @@ use aclspv_common::diagnostic::Result;
 use aclspv_common::{Diagnostic, Loc};
 use aclspv_dialects::cl::{self, CType};
 use aclspv_dialects::gpu::{DISCARD, OPAQUE, PRINTF_BUFFER};
-use aclspv_dialects::{arith, func, keys, mem, vector};
+use aclspv_dialects::{arith, func, keys, matrix, mem, vector};
 use aclspv_ir::eval::Kernel;
 use aclspv_ir::rewrite::{self, Pattern, Rewrite};
 use aclspv_ir::{
@@ -78,11 +78,18 @@ fn kernel_of(body: &Body, op: Op) -> Option<Kernel> {
 /// The body with every operation expanded that has no other meaning.
 fn expanded<'b>(cx: &Context, body: &'b Body) -> Result<Cow<'b, Body>> {
     fn needs_expansion(body: &Body, op: Op) -> bool {
-        body.def(op).expand.is_some() && kernel_of(body, op).is_none()
+        body.def(op).expand.is_some() && kernel_of(body, op).is_none() || is_on_fragments(body, op)
+    }
+    fn is_on_fragments(body: &Body, op: Op) -> bool {
+        let is_in_memory = |fragment: &matrix::Fragment| body.ty(body.operands(op)[fragment.index]).is_pointer();
+        matrix::ON_FRAGMENTS.contains(&body.kind(op)) && matrix::fragments(body, op).iter().all(is_in_memory)
     }
     let mut body = Cow::Borrowed(body);
     if body.walk().into_iter().any(|op| needs_expansion(&body, op)) {
         let pattern = Pattern::any(|b, op, state| {
+            if is_on_fragments(b.body, op) {
+                return Ok(Rewrite::Replace(matrix::emulate(b, op, true)));
+            }
             if needs_expansion(b.body, op) { rewrite::expand(b, op, state) } else { Ok(Rewrite::Declined) }
         });
         rewrite::apply(&mut crate::scratch_context(cx), body.to_mut(), &[pattern], &mut ())?;

@@ -9,9 +9,11 @@ use std::ops::Range;
 pub fn rule(opcode: Opcode) -> Option<Rule> {
     use Opcode::*;
     Some(match opcode {
-        CompositeConstruct | CopyLogical | SampledImage => {
-            Custom(|_, instruction| Ok(instruction.args.concat().into()))
-        }
+        CompositeConstruct => Custom(|function, instruction| {
+            let ty = instruction.result.ok_or_else(|| instruction.invalid())?;
+            function.filled_if_matrix(ty, instruction.args.concat().into())
+        }),
+        CopyLogical | SampledImage => Custom(|_, instruction| Ok(instruction.args.concat().into())),
         CopyObject => Custom(|function, instruction| {
             function.inherit_pointee(instruction);
             Ok(instruction.args[0].clone())

@@ -2,7 +2,6 @@
 
 use super::function::Function;
 use super::layout::Layout;
-use super::table::low_bits;
 use crate::decode::unimplemented;
 use aclspv_common::diagnostic::Result;
 use aclspv_dialects::keys::decoration;
@@ -112,19 +111,11 @@ impl Function<'_, '_> {
         };
         let id = b.apply(kind, &[]);
         let id = vector::lanes(b, id);
-        Some(self.formula(&[id], |args| {
-            let id = &args[0];
-            let below = |more: i64| low_bits(id[0] + more, Type::I32);
-            let mask = match built_in {
-                SubgroupEqMask => below(1) ^ below(0),
-                SubgroupGeMask => !below(0),
-                SubgroupGtMask => !below(1),
-                SubgroupLeMask => below(1),
-                SubgroupLtMask => below(0),
-                _ => return id.clone(),
-            };
-            vec![mask, mask.like(0), mask.like(0), mask.like(0)]
-        }))
+        Some(
+            self.formula(&[id], |args| {
+                super::group::lane_mask(built_in, args[0][0]).unwrap_or_else(|| args[0].clone())
+            }),
+        )
     }
 }
 

@@ -117,6 +117,7 @@ impl<'l, 'm> Function<'l, 'm> {
             return Err(unimplemented(self.loc, what));
         }
         let rule = table::rule(opcode).ok_or_else(|| unimplemented(self.loc, format_args!("Op{opcode:?}")))?;
+        self.ensure_role_is_kept(instruction)?;
         let scalars = self.apply(rule, instruction)?;
         // The validator cannot count the parts of an array whose length is specialised.
         match instruction.result {

@@ -151,7 +151,7 @@ fn is_well_typed(Instruction { opcode, types, result, .. }: &Instruction) -> boo
     let are = |class: fn(Type) -> bool| !types.is_empty() && types.iter().all(|&ty| class(ty));
     let is_lane_by_lane = types.iter().all(|ty| ty.lanes() == result.lanes());
     match (opcode, &types[..]) {
-        (CompositeExtract, [_]) | (CompositeInsert, [_, _]) => true,
+        (CompositeExtract | CooperativeMatrixLengthKHR, [_]) | (CompositeInsert, [_, _]) => true,
         (Select, &[condition, then, otherwise]) => condition.is_bool() && then == result && otherwise == result,
         (VectorShuffle, _) => are(Type::is_vector) && result.is_vector(),
         (FConvert | QuantizeToF16, _) => is_lane_by_lane && are(Type::is_float) && result.is_float(),
@@ -204,7 +204,9 @@ impl Function<'_, '_> {
                 self.filled(result, Some(given.map_or(default, |bits| bits != 0).into()))?
             }
             Some(Initial::Literal) => self.filled(result, given.or(Some(instruction.literal(0))))?,
-            Some(Initial::Parts) => self.layout(result).map(|_| instruction.args.concat().into())?,
+            Some(Initial::Parts) => {
+                self.layout(result).and_then(|_| self.filled_if_matrix(result, instruction.args.concat().into()))?
+            }
             Some(Initial::Operation) if !instruction.literals.is_empty() => {
                 instruction.opcode =
                     Opcode::from_u32(instruction.literals.remove(0) as u32).ok_or_else(|| instruction.invalid())?;

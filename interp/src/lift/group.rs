@@ -1,11 +1,11 @@
-//! Sub-group instructions, in terms of a fold, a shuffle and a ballot. A sub-group fits in the first word of a ballot.
+//! Sub-group instructions, in terms of a fold, a shuffle and a ballot.
 
 use super::glsl::highest_bit;
 use super::table::Rule::{self, Each, Whole};
 use super::table::{Wanted, low_bits};
 use super::term::{Term, Terms};
-use aclspv_dialects::spirv::enums::{GroupOperation, Op as Opcode};
-use aclspv_dialects::{arith, gpu, keys, vector};
+use aclspv_dialects::spirv::enums::{BuiltIn, GroupOperation, Op as Opcode};
+use aclspv_dialects::{arith, gpu, keys};
 use aclspv_ir::{Attrs, Type};
 
 /// The first operand of each is its scope, which in Vulkan is the sub-group.
@@ -13,11 +13,11 @@ pub fn rule(opcode: Opcode) -> Option<Rule> {
     use Opcode::*;
     Some(match opcode {
         GroupNonUniformElect => Each(|[scope, ..], _| own_lane(scope).equals(first_lane(scope))),
-        GroupNonUniformAll => Each(|[_, vote, ..], _| ballot(!vote).equals(0)),
-        GroupNonUniformAny => Each(|[_, vote, ..], _| !ballot(vote).equals(0)),
+        GroupNonUniformAll => Each(|[_, vote, ..], _| !any(!vote)),
+        GroupNonUniformAny => Each(|[_, vote, ..], _| any(vote)),
         GroupNonUniformAllEqual => Whole(|args, _| {
             let differs = args[1].iter().map(|&value| !value.equals(shuffle(value, first_lane(value))));
-            differs.reduce(|a, b| a | b).map(|differs| ballot(differs).equals(0)).into_iter().collect()
+            differs.reduce(|a, b| a | b).map(|differs| !any(differs)).into_iter().collect()
         }),
 
         GroupNonUniformBroadcast | GroupNonUniformShuffle => Each(|[_, value, lane, _], _| shuffle(value, word(lane))),
@@ -25,6 +25,12 @@ pub fn rule(opcode: Opcode) -> Option<Rule> {
         GroupNonUniformShuffleXor => Each(|[_, value, mask, _], _| shuffle(value, own_lane(value) ^ word(mask))),
         GroupNonUniformShuffleUp => Each(|[_, value, delta, _], _| shuffle(value, own_lane(value) - word(delta))),
         GroupNonUniformShuffleDown => Each(|[_, value, delta, _], _| shuffle(value, own_lane(value) + word(delta))),
+        GroupNonUniformRotateKHR => Whole(|args, _| {
+            let lane = own_lane(args[0][0]);
+            let size = args.get(3).map_or_else(|| lane.query(gpu::SUBGROUP_SIZE), |cluster| word(cluster[0]));
+            let source = lane & -size | (lane + word(args[2][0])) & (size - 1);
+            args[1].iter().map(|&value| shuffle(value, source)).collect()
+        }),
         GroupNonUniformQuadBroadcast => {
             Each(|[_, value, index, _], _| shuffle(value, own_lane(value) & !3 | word(index)))
         }
@@ -32,19 +38,19 @@ pub fn rule(opcode: Opcode) -> Option<Rule> {
             Each(|[_, value, direction, _], _| shuffle(value, own_lane(value) ^ (word(direction) + 1)))
         }
 
-        GroupNonUniformBallot => Whole(|args, _| args[1][0].apply(gpu::SUBGROUP_BALLOT).lanes()),
-        GroupNonUniformInverseBallot => Whole(|args, _| vec![is_set(args[1][0], own_lane(args[1][0]))]),
-        GroupNonUniformBallotBitExtract => Whole(|args, _| vec![is_set(args[1][0], word(args[2][0]))]),
-        GroupNonUniformBallotFindLSB => Whole(|args, _| vec![highest_bit(args[1][0] & -args[1][0])]),
-        GroupNonUniformBallotFindMSB => Whole(|args, _| vec![highest_bit(args[1][0])]),
+        GroupNonUniformBallot => Whole(|args, _| ballot(args[1][0])),
+        GroupNonUniformInverseBallot => Whole(|args, _| vec![is_set(&args[1], own_lane(args[1][0]))]),
+        GroupNonUniformBallotBitExtract => Whole(|args, _| vec![is_set(&args[1], word(args[2][0]))]),
+        GroupNonUniformBallotFindLSB => Whole(|args, _| vec![lowest_lane(&within_subgroup(&args[1]))]),
+        GroupNonUniformBallotFindMSB => Whole(|args, _| vec![highest_lane(&within_subgroup(&args[1]))]),
         GroupNonUniformBallotBitCount => Whole(|args, wanted| {
-            let (bits, lane) = (args[1][0], own_lane(args[1][0]));
+            let lane = own_lane(args[1][0]);
             let counted = match scan(wanted) {
-                "inclusive" => bits & low_bits(lane + 1, Type::I32),
-                "exclusive" => bits & low_bits(lane, Type::I32),
-                _ => bits,
+                "inclusive" => below(&args[1], lane + 1),
+                "exclusive" => below(&args[1], lane),
+                _ => within_subgroup(&args[1]),
             };
-            vec![counted.apply(arith::POPCOUNT)]
+            counted.into_iter().map(|bits| bits.apply(arith::POPCOUNT)).reduce(|a, b| a + b).into_iter().collect()
         }),
 
         GroupNonUniformIAdd => Whole(|args, wanted| fold(args, wanted, "addi")),
@@ -68,22 +74,64 @@ fn word(index: Term) -> Term {
     index.resize(Type::I32, false)
 }
 
-fn is_set<'t>(bits: Term<'t>, index: Term<'t>) -> Term<'t> {
-    ((bits >> index) & 1).equals(1)
+/// The four words of a built-in mask such as `SubgroupLtMask`.
+pub fn lane_mask(built_in: BuiltIn, lane: Term) -> Option<Terms> {
+    let size = lane.query(gpu::SUBGROUP_SIZE);
+    let (from, to) = match built_in {
+        BuiltIn::SubgroupEqMask => (lane, lane + 1),
+        BuiltIn::SubgroupGeMask => (lane, size),
+        BuiltIn::SubgroupGtMask => (lane + 1, size),
+        BuiltIn::SubgroupLeMask => (lane.like(0), lane + 1),
+        BuiltIn::SubgroupLtMask => (lane.like(0), lane),
+        _ => return None,
+    };
+    let all = [lane.like(-1); 4];
+    Some(below(&all, to).into_iter().zip(below(&all, from)).map(|(to, from)| to & !from).collect())
+}
+
+/// Each word of a ballot, with the lane of its first bit.
+fn words<'t>(ballot: &[Term<'t>]) -> impl DoubleEndedIterator<Item = (i64, Term<'t>)> {
+    ballot.iter().enumerate().map(|(index, &bits)| (32 * index as i64, bits))
+}
+
+/// The bits of the lanes before `end`.
+fn below<'t>(ballot: &[Term<'t>], end: Term<'t>) -> Terms<'t> {
+    words(ballot).map(|(first, bits)| bits & low_bits((end - first).with(arith::MAXSI, 0), Type::I32)).collect()
+}
+
+fn within_subgroup<'t>(ballot: &[Term<'t>]) -> Terms<'t> {
+    below(ballot, ballot[0].query(gpu::SUBGROUP_SIZE))
+}
+
+fn is_set<'t>(ballot: &[Term<'t>], lane: Term<'t>) -> Term<'t> {
+    let bits = words(ballot).skip(1).fold(ballot[0], |found, (first, bits)| lane.less(first).select(found, bits));
+    ((bits >> lane) & 1).equals(1)
+}
+
+fn highest_lane<'t>(ballot: &[Term<'t>]) -> Term<'t> {
+    words(ballot)
+        .fold(ballot[0].like(-1), |found, (first, bits)| bits.equals(0).select(found, highest_bit(bits) + first))
+}
+
+fn lowest_lane<'t>(ballot: &[Term<'t>]) -> Term<'t> {
+    let lower = |found, (first, bits): (i64, Term<'t>)| bits.equals(0).select(found, highest_bit(bits & -bits) + first);
+    words(ballot).rfold(ballot[0].like(-1), lower)
 }
 
 fn own_lane(any: Term) -> Term {
     any.query(gpu::SUBGROUP_LOCAL_ID)
 }
 
-fn ballot(vote: Term) -> Term {
-    let words = vote.apply(gpu::SUBGROUP_BALLOT);
-    words.then(|b| vector::extract(b, words.value, 0))
+fn ballot(vote: Term) -> Terms {
+    vote.apply(gpu::SUBGROUP_BALLOT).lanes()
+}
+
+fn any(vote: Term) -> Term {
+    !ballot(vote).into_iter().reduce(|a, b| a | b).unwrap_or(vote).equals(0)
 }
 
 fn first_lane(any: Term) -> Term {
-    let active = ballot(any.then(|b| b.constant(Type::BOOL, 1)));
-    highest_bit(active & -active)
+    lowest_lane(&ballot(any.then(|b| b.constant(Type::BOOL, 1))))
 }
 
 fn shuffle<'t>(value: Term<'t>, lane: Term<'t>) -> Term<'t> {

@@ -146,6 +146,10 @@ impl Lifter<'_> {
                 let column = Layout::vector(lane(column), column.lanes().into(), within);
                 Rc::new(Layout::sequence(column, columns.into(), between))
             }
+            Some(Shape::CooperativeMatrix { element, .. }) => {
+                let length = self.cooperative_matrix(ty, loc)?.map_or(0, |matrix| self.fragment_length(matrix));
+                Rc::new(Layout::sequence(lane(element), length, None))
+            }
             Some(Shape::Struct { members, .. }) => self.lay_out_struct(&members, loc)?,
             Some(Shape::Image(_) | Shape::Sampler) => handle(),
             Some(Shape::SampledImage(_)) => Rc::new(Layout::sequence(handle(), 2, None)),

@@ -48,6 +48,8 @@ pub fn rule(opcode: Opcode) -> Option<Rule> {
         AtomicUMin => |function, instruction| atomic(function, instruction, mem::ATOMIC_MINUI),
         AtomicSMax => |function, instruction| atomic(function, instruction, mem::ATOMIC_MAXSI),
         AtomicUMax => |function, instruction| atomic(function, instruction, mem::ATOMIC_MAXUI),
+        AtomicFMinEXT => |function, instruction| atomic(function, instruction, mem::ATOMIC_MINF),
+        AtomicFMaxEXT => |function, instruction| atomic(function, instruction, mem::ATOMIC_MAXF),
         AtomicAnd => |function, instruction| atomic(function, instruction, mem::ATOMIC_AND),
         AtomicOr => |function, instruction| atomic(function, instruction, mem::ATOMIC_OR),
         AtomicXor => |function, instruction| atomic(function, instruction, mem::ATOMIC_XOR),

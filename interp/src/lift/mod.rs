@@ -5,6 +5,7 @@
 
 mod budget;
 mod composite;
+mod cooperative;
 mod entry;
 pub mod extra;
 mod flow;
@@ -32,6 +33,7 @@ pub struct Lifter<'m> {
     cx: &'m Context,
     module: &'m Module,
     spec: &'m dyn Fn(u32) -> Option<u64>,
+    subgroup_size: u32,
     scratch: Context,
     lifted: Module,
     layouts: FxHashMap<Type, Rc<layout::Layout>>,
@@ -47,12 +49,13 @@ pub fn lift(
     module: &Module,
     only: Option<&str>,
     spec: &dyn Fn(u32) -> Option<u64>,
+    subgroup_size: u32,
 ) -> Result<(Context, Module)> {
     let mut scratch = crate::scratch_context(cx);
     scratch.register(extra::DIALECT);
     let lifted = Module { attrs: Attrs::of(Module::POINTER_BITS, 64), ..Module::default() };
     let (layouts, constants, called, budget) = Default::default();
-    let mut lifter = Lifter { cx, module, spec, scratch, lifted, layouts, constants, called, budget };
+    let mut lifter = Lifter { cx, module, spec, subgroup_size, scratch, lifted, layouts, constants, called, budget };
     lifter.evaluate_constants();
 
     let define = lifter.scratch.def(func::FUNC);
@@ -114,6 +117,7 @@ pub fn knows(opcode: Opcode) -> bool {
             | TypeFloat
             | TypeVector
             | TypeMatrix
+            | TypeCooperativeMatrixKHR
             | TypeImage
             | TypeSampler
             | TypeSampledImage

@@ -2,7 +2,7 @@
 
 use super::function::{Function, Instruction};
 use super::term::{Term, Terms, dot, reinterpret};
-use super::{composite, extra, flow, group, image, memory};
+use super::{composite, cooperative, extra, flow, group, image, memory};
 use aclspv_common::diagnostic::Result;
 use aclspv_dialects::spirv::enums::Op as Opcode;
 use aclspv_dialects::{arith, gpu, math, mem};
@@ -34,9 +34,19 @@ use Rule::{Custom, Each, Is, Whole};
 
 /// The meaning of an instruction in a function's body, or in an `OpSpecConstantOp`.
 pub fn rule(opcode: Opcode) -> Option<Rule> {
-    [numbers, comparisons, matrices, composite::rule, memory::rule, flow::rule, group::rule, image::rule]
-        .iter()
-        .find_map(|table| table(opcode))
+    [
+        numbers,
+        comparisons,
+        matrices,
+        composite::rule,
+        cooperative::rule,
+        memory::rule,
+        flow::rule,
+        group::rule,
+        image::rule,
+    ]
+    .iter()
+    .find_map(|table| table(opcode))
 }
 
 fn numbers(opcode: Opcode) -> Option<Rule> {
@@ -173,6 +183,9 @@ fn matrices(opcode: Opcode) -> Option<Rule> {
         SDot => Whole(|args, wanted| integer_dot(args, wanted, [true, true])),
         UDot => Whole(|args, wanted| integer_dot(args, wanted, [false, false])),
         SUDot => Whole(|args, wanted| integer_dot(args, wanted, [true, false])),
+        SDotAccSat => Whole(|args, wanted| saturating_dot(args, wanted, [true, true])),
+        UDotAccSat => Whole(|args, wanted| saturating_dot(args, wanted, [false, false])),
+        SUDotAccSat => Whole(|args, wanted| saturating_dot(args, wanted, [true, false])),
         VectorTimesMatrix => {
             Whole(|args, _| args[1].chunks(args[0].len()).map(|column| dot(args[0].iter().copied(), column)).collect())
         }
@@ -195,6 +208,18 @@ fn integer_dot<'t>(args: &[Terms<'t>], wanted: Wanted, are_signed: [bool; 2]) ->
         lanes.iter().map(|lane| lane.resize(wanted.scalars[0], are_signed[side])).collect()
     });
     vec![dot(left, &right)]
+}
+
+/// Only the addition of the accumulator saturates. SPIR-V leaves an overflow before it undefined.
+fn saturating_dot<'t>(args: &[Terms<'t>], wanted: Wanted, are_signed: [bool; 2]) -> Terms<'t> {
+    let (product, accumulator) = (integer_dot(args, wanted, are_signed)[0], args[2][0]);
+    let sum = product + accumulator;
+    if !are_signed[0] {
+        return vec![sum.with(arith::ULT, product).select(sum.like(-1), sum)];
+    }
+    let greatest = sum.like((sum.ty.mask() >> 1) as i64);
+    let overflows = ((sum ^ product) & (sum ^ accumulator)).less(0);
+    vec![overflows.select(accumulator.less(0).select(!greatest, greatest), sum)]
 }
 
 fn row<'t>(matrix: &[Term<'t>], rows: usize, index: usize) -> impl Iterator<Item = Term<'t>> {

@@ -32,6 +32,8 @@ impl Update {
             Update::MaxSigned => std::cmp::max_by_key(old, value, signed),
             Update::MaxUnsigned => old.max(value),
             Update::AddFloat => float_to_bits(ty, float_from_bits(ty, old) + float_from_bits(ty, value)),
+            Update::MinFloat => float_to_bits(ty, float_from_bits(ty, old).min(float_from_bits(ty, value))),
+            Update::MaxFloat => float_to_bits(ty, float_from_bits(ty, old).max(float_from_bits(ty, value))),
         }
     }
 }

@@ -5,11 +5,15 @@ use super::mask::{MAX_LANES, Mask};
 use super::rows::{Lanes, Rows};
 use crate::code::Id;
 use aclspv_common::diagnostic::Result;
-use aclspv_device::{Grid, refusal};
-use aclspv_ir::eval::{CHUNK, vectorised};
+use aclspv_device::{Dispatch, Grid, Within, refusal};
+use aclspv_ir::eval::vectorised;
 
 /// Rows of this many lanes hide the cost of dispatch, and a kernel's worth of them stays in the cache.
 const WANTED_LANES: usize = 256;
+
+pub const MIN_SUBGROUP_SIZE: u32 = 4;
+/// A ballot has a bit for each lane of a sub-group.
+pub const MAX_SUBGROUP_SIZE: u32 = 128;
 
 #[derive(Clone, Copy)]
 pub struct Batches {
@@ -17,11 +21,21 @@ pub struct Batches {
     pub group_size: usize,
     pub groups: u64,
     pub groups_each: usize,
+    pub subgroup_size: usize,
+    /// The launch that `grid` is a part of, or all of.
+    within: Within,
+    ids_are_of_part: bool,
 }
 
 impl Batches {
-    pub fn new(grid: Grid, most_groups: u64) -> Result<Batches> {
-        let group_size = grid.group_size();
+    pub fn new(dispatch: &Dispatch, subgroup_size: u32, most_groups: u64) -> Result<Batches> {
+        let (grid, group_size) = (dispatch.grid, dispatch.grid.group_size());
+        if !subgroup_size.is_power_of_two() || !(MIN_SUBGROUP_SIZE..=MAX_SUBGROUP_SIZE).contains(&subgroup_size) {
+            return Err(refusal(format!(
+                "the interpreter's sub-groups have a power of two from {MIN_SUBGROUP_SIZE} to {MAX_SUBGROUP_SIZE} \
+                 invocations, not {subgroup_size}"
+            )));
+        }
         if group_size > MAX_LANES as u64 {
             return Err(refusal(format!(
                 "a work-group has {group_size} invocations, but the interpreter runs {MAX_LANES}"
@@ -29,8 +43,27 @@ impl Batches {
         }
         let invocations = grid.global.iter().try_fold(1u64, |product, &size| product.checked_mul(size.into()));
         let groups = invocations.ok_or_else(|| refusal("the launch has 2^64 invocations or more"))? / group_size;
-        let wanted = (WANTED_LANES as u64 / group_size).min(most_groups).clamp(1, groups);
-        Ok(Batches { grid, group_size: group_size as usize, groups, groups_each: wanted as usize })
+        let wanted = (WANTED_LANES as u64 / group_size).min(most_groups).clamp(1, groups.max(1));
+        let (subgroup_size, within) = (subgroup_size as usize, dispatch.place());
+        Ok(Batches {
+            grid,
+            group_size: group_size as usize,
+            groups,
+            groups_each: wanted as usize,
+            subgroup_size,
+            within,
+            ids_are_of_part: false,
+        })
+    }
+
+    /// For code whose arguments are bound. It adds its part's place to its ids, as it must on a device.
+    pub fn with_ids_of_the_part(self) -> Batches {
+        Batches { ids_are_of_part: true, ..self }
+    }
+
+    /// The launch that the code's ids count in.
+    fn seen(&self) -> Within {
+        if self.ids_are_of_part { Within { whole: self.grid, first_group: [0; 3] } } else { self.within }
     }
 
     pub fn count(&self) -> u64 {
@@ -61,17 +94,22 @@ impl Batches {
         [0, 1, 2].map(|axis| group[axis].wrapping_mul(self.grid.local[axis]).wrapping_add(local[axis]))
     }
 
+    /// The global id of its first invocation.
+    fn start(&self, axis: usize) -> u32 {
+        (self.within.first_group[axis] * self.within.whole.local[axis]).wrapping_add(self.grid.offset[axis])
+    }
+
     /// The id that `get_global_id` gives.
     pub fn invocation(&self, batch: u64, lane: usize) -> [u32; 3] {
         let id = self.global_id(batch, lane);
-        [0, 1, 2].map(|axis| id[axis].wrapping_add(self.grid.offset[axis]))
+        [0, 1, 2].map(|axis| id[axis].wrapping_add(self.start(axis)))
     }
 
     /// The batch and the lane of an invocation, if the launch has it.
     pub fn locate(&self, invocation: [u32; 3]) -> Option<(u64, usize)> {
         let (grid, mut group, mut local) = (&self.grid, 0, 0);
         for axis in (0..3).rev() {
-            let id = invocation[axis].checked_sub(grid.offset[axis]).filter(|&id| id < grid.global[axis])?;
+            let id = invocation[axis].checked_sub(self.start(axis)).filter(|&id| id < grid.global[axis])?;
             group = group * u64::from(grid.groups()[axis]) + u64::from(id / grid.local[axis]);
             local = local * grid.local[axis] + id % grid.local[axis];
         }
@@ -117,35 +155,39 @@ impl Ids {
 
     pub fn get(&self, id: Id, batch: u64, rows: &mut Rows) -> Lanes {
         let (batches, grid) = (&self.batches, &self.batches.grid);
+        let (whole, subgroup_size) = (batches.seen().whole, batches.subgroup_size);
         let mut each = |id: &dyn Fn(usize) -> u64| rows.tabulate(&self.all, false, false, id);
         match id {
-            Id::Global(axis) => self.scaled_group(batch, axis, grid.local[axis], &self.local[axis], rows),
+            Id::Global(axis) => self.scaled_group(batch, axis, whole.local[axis], &self.local[axis], rows),
             Id::Group(axis) => self.scaled_group(batch, axis, 1, &Lanes::Same(0), rows),
             Id::Local(axis) => self.local[axis].clone(),
             Id::LocalSize(axis) => Lanes::Same(grid.local[axis].into()),
-            Id::GroupCount(axis) => Lanes::Same(grid.groups()[axis].into()),
+            Id::EnqueuedSize(axis) => Lanes::Same(whole.local[axis].into()),
+            Id::GlobalSize(axis) => Lanes::Same(whole.global[axis].into()),
+            Id::GroupCount(axis) => Lanes::Same(whole.groups()[axis].into()),
             Id::Offset(axis) => Lanes::Same(grid.offset[axis].into()),
             Id::Dimensions => Lanes::Same(grid.dimensions.into()),
             Id::Linear => each(&|lane| batches.linear_id(batch, lane)),
             Id::InGroup => each(&|lane| (lane % batches.group_size) as u64),
-            Id::Subgroup => each(&|lane| (lane % batches.group_size / CHUNK) as u64),
-            Id::InSubgroup => each(&|lane| (lane % batches.group_size % CHUNK) as u64),
-            Id::SubgroupCount => Lanes::Same(batches.group_size.div_ceil(CHUNK) as u64),
+            Id::Subgroup => each(&|lane| (lane % batches.group_size / subgroup_size) as u64),
+            Id::InSubgroup => each(&|lane| (lane % batches.group_size % subgroup_size) as u64),
+            Id::SubgroupCount => Lanes::Same(batches.group_size.div_ceil(subgroup_size) as u64),
+            Id::SubgroupSize => Lanes::Same(subgroup_size as u64),
         }
     }
 
     /// The group's id along an axis, times `scale`, plus `addend`.
     fn scaled_group(&self, batch: u64, axis: usize, scale: u32, addend: &Lanes, rows: &mut Rows) -> Lanes {
         let (batches, groups) = (&self.batches, self.batches.grid.groups());
-        let mut group = batches.group_id(batch, 0);
+        let (mut group, first) = (batches.group_id(batch, 0), batches.seen().first_group[axis]);
         if (batches.groups_each == 1 || groups[axis] == 1)
             && let Some(addend) = addend.same()
         {
-            return Lanes::Same(u64::from(group[axis] * scale) + addend);
+            return Lanes::Same(u64::from((first + group[axis]) * scale) + addend);
         }
         let mut ids = addend.clone();
         for lanes in rows.own::<u32>(&mut ids).as_flattened_mut().chunks_mut(batches.group_size) {
-            let start = group[axis].wrapping_mul(scale);
+            let start = (first + group[axis]).wrapping_mul(scale);
             vectorised(|| lanes.iter_mut().for_each(|id| *id = id.wrapping_add(start)));
             for (id, count) in group.iter_mut().zip(groups) {
                 *id = if *id + 1 == count { 0 } else { *id + 1 };

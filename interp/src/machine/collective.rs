@@ -1,18 +1,19 @@
-//! Operations across the lanes of a sub-group, which is one chunk, or of a quad of fragments.
+//! Operations across the lanes of a sub-group, or of a quad of fragments. The batch is one work-group.
 //! A quad is two by two invocations of a work-group that has rows, and else four in a row.
 
-use super::mask::{Mask, ones};
+use super::batch::Batches;
+use super::mask::Mask;
 use super::state::State;
 use crate::code::{Collective, Instruction};
-use aclspv_device::Grid;
 use aclspv_ir::eval::CHUNK;
 
 impl Collective {
     /// The lane that `lane` reads, for the operations that read one.
-    pub fn source(&self, state: &State, instruction: &Instruction, grid: &Grid, lane: usize) -> Option<usize> {
+    pub fn source(&self, state: &State, instruction: &Instruction, batches: &Batches, lane: usize) -> Option<usize> {
+        let (grid, size) = (&batches.grid, batches.subgroup_size);
         match *self {
             Collective::Shuffle => {
-                Some(lane / CHUNK * CHUNK + state.bits(instruction.inputs[1], lane) as usize % CHUNK)
+                Some(lane & !(size - 1) | state.bits(instruction.inputs[1], lane) as usize & (size - 1))
             }
             Collective::Quad { is_vertical, is_second } => {
                 let width = if grid.local[1] > 1 { grid.local[0] as usize } else { 2 };
@@ -24,41 +25,51 @@ impl Collective {
         }
     }
 
-    pub fn run(&self, state: &mut State, instruction: &Instruction, grid: &Grid, mask: &Mask) {
+    /// How many neighbouring lanes it combines, for the other operations.
+    pub fn span(&self, batches: &Batches) -> usize {
+        match *self {
+            Collective::Reduce(_, cluster) => cluster.min(batches.subgroup_size),
+            _ => batches.subgroup_size,
+        }
+    }
+
+    pub fn run(&self, state: &mut State, instruction: &Instruction, batches: &Batches, mask: &Mask) {
         let value = |lane: usize| state.bits(instruction.inputs[0], lane);
-        let mut results = vec![0; mask.words().len() * CHUNK];
-        for (first, &word) in (0..).step_by(CHUNK).zip(mask.words()) {
-            let lanes = || ones(word).map(|lane| first + lane);
+        let (span, count) = (self.span(batches), mask.words().len() * CHUNK);
+        // Wide enough for a ballot.
+        let mut results = vec![0u128; count];
+        for (first, results) in (0..).step_by(span).zip(results.chunks_mut(span)) {
+            let lanes = (first..first + results.len()).filter(|&lane| mask.contains(lane));
             match self {
-                Collective::Reduce(kernel, size) => {
-                    for (index, cluster) in results[first..][..CHUNK].chunks_mut(*size).enumerate() {
-                        let values = lanes().filter(|lane| (lane - first) / size == index).map(value);
-                        cluster.fill(values.reduce(|total, next| kernel.one([total, next, 0])).unwrap_or(0));
-                    }
+                Collective::Reduce(kernel, _) => {
+                    let total = lanes.map(value).reduce(|total, next| kernel.one([total, next, 0]));
+                    results.fill(total.unwrap_or(0).into());
                 }
                 Collective::Scan(kernel, identity) => {
                     let mut before = *identity;
-                    for lane in lanes() {
+                    for lane in lanes {
                         let after = before.map_or(value(lane), |before| kernel.one([before, value(lane), 0]));
-                        results[lane] = before.replace(after).filter(|_| identity.is_some()).unwrap_or(after);
+                        results[lane - first] =
+                            before.replace(after).filter(|_| identity.is_some()).unwrap_or(after).into();
                     }
                 }
                 Collective::Ballot => {
-                    results[first..][..CHUNK].fill(lanes().map(|lane| value(lane) << (lane - first)).sum());
+                    results.fill(lanes.map(|lane| u128::from(value(lane) != 0) << (lane - first)).sum())
                 }
                 Collective::Shuffle | Collective::Quad { .. } => {
-                    for lane in lanes() {
+                    for lane in lanes {
                         // A lane that is not active holds any bits, and a run must give the same each time.
                         let source =
-                            self.source(state, instruction, grid, lane).filter(|&source| mask.contains(source));
-                        results[lane] = value(source.unwrap_or(lane));
+                            self.source(state, instruction, batches, lane).filter(|&source| mask.contains(source));
+                        results[lane - first] = value(source.unwrap_or(lane)).into();
                     }
                 }
             }
         }
         for (index, &output) in instruction.outputs.iter().enumerate() {
-            let row =
-                state.rows.tabulate(mask, output.is_wide, index > 0, |lane| if index == 0 { results[lane] } else { 0 });
+            let kept = if output.is_wide { u64::MAX } else { u32::MAX.into() };
+            let part = |lane: usize| (results[lane] >> (32 * index)) as u64 & kept;
+            let row = state.rows.tabulate(mask, output.is_wide, 32 * index >= span, part);
             state.set(output, row);
         }
     }

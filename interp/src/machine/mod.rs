@@ -245,7 +245,7 @@ impl<'a> Machine<'a> {
                 let old = atomic.run(state, active);
                 outputs.iter().for_each(|&output| state.set(output, old.clone()));
             }
-            Action::Collective(collective) => collective.run(state, instruction, &self.batches.grid, active),
+            Action::Collective(collective) => collective.run(state, instruction, &self.batches, active),
             Action::Image(image) => state.has_strayed |= !image.run(state, instruction, active),
             _ => self.convert_pointer(instruction),
         }

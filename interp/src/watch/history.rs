@@ -3,6 +3,7 @@
 
 use super::access::{Access, Kind};
 use crate::code::Address;
+use crate::machine::batch::MIN_SUBGROUP_SIZE;
 use crate::machine::mask::{MAX_LANES, ones};
 use aclspv_ir::eval::CHUNK;
 
@@ -44,20 +45,29 @@ impl Mark {
 }
 
 /// What the barriers so far have ordered, in one kind of memory.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Order {
     /// Accesses before this are another batch's. It is 0 for local memory, which a batch has to itself.
     pub floor: Clock,
     /// All of this batch's accesses before this are ordered before what comes now.
     pub group: Clock,
-    pub subgroups: [Clock; MAX_LANES / CHUNK],
+    /// The same for the accesses of each sub-group.
+    pub subgroups: [Clock; MAX_LANES / MIN_SUBGROUP_SIZE as usize],
+    /// The logarithm of a sub-group's size.
+    pub subgroup_shift: u32,
+}
+
+impl Default for Order {
+    fn default() -> Order {
+        Order { floor: 0, group: 0, subgroups: [0; _], subgroup_shift: CHUNK.ilog2() }
+    }
 }
 
 impl Order {
     #[inline(always)]
     fn precedes(&self, mark: Mark, lane: usize) -> bool {
-        let (clock, subgroup) = (mark.clock(), lane % MAX_LANES / CHUNK);
-        let is_in_subgroup = (mark.lane() / CHUNK == subgroup) & (clock < self.subgroups[subgroup]);
+        let (clock, subgroup) = (mark.clock(), (lane % MAX_LANES) >> self.subgroup_shift);
+        let is_in_subgroup = (mark.lane() >> self.subgroup_shift == subgroup) & (clock < self.subgroups[subgroup]);
         (clock == 0) | (clock >= self.floor) & ((clock < self.group) | (mark.lane() == lane) | is_in_subgroup)
     }
 }

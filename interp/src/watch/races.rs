@@ -38,7 +38,8 @@ pub struct Races {
 impl Races {
     pub fn new(machine: &Machine) -> Races {
         let histories = machine.plan.objects.all.iter().map(|_| History::default()).collect();
-        let (orders, batches) = Default::default();
+        let subgroup_shift = machine.batches.subgroup_size.ilog2();
+        let (orders, batches) = ([(); 2].map(|()| Order { subgroup_shift, ..Order::default() }), Vec::new());
         let is_written = super::written::objects(machine.module, machine.program, machine.plan);
         Races { histories, is_written, clock: 0, orders, batches, fenced: 0, last_fence: 0, acquired: None }
     }
@@ -50,7 +51,10 @@ impl Races {
 
     pub fn start(&mut self) {
         let start = self.tick();
-        self.orders = [0, start].map(|floor| Order { floor, group: start, ..Order::default() });
+        // What the sub-groups of earlier batches have left is before `start`, and so says nothing more.
+        for (order, floor) in self.orders.iter_mut().zip([0, start]) {
+            (order.floor, order.group) = (floor, start);
+        }
         self.batches.push(Batch { start, published: 0 });
         (self.fenced, self.last_fence, self.acquired) = (0, 0, None);
     }
@@ -72,10 +76,11 @@ impl Races {
         }
         for (order, _) in self.orders.iter_mut().zip([FENCE_LOCAL, FENCE_GLOBAL]).filter(|(_, flag)| flags & flag != 0)
         {
-            let subgroups = order.subgroups.iter_mut().zip(machine.flow.active.words()).filter(|pair| *pair.1 != 0);
             match scope {
                 Scope::Group => order.group = now,
-                Scope::Subgroup => subgroups.for_each(|(clock, _)| *clock = now),
+                Scope::Subgroup => {
+                    machine.flow.active.lanes().for_each(|lane| order.subgroups[lane >> order.subgroup_shift] = now)
+                }
             }
         }
     }

@@ -200,9 +200,12 @@ impl<'a> Shadow<'a> {
         let (value, active) = (instruction.inputs[0], &machine.flow.active);
         let (origin, undefined) = self.first_undefined(&[value], active).unwrap_or((Origin::Unknown, active.none()));
         let lanes =
-            active.filter(|lane| match collective.source(&machine.state, instruction, &machine.batches.grid, lane) {
+            active.filter(|lane| match collective.source(&machine.state, instruction, &machine.batches, lane) {
                 Some(source) => source < CHUNK * active.words().len() && undefined.contains(source),
-                None => undefined.words()[lane / CHUNK] != 0,
+                None => {
+                    let span = collective.span(&machine.batches);
+                    undefined.lanes().any(|other| other / span == lane / span)
+                }
             });
         for &output in &instruction.outputs {
             let bits = if lanes.is_empty() { ZERO } else { self.undefined_in(&lanes, output.is_wide) };

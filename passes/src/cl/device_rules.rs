@@ -49,10 +49,9 @@ fn global_fault(item: &Item) -> Option<Diagnostic> {
             "function pointers are not allowed in device code",
         ));
     }
-    (space == Space::Global).then(|| {
+    (space == Space::Global && !item.attrs.has(keys::CONSTANT)).then(|| {
         let message = format!("mutable globals such as '{}' are not allowed in device code", name(item));
-        Diagnostic::error("mutable-global", item.loc, message)
-            .help("make it __constant, or pass a buffer to the kernel")
+        Diagnostic::error("mutable-global", item.loc, message).help("make it const, or pass a buffer to the kernel")
     })
 }
 

@@ -9,6 +9,8 @@ pub fn lower(b: &mut Builder, query: &str, axis: Value, ty: Type) -> Option<Valu
         "global_id" => (gpu::GLOBAL_ID, Some((arith::ADDI, gpu::GLOBAL_OFFSET)), 0),
         "global_offset" => (gpu::GLOBAL_OFFSET, None, 0),
         "global_size" => (gpu::NUM_GROUPS, Some((arith::MULI, gpu::LOCAL_SIZE)), 1),
+        "exact_global_size" => (gpu::GLOBAL_SIZE, None, 1),
+        "enqueued_local_size" => (gpu::ENQUEUED_LOCAL_SIZE, None, 1),
         "group_id" => (gpu::GROUP_ID, None, 0),
         "local_id" => (gpu::LOCAL_ID, None, 0),
         "local_size" => (gpu::LOCAL_SIZE, None, 1),

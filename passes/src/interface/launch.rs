@@ -73,7 +73,8 @@ pub fn bind(cx: &mut Context, module: &mut Module, record: &Reflection, reaches:
         let body = &mut module.items[name].body;
         for op in body.walk() {
             let kind = body.kind(op);
-            is_size_stored |= *size == Size::Stored && matches!(kind, gpu::LOCAL_SIZE | gpu::GLOBAL_ID);
+            is_size_stored |= *size == Size::Stored
+                && matches!(kind, gpu::LOCAL_SIZE | gpu::ENQUEUED_LOCAL_SIZE | gpu::GLOBAL_SIZE | gpu::GLOBAL_ID);
             if !body.is_erased(op) {
                 shared.replace(&mut Builder::before(cx, body, op), op, size);
             }
@@ -113,6 +114,15 @@ impl Shared<'_> {
     fn replace(&self, b: &mut Builder, op: Op, size: &Size) {
         match b.body.kind(op) {
             gpu::LOCAL_SIZE => replace_axes(b, op, |b, axis| self.local_size(b, size, axis)),
+            gpu::ENQUEUED_LOCAL_SIZE => replace_axes(b, op, |b, axis| self.full_size(b, size, axis)),
+            gpu::GLOBAL_SIZE => {
+                let in_part = b.apply(gpu::NUM_GROUPS, &[]);
+                replace_axes(b, op, |b, axis| {
+                    let factors = [self.group_count(b, in_part, axis), self.local_size(b, size, axis)];
+                    let of_full_groups = b.apply(arith::MULI, &factors);
+                    self.stated_or(b, |kernel| kernel.global_size_spec_ids, axis, of_full_groups)
+                });
+            }
             gpu::GLOBAL_OFFSET if let Some(ids) = self.find(|kernel| kernel.global_offset_spec_ids) => {
                 replace_axes(b, op, |b, axis| spec_constant(b, ids[axis], 0));
             }
@@ -131,19 +141,16 @@ impl Shared<'_> {
                 replace_axes(b, op, |b, axis| {
                     let mut start = spec_constant(b, ids[axis], 0);
                     if kind == gpu::GLOBAL_ID {
-                        let size = self.local_size(b, size, axis);
+                        let size = self.full_size(b, size, axis);
                         start = b.apply(arith::MULI, &[start, size]);
                     }
                     let id = vector::extract(b, in_part, axis as u32);
                     b.apply(arith::ADDI, &[id, start])
                 });
             }
-            gpu::NUM_GROUPS if let Some(ids) = self.find(|kernel| kernel.group_count_spec_ids) => {
+            gpu::NUM_GROUPS if self.find(|kernel| kernel.group_count_spec_ids).is_some() => {
                 let in_part = b.apply(gpu::NUM_GROUPS, &[]);
-                replace_axes(b, op, |b, axis| {
-                    let counts = [spec_constant(b, ids[axis], 0), vector::extract(b, in_part, axis as u32)];
-                    b.apply(arith::MAXUI, &counts)
-                });
+                replace_axes(b, op, |b, axis| self.group_count(b, in_part, axis));
             }
             gpu::WORK_DIM if let Some(id) = self.find(|kernel| kernel.work_dim_spec_id) => {
                 let dimensions = spec_constant(b, id, 3);
@@ -155,6 +162,25 @@ impl Shared<'_> {
             }
             _ => {}
         }
+    }
+
+    fn group_count(&self, b: &mut Builder, in_part: Value, axis: usize) -> Value {
+        let own = vector::extract(b, in_part, axis as u32);
+        self.stated_or(b, |kernel| kernel.group_count_spec_ids, axis, own)
+    }
+
+    /// The size of a work-group that is not among the smaller last ones.
+    fn full_size(&self, b: &mut Builder, size: &Size, axis: usize) -> Value {
+        let own = self.local_size(b, size, axis);
+        self.stated_or(b, |kernel| kernel.enqueued_size_spec_ids, axis, own)
+    }
+
+    /// What the host says of the whole launch, or the part's `own` value where it has left that 0.
+    fn stated_or(&self, b: &mut Builder, ids: fn(&Kernel) -> Option<[u32; 3]>, axis: usize, own: Value) -> Value {
+        let Some(ids) = self.find(ids) else { return own };
+        let stated = spec_constant(b, ids[axis], 0);
+        let is_unstated = b.apply_with(arith::EQ, stated, 0);
+        b.apply(arith::SELECT, &[is_unstated, own, stated])
     }
 
     fn local_size(&self, b: &mut Builder, size: &Size, axis: usize) -> Value {

@@ -26,7 +26,14 @@ pub const PASSES: &[PassDef] = &[PassDef::new(
     Run::Module(bind_arguments),
 )
 .needs_gone(&["cl"])
-.leaves_gone(&["gpu.local_size", "gpu.global_offset", "gpu.work_dim", "gpu.printf_buffer"])];
+.leaves_gone(&[
+    "gpu.local_size",
+    "gpu.enqueued_local_size",
+    "gpu.global_size",
+    "gpu.global_offset",
+    "gpu.work_dim",
+    "gpu.printf_buffer",
+])];
 
 fn bind_arguments(pass: &mut PassContext, module: &mut Module) -> Result<()> {
     if gpu::record(module).is_some() {

@@ -11,7 +11,7 @@ use aclspv_common::options::{Addressing, ConstantArgs};
 use aclspv_common::profile::{Api, WEB_WORKGROUP_SIZE};
 use aclspv_common::reflection::{Argument, ArgumentKind, Binding, Kernel, Reflection, SpecConstant, Stage};
 use aclspv_common::{Diagnostic, Loc, Options};
-use aclspv_dialects::{gpu, keys};
+use aclspv_dialects::{gpu, keys, matrix};
 use aclspv_ir::{Attr, Attrs, Context, Item, Module, Space, Type};
 use rustc_hash::FxHashSet;
 
@@ -59,9 +59,16 @@ pub fn build(cx: &Context, module: &Module, reaches: &[Reach], options: &Options
     }
     // Kernels may share the functions that print, and so they share the binding.
     ids.share(&mut kernels, reads(&[gpu::PRINTF_BUFFER]), |kernel, []| kernel.printf = Some(printf));
-    let reads_place = reads(&[gpu::GLOBAL_ID, gpu::GROUP_ID, gpu::NUM_GROUPS]);
+    let reads_place = reads(&[gpu::GLOBAL_ID, gpu::GROUP_ID, gpu::NUM_GROUPS, gpu::GLOBAL_SIZE]);
     ids.share(&mut kernels, reads_place, |kernel, ids| kernel.group_offset_spec_ids = Some(ids));
-    ids.share(&mut kernels, reads(&[gpu::NUM_GROUPS]), |kernel, ids| kernel.group_count_spec_ids = Some(ids));
+    ids.share(&mut kernels, reads(&[gpu::NUM_GROUPS, gpu::GLOBAL_SIZE]), |kernel, ids| {
+        kernel.group_count_spec_ids = Some(ids)
+    });
+    let partial_and =
+        |kinds: &'static [_]| |kernel: &Kernel, reach: &Reach| kernel.allows_partial_groups && reach.uses(kinds);
+    let reads_full_size = partial_and(&[gpu::GLOBAL_ID, gpu::ENQUEUED_LOCAL_SIZE]);
+    ids.share(&mut kernels, reads_full_size, |kernel, ids| kernel.enqueued_size_spec_ids = Some(ids));
+    ids.share(&mut kernels, partial_and(&[gpu::GLOBAL_SIZE]), |kernel, ids| kernel.global_size_spec_ids = Some(ids));
     record.structs = types.structs;
     Ok(record)
 }
@@ -95,6 +102,10 @@ fn outline(module: &Module, reach: &Reach, options: &Options, types: &mut Types)
         .or(options.workgroup_size)
         .or((options.profile.api == Api::WebGpu).then_some(WEB_WORKGROUP_SIZE))
         .filter(|_| stage == Stage::Compute);
+    kernel.subgroup_size = number(&item.attrs, keys::SUBGROUP_SIZE);
+    kernel.needs_full_subgroups = reach.uses(&matrix::ON_FRAGMENTS);
+    // A module holds a fixed size as a literal, which no part of a launch can change.
+    kernel.allows_partial_groups = item.attrs.has(keys::PARTIAL_GROUPS) && kernel.workgroup_size.is_none();
     let is_local = |global: &&Item| global.body.is_empty() && global.results[..] == [Type::pointer(Space::Local)];
     let locals = reach.items.iter().map(|&index| &module.items[index]).filter(is_local);
     kernel.workgroup_memory_size =

@@ -3,10 +3,12 @@
 mod bytes;
 mod exits;
 mod group;
+mod matrices;
 mod narrow;
 mod pointers;
 mod structurize;
 
 use aclspv_ir::PassDef;
 
-pub const PASSES: &[PassDef] = &[structurize::PASS, pointers::PASS, narrow::PASS, exits::PASS, group::PASS];
+pub const PASSES: &[PassDef] =
+    &[structurize::PASS, matrices::PASS, pointers::PASS, narrow::PASS, exits::PASS, group::PASS];

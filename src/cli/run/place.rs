@@ -35,6 +35,9 @@ pub struct Place {
     /// The instructions that an invocation may run on the interpreter; 0 for no limit [default: 1000000]
     #[arg(long, value_name = "N")]
     max_steps: Option<u64>,
+    /// The size of the interpreter's sub-groups, unless the kernel requires one: 4, 8, .. 128 [default: 32]
+    #[arg(long, value_name = "N")]
+    subgroup_size: Option<u32>,
 }
 
 /// A [`Place`] with its device open.
@@ -64,10 +67,19 @@ impl Place {
         if self.check || self.stage.is_some_and(|stage| stage != Stage::Spirv) {
             self.require_interpreter("--check and --stage")?;
         }
+        if self.subgroup_size.is_some() && self.backend == Kind::Vulkan {
+            return Err(Error::usage("--subgroup-size needs the interpreter, not --backend vulkan"));
+        }
         let backend = match self.backend {
             Kind::Vulkan => Vulkan::choose(self.device.as_deref())?.into(),
             Kind::Interp if self.device.is_some() => return Err(Error::usage("--device needs --backend vulkan")),
-            _ => Interpreter { stage: self.stage, check: self.check, max_steps: self.max_steps }.into(),
+            _ => Interpreter {
+                stage: self.stage,
+                check: self.check,
+                max_steps: self.max_steps,
+                subgroup_size: self.subgroup_size,
+            }
+            .into(),
         };
         Ok(OpenPlace { backend, fallback: (self.backend == Kind::Auto).then_some(self.device) })
     }

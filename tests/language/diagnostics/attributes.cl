@@ -74,8 +74,8 @@ kernel void k(int n) {
 // -----
 // flags: -cl-std=CL2.0
 int sum(int x) { return sub_group_reduce_add(x); }
-__attribute__((intel_reqd_sub_group_size(16))) kernel void a(global int *p) { *p = sum(1); } // error@16: size of 16 cannot be kept
-__attribute__((intel_reqd_sub_group_size(16))) kernel void b(global int *p) { *p = 1; } // warning@16: calls no sub-group function
+__attribute__((intel_reqd_sub_group_size(24))) kernel void a(global int *p) { *p = sum(1); } // error@16: must be a power of two
+__attribute__((intel_reqd_sub_group_size(16))) kernel void b(global int *p) { *p = 1; }
 // -----
 // Nothing that could change a result is dropped.
 typedef int byte __attribute__((mode(QI))); // error@33: 'mode' is not supported

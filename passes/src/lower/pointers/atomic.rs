@@ -1,11 +1,11 @@
 //! Atomics on lowered pointers: native where the view is the atomic's own type, plain where no one else can look,
-//! and a loop of compare-and-exchange where the view is wider.
+//! and a loop of compare-and-exchange where the view is wider, or holds a float's bits.
 
 use super::access::{Memory, Piece};
 use super::position::Pointer;
 use aclspv_common::Diagnostic;
 use aclspv_common::diagnostic::Result;
-use aclspv_dialects::{arith, mem, scf};
+use aclspv_dialects::{arith, math, mem, scf};
 use aclspv_ir::{Attrs, Builder, Op, Value, Values};
 
 impl Memory<'_> {
@@ -15,7 +15,7 @@ impl Memory<'_> {
         let roots = if kind == mem::ATOMIC_LOAD { pointer.roots.objects().into() } else { self.writable(pointer) };
         let at = pointer.at.promised(ty.size());
         let piece = |root| self.piece(root, at, ty, ty.size());
-        if roots.iter().any(|&root| self.roots[root].is_contended() && piece(root).ty != ty) {
+        if roots.iter().any(|&root| self.roots[root].is_contended() && piece(root).ty.size() != ty.size()) {
             let message = format!("this atomic cannot reach its {} bytes at once: they are not aligned", ty.size());
             return Err(Diagnostic::error("misaligned-atomic", b.loc, message));
         }
@@ -41,14 +41,16 @@ impl Memory<'_> {
     }
 
     fn exchange_until_done(self, b: &mut Builder, op: Op, piece: Piece) -> Value {
-        let cell = self.locate(b, piece);
+        let (cell, ty) = (self.locate(b, piece), mem::access_type(b.body, op));
         let first = b.value(mem::ATOMIC_LOAD, &[cell], piece.cell(), Attrs::NONE);
-        let (repeat, block) = scf::repeat(b, &[first], &[piece.ty]);
+        let (repeat, block) = scf::repeat(b, &[first], &[ty]);
         let b = &mut b.inside(block);
         let expected = b.body.arguments(block)[0];
         let before = piece.extract(b, expected);
+        let before = b.convert(arith::BITCAST, before, ty);
         let after = updated(b, op, before);
-        let wanted = piece.insert(b, expected, after);
+        let after = b.convert(arith::BITCAST, after, piece.ty);
+        let wanted = if piece.ty == piece.cell() { after } else { piece.insert(b, expected, after) };
         let found = b.apply(mem::ATOMIC_COMPARE_EXCHANGE, &[cell, expected, wanted]);
         let is_done = b.apply(arith::EQ, &[found, expected]);
         scf::jump_if(b, (is_done, true), scf::EXIT, &[block], &[before]);
@@ -75,6 +77,9 @@ fn updated(b: &mut Builder, op: Op, before: Value) -> Value {
         mem::ATOMIC_MINUI => arith::MINUI,
         mem::ATOMIC_MAXSI => arith::MAXSI,
         mem::ATOMIC_MAXUI => arith::MAXUI,
+        mem::ATOMIC_ADDF => arith::ADDF,
+        mem::ATOMIC_MINF => math::MINF,
+        mem::ATOMIC_MAXF => math::MAXF,
         _ => return operands[1],
     };
     b.apply(combine, &[before, operands[1]])

@@ -11,6 +11,7 @@ mod atomic;
 mod bulk;
 mod heap;
 mod limits;
+mod matrix;
 mod outline;
 mod position;
 mod rewrite;

@@ -8,7 +8,7 @@ use super::position::{Pointer, gcd, scaled};
 use super::roots::{Origin, Root, RootSet};
 use aclspv_common::diagnostic::Result;
 use aclspv_common::{Diagnostic, Options};
-use aclspv_dialects::{arith, func, keys, mem};
+use aclspv_dialects::{arith, func, keys, matrix, mem};
 use aclspv_ir::rewrite::{Converter, TypeConversion, Types, receive, send};
 use aclspv_ir::{Attr, Body, Builder, Context, Item, Join, Name, Op, Space, Type, Value, Values};
 use rustc_hash::FxHashMap;
@@ -230,6 +230,7 @@ impl<'a> Rewriter<'a> {
                 let source = (b.body.kind(op) == mem::COPY).then(|| self.operand(b, op, 1));
                 memory.fill(b, &first, source.as_ref(), mem::size(b.body, op), align);
             }
+            (matrix::LOAD | matrix::STORE, _) => return memory.move_matrix(b, op, &first),
             _ if is_atomic(b.body, op) => return memory.atomic(b, op, &first),
             _ => return self.use_handles(b, op),
         }

@@ -173,7 +173,10 @@ impl Roots {
         let globals = || module.items.values().filter(|item| item.def.kind == mem::GLOBAL);
         for item in globals() {
             let space = item.results.first().and_then(|ty| ty.space()).unwrap_or(Space::Private);
-            let root = roots.add(Object::new(Origin::Global(item.name.clone()), item.loc, space, item.attrs.clone()));
+            // No host binds a table in global memory, so it becomes constant data that global pointers may point to.
+            let home = if item.attrs.has(keys::CONSTANT) { Space::Constant } else { space };
+            let root = roots.add(Object::new(Origin::Global(item.name.clone()), item.loc, home, item.attrs.clone()));
+            roots[root].allow(space);
             roots.globals.insert(item.name.clone(), root);
         }
         for item in globals() {
@@ -224,6 +227,7 @@ impl Roots {
             }
             if let Origin::Global(name) = &self[root].origin {
                 module.items[name].attrs = self.relocated(self[root].lowered_attrs(), addresses);
+                module.items[name].results = vec![Type::pointer(self[root].space)];
             }
         }
     }

@@ -25,11 +25,13 @@ struct Usage {
     known: u32,
     /// The size of the widest atomic, or 0.
     atomic: u32,
+    /// Whether some atomic is on an integer.
+    needs_integer_atomics: bool,
 }
 
 impl Default for Usage {
     fn default() -> Usage {
-        Usage { scalar: None, widest: 0, finest: u32::MAX, known: u32::MAX, atomic: 0 }
+        Usage { scalar: None, widest: 0, finest: u32::MAX, known: u32::MAX, atomic: 0, needs_integer_atomics: false }
     }
 }
 
@@ -51,7 +53,8 @@ impl Usage {
 
     fn view(&self, object: &Object, profile: &Profile) -> Type {
         if object.is_contended() && self.atomic > 0 {
-            return Type::int(self.atomic.max(4) * 8);
+            let holds_floats = !self.needs_integer_atomics && self.finest >= self.atomic;
+            return if holds_floats { Type::float(self.atomic * 8) } else { Type::int(self.atomic.max(4) * 8) };
         }
         let fits = |scalar: &Type| scalar.size() <= self.finest && is_computable(*scalar, profile);
         let scalar = self.scalar.filter(fits).unwrap_or(Type::I32);
@@ -72,6 +75,7 @@ pub fn choose(analysis: &mut Analysis, module: &Module, options: &Options) {
                 mem::COPY | mem::ZERO => (body.operands(op), None),
                 mem::LOAD | mem::STORE => (&body.operands(op)[..1], Some(mem::access_type(body, op))),
                 _ if is_atomic(body, op) => (&body.operands(op)[..1], Some(mem::access_type(body, op))),
+                _ if let Some(run) = super::matrix::moved_run(body, op) => (&body.operands(op)[..1], Some(run)),
                 _ => continue,
             };
             let moved = moved.map(|ty| if ty.is_pointer() { Type::int(mem::size_of(module, ty) * 8) } else { ty });
@@ -80,10 +84,12 @@ pub fn choose(analysis: &mut Analysis, module: &Module, options: &Options) {
                 let start = fact.low_bits.promised(mem::align(body, op).max(atomic));
                 for &root in fact.roots.objects() {
                     let usage = usages.entry(root).or_default();
+                    usage.needs_integer_atomics |= atomic > 0 && !moved.is_some_and(Type::is_float);
                     usage.atomic = usage.atomic.max(atomic);
                     // WGSL has no volatile accesses, so they become atomic ones, which take words.
                     if options.profile.api == Api::WebGpu && mem::is_volatile(body, op) {
                         usage.atomic = usage.atomic.max(Type::I32.size());
+                        usage.needs_integer_atomics = true;
                     }
                     match moved {
                         Some(ty) => usage.note_value(start, ty),

@@ -81,7 +81,7 @@ fn classify(module: &Module, object: &Object, uses: &Uses) -> Option<(Kind, Opti
     let owner = match (&object.origin, space) {
         (&Origin::Alloca { function, .. }, _) => Some(function),
         (_, Space::Local) => Some(kernel?),
-        (_, Space::Constant) => None,
+        (_, Space::Constant) if !attrs.has(keys::CONSTANT) => None,
         _ => return None,
     };
     Some((Kind::Variable { space, view, is_indexed, holds_pointers }, owner))

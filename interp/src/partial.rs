@@ -1,0 +1,67 @@
+//! Runs a launch whose last work-groups are smaller, as one uniform part after another.
+
+use crate::machine::batch::Batches;
+use crate::settings::USUAL_SUBGROUP_SIZE;
+use crate::{LineCost, Outcome, Settings};
+use aclspv_common::reflection::{Kernel, Reflection};
+use aclspv_device::Dispatch;
+
+/// `record` says whether the kernel allows such a launch, and `run` takes only uniform ones.
+pub fn run_in_parts(
+    dispatch: &Dispatch,
+    record: Option<&Reflection>,
+    settings: &Settings,
+    run: impl Fn(&Dispatch, &Settings) -> Outcome,
+) -> Outcome {
+    if dispatch.grid.is_uniform() {
+        return run(dispatch, settings);
+    }
+    let kernel = record.and_then(|record| record.kernel(&dispatch.kernel));
+    if let Err(refusal) = dispatch.grid.check(kernel.unwrap_or(&Kernel::default())) {
+        return refusal.into();
+    }
+    let parts = Vec::from_iter(dispatch.uniform_parts());
+    let holds_traced = |part: &Dispatch| {
+        let batches = Batches::new(part, USUAL_SUBGROUP_SIZE, 1).ok();
+        batches.zip(settings.trace).is_some_and(|(batches, invocation)| batches.locate(invocation).is_some())
+    };
+    // If no part holds the traced invocation, the first refuses the launch.
+    let traced = parts.iter().position(holds_traced).unwrap_or(0);
+    let mut whole = Outcome::default();
+    for (index, part) in parts.iter().enumerate() {
+        whole.add(run(part, &Settings { trace: settings.trace.filter(|_| index == traced), ..*settings }));
+        if whole.error().is_some() {
+            break;
+        }
+    }
+    whole
+}
+
+impl Outcome {
+    fn add(&mut self, part: Outcome) {
+        for found in part.diagnostics {
+            if self.diagnostics.iter().all(|known| (known.code, known.loc) != (found.code, found.loc)) {
+                self.diagnostics.push(found);
+            }
+        }
+        self.printed.extend(part.printed);
+        self.trace.extend(part.trace);
+        for line in part.profile {
+            match self.profile.iter_mut().find(|known| known.loc == line.loc) {
+                Some(known) => known.add(line),
+                None => self.profile.push(line),
+            }
+        }
+        self.profile.sort_by_key(|line| line.loc);
+    }
+}
+
+impl LineCost {
+    fn add(&mut self, more: LineCost) {
+        self.instructions += more.instructions;
+        for side in 0..2 {
+            self.global_bytes[side] += more.global_bytes[side];
+            self.local_bytes[side] += more.local_bytes[side];
+        }
+    }
+}
