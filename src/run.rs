@@ -37,6 +37,7 @@
 //! bounds too, but not under `--addressing physical`: there a stray pointer can overwrite this process's memory.
 
 pub use aclspv_driver::run::{
-    AddressMode, Backend, Buffer, ChannelOrder, ChannelType, Device, DeviceInfo, DeviceKind, Dispatch, Event, Image,
-    ImageFormat, Interpreter, Launch, Outcome, Pod, Program, Sampler, Stage, Vulkan, Zeroable, support,
+    AddressMode, Backend, Blend, Buffer, ChannelOrder, ChannelType, Compare, Cull, Device, DeviceInfo, DeviceKind,
+    Dispatch, Event, Image, ImageFormat, Interpreter, Launch, Outcome, Pod, Program, Sampler, Stage, Target, Vulkan,
+    Zeroable, support,
 };

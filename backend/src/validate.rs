@@ -17,6 +17,7 @@ pub fn validate(words: &[u32], module: &Module, options: &Options) -> Result<()>
         Api::OpenGl4_5 => TargetEnv::OpenGL_4_5,
         Api::Vulkan1_1 | Api::WebGpu => TargetEnv::Vulkan_1_1,
         Api::Vulkan1_2 => TargetEnv::Vulkan_1_2,
+        Api::Vulkan1_4 => TargetEnv::Vulkan_1_4,
         _ => TargetEnv::Vulkan_1_3,
     };
     limits::check(words, module.items.values().filter(|item| !item.body.is_empty()).map(|function| function.loc))?;

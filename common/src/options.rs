@@ -116,6 +116,8 @@ pub struct Options {
     pub pushes_offset: bool,
     /// The host promises that the work-group size divides every launch.
     pub uniform_groups: bool,
+    /// For the arrays of descriptors whose length another compiler's module leaves to the host.
+    pub open_array_length: Option<u32>,
     /// The kernels to keep; all of them when empty.
     pub entries: Vec<String>,
     /// Rewrites for the peephole pass, besides its own.

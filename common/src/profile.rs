@@ -108,11 +108,23 @@ pub enum Api {
     /// The CPU side of a shared file. It has no module.
     #[serde(rename = "host")]
     Host,
+    #[serde(rename = "vulkan1.4")]
+    Vulkan1_4,
 }
 
 impl Api {
-    /// In the order of their declaration and of [`Profile::NAMES`].
-    const ALL: [Api; 6] = [Api::Vulkan1_1, Api::Vulkan1_2, Api::Vulkan1_3, Api::OpenGl4_5, Api::WebGpu, Api::Host];
+    /// In the order of [`Profile::NAMES`].
+    const ALL: [Api; 7] =
+        [Api::Vulkan1_1, Api::Vulkan1_2, Api::Vulkan1_3, Api::Vulkan1_4, Api::OpenGl4_5, Api::WebGpu, Api::Host];
+
+    /// The second number of its version, if it is Vulkan.
+    pub fn vulkan_minor(self) -> Option<u32> {
+        (1..).zip(&Api::ALL[..4]).find(|known| *known.1 == self).map(|known| known.0)
+    }
+
+    fn name(self) -> &'static str {
+        Profile::NAMES[Api::ALL.iter().position(|&known| known == self).expect("all are listed")]
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -161,7 +173,7 @@ impl WebLimits {
 }
 
 impl Profile {
-    pub const NAMES: [&str; 6] = ["vulkan1.1", "vulkan1.2", "vulkan1.3", "opengl4.5", "webgpu", "host"];
+    pub const NAMES: [&str; 7] = ["vulkan1.1", "vulkan1.2", "vulkan1.3", "vulkan1.4", "opengl4.5", "webgpu", "host"];
 
     pub fn named(name: &str) -> Option<Profile> {
         Profile::NAMES.iter().position(|known| *known == name).map(|index| Profile::of(Api::ALL[index]))
@@ -173,14 +185,15 @@ impl Profile {
         let all = &[Int8, Int16, Int64, Float16, Float64, Storage8, Storage16, Subgroups, Int64Atomics][..];
         let (features, max_push_constant_size) = match api {
             Api::Vulkan1_1 | Api::Vulkan1_2 | Api::Vulkan1_3 => (all, 128),
+            Api::Vulkan1_4 => (all, 256),
             Api::OpenGl4_5 => (&[Int64, Float64][..], 0),
             Api::WebGpu => (&[][..], 0),
             Api::Host => (all, 0),
         };
         // Every device has it from Vulkan 1.3 on.
-        let has_dot = !matches!(api, Api::Vulkan1_1 | Api::Vulkan1_2 | Api::OpenGl4_5 | Api::WebGpu | Api::Host);
+        let has_dot = api.vulkan_minor() >= Some(3);
         let features = features.iter().copied().chain(has_dot.then_some(IntegerDot)).collect();
-        let name = Profile::NAMES[api as usize].into();
+        let name = api.name().into();
         let limits = if api == Api::WebGpu { WebLimits::STANDARD } else { WebLimits::default() };
         Profile {
             name,

@@ -1,10 +1,15 @@
 //! The reflection record: all that a host needs to launch a module's kernels. Fields are only ever added.
 
+mod arrays;
 mod consistency;
+mod stage;
 mod types;
 
 pub use crate::launch::ImageShape;
 pub use crate::matrix::MatrixProduct;
+#[doc(hidden)]
+pub use arrays::MAX_ARRAY_LENGTH;
+pub use stage::{Interpolation, Varying};
 pub use types::{AccessQualifier, AddressSpace, DataType, Declaration, NumberClass, NumberType};
 
 use crate::Feature;
@@ -206,6 +211,21 @@ pub struct Argument {
     /// The parameter as its source declares it. Other compilers' modules, and those of release 0.1, do not say.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub declared: Option<Declaration>,
+    /// Its place in an array of descriptors. Each element is an argument, and all have one binding.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub array_index: Option<u32>,
+    /// The module leaves the length of that array to the host.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub array_is_open: bool,
+    /// The source states its binding number.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub binding_is_stated: bool,
+    /// It is for shadow lookups: an image needs a depth format, and a sampler must compare.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub compares: bool,
+    /// For a stage's input or output that is no built-in one: each scalar and vector in it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub varyings: Vec<Varying>,
 }
 
 /// How an argument reaches the kernel. `set` and `binding` place its descriptor, and sizes and offsets are in bytes.
@@ -296,6 +316,11 @@ impl Argument {
             size_limit: None,
             data_type: DataType::Other,
             declared: None,
+            array_index: None,
+            array_is_open: false,
+            binding_is_stated: false,
+            compares: false,
+            varyings: Vec::new(),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Holds a dispatch against its kernel's record, so that a wrong one is a message and not a fault in a device.
 
-use crate::{AddressMode, Arg, Dispatch, Grid, Sort, View, refusal};
+use crate::{AddressMode, Arg, Dispatch, Grid, Sampling, Sort, View, refusal};
 use aclspv_common::Diagnostic;
 use aclspv_common::diagnostic::Result;
 use aclspv_common::reflection::{Argument, ArgumentKind, Kernel, Reflection, Stage};
@@ -41,7 +41,7 @@ impl Arg {
             (Sort::Local, Arg::Local(0)) => Err("needs at least 1 byte of __local memory".into()),
             (Sort::Value(size), Arg::Value(bytes)) if bytes.len() == size as usize => Ok(()),
             (Sort::Image(shape), Arg::Image(image, _)) if image.layout.shape == shape => Ok(()),
-            (Sort::Sampler, Arg::Sampler(sampler)) => match sampler.address {
+            (Sort::Sampler, Arg::Sampler(Sampling { sampler, .. })) => match sampler.address {
                 AddressMode::Repeat | AddressMode::MirroredRepeat if !sampler.normalized => {
                     Err("repeats the image, which needs normalised coordinates".into())
                 }

@@ -1,6 +1,6 @@
 //! One run of a kernel on what is already on its device.
 
-use crate::{Image, Sampler, View};
+use crate::{Image, Sampling, View};
 use smallvec::SmallVec;
 
 /// What one parameter is given.
@@ -14,9 +14,9 @@ pub enum Arg {
     /// A null pointer in place of a buffer.
     Null,
     /// The sampler is for a texture that is bound together with one, as in the graphics stages.
-    Image(Image, Sampler),
+    Image(Image, Sampling),
     /// A `sampler_t`.
-    Sampler(Sampler),
+    Sampler(Sampling),
 }
 
 /// The invocations to run. Dimensions that are not used have size 1 and offset 0.

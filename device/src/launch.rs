@@ -1,7 +1,9 @@
 //! A run of a kernel on the caller's own slices. They are lent to the device for that one run: in place where it
 //! computes in the host's memory, and otherwise by a copy there and back.
 
-pub use crate::{AddressMode, ChannelOrder, ChannelType, Grid, ImageFormat, ImageShape, Sampler, Sort, refusal};
+pub use crate::{
+    AddressMode, ChannelOrder, ChannelType, Compare, Grid, ImageFormat, ImageShape, Sampler, Sampling, Sort, refusal,
+};
 
 use crate::check::{mismatch, wrong_argument};
 use crate::{Command, Dispatch, ImageLayout, Kind, Place, Queue, Transfer, View};
@@ -26,10 +28,10 @@ pub enum Arg<'a> {
     /// An image, read or written.
     Image(Image<'a>),
     /// A `sampler_t`.
-    Sampler(Sampler),
+    Sampler(Sampling),
 }
 
-/// Packed tightly: x varies fastest, then y, then z or the layer.
+/// Packed tightly: x varies fastest, then y, then z or the layer, then the sample or the mip level.
 #[derive(Debug)]
 pub enum Texels<'a> {
     /// An image whose changes are not wanted.
@@ -42,9 +44,11 @@ pub struct Image<'a> {
     pub format: ImageFormat,
     /// As in [`ImageLayout`].
     pub size: [u32; 3],
+    pub levels: u32,
+    pub samples: u32,
     pub texels: Texels<'a>,
     /// For a texture that is bound together with its sampler, as in the graphics stages. Its coordinates are normalised.
-    pub sampler: Sampler,
+    pub sampling: Sampling,
 }
 
 #[derive(Debug)]
@@ -56,7 +60,12 @@ pub struct Launch<'a> {
     pub specs: Vec<(u32, u64)>,
 }
 
-impl Image<'_> {
+impl<'a> Image<'a> {
+    /// With one level, one sample, and the default sampler.
+    pub fn new(format: ImageFormat, size: [u32; 3], texels: Texels<'a>) -> Image<'a> {
+        Image { format, size, levels: 1, samples: 1, texels, sampling: Sampling::default() }
+    }
+
     pub fn bytes(&self) -> &[u8] {
         match &self.texels {
             Texels::Shared(bytes) => bytes,
@@ -65,8 +74,9 @@ impl Image<'_> {
     }
 
     /// Its layout as an image of `shape`. If it cannot be one, the end of a sentence that says why.
-    pub fn layout(&self, shape: ImageShape) -> Result<ImageLayout, String> {
-        let layout = ImageLayout { format: self.format, shape, size: self.size };
+    pub fn layout(&self, shape: ImageShape, is_compared: bool) -> Result<ImageLayout, String> {
+        let Image { format, size, levels, samples, .. } = *self;
+        let layout = ImageLayout { format, shape, size, levels, samples, is_compared };
         layout.check()?;
         let ([width, height, depth], needed, given) = (self.size, layout.byte_size(), self.bytes().len());
         if needed != given as u64 {
@@ -114,8 +124,8 @@ impl<'a> Loan<'a> {
                 (Arg::Buffer(bytes), _) => crate::Arg::Value((&*bytes).into()),
                 (Arg::Bytes(bytes), _) => crate::Arg::Value(bytes.into()),
                 (Arg::Image(image), Sort::Image(shape)) => {
-                    let (layout, sampler) = (image.layout(shape).map_err(refuse)?, image.sampler);
-                    crate::Arg::Image(self.image(image.texels, layout, !parameter.read_only)?, sampler)
+                    let (layout, sampling) = (image.layout(shape, parameter.compares).map_err(refuse)?, image.sampling);
+                    crate::Arg::Image(self.image(image.texels, layout, !parameter.read_only)?, sampling)
                 }
                 (Arg::Image(_), _) => return Err(refuse(mismatch(parameter, "an image"))),
                 (Arg::Local(size), _) => crate::Arg::Local(size),
@@ -156,16 +166,22 @@ impl<'a> Loan<'a> {
     }
 
     pub fn image(&mut self, texels: Texels<'a>, layout: ImageLayout, is_written: bool) -> Result<crate::Image> {
-        let (image, extent) = (self.queue.device().create_image(layout)?, layout.extent(layout.size));
-        match texels {
-            Texels::Shared(bytes) => self.upload(bytes, image.place([0; 3]), extent)?,
-            Texels::Mutable(bytes) => {
-                self.upload(bytes, image.place([0; 3]), extent)?;
-                // SAFETY: the slice is borrowed for as long as the loan lives.
-                let own = Place::tight(unsafe { View::lent(bytes.as_mut_ptr(), bytes.len()) }, extent);
-                if is_written {
-                    self.returns.push(Transfer::new(image.place([0; 3]), own, extent)?);
-                }
+        let image = self.queue.device().create_image(layout)?;
+        // SAFETY: the slice is borrowed for as long as the loan lives, and a shared one is only copied from.
+        let (own, is_returned) = unsafe {
+            match texels {
+                Texels::Shared(bytes) => (View::lent(bytes.as_ptr().cast_mut(), bytes.len()), false),
+                Texels::Mutable(bytes) => (View::lent(bytes.as_mut_ptr(), bytes.len()), is_written),
+            }
+        };
+        for index in 0..layout.levels {
+            let level = image.level(index);
+            let [row, rows, layers] = level.layout.extent(level.layout.size);
+            let extent = [row, rows, layers * u64::from(layout.samples)];
+            let own = Place::tight(own.slice(layout.level_offset(index), level.layout.byte_size())?, extent);
+            self.copy(Transfer::new(own.clone(), level.place([0; 3]), extent)?)?;
+            if is_returned {
+                self.returns.push(Transfer::new(level.place([0; 3]), own, extent)?);
             }
         }
         Ok(image)

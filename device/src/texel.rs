@@ -14,6 +14,8 @@ pub enum ChannelOrder {
     Rgba = 0x10B5,
     /// Blue, green, red, alpha.
     Bgra = 0x10B6,
+    /// A depth, which reads as red.
+    Depth = 0x10BD,
 }
 
 /// How one channel is stored.
@@ -87,7 +89,7 @@ impl ChannelOrder {
     #[doc(hidden)]
     pub fn components(self) -> &'static [usize] {
         match self {
-            ChannelOrder::R => &[0],
+            ChannelOrder::R | ChannelOrder::Depth => &[0],
             ChannelOrder::Rg => &[0, 1],
             ChannelOrder::Rgba => &[0, 1, 2, 3],
             ChannelOrder::Bgra => &[2, 1, 0, 3],

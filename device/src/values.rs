@@ -63,7 +63,7 @@ impl Dispatch {
             };
             let bytes = match arg {
                 Arg::Value(bytes) => &bytes[..],
-                Arg::Sampler(sampler) => &sampler.bits().to_le_bytes(),
+                Arg::Sampler(sampling) => &sampling.sampler.bits().to_le_bytes(),
                 Arg::Buffer(view) => &address_of(index, view).to_le_bytes(),
                 _ => &0u64.to_le_bytes(),
             };

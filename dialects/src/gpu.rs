@@ -1,6 +1,7 @@
 //! What an invocation knows of its launch, and what it does together with others.
 
 use crate::keys;
+use crate::texture::{verify_lookup, verify_plane};
 use aclspv_common::reflection::Reflection;
 use aclspv_ir::Class::{Any, Exactly, Float, Int, Like, Number, Pointer, Rest};
 use aclspv_ir::PointerUse::{Inspects, Reads, Writes};
@@ -42,6 +43,8 @@ const ORDERS: OpDef = OpDef::new().takes(&[Exactly(Type::I32)]);
 /// It looks at other invocations, but at no memory.
 const COLLECTIVE: OpDef = OpDef::new().with(Traits::CONVERGENT.or(Traits::READS));
 const READS: OpDef = OpDef::new().with(Traits::READS);
+const LOOKUP: OpDef =
+    COLLECTIVE.takes(&[Pointer, Pointer, Float, Rest]).pointers(&[Reads, Reads]).verify(verify_lookup);
 
 ops! {
     /// Invocations, barriers, sub-groups and images. An image or a sampler is a `ptr<handle>` to a global that describes it.
@@ -104,18 +107,25 @@ ops! {
     SUBGROUP_BALLOT "subgroup_ballot" = COLLECTIVE.takes(&[Exactly(Type::BOOL)]).gives(&[Exactly(Type::I32.with_lanes(4))]);
 
     /// The four channels of the texel at integer coordinates, of which an array's layer is the last.
-    IMAGE_READ "image_read" = READS.takes(&[Pointer, Int]).pointers(&[Reads]).gives(&[Number]);
-    /// Writes four channels to a texel.
+    /// A third operand is the mip level, or in a multisampled image the sample.
+    IMAGE_READ "image_read" = READS.takes(&[Pointer, Int, Rest]).verify(verify_plane).pointers(&[Reads]).gives(&[Number]);
+    /// Writes four channels to a texel. A fourth operand is the level or the sample.
     IMAGE_WRITE "image_write" as ImageWrite(image, coordinates, texel) =
-        OpDef::new().with(Traits::WRITES).takes(&[Pointer, Int, Number]).pointers(&[Writes]);
-    /// The extent along each coordinate.
-    IMAGE_SIZE "image_size" = READS.takes(&[Pointer]).pointers(&[Inspects]).gives(&[Int]);
+        OpDef::new().with(Traits::WRITES).takes(&[Pointer, Int, Number, Rest]).verify(verify_plane).pointers(&[Writes]);
+    /// The extent along each coordinate, with cubes in place of their faces. A second operand is the mip level.
+    IMAGE_SIZE "image_size" = READS.takes(&[Pointer, Rest]).verify(verify_plane).pointers(&[Inspects]).gives(&[Int]);
+    /// The number of its mip levels, or of a multisampled image's samples.
+    IMAGE_LEVELS "image_levels" = READS.takes(&[Pointer]).pointers(&[Inspects]).gives(&[Exactly(Type::I32)]);
     /// The image's `CLK_*` channel order and data type.
     IMAGE_FORMAT "image_format" = READS.takes(&[Pointer]).pointers(&[Inspects]).gives(&[Exactly(Type::I32.with_lanes(2))]);
-    /// Filters an image through a sampler at float coordinates. A fourth operand is the level of detail.
-    /// An image that is bound with its sampler is both of the first two operands.
-    IMAGE_SAMPLE "image_sample" = COLLECTIVE.takes(&[Pointer, Pointer, Float, Rest]).pointers(&[Reads, Reads])
-        .gives(&[Number]);
+    /// Filters an image through a sampler at float coordinates. An image that is bound with its sampler is both of the
+    /// first two operands. Flags announce further operands, in this order: `reference` (a depth to compare with),
+    /// one of `bias`, `level` and `gradients` (two), `offset` and `min_level`. A level alone needs no flag.
+    IMAGE_SAMPLE "image_sample" = LOOKUP.gives(&[Number]);
+    /// The same for one `channel` of the four texels that a linear filter would blend, or for their comparisons.
+    IMAGE_GATHER "image_gather" = LOOKUP.gives(&[Number]);
+    /// The mip level that `image_sample` would read, and the level of detail that leads to it.
+    IMAGE_LEVEL_OF "image_level_of" = LOOKUP.gives(&[Exactly(Type::F32.with_lanes(2))]);
 
     /// The stage input at `location`, or the one that SPIR-V numbers `builtin`. `flat` and `signed` are flags.
     STAGE_INPUT "stage_input" = PURE.gives(&[Any]);

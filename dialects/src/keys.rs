@@ -119,10 +119,20 @@ keys! {
     BUILTIN = "builtin";
     /// The flag of an input that is not interpolated.
     FLAT = "flat";
+    /// The flag of one that is interpolated on the screen.
+    NO_PERSPECTIVE = "no_perspective";
+    /// The first word of its location that a stage variable takes.
+    COMPONENT = "component";
+    /// A dictionary for each scalar and vector in a stage's struct or matrix.
+    PARTS = "parts";
     /// The flag of a stage variable or an image operation on signed integers.
     SIGNED = "signed";
     /// The shape of an image, such as `"2d_array"`.
     IMAGE = "image";
+    /// The flag of an image that holds depths.
+    DEPTH = "depth";
+    /// That of an array of descriptors. One of its elements also has an `index`.
+    LENGTH = "length";
     /// The flag of an image that may be read.
     READS = "reads";
     /// The flag of an image that may be written.
@@ -131,6 +141,22 @@ keys! {
     COMBINED = "combined";
     /// The specialisation constants that give an image's channel order and type.
     FORMAT_IDS = "format_ids";
+}
+
+// The flags that announce the optional operands of a texture's lookup, with `offset`.
+keys! {
+    /// The depth that each texel is compared with.
+    REFERENCE = "reference";
+    /// The channel that a gather takes.
+    CHANNEL = "channel";
+    /// What is added to the level of detail.
+    BIAS = "bias";
+    /// The level of detail.
+    LEVEL = "level";
+    /// How the coordinates change in x, and in y.
+    GRADIENTS = "gradients";
+    /// The least level of detail.
+    MIN_LEVEL = "min_level";
 }
 
 // What a module tells the reflection record.
@@ -224,6 +250,7 @@ pub mod decoration {
         LOCATION = Location;
         MATRIX_STRIDE = MatrixStride;
         NO_CONTRACTION = NoContraction;
+        NO_PERSPECTIVE = NoPerspective;
         NON_READABLE = NonReadable;
         NON_WRITABLE = NonWritable;
         OFFSET = Offset;

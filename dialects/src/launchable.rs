@@ -4,7 +4,8 @@
 use crate::{ensure, func, keys};
 use aclspv_ir::{Attr, AttrKind, Attrs, Item, Space, Type};
 
-const WORDS: [&str; 4] = [keys::SET, keys::LOCATION, keys::BUILTIN, keys::STORAGE_CLASS];
+const WORDS: [&str; 7] =
+    [keys::SET, keys::BINDING, keys::INDEX, keys::LENGTH, keys::LOCATION, keys::BUILTIN, keys::STORAGE_CLASS];
 const KINDS: [(&str, AttrKind); 7] = [
     (keys::NAME, AttrKind::Str),
     (keys::TYPE, AttrKind::Type),
@@ -52,6 +53,14 @@ fn verify_parameter(attrs: &Attrs, ty: Type, is_of_kernel: bool) -> Result<(), S
     ensure(!attrs.has(keys::BY_VALUE) || ty.is_pointer(), "is 'by_value', which only a pointer can be")?;
     let is_handle = ty.space() == Some(Space::Handle);
     ensure(!attrs.has(keys::IMAGE) || is_handle, "has an 'image', which only a handle can have")?;
+    let is_inside = |part: &Attr| {
+        let (offset, value) =
+            part.as_dict().map_or((None, None), |part| (part.int(keys::OFFSET), part.ty(keys::VALUE)));
+        let room = |value: Type| 0..=attrs.int(keys::SIZE).unwrap_or(0) - i64::from(value.size());
+        offset.zip(value).is_some_and(|(offset, value)| value.bits() == 32 && room(value).contains(&offset))
+    };
+    let has_parts = ty.is_pointer() && attrs.list(keys::PARTS).iter().all(is_inside);
+    ensure(!attrs.has(keys::PARTS) || has_parts, "needs each of its 'parts' to be words within what it points to")?;
 
     // A host function may be passed a wider type than it declares.
     let value = attrs.ty(keys::VALUE).filter(|_| is_of_kernel);

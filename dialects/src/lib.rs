@@ -25,6 +25,7 @@ pub mod mem;
 #[warn(missing_docs)]
 pub mod scf;
 pub mod spirv;
+pub mod texture;
 mod upgrade;
 #[warn(missing_docs)]
 pub mod vector;

@@ -185,11 +185,24 @@ impl Session {
     /// Reads a binary that is known to be valid.
     pub fn import(&mut self, words: &[u32]) -> Result<Module> {
         let module = with_deep_stack(|| backend::read_validated(&mut self.cx, words));
-        self.check(module)
+        let mut module = self.check(module)?;
+        if let Some(record) = aclspv_dialects::gpu::record(&module).filter(|_| self.options.open_array_length.is_some())
+        {
+            let record = self.with_array_lengths(record.clone());
+            aclspv_dialects::gpu::set_record(&mut module, record);
+        }
+        Ok(module)
     }
 
     pub fn reflection(&mut self, words: &[u32]) -> Result<Reflection> {
-        self.check(with_deep_stack(|| backend::reflection(words)))
+        self.check(with_deep_stack(|| backend::reflection(words))).map(|record| self.with_array_lengths(record))
+    }
+
+    fn with_array_lengths(&self, mut record: Reflection) -> Reflection {
+        if let Some(length) = self.options.open_array_length {
+            record.size_open_arrays(length);
+        }
+        record
     }
 
     pub fn disassemble(&mut self, words: &[u32]) -> Result<String> {

@@ -13,6 +13,8 @@
 #define ORDER_RGBA 0x10b5
 #define AXES (intn)(EACH_LANE(LANE))
 
+#pragma overload Image(1d, 1d_array, 1d_buffer, 2d, 2d_array, 3d)
+
 float4 read_imagef(readable Image image, intm at) { return texel(image, meaningful(at), 0.0f); }
 int4 read_imagei(readable Image image, intm at) { return texel(image, meaningful(at), 0); }
 uint4 read_imageui(readable Image image, intm at) { return texel(image, meaningful(at), 0u); }
@@ -22,6 +24,16 @@ void write_imagef(writable Image image, intm at, float4 colour) { put(image, mea
 void write_imagei(writable Image image, intm at, int4 colour) { put(image, meaningful(at), colour); }
 void write_imageui(writable Image image, intm at, uint4 colour) { put(image, meaningful(at), colour); }
 void write_imageh(writable Image image, intm at, half4 colour) { write_imagef(image, at, convert_float4(colour)); }
+
+#pragma overload Image(2d_depth, 2d_array_depth)
+
+float read_imagef(readable Image image, intm at) { return texel(image, meaningful(at), 0.0f).x; }
+void write_imagef(writable Image image, intm at, float depth) { put(image, meaningful(at), (float4)depth); }
+
+#pragma overload T(int, float) Image(2d_depth, 2d_array_depth)
+float read_imagef(readable Image image, sampler_t sampler, Tm at) { return filter(image, sampler, meaningful(at)).x; }
+
+#pragma overload
 
 int get_image_channel_order(Image image) { return __builtin_op(int2, "gpu.image_format", image).x; }
 int get_image_channel_data_type(Image image) { return __builtin_op(int2, "gpu.image_format", image).y; }
@@ -41,24 +53,24 @@ half4 read_imageh(readable Image image, sampler_t sampler, Tm at) {
 #pragma overload Image(1d, 1d_buffer)
 int get_image_width(Image image) { return extent(image); }
 
-#pragma overload Image(1d_array, 2d, 2d_array, 3d)
+#pragma overload Image(1d_array, 2d, 2d_array, 3d, 2d_depth, 2d_array_depth)
 int get_image_width(Image image) { return extent(image).x; }
 
-#pragma overload Image(2d, 2d_array, 3d)
+#pragma overload Image(2d, 2d_array, 3d, 2d_depth, 2d_array_depth)
 int get_image_height(Image image) { return extent(image).y; }
 
-#pragma overload Image(2d, 2d_array)
+#pragma overload Image(2d, 2d_array, 2d_depth, 2d_array_depth)
 int2 get_image_dim(Image image) { return extent(image).xy; }
 
 #pragma overload Image(3d)
 int get_image_depth(Image image) { return extent(image).z; }
 int4 get_image_dim(Image image) { return (int4)(extent(image), 0); }
 
-#pragma overload Image(1d_array, 2d_array)
+#pragma overload Image(1d_array, 2d_array, 2d_array_depth)
 size_t get_image_array_size(Image image) { return extent(image)[n - 1]; }
 static intn is_layer(Image image) { return AXES == n - 1; }
 
-#pragma overload Image(1d, 2d, 3d)
+#pragma overload Image(1d, 2d, 3d, 2d_depth)
 static intn is_layer(Image image) { return 0; }
 
 #pragma overload T(int, float) n(1, 2)

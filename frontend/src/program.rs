@@ -4,6 +4,7 @@ use crate::preprocess::Symbol;
 pub use crate::syntax::tree::BinaryOp;
 use crate::types::{Alias, BitField, Qualified, Qualifiers, Scalar, SignatureId, Space, Type, Types};
 use aclspv_common::Loc;
+use aclspv_common::reflection::Interpolation;
 use indexmap::IndexMap;
 use smallvec::SmallVec;
 
@@ -58,10 +59,19 @@ pub struct Interface {
     pub storage_class: Option<(u32, Loc)>,
     pub spec_id: Option<(u32, Loc)>,
     pub builtin: Option<(u32, Loc)>,
-    pub is_flat: bool,
+    pub binding: Option<(u32, Loc)>,
+    pub interpolation: Option<(Interpolation, Loc)>,
+    /// For one of an array of textures: its index, and the array's length.
+    pub array_element: Option<[u32; 2]>,
     pub execution_model: Option<(u32, Loc)>,
     pub workgroup_size: Option<([u32; 3], Loc)>,
     pub sub_group_size: Option<(u32, Loc)>,
+}
+
+impl Interface {
+    pub fn interpolation(&self) -> Interpolation {
+        self.interpolation.map(|stated| stated.0).unwrap_or_default()
+    }
 }
 
 pub struct Function {

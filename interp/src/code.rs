@@ -1,6 +1,9 @@
 //! The register bytecode. Vectors are taken apart, and a pointer is two registers: its object and its offset.
 //! Invariant: the order of the code is the order of execution. Lanes that part meet again at the lowest address.
 
+pub use crate::decode::Interface;
+pub use crate::machine::image::ImageAction;
+
 use aclspv_common::{Diagnostic, Loc};
 use aclspv_ir::eval::Kernel;
 use aclspv_ir::{Name, OpKind, Space, Type};
@@ -72,6 +75,8 @@ pub enum Action {
     FromInt,
     IsIn(Space),
     BytesLeft,
+    /// Gives the object that an element of an array of descriptors is bound to.
+    Descriptor,
 
     /// The input says which memory it orders.
     Barrier(Scope),
@@ -150,20 +155,6 @@ pub enum Collective {
         is_vertical: bool,
         is_second: bool,
     },
-}
-
-/// The first input is the image's object.
-#[derive(Clone, Copy, Debug)]
-pub enum ImageAction {
-    Read,
-    /// The last four inputs are the texel.
-    Write,
-    Size,
-    Format,
-    /// The second input is the sampler's object.
-    Sample,
-    /// The same, and the last input is a channel.
-    Gather,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -247,12 +238,6 @@ pub enum Source {
     },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Interface {
-    Location(u32),
-    BuiltIn(u32),
-}
-
 /// All that one entry point reaches. The entry point is function 0.
 #[derive(Default)]
 pub struct Program {
@@ -311,12 +296,6 @@ impl Signature {
     }
 }
 
-impl Interface {
-    pub fn new(location: Option<u32>, built_in: Option<u32>) -> Interface {
-        built_in.map_or(Interface::Location(location.unwrap_or(0)), Interface::BuiltIn)
-    }
-}
-
 impl Action {
     pub fn for_each_target(&mut self, mut visit: impl FnMut(&mut Address)) {
         match self {
@@ -351,16 +330,4 @@ impl Variable {
 pub fn widths(ty: Type) -> impl Iterator<Item = bool> {
     let count = if ty.is_pointer() { 2 } else { ty.lanes() };
     (0..count).map(move |part| if ty.is_pointer() { part == 0 } else { ty.bits() == 64 })
-}
-
-impl std::fmt::Display for Interface {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        match *self {
-            Interface::Location(location) => write!(f, "location {location}"),
-            Interface::BuiltIn(number) => match aclspv_dialects::spirv::enums::BuiltIn::from_u32(number) {
-                Some(built_in) => write!(f, "{built_in:?}"),
-                None => write!(f, "built-in {number}"),
-            },
-        }
-    }
 }

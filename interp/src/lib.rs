@@ -5,6 +5,7 @@ mod bind;
 mod code;
 mod decode;
 mod device;
+mod draw;
 mod lift;
 mod machine;
 mod memory;
@@ -46,7 +47,7 @@ pub fn preflight(cx: &Context, module: &Module) -> Result<()> {
         .then(|| lift::lift(cx, module, None, spec, settings::USUAL_SUBGROUP_SIZE))
         .transpose()?;
     let (cx, module) = lifted.as_ref().map_or((cx, module), |(cx, module)| (cx, module));
-    let request = decode::Request { cx, module, spec, is_traced: false };
+    let request = decode::Request { cx, module, record: None, spec, is_traced: false };
     decode::decode(request, module.items.values().filter(|item| !item.body.is_empty())).map(drop)
 }
 

@@ -1,6 +1,6 @@
 //! A kernel is lifted and decoded once for each set of specialisation constants. A launch only binds it and runs it.
 
-use crate::bind::Binder;
+use crate::bind::{Binder, Connect};
 use crate::code::{Program, Variable};
 use crate::machine::Job;
 use crate::machine::batch::Batches;
@@ -33,6 +33,7 @@ pub struct Entry<'m> {
     cx: &'m Context,
     module: &'m Module,
     record: Option<&'m Kernel>,
+    connect: Option<Connect<'m>>,
 }
 
 pub struct Prepared {
@@ -91,12 +92,14 @@ impl Interpreted {
     /// Runs a dispatch on this thread and its helpers.
     pub fn run(&self, dispatch: &Dispatch, settings: &Settings) -> Outcome {
         partial::run_in_parts(dispatch, Some(&self.reflection), settings, |part, settings| {
-            self.run_uniform(part, settings)
+            self.run_uniform(part, settings, None)
         })
     }
 
-    fn run_uniform(&self, dispatch: &Dispatch, settings: &Settings) -> Outcome {
+    /// Runs groups of one size. A draw connects the inputs and outputs of its stages.
+    pub(crate) fn run_uniform(&self, dispatch: &Dispatch, settings: &Settings, connect: Option<Connect>) -> Outcome {
         let run = |entry: Entry| {
+            let entry = Entry { connect, ..entry };
             // Code for a trace has instructions of its own, so it is not kept. Nor is code for other sub-groups.
             if settings.trace.is_some() || settings.subgroup_size != self.subgroup_size {
                 return entry.run_once(dispatch, settings);
@@ -141,7 +144,7 @@ impl<'m> Entry<'m> {
             Some(record) => Some(dispatch.check(record)?),
             None => dispatch.grid.check(&Kernel::default()).map(|()| None)?,
         };
-        Ok(Entry { cx, module, record })
+        Ok(Entry { cx, module, record, connect: None })
     }
 
     /// What the kernel requires, or else what the settings say.
@@ -170,7 +173,7 @@ impl<'m> Entry<'m> {
                 .then(|| lift::lift(self.cx, self.module, Some(name), spec, subgroup_size));
             let lifted = lifted.transpose()?;
             let (cx, module) = lifted.as_ref().map_or((self.cx, self.module), |(cx, module)| (cx, module));
-            let request = decode::Request { cx, module, spec, is_traced };
+            let request = decode::Request { cx, module, record: self.record, spec, is_traced };
             let mut program = decode::decode(request, [entry_point(module, name)?])?;
             let named =
                 |name: &str| Variable { name: Some(name.into()), loc: Loc::UNKNOWN, ty: None, is_unsigned: false };
@@ -206,6 +209,7 @@ impl Prepared {
             record: entry.record,
             program,
             spec: &|id| constants.get(&id).copied(),
+            connect: entry.connect,
             plan: Default::default(),
         };
         let plan = binder.bind(dispatch, &self.arguments, &elsewhere)?;

@@ -4,11 +4,11 @@ use crate::batch::Batch;
 use crate::buffer::{self, Placement};
 use crate::gpu::Gpu;
 use crate::image::{self, LAYOUT};
-use crate::layout::{Layout, descriptor};
+use crate::layout::{Descriptor, Layout, descriptor};
 use crate::within;
 use aclspv_common::diagnostic::Result;
-use aclspv_common::reflection::{Argument, ArgumentKind, Binding, Kernel};
-use aclspv_device::{Arg, Dispatch, Sampler, Sort, Transfer, View, printf, refusal};
+use aclspv_common::reflection::{Argument, ArgumentKind, Kernel};
+use aclspv_device::{Arg, Dispatch, Sampling, Sort, Transfer, View, printf};
 use ash::vk::{self, DescriptorType as Type};
 use std::sync::Arc;
 
@@ -24,7 +24,7 @@ enum Resource {
 pub struct Bindings<'d> {
     stages: Vec<(&'d Kernel, &'d Dispatch)>,
     /// The buffers of by-value arguments, of `printf`, and of null pointers.
-    added: Vec<(Binding, View)>,
+    added: Vec<(Descriptor, View)>,
     push_constants: Vec<u8>,
     printf_buffers: Vec<View>,
 }
@@ -33,7 +33,7 @@ pub struct Bindings<'d> {
 pub fn check(gpu: &Arc<Gpu>, kernel: &Kernel, dispatch: &Dispatch) -> Result<()> {
     let limits = gpu.limits();
     kernel.args.iter().zip(&dispatch.args).try_for_each(|(parameter, arg)| {
-        match (arg, descriptor(&parameter.kind).map(|(_, ty)| ty)) {
+        match (arg, descriptor(parameter).map(|(_, ty)| ty)) {
             (Arg::Buffer(view), ty) => buffer::raw(gpu, view).and_then(|_| match ty {
                 Some(Type::STORAGE_BUFFER) => {
                     within("the bytes of a storage buffer", view.size(), limits.max_storage_buffer_range)
@@ -45,7 +45,7 @@ pub fn check(gpu: &Arc<Gpu>, kernel: &Kernel, dispatch: &Dispatch) -> Result<()>
                 }
                 _ => Ok(()),
             }),
-            (Arg::Image(image, sampler), Some(ty)) => image::check_use(gpu, image, ty, *sampler),
+            (Arg::Image(image, sampling), Some(ty)) => image::check_use(gpu, image, ty, sampling.sampler),
             _ => Ok(()),
         }
     })
@@ -56,17 +56,17 @@ impl<'d> Bindings<'d> {
     pub fn add(&mut self, batch: &mut Batch, kernel: &'d Kernel, dispatch: &'d Dispatch) -> Result<()> {
         let gpu = batch.gpu;
         let blocks = dispatch.value_blocks(kernel, |_, view| buffer::address(gpu, view).unwrap_or(0));
-        self.push(blocks.push_constants)?;
+        self.push(blocks.push_constants);
         for (place, bytes) in blocks.uniform_buffers {
             within("the bytes of a uniform buffer", bytes.len() as u64, gpu.limits().max_uniform_buffer_range)?;
             // The host's memory would be slow to read, so they are copied, but never by a wait for the device.
             let block = buffer::allocate(gpu, bytes.len() as u64, Placement::Device)?;
-            self.added.push((place, block.clone()));
+            self.added.push(((place, 0), block.clone()));
             batch.transfer(&Transfer::between(View::holding(&bytes)?, block)?)?;
         }
         if let Some(place) = kernel.printf {
             let calls = buffer::allocate(gpu, printf::BUFFER_SIZE as u64, Placement::Device)?;
-            self.added.push((place, calls.clone()));
+            self.added.push(((place, 0), calls.clone()));
             batch.fill(&calls, &[printf::FILLING])?;
             batch.fill(&calls.slice(0, 4)?, &[0])?;
             self.printf_buffers.push(calls);
@@ -74,7 +74,7 @@ impl<'d> Bindings<'d> {
         // A binding cannot be empty, so a null pointer gets a small buffer.
         for (parameter, arg) in kernel.args.iter().zip(&dispatch.args) {
             let is_empty = matches!(arg, Arg::Null) || matches!(arg, Arg::Buffer(view) if view.size() == 0);
-            if let Some((place, _)) = descriptor(&parameter.kind).filter(|_| is_empty && is_bound_buffer(parameter)) {
+            if let Some((place, _)) = descriptor(parameter).filter(|_| is_empty && is_bound_buffer(parameter)) {
                 self.added.push((place, buffer::allocate(gpu, View::GRANULE, Placement::Device)?));
             }
         }
@@ -82,16 +82,10 @@ impl<'d> Bindings<'d> {
         Ok(())
     }
 
-    /// Every stage's push constants begin at offset 0, so they must agree where they overlap.
-    fn push(&mut self, bytes: Vec<u8>) -> Result<()> {
-        if self.push_constants.iter().zip(&bytes).any(|(earlier, later)| earlier != later) {
-            return Err(refusal("the stages share their push constants, but their by-value arguments differ")
-                .help("begin both with the same by-value arguments, or pass one stage's in a __constant buffer"));
-        }
-        if bytes.len() > self.push_constants.len() {
-            self.push_constants = bytes;
-        }
-        Ok(())
+    /// The stages agree where both have a value, and have zeros where they have none.
+    fn push(&mut self, bytes: Vec<u8>) {
+        self.push_constants.resize(self.push_constants.len().max(bytes.len()), 0);
+        self.push_constants.iter_mut().zip(bytes).for_each(|(shared, byte)| *shared |= byte);
     }
 
     /// Records the binding of everything. The batch must not be flushed between this and the commands that use it.
@@ -101,7 +95,7 @@ impl<'d> Bindings<'d> {
             let set_layouts: Vec<_> = layout.sets.iter().map(|set| set.raw).collect();
             let sets = batch.descriptor_sets(&set_layouts, layout.types.len() as u32)?;
             for (place, resource) in self.resources(batch)? {
-                write(batch.gpu, sets[place.set as usize], place.binding, layout.types[&place], resource)?;
+                write(batch.gpu, &sets, place, layout.types[&place], resource)?;
             }
             // SAFETY: the sets were allocated with the layout's own set layouts.
             unsafe { device.cmd_bind_descriptor_sets(commands, point, layout.handle.raw, 0, &sets, &[]) }
@@ -113,11 +107,11 @@ impl<'d> Bindings<'d> {
         Ok(())
     }
 
-    fn resources(&self, batch: &mut Batch) -> Result<Vec<(Binding, Resource)>> {
+    fn resources(&self, batch: &mut Batch) -> Result<Vec<(Descriptor, Resource)>> {
         let mut all = Vec::new();
         for (parameter, arg) in self.stages.iter().flat_map(|(kernel, dispatch)| kernel.args.iter().zip(&dispatch.args))
         {
-            let Some((place, ty)) = descriptor(&parameter.kind) else { continue };
+            let Some((place, ty)) = descriptor(parameter) else { continue };
             let resource = match (arg, ty) {
                 (Arg::Buffer(view), _) if view.size() > 0 && is_bound_buffer(parameter) => {
                     Resource::Buffer(view.clone())
@@ -125,13 +119,13 @@ impl<'d> Bindings<'d> {
                 (Arg::Image(image, _), Type::STORAGE_TEXEL_BUFFER | Type::UNIFORM_TEXEL_BUFFER) => {
                     Resource::Texels(batch.texel_view(image)?)
                 }
-                (&Arg::Image(ref image, sampler), Type::COMBINED_IMAGE_SAMPLER) => {
-                    let sampler = batch.sampler(Sampler { normalized: true, ..sampler })?;
+                (&Arg::Image(ref image, sampling), Type::COMBINED_IMAGE_SAMPLER) => {
+                    let sampler = batch.sampler(as_used(sampling.normalized(), parameter))?;
                     Resource::Image(batch.texture(image)?.view(), sampler)
                 }
                 (Arg::Image(image, _), _) => Resource::Image(batch.texture(image)?.view(), vk::Sampler::null()),
-                (&Arg::Sampler(sampler), Type::SAMPLER) => {
-                    Resource::Image(vk::ImageView::null(), batch.sampler(sampler)?)
+                (&Arg::Sampler(sampling), Type::SAMPLER) => {
+                    Resource::Image(vk::ImageView::null(), batch.sampler(as_used(sampling, parameter))?)
                 }
                 _ => continue,
             };
@@ -163,8 +157,23 @@ fn is_bound_buffer(parameter: &Argument) -> bool {
     parameter.sort() == Sort::Buffer && !matches!(parameter.kind, ArgumentKind::PointerUniform { .. })
 }
 
-fn write(gpu: &Arc<Gpu>, set: vk::DescriptorSet, binding: u32, ty: Type, resource: Resource) -> Result<()> {
-    let write = vk::WriteDescriptorSet::default().dst_set(set).dst_binding(binding).descriptor_type(ty);
+/// Vulkan wants a sampler to compare exactly where the shader's lookups do.
+fn as_used(sampling: Sampling, parameter: &Argument) -> Sampling {
+    match parameter.compares {
+        true => Sampling { compare: Some(sampling.compare.unwrap_or_default()), ..sampling.normalized() },
+        false => Sampling { compare: None, ..sampling },
+    }
+}
+
+fn write(
+    gpu: &Arc<Gpu>,
+    sets: &[vk::DescriptorSet],
+    (place, index): Descriptor,
+    ty: Type,
+    resource: Resource,
+) -> Result<()> {
+    let write = vk::WriteDescriptorSet::default().dst_set(sets[place.set as usize]).descriptor_type(ty);
+    let write = write.dst_binding(place.binding).dst_array_element(index);
     // SAFETY: the set has this binding, of this type, and the resource was checked for it.
     let update = |write: vk::WriteDescriptorSet| unsafe { gpu.raw.update_descriptor_sets(&[write], &[]) };
     match resource {

@@ -87,7 +87,7 @@ impl Device for Vulkan {
         self.gpu.check_alive()?;
         let storage = match layout.shape {
             ImageShape::D1Buffer => ImageStorage::Linear(self.allocate(layout.byte_size())?),
-            _ => ImageStorage::Opaque(Arc::new(image::Texture::new(&self.gpu, layout)?)),
+            _ => ImageStorage::Opaque(Arc::new(image::Texture::new(&self.gpu, layout)?), 0),
         };
         Ok(Image { layout, storage })
     }

@@ -58,10 +58,13 @@ optional_features! {
     subgroup_types: PhysicalDeviceShaderSubgroupExtendedTypesFeatures, khr::shader_subgroup_extended_types::NAME, 2;
     scalar_layout: PhysicalDeviceScalarBlockLayoutFeatures, ext::scalar_block_layout::NAME, 2;
     uniform_layout: PhysicalDeviceUniformBufferStandardLayoutFeatures, khr::uniform_buffer_standard_layout::NAME, 2;
+    indexing: PhysicalDeviceDescriptorIndexingFeatures, ext::descriptor_indexing::NAME, 2;
     local_size_id: PhysicalDeviceMaintenance4Features, khr::maintenance4::NAME, 3;
     demote: PhysicalDeviceShaderDemoteToHelperInvocationFeatures, ext::shader_demote_to_helper_invocation::NAME, 3;
     terminate: PhysicalDeviceShaderTerminateInvocationFeatures, khr::shader_terminate_invocation::NAME, 3;
     zeroed: PhysicalDeviceZeroInitializeWorkgroupMemoryFeatures, khr::zero_initialize_workgroup_memory::NAME, 3;
+    float_controls: PhysicalDeviceShaderFloatControls2FeaturesKHR, khr::shader_float_controls2::NAME, 4;
+    hints: PhysicalDeviceShaderExpectAssumeFeaturesKHR, khr::shader_expect_assume::NAME, 4;
     float_atomics: PhysicalDeviceShaderAtomicFloatFeaturesEXT, ext::shader_atomic_float::NAME, NEVER;
     more_float_atomics: PhysicalDeviceShaderAtomicFloat2FeaturesEXT, ext::shader_atomic_float2::NAME, NEVER;
     dot_products: PhysicalDeviceShaderIntegerDotProductFeatures, khr::shader_integer_dot_product::NAME, 3;
@@ -177,7 +180,7 @@ impl Offer {
     pub fn has(&self, capability: Capability) -> bool {
         use Capability::*;
         use vk::SubgroupFeatureFlags as Subgroup;
-        let (core, optional) = (&self.core, &self.optional);
+        let (core, optional, indexing) = (&self.core, &self.optional, &self.optional.indexing);
         let subgroup = |operations| self.subgroups.contains(operations).into();
         let flag: vk::Bool32 = match capability {
             Shader
@@ -218,6 +221,20 @@ impl Offer {
             StorageImageReadWithoutFormat => core.shader_storage_image_read_without_format,
             StorageImageWriteWithoutFormat => core.shader_storage_image_write_without_format,
             ImageGatherExtended => core.shader_image_gather_extended,
+            SampledCubeArray | ImageCubeArray => core.image_cube_array,
+            MinLod => core.shader_resource_min_lod,
+            SparseResidency => core.shader_resource_residency,
+            UniformBufferArrayDynamicIndexing => core.shader_uniform_buffer_array_dynamic_indexing,
+            StorageBufferArrayDynamicIndexing => core.shader_storage_buffer_array_dynamic_indexing,
+            SampledImageArrayDynamicIndexing => core.shader_sampled_image_array_dynamic_indexing,
+            StorageImageArrayDynamicIndexing => core.shader_storage_image_array_dynamic_indexing,
+            RuntimeDescriptorArray | ShaderNonUniform => indexing.runtime_descriptor_array,
+            UniformBufferArrayNonUniformIndexing => indexing.shader_uniform_buffer_array_non_uniform_indexing,
+            StorageBufferArrayNonUniformIndexing => indexing.shader_storage_buffer_array_non_uniform_indexing,
+            SampledImageArrayNonUniformIndexing => indexing.shader_sampled_image_array_non_uniform_indexing,
+            StorageImageArrayNonUniformIndexing => indexing.shader_storage_image_array_non_uniform_indexing,
+            FloatControls2 => optional.float_controls.shader_float_controls2,
+            ExpectAssumeKHR => optional.hints.shader_expect_assume,
             ClipDistance => core.shader_clip_distance,
             CullDistance => core.shader_cull_distance,
             SampleRateShading | InterpolationFunction => core.sample_rate_shading,

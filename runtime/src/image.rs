@@ -1,4 +1,4 @@
-//! Images, texel buffers and samplers, made from OpenCL's descriptions.
+//! Images, texel buffers and samplers, made from the device layer's descriptions.
 //! Invariant: from its first use on, an image stays in the `GENERAL` layout, which every use accepts.
 
 use crate::batch::Batch;
@@ -6,7 +6,8 @@ use crate::gpu::{Gpu, Memory, Owned, make};
 use crate::{attempt, buffer, not_ours, unsupported, within};
 use aclspv_common::diagnostic::Result;
 use aclspv_device::{
-    Access, AddressMode, ChannelOrder, ChannelType, Image, ImageFormat, ImageLayout, ImageShape, ImageStorage, Sampler,
+    Access, AddressMode, ChannelOrder, ChannelType, Compare, Image, ImageFormat, ImageLayout, ImageShape, ImageStorage,
+    Sampler, Sampling,
 };
 use ash::vk::{self, DescriptorType as Type, FormatFeatureFlags as Features, ImageUsageFlags as Usage};
 use gpu_allocator::MemoryLocation;
@@ -20,12 +21,22 @@ pub struct Texture {
     view: Owned<vk::ImageView>,
     handle: Owned<vk::Image>,
     _memory: Memory,
+    whole: vk::ImageSubresourceRange,
     /// It is not yet in [`LAYOUT`].
     is_fresh: AtomicBool,
 }
 
 /// Vulkan's name for a format, or `UNDEFINED`.
-pub fn vulkan_format(format: ImageFormat) -> vk::Format {
+pub fn vulkan_format(layout: ImageLayout) -> vk::Format {
+    match layout.format.channel {
+        _ if !layout.is_compared => colour_format(layout.format),
+        ChannelType::Unorm16 => vk::Format::D16_UNORM,
+        _ => vk::Format::D32_SFLOAT,
+    }
+}
+
+/// Depths that nothing compares are kept as red, since kernels cannot write to Vulkan's depth formats.
+fn colour_format(format: ImageFormat) -> vk::Format {
     use vk::Format as F;
     let [r, rg, rgba, bgra] = match format.channel {
         ChannelType::Snorm8 => [F::R8_SNORM, F::R8G8_SNORM, F::R8G8B8A8_SNORM, F::B8G8R8A8_SNORM],
@@ -44,6 +55,7 @@ pub fn vulkan_format(format: ImageFormat) -> vk::Format {
     };
     match format.order {
         ChannelOrder::R => r,
+        ChannelOrder::Depth if matches!(format.channel, ChannelType::Float32 | ChannelType::Unorm16) => r,
         ChannelOrder::Rg => rg,
         ChannelOrder::Rgba => rgba,
         ChannelOrder::Bgra => bgra,
@@ -52,8 +64,8 @@ pub fn vulkan_format(format: ImageFormat) -> vk::Format {
 }
 
 /// What the device can do with images of a format and a shape. With a format that it does not know, nothing.
-fn features(gpu: &Gpu, format: ImageFormat, shape: ImageShape) -> Features {
-    let (adapter, format) = (&gpu.adapter, vulkan_format(format));
+fn features(gpu: &Gpu, layout: ImageLayout) -> Features {
+    let (adapter, format, shape) = (&gpu.adapter, vulkan_format(layout), layout.shape);
     if format == vk::Format::UNDEFINED {
         return Features::empty();
     }
@@ -72,12 +84,12 @@ fn feature_for(shape: ImageShape, access: Access) -> Features {
 }
 
 pub fn supports(gpu: &Gpu, format: ImageFormat, shape: ImageShape, access: Access) -> bool {
-    features(gpu, format, shape).contains(feature_for(shape, access))
+    features(gpu, ImageLayout::new(format, shape, [1; 3])).contains(feature_for(shape, access))
 }
 
 /// Refuses an image that lacks one of the `needed` features.
-pub fn require(gpu: &Gpu, ImageLayout { format, shape, .. }: ImageLayout, needed: Features) -> Result<()> {
-    match needed & !features(gpu, format, shape) {
+pub fn require(gpu: &Gpu, layout @ ImageLayout { format, .. }: ImageLayout, needed: Features) -> Result<()> {
+    match needed & !features(gpu, layout) {
         missing if missing.is_empty() => Ok(()),
         missing => Err(unsupported(format!(
             "the device has no {:?} {:?} images for {missing:?} use",
@@ -91,7 +103,7 @@ pub fn check_use(gpu: &Arc<Gpu>, image: &Image, ty: Type, sampler: Sampler) -> R
     let access =
         if matches!(ty, Type::STORAGE_IMAGE | Type::STORAGE_TEXEL_BUFFER) { Access::Write } else { Access::Read };
     let mut needed = feature_for(image.layout.shape, access);
-    if ty == Type::COMBINED_IMAGE_SAMPLER && sampler.linear {
+    if ty == Type::COMBINED_IMAGE_SAMPLER && sampler.linear && !image.layout.is_compared {
         needed |= Features::SAMPLED_IMAGE_FILTER_LINEAR;
     }
     require(gpu, image.layout, needed)?;
@@ -108,25 +120,39 @@ pub fn check_use(gpu: &Arc<Gpu>, image: &Image, ty: Type, sampler: Sampler) -> R
 fn axes_and_layer(shape: ImageShape, [x, y, z]: [u32; 3], unused: u32) -> ([u32; 3], u32) {
     match shape {
         ImageShape::D1Array => ([x, unused, unused], y),
-        ImageShape::D2Array => ([x, y, unused], z),
+        _ if shape.is_layered() => ([x, y, unused], z),
         _ => ([x, y, z], unused),
     }
 }
 
 /// A block of texels, for a copy to or from a buffer with no gaps.
-pub fn region(shape: ImageShape, origin: [u32; 3], size: [u32; 3]) -> vk::BufferImageCopy {
+pub fn region(image: &Image, origin: [u32; 3], size: [u32; 3]) -> vk::BufferImageCopy {
+    let (shape, level) =
+        (image.layout.shape, if let ImageStorage::Opaque(_, level) = image.storage { level } else { 0 });
     let (([x, y, z], first_layer), ([width, height, depth], layers)) =
         (axes_and_layer(shape, origin, 0), axes_and_layer(shape, size, 1));
-    let colour = vk::ImageSubresourceLayers::default().aspect_mask(vk::ImageAspectFlags::COLOR);
+    let part = vk::ImageSubresourceLayers::default().aspect_mask(aspect(image.layout)).mip_level(level);
     vk::BufferImageCopy::default()
-        .image_subresource(colour.base_array_layer(first_layer).layer_count(layers))
+        .image_subresource(part.base_array_layer(first_layer).layer_count(layers))
         .image_offset(vk::Offset3D { x: x as i32, y: y as i32, z: z as i32 })
         .image_extent(vk::Extent3D { width, height, depth })
 }
 
-fn all_layers() -> vk::ImageSubresourceRange {
-    let colour = vk::ImageSubresourceRange::default().aspect_mask(vk::ImageAspectFlags::COLOR);
-    colour.level_count(1).layer_count(vk::REMAINING_ARRAY_LAYERS)
+fn aspect(layout: ImageLayout) -> vk::ImageAspectFlags {
+    if layout.is_compared { vk::ImageAspectFlags::DEPTH } else { vk::ImageAspectFlags::COLOR }
+}
+
+pub fn compare_op(compare: Compare) -> vk::CompareOp {
+    match compare {
+        Compare::Never => vk::CompareOp::NEVER,
+        Compare::Less => vk::CompareOp::LESS,
+        Compare::Equal => vk::CompareOp::EQUAL,
+        Compare::LessOrEqual => vk::CompareOp::LESS_OR_EQUAL,
+        Compare::Greater => vk::CompareOp::GREATER,
+        Compare::NotEqual => vk::CompareOp::NOT_EQUAL,
+        Compare::GreaterOrEqual => vk::CompareOp::GREATER_OR_EQUAL,
+        Compare::Always => vk::CompareOp::ALWAYS,
+    }
 }
 
 fn check_size(gpu: &Gpu, info: &vk::ImageCreateInfo, layout: ImageLayout) -> Result<()> {
@@ -150,26 +176,36 @@ impl Texture {
     pub fn new(gpu: &Arc<Gpu>, layout: ImageLayout) -> Result<Texture> {
         use vk::{ImageType, ImageViewType as ViewType};
         require(gpu, layout, Features::SAMPLED_IMAGE)?;
-        let (offered, mut usage) = (features(gpu, layout.format, layout.shape), Usage::SAMPLED);
+        if layout.shape.is_multisampled() {
+            return Err(unsupported("Vulkan cannot copy texels to a multisampled image").help("use --backend interp"));
+        }
+        let (offered, mut usage) = (features(gpu, layout), Usage::SAMPLED);
         if offered.contains(Features::STORAGE_IMAGE) {
             usage |= Usage::STORAGE;
         }
         if offered.contains(Features::COLOR_ATTACHMENT) && layout.shape == ImageShape::D2 {
             usage |= Usage::COLOR_ATTACHMENT;
         }
+        if offered.contains(Features::DEPTH_STENCIL_ATTACHMENT) && layout.shape == ImageShape::D2 {
+            usage |= Usage::DEPTH_STENCIL_ATTACHMENT;
+        }
         let (image_type, view_type) = match layout.shape {
             ImageShape::D1 => (ImageType::TYPE_1D, ViewType::TYPE_1D),
             ImageShape::D1Array => (ImageType::TYPE_1D, ViewType::TYPE_1D_ARRAY),
             ImageShape::D2Array => (ImageType::TYPE_2D, ViewType::TYPE_2D_ARRAY),
             ImageShape::D3 => (ImageType::TYPE_3D, ViewType::TYPE_3D),
+            ImageShape::Cube => (ImageType::TYPE_2D, ViewType::CUBE),
+            ImageShape::CubeArray => (ImageType::TYPE_2D, ViewType::CUBE_ARRAY),
             _ => (ImageType::TYPE_2D, ViewType::TYPE_2D),
         };
         let ([width, height, depth], layers) = axes_and_layer(layout.shape, layout.size, 1);
+        let flags = if layout.shape.is_cube() { vk::ImageCreateFlags::CUBE_COMPATIBLE } else { Default::default() };
         let info = vk::ImageCreateInfo::default()
+            .flags(flags)
             .image_type(image_type)
-            .format(vulkan_format(layout.format))
+            .format(vulkan_format(layout))
             .extent(vk::Extent3D { width, height, depth })
-            .mip_levels(1)
+            .mip_levels(layout.levels)
             .array_layers(layers)
             .samples(vk::SampleCountFlags::TYPE_1)
             .usage(usage | Usage::TRANSFER_SRC | Usage::TRANSFER_DST);
@@ -184,12 +220,14 @@ impl Texture {
             memory
         };
         let view = vk::ImageViewCreateInfo::default().image(handle.raw).view_type(view_type).format(info.format);
-        let view = make!(gpu, create_image_view, destroy_image_view, view.subresource_range(all_layers()))?;
-        Ok(Texture { view, handle, _memory: memory, is_fresh: AtomicBool::new(true) })
+        let whole = vk::ImageSubresourceRange::default().aspect_mask(aspect(layout));
+        let whole = whole.level_count(layout.levels).layer_count(layers);
+        let view = make!(gpu, create_image_view, destroy_image_view, view.subresource_range(whole))?;
+        Ok(Texture { view, handle, _memory: memory, whole, is_fresh: AtomicBool::new(true) })
     }
 
     fn of<'i>(gpu: &Arc<Gpu>, image: &'i Image) -> Result<&'i Texture> {
-        let ImageStorage::Opaque(storage) = &image.storage else { return Err(not_ours("an image")) };
+        let ImageStorage::Opaque(storage, _) = &image.storage else { return Err(not_ours("an image")) };
         let own = storage.downcast_ref::<Texture>().filter(|texture| Arc::ptr_eq(&texture.handle.gpu, gpu));
         own.ok_or_else(|| not_ours("an image"))
     }
@@ -208,7 +246,7 @@ impl Batch<'_> {
     pub fn texture<'i>(&mut self, image: &'i Image) -> Result<&'i Texture> {
         let texture = Texture::of(self.gpu, image)?;
         if texture.is_fresh.swap(false, Relaxed) {
-            let transition = vk::ImageMemoryBarrier::default().image(texture.raw()).subresource_range(all_layers());
+            let transition = vk::ImageMemoryBarrier::default().image(texture.raw()).subresource_range(texture.whole);
             let any_access = vk::AccessFlags::MEMORY_READ | vk::AccessFlags::MEMORY_WRITE;
             self.barrier(&[transition.new_layout(LAYOUT).dst_access_mask(any_access)])?;
         }
@@ -220,7 +258,7 @@ impl Batch<'_> {
         let ImageStorage::Linear(texels) = &image.storage else { return Err(not_ours("an image")) };
         let info = vk::BufferViewCreateInfo::default()
             .buffer(buffer::raw(self.gpu, texels)?)
-            .format(vulkan_format(image.layout.format))
+            .format(vulkan_format(image.layout))
             .offset(texels.offset())
             .range(image.layout.byte_size());
         let view = make!(self.gpu, create_buffer_view, destroy_buffer_view, info)?;
@@ -230,7 +268,10 @@ impl Batch<'_> {
     }
 
     /// A sampler that lasts until the next flush.
-    pub fn sampler(&mut self, sampler: Sampler) -> Result<vk::Sampler> {
+    pub fn sampler(&mut self, Sampling { sampler, compare }: Sampling) -> Result<vk::Sampler> {
+        // Coordinates that count texels reach only the first level.
+        let last_level = if sampler.normalized { vk::LOD_CLAMP_NONE } else { 0.0 };
+        let blends_levels = sampler.normalized && sampler.linear;
         let filter = if sampler.linear { vk::Filter::LINEAR } else { vk::Filter::NEAREST };
         let address = match sampler.address {
             AddressMode::Clamp => vk::SamplerAddressMode::CLAMP_TO_BORDER,
@@ -241,6 +282,10 @@ impl Batch<'_> {
         let info = vk::SamplerCreateInfo::default()
             .mag_filter(filter)
             .min_filter(filter)
+            .mipmap_mode(if blends_levels { vk::SamplerMipmapMode::LINEAR } else { vk::SamplerMipmapMode::NEAREST })
+            .max_lod(last_level)
+            .compare_enable(compare.is_some())
+            .compare_op(compare_op(compare.unwrap_or_default()))
             .address_mode_u(address)
             .address_mode_v(address)
             .address_mode_w(address)

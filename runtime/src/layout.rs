@@ -3,10 +3,10 @@
 use crate::gpu::{Gpu, Owned, make};
 use crate::within;
 use aclspv_common::diagnostic::Result;
-use aclspv_common::reflection::{ArgumentKind, Binding, Kernel};
-use aclspv_device::{ImageShape, refusal};
+use aclspv_common::reflection::{Argument, ArgumentKind, Binding, Kernel};
+use aclspv_device::ImageShape;
 use ash::vk::{self, DescriptorType as Type};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 /// All the stages of a pipeline share one.
@@ -14,13 +14,16 @@ pub struct Layout {
     pub handle: Owned<vk::PipelineLayout>,
     pub sets: Vec<Owned<vk::DescriptorSetLayout>>,
     pub stages: vk::ShaderStageFlags,
-    pub types: BTreeMap<Binding, Type>,
+    pub types: BTreeMap<Descriptor, Type>,
 }
 
+/// A binding, and an index into its array of descriptors.
+pub type Descriptor = (Binding, u32);
+
 /// The descriptor of an argument. By-value arguments in one uniform buffer share theirs.
-pub fn descriptor(kind: &ArgumentKind) -> Option<(Binding, Type)> {
+pub fn descriptor(argument: &Argument) -> Option<(Descriptor, Type)> {
     use ArgumentKind::*;
-    let (set, binding, ty) = match *kind {
+    let (set, binding, ty) = match argument.kind {
         StorageBuffer { set, binding } => (set, binding, Type::STORAGE_BUFFER),
         UniformBuffer { set, binding, .. }
         | UniformValue { set, binding, .. }
@@ -36,23 +39,26 @@ pub fn descriptor(kind: &ArgumentKind) -> Option<(Binding, Type)> {
         Sampler { set, binding } => (set, binding, Type::SAMPLER),
         _ => return None,
     };
-    Some((Binding { set, binding }, ty))
+    Some(((Binding { set, binding }, argument.array_index.unwrap_or(0)), ty))
 }
 
 impl Layout {
     pub fn new(gpu: &Arc<Gpu>, entries: &[&Kernel], stages: vk::ShaderStageFlags) -> Result<Layout> {
-        let types = gather(entries)?;
-        let set_count = types.last_key_value().map_or(0, |(place, _)| u64::from(place.set) + 1);
+        let types = gather(entries);
+        let set_count = types.last_key_value().map_or(0, |((place, _), _)| u64::from(place.set) + 1);
         let size = entries.iter().map(|entry| entry.push_constant_size.next_multiple_of(4)).max().unwrap_or(0);
         check_counts(&types, gpu.limits())?;
         within("descriptor sets", set_count, gpu.limits().max_bound_descriptor_sets)?;
         within("bytes of push constants", size, gpu.limits().max_push_constants_size)?;
 
         let set_layout = |set: u32| {
-            let common = vk::DescriptorSetLayoutBinding::default().descriptor_count(1).stage_flags(stages);
-            let members = types.iter().filter(|(place, _)| place.set == set);
-            let members: Vec<_> =
-                members.map(|(place, &ty)| common.binding(place.binding).descriptor_type(ty)).collect();
+            // The last element of an array gives its length.
+            let mut members = BTreeMap::new();
+            for (&(place, index), &ty) in types.iter().filter(|((place, _), _)| place.set == set) {
+                let member = vk::DescriptorSetLayoutBinding::default().binding(place.binding).stage_flags(stages);
+                members.insert(place, member.descriptor_type(ty).descriptor_count(index + 1));
+            }
+            let members = Vec::from_iter(members.into_values());
             let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&members);
             make!(gpu, create_descriptor_set_layout, destroy_descriptor_set_layout, info)
         };
@@ -65,26 +71,14 @@ impl Layout {
     }
 }
 
-fn gather(entries: &[&Kernel]) -> Result<BTreeMap<Binding, Type>> {
-    let mut types = BTreeMap::new();
-    for entry in entries {
-        let mut value_blocks = BTreeSet::new();
-        let own = entry.args.iter().filter_map(|argument| {
-            let is_value =
-                matches!(argument.kind, ArgumentKind::UniformValue { .. } | ArgumentKind::PointerUniform { .. });
-            descriptor(&argument.kind).filter(|(place, _)| !is_value || value_blocks.insert(*place))
-        });
-        for (place, ty) in own.chain(entry.printf.map(|place| (place, Type::STORAGE_BUFFER))) {
-            if types.insert(place, ty).is_some() {
-                return Err(refusal(format!("two arguments have binding {} of set {}", place.binding, place.set))
-                    .help("give each stage's arguments a descriptor set of their own, with aclspv_set"));
-            }
-        }
-    }
-    Ok(types)
+/// Where two stages have one binding, their draw has checked that they give it the same thing.
+fn gather(entries: &[&Kernel]) -> BTreeMap<Descriptor, Type> {
+    let of_arguments = entries.iter().flat_map(|entry| entry.args.iter().filter_map(descriptor));
+    let of_printf = entries.iter().filter_map(|entry| Some(((entry.printf?, 0), Type::STORAGE_BUFFER)));
+    of_arguments.chain(of_printf).collect()
 }
 
-fn check_counts(types: &BTreeMap<Binding, Type>, limits: &vk::PhysicalDeviceLimits) -> Result<()> {
+fn check_counts(types: &BTreeMap<Descriptor, Type>, limits: &vk::PhysicalDeviceLimits) -> Result<()> {
     let count = |counted: &[Type]| types.values().filter(|ty| counted.contains(ty)).count() as u64;
     within("storage buffers", count(&[Type::STORAGE_BUFFER]), limits.max_per_stage_descriptor_storage_buffers)?;
     within("uniform buffers", count(&[Type::UNIFORM_BUFFER]), limits.max_per_stage_descriptor_uniform_buffers)?;

@@ -124,7 +124,7 @@ impl Batch<'_> {
         [row, rows, slices]: [u64; 3],
     ) -> Result<(vk::Image, vk::BufferImageCopy)> {
         let size = [row / image.layout.format.texel_size() as u64, rows, slices].map(|size| size as u32);
-        let region = image::region(image.layout.shape, origin, size).buffer_offset(block.view.offset() + block.start);
+        let region = image::region(image, origin, size).buffer_offset(block.view.offset() + block.start);
         Ok((self.texture(image)?.raw(), region))
     }
 }

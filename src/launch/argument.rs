@@ -6,18 +6,18 @@ use super::npy::{self, Layout};
 use super::{extension, image, picture};
 use aclspv_common::inputs;
 use aclspv_common::reflection::{Argument, Struct};
-use aclspv_device::launch::{Arg, Image, ImageFormat, Sampler, Sort, Texels};
+use aclspv_device::launch::{Arg, Image, ImageFormat, Sampling, Sort, Texels};
 use std::io::Read;
 
 /// An argument that owns its data.
 #[derive(Clone, Debug)]
 pub enum Given {
     Data(Array),
-    Image { array: Array, format: ImageFormat, size: [u32; 3] },
+    Image { array: Array, format: ImageFormat, size: [u32; 3], texture: image::Texture },
     Local(u32),
     SameAs(usize),
     Null,
-    Sampler(Sampler),
+    Sampler(Sampling),
 }
 
 impl Given {
@@ -48,12 +48,9 @@ impl Given {
     pub fn lend(&mut self) -> Arg<'_> {
         match *self {
             Given::Data(ref mut array) => Arg::Buffer(&mut array.bytes),
-            Given::Image { ref mut array, format, size } => Arg::Image(Image {
-                format,
-                size,
-                texels: Texels::Mutable(&mut array.bytes),
-                sampler: Sampler::default(),
-            }),
+            Given::Image { ref mut array, format, size, texture: image::Texture { levels, samples, sampling } } => {
+                Arg::Image(Image { format, size, levels, samples, texels: Texels::Mutable(&mut array.bytes), sampling })
+            }
             Given::Local(bytes) => Arg::Local(bytes),
             Given::SameAs(index) => Arg::SameAs(index),
             Given::Null => Arg::Null,

@@ -1,12 +1,18 @@
-//! The `--arg` forms of images and samplers. An image is data, as for a buffer, after an optional format.
+//! The `--arg` forms of images and samplers. An image is data, as for a buffer, after an optional sampler and format.
 
 use super::argument::{self, Given};
 use super::array::{Array, count};
 use super::element::{Class, Element, Scalar};
-use aclspv_device::launch::{AddressMode, ChannelOrder, ChannelType, ImageFormat, ImageShape, Sampler};
+use aclspv_device::ImageLayout;
+use aclspv_device::launch::{AddressMode, ChannelOrder, ChannelType, Compare, ImageFormat, ImageShape, Sampling};
 
-const ORDERS: [(&str, ChannelOrder); 4] =
-    [("r", ChannelOrder::R), ("rg", ChannelOrder::Rg), ("rgba", ChannelOrder::Rgba), ("bgra", ChannelOrder::Bgra)];
+const ORDERS: [(&str, ChannelOrder); 5] = [
+    ("r", ChannelOrder::R),
+    ("rg", ChannelOrder::Rg),
+    ("rgba", ChannelOrder::Rgba),
+    ("bgra", ChannelOrder::Bgra),
+    ("depth", ChannelOrder::Depth),
+];
 
 /// Our name, OpenCL's name, and the type in memory. The first with a type is the format of an array of that type.
 const CHANNELS: [(&str, &str, ChannelType, Class); 12] = [
@@ -32,6 +38,31 @@ const ADDRESS_MODES: [(&str, AddressMode); 5] = [
     ("mirrored-repeat", AddressMode::MirroredRepeat),
 ];
 
+const COMPARISONS: [(&str, Compare); 8] = [
+    ("never", Compare::Never),
+    ("less", Compare::Less),
+    ("equal", Compare::Equal),
+    ("less-or-equal", Compare::LessOrEqual),
+    ("greater", Compare::Greater),
+    ("not-equal", Compare::NotEqual),
+    ("greater-or-equal", Compare::GreaterOrEqual),
+    ("always", Compare::Always),
+];
+
+/// What an image has beside its format, its size and its texels.
+#[derive(Clone, Copy, Debug)]
+pub struct Texture {
+    pub levels: u32,
+    pub samples: u32,
+    pub sampling: Sampling,
+}
+
+impl Default for Texture {
+    fn default() -> Texture {
+        Texture { levels: 1, samples: 1, sampling: Sampling::default() }
+    }
+}
+
 /// The format with these names, ours or OpenCL's, and the element that is one of its texels.
 pub fn format_named(order: &str, channel: &str) -> Option<(ImageFormat, Element)> {
     let &(_, order) = ORDERS.iter().find(|(name, _)| name.eq_ignore_ascii_case(order))?;
@@ -46,18 +77,56 @@ pub fn address_mode_named(name: &str) -> Option<AddressMode> {
 }
 
 /// Reads words such as `linear,normalized,repeat`.
-pub fn parse_sampler(text: &str) -> Result<Sampler, String> {
-    text.split(',').try_fold(Sampler::default(), |sampler, word| match word {
-        "nearest" | "linear" => Ok(Sampler { linear: word == "linear", ..sampler }),
-        "normalized" => Ok(Sampler { normalized: true, ..sampler }),
-        _ => address_mode_named(word).map(|address| Sampler { address, ..sampler }).ok_or_else(|| {
-            let modes = ADDRESS_MODES.map(|(name, _)| name).join(", ");
-            format!("a sampler is a list of these words: nearest, linear, normalized, {modes}")
-        }),
-    })
+pub fn parse_sampler(text: &str) -> Result<Sampling, String> {
+    let Sampling { mut sampler, mut compare } = Sampling::default();
+    for word in text.split(',') {
+        match word {
+            "nearest" | "linear" => sampler.linear = word == "linear",
+            "normalized" => sampler.normalized = true,
+            _ if let Some(address) = address_mode_named(word) => sampler.address = address,
+            _ if let Some(known) = COMPARISONS.iter().find(|known| known.0 == word) => compare = Some(known.1),
+            _ => {
+                let [modes, tests] = [&ADDRESS_MODES.map(|mode| mode.0)[..], &COMPARISONS.map(|test| test.0)]
+                    .map(|names| names.join(", "));
+                return Err(format!(
+                    "a sampler is a list of these words: nearest, linear, normalized, {modes}, {tests}"
+                ));
+            }
+        }
+    }
+    Ok(Sampling { sampler, compare })
 }
 
+/// Reads `[SAMPLER:]IMAGE`, or `[SAMPLER:]levels:IMAGE IMAGE..`, or the same with `samples:`.
 pub fn parse(text: &str, shape: ImageShape, grid: &[usize]) -> Result<Given, String> {
+    let stated = text.split_once(':').and_then(|(words, rest)| Some((parse_sampler(words).ok()?, rest)));
+    let (sampling, text) = stated.unwrap_or((Sampling::default(), text));
+    let mut texture = Texture { sampling, ..Texture::default() };
+    let Some((kind @ ("levels" | "samples"), list)) = text.split_once(':') else {
+        let Plane { array, format, size } = plane(text, shape, grid)?;
+        return Ok(Given::Image { array, format, size, texture });
+    };
+    let planes: Vec<Plane> = list.split_whitespace().map(|text| plane(text, shape, grid)).collect::<Result<_, _>>()?;
+    let &Plane { format, size, ref array } = planes.first().ok_or(format!("it lists no {kind}"))?;
+    for (index, plane) in (0..).zip(&planes) {
+        let wanted = ImageLayout::new(format, shape, size).level(if kind == "levels" { index } else { 0 }).size;
+        if (plane.format, plane.size) != (format, wanted) {
+            return Err(format!("number {index} of its {kind} needs the format of the first, and the size {wanted:?}"));
+        }
+    }
+    *(if kind == "levels" { &mut texture.levels } else { &mut texture.samples }) = planes.len() as u32;
+    let array = Array::flat(array.element, planes.iter().flat_map(|plane| plane.array.bytes.iter().copied()).collect());
+    Ok(Given::Image { array, format, size, texture })
+}
+
+/// One mip level, or one sample of each texel.
+struct Plane {
+    array: Array,
+    format: ImageFormat,
+    size: [u32; 3],
+}
+
+fn plane(text: &str, shape: ImageShape, grid: &[usize]) -> Result<Plane, String> {
     let stated = text.split_once(':').and_then(|(name, rest)| {
         let (order, channel) = name.split_once('-')?;
         Some((format_named(order, channel)?, rest))
@@ -86,7 +155,7 @@ pub fn parse(text: &str, shape: ImageShape, grid: &[usize]) -> Result<Given, Str
     for (size, &axis) in size.iter_mut().zip(array.shape.iter().rev()) {
         *size = axis.try_into().map_err(|_| "the image is too large")?;
     }
-    Ok(Given::Image { array, format, size })
+    Ok(Plane { array, format, size })
 }
 
 /// The format that an array's type suggests. An axis beyond the image's coordinates is its channels.

@@ -13,9 +13,9 @@ const SHADERS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/interpreter/sh
 const INVOCATIONS: usize = 16;
 const RESULTS_EACH: usize = 512;
 const IS_FLOAT: u32 = 1 << 31;
-const FLOATS: ImageFormat = ImageFormat { order: ChannelOrder::Rgba, channel: ChannelType::Float32 };
+pub const FLOATS: ImageFormat = ImageFormat { order: ChannelOrder::Rgba, channel: ChannelType::Float32 };
 const WORDS: ImageFormat = ImageFormat { order: ChannelOrder::R, channel: ChannelType::Uint32 };
-const TILING: Sampler = Sampler { normalized: true, address: AddressMode::Repeat, linear: true };
+pub const TILING: Sampler = Sampler { normalized: true, address: AddressMode::Repeat, linear: true };
 const COMPUTE: [&str; 9] = [
     "integers.comp",
     "floats.comp",
@@ -43,7 +43,7 @@ pub fn assembled(text: &str) -> Vec<u8> {
     made_by("spirv-as", "--target-env vulkan1.3 in", &[("in", text.as_bytes())])
 }
 
-fn compiled(name: &str, target: &str) -> Vec<u8> {
+pub fn compiled(name: &str, target: &str) -> Vec<u8> {
     let path = format!("{SHADERS}/{name}");
     match name.split_once('.') {
         Some((_, "spvasm")) => assembled(&std::fs::read_to_string(path).unwrap()),
@@ -55,7 +55,7 @@ fn compiled(name: &str, target: &str) -> Vec<u8> {
     }
 }
 
-fn loaded(backend: &Backend, module: &[u8]) -> Program {
+pub fn loaded(backend: &Backend, module: &[u8]) -> Program {
     backend.compile(&Compiler::new(), "shader.spv", module).unwrap()
 }
 
@@ -68,17 +68,20 @@ fn noise(count: usize) -> Vec<u32> {
     std::iter::successors(Some(7), next).skip(1).map(|state| (state >> 32) as u32).take(count).collect()
 }
 
-fn picture(texels: usize) -> Vec<f32> {
+pub fn picture(texels: usize) -> Vec<f32> {
     noise(4 * texels).into_iter().map(|word| (word >> 24) as f32 / 256.0).collect()
 }
 
+/// Adds the arguments that a shader takes after the noise and the results.
+type More<'m> = &'m dyn for<'a> Fn(Launch<'a>) -> Launch<'a>;
+
 /// Each result of each invocation, with its line.
-fn results(backend: &Backend, module: &[u8]) -> Vec<[u32; 2]> {
+fn results(backend: &Backend, module: &[u8], more: More) -> Vec<[u32; 2]> {
     let (program, noise, texels) = (loaded(backend, module), noise(256), picture(32));
     let (mut results, mut canvas) = (vec![[0; 2]; 2 * INVOCATIONS * RESULTS_EACH], picture(16));
     let mut counts = noise[..16].to_vec();
-    let mut launch = Launch::new("main", [INVOCATIONS as u32]).input(&noise).buffer(&mut results);
-    if program.reflection().kernels[0].args.len() > 2 {
+    let mut launch = more(Launch::new("main", [INVOCATIONS as u32]).input(&noise).buffer(&mut results));
+    if program.reflection().kernels[0].args.iter().any(|argument| argument.name == "canvas") {
         launch = launch
             .image(Image::input(FLOATS, [8, 4, 1], &texels).sampled_with(TILING))
             .image(Image::input(FLOATS, [4, 4, 2], &texels))
@@ -100,10 +103,15 @@ fn is_close(ours: f32, theirs: f32) -> bool {
 }
 
 fn assert_agrees(name: &str, module: &[u8]) {
-    let ours = results(&Interpreter::new().check(true).into(), module);
+    assert_agrees_with(name, module, &|launch| launch);
+}
+
+pub fn assert_agrees_with(name: &str, module: &[u8], more: More) {
+    let ours = results(&Interpreter::new().check(true).into(), module, more);
     assert!(ours.iter().filter(|result| result[0] != 0).count() >= INVOCATIONS, "{name} gave no results");
     let Some(device) = vulkan() else { return };
-    for (index, ([line, ours], [their_line, theirs])) in ours.into_iter().zip(results(device, module)).enumerate() {
+    for (index, ([line, ours], [their_line, theirs])) in ours.into_iter().zip(results(device, module, more)).enumerate()
+    {
         let agrees =
             if line & IS_FLOAT == 0 { ours == theirs } else { is_close(f32::from_bits(ours), f32::from_bits(theirs)) };
         let (invocation, result) = (index / RESULTS_EACH, index % RESULTS_EACH);
@@ -177,7 +185,14 @@ fn each_implemented_instruction_is_in_a_shader() {
     if !has_tools() {
         return;
     }
-    let names = COMPUTE.into_iter().chain(["optional.spvasm", "screen.vert", "screen.frag"]);
+    let names = COMPUTE.into_iter().chain([
+        "optional.spvasm",
+        "modes.spvasm",
+        "textures.comp",
+        "lookups.frag",
+        "screen.vert",
+        "screen.frag",
+    ]);
     let (mut opcodes, mut extended) = (BTreeSet::new(), BTreeSet::new());
     for (name, target) in names.map(|name| (name, "vulkan1.3")).chain([("screen.frag", "vulkan1.1")]) {
         let words = words(&compiled(name, target));
@@ -207,19 +222,18 @@ fn an_unimplemented_opcode_is_refused_by_name_before_anything_runs() {
         return;
     }
     let source = "#version 460
+        #extension GL_ARB_shader_clock : require
         layout(binding = 0) buffer Out { uint results[]; };
-        layout(binding = 1) uniform sampler2DShadow depths;
-        void main() { results[0] = 1; results[0] = uint(textureLod(depths, vec3(0), 0)); }";
+        void main() { results[0] = 1; results[0] = clock2x32ARB().x; }";
     let module = made_by("glslangValidator", "-V in.comp", &[("in.comp", source.as_bytes())]);
-    let named = Some((Op::ImageSampleDrefExplicitLod as u32, "OpImageSampleDrefExplicitLod".into()));
+    let named = Some((Op::ReadClockKHR as u32, "OpReadClockKHR".into()));
     assert_eq!(first_unimplemented_opcode(&words(&module)), named);
 
     let (program, mut results) = (loaded(&Interpreter::new().into(), &module), [0u32]);
-    let depths = Image::input(FLOATS, [1; 3], &[0f32; 4]);
-    let refusal = program.run(Launch::new("main", [1]).buffer(&mut results).image(depths)).unwrap_err();
+    let refusal = program.run(Launch::new("main", [1]).buffer(&mut results)).unwrap_err();
     for error in [refusal, program.preflight().unwrap_err()] {
         assert_eq!(error.diagnostics()[0].code, "unimplemented-opcode");
-        assert!(error.diagnostics()[0].message.contains("OpImageSampleDrefExplicitLod"), "{error}");
+        assert!(error.diagnostics()[0].message.contains("OpReadClockKHR"), "{error}");
     }
     assert_eq!(results, [0]);
 }

@@ -6,4 +6,5 @@ mod foreign;
 mod inside;
 #[path = "../support/mod.rs"]
 mod support;
+mod textures;
 mod written;

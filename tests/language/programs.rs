@@ -5,7 +5,7 @@ use crate::support::{Scratch, has_tool, on_every_backend};
 use crate::{directives, file_tests, read};
 use aclspv::run::Launch;
 
-file_tests!(run_on_devices: arithmetic vectors objects initializers unions names scopes control extensions generic_pointers);
+file_tests!(run_on_devices: arithmetic vectors matrices objects initializers unions names scopes control extensions generic_pointers);
 
 const PRELUDE: &str = "#define CHECK(...) if (!(__VA_ARGS__)) return __LINE__\n#line 1\n";
 

@@ -12,5 +12,7 @@ mod manual;
 mod opengl;
 mod queues;
 mod run_command;
+mod scene;
 mod test_command;
+mod textures;
 mod vulkan;

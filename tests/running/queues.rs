@@ -51,7 +51,7 @@ fn shuffle(backend: &Backend, seed: u64) -> Vec<Vec<u8>> {
     const SIZE: u64 = 8 * 6 * 5 * 2;
     let (device, queue, mut random) = (backend.device(), queue(backend), fastrand::Rng::with_seed(seed));
     let format = ImageFormat { order: ChannelOrder::Rg, channel: ChannelType::Uint8 };
-    let image = |shape| device.create_image(ImageLayout { format, shape, size: [8, 6, 5] }).unwrap();
+    let image = |shape| device.create_image(ImageLayout::new(format, shape, [8, 6, 5])).unwrap();
     let images = [image(ImageShape::D3), image(ImageShape::D2Array)];
     let buffers = [View::on_host(SIZE).unwrap(), device.allocate(SIZE).unwrap(), device.allocate(SIZE).unwrap()];
     let place = |which: usize, [x, y, z]: [u32; 3]| match buffers.get(which) {

@@ -4,13 +4,14 @@ use super::function::Function;
 use super::invocation::with_stated_sign;
 use super::memory::global_at;
 use super::too_early;
-use super::variables::{Layout, View, binding_of};
+use super::variables::{Layout, View, array_of, binding_of};
 use aclspv_common::Diagnostic;
 use aclspv_common::diagnostic::Result;
-use aclspv_common::reflection::Stage;
+use aclspv_common::reflection::{ImageShape, Stage};
 use aclspv_dialects::keys::decoration;
 use aclspv_dialects::spirv::enums::{Capability, Dim, ImageOperands, Op as Opcode, StorageClass};
 use aclspv_dialects::spirv::{self, Image, Shape};
+use aclspv_dialects::texture::{Level, Lookup};
 use aclspv_dialects::{gpu, keys, mem, vector};
 use aclspv_ir::{Attr, Attrs, Body, Item, Name, Op, Type, Value, Values};
 
@@ -20,7 +21,7 @@ const CLK_UNORM_INT8: u64 = 0x10d2;
 /// The image whose texels an operation moves, and the type of their channels.
 pub fn channel_of(body: &Body, op: Op) -> Option<(&Name, Type)> {
     let texel = match body.kind(op) {
-        gpu::IMAGE_READ | gpu::IMAGE_SAMPLE => body.result(op),
+        gpu::IMAGE_READ | gpu::IMAGE_SAMPLE | gpu::IMAGE_GATHER => body.result(op),
         gpu::IMAGE_WRITE => gpu::ImageWrite::at(body, op).texel,
         _ => return None,
     };
@@ -30,15 +31,18 @@ pub fn channel_of(body: &Body, op: Op) -> Option<(&Name, Type)> {
 }
 
 fn describe(global: &Item, channel: Type) -> Image {
-    let shape = global.attrs.str(keys::IMAGE).unwrap_or_default();
-    let dim = match shape {
-        "1d" | "1d_array" => Dim::Dim1D,
-        "1d_buffer" => Dim::DimBuffer,
-        "3d" => Dim::Dim3D,
-        _ => Dim::Dim2D,
+    let shape = global.attrs.str(keys::IMAGE).and_then(ImageShape::named).unwrap_or(ImageShape::D2);
+    let dim = match shape.axes() {
+        _ if shape.is_cube() => Dim::DimCube,
+        _ if shape == ImageShape::D1Buffer => Dim::DimBuffer,
+        1 => Dim::Dim1D,
+        2 => Dim::Dim2D,
+        _ => Dim::Dim3D,
     };
     let sampled = if global.attrs.has(keys::WRITES) { 2 } else { 1 };
-    Image { channel, dim, depth: 0, arrayed: shape.ends_with("array"), multisampled: false, sampled, format: 0 }
+    // Depths that nothing can compare are read like any red channel.
+    let depth = u32::from(global.attrs.has(keys::DEPTH) && global.attrs.has(keys::COMBINED));
+    Image { channel, dim, depth, arrayed: shape.is_array(), multisampled: false, sampled, format: 0 }
 }
 
 impl Function<'_, '_> {
@@ -53,9 +57,16 @@ impl Function<'_, '_> {
         let used_as = channel_of(source, op).map(|(_, channel)| channel);
         let channel = used_as.or(self.target.survey.channels.get(&global.name).copied()).unwrap_or(Type::F32);
         let (image, texel) = (describe(global, channel), channel.with_lanes(4));
-        let handle = self.load_image(global, image, kind == gpu::IMAGE_SAMPLE)?;
-        let rest = self.values(&source.operands(op)[if kind == gpu::IMAGE_SAMPLE { 2 } else { 1 }..])?;
-        let mut operands: Values = std::iter::once(handle).chain(rest).collect();
+        let is_lookup = matches!(kind, gpu::IMAGE_SAMPLE | gpu::IMAGE_GATHER | gpu::IMAGE_LEVEL_OF);
+        let handle = self.load_image(global, image, is_lookup)?;
+        if is_lookup {
+            return self.lookup(op, handle, channel).map(Some);
+        } else if kind == gpu::IMAGE_LEVELS {
+            self.target.needs.capabilities.insert(Capability::ImageQuery);
+            return Ok(Some(self.emit(Opcode::ImageQueryLevels, &[handle], Type::I32)));
+        }
+        let mut operands: Values = std::iter::once(handle).chain(self.values(&source.operands(op)[1..])?).collect();
+        let has_level = operands.len() > source.def(op).fixed_operand_count();
 
         let has_web_layers = image.arrayed && self.target.needs.is_web();
         if has_web_layers && kind == gpu::IMAGE_READ {
@@ -64,11 +75,11 @@ impl Function<'_, '_> {
 
         let is_storage = global.attrs.has(keys::WRITES);
         let mut flags = ImageOperands::NONE;
-        if kind == gpu::IMAGE_SAMPLE {
-            flags.set(ImageOperands::LOD, operands.len() > 2);
-        } else if !is_storage && image.dim != Dim::DimBuffer {
+        if !is_storage && image.dim != Dim::DimBuffer {
             flags = ImageOperands::LOD;
-            operands.push(self.word(0));
+            operands.extend((!has_level).then(|| self.word(0)));
+        } else if has_level {
+            return Err(Diagnostic::error("unsupported", self.loc, "only a read-only image has mip levels"));
         } else if is_storage && global.attrs.has(keys::READS) && self.target.needs.has_vulkan_memory_model() {
             flags = ImageOperands::NON_PRIVATE_TEXEL;
         }
@@ -89,19 +100,57 @@ impl Function<'_, '_> {
                 self.effect(Opcode::ImageWrite, &operands, literals);
                 return Ok(None);
             }
-            gpu::IMAGE_READ if is_storage => {
+            _ if is_storage => {
                 capabilities.insert(Capability::StorageImageReadWithoutFormat);
                 Opcode::ImageRead
             }
-            gpu::IMAGE_READ => Opcode::ImageFetch,
-            _ if flags == ImageOperands::LOD => Opcode::ImageSampleExplicitLod,
-            _ => {
-                self.only_in(Stage::Fragment, "sampling without a level of detail");
-                Opcode::ImageSampleImplicitLod
-            }
+            _ => Opcode::ImageFetch,
         };
         let (value, ty) = (self.emit_with(opcode, &operands, texel, literals), self.result_type(op)?);
         Ok(Some(self.retype(value, ty)))
+    }
+
+    /// A use of a texture through its sampler, which are both in `handle`.
+    fn lookup(&mut self, op: Op, handle: Value, channel: Type) -> Result<Value> {
+        let (kind, ty) = (self.source.kind(op), self.result_type(op)?);
+        let lookup = Lookup::of(self.source, op).ok_or_else(|| self.unconvertible(op))?;
+        let (mut flags, of_level) = match &lookup.level {
+            Level::Implicit(None) => (ImageOperands::NONE, &[][..]),
+            Level::Implicit(bias) => (ImageOperands::BIAS, bias.as_slice()),
+            Level::Explicit(level) => (ImageOperands::LOD, std::slice::from_ref(level)),
+            Level::Gradients(both) => (ImageOperands::GRAD, &both[..]),
+        };
+        let is_implicit = matches!(lookup.level, Level::Implicit(_));
+        if is_implicit && kind != gpu::IMAGE_GATHER {
+            self.only_in(Stage::Fragment, "sampling without a level of detail");
+        }
+        flags.set(ImageOperands::CONST_OFFSET, lookup.offset.is_some());
+        flags.set(ImageOperands::MIN_LOD, lookup.min_level.is_some());
+        let capabilities = &mut self.target.needs.capabilities;
+        capabilities.extend(lookup.min_level.map(|_| Capability::MinLod));
+        capabilities.extend((kind == gpu::IMAGE_LEVEL_OF).then_some(Capability::ImageQuery));
+        let opcode = match (kind, lookup.reference.is_some(), is_implicit) {
+            (gpu::IMAGE_LEVEL_OF, ..) => Opcode::ImageQueryLod,
+            (gpu::IMAGE_GATHER, false, _) => Opcode::ImageGather,
+            (gpu::IMAGE_GATHER, true, _) => Opcode::ImageDrefGather,
+            (_, false, true) => Opcode::ImageSampleImplicitLod,
+            (_, false, false) => Opcode::ImageSampleExplicitLod,
+            (_, true, true) => Opcode::ImageSampleDrefImplicitLod,
+            (_, true, false) => Opcode::ImageSampleDrefExplicitLod,
+        };
+        let selector = lookup.reference.or(lookup.channel);
+        let given = [
+            &[lookup.coordinates],
+            selector.as_slice(),
+            of_level,
+            lookup.offset.as_slice(),
+            lookup.min_level.as_slice(),
+        ];
+        let operands: Values = std::iter::once(handle).chain(self.values(&given.concat())?).collect();
+        let literals = if flags.is_empty() { Attrs::NONE } else { spirv::with_literals(&[flags.bits()]) };
+        let given_type = if kind == gpu::IMAGE_LEVEL_OF { ty } else { channel.with_lanes(ty.lanes()) };
+        let value = self.emit_with(opcode, &operands, given_type, literals);
+        Ok(self.retype(value, ty))
     }
 
     /// naga cuts the layer off a coordinate, and panics unless the module has the type of what is left.
@@ -135,15 +184,29 @@ impl Function<'_, '_> {
             let message = "only a read-only image of a vertex or fragment entry point has a sampler of its own";
             return Err(Diagnostic::error("wrong-stage", self.loc, message).help("use read_imagef with a sampler_t"));
         }
-        let key = (global.name.clone(), ty);
+        let element = global.attrs.int(keys::INDEX).zip(global.attrs.int(keys::LENGTH));
+        let key = match element {
+            // The elements of an array are globals of their own, which share one variable.
+            Some((_, length)) => {
+                self.target.needs.not_on_the_web(self.loc, "arrays of textures")?;
+                let [set, binding] = [keys::SET, keys::BINDING].map(|key| global.attrs.int(key).unwrap_or(0));
+                let access = [keys::READS, keys::WRITES].map(|key| global.attrs.has(key));
+                (format!("{set}.{binding} {access:?}").into(), array_of(ty, length as u64).intern(self.target.cx))
+            }
+            None => (global.name.clone(), ty),
+        };
         if !self.target.variables.views.contains_key(&key) {
             if self.target.variables.views.keys().any(|(name, _)| *name == global.name) {
                 self.target.needs.not_on_the_web(self.loc, "images that are read as two types")?;
             }
-            let view = self.declare_image(global, image, ty)?;
+            let view = self.declare_image(global, image, key.1)?;
             self.target.variables.views.insert(key.clone(), view);
         }
-        let variable = self.reference(&self.target.variables.views[&key].variable.clone());
+        let mut variable = self.reference(&self.target.variables.views[&key].variable.clone());
+        if let Some((index, _)) = element {
+            let (index, pointer) = (self.word(index as u32), self.target.pointer_to(StorageClass::UniformConstant, ty));
+            variable = self.emit(Opcode::AccessChain, &[variable, index], pointer);
+        }
         let loaded = self.emit(Opcode::Load, &[variable], ty);
         Ok(if with_sampler || ty == plain { loaded } else { self.emit(Opcode::Image, &[loaded], plain) })
     }
@@ -162,14 +225,23 @@ impl Function<'_, '_> {
         if image.dim == Dim::DimBuffer || image.dim == Dim::Dim1D && image.arrayed {
             needs.not_on_the_web(self.loc, "image buffers and arrays of 1D images")?;
         }
+        if image.dim == Dim::DimCube {
+            needs.not_on_the_web(self.loc, "cube maps, which are bound with their sampler")?;
+        }
         needs.capabilities.extend(match image.dim {
+            Dim::DimCube if image.arrayed => Some(Capability::SampledCubeArray),
             Dim::Dim1D => Some(if is_storage { Capability::Image1D } else { Capability::Sampled1D }),
             Dim::DimBuffer => Some(if is_storage { Capability::ImageBuffer } else { Capability::SampledBuffer }),
             _ => None,
         });
         let class = StorageClass::UniformConstant;
         Ok(View {
-            variable: self.target.add_variable(&global.name, class, ty, decorations),
+            variable: self.target.add_variable(
+                global.name.split('[').next().unwrap_or_default(),
+                class,
+                ty,
+                decorations,
+            ),
             class,
             layout: Layout::Single,
             element: ty,

@@ -5,12 +5,11 @@ use super::survey::ordered_memory;
 use super::too_early;
 use aclspv_common::Feature;
 use aclspv_common::diagnostic::Result;
-use aclspv_common::profile::Api;
 use aclspv_common::reflection::Stage;
 use aclspv_dialects::keys::decoration;
 use aclspv_dialects::spirv;
 use aclspv_dialects::spirv::enums::{
-    BuiltIn, Capability, ExecutionModel, GroupOperation, MemorySemantics, Op as Opcode, Scope, StorageClass,
+    BuiltIn, Capability, GroupOperation, MemorySemantics, Op as Opcode, Scope, StorageClass,
 };
 use aclspv_dialects::{gpu, keys};
 use aclspv_ir::{Attrs, Op, Sign, Type, Value, Values};
@@ -45,7 +44,7 @@ pub fn with_stated_sign(ty: Type, attrs: &Attrs) -> Type {
 
 impl Function<'_, '_> {
     pub fn invocation(&mut self, op: Op) -> Result<Option<Value>> {
-        let (kind, attrs) = (self.source.kind(op), self.source.attrs(op));
+        let kind = self.source.kind(op);
         Ok(Some(match kind {
             gpu::GLOBAL_ID => self.built_in(op, BuiltIn::GlobalInvocationId)?,
             gpu::LOCAL_ID => self.built_in(op, BuiltIn::LocalInvocationId)?,
@@ -66,20 +65,8 @@ impl Function<'_, '_> {
                 let value = self.value(operand)?;
                 self.hidden(value)
             }
-            gpu::STAGE_INPUT => {
-                let ty = self.result_type(op)?;
-                let variable = self.stage_variable(attrs, StorageClass::Input, ty)?;
-                let value = self.emit(Opcode::Load, &[variable], with_stated_sign(ty, attrs));
-                self.retype(value, ty)
-            }
-            gpu::STAGE_OUTPUT => {
-                let value = self.value(gpu::StageOutput::at(self.source, op).value)?;
-                let ty = self.body.ty(value);
-                let variable = self.stage_variable(attrs, StorageClass::Output, ty)?;
-                let value = self.retype(value, with_stated_sign(ty, attrs));
-                self.effect(Opcode::Store, &[variable, value], Attrs::NONE);
-                return Ok(None);
-            }
+            gpu::STAGE_INPUT => self.stage_input(op)?,
+            gpu::STAGE_OUTPUT => return self.stage_output(op).map(|()| None),
             gpu::DERIVATIVE_X | gpu::DERIVATIVE_Y => {
                 self.only_in(Stage::Fragment, "a derivative");
                 let (operands, ty) = (self.operands(op)?, self.result_type(op)?);
@@ -87,9 +74,8 @@ impl Function<'_, '_> {
             }
             gpu::BARRIER | gpu::SUBGROUP_BARRIER | gpu::FENCE => return self.barrier(op).map(|()| None),
             gpu::SUBGROUP_FOLD | gpu::SUBGROUP_SHUFFLE | gpu::SUBGROUP_BALLOT => self.collective(op)?,
-            gpu::IMAGE_READ | gpu::IMAGE_WRITE | gpu::IMAGE_SIZE | gpu::IMAGE_FORMAT | gpu::IMAGE_SAMPLE => {
-                return self.image(op);
-            }
+            gpu::IMAGE_READ | gpu::IMAGE_WRITE | gpu::IMAGE_SIZE | gpu::IMAGE_FORMAT => return self.image(op),
+            gpu::IMAGE_SAMPLE | gpu::IMAGE_GATHER | gpu::IMAGE_LEVEL_OF | gpu::IMAGE_LEVELS => return self.image(op),
             gpu::LOCAL_SIZE | gpu::ENQUEUED_LOCAL_SIZE | gpu::GLOBAL_SIZE | gpu::GLOBAL_OFFSET | gpu::WORK_DIM => {
                 return Err(too_early(self.loc, "bind-arguments"));
             }
@@ -122,37 +108,6 @@ impl Function<'_, '_> {
         let variable = self.reference(&name);
         self.target.variables.built_ins.insert(number, name);
         Ok(self.emit(Opcode::Load, &[variable], ty))
-    }
-
-    fn stage_variable(&mut self, attrs: &Attrs, class: StorageClass, ty: Type) -> Result<Value> {
-        let built_in = attrs.int(keys::BUILTIN).and_then(|number| BuiltIn::from_u32(number as u32));
-        if self.target.options.is_for_webgpu() && matches!(built_in, Some(BuiltIn::PointSize | BuiltIn::PointCoord)) {
-            let fault = self.target.needs.lacks(self.loc, "points larger than a pixel");
-            self.target.warnings.extend(self.target.options.browser_refuses(fault)?);
-        }
-        let mut decorations = match attrs.int(keys::BUILTIN) {
-            Some(number) => Attrs::of(decoration::BUILT_IN, self.native_built_in(number as u32)),
-            None => Attrs::of(decoration::LOCATION, attrs.int(keys::LOCATION).unwrap_or(0)),
-        };
-        let is_fragment = self.item.attrs.int(keys::EXECUTION_MODEL) == Some(ExecutionModel::Fragment as i64);
-        let is_varying = is_fragment == (class == StorageClass::Input);
-        if is_varying && (attrs.has(keys::FLAT) || ty.is_int() || ty.bits() == 64) {
-            decorations.set(decoration::FLAT, ());
-        }
-        let name = self.stage_variables.entry((class, decorations)).or_insert_with_key(|(_, decorations)| {
-            let name = attrs.str(keys::NAME).unwrap_or("varying");
-            self.target.add_variable(name, class, with_stated_sign(ty, attrs), decorations.clone())
-        });
-        let name = name.clone();
-        Ok(self.reference(&name))
-    }
-
-    fn native_built_in(&self, number: u32) -> u32 {
-        match (self.target.options.profile.api, BuiltIn::from_u32(number)) {
-            (Api::OpenGl4_5, Some(BuiltIn::VertexIndex)) => BuiltIn::VertexId as u32,
-            (Api::OpenGl4_5, Some(BuiltIn::InstanceIndex)) => BuiltIn::InstanceId as u32,
-            _ => number,
-        }
     }
 
     /// Orders the memory that the source names, and no other.

@@ -13,6 +13,7 @@ mod matrix;
 mod memory;
 mod modes;
 mod needs;
+mod stage;
 mod survey;
 mod tables;
 mod variables;

@@ -64,7 +64,7 @@ impl<'a> Needs<'a> {
             Api::OpenGl4_5 => 0,
             Api::Vulkan1_1 | Api::WebGpu => 3,
             Api::Vulkan1_2 => 5,
-            Api::Vulkan1_3 => 6,
+            Api::Vulkan1_3 | Api::Vulkan1_4 => 6,
             _ => return Err(Diagnostic::error("no-module", Loc::UNKNOWN, "the host profile has no SPIR-V module")),
         };
         let mut needs = Needs {

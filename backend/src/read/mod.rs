@@ -221,6 +221,8 @@ impl Reader<'_> {
             {
                 let operand = |&word: &u32| match instruction.opcode {
                     Opcode::ExecutionMode => Ok(Operand::Literal(word.into())),
+                    // The operand of `FPFastMathDefault` that is a type.
+                    _ if let Some(&ty) = self.types.get(&word) => Ok(Operand::Undef(ty)),
                     _ => self.operand(word),
                 };
                 let mode =

@@ -2,13 +2,14 @@
 //! The record must provide all that the module uses. It may say more, since a module leaves out unused arguments.
 
 use super::derive::{Foreign, decoration, derive};
-use aclspv_common::reflection::{Argument, ArgumentKind, Binding, Kernel, Reflection};
+use aclspv_common::reflection::{Argument, ArgumentKind, Binding, Kernel, Reflection, Varying};
 use aclspv_dialects::keys;
 use aclspv_dialects::keys::decoration;
 use aclspv_dialects::spirv::enums::{Op as Opcode, StorageClass};
 use aclspv_dialects::spirv::{self, Operand, Shape};
 use aclspv_ir::{Attrs, Body, Context, Item, Module, Name, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::mem::discriminant;
 
 type Checked = Result<(), String>;
 
@@ -35,7 +36,7 @@ pub fn against_module(cx: &Context, module: &Module, record: &Reflection) -> Che
         ));
     }
 
-    let foreign = Foreign { cx, module };
+    let foreign = Foreign::new(cx, module);
     let written = module.items.values().flat_map(|item| written_variables(&item.body)).collect();
     let mut unmatched: FxHashMap<&str, &Kernel> = record.kernels.iter().map(|kernel| (&*kernel.name, kernel)).collect();
     for entry in spirv::entry_points(module) {
@@ -130,8 +131,11 @@ impl KernelCheck<'_> {
             let (Input { location: Some(location) } | Output { location: Some(location) }) = used.kind else {
                 return Ok(());
             };
-            let fits = |argument: &Argument| argument.kind == used.kind && argument.data_type == used.data_type;
-            return ensure(self.kernel.args.iter().any(fits), || format!("location {location} is not the module's"));
+            let is_alike = |argument: &&Argument| discriminant(&argument.kind) == discriminant(&used.kind);
+            let given = Vec::from_iter(self.kernel.args.iter().filter(is_alike).flat_map(Argument::located_parts));
+            let is_given =
+                |part: &Varying| given.iter().any(|own| (own.location, own.number) == (part.location, part.number));
+            return ensure(used.varyings.iter().all(is_given), || format!("location {location} is not the module's"));
         };
         let block_size = |argument: &Argument| match (&argument.kind, argument.value_extent()) {
             (&UniformBuffer { max_size, .. }, _) => Some(u64::from(max_size)),
@@ -149,6 +153,9 @@ impl KernelCheck<'_> {
                 .any(|argument| argument.kind == used.kind && (used.read_only || !argument.read_only)),
             _ => self.bound_at(place).any(|argument| argument.kind == used.kind),
         };
+        let is_it =
+            |argument: &Argument| argument.array_index == used.array_index && (argument.compares || !used.compares);
+        let fits = fits && (self.kernel.printf == Some(place) || self.bound_at(place).any(is_it));
         ensure(fits, || format!("binding {binding} of set {set} is not what the module has there"))
     }
 

@@ -1,19 +1,20 @@
 //! Derives a reflection record from a module's declarations.
 //! A derived kernel's arguments are its bindings in order, then its push constants, then its inputs and outputs.
 
+use super::descriptors::compared_variables;
 use aclspv_common::Feature;
-use aclspv_common::launch::ImageShape;
 use aclspv_common::reflection::{Argument, ArgumentKind, DataType, Kernel, Reflection, SpecConstant, Stage};
 use aclspv_dialects::cl;
 use aclspv_dialects::keys::{self, decoration};
-use aclspv_dialects::spirv::enums::{BuiltIn, Dim, ExecutionMode, ExecutionModel, StorageClass};
-use aclspv_dialects::spirv::{self, EntryPoint, Image, Member, Operand, Shape};
-use aclspv_ir::{Attr, Attrs, Context, Item, Module, Name, Type, TypeKind};
+use aclspv_dialects::spirv::enums::{BuiltIn, ExecutionMode, ExecutionModel, StorageClass};
+use aclspv_dialects::spirv::{self, EntryPoint, Member, Operand, Shape};
+use aclspv_ir::{Attr, Attrs, Context, Item, Module, Name, Type};
 use indexmap::IndexSet;
+use rustc_hash::FxHashSet;
 use std::collections::BTreeSet;
 
 pub fn derive(cx: &Context, module: &Module) -> Reflection {
-    let foreign = Foreign { cx, module };
+    let foreign = Foreign::new(cx, module);
     let capabilities = module.attrs.list(spirv::CAPABILITIES).iter().filter_map(Attr::as_str);
     let features: BTreeSet<Feature> = capabilities.filter_map(feature_of).collect();
     let mut record = Reflection::current();
@@ -60,23 +61,18 @@ fn describe(ty: Type) -> (String, DataType) {
     cl::number_type(ty).and_then(|number| Some((number.name()?, DataType::Number(number)))).unwrap_or_default()
 }
 
-fn image_shape(image: Image) -> ImageShape {
-    match (image.dim, image.arrayed) {
-        (Dim::Dim1D, false) => ImageShape::D1,
-        (Dim::Dim1D, true) => ImageShape::D1Array,
-        (Dim::DimBuffer, _) => ImageShape::D1Buffer,
-        (Dim::Dim3D, _) => ImageShape::D3,
-        (Dim::DimCube, _) | (_, true) => ImageShape::D2Array,
-        (_, false) => ImageShape::D2,
-    }
-}
-
 pub struct Foreign<'a> {
     pub cx: &'a Context,
     pub module: &'a Module,
+    /// The images and samplers that shadow lookups use.
+    pub compared: FxHashSet<Name>,
 }
 
-impl Foreign<'_> {
+impl<'a> Foreign<'a> {
+    pub fn new(cx: &'a Context, module: &'a Module) -> Self {
+        Foreign { cx, module, compared: compared_variables(module) }
+    }
+
     pub fn kernel(&self, entry: &EntryPoint) -> Option<Kernel> {
         let stage = match entry.model {
             ExecutionModel::Vertex => Stage::Vertex,
@@ -90,11 +86,11 @@ impl Foreign<'_> {
         }
         let mut variables = self.reached(entry);
         variables.retain(|item| item.def.kind == spirv::GLOBAL_VARIABLE);
-        let mut bound: Vec<_> = variables.iter().filter_map(|variable| self.binding(variable)).collect();
+        kernel.args = variables.iter().flat_map(|variable| self.descriptors(variable)).collect();
         // Several variables may be views of one binding.
-        bound.sort_by_key(|(place, argument)| (*place, argument.read_only));
-        bound.dedup_by_key(|(place, _)| *place);
-        kernel.args = bound.into_iter().map(|(_, argument)| argument).collect();
+        let place = |argument: &Argument| (argument.binding(), argument.array_index.unwrap_or(0));
+        kernel.args.sort_by_key(|argument| (place(argument), argument.read_only, argument.array_index.is_none()));
+        kernel.args.dedup_by_key(|argument| place(argument));
 
         let mut varyings = Vec::new();
         for variable in variables {
@@ -111,36 +107,12 @@ impl Foreign<'_> {
                 _ => {}
             }
         }
-        varyings.sort_by_key(|argument: &Argument| match argument.kind {
-            ArgumentKind::Input { location } => (0, argument.builtin, location),
-            ArgumentKind::Output { location } => (1, argument.builtin, location),
-            _ => (2, None, None),
+        varyings.sort_by_key(|argument: &Argument| {
+            let place = argument.varyings.first().map(|first| (first.location, first.blend_index, first.component));
+            (matches!(argument.kind, ArgumentKind::Output { .. }), argument.builtin, place)
         });
         kernel.args.extend(varyings);
         Some(kernel)
-    }
-
-    /// A stage input or output, or each number and vector in a block of built-in ones.
-    fn varyings(&self, variable: &Item, class: StorageClass, ty: Type) -> Vec<Argument> {
-        let varying = |name: &str, ty, decorations: &Attrs| {
-            let [location, builtin] =
-                [decoration::LOCATION, decoration::BUILT_IN].map(|key| decorations.int(key).map(|word| word as u32));
-            let kind = if class == StorageClass::Input {
-                ArgumentKind::Input { location }
-            } else {
-                ArgumentKind::Output { location }
-            };
-            let mut argument = self.argument(decorations.str(keys::NAME).unwrap_or(name), kind, ty);
-            argument.builtin = builtin;
-            argument
-        };
-        match Shape::of(self.cx, ty) {
-            Some(Shape::Struct { members, .. }) if decoration(variable, decoration::LOCATION).is_none() => {
-                let plain = members.iter().filter(|member| member.ty.kind() != TypeKind::Dialect);
-                plain.map(|member| varying(&variable.name, member.ty, &member.decorations)).collect()
-            }
-            _ => vec![varying(&variable.name, ty, spirv::decorations(&variable.attrs))],
-        }
     }
 
     /// The functions, variables and constants that the entry point lists or reaches.
@@ -155,7 +127,7 @@ impl Foreign<'_> {
     }
 
     /// The default of a constant, and its specialisation id.
-    fn constant(&self, operand: &Operand) -> (u32, Option<u32>) {
+    pub fn constant(&self, operand: &Operand) -> (u32, Option<u32>) {
         match operand {
             Operand::Constant(_, bits) | Operand::Literal(bits) => (*bits as u32, None),
             Operand::Symbol(name) if let Some(id) = decoration(&self.module.items[name], decoration::SPEC_ID) => {
@@ -182,57 +154,11 @@ impl Foreign<'_> {
         }
     }
 
-    fn argument(&self, name: &str, kind: ArgumentKind, ty: Type) -> Argument {
+    pub fn argument(&self, name: &str, kind: ArgumentKind, ty: Type) -> Argument {
         let mut argument = Argument::new(name, kind);
         (argument.type_name, argument.data_type) = describe(ty);
         argument.type_size = self.size(ty, &Attrs::NONE);
         argument
-    }
-
-    fn binding(&self, variable: &Item) -> Option<((u32, u32), Argument)> {
-        let (set, binding) =
-            (decoration(variable, decoration::DESCRIPTOR_SET).unwrap_or(0), decoration(variable, decoration::BINDING)?);
-        let (class, ty) = Shape::pointer(self.cx, variable.results[0])?;
-        let mut argument = Argument::new(&*variable.name, ArgumentKind::Sampler { set, binding });
-        argument.read_only = spirv::decorations(&variable.attrs).has(decoration::NON_WRITABLE);
-        match Shape::of(self.cx, ty)? {
-            Shape::Sampler => {}
-            Shape::Image(image) if image.sampled == 2 => {
-                argument.kind = ArgumentKind::StorageImage { set, binding, shape: image_shape(image) };
-            }
-            Shape::Image(image) => {
-                argument.kind = ArgumentKind::SampledImage { set, binding, shape: image_shape(image) }
-            }
-            Shape::SampledImage(image) if let Some(Shape::Image(image)) = Shape::of(self.cx, image) => {
-                argument.kind = ArgumentKind::CombinedImageSampler { set, binding, shape: image_shape(image) };
-            }
-            Shape::Struct { members, decorations } => {
-                let is_uniform = class == StorageClass::Uniform && !decorations.has(decoration::BUFFER_BLOCK);
-                let kind = match is_uniform {
-                    true => ArgumentKind::UniformBuffer {
-                        set,
-                        binding,
-                        max_size: self.size(ty, &Attrs::NONE).next_multiple_of(16),
-                    },
-                    false => ArgumentKind::StorageBuffer { set, binding },
-                };
-                let read_only = argument.read_only
-                    || is_uniform
-                    || members.iter().all(|member| member.decorations.has(decoration::NON_WRITABLE));
-                let (name, element) = match &members[..] {
-                    [only] => (only.decorations.str(keys::NAME), self.element(only.ty)),
-                    _ => (None, ty),
-                };
-                argument = self.argument(name.unwrap_or(&variable.name), kind, element);
-                argument.read_only = read_only;
-            }
-            _ => return None,
-        }
-        Some(((set, binding), argument))
-    }
-
-    fn element(&self, ty: Type) -> Type {
-        if let Some(Shape::Array { element, .. }) = Shape::of(self.cx, ty) { element } else { ty }
     }
 
     fn push_constants(&self, block: Type, kernel: &mut Kernel) {

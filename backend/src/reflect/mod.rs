@@ -2,6 +2,8 @@
 
 mod check;
 mod derive;
+mod descriptors;
+mod varyings;
 
 pub(crate) use derive::derive;
 

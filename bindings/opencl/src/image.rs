@@ -129,7 +129,7 @@ fn image(
         (known.order as u32, known.channel as u32) == (format.image_channel_order, format.image_channel_data_type)
     };
     let format = formats(&context, flags, shape)?.into_iter().find(is_asked).ok_or(CL_IMAGE_FORMAT_NOT_SUPPORTED)?;
-    let layout = ImageLayout { format, shape, size: size.map(|size| size as u32) };
+    let layout = ImageLayout::new(format, shape, size.map(|size| size as u32));
 
     if shape == ImageShape::D1Buffer {
         let buffer = Handle::<Memory>::from_raw(given.buffer).get().or(Err(CL_INVALID_IMAGE_DESCRIPTOR))?;
@@ -227,7 +227,7 @@ fn create_old(
 
 pub fn info(image: Handle<Memory>, name: cl_image_info) -> Result<Answer> {
     let image = image.get()?;
-    let layout @ ImageLayout { format, shape, size: [x, y, z] } = image.layout.ok_or(CL_INVALID_MEM_OBJECT)?;
+    let layout @ ImageLayout { format, shape, size: [x, y, z], .. } = image.layout.ok_or(CL_INVALID_MEM_OBJECT)?;
     let [row, rows, _] = layout.extent(layout.size);
     let host = image.host.as_ref().filter(|_| image.parent.is_none());
     let [row_pitch, slice_pitch] =

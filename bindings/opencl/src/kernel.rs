@@ -113,7 +113,7 @@ pub fn set_argument(kernel: Handle<Kernel>, index: cl_uint, size: usize, value: 
         Sort::Sampler => {
             let sampler = Handle::<Sampler>::from_raw(handle()?.ok_or(CL_INVALID_ARG_VALUE)?).get()?;
             ensure(sampler.context == kernel.program.context, CL_INVALID_SAMPLER)?;
-            Given::Plain(Arg::Sampler(sampler.inner))
+            Given::Plain(Arg::Sampler(sampler.inner.into()))
         }
         Sort::Local => {
             ensure(value.is_null(), CL_INVALID_ARG_VALUE)?;

@@ -1,7 +1,7 @@
 //! Holds a record that came from a file against itself. Hosts size, index and bind by its fields without asking again.
 //! The back end then holds it against its module.
 
-use super::{Argument, ArgumentKind, Binding, DataType, FORMAT_VERSION, Kernel, Reflection, Stage};
+use super::{Argument, ArgumentKind, Binding, DataType, FORMAT_VERSION, Kernel, Reflection, Stage, Varying};
 use std::collections::BTreeSet;
 use std::hash::Hash;
 
@@ -112,6 +112,12 @@ impl Reflection {
             };
             let size = argument.type_size;
             let fits = stated == size && self.is_made_of(size, argument.data_type, self.structs.len());
+            let is_inside = |part: &Varying| {
+                part.number.name().is_some()
+                    && part.number.lanes <= 4
+                    && part.offset.saturating_add(part.size()) <= size
+            };
+            let fits = fits && argument.varyings.iter().all(is_inside);
             ensure(fits, || format!("the sizes and the type of '{}' disagree", argument.name))?;
         }
         check_spec_ids(kernel, named_ids)?;
@@ -142,19 +148,29 @@ fn check_spec_ids(kernel: &Kernel, named_ids: &BTreeSet<u32>) -> Checked {
     taken.or(first_repeat(ids)).map_or(Ok(()), |id| Err(format!("the specialisation id {id} has two meanings")))
 }
 
-/// In each set the arguments' bindings rise. The one buffer of values and that of `printf` have bindings of their own.
+/// In each set the bindings rise, but for those that the source states. The elements of an array follow each other.
+/// The one buffer of values and that of `printf` have bindings of their own.
 fn check_bindings(kernel: &Kernel) -> Checked {
-    let bindings = |of_values| {
-        let arguments = kernel.args.iter().filter(move |argument| argument.value_extent().is_some() == of_values);
-        arguments.filter_map(Argument::binding)
-    };
-    let (mut own, of_values) = (Vec::from_iter(bindings(false)), BTreeSet::from_iter(bindings(true)));
+    let mut before: Option<&Argument> = None;
+    for argument in &kernel.args {
+        let follows =
+            |index| before.is_some_and(|before| before.kind == argument.kind && before.array_index == Some(index));
+        let is_in_place = argument.array_index.and_then(|index| index.checked_sub(1)).is_none_or(follows);
+        ensure(is_in_place, || format!("'{}' is not the next element of an array", argument.name))?;
+        before = Some(argument);
+    }
+    let firsts = kernel.args.iter().filter(|argument| argument.array_index.unwrap_or(0) == 0);
+    let (values, others): (Vec<_>, Vec<_>) = firsts.partition(|argument| argument.value_extent().is_some());
+    let of_values = BTreeSet::from_iter(values.into_iter().filter_map(Argument::binding));
     ensure(of_values.len() <= 1, || "the by-value arguments are in two uniform buffers".into())?;
-    if let Some(Binding { set, binding }) = first_repeat(own.iter().copied().chain(of_values).chain(kernel.printf)) {
+    let all = others.iter().filter_map(|argument| argument.binding()).chain(of_values).chain(kernel.printf);
+    if let Some(Binding { set, binding }) = first_repeat(all) {
         return Err(format!("binding {binding} of set {set} is taken twice"));
     }
-    own.sort_by_key(|place| place.set);
-    ensure(own.is_sorted(), || "the bindings are not in the order of the arguments".into())
+    let counted = others.into_iter().filter(|argument| !argument.binding_is_stated);
+    let mut counted = Vec::from_iter(counted.filter_map(Argument::binding));
+    counted.sort_by_key(|place| place.set);
+    ensure(counted.is_sorted(), || "the bindings are not in the order of the arguments".into())
 }
 
 /// No two values overlap, and the push constants end with the last of theirs.

@@ -3,6 +3,7 @@
 use crate::error::USAGE;
 use aclspv_common::diagnostic::Result;
 use aclspv_common::options::{Addressing, ConstantArgs, FloatMode, MacroFlag, MemoryModel, OptLevel, Standard};
+use aclspv_common::reflection::MAX_ARRAY_LENGTH;
 use aclspv_common::{Diagnostic, Feature, Loc, Options};
 
 #[derive(Debug)]
@@ -57,7 +58,7 @@ macro_rules! flag {
 }
 
 pub const TARGET: Flag = flag!(Device "--target", Value("PROFILE"),
-    "vulkan1.1, vulkan1.2, vulkan1.3 (default), opengl4.5, webgpu, host, or FILE.toml", |_, _| {});
+    "vulkan1.1, vulkan1.2, vulkan1.3 (default), vulkan1.4, opengl4.5, webgpu, host, or FILE.toml", |_, _| {});
 
 pub static FLAGS: &[Flag] = &[
     flag!(Any "-D", Text("NAME[=VALUE]"), "define a macro", |options, text| {
@@ -115,6 +116,10 @@ pub static FLAGS: &[Flag] = &[
     }),
     flag!(Any "--push-offset", Nothing, "take a launch's offset from push constants", |options, _| {
         options.pushes_offset = true
+    }),
+    flag!(Any "--descriptors", Value("N"), "the length of a .spv file's open arrays of descriptors", |options, length| {
+        let length = length.parse().ok().filter(|length| (1..=MAX_ARRAY_LENGTH).contains(length));
+        options.open_array_length = Some(length.ok_or_else(|| refusal(format!("an array holds 1 to {MAX_ARRAY_LENGTH} descriptors")))?)
     }),
     flag!(Any "--no-validate", Nothing, "skip the SPIR-V validator", |options, _| options.skip_validation = true),
     flag!(OpenCl "-cl-std", Value("CL1.0|CL1.1|CL1.2|CL2.0|CL3.0"), "the language version (default CL1.2)", |options, name| {

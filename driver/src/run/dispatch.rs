@@ -67,7 +67,7 @@ impl Dispatch {
 
     /// Adds a `sampler_t`.
     pub fn sampler(self, sampler: Sampler) -> Self {
-        self.arg(Arg::Sampler(sampler))
+        self.arg(Arg::Sampler(sampler.into()))
     }
 
     #[doc(hidden)]

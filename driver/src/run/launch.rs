@@ -1,11 +1,11 @@
 //! Builds a launch from slices. What it leaves out is filled in when it meets its kernel.
 
 use super::sizes::Sizes;
-use super::{ImageFormat, Pod, Sampler};
+use super::{Compare, ImageFormat, Pod, Sampler};
 use aclspv_common::diagnostic::Result;
 use aclspv_common::reflection::Reflection;
 use aclspv_device::launch::{self, Arg, Loan, Texels};
-use aclspv_device::{Dispatch, Queue};
+use aclspv_device::{Dispatch, Queue, Sampling};
 
 /// One run of a kernel: its sizes, then its arguments in the order of the parameters.
 #[derive(Debug)]
@@ -89,7 +89,12 @@ impl<'a> Launch<'a> {
 
     /// Adds a `sampler_t`.
     pub fn sampler(self, sampler: Sampler) -> Self {
-        self.arg(Arg::Sampler(sampler))
+        self.arg(Arg::Sampler(sampler.into()))
+    }
+
+    /// Adds a sampler for shadow lookups, as another compiler's module may take apart from its texture.
+    pub fn comparing_sampler(self, sampler: Sampler, compare: Compare) -> Self {
+        self.arg(Arg::Sampler(Sampling { sampler, compare: Some(compare) }))
     }
 
     #[doc(hidden)]
@@ -138,10 +143,29 @@ impl<'a> Image<'a> {
 
     /// Sets how a vertex or fragment shader samples this texture. Its coordinates are always normalised.
     pub fn sampled_with(self, sampler: Sampler) -> Image<'a> {
-        Image(launch::Image { sampler, ..self.0 })
+        Image(launch::Image { sampling: Sampling { sampler, ..self.0.sampling }, ..self.0 })
+    }
+
+    /// Sets when a shadow lookup's depth passes against this texture's. By default it is [`Compare::LessOrEqual`].
+    pub fn compared_by(self, compare: Compare) -> Image<'a> {
+        Image(launch::Image { sampling: Sampling { compare: Some(compare), ..self.0.sampling }, ..self.0 })
+    }
+
+    /// Says that its texels are those of so many mip levels, one after the other. Each level has all the layers.
+    pub fn with_levels(self, levels: u32) -> Image<'a> {
+        Image(launch::Image { levels, ..self.0 })
+    }
+
+    /// Says that its texels are those of a multisampled image: the whole image for one sample after the other.
+    pub fn with_samples(self, samples: u32) -> Image<'a> {
+        Image(launch::Image { samples, ..self.0 })
+    }
+
+    pub(super) fn is_input(&self) -> bool {
+        matches!(self.0.texels, Texels::Shared(_))
     }
 
     fn new(format: ImageFormat, size: [u32; 3], texels: Texels<'a>) -> Image<'a> {
-        Image(launch::Image { format, size, texels, sampler: Sampler::default() })
+        Image(launch::Image::new(format, size, texels))
     }
 }

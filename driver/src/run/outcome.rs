@@ -49,6 +49,11 @@ impl Outcome {
         Outcome { printed: report.printed.clone(), diagnostics: report.diagnostics.clone(), ..Outcome::default() }
     }
 
+    pub(super) fn of_interpreter(found: aclspv_interp::Outcome, program: &aclspv_interp::Interpreted) -> Outcome {
+        let diagnostics = found.diagnostics.iter().map(|diagnostic| program.sources().report(diagnostic)).collect();
+        Outcome { diagnostics, printed: found.printed, results: found.results, ..Outcome::default() }
+    }
+
     pub(super) fn add(&mut self, report: &Report) {
         self.printed.extend(&report.printed);
         self.diagnostics.extend_from_slice(&report.diagnostics);

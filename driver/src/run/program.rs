@@ -1,6 +1,6 @@
 //! Code made ready for one backend, and a run of it on the caller's slices.
 
-use super::{Backend, Image, Interpreter, Launch, Outcome, Stage, Vulkan};
+use super::{Backend, Interpreter, Launch, Outcome, Stage, Vulkan};
 use crate::reflection::Reflection;
 use crate::session::Session;
 use crate::source::{Format, Source};
@@ -8,7 +8,7 @@ use crate::{Diagnostic, Error, Result};
 use aclspv_common::profile::Api;
 use aclspv_common::{Options, with_deep_stack};
 use aclspv_device::launch::Loan;
-use aclspv_device::{Command, Dispatch, Executable, ImageShape, Queue, QueueOptions, code, failure, refusal};
+use aclspv_device::{Command, Dispatch, Executable, Queue, QueueOptions, code, failure, refusal};
 use aclspv_frontend::preprocess::{Files, Memory};
 use aclspv_interp::{Interpreted, Progress, Settings};
 use std::panic::{RefUnwindSafe, UnwindSafe};
@@ -22,11 +22,11 @@ const POLL_INTERVAL: Duration = Duration::from_millis(20);
 
 /// Kernels that are ready to run on one backend. Each is prepared at its first launch, and later ones reuse that.
 pub struct Program {
-    code: Code,
+    pub(super) code: Code,
     warnings: Vec<Diagnostic>,
 }
 
-enum Code {
+pub(super) enum Code {
     Interpreted(Arc<Interpreted>),
     Native(Arc<aclspv_runtime::Module>, Vulkan),
 }
@@ -161,13 +161,8 @@ impl Program {
             let (sources, settings) = (interpreted.sources(), interpreted.settings());
             let found = interpreted.run(dispatch, &Settings { trace, profile, progress, ..settings });
             let profile = if found.profile.is_empty() { String::new() } else { found.render_profile(sources) };
-            Ok(Outcome {
-                diagnostics: found.diagnostics.iter().map(|diagnostic| sources.report(diagnostic)).collect(),
-                observations: found.render_trace(sources) + &profile,
-                results: found.results,
-                printed: found.printed,
-                times: Vec::new(),
-            })
+            let observations = found.render_trace(sources) + &profile;
+            Ok(Outcome { observations, ..Outcome::of_interpreter(found, interpreted) })
         })
     }
 
@@ -232,29 +227,6 @@ impl Program {
             Code::Interpreted(interpreted) => Command::dispatch(interpreted.clone(), dispatch),
             Code::Native(module, _) => Command::dispatch(module.clone(), dispatch),
         }
-    }
-
-    /// Draws triangles into `target` on Vulkan, with no depth test, blending or culling.
-    ///
-    /// The global size of `vertex` is the number of vertices, and each of its inputs with a location takes an
-    /// [`input`](Launch::input) of one value a vertex. The other inputs and outputs take [`null`](Launch::null).
-    /// The sizes of `fragment` are not read.
-    #[allow(unsafe_code)]
-    pub fn draw<'a>(&self, vertex: Launch<'a>, fragment: Launch<'a>, target: Image<'a>) -> Result {
-        let Code::Native(module, device) = &self.code else {
-            return Err(Error::placeless(refusal("only Vulkan draws")));
-        };
-        let queue = Queue::new(device.0.clone(), QueueOptions::default());
-        let draw = || {
-            // SAFETY: the draw is run by this thread, and ends here.
-            let mut loan = unsafe { Loan::new(&queue) };
-            let stages = [vertex.lend(&mut loan, self.reflection())?, fragment.lend(&mut loan, self.reflection())?];
-            let layout = target.0.layout(ImageShape::D2).map_err(|why| refusal(format!("the target {why}")))?;
-            let target = loan.image(target.0.texels, layout, true)?;
-            device.0.draw(module, stages.each_ref(), &target)?;
-            loan.repay()
-        };
-        draw().map_err(Error::placeless)
     }
 }
 

@@ -5,6 +5,7 @@
 mod catalog;
 mod fold;
 mod instance;
+pub mod matrix;
 mod overload;
 mod printf;
 mod text;
@@ -49,6 +50,8 @@ enum Origin {
     Template(Instance),
     Reinterpret,
     Printf,
+    /// These statements are its body.
+    Written(String),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -91,6 +94,7 @@ impl Overload {
                 _ => Body::Source(text::function(self, instance, types)),
             },
             Origin::Reinterpret => Body::Reinterpret,
+            Origin::Written(statements) => Body::Source(matrix::function(self, statements, types)),
             Origin::Printf => Body::Source(printf::function(self, types)),
         }
     }
@@ -99,6 +103,7 @@ impl Overload {
 /// Whether `name` is a built-in function.
 pub fn exists(name: &str, caller: Caller) -> bool {
     name == "printf"
+        || matrix::FUNCTIONS.iter().any(|known| known.0 == name)
         || name.strip_prefix("as_").is_some_and(|target| reinterpreted(target, Scalar::UInt).is_some())
         || catalog::functions(name, caller).next().is_some()
 }
@@ -108,7 +113,8 @@ pub fn names() -> impl Iterator<Item = &'static str> {
     static NAMES: LazyLock<BTreeSet<String>> = LazyLock::new(|| {
         let names: BTreeSet<String> = catalog::public_functions().flat_map(instance::names).collect();
         let targets = names.iter().filter_map(|name| name.strip_prefix("convert_").filter(|ty| !ty.contains('_')));
-        let others = targets.map(|ty| format!("as_{ty}")).chain(["printf".into()]).collect();
+        let others = targets.map(|ty| format!("as_{ty}")).chain(["printf".into()]);
+        let others = others.chain(matrix::FUNCTIONS.map(|known| known.0.into())).collect();
         &names | &others
     });
     NAMES.iter().map(String::as_str)
@@ -117,7 +123,12 @@ pub fn names() -> impl Iterator<Item = &'static str> {
 /// The prototypes of `name` as its templates state them, for people to read.
 pub fn prototypes(name: &str) -> Vec<String> {
     let definitions = catalog::functions(name, Caller::User).map(|(definition, _)| definition);
-    definitions.filter(|found| found.clause("when").is_none()).map(|found| found.to_string()).collect()
+    let of_matrices = matrix::FUNCTIONS.iter().filter(|known| known.0 == name).map(|known| known.1.into());
+    definitions
+        .filter(|found| found.clause("when").is_none())
+        .map(|found| found.to_string())
+        .chain(of_matrices)
+        .collect()
 }
 
 /// Why an undeclared function of OpenCL C 2.0 is not offered.

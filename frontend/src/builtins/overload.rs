@@ -4,7 +4,7 @@
 use super::catalog::{self, Definition, Named};
 use super::instance::Instance;
 use super::{Caller, Origin, Overload};
-use crate::types::{Access, ImageShape, Qualified, Qualifiers, Scalar, Space, Type, Types};
+use crate::types::{Access, Qualified, Qualifiers, Scalar, Space, Type, Types};
 use aclspv_common::Options;
 use smallvec::{SmallVec, smallvec};
 
@@ -108,7 +108,9 @@ fn add_candidates(definition: Definition, named: Named, args: &[Type], types: &m
     let mut pairs: SmallVec<[_; 4]> =
         own_widths.iter().flat_map(|&n| other_widths.iter().map(move |&m| (n, m))).collect();
     if let Some(Type::Image(image)) = args.first() {
-        let axes = shape_facts(image.shape).1;
+        // A cube is sampled by a direction, which has one more coordinate than a face.
+        let shape = image.shape.on_device();
+        let axes = (shape.axes() + usize::from(shape.is_cube()) + usize::from(shape.is_array())) as u8;
         pairs = smallvec![(axes, axes.next_power_of_two())];
     }
     pairs.retain(|&mut (n, m)| definition.allows_width("n", n) && definition.allows_width("m", m));
@@ -195,25 +197,13 @@ fn fit_pointer(instance: &Instance, pattern: &str, given: Qualified, types: &mut
 /// `Image` is any shape that the pragma lists. `readable` and `writable` narrow its access.
 fn fits_image(instance: &Instance, pattern: &str, arg: Type) -> bool {
     let Type::Image(image) = arg else { return false };
-    let shape = shape_facts(image.shape).0;
+    let shape = image.shape.name();
     pattern.split_whitespace().all(|word| match word {
         "readable" => image.access != Access::WriteOnly,
         "writable" => image.access != Access::ReadOnly,
         "Image" => instance.definition.clause("Image").is_none_or(|mut shapes| shapes.any(|listed| listed == shape)),
         _ => false,
     })
-}
-
-/// The shape's name in a pragma, and the number of its coordinates.
-fn shape_facts(shape: ImageShape) -> (&'static str, u8) {
-    match shape {
-        ImageShape::D1 => ("1d", 1),
-        ImageShape::D1Array => ("1d_array", 2),
-        ImageShape::D1Buffer => ("1d_buffer", 1),
-        ImageShape::D2 => ("2d", 2),
-        ImageShape::D2Array => ("2d_array", 3),
-        ImageShape::D3 => ("3d", 3),
-    }
 }
 
 /// A result that is a pointer has the first parameter's type.

@@ -46,6 +46,9 @@ impl Checker<'_> {
     }
 
     fn subscript(&mut self, base: Expr, index: Expr, loc: Loc) -> Checked<Expr> {
+        if let Some(textures) = self.textures_of(&base) {
+            return self.choose_texture(textures, index, loc);
+        }
         let start = base.loc;
         let pointer = match (base.ty, index.as_integer()) {
             (Type::Vector(_, lanes), Some(lane)) if (0..lanes.into()).contains(&lane) => {
@@ -53,6 +56,14 @@ impl Checker<'_> {
             }
             (Type::Vector(element, _), _) => self.lanes_in_memory(base, Type::Scalar(element))?,
             (Type::Matrix(matrix), _) => self.lanes_in_memory(base, Type::Scalar(matrix.element))?,
+            (ty, at) if let Some(matrix) = self.program.types.as_column_matrix(ty) => match at {
+                Some(at) if (0..matrix.columns.into()).contains(&at) => {
+                    let symbol = self.symbols.intern(&format!("c{at}"));
+                    return self.member(base, Name { symbol, loc: start });
+                }
+                Some(at) => return self.fail("out-of-bounds", index.loc, format!("'{matrix}' has no column {at}")),
+                None => self.lanes_in_memory(base, matrix.column())?,
+            },
             (Type::Array(id), Some(at)) => {
                 if matches!(self.program.types[id].length, Length::Fixed(length @ 2..) if at < 0 || at > length.into())
                 {
@@ -73,7 +84,7 @@ impl Checker<'_> {
         self.binary(BinaryOp::Add, pointer, index, start).and_then(|element| self.dereference(element, start))
     }
 
-    /// A pointer to the first lane of a vector or element of a matrix, or of a read-only copy where it has no address.
+    /// A pointer to the first part of a vector or a matrix, or of a read-only copy where it has no address.
     fn lanes_in_memory(&mut self, mut vector: Expr, element: Type) -> Checked<Expr> {
         if !vector.is_place() || matches!(vector.kind, Kind::Swizzle(..)) {
             let (mut copy, loc) = (vector.ty.in_space(Space::Private), vector.loc);

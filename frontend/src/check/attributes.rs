@@ -4,6 +4,7 @@ use super::{Checked, Checker};
 use crate::program::Interface;
 use crate::syntax::tree::{Argument, Attribute, ExprKind};
 use crate::types::Matrix;
+use aclspv_common::reflection::Interpolation;
 use aclspv_common::{Diagnostic, Loc};
 
 /// In bytes.
@@ -11,6 +12,8 @@ const MAX_ALIGNMENT: u32 = 1 << 16;
 /// What a bare `aligned` means: the greatest alignment of a scalar, or of a 16-byte vector.
 const DEFAULT_ALIGNMENT: u32 = 16;
 const NO_SPEC_ID: u32 = u32::MAX;
+/// Drivers keep a table with an entry for each number up to the greatest.
+const MAX_BINDINGS: u32 = 1 << 16;
 
 const UNDERSTOOD: &str = "aclspv_coop_mat aligned always_inline annotate ext_vector_type intel_reqd_sub_group_size \
     noinline opencl_unroll_hint overloadable packed reqd_work_group_size vector_size";
@@ -25,11 +28,13 @@ const REFUSED: &str = "address_space alias arm_sve_vector_bits blocks clang_buil
     opencl_private scalar_storage_order transparent_union weakref";
 /// A ballot has a bit for each work-item of a sub-group.
 const MAX_SUB_GROUP_SIZE: u32 = 128;
-const ANNOTATIONS: [(&str, usize); 9] = [
+const ANNOTATIONS: [(&str, usize); 11] = [
+    ("aclspv_binding", 1),
     ("aclspv_builtin", 1),
     ("aclspv_execmodel", 1),
     ("aclspv_flat", 0),
     ("aclspv_location", 1),
+    ("aclspv_no_perspective", 0),
     ("aclspv_set", 1),
     ("aclspv_specid", 1),
     ("aclspv_storage_class", 1),
@@ -189,6 +194,10 @@ impl Checker<'_> {
         match (name, &numbers[..]) {
             ("aclspv_specid", [NO_SPEC_ID]) => Ok(()),
             ("aclspv_specid", &[id]) => self.set_once(&mut interface.spec_id, id, loc),
+            ("aclspv_binding", &[binding]) if binding >= MAX_BINDINGS => {
+                self.fail("invalid-attribute", loc, format!("a binding number must be less than {MAX_BINDINGS}"))
+            }
+            ("aclspv_binding", &[binding]) => self.set_once(&mut interface.binding, binding, loc),
             ("aclspv_builtin", &[builtin]) => self.set_once(&mut interface.builtin, builtin, loc),
             ("aclspv_execmodel", &[model]) => self.set_once(&mut interface.execution_model, model, loc),
             ("aclspv_location", &[location]) => self.set_once(&mut interface.location, location, loc),
@@ -198,10 +207,8 @@ impl Checker<'_> {
                 self.fail("invalid-attribute", loc, format!("a work-group of {x} by {y} by {z} is empty"))
             }
             (_, &[x, y, z]) => self.set_once(&mut interface.workgroup_size, [x, y, z], loc),
-            _ => {
-                interface.is_flat = true;
-                Ok(())
-            }
+            ("aclspv_flat", _) => self.set_once(&mut interface.interpolation, Interpolation::Flat, loc),
+            _ => self.set_once(&mut interface.interpolation, Interpolation::NoPerspective, loc),
         }
     }
 

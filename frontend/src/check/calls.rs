@@ -6,7 +6,7 @@ use super::{Checked, Checker, Reported};
 use crate::builtins::{self, Caller, Overload};
 use crate::preprocess::Symbol;
 use crate::program::{Body, Expr, Function, FunctionId, Interface, Kind, Linkage, Sides, Store};
-use crate::syntax::tree::{Argument, Name};
+use crate::syntax::tree::{Argument, ExprKind, Name};
 use crate::types::{Length, Scalar, Signature, SignatureId, Space, Type};
 use aclspv_common::profile::Api;
 use aclspv_common::{Diagnostic, Loc};
@@ -86,7 +86,20 @@ impl Checker<'_> {
     }
 
     pub(super) fn arguments(&mut self, arguments: &[Argument]) -> Checked<Vec<Expr>> {
-        arguments.iter().map(|argument| self.argument(argument)).collect::<Vec<_>>().into_iter().collect()
+        let checked = arguments.iter().map(|argument| self.spread_argument(argument)).collect::<Vec<_>>();
+        Ok(checked.into_iter().collect::<Checked<Vec<_>>>()?.into_iter().flatten().collect())
+    }
+
+    /// An array of textures is passed as its elements.
+    fn spread_argument(&mut self, argument: &Argument) -> Checked<Vec<Expr>> {
+        if let Argument::Expr(expr) = argument
+            && let ExprKind::Name(symbol) = expr.without_parentheses().kind
+            && let Some(Entity::Variable(id)) = self.scopes.name(symbol).map(|binding| &binding.meaning)
+            && self.texture_arrays.contains_key(id)
+        {
+            return self.expr(expr).map(|array| self.textures_of(&array).unwrap_or_default());
+        }
+        self.argument(argument).map(|value| vec![value])
     }
 
     pub(super) fn argument(&mut self, argument: &Argument) -> Checked<Expr> {
@@ -239,7 +252,10 @@ impl Checker<'_> {
         let text = self.program.types.pointer_to(Type::Scalar(Scalar::Char).in_space(Space::Constant));
         let arguments: Vec<_> = arguments.into_iter().map(|argument| self.placed_string(argument, text)).collect();
         let types: Vec<_> = arguments.iter().map(|argument| argument.ty).collect();
-        let overload = builtins::resolve(name, &types, self.caller(), self.options, &mut self.program.types);
+        let overload = match builtins::matrix::formula(name, &types, &self.program.types) {
+            Some(formula) => formula.map(|formula| self.matrix_overload(name, formula)),
+            None => builtins::resolve(name, &types, self.caller(), self.options, &mut self.program.types),
+        };
         let mut overload = overload.map_err(|message| self.error("no-overload", loc, message))?;
         if let Some(warning) = overload.warning.take() {
             self.warn("builtin-argument", loc, warning);

@@ -31,6 +31,9 @@ impl Checker<'_> {
         let (ty, loc) = (expr.ty, expr.loc);
         match (ty, expr.kind) {
             (Type::Error, _) => Err(Reported),
+            (Type::Array(id), _) if matches!(self.program.types[id].element, Type::Image(_)) => {
+                self.fail("invalid-operands", loc, "an array of textures can only be indexed, or passed to a function")
+            }
             (Type::Array(id), kind) => {
                 let element = Qualified { ty: self.program.types[id].element, qualifiers: expr.qualifiers };
                 Ok(self.address(Expr { kind, ..expr }, element))
@@ -232,6 +235,9 @@ impl Checker<'_> {
             _ if from == to && !matches!(to, Type::Array(_)) => value,
             (_, Type::Matrix(matrix)) => self.matrix_from(value, matrix, true)?,
             (_, Type::Void) | (Type::Scalar(_), Type::Scalar(_) | Type::Vector(..)) => value.converted(to),
+            _ if let Some(matrix) = types.as_column_matrix(to) => {
+                return self.column_matrix_literal(matrix, vec![value], loc);
+            }
             (Type::Pointer(source), Type::Pointer(target)) => {
                 let (source, target) = (types[source].qualifiers.space, types[target].qualifiers.space);
                 if !encloses(source, target) && !encloses(target, source) && !value.is_null() {

@@ -173,6 +173,10 @@ impl Checker<'_> {
             (UnaryOp::Negate, _) if value.ty.is_matrix() => {
                 self.matrix_binary(BinaryOp::Multiply, value, Expr::constant(Type::INT, u64::MAX, loc), loc)
             }
+            (UnaryOp::Plus | UnaryOp::Negate, _) if self.program.types.as_column_matrix(value.ty).is_some() => {
+                let sign = Expr::constant(Type::INT, if op == UnaryOp::Plus { 1 } else { u64::MAX }, loc);
+                self.binary(BinaryOp::Multiply, value, sign, loc)
+            }
             (UnaryOp::Plus, Some(_)) => Ok(value.converted(promoted)),
             (UnaryOp::Negate, Some(_)) => Ok(value.converted(promoted).wrapped(Kind::Negate, promoted).folded()),
             (_, Some(scalar)) if scalar.is_integer() => {
@@ -221,13 +225,17 @@ impl Checker<'_> {
             ExprKind::Postfix(base, suffixes) => (&**base, suffixes),
             _ => (operand, &[]),
         };
+        let matrix = self.program.types.as_column_matrix(ty);
         let parts = match &base.kind {
-            ExprKind::Parenthesized(inner) if ty.is_vector() => match &inner.kind {
+            ExprKind::Parenthesized(inner) if ty.is_vector() || matrix.is_some() => match &inner.kind {
                 ExprKind::Comma(list) => self.values(list)?,
                 _ => vec![self.value(inner)?],
             },
             _ => return self.value(operand).and_then(|value| self.cast(value, ty, loc)),
         };
+        if let Some(matrix) = matrix {
+            return self.column_matrix_literal(matrix, parts, loc).and_then(|matrix| self.suffixes(matrix, suffixes));
+        }
         // In `(float2)(v).xy` with another type of `v`, the suffix can only be meant for `v`.
         match <[Expr; 1]>::try_from(parts) {
             Ok([only]) if only.ty != ty && !matches!(only.ty, Type::Scalar(_)) => {

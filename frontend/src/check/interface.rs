@@ -8,6 +8,7 @@ use crate::types::{Access, Length, Scalar, Space, Type};
 use aclspv_common::options::{Addressing, Standard};
 use aclspv_common::{Diagnostic, Loc};
 use rustc_hash::FxHashMap;
+use std::ops::Range;
 
 // SPIR-V's numbers for execution models.
 const VERTEX: u32 = 0;
@@ -103,9 +104,16 @@ impl Checker<'_> {
             self.warn("spec-constant", loc, "'aclspv_specid' is ignored on a parameter");
         }
         if let Some((class, loc)) = interface.storage_class
-            && let Some(fault) = self.storage_class_fault(class, ty, interface, model)
+            && let Some(fault) = self.storage_class_fault(class, ty, model)
         {
             return self.fail("storage-class", loc, format!("the storage class {} {fault}", named(&CLASSES, class)));
+        }
+        if let Some((class @ (INPUT | OUTPUT), loc)) = interface.storage_class
+            && let Err((fault, member)) = self.locations_of(id)
+        {
+            let message = format!("the storage class {} {fault}", named(&CLASSES, class));
+            let error = Diagnostic::error("storage-class", loc, message);
+            return Err(self.report(member.into_iter().fold(error, |error, loc| error.note(loc, "the member is here"))));
         }
         if let Some((_, loc)) =
             interface.location.or(interface.builtin).filter(|_| !matches!(class, Some(INPUT | OUTPUT)))
@@ -151,17 +159,13 @@ impl Checker<'_> {
         self.options.addressing == Addressing::Logical
     }
 
-    fn storage_class_fault(&self, class: u32, ty: Type, interface: Interface, model: u32) -> Option<&'static str> {
+    fn storage_class_fault(&self, class: u32, ty: Type, model: u32) -> Option<&'static str> {
         let pointee = self.program.types.pointee(ty);
-        let value = pointee.map_or(ty, |pointee| pointee.ty);
-        let is_word = value.element().is_some_and(|scalar| scalar.bits() == 32) && value.lanes() <= 4;
-        let is_varying = is_word || value == Type::BOOL && interface.builtin.is_some();
         let is_writable =
             pointee.is_some_and(|pointee| !pointee.qualifiers.is_const && pointee.qualifiers.space != Space::Constant);
         let is_handle = matches!(ty, Type::Image(_));
         match class {
             INPUT | OUTPUT if model == COMPUTE => Some("is only for vertex and fragment shaders"),
-            INPUT | OUTPUT if !is_varying => Some("needs a 32-bit scalar, or a vector of up to four"),
             OUTPUT => (!is_writable).then_some("needs a pointer to write through"),
             INPUT => None,
             UNIFORM_CONSTANT => (!is_handle && ty != Type::Sampler).then_some("is only for images and samplers"),
@@ -175,13 +179,31 @@ impl Checker<'_> {
         }
     }
 
+    /// Those of a stage's input or output. A built-in one has none.
+    fn locations_of(&self, id: VariableId) -> Result<Range<u32>, (&'static str, Option<Loc>)> {
+        let (ty, interface, types) = (self.program[id].ty.ty, self.interface_of(id), &self.program.types);
+        let value = types.pointee(ty).map_or(ty, |pointee| pointee.ty);
+        let count = match interface.builtin {
+            Some(_) if value == Type::BOOL => 0,
+            Some(_) if value.is_aggregate() => {
+                return Err(("needs a scalar or a vector for a built-in variable", None));
+            }
+            Some(_) => types.varying_parts(value, interface.interpolation()).map(|_| 0)?,
+            None => types.varying_parts(value, interface.interpolation())?.len() as u32,
+        };
+        let first = interface.location.map_or(0, |location| location.0);
+        Ok(first..first.checked_add(count).ok_or(("needs locations below 2^32", None))?)
+    }
+
     fn claim_location(&mut self, id: VariableId, claimed: &mut FxHashMap<(u32, u32), VariableId>) -> Checked<()> {
         let interface = self.interface_of(id);
         let (Some((class @ (INPUT | OUTPUT), _)), None) = (interface.storage_class, interface.builtin) else {
             return Ok(());
         };
-        let location = interface.location.map_or(0, |location| location.0);
-        let Some(other) = claimed.insert((class, location), id) else { return Ok(()) };
+        let mut locations = self.locations_of(id).unwrap_or_default();
+        let Some((location, other)) = locations.find_map(|at| Some((at, claimed.insert((class, at), id)?))) else {
+            return Ok(());
+        };
         let [first, second] = [other, id].map(|id| self.program[id].name.map_or("", |name| &self.symbols[name]));
         let role = if class == INPUT { "inputs" } else { "outputs" };
         let message = format!("the {role} '{first}' and '{second}' are both at location {location}");

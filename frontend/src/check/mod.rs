@@ -4,6 +4,7 @@
 mod access;
 mod attributes;
 mod calls;
+mod column_matrices;
 mod constant_strings;
 mod conversions;
 mod data;
@@ -28,6 +29,7 @@ mod references;
 mod scope;
 mod specifiers;
 mod statements;
+mod textures;
 mod variables;
 
 pub use attributes::{changes_results, has_attribute};
@@ -77,6 +79,8 @@ pub struct Checker<'a> {
     library_functions: FxHashMap<String, FunctionId>,
     /// The variable that holds the result of each `at_entry` function.
     entry_values: FxHashMap<FunctionId, VariableId>,
+    /// The parameters that each array of textures stands for.
+    texture_arrays: FxHashMap<VariableId, Vec<VariableId>>,
     /// What declarations of structs have asked of their layout, before the definitions.
     early_attributes: FxHashMap<RecordId, attributes::Attributes>,
     context: Context,
@@ -142,6 +146,7 @@ impl<'a> Checker<'a> {
             linked_names: FxHashMap::default(),
             library_functions: FxHashMap::default(),
             entry_values: FxHashMap::default(),
+            texture_arrays: FxHashMap::default(),
             early_attributes: FxHashMap::default(),
             context: Context::default(),
             function: FunctionState::default(),

@@ -67,6 +67,9 @@ impl Checker<'_> {
             And | Or => return self.logical(op, left, right, loc),
             _ if left.ty.is_matrix() || right.ty.is_matrix() => return self.matrix_binary(op, left, right, loc),
             _ if left.ty.is_pointer() || right.ty.is_pointer() => return self.pointer_binary(op, left, right, loc),
+            _ if types.iter().any(|&ty| self.program.types.as_column_matrix(ty).is_some()) => {
+                return self.column_matrix_binary(op, [left, right], loc);
+            }
             Remainder | ShiftLeft | ShiftRight | BitAnd | BitXor | BitOr if !are_integers => {
                 return Err(self.misfit(op.spelling(), types, loc));
             }
@@ -237,7 +240,7 @@ impl Checker<'_> {
         self.ensure_writable(&target, loc)?;
         let ty = target.ty;
         if let Some(op) = op {
-            if ty.is_matrix() {
+            if ty.is_matrix() || self.program.types.as_column_matrix(ty).is_some() {
                 return self.update_matrix(op, target, value, loc);
             }
             let is_narrow_field = matches!(target.kind, Kind::Member { bits: Some(bits), .. } if bits.width < 32);

@@ -31,7 +31,7 @@ impl Checker<'_> {
                 Parameter::Ellipsis(loc) => list.ellipsis = Some(loc),
                 Parameter::Declared(parameter) => {
                     match self.parameter(&parameter, is_first && self.parser.is_at_end()) {
-                        Ok(variable) => list.variables.extend(variable),
+                        Ok(variables) => list.variables.extend(variables),
                         Err(Reported) => is_faulty = true,
                     }
                     list.value_types.extend(value_type(&parameter));
@@ -42,14 +42,17 @@ impl Checker<'_> {
         if is_faulty { Err(Reported) } else { Ok(list) }
     }
 
-    /// Gives nothing for the `void` of `f(void)`.
-    fn parameter(&mut self, parameter: &TypeName, is_alone: bool) -> Checked<Option<VariableId>> {
+    /// Gives nothing for the `void` of `f(void)`, and several for an array of textures.
+    fn parameter(&mut self, parameter: &TypeName, is_alone: bool) -> Checked<Vec<VariableId>> {
         let base = self.specifiers(&parameter.specifiers, false);
         let Declarator { name, loc, ref derivations, .. } = parameter.declarator;
         let loc = if name.is_some() { loc } else { parameter.specifiers.loc };
+        if let (Type::Image(_), [(_, Derivation::Array(Some(length), _))]) = (base.ty.ty, &derivations[..]) {
+            return self.texture_array(&base, &parameter.declarator, length, loc);
+        }
         let Derived { mut ty, attributes, .. } = self.derive(&base, &parameter.declarator)?;
         match (ty.ty, derivations.last()) {
-            (Type::Void, _) if is_alone && name.is_none() => return Ok(None),
+            (Type::Void, _) if is_alone && name.is_none() => return Ok(Vec::new()),
             (Type::Void, _) => return self.fail("incomplete-type", loc, "a parameter cannot be 'void'"),
             (Type::Array(id), last) => {
                 let pointer = self.pointer_to(Qualified { ty: self.program.types[id].element, ..ty });
@@ -74,7 +77,7 @@ impl Checker<'_> {
         if let Some(name) = name {
             self.bind_new(name, Entity::Variable(id), loc)?;
         }
-        Ok(Some(id))
+        Ok(vec![id])
     }
 }
 

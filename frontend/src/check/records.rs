@@ -8,7 +8,7 @@ use super::{Checked, Checker, Reported};
 use crate::preprocess::Symbol;
 use crate::syntax::tree::{self, Declarator, Enumerator, Name, Specifier, Tagged};
 use crate::syntax::{MAX_NESTING, Parser, Word, not_plain_data, too_deep};
-use crate::types::{Alias, Enum, EnumId, Length, MemberRequest, Qualified, RecordId, Scalar, Space, Type};
+use crate::types::{Alias, Enum, EnumId, Length, MemberRequest, Placement, Qualified, RecordId, Scalar, Space, Type};
 use aclspv_common::{Diagnostic, Loc};
 
 fn is_untagged_record(specifier: &Specifier) -> bool {
@@ -89,8 +89,16 @@ impl Checker<'_> {
             fields.is_empty() && specifiers.list.iter().any(|(_, specifier)| is_untagged_record(specifier));
         for (declarator, width) in fields.iter().chain(is_anonymous.then_some(&anonymous)) {
             let Declarator { name, loc, .. } = *declarator;
-            let broken =
-                MemberRequest { name, loc, ty: Type::Error.into(), alias: None, align: 1, is_packed, width: None };
+            let broken = MemberRequest {
+                name,
+                loc,
+                ty: Type::Error.into(),
+                alias: None,
+                align: 1,
+                is_packed,
+                width: None,
+                placement: Placement::default(),
+            };
             requests.push(self.field(&base, declarator, width.as_ref(), is_packed).unwrap_or(broken));
         }
     }
@@ -124,7 +132,10 @@ impl Checker<'_> {
         let align = if is_packed { 1 } else { self.program.types.align_of(ty) };
         let align = align.max(attributes.aligned.unwrap_or(1)).min(self.context.pack.unwrap_or(u32::MAX));
         let width = width.map(|width| self.bit_width(width, ty.ty, name)).transpose()?;
+        let interface = attributes.interface;
+        let misplaced = interface.location.or(interface.builtin).map(|stated| stated.1);
         Ok(MemberRequest {
+            placement: Placement { interpolation: interface.interpolation(), misplaced },
             name,
             loc,
             ty,

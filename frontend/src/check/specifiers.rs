@@ -6,7 +6,9 @@ use super::{Checked, Checker, Reported};
 use crate::preprocess::Symbol;
 use crate::syntax::tree::{Argument, Foreign, Specifier, Specifiers};
 use crate::syntax::{Basic, Keyword, Storage};
-use crate::types::{Access, Alias, Image, Qualified, Qualifiers, Scalar, Space, Type, VECTOR_WIDTHS, predefined_type};
+use crate::types::{
+    Access, Alias, ColumnMatrix, Image, Qualified, Qualifiers, Scalar, Space, Type, VECTOR_WIDTHS, predefined_type,
+};
 use aclspv_common::options::Standard;
 use aclspv_common::{Diagnostic, Loc};
 use smallvec::SmallVec;
@@ -147,6 +149,7 @@ impl Checker<'_> {
             }
             Some((Entity::Broken { .. }, _)) => return Err(Reported),
             Some(_) => return self.fail("unknown-type", loc, format!("'{text}' is not a type")),
+            None if let Some(matrix) = ColumnMatrix::named(text) => return Ok(self.column_matrix_type(matrix).into()),
             None if self.excuses(name) && predefined_type(text, Scalar::UInt).is_none() => {
                 return Err(Reported);
             }
@@ -205,6 +208,9 @@ impl Checker<'_> {
             self.set_space(&mut object.qualifiers, space, loc)?;
         }
         match (&mut object.ty, words.access) {
+            (Type::Image(image), Some(Access::WriteOnly | Access::ReadWrite)) if image.shape.on_device().is_cube() => {
+                return self.fail("invalid-type", loc, "a cube map can only be read");
+            }
             (Type::Image(image), Some(access)) => image.access = access,
             (_, Some(access)) => {
                 return self.fail("invalid-type", loc, format!("only an image can be {}", access.keyword()));

@@ -2,9 +2,14 @@
 
 use super::{Emitter, ir_scalar, ir_type, set_flags};
 use crate::program::{Definition, FunctionId, Interface, VariableId};
-use crate::types::{Access, ImageShape, Type};
+use crate::types::{Access, Type, VaryingPart};
+use aclspv_common::reflection::Interpolation;
 use aclspv_dialects::keys;
 use aclspv_ir::{Attr, Attrs};
+
+/// SPIR-V's numbers for these storage classes.
+const INPUT: u32 = 1;
+const OUTPUT: u32 = 3;
 
 impl Emitter<'_> {
     pub(super) fn describe_kernel(&mut self, id: FunctionId, definition: &Definition, attrs: &mut Attrs) {
@@ -50,6 +55,7 @@ impl Emitter<'_> {
         let interface = variable.interface.as_deref().copied().unwrap_or_default();
         let numbers = [
             (keys::SET, interface.set),
+            (keys::BINDING, interface.binding),
             (keys::LOCATION, interface.location),
             (keys::STORAGE_CLASS, interface.storage_class),
             (keys::BUILTIN, interface.builtin),
@@ -58,26 +64,38 @@ impl Emitter<'_> {
             .into_iter()
             .filter_map(|(key, value)| Some((key, value?.0)))
             .for_each(|(key, value)| attrs.set(key, value));
-        let flags = [
-            (keys::RESTRICT, variable.ty.qualifiers.is_restrict),
-            (keys::BY_VALUE, variable.ty.ty.is_aggregate()),
-            (keys::FLAT, interface.is_flat),
-        ];
+        let flags =
+            [(keys::RESTRICT, variable.ty.qualifiers.is_restrict), (keys::BY_VALUE, variable.ty.ty.is_aggregate())];
         set_flags(&mut attrs, flags);
+        set_interpolation(&mut attrs, interface.interpolation());
+        if let Some([index, length]) = interface.array_element {
+            attrs = attrs.with(keys::INDEX, index).with(keys::LENGTH, length);
+        }
         match (object.ty, ir_type(self.program, object.ty)) {
             (Type::Image(image), _) => {
                 set_flags(
                     &mut attrs,
                     [
                         (keys::READS, image.access != Access::WriteOnly),
+                        (keys::DEPTH, image.shape.holds_depths()),
                         (keys::WRITES, image.access != Access::ReadOnly),
                     ],
                 );
-                attrs.with(keys::IMAGE, dimensions(image.shape))
+                attrs.with(keys::IMAGE, image.shape.on_device().name())
             }
             (Type::Scalar(_) | Type::Vector(..), Some(value)) => attrs.with(keys::VALUE, value),
+            _ if matches!(interface.storage_class, Some((INPUT | OUTPUT, _))) => {
+                let parts = self.program.types.varying_parts(object.ty, interface.interpolation()).unwrap_or_default();
+                attrs.with(keys::PARTS, Attr::from_iter(parts.into_iter().filter_map(|part| self.varying(part))))
+            }
             _ => attrs,
         }
+    }
+
+    fn varying(&self, part: VaryingPart) -> Option<Attrs> {
+        let mut attrs = Attrs::of(keys::NAME, part.name.map_or("", |name| &self.symbols[name]));
+        set_interpolation(&mut attrs, part.interpolation);
+        Some(attrs.with(keys::OFFSET, part.offset).with(keys::VALUE, ir_type(self.program, part.ty)?))
     }
 
     pub(super) fn module_attrs(&self) -> Attrs {
@@ -89,6 +107,7 @@ impl Emitter<'_> {
     }
 }
 
-fn dimensions(shape: ImageShape) -> &'static str {
-    shape.type_name().trim_start_matches("image").trim_end_matches("_t")
+fn set_interpolation(attrs: &mut Attrs, interpolation: Interpolation) {
+    let is = |wanted| interpolation == wanted;
+    set_flags(attrs, [(keys::FLAT, is(Interpolation::Flat)), (keys::NO_PERSPECTIVE, is(Interpolation::NoPerspective))]);
 }

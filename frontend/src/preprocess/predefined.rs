@@ -19,6 +19,7 @@ const LOOK_UP_COST: usize = 1000;
 const EXTENSIONS: &[(&str, &[Feature])] = &[
     ("cl_khr_3d_image_writes", &[]),
     ("cl_khr_byte_addressable_store", &[]),
+    ("cl_khr_depth_images", &[]),
     ("cl_khr_global_int32_base_atomics", &[]),
     ("cl_khr_global_int32_extended_atomics", &[]),
     ("cl_khr_local_int32_base_atomics", &[]),
@@ -113,7 +114,7 @@ pub fn definition(name: &str, options: &Options) -> Option<Cow<'static, str>> {
         runtime::VERSION_MACRO => return runtime::version(options).map(Cow::Owned),
         "__ACLSPV_HOST__" => is_host,
         "__ACLSPV_DEVICE__" | "__IMAGE_SUPPORT__" | "__SPIRV__" => !is_host,
-        "__ACLSPV_VULKAN__" => matches!(options.profile.api, Api::Vulkan1_1 | Api::Vulkan1_2 | Api::Vulkan1_3),
+        "__ACLSPV_VULKAN__" => options.profile.api.vulkan_minor().is_some(),
         "__ACLSPV_OPENGL__" => options.profile.api == Api::OpenGl4_5,
         "__ACLSPV_WEBGPU__" => options.profile.api == Api::WebGpu,
         "__ACLSPV_MATRIX_UNITS__" => options.profile.has(Feature::CooperativeMatrix),

@@ -252,7 +252,7 @@ fn keyword(text: &str) -> Option<Keyword> {
         "virtual" => Keyword::Virtual,
         "pipe" => Keyword::Pipe,
         "_Noreturn" => Keyword::Ignored,
-        _ => Keyword::Image(ImageShape::ALL.into_iter().find(|shape| shape.type_name() == text)?),
+        _ => Keyword::Image(ImageShape::OF_OPENCL.into_iter().find(|shape| shape.type_name() == text)?),
     })
 }
 

@@ -1,6 +1,6 @@
 //! Sizes, alignments and member offsets, as OpenCL fixes them. Bit-fields follow the System V ABI.
 
-use super::{Alias, Array, BitField, Length, Member, Qualified, Type, Types};
+use super::{Alias, Array, BitField, Length, Member, Placement, Qualified, Type, Types};
 use crate::preprocess::Symbol;
 use aclspv_common::Loc;
 use std::ops::Range;
@@ -23,6 +23,7 @@ pub struct MemberRequest {
     /// Whether a bit-field may straddle the units of its type.
     pub is_packed: bool,
     pub width: Option<u8>,
+    pub placement: Placement,
 }
 
 impl Layout {
@@ -123,8 +124,8 @@ impl Types {
                 align = align.max(request.align);
             }
             let bits = request.width.map(|width| BitField { shift: (start % 8) as u8, width });
-            let MemberRequest { name, loc, ty, alias, .. } = request;
-            members.push(Member { name, loc, ty, alias, offset: saturate(start / 8), bits });
+            let MemberRequest { name, loc, ty, alias, placement, .. } = request;
+            members.push(Member { name, loc, ty, alias, offset: saturate(start / 8), bits, placement });
         }
         let size = saturate(end_bit.div_ceil(8).next_multiple_of(align.into()));
         (members, Layout { size, align })

@@ -2,19 +2,23 @@
 //! Invariant: derived types are interned, so equal types compare equal. Typedefs and enums are kept apart, as an [`Alias`].
 
 mod alias;
+mod column_matrix;
 mod layout;
 mod matrix;
 mod predefined;
 mod record;
 mod scalar;
 mod spelling;
+mod varying;
 
 pub use alias::{Alias, Enum};
+pub use column_matrix::ColumnMatrix;
 pub use layout::{Layout, MemberRequest};
 pub use matrix::Matrix;
 pub use predefined::{is_predefined_type, predefined_constant, predefined_type};
-pub use record::{BitField, Member, Record};
+pub use record::{BitField, Member, Placement, Record};
 pub use scalar::Scalar;
+pub use varying::VaryingPart;
 
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
@@ -126,6 +130,12 @@ pub enum ImageShape {
     D2,
     D2Array,
     D3,
+    D2Depth,
+    D2ArrayDepth,
+    Cube,
+    CubeArray,
+    CubeDepth,
+    CubeArrayDepth,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -149,6 +159,8 @@ pub struct Types {
     parameter_weights: Vec<usize>,
     records: Vec<Record>,
     enums: Vec<Enum>,
+    /// The struct that stands for each matrix type in use.
+    matrices: Vec<(ColumnMatrix, RecordId)>,
 }
 
 impl Type {
@@ -238,6 +250,7 @@ impl Types {
             parameter_weights: Vec::new(),
             records: Vec::new(),
             enums: Vec::new(),
+            matrices: Vec::new(),
         }
     }
 

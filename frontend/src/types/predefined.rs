@@ -1,6 +1,6 @@
 //! The typedefs and enumerators that every OpenCL C program starts with. A program may declare its own over them.
 
-use super::{Scalar, Type};
+use super::{Access, ColumnMatrix, Image, ImageShape, Scalar, Type};
 
 /// The type of this name, or the feature that it belongs to where Vulkan lacks that.
 pub fn predefined_type(name: &str, size_t: Scalar) -> Option<Result<Type, &'static str>> {
@@ -19,6 +19,9 @@ pub fn predefined_type(name: &str, size_t: Scalar) -> Option<Result<Type, &'stat
         "event_t" => Type::Event,
         "reserve_id_t" => return Some(Err("pipes")),
         "queue_t" | "ndrange_t" | "clk_event_t" => return Some(Err("device-side enqueue")),
+        _ if let Some(shape) = ImageShape::CUBES.into_iter().find(|shape| shape.type_name() == name) => {
+            Type::Image(Image { shape, access: Access::ReadOnly })
+        }
         _ => Type::named(name)?,
     }))
 }
@@ -26,7 +29,7 @@ pub fn predefined_type(name: &str, size_t: Scalar) -> Option<Result<Type, &'stat
 /// Keywords are left out.
 pub fn is_predefined_type(name: &str) -> bool {
     let is_keyword = Scalar::named(name).is_some() && !name.starts_with('u');
-    !is_keyword && predefined_type(name, Scalar::UInt).is_some()
+    !is_keyword && predefined_type(name, Scalar::UInt).is_some() || ColumnMatrix::named(name).is_some()
 }
 
 pub fn predefined_constant(name: &str) -> Option<(Scalar, u64)> {

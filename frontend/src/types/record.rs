@@ -4,6 +4,7 @@
 use super::{Alias, Layout, Qualified, RecordId, Scalar, Type, Types};
 use crate::preprocess::Symbol;
 use aclspv_common::Loc;
+use aclspv_common::reflection::Interpolation;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -35,6 +36,15 @@ pub struct Member {
     pub alias: Option<Alias>,
     pub offset: u64,
     pub bits: Option<BitField>,
+    pub placement: Placement,
+}
+
+/// What a member's attributes say of it as a part of a stage's input or output.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Placement {
+    pub interpolation: Interpolation,
+    /// Where it asks for a location or a built-in variable, which only a parameter can have.
+    pub misplaced: Option<Loc>,
 }
 
 /// The bits of a member within the bytes at its offset.

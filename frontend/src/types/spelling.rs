@@ -1,6 +1,7 @@
 //! Types as OpenCL C writes them, for messages and the text of library functions.
 
 use super::{Access, ImageShape, Length, Qualified, Qualifiers, SignatureId, Space, Type, Types};
+use aclspv_common::launch;
 
 impl Space {
     pub fn keyword(self) -> &'static str {
@@ -9,10 +10,41 @@ impl Space {
 }
 
 impl ImageShape {
-    pub const ALL: [ImageShape; 6] = [Self::D1, Self::D1Array, Self::D1Buffer, Self::D2, Self::D2Array, Self::D3];
+    /// Those whose names are keywords.
+    pub const OF_OPENCL: [ImageShape; 8] =
+        [Self::D1, Self::D1Array, Self::D1Buffer, Self::D2, Self::D2Array, Self::D3, Self::D2Depth, Self::D2ArrayDepth];
+    /// Their names are typedefs, which a program may declare again.
+    pub const CUBES: [ImageShape; 4] = [Self::Cube, Self::CubeArray, Self::CubeDepth, Self::CubeArrayDepth];
 
     pub fn type_name(self) -> &'static str {
-        ["image1d_t", "image1d_array_t", "image1d_buffer_t", "image2d_t", "image2d_array_t", "image3d_t"][self as usize]
+        match self {
+            Self::D1 => "image1d_t",
+            Self::D1Array => "image1d_array_t",
+            Self::D1Buffer => "image1d_buffer_t",
+            Self::D2 => "image2d_t",
+            Self::D2Array => "image2d_array_t",
+            Self::D3 => "image3d_t",
+            Self::D2Depth => "image2d_depth_t",
+            Self::D2ArrayDepth => "image2d_array_depth_t",
+            Self::Cube => "imagecube_t",
+            Self::CubeArray => "imagecube_array_t",
+            Self::CubeDepth => "imagecube_depth_t",
+            Self::CubeArrayDepth => "imagecube_array_depth_t",
+        }
+    }
+
+    /// As the library's pragmas spell it, such as `2d_array_depth`.
+    pub fn name(self) -> &'static str {
+        self.type_name().trim_start_matches("image").trim_end_matches("_t")
+    }
+
+    pub fn holds_depths(self) -> bool {
+        self.name().ends_with("_depth")
+    }
+
+    /// The shape that the host gives, which is the same for depths as for colours.
+    pub fn on_device(self) -> launch::ImageShape {
+        launch::ImageShape::named(self.name().trim_end_matches("_depth")).expect("each type has its shape")
     }
 }
 
@@ -73,6 +105,7 @@ impl Types {
             Type::Scalar(scalar) => scalar.name().to_owned(),
             Type::Vector(element, lanes) => format!("{}{lanes}", element.name()),
             Type::Atomic(scalar) => format!("atomic_{}", scalar.name()),
+            _ if let Some(matrix) = self.as_column_matrix(object.ty) => matrix.to_string(),
             Type::Record(id) => {
                 let keyword = if self[id].is_union { "union" } else { "struct" };
                 format!("{keyword} {}", self[id].name.as_deref().unwrap_or("(unnamed)"))

@@ -8,7 +8,7 @@ use crate::memory;
 use crate::prepare::has_wide_pointers;
 use aclspv_common::Loc;
 use aclspv_common::diagnostic::Result;
-use aclspv_device::{Arg, Dispatch, ImageShape, ImageStorage, View, refusal};
+use aclspv_device::{Arg, Dispatch, ImageStorage, View, refusal};
 use aclspv_ir::Space;
 
 impl<'a> Binder<'a, '_, '_> {
@@ -35,7 +35,7 @@ impl<'a> Binder<'a, '_, '_> {
             let lane_size = ty.scalar().size().max(1) as usize;
             match (ty.space(), arg) {
                 _ if crate::decode::stage_parameter(self.parameter(index)).is_some() => {}
-                (None, Arg::Sampler(sampler)) => self.plan.arguments.push(sampler.bits().into()),
+                (None, Arg::Sampler(sampling)) => self.plan.arguments.push(sampling.sampler.bits().into()),
                 (None, Arg::Value(bytes)) if bytes.len() >= lane_size * ty.lanes() as usize => {
                     let lanes = bytes.chunks(lane_size).take(ty.lanes() as usize);
                     self.plan.arguments.extend(lanes.map(|lane| little_endian(lane) & ty.mask()));
@@ -67,13 +67,10 @@ impl<'a> Binder<'a, '_, '_> {
                 space = Space::Local;
                 (self.own(space, checked_size(size.into(), Loc::UNKNOWN)?, &[])?, size)
             }
-            &Arg::Image(ref image, sampler) => {
+            &Arg::Image(ref image, sampling) => {
                 let ImageStorage::Linear(view) = &image.storage else { return Err(not_ours()) };
                 let (layout, size) = (image.layout, checked_size(image.layout.byte_size(), Loc::UNKNOWN)?);
-                let is_layered = matches!(layout.shape, ImageShape::D1Array | ImageShape::D2Array);
-                let texels = bytes_of(view, size.into())?;
-                let texture = Texture { texels, format: layout.format, size: layout.size, is_layered, sampler };
-                (Storage::Image(Box::new(texture)), size)
+                (Storage::Image(Box::new(Texture::new(bytes_of(view, size.into())?, layout, sampling))), size)
             }
             &Arg::Sampler(sampler) => (Storage::Sampler(sampler), 0),
             _ => (Storage::Nothing, 0),

@@ -4,7 +4,7 @@
 mod arguments;
 mod sources;
 
-use crate::code::Program;
+use crate::code::{Interface, Program};
 use crate::machine::bytes::Bytes;
 use crate::machine::objects::{Objects, Storage};
 use crate::machine::rows::Lanes;
@@ -83,8 +83,13 @@ pub struct Binder<'a, 'b, 'm> {
     pub record: Option<&'b Kernel>,
     pub program: &'b Program,
     pub spec: &'b dyn Fn(u32) -> Option<u64>,
+    pub connect: Option<Connect<'b>>,
     pub plan: Plan<'a>,
 }
+
+/// Gives the memory of a stage's output, or else input, that has so many bytes for each invocation.
+/// A draw has one, in place of arguments.
+pub type Connect<'c> = &'c dyn Fn(bool, Interface, u32) -> Bytes<'static>;
 
 impl<'a> Binder<'a, '_, '_> {
     /// `variables` has one for each argument. `elsewhere` is the other memory that the kernel may reach.

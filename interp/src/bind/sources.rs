@@ -7,7 +7,7 @@ use crate::machine::objects::Storage;
 use aclspv_common::Loc;
 use aclspv_common::diagnostic::Result;
 use aclspv_common::reflection::{ArgumentKind, Binding};
-use aclspv_device::{Grid, ValueBlocks, printf, refusal};
+use aclspv_device::{Grid, Sort, ValueBlocks, printf, refusal};
 use aclspv_dialects::spirv::enums::BuiltIn;
 use aclspv_dialects::{keys, mem};
 use aclspv_ir::{Attr, Item, Space, Type};
@@ -38,8 +38,15 @@ impl Binder<'_, '_, '_> {
             return Ok(self.plan.objects.add(storage, Space::Constant, size, 1, variable));
         }
         if let Some((place @ Binding { set, binding }, kernel)) = place.zip(self.record) {
-            return match kernel.args.iter().position(|argument| is_bound_at(&argument.kind, place)) {
-                Some(index) => Ok(self.plan.holders[index]),
+            let arguments = kernel.args.iter().zip(&self.plan.holders);
+            let mut bound =
+                arguments.filter(|(argument, _)| argument.binding() == Some(place)).map(|(_, &object)| object);
+            if item.attrs.has(keys::LENGTH) && !item.attrs.has(keys::INDEX) {
+                let elements = Storage::Descriptors(bound.collect());
+                return Ok(self.plan.objects.add(elements, Space::Handle, 0, 1, variable));
+            }
+            return match bound.nth(number(keys::INDEX).unwrap_or(0) as usize) {
+                Some(object) => Ok(object),
                 None if kernel.printf == Some(place) => Ok(self.printf(variable)),
                 None => Err(refusal(format!("no argument is bound at set {set}, binding {binding}"))),
             };
@@ -60,15 +67,18 @@ impl Binder<'_, '_, '_> {
 
     /// The object of a stage's input or output, which has `stride` bytes for each invocation.
     fn stage(&mut self, is_output: bool, place: Interface, stride: u32, grid: Grid) -> Result<u64> {
-        let stage_of =
-            |index: usize| match self.record.map(|kernel| (&kernel.args[index].kind, kernel.args[index].builtin)) {
-                Some((&ArgumentKind::Input { location }, builtin)) => Some((false, Interface::new(location, builtin))),
-                Some((&ArgumentKind::Output { location }, builtin)) => Some((true, Interface::new(location, builtin))),
-                Some(_) => None,
-                None => crate::decode::stage_parameter(self.parameter(index)),
-            };
+        let stage_of = |index: usize| match self.record.map(|kernel| &kernel.args[index]) {
+            Some(argument) if argument.sort() != Sort::Varying => None,
+            Some(argument) => Some((matches!(argument.kind, ArgumentKind::Output { .. }), Interface::of(argument))),
+            None => crate::decode::stage_parameter(self.parameter(index)),
+        };
         let given = (0..self.plan.holders.len()).find(|&index| stage_of(index) == Some((is_output, place)));
         let size = grid.global.iter().fold(u64::from(stride), |product, &size| product.saturating_mul(size.into()));
+        if let Some(connect) = self.connect {
+            let size = checked_size(size, Loc::UNKNOWN)?;
+            let storage = Storage::Shared(connect(is_output, place, stride));
+            return Ok(self.plan.objects.add(storage, Space::Global, size, 1, self.program.sources[0]));
+        }
         match given.map(|index| self.plan.holders[index]) {
             None | Some(0) if is_output || matches!(place, Interface::BuiltIn(_)) => {
                 let size = checked_size(size, Loc::UNKNOWN)?;
@@ -115,7 +125,8 @@ impl Binder<'_, '_, '_> {
 fn fill_built_in(bytes: &Bytes, number: u32, Grid { global: [width, height, _], offset, .. }: Grid) {
     let word = |index: u32| match BuiltIn::from_u32(number) {
         Some(BuiltIn::VertexIndex) => index.wrapping_add(offset[0]),
-        Some(BuiltIn::FrontFacing) => 1,
+        Some(BuiltIn::FrontFacing | BuiltIn::SampleMask) => 1,
+        Some(BuiltIn::SamplePosition) => 0.5f32.to_bits(),
         Some(BuiltIn::FragCoord) => {
             let centre = |id: u32, axis: usize| id.wrapping_add(offset[axis]) as f32 + 0.5;
             [centre(index / 4 % width, 0), centre(index / 4 / width % height, 1), 0.0, 1.0][index as usize % 4]
@@ -124,17 +135,4 @@ fn fill_built_in(bytes: &Bytes, number: u32, Grid { global: [width, height, _], 
         _ => 0,
     };
     (0..bytes.len() / 4).for_each(|index| _ = bytes.write::<u32>(4 * index, word(index as u32).into()));
-}
-
-fn is_bound_at(kind: &ArgumentKind, place: Binding) -> bool {
-    use ArgumentKind::*;
-    match *kind {
-        StorageBuffer { set, binding }
-        | UniformBuffer { set, binding, .. }
-        | SampledImage { set, binding, .. }
-        | StorageImage { set, binding, .. }
-        | CombinedImageSampler { set, binding, .. }
-        | Sampler { set, binding } => place == Binding { set, binding },
-        _ => false,
-    }
 }

@@ -1,26 +1,12 @@
-//! Decodes the `gpu` dialect. Ids are registers that each batch fills, and a stage's interface is arrays in memory.
+//! Decodes the `gpu` dialect. Ids are registers that each batch fills.
 
-use super::memory::stepper;
 use super::{Decoder, unimplemented};
-use crate::code::{Action, Collective, Element, Given, Id, ImageAction, Interface, Scope, Slot, Slots, Source, widths};
+use crate::code::{Action, Collective, Given, Id, Scope, Slot, Slots, Source, widths};
 use crate::machine::mask::MAX_LANES;
 use aclspv_common::diagnostic::Result;
-use aclspv_dialects::spirv::enums::StorageClass;
-use aclspv_dialects::{arith, gpu, keys, mem};
+use aclspv_dialects::{arith, gpu, keys};
 use aclspv_ir::eval::float_to_bits;
-use aclspv_ir::{Attrs, Op, Type, Value};
-
-fn interface(attrs: &Attrs) -> Interface {
-    let [location, built_in] = [keys::LOCATION, keys::BUILTIN].map(|key| attrs.int(key).map(|number| number as u32));
-    Interface::new(location, built_in)
-}
-
-/// Whether a parameter with these attributes is a stage's output or else its input, and which.
-pub fn stage_parameter(attrs: &Attrs) -> Option<(bool, Interface)> {
-    let class = StorageClass::from_u32(attrs.int(keys::STORAGE_CLASS)? as u32)?;
-    matches!(class, StorageClass::Input | StorageClass::Output)
-        .then(|| (class == StorageClass::Output, interface(attrs)))
-}
+use aclspv_ir::{Op, Type};
 
 impl Decoder<'_, '_> {
     pub(super) fn gpu(&mut self, op: Op) -> Result<()> {
@@ -65,80 +51,22 @@ impl Decoder<'_, '_> {
             gpu::SUBGROUP_FOLD | gpu::SUBGROUP_SHUFFLE | gpu::DERIVATIVE_X | gpu::DERIVATIVE_Y => {
                 return self.across(op);
             }
-            gpu::IMAGE_READ => return self.image(op, ImageAction::Read),
-            gpu::IMAGE_WRITE => return self.image(op, ImageAction::Write),
-            gpu::IMAGE_SIZE => return self.image(op, ImageAction::Size),
-            gpu::IMAGE_FORMAT => return self.image(op, ImageAction::Format),
-            gpu::IMAGE_SAMPLE => return self.image(op, ImageAction::Sample),
+            gpu::IMAGE_READ | gpu::IMAGE_WRITE | gpu::IMAGE_SIZE | gpu::IMAGE_FORMAT => return self.image(op),
+            gpu::IMAGE_SAMPLE | gpu::IMAGE_GATHER | gpu::IMAGE_LEVEL_OF | gpu::IMAGE_LEVELS => return self.image(op),
             gpu::BARRIER => Action::Barrier(Scope::Group),
             gpu::SUBGROUP_BARRIER => Action::Barrier(Scope::Subgroup),
             gpu::SUBGROUP_BALLOT => Action::Collective(Box::new(Collective::Ballot)),
             gpu::FENCE => Action::Fence,
-            gpu::DISCARD => Action::Discard,
+            gpu::DISCARD => {
+                self.note_discard();
+                Action::Discard
+            }
             _ => return self.refuse(op),
         };
         self.program.has_barriers |= matches!(action, Action::Barrier(_));
         self.program.has_collectives |= matches!(action, Action::Collective(_));
         let (inputs, outputs) = (self.all_slots(body.operands(op)), self.define_all(body.results(op))?);
         self.emit(action, &inputs, &outputs);
-        Ok(())
-    }
-
-    pub(super) fn image(&mut self, op: Op, action: ImageAction) -> Result<()> {
-        let (body, mut inputs) = (self.body, Slots::new());
-        // An image has one level, so a level of detail changes nothing.
-        for &operand in body.operands(op).iter().take(if matches!(action, ImageAction::Sample) { 3 } else { 4 }) {
-            let slots = self.slots(operand);
-            inputs.extend_from_slice(if body.ty(operand).is_pointer() { &slots[..1] } else { &slots });
-        }
-        let numbers = body.operands(op).iter().chain(body.results(op)).map(|&value| body.ty(value));
-        if let Some(ty) = numbers.filter(|ty| !ty.is_pointer()).find(|ty| ty.bits() != 32) {
-            return Err(unimplemented(self.loc, format_args!("'{}' on {ty}", body.def(op))));
-        }
-        if matches!(action, ImageAction::Write) && body.ty(gpu::ImageWrite::at(body, op).texel).lanes() != 4 {
-            return Err(unimplemented(self.loc, "an image write of fewer than four channels"));
-        }
-        let outputs = self.define_all(body.results(op))?;
-        self.emit(Action::Image(action), &inputs, &outputs);
-        Ok(())
-    }
-
-    /// A pointer to this invocation's value of a stage's input or output. That may be a part of `size` bytes.
-    fn stage_pointer(&mut self, attrs: &Attrs, is_output: bool, ty: Type) -> Slots {
-        let (place, size) = (interface(attrs), if ty.is_bool() { 4 } else { ty.size() });
-        let (size, offset) = attrs
-            .int(keys::SIZE)
-            .zip(attrs.int(keys::OFFSET))
-            .map_or((size, 0), |(size, offset)| (size as u32, offset));
-        let mut pointer = self.pointer_to(Source::Stage { is_output, place, size }, &place.to_string(), self.loc);
-        let step = [self.constant(offset as u64, false), self.program.given(Given::Id(Id::Linear), false)];
-        pointer[1] = self.compute(stepper(size, |index: u32| index), mem::OFFSET, &step, Type::I32);
-        pointer
-    }
-
-    fn stage_input(&mut self, value: Value, attrs: &Attrs, ty: Type) -> Result<()> {
-        let (pointer, outputs) = (self.stage_pointer(attrs, false, ty), self.define(value)?);
-        self.emit(Action::Load(Element::plain(self.body.ty(value))), &pointer, &outputs);
-        Ok(())
-    }
-
-    fn stage(&mut self, op: Op) -> Result<()> {
-        let (body, attrs) = (self.body, self.body.attrs(op));
-        let &[value] = body.operands(op) else {
-            return self.stage_input(body.result(op), attrs, body.ty(body.result(op)));
-        };
-        let mut inputs = self.stage_pointer(attrs, true, body.ty(value));
-        inputs.extend(self.slots(value));
-        self.emit(Action::Store(Element::plain(body.ty(value))), &inputs, &[]);
-        Ok(())
-    }
-
-    pub(super) fn stage_parameter(&mut self, param: Value, attrs: &Attrs, is_output: bool) -> Result<()> {
-        let ty = attrs.ty(keys::VALUE).unwrap_or(self.body.ty(param));
-        if !self.body.ty(param).is_pointer() {
-            return self.stage_input(param, attrs, ty);
-        }
-        self.values[param] = self.stage_pointer(attrs, is_output, ty);
         Ok(())
     }
 
@@ -153,16 +81,18 @@ impl Decoder<'_, '_> {
             outputs.push(match body.kind(op) {
                 gpu::SUBGROUP_SHUFFLE => self.collective(Collective::Shuffle, &[input, lane[0]]),
                 gpu::SUBGROUP_FOLD => self.collective(self.fold(op, ty)?, &[input]),
-                kind => {
-                    let is_vertical = kind == gpu::DERIVATIVE_Y;
-                    let ends = [true, false]
-                        .map(|is_second| self.collective(Collective::Quad { is_vertical, is_second }, &[input]));
-                    self.compute(self.kernel(arith::SUBF, ty), arith::SUBF, &ends, ty)
-                }
+                kind => self.derivative(input, ty, kind == gpu::DERIVATIVE_Y),
             });
         }
         self.values[body.result(op)] = outputs;
         Ok(())
+    }
+
+    pub(super) fn derivative(&mut self, input: Slot, ty: Type, is_vertical: bool) -> Slot {
+        self.program.has_collectives = true;
+        let ends =
+            [true, false].map(|is_second| self.collective(Collective::Quad { is_vertical, is_second }, &[input]));
+        self.compute(self.kernel(arith::SUBF, ty), arith::SUBF, &ends, ty)
     }
 
     fn collective(&mut self, collective: Collective, inputs: &[Slot]) -> Slot {

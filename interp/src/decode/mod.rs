@@ -4,18 +4,19 @@
 mod allocate;
 mod control;
 mod gpu;
+mod image;
 mod memory;
+mod stage;
 
-pub use gpu::stage_parameter;
+pub use stage::{Interface, stage_parameter};
 
 use crate::code::{
-    Action, Address, Function, Given, ImageAction, Instruction, Program, Signature, Slot, Slots, Source, Variable,
-    widths,
+    Action, Address, Function, Given, Instruction, Program, Signature, Slot, Slots, Source, Variable, widths,
 };
 use crate::lift::extra;
 use aclspv_analysis::effects;
 use aclspv_common::diagnostic::Result;
-use aclspv_common::{Diagnostic, Loc};
+use aclspv_common::{Diagnostic, Loc, reflection};
 use aclspv_dialects::cl::{self, CType};
 use aclspv_dialects::gpu::{DISCARD, OPAQUE, PRINTF_BUFFER};
 use aclspv_dialects::{arith, func, keys, matrix, mem, vector};
@@ -32,6 +33,8 @@ use std::borrow::Cow;
 pub struct Request<'m> {
     pub cx: &'m Context,
     pub module: &'m Module,
+    /// That of the entry point, if the module takes its arguments by one.
+    pub record: Option<&'m reflection::Kernel>,
     /// The value of a specialisation constant that sizes an array.
     pub spec: &'m dyn Fn(u32) -> Option<u64>,
     /// Assignments to named variables are noted.
@@ -202,7 +205,11 @@ impl<'a, 'm> Decoder<'a, 'm> {
         self.steps += 1;
         match body.kind(op) {
             vector::BUILD | arith::BITCAST | OPAQUE => self.values[body.result(op)] = self.all_slots(body.operands(op)),
-            extra::GATHER => self.image(op, ImageAction::Gather)?,
+            extra::DESCRIPTOR => {
+                let element = self.all_slots(body.operands(op));
+                let object = self.produce(Action::Descriptor, &element, true);
+                self.values[body.result(op)] = Slots::from_slice(&[object, self.constant(0, false)]);
+            }
             extra::BYTES_LEFT => {
                 let (inputs, outputs) = (self.all_slots(body.operands(op)), self.define_all(body.results(op))?);
                 self.emit(Action::BytesLeft, &inputs, &outputs);
@@ -211,6 +218,8 @@ impl<'a, 'm> Decoder<'a, 'm> {
                 let vector::Extract { vector, lane } = vector::Extract::at(body, op);
                 self.values[body.result(op)] = Slots::from_elem(self.slots(vector)[lane as usize], 1);
             }
+            // It may step through an array of descriptors, which is no memory.
+            mem::OFFSET => self.memory(op)?,
             DISCARD | PRINTF_BUFFER => self.gpu(op)?,
             _ if body.def(op).eval.is_some() => self.elementwise(op)?,
             _ if control::is_control(body, op) => self.control(op)?,

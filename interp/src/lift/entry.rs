@@ -5,7 +5,7 @@ use super::layout::Layout;
 use crate::decode::unimplemented;
 use aclspv_common::diagnostic::Result;
 use aclspv_dialects::keys::decoration;
-use aclspv_dialects::spirv::enums::{BuiltIn, ExecutionMode, ExecutionModel, StorageClass};
+use aclspv_dialects::spirv::enums::{BuiltIn, ExecutionModel, StorageClass};
 use aclspv_dialects::spirv::{self, EntryPoint, Shape};
 use aclspv_dialects::{func, gpu, keys, mem, vector};
 use aclspv_ir::{Attrs, Body, Name, Type, Value, Values};
@@ -24,12 +24,8 @@ impl Function<'_, '_> {
         if !matches!(entry.model, ExecutionModel::GLCompute | ExecutionModel::Vertex | ExecutionModel::Fragment) {
             return Err(unimplemented(self.loc, format_args!("the execution model {:?}", entry.model)));
         }
-        if let Some((mode, _)) = entry
-            .modes
-            .iter()
-            .find(|mode| matches!(mode.0, ExecutionMode::DenormFlushToZero | ExecutionMode::RoundingModeRTZ))
-        {
-            return Err(unimplemented(self.loc, format_args!("the execution mode {mode:?}")));
+        if entry.model == ExecutionModel::Fragment {
+            self.start_fragment();
         }
         for input in self.varyings(&entry.interface, StorageClass::Input)? {
             let scalars = self.built_in(&input).unwrap_or_else(|| self.stage_input(&input));
@@ -37,6 +33,9 @@ impl Function<'_, '_> {
         }
         let callee = self.lifter.function_name(&entry.function);
         func::call(&mut self.builder(), callee, &[], &[]);
+        if entry.model == ExecutionModel::Fragment {
+            self.discard_helpers();
+        }
         for output in self.varyings(&entry.interface, StorageClass::Output)? {
             let scalars = self.load(output.pointer, &output.layout)?;
             for (scalar, (_, attrs)) in scalars.into_iter().zip(output.parts()) {
@@ -54,12 +53,12 @@ impl Function<'_, '_> {
                 continue;
             };
             let (pointer, layout) = (self.global(&item.name)?[0], self.layout(pointee)?);
-            if let Some(place) = self.place(spirv::decorations(&item.attrs))? {
+            if let Some(place) = place(spirv::decorations(&item.attrs)) {
                 found.push(Varying { pointer, layout, place });
             } else if let Some(Shape::Struct { members, .. }) = Shape::of(cx, pointee) {
                 for (member, (layout, offset, _)) in members.iter().zip((0..).map_while(|index| layout.part(index))) {
                     let pointer = mem::offset_by_bytes(&mut self.builder(), pointer, offset as i64);
-                    found.extend(self.place(&member.decorations)?.map(|place| Varying {
+                    found.extend(place(&member.decorations).map(|place| Varying {
                         pointer,
                         layout: layout.clone(),
                         place,
@@ -70,16 +69,9 @@ impl Function<'_, '_> {
         Ok(found)
     }
 
-    fn place(&self, decorations: &Attrs) -> Result<Option<Attrs>> {
-        if decorations
-            .int(decoration::COMPONENT)
-            .or(decorations.int(decoration::INDEX))
-            .is_some_and(|shared| shared != 0)
-        {
-            return Err(unimplemented(self.loc, "variables that share a location"));
-        }
-        let named = |key, decoration| Some(Attrs::of(key, decorations.int(decoration)?));
-        Ok(named(keys::BUILTIN, decoration::BUILT_IN).or_else(|| named(keys::LOCATION, decoration::LOCATION)))
+    /// Reads a built-in input for which the module need have no variable.
+    pub fn built_in_input(&mut self, built_in: BuiltIn, ty: Type) -> Value {
+        self.builder().value(gpu::STAGE_INPUT, &[], ty, Attrs::of(keys::BUILTIN, built_in as u32))
     }
 
     fn stage_input(&mut self, input: &Varying) -> Values {
@@ -117,6 +109,15 @@ impl Function<'_, '_> {
             }),
         )
     }
+}
+
+fn place(decorations: &Attrs) -> Option<Attrs> {
+    if let Some(built_in) = decorations.int(decoration::BUILT_IN) {
+        return Some(Attrs::of(keys::BUILTIN, built_in));
+    }
+    let [component, index] = [decoration::COMPONENT, decoration::INDEX].map(|name| decorations.int(name).unwrap_or(0));
+    let location = Attrs::of(keys::LOCATION, decorations.int(decoration::LOCATION)?);
+    Some(location.with(keys::COMPONENT, component).with(keys::INDEX, index))
 }
 
 impl Varying {

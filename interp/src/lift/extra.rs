@@ -2,7 +2,7 @@
 
 use super::term::Term;
 use aclspv_dialects::arith;
-use aclspv_ir::Class::{Exactly, Float, Int, Like, Number, Pointer};
+use aclspv_ir::Class::{Exactly, Like, Pointer};
 use aclspv_ir::eval::{binary, unary};
 use aclspv_ir::{OpDef, Traits, Type, ops};
 
@@ -18,8 +18,8 @@ ops! {
     SCALE "scale" = DOUBLE.takes(&[Exactly(Type::F64), Exactly(Type::I32)]).eval(|_, _| Some(binary(libm::ldexp)));
     /// The power of two that leaves a fraction from a half to one.
     EXPONENT "exponent" = DOUBLE.gives(&[Exactly(Type::I32)]).eval(|_, _| Some(unary(|a: f64| libm::frexp(a).1)));
-    /// One channel, which the last operand names, of the four texels that `gpu.image_sample` would blend.
-    GATHER "gather" = OpDef::new().with(Traits::READS).takes(&[Pointer, Pointer, Float, Int]).gives(&[Number]);
+    /// What one element of an array of descriptors is bound to. The pointer's offset in the array is its index.
+    DESCRIPTOR "descriptor" = OpDef::new().with(Traits::PURE).takes(&[Pointer]).gives(&[Like(0)]);
     /// The bytes from a pointer to the end of its object.
     BYTES_LEFT "bytes_left" = OpDef::new().with(Traits::PURE).takes(&[Pointer]).gives(&[Exactly(Type::I32)]);
 }

@@ -11,7 +11,8 @@ use aclspv_ir::{Attr, Attrs, Block, Body, Builder, OpKind, Place, SideTable, Typ
 pub fn rule(opcode: Opcode) -> Option<Rule> {
     use Opcode::*;
     Some(Custom(match opcode {
-        Nop | SelectionMerge | LoopMerge => |_, _| Ok(Values::new()),
+        Nop | SelectionMerge | LoopMerge | AssumeTrueKHR => |_, _| Ok(Values::new()),
+        ExpectKHR => |_, instruction| Ok(instruction.args[0].clone()),
         Branch | BranchConditional | Switch => |function, instruction| function.branch(instruction),
         Return | ReturnValue => |function, instruction| end(function, func::RETURN, &instruction.args.concat()),
         Kill | TerminateInvocation => |function, _| end(function, gpu::DISCARD, &[]),

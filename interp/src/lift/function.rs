@@ -3,6 +3,7 @@
 use super::Lifter;
 use super::budget::{Work, check_size};
 use super::layout::{Form, Layout};
+use super::rounding::rounded;
 use super::table::{self, Rule, Wanted};
 use super::term::{Term, Terms};
 use crate::decode::unimplemented;
@@ -10,7 +11,7 @@ use aclspv_common::diagnostic::Result;
 use aclspv_common::{Diagnostic, Loc};
 use aclspv_dialects::keys::decoration;
 use aclspv_dialects::spirv::enums::{FPRoundingMode, Op as Opcode};
-use aclspv_dialects::{keys, mem, spirv};
+use aclspv_dialects::{arith, keys, mem, spirv};
 use aclspv_ir::{Attrs, Block, Body, Builder, Name, Op, OpKind, SideTable, Type, Value, ValueDef, Values};
 use smallvec::SmallVec;
 use std::cell::RefCell;
@@ -111,14 +112,17 @@ impl<'l, 'm> Function<'l, 'm> {
 
     pub fn instruction(&mut self, instruction: &Instruction) -> Result<Values> {
         let opcode = instruction.opcode;
-        let rounding = spirv::decorations(instruction.attrs).int(decoration::FP_ROUNDING_MODE);
-        if rounding.is_some_and(|mode| mode != FPRoundingMode::RTE as i64) {
-            let what = format_args!("Op{opcode:?} with a rounding mode other than to nearest");
-            return Err(unimplemented(self.loc, what));
-        }
         let rule = table::rule(opcode).ok_or_else(|| unimplemented(self.loc, format_args!("Op{opcode:?}")))?;
         self.ensure_role_is_kept(instruction)?;
-        let scalars = self.apply(rule, instruction)?;
+        let rounding = spirv::decorations(instruction.attrs).int(decoration::FP_ROUNDING_MODE);
+        let scalars = match (rule, rounding.and_then(|mode| FPRoundingMode::from_u32(mode as u32))) {
+            (Rule::Is(kind), Some(mode)) if matches!(kind, arith::CONVERTF | arith::SITOFP | arith::UITOFP) => {
+                let ty = self.result_scalar(instruction)?;
+                self.formula(&instruction.args, |args| args[0].iter().map(|&x| rounded(kind, &[x], ty, mode)).collect())
+            }
+            (_, None | Some(FPRoundingMode::RTE)) => self.apply(rule, instruction)?,
+            (_, Some(mode)) => return Err(unimplemented(self.loc, format_args!("Op{opcode:?} that rounds {mode:?}"))),
+        };
         // The validator cannot count the parts of an array whose length is specialised.
         match instruction.result {
             Some(ty) if self.layout(ty)?.count != scalars.len() as u64 => Err(instruction.invalid()),

@@ -3,13 +3,13 @@
 use super::Lifter;
 use super::budget::Work;
 use super::function::{Function, Instruction};
-use super::layout::{Layout, space_of};
+use super::layout::{Form, Layout, space_of};
 use crate::bind::checked_size;
 use crate::decode::unimplemented;
 use aclspv_common::Loc;
 use aclspv_common::diagnostic::Result;
 use aclspv_dialects::keys::decoration;
-use aclspv_dialects::spirv::enums::Op as Opcode;
+use aclspv_dialects::spirv::enums::{Op as Opcode, StorageClass};
 use aclspv_dialects::spirv::{self, Operand, Shape};
 use aclspv_dialects::{keys, mem};
 use aclspv_ir::{Attr, Attrs, Item, Name, Space, Type, Values};
@@ -77,9 +77,9 @@ impl Lifter<'_> {
     }
 
     pub fn pointee(&mut self, pointer: Type, loc: Loc) -> Result<Rc<Layout>> {
-        let (_, pointee) =
+        let (class, pointee) =
             Shape::pointer(self.cx, pointer).ok_or_else(|| unimplemented(loc, "an access through no pointer"))?;
-        self.layout(pointee, loc)
+        self.layout_in(class, pointee, loc)
     }
 
     /// The name and the space of the global that stands for a variable.
@@ -90,14 +90,12 @@ impl Lifter<'_> {
             Shape::pointer(self.cx, item.results[0]).ok_or_else(|| unimplemented(item.loc, "an untyped variable"))?;
         let space =
             space_of(class).ok_or_else(|| unimplemented(item.loc, format_args!("the storage class {class:?}")))?;
+        if class == StorageClass::Workgroup && self.is_block(pointee) {
+            return self.shared_blocks(item.loc).map(|name| (name, space));
+        }
         let name: Name = format!("variable {symbol}").into();
         if !self.lifted.items.contains_key(&name) {
-            if spirv::decorations(&item.attrs).has(decoration::BINDING)
-                && matches!(Shape::of(self.cx, pointee), Some(Shape::Array { .. }))
-            {
-                return Err(unimplemented(item.loc, format_args!("the array of descriptors '{symbol}'")));
-            }
-            let layout = self.layout(pointee, item.loc)?;
+            let layout = self.layout_in(class, pointee, item.loc)?;
             let attrs = self.variable_attrs(item, &layout)?;
             let global = Item::new(self.scratch.def(mem::GLOBAL), name.clone(), item.loc, vec![Type::pointer(space)]);
             self.lifted.insert(global.with_attrs(attrs));
@@ -105,10 +103,40 @@ impl Lifter<'_> {
         Ok((name, space))
     }
 
+    fn is_block(&self, ty: Type) -> bool {
+        matches!(Shape::of(self.cx, ty), Some(Shape::Struct { decorations, .. }) if decorations.has(decoration::BLOCK))
+    }
+
+    /// The one global for all blocks in work-group memory, which are views of the same bytes.
+    fn shared_blocks(&mut self, loc: Loc) -> Result<Name> {
+        let (name, module, mut size) = (Name::from("shared blocks"), self.module, 0);
+        if self.lifted.items.contains_key(&name) {
+            return Ok(name);
+        }
+        let mut attrs = Attrs::NONE;
+        for item in module.items.values().filter(|item| item.def.kind == spirv::GLOBAL_VARIABLE) {
+            if let Some((StorageClass::Workgroup, block)) = Shape::pointer(self.cx, item.results[0])
+                && self.is_block(block)
+            {
+                size = size.max(self.layout(block, loc)?.size);
+                if spirv::global_operands(item).next().is_some() {
+                    attrs.set(keys::INIT, Attr::Bytes(Vec::new().into()));
+                }
+            }
+        }
+        let global = Item::new(self.scratch.def(mem::GLOBAL), name.clone(), loc, vec![Type::pointer(Space::Local)]);
+        self.lifted.insert(global.with_attrs(attrs.with(keys::SIZE, checked_size(size, loc)?)));
+        Ok(name)
+    }
+
     fn variable_attrs(&mut self, item: &Item, layout: &Layout) -> Result<Attrs> {
         let decorations = spirv::decorations(&item.attrs);
         let attrs = Attrs::of(keys::NAME, Attr::Str(item.name.clone()));
         if let Some(binding) = decorations.int(decoration::BINDING) {
+            // What is bound is a block or a handle, unless it is an array of them.
+            let is_array =
+                matches!(&layout.form, Form::Sequence { element, .. } if !matches!(element.form, Form::Scalar(_)));
+            let attrs = if is_array { attrs.with(keys::LENGTH, layout.size) } else { attrs };
             return Ok(attrs
                 .with(keys::BINDING, binding)
                 .with(keys::SET, decorations.int(decoration::DESCRIPTOR_SET).unwrap_or(0)));

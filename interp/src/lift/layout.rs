@@ -32,6 +32,8 @@ pub enum Form {
     Sequence { element: Rc<Layout>, length: u64, stride: u64 },
     /// Each member with its offset.
     Struct(Vec<(Rc<Layout>, u64)>),
+    /// An element of an array of descriptors, with what it is bound to. It counts as one byte of its array.
+    Descriptor(Rc<Layout>),
 }
 
 impl Layout {
@@ -59,7 +61,7 @@ impl Layout {
     /// Its element or member at `index`, with the byte and the scalar that it starts at.
     pub fn part(&self, index: u64) -> Option<(&Rc<Layout>, u64, u64)> {
         match &self.form {
-            Form::Scalar(_) => None,
+            Form::Scalar(_) | Form::Descriptor(_) => None,
             Form::Sequence { element, stride, .. } => {
                 Some((element, index.wrapping_mul(*stride), index.saturating_mul(element.count)))
             }
@@ -78,6 +80,7 @@ impl Layout {
     pub fn for_each_run(&self, offset: u64, visit: &mut impl FnMut(u64, Type)) {
         match &self.form {
             Form::Scalar(ty) => visit(offset, *ty),
+            Form::Descriptor(bound) => bound.for_each_run(offset, visit),
             &Form::Sequence { ref element, length, stride } => match element.form {
                 Form::Scalar(ty) if (2..=4).contains(&length) && stride == u64::from(ty.size()) && stride > 0 => {
                     visit(offset, ty.with_lanes(length as u32));
@@ -121,6 +124,33 @@ impl Lifter<'_> {
         let layout = self.lay_out(ty, &Attrs::NONE, loc)?;
         self.layouts.insert(ty, layout.clone());
         Ok(layout)
+    }
+
+    /// The layout of what a pointer of this class points to.
+    pub fn layout_in(&mut self, class: StorageClass, ty: Type, loc: Loc) -> Result<Rc<Layout>> {
+        let is_bound =
+            matches!(class, StorageClass::UniformConstant | StorageClass::Uniform | StorageClass::StorageBuffer);
+        match Shape::of(self.cx, ty) {
+            Some(Shape::Array { element, length, .. }) if is_bound && self.is_made_of_descriptors(element) => {
+                let length = length.map(|length| self.number(&length, loc)).transpose()?.unwrap_or(0);
+                let mut inner = self.layout_in(class, element, loc)?;
+                if !matches!(Shape::of(self.cx, element), Some(Shape::Array { .. })) {
+                    inner = Rc::new(Layout { count: inner.count, size: 1, align: 1, form: Form::Descriptor(inner) });
+                }
+                Ok(Rc::new(Layout::sequence(inner, length, None)))
+            }
+            _ => self.layout(ty, loc),
+        }
+    }
+
+    fn is_made_of_descriptors(&self, ty: Type) -> bool {
+        match Shape::of(self.cx, ty) {
+            Some(Shape::Array { element, .. }) => self.is_made_of_descriptors(element),
+            Some(Shape::Struct { decorations, .. }) => {
+                decorations.has(decoration::BLOCK) || decorations.has(decoration::BUFFER_BLOCK)
+            }
+            shape => matches!(shape, Some(Shape::Image(_) | Shape::Sampler | Shape::SampledImage(_))),
+        }
     }
 
     /// `member` is the decorations of the struct member that holds it, which say how its matrices lie.

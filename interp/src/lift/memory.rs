@@ -1,6 +1,7 @@
 //! Variables, access chains, loads, stores and atomics. A pointer keeps the layout of what it points to at its side.
 
 use super::budget::Work;
+use super::extra;
 use super::function::{Function, Instruction};
 use super::layout::{Form, Layout, STORED_BOOL};
 use super::table::Rule::{self, Custom};
@@ -8,7 +9,7 @@ use aclspv_common::diagnostic::Result;
 use aclspv_dialects::spirv::Shape;
 use aclspv_dialects::spirv::enums::Op as Opcode;
 use aclspv_dialects::{arith, mem, vector};
-use aclspv_ir::{Attrs, OpKind, Space, Type, Value, Values};
+use aclspv_ir::{Attrs, Builder, OpKind, Space, Type, Value, Values};
 
 pub fn rule(opcode: Opcode) -> Option<Rule> {
     use Opcode::*;
@@ -17,14 +18,12 @@ pub fn rule(opcode: Opcode) -> Option<Rule> {
         Load => load,
         Store => |function, instruction| {
             let pointee = function.pointee(instruction, 0)?;
-            function.store(instruction.args[0][0], &pointee, &instruction.args[1])?;
-            Ok(Values::new())
+            function.write(instruction.args[0][0], &pointee, &instruction.args[1])
         },
         CopyMemory => |function, instruction| {
             let [to, from] = [function.pointee(instruction, 0)?, function.pointee(instruction, 1)?];
             let scalars = function.load(instruction.args[1][0], &from)?;
-            function.store(instruction.args[0][0], &to, &scalars)?;
-            Ok(Values::new())
+            function.write(instruction.args[0][0], &to, &scalars)
         },
         AccessChain | InBoundsAccessChain => |function, instruction| chain(function, instruction, false),
         PtrAccessChain => |function, instruction| chain(function, instruction, true),
@@ -69,9 +68,25 @@ fn variable(function: &mut Function, instruction: &Instruction) -> Result<Values
 pub fn load(function: &mut Function, instruction: &Instruction) -> Result<Values> {
     let (pointer, pointee) = (instruction.args[0][0], function.pointee(instruction, 0)?);
     if function.body.ty(pointer).space() == Some(Space::Handle) {
-        return Ok(Values::from_elem(pointer, pointee.count.min(2) as usize));
+        function.spend(Work::Building, pointee.count)?;
+        return Ok(handles(&mut function.builder(), pointer, &pointee));
     }
     function.load(pointer, &pointee)
+}
+
+/// The value of an image or a sampler is its address. An image that has its sampler with it is both.
+fn handles(b: &mut Builder, pointer: Value, layout: &Layout) -> Values {
+    match &layout.form {
+        Form::Descriptor(bound) => Values::from_elem(b.apply(extra::DESCRIPTOR, &[pointer]), bound.count as usize),
+        Form::Sequence { element, length, stride } if !matches!(element.form, Form::Scalar(_)) => {
+            let of_element = |index| {
+                let place = mem::offset_by_bytes(b, pointer, (index * stride) as i64);
+                handles(b, place, element)
+            };
+            (0..*length).flat_map(of_element).collect()
+        }
+        _ => Values::from_elem(pointer, layout.count as usize),
+    }
 }
 
 /// The distance between the elements that the first operand steps over.
@@ -98,6 +113,9 @@ fn chain(function: &mut Function, instruction: &Instruction, starts_with_element
             }
             _ => return Err(instruction.invalid()),
         };
+        if let Form::Descriptor(bound) = &layout.form {
+            (pointer, layout) = (b.apply(extra::DESCRIPTOR, &[pointer]), bound.clone());
+        }
     }
     function.set_pointee(instruction, layout);
     Ok(Values::from_elem(pointer, 1))
@@ -109,7 +127,7 @@ fn array_length(function: &mut Function, instruction: &Instruction) -> Result<Va
     let Form::Sequence { stride, .. } = array.form else { return Err(instruction.invalid()) };
     let b = &mut function.builder();
     let start = mem::offset_by_bytes(b, instruction.args[0][0], offset as i64);
-    let bytes = b.value(super::extra::BYTES_LEFT, &[start], Type::I32, Attrs::NONE);
+    let bytes = b.value(extra::BYTES_LEFT, &[start], Type::I32, Attrs::NONE);
     Ok(Values::from_elem(b.apply_with(arith::DIVUI, bytes, stride), 1))
 }
 
@@ -126,11 +144,20 @@ fn atomic(function: &mut Function, instruction: &Instruction, kind: OpKind) -> R
         _ => drop(operands.drain(1..3)),
     }
     super::flow::fence(b, orders);
-    let op = b.create(kind, &operands, instruction.result.map(|_| ty).as_slice(), Attrs::NONE);
-    Ok(b.body.results(op).into())
+    let result = instruction.result.map(|_| ty);
+    function.unless_helper(result.as_slice(), |function| {
+        let op = function.builder().create(kind, &operands, result.as_slice(), Attrs::NONE);
+        Ok(function.body.results(op).into())
+    })
 }
 
 impl Function<'_, '_> {
+    /// A store that the shader asks for, which may be to a buffer.
+    fn write(&mut self, pointer: Value, layout: &Layout, scalars: &[Value]) -> Result<Values> {
+        let store = |function: &mut Self| function.store(pointer, layout, scalars).map(|()| Values::new());
+        if self.body.ty(pointer).space() == Some(Space::Private) { store(self) } else { self.unless_helper(&[], store) }
+    }
+
     pub fn load(&mut self, pointer: Value, layout: &Layout) -> Result<Values> {
         self.spend(Work::Building, layout.count)?;
         let (b, mut scalars) = (&mut self.builder(), Values::new());

@@ -13,14 +13,16 @@ mod function;
 mod globals;
 mod glsl;
 mod group;
+mod helper;
 mod image;
 mod layout;
 mod memory;
+mod rounding;
 mod table;
 mod term;
 
 use aclspv_common::diagnostic::Result;
-use aclspv_dialects::spirv::enums::{GlslStd450Op, Op as Opcode};
+use aclspv_dialects::spirv::enums::{ExecutionModel, GlslStd450Op, Op as Opcode};
 use aclspv_dialects::{func, spirv};
 use aclspv_ir::{Attrs, Context, Item, Module, Name, Type};
 use budget::Budget;
@@ -41,6 +43,8 @@ pub struct Lifter<'m> {
     /// The functions that are called, by their old names.
     called: IndexSet<Name>,
     budget: Budget,
+    /// A fragment shader is among what is lifted.
+    has_helpers: bool,
 }
 
 /// Lifts the entry point with this name, or else all of them, with what they reach. Each becomes a kernel.
@@ -55,22 +59,29 @@ pub fn lift(
     scratch.register(extra::DIALECT);
     let lifted = Module { attrs: Attrs::of(Module::POINTER_BITS, 64), ..Module::default() };
     let (layouts, constants, called, budget) = Default::default();
-    let mut lifter = Lifter { cx, module, spec, subgroup_size, scratch, lifted, layouts, constants, called, budget };
+    let entries = spirv::entry_points(module).filter(|entry| only.is_none_or(|name| *name == *entry.name));
+    // Entry points of different stages may share a name.
+    let entries = Vec::from_iter(entries.take(if only.is_some() { 1 } else { usize::MAX }));
+    let has_helpers = entries.iter().any(|entry| entry.model == ExecutionModel::Fragment);
+    let mut lifter =
+        Lifter { cx, module, spec, subgroup_size, scratch, lifted, layouts, constants, called, budget, has_helpers };
     lifter.evaluate_constants();
 
     let define = lifter.scratch.def(func::FUNC);
-    let entries = spirv::entry_points(module).filter(|entry| only.is_none_or(|name| *name == *entry.name));
-    // Entry points of different stages may share a name.
-    for entry in entries.take(if only.is_some() { 1 } else { usize::MAX }) {
+    for entry in &entries {
         let loc = module.items.get(&entry.function).map(|item| item.loc).unwrap_or_default();
-        let body = Function::new(&mut lifter, loc).wrap(&entry)?;
-        lifter.lifted.insert(Item::new(define, entry.name, loc, Vec::new()).with_body(body));
+        let body = Function::new(&mut lifter, loc).wrap(entry)?;
+        lifter.lifted.insert(Item::new(define, entry.name.clone(), loc, Vec::new()).with_body(body));
     }
     let mut done = 0;
     while let Some(item) = lifter.called.get_index(done).and_then(|name| module.items.get(name)) {
         let mut function = Function::new(&mut lifter, item.loc);
         let results = function.scalar_types(item.results.first().copied())?;
-        let body = if item.body.is_empty() { Default::default() } else { function.lift(&item.body)? };
+        let mut body = if item.body.is_empty() { Default::default() } else { function.lift(&item.body)? };
+        // With several entry points it is only the pre-flight, which no mode can fail.
+        if let [entry] = &entries[..] {
+            rounding::apply_modes(&mut lifter.scratch, &mut body, &entry.modes);
+        }
         let name = lifter.function_name(&item.name);
         lifter.lifted.insert(Item::new(define, name, item.loc, results).with_body(body));
         done += 1;
@@ -109,6 +120,10 @@ pub fn knows(opcode: Opcode) -> bool {
             | ModuleProcessed
             | Decorate
             | MemberDecorate
+            | DecorateId
+            | DecorationGroup
+            | GroupDecorate
+            | GroupMemberDecorate
             | DecorateString
             | MemberDecorateString
             | TypeVoid

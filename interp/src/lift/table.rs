@@ -2,7 +2,7 @@
 
 use super::function::{Function, Instruction};
 use super::term::{Term, Terms, dot, reinterpret};
-use super::{composite, cooperative, extra, flow, group, image, memory};
+use super::{composite, cooperative, extra, flow, group, helper, image, memory};
 use aclspv_common::diagnostic::Result;
 use aclspv_dialects::spirv::enums::Op as Opcode;
 use aclspv_dialects::{arith, gpu, math, mem};
@@ -43,6 +43,7 @@ pub fn rule(opcode: Opcode) -> Option<Rule> {
         memory::rule,
         flow::rule,
         group::rule,
+        helper::rule,
         image::rule,
     ]
     .iter()

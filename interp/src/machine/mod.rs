@@ -263,6 +263,7 @@ impl<'a> Machine<'a> {
                 Action::ToInt(ty) => objects.address_of(input(0, lane), input(1, lane) as u32) & ty.mask(),
                 Action::IsIn(space) => (input(0, lane) != 0 && objects.get(input(0, lane)).space == space).into(),
                 Action::BytesLeft => objects.get(input(0, lane)).size.saturating_sub(input(1, lane) as u32).into(),
+                Action::Descriptor => objects.descriptor(input(0, lane), input(1, lane) as u32),
                 _ if index == 0 => objects.pointer_at(input(0, lane)).0,
                 _ => objects.pointer_at(input(0, lane)).1.into(),
             });

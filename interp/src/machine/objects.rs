@@ -4,7 +4,7 @@
 
 use super::bytes::Bytes;
 use super::image::Texture;
-use aclspv_device::Sampler;
+use aclspv_device::Sampling;
 use aclspv_ir::Space;
 
 /// Objects lie far apart, so that a pointer such as `a - (1 + lda)` is still nearest to its own when it is read back from
@@ -29,7 +29,9 @@ pub enum Storage<'a> {
     },
     Function(u32),
     Image(Box<Texture<'a>>),
-    Sampler(Sampler),
+    Sampler(Sampling),
+    /// An array of descriptors: the object of each.
+    Descriptors(Vec<u64>),
 }
 
 impl<'a> Storage<'a> {
@@ -122,6 +124,12 @@ impl<'a> Objects<'a> {
     #[inline]
     pub fn get(&self, number: u64) -> &Object<'a> {
         usize::try_from(number).ok().and_then(|number| self.all.get(number)).unwrap_or(&self.all[0])
+    }
+
+    /// The object that an element of an array of descriptors is bound to, or null's.
+    pub fn descriptor(&self, array: u64, index: u32) -> u64 {
+        let Storage::Descriptors(elements) = &self.get(array).storage else { return 0 };
+        elements.get(index as usize).copied().unwrap_or(0)
     }
 
     /// One past the highest place.

@@ -5,7 +5,6 @@ use super::check::Findings;
 use crate::code::{ImageAction, Instruction};
 use crate::machine::Machine;
 use crate::machine::mask::Mask;
-use crate::machine::objects::Storage;
 use aclspv_common::{Diagnostic, Loc};
 
 #[inline]
@@ -54,14 +53,13 @@ pub fn check_image(machine: &Machine, instruction: &Instruction, action: ImageAc
     let lanes = machine.flow.active.filter(|lane| action.misses(state, instruction, lane).is_some());
     let Some(lane) = lanes.lanes().next() else { return };
     let object = state.objects.get(state.bits(instruction.inputs[0], lane));
-    let Storage::Image(image) = &object.storage else { return };
     findings.add(machine, "out-of-bounds", object.variable.into(), lanes.count(), |loc: Loc| {
-        let (variable, at) = (
+        let (variable, [at, size]) = (
             &machine.program.variables[object.variable as usize],
             action.misses(state, instruction, lane).unwrap_or_default(),
         );
         let verb = if matches!(action, ImageAction::Write) { "writes" } else { "reads" };
-        let (who, name, size) = (machine.describe(lane), variable.describe(), &image.size[..at.len().min(3)]);
+        let (who, name) = (machine.describe(lane), variable.describe());
         let message = format!("{who} {verb} the texel {at:?} of {name}, whose size is {size:?}");
         variable.declared(Diagnostic::error("out-of-bounds", loc, message))
     });

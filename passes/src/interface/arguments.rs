@@ -2,10 +2,11 @@
 
 use super::launch::{add_global, cell, spec_constant};
 use super::parameter::Parameter;
+use super::stage;
 use aclspv_analysis::roots::Usage;
 use aclspv_common::reflection::{Argument, ArgumentKind, Kernel};
-use aclspv_dialects::{arith, func, gpu, keys, mem};
-use aclspv_ir::{Attr, Attrs, Builder, Context, Module, Name, Place, Sign, Space, Type, Value};
+use aclspv_dialects::{arith, keys, mem};
+use aclspv_ir::{Attr, Attrs, Builder, Context, Module, Name, Space, Type, Value};
 
 /// OpenCL aligns a buffer for its largest type.
 const BUFFER_ALIGN: u32 = 128;
@@ -81,8 +82,8 @@ impl Binder<'_> {
                 let address = mem::load(&mut self.b, place, Type::I64, 4);
                 self.b.convert(mem::FROM_INT, address, Type::pointer(Space::Physical))
             }
-            Input { location } => self.input(parameter, location),
-            Output { location } => self.output(parameter, location),
+            Input { .. } => stage::input(&mut self.b, parameter),
+            Output { .. } => stage::output(&mut self.b, parameter),
             _ => unreachable!("`record::build` gives no other kind"),
         };
         if !parameter.ty.is_pointer() {
@@ -112,7 +113,11 @@ impl Binder<'_> {
         self.global(
             &parameter.name,
             Space::Handle,
-            inherit(attrs, parameter, &[keys::IMAGE, keys::READS, keys::WRITES]),
+            inherit(
+                attrs,
+                parameter,
+                &[keys::IMAGE, keys::DEPTH, keys::READS, keys::WRITES, keys::INDEX, keys::LENGTH],
+            ),
         )
     }
 
@@ -172,35 +177,6 @@ impl Binder<'_> {
         b.create(mem::COPY, &[copy, place], &[], Attrs::of(keys::ALIGN, align.min(4)).with(keys::SIZE, size));
         copy
     }
-
-    fn input(&mut self, parameter: &Parameter, location: Option<u32>) -> Value {
-        let (ty, attrs) = stage_variable(parameter, location);
-        let b = &mut self.b;
-        let value = b.value(gpu::STAGE_INPUT, &[], ty, attrs);
-        if !parameter.ty.is_pointer() {
-            return if ty == parameter.ty { value } else { arith::resize(b, value, parameter.ty, false) };
-        }
-        let value = if ty.is_bool() { arith::resize(b, value, Type::I8, false) } else { value };
-        let copy = mem::alloca(b, parameter.size().into(), parameter.align());
-        mem::store(b, copy, value, parameter.align());
-        copy
-    }
-
-    /// The kernel works on a private copy, which each return writes out.
-    fn output(&mut self, parameter: &Parameter, location: Option<u32>) -> Value {
-        let (ty, attrs) = stage_variable(parameter, location);
-        let copy = mem::alloca(&mut self.b, parameter.size().into(), parameter.align());
-        let start = self.b.place;
-        for op in self.b.body.walk() {
-            if self.b.body.kind(op) == func::RETURN {
-                self.b.place = Place::Before(op);
-                let value = mem::load(&mut self.b, copy, ty, parameter.align());
-                self.b.create(gpu::STAGE_OUTPUT, &[value], &[], attrs.clone());
-            }
-        }
-        self.b.place = start;
-        copy
-    }
 }
 
 /// The set, the binding and the end of a by-value argument that is in a uniform buffer.
@@ -210,17 +186,4 @@ fn uniform_extent(argument: &Argument) -> Option<(u32, u32, u32)> {
         ArgumentKind::PointerUniform { set, binding, offset } => Some((set, binding, offset + Type::I64.size())),
         _ => None,
     }
-}
-
-/// The type of a stage input or output, and the attributes of the operation that moves it.
-fn stage_variable(parameter: &Parameter, location: Option<u32>) -> (Type, Attrs) {
-    let ty = parameter.attrs.ty(keys::VALUE).unwrap_or(parameter.ty);
-    let mut attrs = inherit(Attrs::of(keys::NAME, parameter.name.as_str()), parameter, &[keys::BUILTIN, keys::FLAT]);
-    if let Some(location) = location {
-        attrs.set(keys::LOCATION, location);
-    }
-    if ty.sign() == Sign::Signed {
-        attrs.set(keys::SIGNED, ());
-    }
-    (ty.with_sign(Sign::Signless), attrs)
 }

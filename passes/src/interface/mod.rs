@@ -8,9 +8,11 @@
 
 mod arguments;
 mod launch;
+mod numbering;
 mod parameter;
 mod reach;
 mod record;
+mod stage;
 mod types;
 
 pub use launch::spec_constant;

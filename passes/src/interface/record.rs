@@ -1,7 +1,9 @@
 //! Decides where each argument goes, and which specialisation constants the host sets. It changes no code.
 
+use super::numbering::Numbering;
 use super::parameter::{Parameter, class};
 use super::reach::{self, Reach};
+use super::stage;
 use super::types::Types;
 use aclspv_analysis::bits::MAX_LOCAL_SIZE;
 use aclspv_analysis::roots::Usage;
@@ -35,7 +37,7 @@ pub fn build(cx: &Context, module: &Module, reaches: &[Reach], options: &Options
 
     // Below Vulkan 1.3, one kernel's ids override the sizes of all.
     let is_open = |kernel: &Kernel| kernel.stage == Stage::Compute && kernel.workgroup_size.is_none();
-    let overrides_all = options.profile.api != Api::Vulkan1_3 && record.kernels.iter().any(is_open);
+    let overrides_all = options.profile.api.vulkan_minor() < Some(3) && record.kernels.iter().any(is_open);
     let mut kernels: Vec<_> = record.kernels.iter_mut().zip(reaches).collect();
     let needs_size = |kernel: &Kernel, _: &Reach| is_open(kernel) || overrides_all && kernel.stage == Stage::Compute;
     ids.share(&mut kernels, needs_size, |kernel, ids| kernel.workgroup_size_spec_ids = Some(ids));
@@ -51,8 +53,10 @@ pub fn build(cx: &Context, module: &Module, reaches: &[Reach], options: &Options
     let mut printf = Binding { set: 0, binding: 0 };
     for (kernel, reach) in &mut kernels {
         let item = &module.items[reach.items[0]];
-        let bindings =
-            Placer { options, item, reach, ids: &mut ids, types: &mut types, bindings: 0 }.place_all(kernel)?;
+        let parameters = Parameter::all(item);
+        let numbering = Numbering::new(&parameters, options.profile.api);
+        let placer = Placer { options, item, reach, ids: &mut ids, types: &mut types, numbering };
+        let bindings = placer.place_all(&parameters, kernel)?;
         if reach.uses(&[gpu::PRINTF_BUFFER]) {
             printf.binding = printf.binding.max(bindings);
         }
@@ -151,35 +155,30 @@ struct Placer<'a, 'm> {
     reach: &'a Reach,
     ids: &'a mut SpecIds,
     types: &'a mut Types<'m>,
-    /// How many are taken.
-    bindings: u32,
+    numbering: Numbering,
 }
 
 impl Placer<'_, '_> {
     /// Gives the number of bindings that the kernel takes.
-    fn place_all(mut self, kernel: &mut Kernel) -> Result<u32> {
+    fn place_all(mut self, parameters: &[Parameter], kernel: &mut Kernel) -> Result<u32> {
         let invocations = kernel.workgroup_size.into_iter().flatten().map(u128::from).product::<u128>();
         if !(1..=MAX_LOCAL_SIZE.into()).contains(&invocations) {
             let message = format!("a work-group of '{}' must have 1 to {MAX_LOCAL_SIZE} work-items", kernel.name);
             return Err(self.refuse("limit-exceeded", message));
         }
-        let parameters = Parameter::all(self.item);
-        for parameter in &parameters {
+        for parameter in parameters {
             let kind = self.place(parameter, kernel.stage)?;
             kernel.args.push(self.argument(parameter, kind));
         }
-        self.lay_out_values(&parameters, kernel)?;
-        Ok(self.bindings)
+        if let Some(fault) = self.numbering.fault(parameters, kernel) {
+            return Err(self.refuse("invalid-binding", fault));
+        }
+        let has_block = self.lay_out_values(parameters, kernel)?;
+        Ok(self.numbering.end() + u32::from(has_block))
     }
 
     fn refuse(&self, code: &'static str, message: String) -> Diagnostic {
         Diagnostic::error(code, self.item.loc, message)
-    }
-
-    fn bind(&mut self, parameter: &Parameter) -> (u32, u32) {
-        self.bindings += 1;
-        let set = number(&parameter.attrs, keys::SET).filter(|_| self.options.profile.api != Api::OpenGl4_5);
-        (set.unwrap_or(0), self.bindings - 1)
     }
 
     /// What goes by value is left at offset 0 of the push constants.
@@ -204,12 +203,12 @@ impl Placer<'_, '_> {
     }
 
     fn place_storage(&mut self, parameter: &Parameter) -> ArgumentKind {
-        let (set, binding) = self.bind(parameter);
+        let (set, binding) = self.numbering.bind(parameter);
         ArgumentKind::StorageBuffer { set, binding }
     }
 
     fn place_uniform(&mut self, parameter: &Parameter) -> ArgumentKind {
-        let (set, binding) = self.bind(parameter);
+        let (set, binding) = self.numbering.bind(parameter);
         ArgumentKind::UniformBuffer { set, binding, max_size: self.options.profile.max_uniform_buffer_size }
     }
 
@@ -223,16 +222,10 @@ impl Placer<'_, '_> {
     }
 
     fn place_image(&mut self, parameter: &Parameter, stage: Stage) -> Result<ArgumentKind> {
-        let shape = match parameter.attrs.str(keys::IMAGE) {
-            Some("1d") => ImageShape::D1,
-            Some("1d_buffer") => ImageShape::D1Buffer,
-            Some("1d_array") => ImageShape::D1Array,
-            Some("2d") => ImageShape::D2,
-            Some("2d_array") => ImageShape::D2Array,
-            Some("3d") => ImageShape::D3,
-            _ => return Err(self.refuse("invalid-ir", format!("'{}' is a handle, but no image", parameter.name))),
+        let Some(shape) = parameter.attrs.str(keys::IMAGE).and_then(ImageShape::named) else {
+            return Err(self.refuse("invalid-ir", format!("'{}' is a handle, but no image", parameter.name)));
         };
-        let (set, binding) = self.bind(parameter);
+        let (set, binding) = self.numbering.bind(parameter);
         let api = self.options.profile.api;
         let has_sampler = api == Api::OpenGl4_5 || stage != Stage::Compute && api != Api::WebGpu;
         Ok(if parameter.attrs.has(keys::WRITES) {
@@ -252,6 +245,7 @@ impl Placer<'_, '_> {
             attrs.ty(keys::TYPE).map(|ty| types.describe(ty)).unwrap_or_default();
         argument.declared = attrs.ty(keys::DECLARED).map(|ty| types.declaration(ty, attrs.has(keys::RESTRICT)));
         argument.type_size = parameter.size();
+        argument.binding_is_stated = attrs.has(keys::BINDING);
         match argument.kind {
             StorageBuffer { .. } | UniformBuffer { .. } | PointerPushConstant { .. } => {
                 let usage = Usage::of(&self.item.body, parameter.value);
@@ -262,8 +256,13 @@ impl Placer<'_, '_> {
             }
             SampledImage { .. } | StorageImage { .. } | CombinedImageSampler { .. } => {
                 argument.read_only = !parameter.attrs.has(keys::WRITES);
+                argument.array_index = number(attrs, keys::INDEX);
+                argument.compares = attrs.has(keys::DEPTH) && matches!(argument.kind, CombinedImageSampler { .. });
                 let is_asked = self.reach.uses(&[gpu::IMAGE_FORMAT]);
                 argument.image_format_spec_ids = is_asked.then(|| [self.ids.take(), self.ids.take()]);
+            }
+            Input { location: Some(_) } | Output { location: Some(_) } => {
+                argument.varyings = stage::varyings(parameter)
             }
             _ => argument.builtin = number(&parameter.attrs, keys::BUILTIN),
         }
@@ -271,7 +270,8 @@ impl Placer<'_, '_> {
     }
 
     /// Gives the by-value arguments their offsets, and moves them to a uniform buffer where they must.
-    fn lay_out_values(&mut self, parameters: &[Parameter], kernel: &mut Kernel) -> Result<()> {
+    /// Gives whether there is such a buffer.
+    fn lay_out_values(&mut self, parameters: &[Parameter], kernel: &mut Kernel) -> Result<bool> {
         use ArgumentKind::*;
         let padded_size = |argument: &Argument| match argument.kind {
             PushConstant { size, .. } => Some(u64::from(size).next_multiple_of(4)),
@@ -286,7 +286,7 @@ impl Placer<'_, '_> {
         let pushed = pushed.sum::<u64>() + u64::from(kernel.push_constant_size);
         let fits = pushed <= profile.max_push_constant_size.into();
 
-        let (set, binding, mut uniform_size) = (0, self.bindings, 0);
+        let (set, binding, mut uniform_size) = (0, self.numbering.end(), 0);
         for (parameter, argument) in parameters.iter().zip(&mut kernel.args) {
             let Some(padded) = padded_size(argument) else { continue };
             if fits && !wants_uniform(parameter) {
@@ -310,8 +310,8 @@ impl Placer<'_, '_> {
                 PushConstant { size, .. } => UniformValue { set, binding, offset, size },
                 _ => PointerUniform { set, binding, offset },
             };
-            (self.bindings, uniform_size) = (binding + 1, uniform_size + padded);
+            uniform_size += padded;
         }
-        Ok(())
+        Ok(kernel.args.iter().any(|argument| matches!(argument.kind, UniformValue { .. } | PointerUniform { .. })))
     }
 }

@@ -28,7 +28,7 @@ impl TestArg {
             words => (words, "0", false),
         };
         let given = match words {
-            [_, "sampler", settings @ ..] => Given::Sampler(sampler(Named(settings))?),
+            [_, "sampler", settings @ ..] => Given::Sampler(sampler(Named(settings))?.into()),
             [_, "image", ty, rest @ ..] => image(element(ty)?, rest)?,
             [_, "buffer", ty, values @ ..] => {
                 let parts = ty.strip_suffix(']').and_then(|ty| ty.split_once('['));
@@ -129,7 +129,7 @@ fn image(element: Element, words: &[&str]) -> Result<Given, String> {
     let size = [whole_number(settings.get("image_width")?)?, extent("image_height")?, extent("image_depth")?];
     let bytes = size.iter().fold(format.texel_size(), |bytes, &size| bytes.saturating_mul(size as usize));
     match data(element, bytes / element.size(), values)? {
-        Given::Data(array) => Ok(Given::Image { array, format, size }),
+        Given::Data(array) => Ok(Given::Image { array, format, size, texture: Default::default() }),
         _ => Err("an image needs values".into()),
     }
 }

@@ -63,6 +63,7 @@ typedef double f64;
 #endif
 
 #define aclspv_set(set) ACLSPV_ANNOTATE(aclspv_set(set))
+#define aclspv_binding(binding) ACLSPV_ANNOTATE(aclspv_binding(binding))
 #define aclspv_specid(id) ACLSPV_ANNOTATE(aclspv_specid(id))
 #define aclspv_wrkgroup_size(x, y, z) ACLSPV_ANNOTATE(aclspv_wrkgroup_size(x, y, z))
 #define aclspv_execmodel(model) ACLSPV_ANNOTATE(aclspv_execmodel(model))

@@ -6,11 +6,13 @@
 #define aclspv_in(location) aclspv_storage_class(1) aclspv_location(location)
 #define aclspv_out(location) aclspv_storage_class(3) aclspv_location(location)
 #define aclspv_flat ACLSPV_ANNOTATE(aclspv_flat)
+#define aclspv_no_perspective ACLSPV_ANNOTATE(aclspv_no_perspective)
 #define aclspv_builtin(number) ACLSPV_ANNOTATE(aclspv_builtin(number))
 
 // Outputs, for pointer parameters.
 #define aclspv_position aclspv_storage_class(3) aclspv_builtin(0)
 #define aclspv_point_size aclspv_storage_class(3) aclspv_builtin(1)
+#define aclspv_clip_distance aclspv_storage_class(3) aclspv_builtin(3)
 #define aclspv_frag_depth aclspv_storage_class(3) aclspv_builtin(22)
 
 // Inputs.
