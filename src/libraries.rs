@@ -1,10 +1,8 @@
 //! Loads plug-ins from the libraries that a command line names.
 
 use crate::{Error, Result, terminal};
-use aclspv_common::Diagnostic;
-use aclspv_driver::plugins::{install, refusal};
-use aclspv_plugin::border::{self, Guest, Host};
-use std::ffi::{CStr, c_char};
+use aclspv_driver::{libraries, plugins};
+use aclspv_plugin::border;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
@@ -30,40 +28,14 @@ pub fn requested(matches: &clap::ArgMatches) -> Vec<PathBuf> {
 
 /// Opens a library, and installs its plug-in.
 pub fn load(path: &Path) -> Result {
-    aclspv_common::inputs::note(path);
-    let guest = connect(path).map_err(Error::placeless)?;
-    // The host's code may panic on what a plug-in's pass hands it, and that panic could not unwind past the pass.
-    let outer_hook = std::panic::take_hook();
-    std::panic::set_hook(Box::new(move |info| match (guest.is_running)() {
-        true => give_up(guest.plugin.name, &border::describe(info)),
-        false => outer_hook(info),
-    }));
+    let (_, plugin) = libraries::open(path).map_err(Error::placeless)?;
     LIBRARIES.lock().unwrap_or_else(PoisonError::into_inner).push(path.into());
-    install(guest.plugin)
+    plugins::install(plugin)
 }
 
-#[allow(unsafe_code)]
-fn connect(path: &Path) -> Result<Guest, Diagnostic> {
-    let refuse = |why: &dyn std::fmt::Display| refusal(&path.to_string_lossy(), why);
-    let no_plugin = |_| refuse(&"it has no `export!`");
-    // A bare name would be looked for among the system's libraries.
-    let path = path.canonicalize().map_err(|error| refuse(&error))?;
-    // SAFETY: the user chose this library to run in this process, its initialisers included.
-    let library = Box::leak(Box::new(unsafe { libloading::Library::new(path) }.map_err(|error| refuse(&error))?));
-    // SAFETY: in every release this symbol has this C signature, and gives a C string that is never freed.
-    let theirs = unsafe {
-        let fingerprint = library.get::<extern "C" fn() -> *const c_char>(b"aclspv_plugin_fingerprint");
-        CStr::from_ptr(fingerprint.map_err(no_plugin)?())
-    };
-    let ours = border::fingerprint();
-    if theirs != &*ours {
-        return Err(refuse(&"it was built for another aclspv, or by another compiler")
-            .help(format!("it has {}", theirs.to_string_lossy()))
-            .help(format!("this is {}", ours.to_string_lossy())));
-    }
-    // SAFETY: equal fingerprints mean one compiler and one definition of this signature and its types.
-    let connect = unsafe { library.get::<fn(Host) -> Guest>(b"aclspv_plugin_connect") }.map_err(no_plugin)?;
-    Ok(connect(Host { log: tracing::dispatcher::get_default(Clone::clone), give_up }))
+/// Makes a plug-in's panic end the command like any other error.
+pub fn report_panics() {
+    _ = libraries::LAST_RESORT.set(give_up);
 }
 
 fn give_up(plugin: &str, description: &str) -> ! {

@@ -11,14 +11,20 @@ use petgraph::visit::EdgeRef;
 /// One edge for each call, with its place.
 pub struct CallGraph(DiGraph<(), Loc>);
 
+/// One call. Functions are named by their index in the module.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Call {
+    /// The function that holds it.
     pub caller: usize,
+    /// The function that it calls.
     pub callee: usize,
+    /// Its place.
     pub loc: Loc,
 }
 
 impl CallGraph {
+    /// The direct calls of a module.
     pub fn new(module: &Module) -> CallGraph {
         let mut graph = DiGraph::new();
         let nodes: Vec<_> = module.items.iter().map(|_| graph.add_node(())).collect();
@@ -32,6 +38,7 @@ impl CallGraph {
         CallGraph(graph)
     }
 
+    /// Every call.
     pub fn calls(&self) -> impl Iterator<Item = Call> {
         self.0.edge_references().map(|edge| Call {
             caller: edge.source().index(),
@@ -50,10 +57,12 @@ impl CallGraph {
         kosaraju_scc(&self.0).into_iter().map(|group| group.into_iter().map(NodeIndex::index).collect()).collect()
     }
 
+    /// Whether some function calls the item.
     pub fn is_called(&self, item: usize) -> bool {
         self.0.first_edge(NodeIndex::new(item), Direction::Incoming).is_some()
     }
 
+    /// Whether the items of one of the [groups](Self::callees_first) can reach themselves.
     pub fn is_recursive(&self, group: &[usize]) -> bool {
         group.len() > 1 || self.0.contains_edge(NodeIndex::new(group[0]), NodeIndex::new(group[0]))
     }

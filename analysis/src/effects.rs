@@ -9,9 +9,13 @@ use aclspv_ir::{Body, Module, Op, SideTable, Space, Traits, Value};
 pub struct Memories(u8);
 
 impl Memories {
+    /// How many memories there are.
     pub const COUNT: usize = 4;
+    /// The empty set.
     pub const NONE: Memories = Memories(0);
+    /// The memory of one invocation.
     pub const PRIVATE: Memories = Memories(0b0001);
+    /// Buffers and images.
     pub const GLOBAL: Memories = Memories(0b0100);
     const ALL: Memories = Memories(0b1111);
 
@@ -48,6 +52,7 @@ impl Memories {
         }
     }
 
+    /// Whether the two sets share a memory.
     pub fn meets(self, other: Memories) -> bool {
         self.0 & other.0 != 0
     }

@@ -6,20 +6,27 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 /// The `i` of `for (i = first; i < limit; i += step)`, or of the same with `<=`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Counter {
+    /// The argument of the loop that counts.
     pub variable: Value,
+    /// Its value in the first iteration.
     pub first: Value,
+    /// What each iteration adds.
     pub step: u64,
     /// It may change from one iteration to the next.
     pub limit: Value,
     /// The comparison of the two. The loop is left when it fails.
     pub test: Op,
+    /// Whether the comparison is signed.
     pub is_signed: bool,
+    /// Whether it is `<=`.
     pub is_inclusive: bool,
 }
 
 impl Counter {
+    /// The counter of an `scf.loop`, if it has one.
     pub fn of(body: &Body, repeat: Op) -> Option<Counter> {
         let block = body.arm(repeat, 0);
         let guard =
@@ -53,13 +60,17 @@ impl Counter {
 }
 
 /// A variable of a loop, to which the loop's one `scf.continue` adds a step.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Induction {
     /// Its place among the loop's variables.
     pub index: usize,
+    /// What each iteration adds. It may vary.
     pub step: Value,
 }
 
 impl Induction {
+    /// `None` unless `variable` is one of this `scf.loop`.
     pub fn of(body: &Body, repeat: Op, variable: Value) -> Option<Induction> {
         let index = body.arguments(body.arm(repeat, 0)).iter().position(|&argument| argument == variable)?;
         let mut jumps = scf::continues(body, repeat);

@@ -7,7 +7,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The buffers and local memory that some functions may write to.
 #[derive(Debug, Default)]
+#[non_exhaustive]
 pub struct Written {
+    /// By their names.
     pub globals: FxHashSet<Name>,
     /// The parameters that are written through, each as the places of its function and of itself.
     pub parameters: FxHashSet<(usize, usize)>,
@@ -90,16 +92,20 @@ pub fn sole_access_type(body: &Body, pointer: Value) -> Option<Type> {
 
 /// What a function does with a pointer, and with those that are offsets or casts of it.
 #[derive(Default)]
+#[non_exhaustive]
 pub struct Usage {
     /// The loads and copies that read through it.
     pub reads: Vec<Op>,
+    /// Something stores through it.
     pub is_written: bool,
     /// It is compared, or goes where this analysis does not follow.
     pub escapes: bool,
+    /// It is moved by an index that is no constant.
     pub has_dynamic_offset: bool,
 }
 
 impl Usage {
+    /// Follows `pointer` forwards.
     pub fn of(body: &Body, pointer: Value) -> Usage {
         let (mut usage, mut pending) = (Usage::default(), vec![pointer]);
         while let Some(pointer) = pending.pop() {
@@ -119,6 +125,7 @@ impl Usage {
         usage
     }
 
+    /// Whether the function is sure to leave the object as it is.
     pub fn is_only_read(&self) -> bool {
         !self.is_written && !self.escapes
     }

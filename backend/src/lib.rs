@@ -3,6 +3,7 @@
 mod binary;
 mod convert;
 pub mod limits;
+mod raise;
 mod read;
 mod reflect;
 mod signs;
@@ -10,8 +11,9 @@ mod validate;
 mod write;
 
 pub use binary::{Instruction, instructions};
-pub use convert::convert;
-pub use read::{read, read_validated};
+pub use convert::{convert, restore};
+pub use raise::{UNRAISED, raise};
+pub use read::{has_record, read, read_validated};
 pub use reflect::{check_record, reflection};
 pub use signs::check_signs;
 pub use validate::{disassemble, validate, validate_foreign};

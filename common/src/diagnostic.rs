@@ -23,6 +23,8 @@ pub enum Severity {
     Warning,
     /// The code is refused.
     Error,
+    /// A pass says what it did not do, and why. Only `--remarks` asks for these.
+    Remark,
 }
 
 /// A fault, with its place and cause.

@@ -74,6 +74,19 @@ pub struct RuleFile {
     pub text: String,
 }
 
+/// What the plug-ins of one compile add to it, besides those of the process.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Plugins {
+    /// The driver's numbers for them.
+    pub keys: Vec<usize>,
+    /// The files that some came from.
+    pub libraries: Vec<PathBuf>,
+    /// For every plug-in in use that has some: its name, and the C that comes before each source.
+    pub declarations: Vec<(&'static str, &'static str)>,
+    /// The first words of their pragmas.
+    pub pragmas: Vec<&'static str>,
+}
+
 /// The liberties that the `-cl-*` flags allow with floats. A flag that implies others sets them too.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct FloatMode {
@@ -93,6 +106,8 @@ pub struct Options {
     pub profile: Profile,
     pub standard: Standard,
     pub opt_level: OptLevel,
+    /// Only then is an input that is SPIR-V optimised.
+    pub is_level_given: bool,
     pub debug_info: bool,
     pub float: FloatMode,
     pub macros: Vec<MacroFlag>,
@@ -122,6 +137,11 @@ pub struct Options {
     pub entries: Vec<String>,
     /// Rewrites for the peephole pass, besides its own.
     pub rules: Vec<RuleFile>,
+    pub plugins: Plugins,
+    /// Named pipelines, each with the text that replaces its own.
+    pub pipelines: Vec<(String, String)>,
+    /// The passes that are to explain themselves, or `all`.
+    pub remarks: Vec<String>,
     pub skip_validation: bool,
     /// What the module will be translated to, if it does not stay SPIR-V.
     pub shading_language: Option<ShadingLanguage>,

@@ -14,6 +14,7 @@ pub use types::{AccessQualifier, AddressSpace, DataType, Declaration, NumberClas
 
 use crate::Feature;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
 
 /// The [`Reflection::format_version`] of the records that this release writes.
 pub const FORMAT_VERSION: u32 = 1;
@@ -36,6 +37,28 @@ pub struct Reflection {
     /// The products that the module needs of a device's matrix units.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub matrix_products: Vec<MatrixProduct>,
+    /// What the instructions need that a plug-in or a prototype has named.
+    #[serde(default, skip_serializing_if = "Requirements::is_empty")]
+    pub requirements: Requirements,
+}
+
+/// What some instructions need of a device, as the specifications name it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Requirements {
+    /// Capabilities of SPIR-V, such as `DotProduct`.
+    pub capabilities: BTreeSet<String>,
+    /// Extensions of SPIR-V, such as `SPV_KHR_integer_dot_product`.
+    pub extensions: BTreeSet<String>,
+    /// Features of a Vulkan device, such as `shaderIntegerDotProduct`.
+    pub features: BTreeSet<String>,
+}
+
+impl Requirements {
+    /// Whether nothing is needed.
+    pub fn is_empty(&self) -> bool {
+        *self == Requirements::default()
+    }
 }
 
 /// The layout of a struct or a union, in bytes.

@@ -163,6 +163,14 @@ impl Sources {
         }
     }
 
+    /// Whether the code at a place is the compiler's own, wherever it was inlined.
+    pub fn is_built_in(&self, mut loc: Loc) -> bool {
+        while let Some(Origin::Macro { site: inner, .. } | Origin::Inlined { callee: inner, .. }) = self.origin(loc) {
+            loc = *inner;
+        }
+        self.file_offset(loc).is_some_and(|(file, _)| file.built_in)
+    }
+
     fn is_users(&self, loc: Loc) -> bool {
         loc != Loc::UNKNOWN && self.file_offset(loc).is_none_or(|(file, _)| !file.built_in)
     }

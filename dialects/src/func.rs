@@ -2,7 +2,9 @@
 
 use crate::{ensure_types, keys};
 use aclspv_ir::Class::{Pointer, Rest};
-use aclspv_ir::{Attr, AttrKind, Attrs, Body, Builder, Item, Name, Op, OpDef, Surroundings, Traits, Type, Value, ops};
+use aclspv_ir::{
+    Attr, AttrKind, Attrs, Body, Builder, Item, Name, Op, OpDef, Sign, Space, Surroundings, Traits, Type, Value, ops,
+};
 
 const CALLEE: &[(&str, AttrKind)] = &[(keys::CALLEE, AttrKind::Symbol)];
 
@@ -36,6 +38,24 @@ pub fn callee(body: &Body, op: Op) -> Option<&Name> {
 /// Whether an item is an entry point.
 pub fn is_kernel(item: &Item) -> bool {
     item.def.kind == FUNC && item.attrs.has(keys::KERNEL)
+}
+
+/// Gives a kernel one more parameter, after its own, and returns it. It must come before `bind-arguments`.
+///
+/// With a `space` it points to `element`s there, and with none it is one of them. The reflection record lists it, and takes
+/// the name of its type from the sign of `element`.
+pub fn add_kernel_parameter(kernel: &mut Item, name: &str, element: Type, space: Option<Space>) -> Value {
+    let size = element.size().next_power_of_two();
+    let attrs = Attrs::of(keys::NAME, name).with(keys::TYPE, element).with(keys::VALUE, element);
+    let mut described = kernel.attrs.list(keys::PARAMS).to_vec();
+    described.resize(kernel.body.params().len(), Attrs::NONE.into());
+    described.push(attrs.with(keys::SIZE, size).with(keys::ALIGN, size).into());
+    kernel.attrs.set(keys::PARAMS, Attr::from_iter(described));
+
+    let ty = space.map_or(element.with_sign(Sign::Signless), Type::pointer);
+    let parameter = kernel.body.add_argument(kernel.body.entry(), ty);
+    kernel.body.set_name(parameter, name.into());
+    parameter
 }
 
 fn verify_call(body: &Body, op: Op, around: Surroundings) -> Result<(), String> {

@@ -28,8 +28,12 @@ pub fn set_record(module: &mut Module, record: Reflection) {
     module.attrs.set(RECORD, record);
 }
 
-/// The flag of a kernel that writes to global memory only as its last act, and so reads nothing that its launch wrote.
 #[doc(hidden)]
+pub fn remove_record(module: &mut Module) {
+    module.attrs.remove(RECORD);
+}
+
+/// The flag of a kernel that writes to global memory only as its last act, and so reads nothing that its launch wrote.
 pub const GATHERS: &str = "gathers";
 
 /// The function that gives a whole work-group the word of its first invocation. No C function can have this name.

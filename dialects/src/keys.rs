@@ -65,6 +65,14 @@ keys! {
     UNDEFINED = "undefined";
     /// The flag of an item that only the device rules need to see.
     UNREACHED = "unreached";
+    /// The texts of its `annotate` attributes that the front end does not take for itself, and of plug-ins' pragmas.
+    /// A loop may have them too.
+    ANNOTATIONS = "annotations";
+    /// For a function that is declared to be an operation: the bytes of its result and of each parameter where that is a
+    /// struct, which is passed by its address, and else 0.
+    STRUCT_SIZES = "struct_sizes";
+    /// The description of the instruction of SPIR-V that a function is declared to be.
+    INSTRUCTION = "instruction";
 }
 
 // Functions and calls.
@@ -183,7 +191,7 @@ keys! {
     PRECISE = "precise";
     /// The flag of a right shift that is to be written as the extraction of a bit field.
     AS_FIELD = "as_field";
-    /// The full name of the operation that a built-in function is.
+    /// The full name of the operation that a built-in function is. In `raw`, the name of the instruction.
     OP = "op";
     /// The name of the operation by which a sub-group combines its values.
     OPERATION = "operation";
@@ -191,6 +199,8 @@ keys! {
     SCAN = "scan";
     /// How many neighbouring invocations a reduction combines, where that is not all.
     CLUSTER = "cluster";
+    /// The features of a Vulkan device that an instruction needs, as Vulkan names them.
+    FEATURES = "features";
 }
 
 // Cooperative matrices.
@@ -221,6 +231,8 @@ keys! {
     INTERFACE = "interface";
     /// Its execution modes.
     MODES = "modes";
+    /// On a module that was read from a binary: something there that it does not hold.
+    UNREAD = "unread";
 }
 
 /// The keys of a set of SPIR-V decorations, which are their names in the specification.
@@ -257,5 +269,6 @@ pub mod decoration {
         RESTRICT = Restrict;
         ROW_MAJOR = RowMajor;
         SPEC_ID = SpecId;
+        VOLATILE = Volatile;
     }
 }

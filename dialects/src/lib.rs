@@ -8,6 +8,8 @@ mod meaning;
 #[warn(missing_docs)]
 pub mod arith;
 #[warn(missing_docs)]
+pub mod carrier;
+#[warn(missing_docs)]
 pub mod cf;
 pub mod cl;
 #[warn(missing_docs)]
@@ -22,6 +24,7 @@ pub mod math;
 pub mod matrix;
 #[warn(missing_docs)]
 pub mod mem;
+pub mod raw;
 #[warn(missing_docs)]
 pub mod scf;
 pub mod spirv;
@@ -46,6 +49,8 @@ pub fn context() -> Context {
         mem::DIALECT,
         gpu::DIALECT,
         matrix::DIALECT,
+        carrier::DIALECT,
+        raw::DIALECT,
     ] {
         cx.register(dialect);
     }

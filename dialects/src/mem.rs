@@ -6,8 +6,8 @@ use aclspv_ir::AttrKind::{self, Alignment, Size};
 use aclspv_ir::Class::{Any, Exactly, Float, Int, Like, Pointer, Rest};
 use aclspv_ir::PointerUse::{Derives, Exposes, Inspects, Reads, Updates, Writes};
 use aclspv_ir::{
-    Attr, Attrs, Body, Builder, Module, Name, Op, OpDef, Proposal, Space, Surroundings, Traits, Type, Value, Values,
-    ops,
+    Attr, Attrs, Body, Builder, Context, Module, Name, Op, OpDef, Proposal, Space, Surroundings, Traits, Type, Value,
+    Values, ops,
 };
 
 const PURE: OpDef = OpDef::new().with(Traits::PURE);
@@ -61,10 +61,10 @@ ops! {
 
     /// Reads a number, a vector or a pointer, from an address that is a multiple of `align`.
     LOAD "load" as Load(pointer) = OpDef::new().with(Traits::READS).takes(&[Pointer]).pointers(&[Reads])
-        .gives(&[Any]).attrs(ALIGN).verify(verify_access);
+        .gives(&[Any]).attrs(ALIGN).verify_types(verify_access);
     /// Writes its second operand.
     STORE "store" as Store(pointer, value) =
-        WRITES.takes(&[Pointer, Any]).pointers(&[Writes, Exposes]).attrs(ALIGN).verify(verify_access);
+        WRITES.takes(&[Pointer, Any]).pointers(&[Writes, Exposes]).attrs(ALIGN).verify_types(verify_access);
     /// Copies `size` bytes to the first pointer from the second. The two ranges are the same or apart.
     COPY "copy" = WRITES.takes(&[Pointer, Pointer]).pointers(&[Writes, Reads]).attrs(EXTENT);
     /// Clears `size` bytes.
@@ -104,7 +104,7 @@ ops! {
     ATOMIC_MAXF "atomic_maxf" = FLOAT_UPDATE;
 }
 
-/// The bytes that a value takes in memory.
+/// The bytes that a value takes in memory. It is 0 for the type of a dialect, whose carrier says.
 pub fn size_of(module: &Module, ty: Type) -> u32 {
     if ty.is_pointer() { module.attrs.int(Module::POINTER_BITS).map_or(4, |bits| bits as u32 / 8) } else { ty.size() }
 }
@@ -151,13 +151,11 @@ pub fn store(b: &mut Builder, pointer: Value, value: Value, align: u32) -> Op {
 }
 
 /// The pointer that a load, a store or an atomic goes through, or that a `copy` or `zero` writes to.
-#[doc(hidden)]
 pub fn accessed_pointer(body: &Body, access: Op) -> Value {
     body.operand(access, 0)
 }
 
 /// The name of the global whose address `pointer` is.
-#[doc(hidden)]
 pub fn addressed_global(body: &Body, pointer: Value) -> Option<&Name> {
     body.attrs(body.defined_by(pointer, ADDRESS)?).symbol(keys::SYMBOL)
 }
@@ -215,7 +213,8 @@ fn verify_address(body: &Body, op: Op, around: Surroundings) -> Result<(), Strin
     crate::ensure_types(body, body.results(op), &global.results, "the global's address is")
 }
 
-fn verify_access(body: &Body, op: Op, _: Surroundings) -> Result<(), String> {
+fn verify_access(cx: &Context, body: &Body, op: Op) -> Result<(), String> {
     let ty = access_type(body, op);
-    ensure(ty.is_pointer() || ty.size() > 0, "moves only numbers, vectors of them and pointers")
+    let has_bytes = ty.is_pointer() || ty.size() > 0 || cx.carrier(ty).is_some();
+    ensure(has_bytes, "moves only numbers, vectors of them and pointers, or a type that has a carrier")
 }

@@ -74,7 +74,6 @@ pub fn yield_values(b: &mut Builder, values: &[Value]) -> Op {
 }
 
 /// Builds a whole `if`. Each closure fills an arm, and gives what it yields.
-#[doc(hidden)]
 pub fn if_else(
     b: &mut Builder,
     condition: Value,
@@ -90,7 +89,6 @@ pub fn if_else(
 }
 
 /// The condition of an `if`, or the selector of a switch.
-#[doc(hidden)]
 pub fn selector(body: &Body, choice: Op) -> Value {
     body.operand(choice, 0)
 }
@@ -147,7 +145,6 @@ pub fn is_construct(body: &Body, op: Op) -> bool {
 }
 
 /// Builds a guard: an `if` that makes this jump where `condition` is as `wanted`, and else goes on. Gives the jump.
-#[doc(hidden)]
 pub fn jump_if(
     b: &mut Builder,
     (condition, wanted): (Value, bool),
@@ -161,7 +158,6 @@ pub fn jump_if(
 }
 
 /// Replaces a scope that is left at most from its end by what it holds. Says whether it was one.
-#[doc(hidden)]
 pub fn splice(body: &mut Body, scope: Op) -> bool {
     let block = body.arm(scope, 0);
     let (Some(first), Some(last)) = (body.first(block), body.last(block)) else { return false };

@@ -44,7 +44,7 @@ pub fn extract(b: &mut Builder, vector: Value, lane: u32) -> Value {
         .unwrap_or_else(|| b.value(EXTRACT, &[vector], ty.scalar(), Attrs::of(keys::LANE, lane)))
 }
 
-#[doc(hidden)]
+/// Builds each lane of a vector. A scalar is its own one lane.
 pub fn lanes(b: &mut Builder, vector: Value) -> Values {
     (0..b.ty(vector).lanes()).map(|lane| extract(b, vector, lane)).collect()
 }

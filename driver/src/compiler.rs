@@ -4,8 +4,9 @@ use crate::flags::Flags;
 use crate::reflection::Reflection;
 use crate::session::Session;
 use crate::source::Source;
-use crate::{Diagnostic, Result};
+use crate::{Diagnostic, Result, plugins};
 use aclspv_frontend::preprocess::{Files, Memory};
+use aclspv_plugin::Plugin;
 use std::path::{Path, PathBuf};
 
 /// Compile options, and headers held in memory. One compiler may serve many threads.
@@ -15,6 +16,9 @@ pub struct Compiler {
     pub flags: Flags,
     #[doc(hidden)]
     pub files: Memory,
+    /// The keys of its linked plug-ins.
+    #[doc(hidden)]
+    pub plugins: Vec<usize>,
 }
 
 /// A SPIR-V module, with the record that a host needs to launch its kernels.
@@ -28,7 +32,7 @@ pub struct Module {
 
 impl Default for Compiler {
     fn default() -> Self {
-        Compiler { flags: Flags::default(), files: Memory::default() }.read_disk(true)
+        Compiler { flags: Flags::default(), files: Memory::default(), plugins: Vec::new() }.read_disk(true)
     }
 }
 
@@ -46,6 +50,13 @@ impl Compiler {
     /// Adds options that are already split into words, and so need no quoting.
     pub fn args(self, args: impl IntoIterator<Item: Into<std::ffi::OsString>>) -> Result<Compiler> {
         Ok(Compiler { flags: self.flags.followed_by(&Flags::from_words(args)?), ..self })
+    }
+
+    /// Adds a plug-in that this program links, for this compiler alone. It is refused if one of its names is taken.
+    /// The flag `--plugin` does the same for a library, and `--pipeline` chooses the passes.
+    pub fn plugin(mut self, plugin: Plugin) -> Result<Compiler> {
+        self.plugins.push(plugins::key_of(plugin));
+        self.options().map(|_| self)
     }
 
     /// Makes `text` the content of `path`, for `#include` to find before any file on disk.
@@ -85,7 +96,8 @@ impl Compiler {
         let mut options = self.flags.options()?;
         // The current folder comes last, so that `#include <name>` finds a header that was given by that name.
         options.include_dirs.extend((!self.files.is_empty()).then(PathBuf::new));
-        Ok(options)
+        options.plugins.keys.extend(&self.plugins);
+        plugins::check(&options).map(|()| options)
     }
 }
 

@@ -2,23 +2,52 @@
 
 use crate::session::Stage;
 use aclspv_common::Options;
+use aclspv_common::diagnostic::Result;
 use aclspv_common::options::OptLevel;
 use aclspv_common::profile::Api;
+use aclspv_dialects::spirv;
 use aclspv_ir::manager::NamedPipeline;
-use aclspv_ir::{PassDef, Run};
+use aclspv_ir::{Module, PassContext, PassDef, Run};
 use aclspv_plugin::Point;
 
 /// It joins two crates that do not know each other. Pipelines that users keep name it alone, so it has all these steps.
-pub(crate) const CONVERT_TO_SPIRV: PassDef = PassDef::new(
+const CONVERT_TO_SPIRV: PassDef = PassDef::new(
     "convert-to-spirv",
     "Runs `legalize` and the passes for quirks but `close-loops`, and converts the SSA dialects to the `spirv` dialect.",
     Run::Module(|pass, module| {
+        if module.attrs.has(spirv::VERSION) {
+            return restore(pass, module);
+        }
         aclspv_passes::prepare_for_spirv(pass, module)?;
         aclspv_backend::convert(pass, module)
     }),
 )
 .needs_gone(&["cl", "cf", "mem.offset", "mem.copy", "mem.zero"])
 .leaves_gone(&["func", "scf", "arith", "math", "vector", "mem", "gpu"]);
+
+const RAISE_SPIRV: PassDef = PassDef {
+    takes_final: true,
+    ..PassDef::new(
+        "raise-spirv",
+        "Raises a module from the `spirv` dialect to `scf`, `func`, `arith` and `raw`, with its interface as it is.",
+        Run::Module(aclspv_backend::raise),
+    )
+};
+
+const RESTORE_SPIRV: PassDef = PassDef::new(
+    "restore-spirv",
+    "Converts a module that `raise-spirv` made back to the `spirv` dialect.",
+    Run::Module(restore),
+)
+.needs_gone(&["cl", "cf", "mem"]);
+
+/// The passes that need the back end.
+pub(crate) static PASSES: [PassDef; 3] = [CONVERT_TO_SPIRV, RAISE_SPIRV, RESTORE_SPIRV];
+
+fn restore(pass: &mut PassContext, module: &mut Module) -> Result<()> {
+    aclspv_passes::prepare_to_restore(pass, module)?;
+    aclspv_backend::restore(pass, module)
+}
 
 /// The pipeline from C to `stage`.
 pub fn standard(stage: Stage) -> &'static str {
@@ -45,6 +74,22 @@ pub fn named(options: &Options) -> Vec<NamedPipeline> {
             "func.func(gvn,licm,align-loops,peephole,licm,gvn,canonicalize),find-gathers",
         ),
     };
+    let optimize_raised = match options.opt_level {
+        OptLevel::O0 => "promote-variables",
+        OptLevel::O1 => {
+            "promote-variables,func.func(canonicalize),inline{growth=2400 simplify=0},promote-variables,\
+                         func.func(canonicalize,gvn,canonicalize),symbol-dce"
+        }
+        OptLevel::O2 => {
+            "promote-variables,func.func(canonicalize),inline{growth=24000 simplify=0},promote-variables,\
+                         func.func(canonicalize,unroll{small=16}),promote-variables,func.func(canonicalize),\
+                         promote-variables,func.func(canonicalize,gvn,licm,peephole,gvn,canonicalize),symbol-dce"
+        }
+    };
+    let to_ssa = match options.remarks.is_empty() {
+        true => "stage-cl,optimize,after-optimization",
+        false => "stage-cl,optimize,after-optimization,explain-memory",
+    };
     let named = NamedPipeline::new;
     let point = |point: Point, doc| named(point.name(), doc, "");
     vec![
@@ -60,16 +105,24 @@ pub fn named(options: &Options) -> Vec<NamedPipeline> {
             "check-device-rules,check-recursion,at-start,lower-cl{keep-source},func.func(structurize),\
              before-optimization",
         ),
-        named("stage-ssa", "From C to optimised code.", "stage-cl,optimize,after-optimization"),
+        named("stage-ssa", "From C to optimised code.", to_ssa),
         named("optimize", "What `-O` chooses to do while pointers are untyped.", optimize),
         named("tidy", "What `-O` chooses to do once pointers are indices.", tidy),
         named(
             "lower-to-spirv",
             "From optimised code to the `spirv` dialect.",
-            "bind-arguments,lower-matrices,lower-pointers,tidy,emulate-narrow,before-spirv,replace-fences,rejoin-jumps,\
+            "lower-dialects,bind-arguments,lower-matrices,lower-pointers,tidy,emulate-narrow,before-spirv,\
+             replace-fences,rejoin-jumps,\
              func.func(lower-exits,open-dead-ends,close-loops),broadcast-conditions,\
              func.func(group-branches),convert-to-spirv",
         ),
+        named(
+            "optimize-spirv",
+            "All that `aclspv compile -O2` runs on a module of SPIR-V.",
+            "raise-spirv,before-optimization,func.func(expand),optimize-raised,after-optimization,lower-dialects,\
+             func.func(lower-exits),restore-spirv",
+        ),
+        named("optimize-raised", "What `-O` chooses to do with a module that `raise-spirv` made.", optimize_raised),
         point(Point::Start, "The `cl` dialect, as the front end made it."),
         point(Point::BeforeOptimization, "Every variable is in memory, and every call is there."),
         point(Point::AfterOptimization, "Calls are inlined, and variables are values."),

@@ -39,9 +39,10 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn new(options: Options) -> Session {
-        let dependencies = options.rules.iter().map(|rules| PathBuf::from(&rules.name)).collect();
-        let tooling = Tooling::new();
+    pub fn new(mut options: Options) -> Session {
+        let rules = options.rules.iter().map(|rules| PathBuf::from(&rules.name));
+        let dependencies = rules.chain(options.plugins.libraries.iter().cloned()).collect();
+        let tooling = Tooling::new(&mut options);
         Session { cx: tooling.context(), options, dependencies, tooling, reports: Vec::new() }
     }
 
@@ -137,7 +138,9 @@ impl Session {
     /// The same for several C files.
     pub fn link(&mut self, sources: &[Source], files: &dyn Files) -> Result<Vec<u32>> {
         with_deep_stack(|| match sources {
-            [source] if source.format() == Format::Spirv => self.binary(source),
+            [source] if source.format() == Format::Spirv => {
+                self.binary(source).and_then(|words| self.optimize_binary(words))
+            }
             _ if self.is_host() => {
                 Err(Error::usage("the host profile has no module; use `check` or `run --side host`"))
             }
@@ -229,11 +232,13 @@ impl Session {
     pub fn add(&mut self, diagnostics: Vec<Diagnostic>) -> Result {
         let Options { no_warnings, warnings_are_errors, muted_warnings, error_overrides, .. } = &self.options;
         for mut diagnostic in diagnostics {
-            if !diagnostic.is_error() && (*no_warnings || muted_warnings.iter().any(|code| code == diagnostic.code)) {
+            if diagnostic.severity == Severity::Warning
+                && (*no_warnings || muted_warnings.iter().any(|code| code == diagnostic.code))
+            {
                 continue;
             }
             let own = error_overrides.iter().rfind(|(code, _)| code == diagnostic.code);
-            if own.map_or(*warnings_are_errors, |&(_, is_error)| is_error) {
+            if diagnostic.severity == Severity::Warning && own.map_or(*warnings_are_errors, |&(_, is_error)| is_error) {
                 diagnostic.severity = Severity::Error;
             }
             let severity = diagnostic.severity;

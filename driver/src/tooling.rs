@@ -4,8 +4,8 @@
 use crate::session::Session;
 use crate::source::Source;
 use crate::{Error, Result, plugins};
-use aclspv_common::Loc;
 use aclspv_common::options::RuleFile;
+use aclspv_common::{Diagnostic, Loc, Options};
 use aclspv_ir::manager::{Observer, Pipeline, Registry, Step};
 use aclspv_ir::{Context, Module, PassContext};
 use aclspv_passes::peephole;
@@ -20,9 +20,13 @@ pub struct Tooling {
 }
 
 impl Tooling {
-    /// With the plug-ins that are installed by now, and no tools.
-    pub(crate) fn new() -> Tooling {
-        Tooling { plugins: plugins::installed(), tools: Vec::new() }
+    /// With no tools. It tells the options what the plug-ins add to the language.
+    pub(crate) fn new(options: &mut Options) -> Tooling {
+        let plugins = plugins::of_compile(options);
+        let declaring = plugins.iter().filter(|plugin| !plugin.declarations.is_empty());
+        options.plugins.declarations = declaring.map(|plugin| (plugin.name, plugin.declarations)).collect();
+        options.plugins.pragmas = plugins.iter().flat_map(|plugin| plugin.pragmas).copied().collect();
+        Tooling { plugins, tools: Vec::new() }
     }
 
     pub fn context(&self) -> Context {
@@ -72,9 +76,15 @@ impl Session {
     }
 
     pub fn run_pipeline(&mut self, module: &mut Module, pipeline: &Pipeline) -> Result {
-        let rules = self.options.rules.iter().try_for_each(|file| peephole::check_rules(&mut self.cx, file));
+        let rules = self.options.rules.iter().try_for_each(|file| {
+            let start = self.cx.sources.add(&*file.name, &*file.text, Loc::UNKNOWN);
+            peephole::check_rules(&self.cx, &file.text, start)
+        });
         self.check(rules)?;
+        let registry = self.registry();
+        self.check(check_names(&self.options, &registry))?;
         let mut pass = PassContext::new(&mut self.cx, &self.options);
+        pass.registry = registry;
         let Tooling { plugins, tools } = &mut self.tooling;
         if let Err(fault) = tools.iter_mut().try_for_each(|tool| tool.start(pipeline, &mut pass, module)) {
             return self.check(Err(fault));
@@ -98,6 +108,19 @@ impl Session {
         }
         outcome
     }
+}
+
+/// Refuses options that name a pass or a pipeline which there is not.
+fn check_names(options: &Options, registry: &Registry) -> Result<(), Fault> {
+    let unknown =
+        |what, name: &str| Diagnostic::error(crate::error::USAGE, Loc::UNKNOWN, format!("unknown {what} '{name}'"));
+    let passes = || registry.passes.iter().map(|pass| pass.name).chain(["all"]);
+    let pipelines = || registry.pipelines.iter().map(|named| named.name);
+    if let Some(name) = options.remarks.iter().find(|&name| passes().all(|known| known != name)) {
+        return Err(unknown("pass", name).suggest(name, passes()));
+    }
+    let mistyped = options.pipelines.iter().find(|(name, _)| pipelines().all(|known| known != name));
+    mistyped.map_or(Ok(()), |(name, _)| Err(unknown("pipeline", name).suggest(name, pipelines())))
 }
 
 pub fn read_rules(path: &str) -> Result<RuleFile, Fault> {

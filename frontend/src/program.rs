@@ -1,6 +1,6 @@
 //! The checked program: names resolved, every expression typed, every conversion explicit, constants folded.
 
-use crate::preprocess::Symbol;
+use crate::preprocess::{Symbol, Symbols};
 pub use crate::syntax::tree::BinaryOp;
 use crate::types::{Alias, BitField, Qualified, Qualifiers, Scalar, SignatureId, Space, Type, Types};
 use aclspv_common::Loc;
@@ -10,6 +10,8 @@ use smallvec::SmallVec;
 
 /// The most nodes of an expression that may be copied freely.
 const MAX_SIMPLE_DEPTH: usize = 6;
+/// Of one declaration or loop. Later ones are left out.
+const MAX_ANNOTATIONS: usize = 32;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct FunctionId(pub usize);
@@ -66,6 +68,36 @@ pub struct Interface {
     pub execution_model: Option<(u32, Loc)>,
     pub workgroup_size: Option<([u32; 3], Loc)>,
     pub sub_group_size: Option<(u32, Loc)>,
+    /// The full name of the operation that a function is.
+    pub operation: Option<(Symbol, Loc)>,
+    /// The description of the instruction that it is.
+    pub instruction: Option<(Symbol, Loc)>,
+    pub annotations: Annotations,
+}
+
+/// The texts that are there for plug-ins to read. They are one symbol, with a zero byte after each.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Annotations(Option<Symbol>);
+
+impl Annotations {
+    pub fn texts(self, symbols: &Symbols) -> impl Iterator<Item = &str> {
+        self.0.map_or("", |all| &symbols[all]).split_terminator('\0')
+    }
+
+    /// These, and each of `more` that is not among them.
+    pub fn and(self, more: Annotations, symbols: &mut Symbols) -> Annotations {
+        let added: Vec<String> = more.texts(symbols).map(Into::into).collect();
+        added.iter().fold(self, |all, text| all.with(text, symbols))
+    }
+
+    pub fn with(self, text: &str, symbols: &mut Symbols) -> Annotations {
+        let text = text.split('\0').next().unwrap_or_default();
+        if self.texts(symbols).any(|known| known == text) || self.texts(symbols).count() == MAX_ANNOTATIONS {
+            return self;
+        }
+        let all = format!("{}{text}\0", self.0.map_or("", |all| &symbols[all]));
+        Annotations(Some(symbols.intern(&all)))
+    }
 }
 
 impl Interface {
@@ -131,6 +163,7 @@ pub struct Variable {
     /// What every read gives, where that is a constant or a specialisation constant.
     pub known_value: Option<Expr>,
     pub interface: Option<Box<Interface>>,
+    pub annotations: Annotations,
 }
 
 pub enum Storage {
@@ -305,6 +338,7 @@ pub struct Loop {
     pub has_continue: bool,
     /// A count, with 0 for "fully".
     pub unroll: Option<u32>,
+    pub annotations: Annotations,
 }
 
 #[derive(Clone)]

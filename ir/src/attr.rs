@@ -70,7 +70,6 @@ impl Attr {
     }
 
     /// Calls `visit` with each symbol in the attribute, however deep.
-    #[doc(hidden)]
     pub fn for_each_symbol<'a>(&'a self, visit: &mut impl FnMut(&'a Name)) {
         match self {
             Attr::Symbol(name) => visit(name),
@@ -200,7 +199,7 @@ impl Attrs {
         self.get(key).and_then(Attr::as_list).unwrap_or_default()
     }
 
-    #[doc(hidden)]
+    /// Calls `visit` with each symbol in them, however deep.
     pub fn for_each_symbol<'a>(&'a self, visit: &mut impl FnMut(&'a Name)) {
         self.entries().iter().for_each(|entry| entry.1.for_each_symbol(visit));
     }

@@ -1,7 +1,9 @@
 //! What one compile shares: its sources, the registered dialects and their types. Nothing is global.
 
 use crate::{Attr, Dialect, Module, Name, OpDef, OpKind, Type};
-use aclspv_common::Sources;
+use aclspv_common::diagnostic::Location;
+use aclspv_common::source::Origin;
+use aclspv_common::{Loc, Sources};
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
@@ -56,8 +58,7 @@ impl Context {
         self.upgrades.push(upgrade);
     }
 
-    /// Those that are not deferred.
-    #[doc(hidden)]
+    /// The registered dialects, but for `spirv`.
     pub fn dialects(&self) -> &[Dialect] {
         &self.dialects
     }
@@ -103,6 +104,45 @@ impl Context {
     pub fn dialect_type(&self, ty: Type) -> Option<&DialectType> {
         let index = ty.dialect_index()?;
         index.checked_sub(FIRST_DISTINCT).map_or_else(|| self.types.get_index(index), |at| self.distinct_types.get(at))
+    }
+
+    /// The number or vector that carries a type which has a [definition](crate::TypeDef).
+    pub fn carrier(&self, ty: Type) -> Option<Type> {
+        self.checked_carrier(ty).ok().flatten()
+    }
+
+    /// The same, or why the type's dialect refuses it.
+    pub(crate) fn checked_carrier(&self, ty: Type) -> Result<Option<Type>, String> {
+        let Some(DialectType { name, params }) = self.dialect_type(ty) else { return Ok(None) };
+        let prefix = name.split('.').next();
+        let owner = self.dialects.iter().find(|dialect| Some(dialect.name) == prefix && !dialect.types.is_empty());
+        let Some(owner) = owner else { return Ok(None) };
+        let def = owner.types.iter().find(|def| def.name == &**name).ok_or("its dialect has no such type")?;
+        let carrier = (def.carrier)(params)?;
+        if carrier.size() > 0 { Ok(Some(carrier)) } else { Err("its carrier is no number or vector".into()) }
+    }
+
+    /// The file, line and column of a place: outside macros, and in the innermost function that the user wrote.
+    pub fn location(&self, loc: Loc) -> Option<Location> {
+        self.sources.location(loc)
+    }
+
+    /// The place of an operation of a callee, once that is copied to a call.
+    pub fn inlined_loc(&mut self, callee: Loc, call: Loc) -> Loc {
+        self.sources.derive(Origin::Inlined { callee, call })
+    }
+
+    /// A context with the same dialects and types, to build in where this one is only lent.
+    #[doc(hidden)]
+    pub fn scratch(&self) -> Context {
+        Context {
+            dialects: self.dialects.clone(),
+            deferred: self.deferred.clone(),
+            defs: self.defs.clone(),
+            types: self.types.clone(),
+            distinct_types: self.distinct_types.clone(),
+            ..Context::default()
+        }
     }
 
     /// A new *distinct* type, which equals no other, as a struct does in C.

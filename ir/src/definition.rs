@@ -1,7 +1,11 @@
 //! What an operation is. One entry says all: name, manual, traits, signature, and hooks to verify, fold and run it.
 
 use crate::eval::Kernel;
-use crate::{Attr, Attrs, Body, Builder, Flow, Item, Op, PointerUse, Surroundings, Type, Value};
+use crate::rewrite::Rewrite;
+use crate::{
+    AttrKind, Attrs, Body, Builder, Class, Context, Count, Flow, Item, Op, PointerUse, Surroundings, Type, Value,
+};
+use aclspv_common::Diagnostic;
 use std::fmt;
 
 /// Names an operation. It is computed from the name, so it is the same in every context and works in a `match`.
@@ -65,9 +69,11 @@ impl Traits {
     /// It is an item of the last stage, so the built-in passes leave its module alone.
     #[doc(hidden)]
     pub const FINAL: Traits = Traits(1 << 11);
+    /// Equal operands give equal results, though it may run only where it did before. It goes with `READS`.
+    pub const REPEATABLE: Traits = Traits(1 << 12);
 
     #[doc(hidden)]
-    pub const NAMES: [(Traits, &str); 11] = [
+    pub const NAMES: [(Traits, &str); 12] = [
         (Traits::PURE, "pure"),
         (Traits::READS, "reads"),
         (Traits::WRITES, "writes"),
@@ -79,6 +85,7 @@ impl Traits {
         (Traits::ELEMENTWISE, "elementwise"),
         (Traits::ATOMIC, "atomic"),
         (Traits::ITEM, "item"),
+        (Traits::REPEATABLE, "repeatable"),
     ];
 
     /// The traits of both.
@@ -91,117 +98,6 @@ impl Traits {
     pub const fn any(self, wanted: Traits) -> bool {
         self.0 & wanted.0 != 0
     }
-}
-
-/// The types that one operand or result may have. The first five take vectors too.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Class {
-    /// A boolean.
-    Bool,
-    /// An integer.
-    Int,
-    /// A float.
-    Float,
-    /// An integer or a boolean.
-    IntOrBool,
-    /// An integer or a float.
-    Number,
-    /// A pointer into any space.
-    Pointer,
-    /// A vector of anything.
-    Vector,
-    /// Any one value.
-    Any,
-    /// This type alone.
-    Exactly(Type),
-    /// The type of the operand at this index.
-    Like(usize),
-    /// A boolean for each lane of the operand at this index.
-    MaskOf(usize),
-    /// Any number of further values. It comes last.
-    Rest,
-}
-
-/// As messages and the manual name it.
-impl fmt::Display for Class {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(match self {
-            Class::Bool => "a boolean",
-            Class::Int => "an integer",
-            Class::Float => "a float",
-            Class::IntOrBool => "an integer or boolean",
-            Class::Number => "a number",
-            Class::Pointer => "a pointer",
-            Class::Vector => "a vector",
-            Class::Any => "any value",
-            Class::Rest => "any number of values",
-            Class::Exactly(ty) => return write!(f, "{ty}"),
-            Class::Like(index) => return write!(f, "the type of operand {index}"),
-            Class::MaskOf(index) => return write!(f, "a boolean for each lane of operand {index}"),
-        })
-    }
-}
-
-/// What a required attribute must be.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum AttrKind {
-    /// An integer.
-    Int,
-    /// A number of bytes, up to 4 GiB.
-    Size,
-    /// A power of two, up to 1 GiB.
-    Alignment,
-    /// A string.
-    Str,
-    /// It names an item that the module has.
-    Symbol,
-    /// A type.
-    Type,
-    /// A list of anything.
-    List,
-}
-
-impl AttrKind {
-    /// Whether `attr` is of this kind.
-    #[doc(hidden)]
-    pub fn admits(self, attr: &Attr) -> bool {
-        match (self, attr) {
-            (AttrKind::Int, Attr::Int(_))
-            | (AttrKind::Size, Attr::Int(0..=0x1_0000_0000))
-            | (AttrKind::Str, Attr::Str(_))
-            | (AttrKind::Symbol, Attr::Symbol(_))
-            | (AttrKind::Type, Attr::Type(_))
-            | (AttrKind::List, Attr::List(_)) => true,
-            (AttrKind::Alignment, Attr::Int(bytes @ 1..=0x4000_0000)) => bytes.count_ones() == 1,
-            _ => false,
-        }
-    }
-}
-
-impl fmt::Display for AttrKind {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(match self {
-            AttrKind::Int => "an integer",
-            AttrKind::Size => "a size of at most 4 GiB",
-            AttrKind::Alignment => "a power of two of at most 1 GiB",
-            AttrKind::Str => "a string",
-            AttrKind::Symbol => "a symbol",
-            AttrKind::Type => "a type",
-            AttrKind::List => "a list",
-        })
-    }
-}
-
-/// How many regions or successors an operation has.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Count {
-    /// This many.
-    Exactly(usize),
-    /// Any number.
-    Any,
 }
 
 /// An operation with one result, as hooks see it: it need not exist yet.
@@ -228,6 +124,10 @@ type VerifyItem = fn(&Item) -> Result<(), String>;
 type Fold = fn(&mut Body, Proposal) -> Option<Value>;
 type Eval = fn(&[Type], Type) -> Option<Kernel>;
 type Expand = fn(&mut Builder, Proposal) -> Value;
+type VerifyTypes = fn(&Context, &Body, Op) -> Result<(), String>;
+type EvalWithAttrs = fn(&Attrs, &[Type], Type) -> Option<Kernel>;
+type Canonicalize = fn(&mut Builder, Op) -> Rewrite;
+type Lower = fn(&mut Builder, Op) -> Result<Rewrite, Diagnostic>;
 
 /// The definition of an operation. Start from [`OpDef::new`], and name it in [`ops!`](crate::ops).
 #[derive(Clone, Copy, Debug)]
@@ -243,11 +143,11 @@ pub struct OpDef {
     pub doc: &'static str,
     /// What passes may assume.
     pub traits: Traits,
-    #[doc(hidden)]
+    /// The types that it takes.
     pub operands: &'static [Class],
-    #[doc(hidden)]
+    /// The types that it gives.
     pub results: &'static [Class],
-    #[doc(hidden)]
+    /// The attributes that it must have.
     pub attrs: &'static [(&'static str, AttrKind)],
     #[doc(hidden)]
     pub optional_attrs: &'static [(&'static str, AttrKind)],
@@ -269,6 +169,13 @@ pub struct OpDef {
     pub eval: Option<Eval>,
     #[doc(hidden)]
     pub expand: Option<Expand>,
+    pub(crate) verify_types: Option<VerifyTypes>,
+    pub(crate) eval_with_attrs: Option<EvalWithAttrs>,
+    pub(crate) canonicalize: Option<Canonicalize>,
+    #[doc(hidden)]
+    pub lower: Option<Lower>,
+    #[doc(hidden)]
+    pub instruction: Option<&'static str>,
 }
 
 macro_rules! setters {
@@ -303,6 +210,11 @@ impl OpDef {
             fold: None,
             eval: None,
             expand: None,
+            verify_types: None,
+            eval_with_attrs: None,
+            canonicalize: None,
+            lower: None,
+            instruction: None,
         }
     }
 
@@ -331,10 +243,8 @@ impl OpDef {
         /// Sets how many blocks it may go to.
         successors(count: Count) sets successors = count;
         /// Sets how control and values pass through it.
-        #[doc(hidden)]
         flow(flow: Flow) sets flow = flow;
         /// Sets what it does with each operand, from the first, where that is a pointer.
-        #[doc(hidden)]
         pointers(uses: &'static [PointerUse]) sets pointers = uses;
         /// Sets the check of an item, like [`verify`](Self::verify) for an operation.
         #[doc(hidden)]
@@ -350,12 +260,44 @@ impl OpDef {
         /// The hook returns the value for its result. If it has several, the hook builds an operation that gives them
         /// all, such as a scope, and returns any one of them. If it has none, what the hook returns is ignored.
         expand(hook: Expand) sets expand = Some(hook);
+        /// Sets a check like [`verify`](Self::verify) that can look into the types of dialects.
+        verify_types(hook: VerifyTypes) sets verify_types = Some(hook);
+        /// Sets a meaning like [`eval`](Self::eval) that depends on the operation's attributes.
+        eval_with_attrs(hook: EvalWithAttrs) sets eval_with_attrs = Some(hook);
+        /// Sets a rewrite to a plainer form, which the pass `canonicalize` tries. Unlike a fold, it may build.
+        canonicalize(hook: Canonicalize) sets canonicalize = Some(hook);
+        /// Sets how it is said in other operations once the optimiser is done with it, and for the interpreter.
+        /// Unlike [`expand`](Self::expand), the hook has the operation itself, with its regions and all its results.
+        lower(hook: Lower) sets lower = Some(hook);
+        /// Makes it one instruction of SPIR-V, as in `"UDotAccSat, capability=DotProduct, feature=.."`.
+        /// If it has a [`lower`](Self::lower) hook too, that serves the targets other than Vulkan.
+        instruction(description: &'static str) sets instruction = Some(description);
     }
 
     /// Whether it has any of `traits`.
     #[inline]
     pub const fn is(&self, traits: Traits) -> bool {
         self.traits.any(traits)
+    }
+
+    /// Whether its result follows from the bits of its operands alone, so that constants fold and rules can name it.
+    pub const fn has_meaning(&self) -> bool {
+        self.eval.is_some()
+    }
+
+    /// Its meaning on scalars, by whichever hook it has.
+    #[doc(hidden)]
+    pub fn kernel(&self, attrs: &Attrs, operands: &[Type], result: Type) -> Option<Kernel> {
+        match self.eval_with_attrs {
+            Some(hook) => hook(attrs, operands, result),
+            None => self.eval?(operands, result),
+        }
+    }
+
+    /// Whether [`kernel`](Self::kernel) has a hook to ask.
+    #[doc(hidden)]
+    pub const fn has_kernel(&self) -> bool {
+        self.eval.is_some() || self.eval_with_attrs.is_some()
     }
 
     /// How many operands it has before any [`Class::Rest`].
@@ -365,7 +307,6 @@ impl OpDef {
     }
 
     /// The type of its one result, where the signature fixes it.
-    #[doc(hidden)]
     pub fn result_type(&self, operand_type: impl Fn(usize) -> Option<Type>) -> Option<Type> {
         match *self.results {
             [Class::Exactly(ty)] => Some(ty),
@@ -386,24 +327,5 @@ impl Default for OpDef {
 impl fmt::Display for OpDef {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{}.{}", self.dialect, self.name)
-    }
-}
-
-/// A named set of operations, which [`ops!`](crate::ops) defines.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub struct Dialect {
-    /// What the names of its operations start with.
-    pub name: &'static str,
-    /// Its manual.
-    pub doc: &'static str,
-    /// Its operations.
-    pub ops: &'static [OpDef],
-}
-
-impl Dialect {
-    #[doc(hidden)]
-    pub const fn new(name: &'static str, doc: &'static str, ops: &'static [OpDef]) -> Dialect {
-        Dialect { name, doc, ops }
     }
 }

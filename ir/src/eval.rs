@@ -3,7 +3,7 @@
 
 #![allow(unsafe_code)] // To see a row as lanes, and to use the vector extensions that the CPU reports.
 
-use crate::{Body, OpDef, Proposal, Type, Value};
+use crate::{Attrs, Body, OpDef, Proposal, Type, Value};
 use half::f16;
 use smallvec::SmallVec;
 
@@ -201,17 +201,21 @@ stamps! {
 
 /// The bits of an element-wise operation's result, given those of its operands.
 pub fn evaluate(def: &OpDef, operands: &[(Type, u64)], result: Type) -> Option<u64> {
+    def.has_meaning().then(|| evaluate_with(def, &Attrs::NONE, operands, result))?
+}
+
+fn evaluate_with(def: &OpDef, attrs: &Attrs, operands: &[(Type, u64)], result: Type) -> Option<u64> {
     let types: SmallVec<[Type; 4]> = operands.iter().map(|operand| operand.0.scalar()).collect();
-    let kernel = def.eval?(&types, result.scalar())?;
+    let kernel = def.kernel(attrs, &types, result.scalar())?;
     Some(kernel.one(std::array::from_fn(|index| operands.get(index).map_or(0, |operand| operand.1))))
 }
 
 /// A value that can stand for the result of `def` with no new operation.
 pub fn fold(body: &mut Body, def: &OpDef, proposal: Proposal) -> Option<Value> {
-    if def.eval.is_some() && proposal.operands.iter().all(|&operand| body.as_constant(operand).is_some()) {
+    if def.has_kernel() && proposal.operands.iter().all(|&operand| body.as_constant(operand).is_some()) {
         let operands: SmallVec<[_; 4]> =
             proposal.operands.iter().filter_map(|&value| Some((body.ty(value), body.as_constant(value)?))).collect();
-        if let Some(bits) = evaluate(def, &operands, proposal.result) {
+        if let Some(bits) = evaluate_with(def, proposal.attrs, &operands, proposal.result) {
             return Some(body.constant(proposal.result, canonical_nan(proposal, &operands, bits)));
         }
     }

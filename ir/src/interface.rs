@@ -5,6 +5,7 @@ use crate::{Block, Body, Op, Traits, Type, Value, ValueDef, Values};
 
 /// How control and values pass through an operation. The two that hold regions are *constructs*.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Flow {
     /// Nothing is known of when its regions run, or of what its successors receive.
     Opaque,
@@ -29,6 +30,7 @@ pub enum Join {
 
 /// What an operation does with a pointer among its operands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum PointerUse {
     /// It reads what the pointer points to.
     Reads,
@@ -49,21 +51,18 @@ pub enum PointerUse {
 impl Body {
     /// How control and values pass through `op`.
     #[inline]
-    #[doc(hidden)]
     pub fn flow(&self, op: Op) -> Flow {
         self.def(op).flow
     }
 
     /// Whether `op` holds regions whose flow is known.
     #[inline]
-    #[doc(hidden)]
     pub fn is_construct(&self, op: Op) -> bool {
         matches!(self.flow(op), Flow::Choice | Flow::Loop)
     }
 
     /// The construct that a jump leaves or restarts. `None` for any other operation.
     #[inline]
-    #[doc(hidden)]
     pub fn jump_target(&self, op: Op) -> Option<Op> {
         let block = matches!(self.flow(op), Flow::Exit | Flow::Continue).then(|| self.successors(op)[0])?;
         self.parent(block).filter(|&parent| self.is_construct(parent))
@@ -71,7 +70,6 @@ impl Body {
 
     /// Where `op` sends its operands, if that is all that it does with them.
     #[inline]
-    #[doc(hidden)]
     pub fn destination(&self, op: Op) -> Option<Join> {
         match self.flow(op) {
             Flow::Loop => Some(Join::Arguments(self.arm(op, 0))),
@@ -83,14 +81,12 @@ impl Body {
 
     /// The joins of a construct: a loop's arguments, and then the results. Any other operation has none.
     #[inline]
-    #[doc(hidden)]
     pub fn joins(&self, op: Op) -> impl Iterator<Item = Join> + use<> {
         let arguments = (self.flow(op) == Flow::Loop).then(|| Join::Arguments(self.arm(op, 0)));
         arguments.into_iter().chain(self.is_construct(op).then_some(Join::Results(op)))
     }
 
     /// The join of a construct in which `value` is a receiver, and its place there.
-    #[doc(hidden)]
     pub fn join_of(&self, value: Value) -> Option<(Join, usize)> {
         let join = match self.value_def(value) {
             ValueDef::Result(op) if self.is_construct(op) => Join::Results(op),
@@ -100,8 +96,8 @@ impl Body {
         Some((join, self.receivers(join).iter().position(|&receiver| receiver == value)?))
     }
 
+    /// The values that a join defines.
     #[inline]
-    #[doc(hidden)]
     pub fn receivers(&self, join: Join) -> &[Value] {
         match join {
             Join::Results(op) => self.results(op),
@@ -110,7 +106,6 @@ impl Body {
     }
 
     /// The operations whose destination is a construct's `join`. A loop comes after its continues.
-    #[doc(hidden)]
     pub fn senders(&self, join: Join) -> impl Iterator<Item = Op> {
         let (construct, flow, entry) = match join {
             Join::Results(op) => (op, Flow::Exit, None),
@@ -124,7 +119,6 @@ impl Body {
     }
 
     /// Adds a receiver at the end. Each sender must get an operand for it.
-    #[doc(hidden)]
     pub fn add_receiver(&mut self, join: Join, ty: Type) -> Value {
         match join {
             Join::Results(op) => self.add_result(op, ty),
@@ -133,7 +127,6 @@ impl Body {
     }
 
     /// Keeps or reorders receivers. Those left out must lose their uses.
-    #[doc(hidden)]
     pub fn set_receivers(&mut self, join: Join, values: &[Value]) {
         match join {
             Join::Results(op) => self.set_results(op, values),
@@ -142,7 +135,6 @@ impl Body {
     }
 
     /// Drops the receivers of a construct's `join` that `keep` refuses, with what each sender gives them.
-    #[doc(hidden)]
     pub fn retain_receivers(&mut self, join: Join, keep: impl Fn(Value) -> bool) {
         if self.receivers(join).iter().all(|&receiver| keep(receiver)) {
             return;
@@ -158,14 +150,12 @@ impl Body {
 
     /// What `op` does with its operand at `index`, if that is a pointer.
     #[inline]
-    #[doc(hidden)]
     pub fn pointer_use(&self, op: Op, index: usize) -> PointerUse {
         self.def(op).pointers.get(index).copied().unwrap_or(PointerUse::Unknown)
     }
 
     /// The operands of `op` that are pointers, each with what it does with it.
     #[inline]
-    #[doc(hidden)]
     pub fn pointer_uses(&self, op: Op) -> impl Iterator<Item = (Value, PointerUse)> {
         let pointers = self.operands(op).iter().enumerate().filter(|(_, operand)| self.ty(**operand).is_pointer());
         pointers.map(move |(index, &pointer)| (pointer, self.pointer_use(op, index)))
@@ -173,7 +163,6 @@ impl Body {
 
     /// The pointers that `op` itself may write through, leaving aside its regions.
     #[inline]
-    #[doc(hidden)]
     pub fn written_pointers(&self, op: Op) -> impl Iterator<Item = Value> {
         let is_harmless = self.is(op, Traits::PURE.or(Traits::READS).or(Traits::TRANSPARENT).or(Traits::TERMINATOR));
         self.pointer_uses(op).filter_map(move |(pointer, usage)| match usage {

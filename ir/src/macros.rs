@@ -6,10 +6,11 @@
 use crate::{Attr, Type};
 
 /// Defines a dialect: an [`OpKind`](crate::OpKind) constant for each operation, and `DIALECT` to register.
+/// `dialect complex with &[NUMBER];` gives it [types](crate::TypeDef) too.
 #[macro_export]
 macro_rules! ops {
     (
-        $(#[doc = $about:literal])* dialect $dialect:ident;
+        $(#[doc = $about:literal])* dialect $dialect:ident $(with $types:expr)?;
         $($(#[doc = $doc:literal])* $kind:ident $name:literal $(as $view:ident $fields:tt)? = $def:expr;)*
     ) => {
         $($(#[doc = $doc])* pub const $kind: $crate::OpKind = $crate::OpKind::named(stringify!($dialect), $name);)*
@@ -19,7 +20,7 @@ macro_rules! ops {
             stringify!($dialect),
             concat!($($about, "\n"),*),
             &[$($def.named($kind, stringify!($dialect), $name, concat!($($doc, "\n"),*))),*],
-        );
+        )$(.with_types($types))?;
 
         $($($crate::view!($view $fields for $kind = $def);)?)*
     };
@@ -30,7 +31,8 @@ macro_rules! ops {
 #[macro_export]
 macro_rules! view {
     ($view:ident($($operand:ident),* $(; $($attr:ident: $ty:ty = $key:expr),*)?) for $kind:ident = $def:expr) => {
-        #[doc(hidden)]
+        #[doc = concat!("The operands and attributes of [`", stringify!($kind), "`], by name.")]
+        #[allow(missing_docs)]
         #[derive(Clone, Copy, Debug)]
         pub struct $view {
             $(pub $operand: $crate::Value,)*

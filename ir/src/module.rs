@@ -4,6 +4,7 @@ use crate::{Attrs, Body, Name, OpDef, Type};
 use aclspv_common::Loc;
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
+use std::ops::{Index, IndexMut};
 
 /// A function, a global, or whatever else a dialect puts at the top of a module.
 #[derive(Clone, Debug)]
@@ -40,7 +41,6 @@ impl Item {
     }
 
     /// Calls `visit` with each symbol that the item or its operations name.
-    #[doc(hidden)]
     pub fn for_each_symbol<'a>(&'a self, mut visit: impl FnMut(&'a Name)) {
         self.attrs.for_each_symbol(&mut visit);
         self.body.walk().into_iter().for_each(|op| self.body.attrs(op).for_each_symbol(&mut visit));
@@ -82,6 +82,21 @@ impl Module {
         self.items.get_mut(name)
     }
 
+    /// How many items it has. `module[index]` is one of them, and analyses name an item by that index.
+    pub fn item_count(&self) -> usize {
+        self.items.len()
+    }
+
+    /// The place of the item with this name.
+    pub fn index_of(&self, name: &str) -> Option<usize> {
+        self.items.get_index_of(name)
+    }
+
+    /// Keeps the items that `keep` accepts, and asks in their order.
+    pub fn retain(&mut self, mut keep: impl FnMut(&Item) -> bool) {
+        self.items.retain(|_, item| keep(item));
+    }
+
     /// Takes an item out. The others keep their order.
     pub fn remove(&mut self, name: &str) -> Option<Item> {
         self.items.shift_remove(name)
@@ -104,6 +119,26 @@ impl Module {
         name.into()
     }
 }
+
+macro_rules! index_by {
+    ($($key:ty),*) => {$(
+        impl Index<$key> for Module {
+            type Output = Item;
+
+            fn index(&self, key: $key) -> &Item {
+                &self.items[key]
+            }
+        }
+
+        impl IndexMut<$key> for Module {
+            fn index_mut(&mut self, key: $key) -> &mut Item {
+                &mut self.items[key]
+            }
+        }
+    )*};
+}
+
+index_by!(usize, &Name);
 
 /// Where a body stands. While a pass holds the body, the one in `item` is empty.
 #[derive(Clone, Copy, Debug)]

@@ -1,8 +1,9 @@
 //! What a pass is: a function, with a name, a manual, options, and a contract that the manager checks.
 
+use crate::manager::{Argument, Registry};
 use crate::{Body, Context, Module, OpDef, Surroundings};
 use aclspv_common::diagnostic::Result;
-use aclspv_common::{Diagnostic, Feature, Options};
+use aclspv_common::{Diagnostic, Feature, Loc, Options, Severity};
 
 /// The function of a pass, by what it is given.
 #[derive(Clone, Copy, Debug)]
@@ -15,7 +16,7 @@ pub enum Run {
     Analysis(fn(&mut PassContext, &Module) -> Result<()>),
 }
 
-/// A number that a pipeline may set, as in `peephole{iterations=4}`.
+/// A number or a text that a pipeline may set, as in `peephole{iterations=4}`.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct PassOption {
@@ -25,12 +26,19 @@ pub struct PassOption {
     pub default: u32,
     /// Its manual.
     pub doc: &'static str,
+    #[doc(hidden)]
+    pub is_text: bool,
 }
 
 impl PassOption {
     /// An option, for [`PassDef::options`] to list and [`PassContext::argument`] to read.
     pub const fn new(name: &'static str, default: u32, doc: &'static str) -> PassOption {
-        PassOption { name, default, doc }
+        PassOption { name, default, doc, is_text: false }
+    }
+
+    /// An option that takes a word or a quoted text, for [`PassContext::text`] to read.
+    pub const fn text(name: &'static str, doc: &'static str) -> PassOption {
+        PassOption { name, default: 0, doc, is_text: true }
     }
 }
 
@@ -125,22 +133,63 @@ pub struct PassContext<'a> {
     pub options: &'a Options,
     /// The pass options that the pipeline set.
     #[doc(hidden)]
-    pub arguments: Vec<(&'static str, u32)>,
+    pub arguments: Vec<(&'static str, Argument)>,
     /// Warnings, and errors that the pass went on after. An error here fails it too.
     pub diagnostics: Vec<Diagnostic>,
     #[doc(hidden)]
     pub statistics: Vec<(&'static str, usize)>,
+    /// The passes that it may run in its turn.
+    #[doc(hidden)]
+    pub registry: Registry,
+    /// Of the pass.
+    pub(crate) name: &'static str,
+    /// How many passes are running it.
+    pub(crate) depth: usize,
 }
 
 impl<'a> PassContext<'a> {
     #[doc(hidden)]
     pub fn new(cx: &'a mut Context, options: &'a Options) -> Self {
-        PassContext { cx, options, arguments: Vec::new(), diagnostics: Vec::new(), statistics: Vec::new() }
+        let (arguments, diagnostics, statistics, registry) = Default::default();
+        PassContext { cx, options, arguments, diagnostics, statistics, registry, name: "", depth: 0 }
     }
 
     /// The value that the pipeline gave one of the pass's options, or else its default.
     pub fn argument(&self, option: &PassOption) -> u32 {
-        self.arguments.iter().rfind(|given| given.0 == option.name).map_or(option.default, |given| given.1)
+        if let Some(Argument::Number(number)) = self.given(option) { *number } else { option.default }
+    }
+
+    /// The same for an option that is a [text](PassOption::text). It has no default.
+    pub fn text(&self, option: &PassOption) -> Option<&str> {
+        if let Some(Argument::Text(text)) = self.given(option) { Some(text) } else { None }
+    }
+
+    fn given(&self, option: &PassOption) -> Option<&Argument> {
+        self.arguments.iter().rfind(|given| given.0 == option.name).map(|given| &given.1)
+    }
+
+    /// Whether `--remarks` asks this pass to explain itself.
+    pub fn wants_remarks(&self) -> bool {
+        self.options.remarks.iter().any(|name| name == self.name || name == "all")
+    }
+
+    /// Tells the user what the pass did not do, and why, if that was asked for and the place is in the user's code.
+    pub fn remark(&mut self, loc: Loc, message: impl Into<String>) {
+        if self.wants_remarks() && !self.cx.sources.is_built_in(loc) {
+            let mut remark = Diagnostic::warning(self.name, loc, message);
+            remark.severity = Severity::Remark;
+            self.diagnostics.push(remark);
+        }
+    }
+
+    /// The text of each file that `--rules` names.
+    pub fn rule_files(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        self.options.rules.iter().map(|file| &*file.text)
+    }
+
+    /// Whether `-cl-no-signed-zeros` holds, so that the sign of a zero may be lost.
+    pub fn ignores_signed_zeros(&self) -> bool {
+        self.options.float.no_signed_zeros
     }
 
     /// Whether the target has a feature of its own, so that it is neither emulated nor absent.

@@ -11,15 +11,41 @@
 #[doc(hidden)]
 pub mod border;
 
-pub use aclspv_common::diagnostic::Result;
+pub use aclspv_common::diagnostic::{Location, Result};
 pub use aclspv_common::{Diagnostic, Feature, Loc, Severity};
 /// The built-in operations that a pass may match and build.
 pub mod dialects {
-    pub use aclspv_dialects::{arith, cf, func, gpu, math, mem, scf, vector};
+    pub use aclspv_dialects::{arith, carrier, cf, func, gpu, math, mem, scf, vector};
+
+    /// The keys of the attributes that mean something to the built-in passes.
+    pub mod keys {
+        pub use aclspv_dialects::keys::{
+            ALIGN, ALWAYS_INLINE, ANNOTATIONS, BINDING, INIT, LIBRARY, NAME, NOINLINE, PARAMS, PUBLIC, RELOCATIONS,
+            RESTRICT, SET, SIZE, SPEC_ID, TYPE, UNROLL, VOLATILE,
+        };
+    }
 }
+/// What the built-in passes know of the IR. Each is a plain value or function, which nothing caches or keeps current.
+pub mod analyses {
+    pub use aclspv_analysis::{alias, call_graph, cost, loops, roots, uniformity};
+
+    /// Following a pointer back through the offsets that made it.
+    pub mod address {
+        pub use aclspv_analysis::address::{align_after, base, constant_step, split_constant};
+    }
+    /// What is sure about each integer of a function.
+    pub mod bits {
+        pub use aclspv_analysis::bits::{Congruence, Facts, KnownBits};
+    }
+    /// Which memory an operation may change.
+    pub mod effects {
+        pub use aclspv_analysis::effects::{CallEffects, Memories, changed_inside, is_removable};
+    }
+}
+pub use aclspv_ir::rewrite;
 /// Turns a closure on scalars into the meaning of an operation, for [`OpDef::eval`].
 pub mod meaning {
-    pub use aclspv_ir::eval::{Kernel, binary, ternary, unary};
+    pub use aclspv_ir::eval::{Kernel, binary, evaluate, float_from_bits, float_to_bits, ternary, unary};
 }
 /// IR as text, for messages and logs.
 pub mod text {
@@ -32,11 +58,11 @@ pub mod logging {
 
 // Reading and changing the IR.
 pub use aclspv_ir::{
-    Attr, Attrs, Block, Body, Builder, Context, DialectType, Item, Mapping, Module, Name, Op, Place, Region, SideTable,
-    Sign, Space, Surroundings, Type, TypeKind, Use, Value, ValueDef,
+    Attr, Attrs, Block, Body, Builder, Context, DialectType, Item, Join, Mapping, Module, Name, Op, Place, Region,
+    SideTable, Sign, Space, Surroundings, Type, TypeKind, Use, Value, ValueDef, Values,
 };
 // Defining a dialect.
-pub use aclspv_ir::{AttrKind, Class, Count, Dialect, OpDef, OpKind, Proposal, Traits, ops};
+pub use aclspv_ir::{AttrKind, Class, Count, Dialect, Flow, OpDef, OpKind, PointerUse, Proposal, Traits, TypeDef, ops};
 // Defining a pass.
 pub use aclspv_ir::{PassContext, PassDef, PassOption};
 
@@ -54,12 +80,16 @@ pub struct Plugin {
     pub dialects: &'static [&'static Dialect],
     /// Pipeline text to run at points of the standard pipeline.
     pub additions: &'static [(Point, &'static str)],
+    /// OpenCL C that comes before each source.
+    pub declarations: &'static str,
+    /// The first words of its pragmas.
+    pub pragmas: &'static [&'static str],
 }
 
 impl Plugin {
     /// A plug-in that adds nothing yet.
     pub const fn new(name: &'static str) -> Plugin {
-        Plugin { name, passes: &[], dialects: &[], additions: &[] }
+        Plugin { name, passes: &[], dialects: &[], additions: &[], declarations: "", pragmas: &[] }
     }
 
     /// Sets its passes.
@@ -75,6 +105,18 @@ impl Plugin {
     /// Sets what it adds to the standard pipeline. Plug-ins run there in the order in which they were installed.
     pub const fn additions(self, additions: &'static [(Point, &'static str)]) -> Plugin {
         Plugin { additions, ..self }
+    }
+
+    /// Sets the OpenCL C that comes before each source. A prototype there with the annotation `aclspv_op(dialect.name)`
+    /// is a built-in function, whose calls become that operation.
+    pub const fn declarations(self, declarations: &'static str) -> Plugin {
+        Plugin { declarations, ..self }
+    }
+
+    /// Sets the first words of its pragmas. The text of such a pragma joins the
+    /// [annotations](dialects::keys::ANNOTATIONS) of the loop or the declaration that follows it.
+    pub const fn pragmas(self, pragmas: &'static [&'static str]) -> Plugin {
+        Plugin { pragmas, ..self }
     }
 }
 

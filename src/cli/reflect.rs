@@ -28,5 +28,10 @@ pub fn main(args: Args, flags: &Flags) -> Result {
     let features: Vec<_> = record.features.iter().map(|feature| feature.name()).collect();
     sections
         .push(format!("device features: {}\n", if features.is_empty() { "none".into() } else { features.join(", ") }));
+    let named = &record.requirements;
+    if !named.is_empty() {
+        let all = named.capabilities.iter().chain(&named.extensions).chain(&named.features).map(String::as_str);
+        sections.push(format!("its named instructions need: {}\n", Vec::from_iter(all).join(", ")));
+    }
     output::print(&sections.join("\n"))
 }

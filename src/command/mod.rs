@@ -12,6 +12,7 @@ use std::process::ExitCode;
 pub fn run_command<Args: clap::Parser>(command: impl FnOnce(Args, &Flags) -> Result) -> ExitCode {
     survive_file_size_limit();
     aclspv_common::inputs::protect();
+    crate::libraries::report_panics();
     let outcome = arguments::parse(&Vec::from_iter(std::env::args_os())).and_then(|parsed| match parsed {
         Some((args, flags)) => aclspv_common::with_deep_stack(|| command(args, &flags)),
         None => Ok(()),

@@ -1,7 +1,7 @@
 //! Lists dialects and passes from their definitions: briefly for the terminal, and in full as the reference manual.
 
 use aclspv_ir::manager::Registry;
-use aclspv_ir::{Class, Context, Count, Dialect, OpDef, PassDef, Run, Traits};
+use aclspv_ir::{Class, Context, Count, Dialect, OpDef, PassDef, PassOption, Run, Traits};
 
 /// A doc comment on one line.
 fn flow(doc: &str) -> String {
@@ -17,7 +17,7 @@ pub fn list_passes(registry: &Registry) -> String {
     for pass in &registry.passes {
         text += &format!("  {:<24} {}\n", pass.name, flow(pass.doc));
         for option in pass.options {
-            text += &format!("    {:<24} {}\n", format!("{{{}={}}}", option.name, option.default), flow(option.doc));
+            text += &format!("    {:<24} {}\n", format!("{{{}}}", with_default(option)), flow(option.doc));
         }
     }
     text += "\nNamed pipelines:\n";
@@ -47,6 +47,10 @@ pub fn reference(cx: &Context, registry: &Registry) -> String {
     text += &table(["name", "what it is", "text, with the default options"], rows);
     for dialect in cx.all_dialects() {
         text += &format!("\n## The `{}` dialect\n\n{}\n", dialect.name, flow(dialect.doc));
+        if !dialect.types.is_empty() {
+            let rows = dialect.types.iter().map(|def| [code(format!("!{}", def.name)), flow(def.doc)]);
+            text += &format!("\n{}", table(["type", "what it is"], rows));
+        }
         // Operations that are generated from another specification have their manual there.
         let rows: Vec<_> = dialect.ops.iter().filter(|def| !def.doc.is_empty()).map(operation_row).collect();
         if !rows.is_empty() {
@@ -67,9 +71,12 @@ fn code(text: impl ToString) -> String {
     if text.is_empty() { text } else { format!("`{text}`") }
 }
 
+fn with_default(option: &PassOption) -> String {
+    if option.is_text { format!("{}=TEXT", option.name) } else { format!("{}={}", option.name, option.default) }
+}
+
 fn pass_row(pass: &PassDef) -> [String; 5] {
-    let options =
-        pass.options.iter().map(|option| format!("`{}={}`: {}", option.name, option.default, flow(option.doc)));
+    let options = pass.options.iter().map(|option| format!("`{}`: {}", with_default(option), flow(option.doc)));
     let clause = |verb: &str, names: &[&str]| {
         (!names.is_empty()).then(|| format!("{verb} no {}", joined(names.iter().map(code), ", ")))
     };
@@ -83,6 +90,7 @@ fn pass_row(pass: &PassDef) -> [String; 5] {
 fn operation_row(def: &OpDef) -> [String; 4] {
     let class = |class: &Class| match class {
         Class::Exactly(ty) => ty.to_string(),
+        Class::Dialect(name) => format!("!{name}"),
         Class::Rest => "..".into(),
         other => format!("{other:?}"),
     };

@@ -3,6 +3,7 @@
 use super::{Tool, as_fault, graph, report};
 use crate::output;
 use aclspv_common::diagnostic::Result;
+use aclspv_common::{Diagnostic, Loc};
 use aclspv_ir::manager::{Observer, Pipeline, Step};
 use aclspv_ir::text::{self, Style};
 use aclspv_ir::{Module, PassContext};
@@ -49,6 +50,9 @@ pub struct Args {
     /// Print the source location of each operation
     #[arg(long, alias = "mlir-print-debuginfo")]
     print_locations: bool,
+    /// Print only these functions, and the globals that they name
+    #[arg(long, value_name = "NAME,..", value_delimiter = ',')]
+    print_function: Vec<String>,
     /// The form in which IR is printed
     #[arg(long, value_name = "VIEW", default_value = "ir")]
     print_as: View,
@@ -60,13 +64,28 @@ impl Args {
     }
 
     pub fn render(&self, pass: &PassContext, module: &Module) -> Result<String> {
+        let part = (!self.print_function.is_empty()).then(|| self.chosen_part(module));
+        let module = part.as_ref().unwrap_or(module);
         let bodies = module.items.values().map(|item| &item.body).filter(|body| !body.is_empty());
         match self.print_as {
             View::Ir => Ok(text::print_with(pass.cx, module, Style { locations: self.print_locations })),
             View::Cfg => Ok(graph::control_flow(pass.cx, module)),
             View::Calls => Ok(graph::calls(module)),
-            View::Egraph => bodies.map(|body| peephole::graphviz(pass.cx, pass.options, body)).collect(),
+            View::Egraph => bodies.map(|body| peephole::graphviz(pass, body)).collect(),
         }
+    }
+
+    fn chosen_part(&self, module: &Module) -> Module {
+        let mut part = Module::default();
+        for function in self.print_function.iter().filter_map(|name| module.item(name)) {
+            function.for_each_symbol(|name| {
+                if let Some(global) = module.item(name).filter(|item| item.body.is_empty()) {
+                    part.insert(global.clone());
+                }
+            });
+            part.insert(function.clone());
+        }
+        part
     }
 
     fn names_a_moment(&self) -> bool {
@@ -137,6 +156,11 @@ impl Observer for Printer {
 
 impl Tool for Printer {
     fn start(&mut self, _: &Pipeline, pass: &mut PassContext, module: &Module) -> Result<()> {
+        if let Some(name) = self.args.print_function.iter().find(|name| module.item(name).is_none()) {
+            let warning =
+                Diagnostic::warning("unknown-function", Loc::UNKNOWN, format!("the input has no function '{name}'"));
+            pass.diagnostics.push(warning.suggest(name, module.items().map(|item| &*item.name)));
+        }
         if self.prints_input { self.print_module("input", pass, module) } else { Ok(()) }
     }
 

@@ -135,6 +135,42 @@ fn optimised_shaders_agree_with_vulkan() {
 }
 
 #[test]
+fn our_optimiser_keeps_the_results_and_the_record_of_a_shader() {
+    let (interpreter, optimiser) = (Interpreter::new().check(true).into(), Compiler::new().flags("-O2").unwrap());
+    for name in COMPUTE.into_iter().filter(|name| has_tools() && name.ends_with(".comp") && *name != "addresses.comp") {
+        let plain = compiled(name, "vulkan1.3");
+        for input in [made_by("spirv-opt", "-O in", &[("in", &plain)]), plain] {
+            let [before, after] =
+                [&Compiler::new(), &optimiser].map(|compiler| compiler.compile("m.spv", &input).unwrap());
+            assert!(after.warnings().is_empty() && before.words() != after.words(), "{name}: {:?}", after.warnings());
+            assert_eq!(before.reflection(), after.reflection(), "{name}");
+            assert!(
+                results(&interpreter, &input, &|launch| launch)
+                    == results(&interpreter, &after.to_bytes(), &|launch| launch),
+                "{name}"
+            );
+            assert_agrees(name, &after.to_bytes());
+        }
+    }
+}
+
+#[test]
+fn a_module_that_the_optimiser_cannot_take_comes_back_with_a_warning() {
+    let optimiser = Compiler::new().flags("-O2").unwrap();
+    let own = optimiser.compile("k.cl", "kernel void k(global int *x) { *x = 1; }").unwrap().to_bytes();
+    let text =
+        "OpCapability Shader\nOpExtension \"SPV_KHR_non_semantic_info\"\n%set = OpExtInstImport \"NonSemantic.Mine\"
+        OpMemoryModel Logical GLSL450\nOpEntryPoint GLCompute %main \"main\"\nOpExecutionMode %main LocalSize 1 1 1
+        %void = OpTypeVoid\n%type = OpTypeFunction %void\n%main = OpFunction %void None %type\n%entry = OpLabel
+        %mark = OpExtInst %void %set 1\nOpReturn\nOpFunctionEnd";
+    let foreign = has_tools().then(|| (assembled(text), "NonSemantic.Mine"));
+    for (input, why) in [(own, "aclspv made it")].into_iter().chain(foreign) {
+        let output = optimiser.compile("m.spv", &input).unwrap();
+        assert!(output.to_bytes() == input && output.warnings()[0].message.contains(why), "{:?}", output.warnings());
+    }
+}
+
+#[test]
 fn dot_products_and_clusters_which_a_device_may_lack() {
     if has_tools() {
         let program = loaded(&Interpreter::new().into(), &compiled("optional.spvasm", "vulkan1.3"));

@@ -2,10 +2,12 @@
 
 mod debugging;
 mod dumps;
+mod extending;
 mod file_tests;
 mod foreign;
 mod pipelines;
 mod plugins;
+mod remarks;
 mod structure;
 #[path = "../support/mod.rs"]
 mod support;

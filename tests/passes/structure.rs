@@ -5,12 +5,13 @@ use std::fs::read_to_string;
 use std::process::Command;
 
 /// Each layer may depend only on those before it.
-const LAYERS: [&[&str]; 7] = [
+const LAYERS: [&[&str]; 8] = [
     &["aclspv-common"],
     &["aclspv-device", "aclspv-ir"],
     &["aclspv-dialects"],
     &["aclspv-analysis"],
-    &["aclspv-backend", "aclspv-frontend", "aclspv-interp", "aclspv-passes", "aclspv-plugin", "aclspv-runtime"],
+    &["aclspv-plugin"],
+    &["aclspv-backend", "aclspv-frontend", "aclspv-interp", "aclspv-passes", "aclspv-runtime"],
     &["aclspv-driver"],
     &["aclspv"],
 ];
@@ -76,10 +77,15 @@ fn the_reference_is_current() {
 }
 
 #[test]
-fn the_tutorial_quotes_the_plugin_that_is_built() {
-    let files = ["src/lib.rs", "driver/src/main.rs", "Cargo.toml", "tests/guard.ir"];
-    let sources = files.map(|file| read_to_string(format!("examples/plugin/{file}")).unwrap()).concat();
-    let tutorial = read_to_string("docs/plugins.md").unwrap();
+fn the_tutorials_quote_the_plugins_that_are_built() {
+    assert_quotes("docs/plugins.md", "plugin", &["src/lib.rs", "driver/src/main.rs", "Cargo.toml", "tests/guard.ir"]);
+    assert_quotes("docs/extending.md", "signal", &["src/complex.rs", "src/dot.rs", "src/hoist.rs", "src/profile.rs"]);
+}
+
+fn assert_quotes(page: &str, example: &str, files: &[&str]) {
+    let sources: String =
+        files.iter().map(|file| read_to_string(format!("examples/{example}/{file}")).unwrap()).collect();
+    let tutorial = read_to_string(page).unwrap();
     let blocks = tutorial.split("```").filter_map(|block| block.split_once('\n'));
     let quoted: Vec<_> = blocks.filter(|(language, _)| ["rust", "toml", "mlir"].contains(language)).collect();
     assert!(!quoted.is_empty());
@@ -132,4 +138,38 @@ fn only_a_dialect_knows_the_places_of_its_operands() {
 #[test]
 fn nothing_asks_for_a_dialect_by_its_spelling() {
     assert_eq!(lines_matching(r#"\.dialect( [=!]= "|, )"#, &USERS_OF_THE_IR), [""; 0]);
+}
+
+/// The members of the IR's types that `#[doc(hidden)]` keeps from plug-ins, each as a pattern for its uses.
+fn hidden_members() -> Vec<String> {
+    let hidden =
+        regex_lite::Regex::new(r"#\[doc\(hidden\)\]\s*(?:#\[.*\]\s*)*pub (?:const )?(fn )?(\w+)[(:<]").unwrap();
+    let public = regex_lite::Regex::new(r"pub (?:const )?(fn )?(\w+)[(:<]").unwrap();
+    let paths = ["ir", "dialects", "analysis"].map(|folder| glob::glob(&format!("{folder}/src/**/*.rs")).unwrap());
+    let text: String = paths.into_iter().flatten().map(|path| read_to_string(path.unwrap()).unwrap()).collect();
+    let members = |pattern: &regex_lite::Regex| -> Vec<(bool, String)> {
+        pattern.captures_iter(&text).map(|found| (found.get(1).is_some(), found[2].to_owned())).collect()
+    };
+    // A name that some type also has in the open cannot be told apart by its text.
+    let (hidden, all) = (members(&hidden), members(&public));
+    let count = |list: &[(bool, String)], member: &(bool, String)| list.iter().filter(|&other| other == member).count();
+    let only_hidden = hidden.iter().filter(|member| count(&hidden, member) == count(&all, member));
+    let is_own =
+        |name| !lines_matching(&format!(r"^ *(pub )?{name}: .*,$|fn {name}\("), &["passes/src/optimize"]).is_empty();
+    let only_hidden = only_hidden.filter(|member| !is_own(&member.1));
+    let uses = |(is_function, name): &(bool, String)| match is_function {
+        true => format!(r"(\.|[A-Z]\w*::){name}\("),
+        false => format!(r"(\.{name}([^(\w]|$))|[A-Z]\w*::{name}\b"),
+    };
+    only_hidden.map(uses).collect()
+}
+
+#[test]
+fn the_optimiser_uses_only_what_a_plugin_can() {
+    let hidden = hidden_members();
+    assert!(hidden.iter().any(|pattern| pattern.contains(".items(")) && hidden.len() > 20, "{hidden:?}");
+    let other_crates = r"aclspv_(common|ir|dialects|analysis)|crate::[^d]|super::super|(PassDef|Proposal)::new";
+    let mut found = lines_matching(&format!("{other_crates}|{}", hidden.join("|")), &["passes/src/optimize"]);
+    found.retain(|line| !line.contains("/tests.rs:"));
+    assert_eq!(found, [""; 0]);
 }

@@ -6,7 +6,9 @@ pub(super) const MAX_MODULUS: u32 = 128;
 /// The number leaves `residue` when divided by `modulus`, a power of two.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Congruence {
+    /// A power of two.
     pub modulus: u32,
+    /// Below the modulus.
     pub residue: u32,
 }
 
@@ -22,6 +24,7 @@ pub fn lowest_bit(number: u64) -> u32 {
 }
 
 impl Congruence {
+    /// Nothing is known.
     pub const ANY: Congruence = Congruence { modulus: 1, residue: 0 };
 
     pub(super) fn new(modulus: u32, residue: u32) -> Self {
@@ -29,10 +32,12 @@ impl Congruence {
         Congruence { modulus, residue: residue & (modulus - 1) }
     }
 
+    /// What holds of one number.
     pub fn exactly(number: i64) -> Self {
         Congruence::new(MAX_MODULUS, number as u32)
     }
 
+    /// The greatest power of two that is sure to divide the number.
     pub fn alignment(self) -> u32 {
         self.modulus.min(lowest_bit(self.residue.into()))
     }
@@ -42,10 +47,12 @@ impl Congruence {
         if self.residue == 0 { Congruence::new(self.modulus.max(lowest_bit(align.into())), 0) } else { self }
     }
 
+    /// What holds of the sum.
     pub fn plus(self, other: Self) -> Self {
         Congruence::new(self.modulus.min(other.modulus), self.residue + other.residue)
     }
 
+    /// What holds of the product.
     pub fn times(self, other: Self) -> Self {
         let modulus = (self.modulus * other.alignment()).min(other.modulus * self.alignment());
         Congruence::new(modulus, self.residue * other.residue)

@@ -5,9 +5,13 @@ use aclspv_dialects::arith::*;
 use aclspv_ir::{OpDef, OpKind, Type, eval};
 use smallvec::SmallVec;
 
+/// What is sure about one value, in each of its lanes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Facts {
+    /// The type of the value.
     pub ty: Type,
+    /// Its bits, if all are known.
     pub constant: Option<u64>,
     /// The greatest unsigned value.
     pub max: u64,
@@ -18,10 +22,12 @@ pub struct Facts {
 }
 
 impl Facts {
+    /// Nothing but the type is known.
     pub fn unknown(ty: Type) -> Facts {
         Facts { ty, constant: None, max: ty.mask(), possible: ty.mask(), ones: 0 }
     }
 
+    /// All is known.
     pub fn constant(ty: Type, bits: u64) -> Facts {
         let bits = bits & ty.mask();
         Facts { ty, constant: Some(bits), max: bits, possible: bits, ones: bits }
@@ -59,6 +65,7 @@ impl Facts {
         }
     }
 
+    /// Whether the sign bit is clear.
     pub fn is_nonnegative(self) -> bool {
         self.max <= self.ty.mask() >> 1
     }

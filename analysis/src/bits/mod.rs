@@ -39,6 +39,7 @@ enum Source {
 }
 
 impl KnownBits {
+    /// What is sure about a value of `body`, which must be the same function at each call.
     pub fn of(&mut self, body: &Body, value: Value) -> Facts {
         if self.is_open(body, value) {
             self.work_out(body, value);

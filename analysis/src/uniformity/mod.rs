@@ -19,6 +19,7 @@ use sources::Sources;
 
 /// From the most uniform to the least.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
 pub enum Level {
     /// The same in the whole launch.
     #[default]
@@ -31,6 +32,7 @@ pub enum Level {
 
 /// What counts as proof.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Rules {
     /// What holds in every program without a data race.
     Semantic,
@@ -52,6 +54,7 @@ pub struct Function {
 }
 
 impl Uniformity {
+    /// Analyses all functions.
     pub fn new(module: &Module, rules: Rules) -> Uniformity {
         let calls = CallGraph::new(module);
         let groups = calls.callees_first();
@@ -77,6 +80,7 @@ impl Uniformity {
         }
     }
 
+    /// That of the item at `index`.
     pub fn function(&self, index: usize) -> &Function {
         &self.0[index]
     }

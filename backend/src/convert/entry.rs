@@ -52,6 +52,7 @@ impl Target<'_> {
         record.format_version = FORMAT_VERSION;
         record.features = self.needs.features.iter().copied().collect();
         record.matrix_products = self.needs.matrix_products.iter().cloned().collect();
+        record.requirements = self.needs.asked.clone();
         let attrs = self.needs.declare().with(spirv::ENTRY_POINTS, Attr::from_iter(entries));
         self.module.attrs = attrs;
         gpu::set_record(&mut self.module, record);
@@ -59,7 +60,7 @@ impl Target<'_> {
     }
 
     /// What a function and all that it calls use.
-    fn reached(&self, function: &Name) -> Vec<&Uses> {
+    pub fn reached(&self, function: &Name) -> Vec<&Uses> {
         let mut functions = IndexSet::from([function]);
         let mut reached = Vec::new();
         while let Some(uses) = functions.get_index(reached.len()).and_then(|&name| self.uses.get(name)) {
@@ -88,7 +89,7 @@ impl Target<'_> {
     }
 
     /// An entry point lists its inputs and outputs, and from SPIR-V 1.4 on every variable that it uses.
-    fn is_in_interface(&self, global: &Name) -> bool {
+    pub fn is_in_interface(&self, global: &Name) -> bool {
         match Shape::pointer(self.cx, self.module.items[global].results[0]) {
             Some((StorageClass::Input | StorageClass::Output, _)) => true,
             Some(_) => self.needs.version >= version(4),

@@ -9,7 +9,7 @@ use aclspv_common::reflection::Stage;
 use aclspv_common::{Diagnostic, Loc, Quirk};
 use aclspv_dialects::spirv::enums::{FunctionControl, Op as Opcode, StorageClass};
 use aclspv_dialects::spirv::{self, Member, Operand, Shape};
-use aclspv_dialects::{func, keys, vector};
+use aclspv_dialects::{func, keys, raw, vector};
 use aclspv_ir::{Attr, Attrs, Block, Body, Item, Name, Op, Place, SideTable, Sign, Type, Value, ValueDef, Values};
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -233,6 +233,9 @@ impl Function<'_, '_> {
                 let vector::Extract { vector, lane } = vector::Extract::at(self.source, op);
                 let (vector, ty) = (self.value(vector)?, self.result_type(op)?);
                 Some(self.extract(vector, lane, ty))
+            }
+            raw::PURE | raw::STABLE | raw::READS | raw::EFFECT | raw::VARIABLE | raw::END | raw::REFERENCE => {
+                self.verbatim(op)?
             }
             kind if arithmetic::is_computation(kind) => Some(self.compute(op)?),
             kind if let Some(opcode) = dot::instruction(kind) => Some(self.dot(op, opcode)?),

@@ -13,11 +13,15 @@ mod matrix;
 mod memory;
 mod modes;
 mod needs;
+mod raw;
+mod restore;
 mod stage;
 mod survey;
 mod tables;
 mod variables;
 mod web;
+
+pub use restore::restore;
 
 use aclspv_common::diagnostic::Result;
 use aclspv_common::profile::Api;
@@ -46,37 +50,52 @@ struct Target<'a> {
 /// The module must be legalised.
 pub fn convert(pass: &mut PassContext, module: &mut Module) -> Result<()> {
     if module.attrs.has(spirv::VERSION) {
-        return Ok(());
+        return restore(pass, module);
     }
     let record = match module.items.values().find(|item| func::is_kernel(item)) {
         Some(kernel) if gpu::record(module).is_none() => return Err(too_early(kernel.loc, "bind-arguments")),
         _ => gpu::record(module).cloned().unwrap_or_default(),
     };
-    let mut target = Target {
-        cx: pass.cx,
-        options: pass.options,
-        source: module,
-        module: Module::default(),
-        needs: needs::Needs::new(pass.options)?,
-        survey: survey::Survey::of(module, pass.options.profile.api == Api::WebGpu),
-        variables: variables::Variables::default(),
-        uses: FxHashMap::default(),
-        exact: Attrs::of(spirv::DECORATIONS, Attrs::of(decoration::NO_CONTRACTION, ())),
-        warnings: &mut pass.diagnostics,
-    };
-    let functions = || module.items.values().filter(|item| item.def.kind == func::FUNC);
-    // The functions take their names before any global can.
-    for item in functions() {
-        target.add_function(item.name.clone(), item.loc);
-    }
-    for item in functions() {
-        function::convert(&mut target, item)?;
-    }
+    let mut target = Target::new(pass.cx, pass.options, module, &mut pass.diagnostics)?;
+    target.convert_functions()?;
     *module = target.finish(record)?;
     Ok(())
 }
 
-impl Target<'_> {
+impl<'a> Target<'a> {
+    fn new(
+        cx: &'a mut Context,
+        options: &'a Options,
+        module: &'a Module,
+        warnings: &'a mut Vec<Diagnostic>,
+    ) -> Result<Self> {
+        Ok(Target {
+            cx,
+            options,
+            source: module,
+            module: Module::default(),
+            needs: needs::Needs::new(options)?,
+            survey: survey::Survey::of(module, options.profile.api == Api::WebGpu),
+            variables: variables::Variables::default(),
+            uses: FxHashMap::default(),
+            exact: Attrs::of(spirv::DECORATIONS, Attrs::of(decoration::NO_CONTRACTION, ())),
+            warnings,
+        })
+    }
+
+    fn convert_functions(&mut self) -> Result<()> {
+        let module = self.source;
+        let functions = || module.items.values().filter(|item| item.def.kind == func::FUNC);
+        // The functions take their names before any global can.
+        for item in functions() {
+            self.add_function(item.name.clone(), item.loc);
+        }
+        for item in functions() {
+            function::convert(self, item)?;
+        }
+        Ok(())
+    }
+
     fn add_function(&mut self, name: Name, loc: Loc) {
         self.module.insert(Item::new(spirv::def(Opcode::Function), name, loc, Vec::new()));
     }

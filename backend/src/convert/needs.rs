@@ -3,7 +3,7 @@
 use aclspv_common::diagnostic::Result;
 use aclspv_common::options::{Addressing, MemoryModel, ShadingLanguage};
 use aclspv_common::profile::Api;
-use aclspv_common::reflection::MatrixProduct;
+use aclspv_common::reflection::{MatrixProduct, Requirements};
 use aclspv_common::{Diagnostic, Feature, Loc, Options};
 use aclspv_dialects::spirv;
 use aclspv_dialects::spirv::enums::{Capability, Op as Opcode};
@@ -28,6 +28,8 @@ pub struct Needs<'a> {
     pub matrix_products: BTreeSet<MatrixProduct>,
     /// The widths of the floats that it computes with, or-ed together.
     pub float_widths: u32,
+    /// What instructions have asked for by name.
+    pub asked: Requirements,
 }
 
 /// What a device needs to compute with a type.
@@ -75,6 +77,7 @@ impl<'a> Needs<'a> {
             features: BTreeSet::new(),
             matrix_products: BTreeSet::new(),
             float_widths: 0,
+            asked: Requirements::default(),
         };
         for (is_asked, what, capability) in [
             (needs.has_vulkan_memory_model(), "the Vulkan memory model", Capability::VulkanMemoryModel),
@@ -158,12 +161,13 @@ impl<'a> Needs<'a> {
     pub fn declare(&self) -> Attrs {
         let names = self.capabilities.iter().map(|capability| Attr::from(format!("{capability:?}").as_str()));
         let extensions = self.capabilities.iter().filter_map(|&capability| extension(capability));
-        let extensions: IndexSet<_> =
-            extensions.filter(|&(_, core)| self.version < core).map(|(name, _)| name).collect();
+        let extensions = extensions.filter(|&(_, core)| self.version < core).map(|(name, _)| name);
         let storage = self.has_storage_buffer.then_some("SPV_KHR_storage_buffer_storage_class");
+        let asked = self.asked.extensions.iter().map(String::as_str);
+        let extensions: IndexSet<&str> = storage.into_iter().chain(extensions).chain(asked).collect();
         Attrs::of(spirv::VERSION, self.version)
             .with(spirv::CAPABILITIES, Attr::from_iter(names))
-            .with(spirv::EXTENSIONS, Attr::from_iter(storage.into_iter().chain(extensions)))
+            .with(spirv::EXTENSIONS, Attr::from_iter(extensions))
             .with(spirv::ADDRESSING_MODEL, if self.is_physical() { "PhysicalStorageBuffer64" } else { "Logical" })
             .with(spirv::MEMORY_MODEL, if self.has_vulkan_memory_model() { "Vulkan" } else { "GLSL450" })
     }

@@ -55,7 +55,7 @@ impl Reader<'_> {
                 let member =
                     |(index, &ty)| Ok(Member { ty: self.ty(ty)?, decorations: self.decorations_of(id, Some(index)) });
                 let members = (0..).zip(words).map(member).collect::<Result<_>>()?;
-                Shape::Struct { members, decorations: self.decorations_of(id, None) }
+                Shape::Struct { members, decorations: self.named(self.decorations_of(id, None), id) }
             }
             (Opcode::TypeMatrix, &[column, columns]) => Shape::Matrix { column: self.ty(column)?, columns },
             (Opcode::TypeImage, &[channel, dim, depth, arrayed, multisampled, sampled, format, ..]) => {
@@ -111,7 +111,7 @@ impl Reader<'_> {
             if operands.is_empty() { Attrs::NONE } else { Attrs::of(spirv::OPERANDS, Attr::from_iter(operands)) };
         let name = self.symbol_for(id, None);
         let item = Item::new(def, name.clone(), Loc::UNKNOWN, vec![ty]);
-        self.module.insert(item.with_attrs(self.decorated(attrs, id)));
+        self.module.insert(item.with_attrs(self.named(self.decorated(attrs, id), id)));
         Ok(Operand::Symbol(name))
     }
 

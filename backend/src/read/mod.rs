@@ -70,10 +70,34 @@ pub fn read_validated(cx: &mut Context, words: &[u32]) -> Result<Module> {
     }
     let entries = reader.entry_points(head)?;
     reader.module.attrs.set(spirv::ENTRY_POINTS, Attr::from_iter(entries));
+    if let Some(what) = head.iter().find_map(unread) {
+        reader.module.attrs.set(keys::UNREAD, &*what);
+    }
     let embedded = embedded_record(head).map(|json| reflect::parse(&json)).transpose()?;
     let record = embedded.unwrap_or_else(|| reflect::derive(reader.cx, &reader.module));
     gpu::set_record(&mut reader.module, record);
     Ok(reader.module)
+}
+
+/// What an instruction stands for, if that matters to somebody and the dialect does not keep it.
+fn unread(instruction: &Instruction) -> Option<String> {
+    match (instruction.opcode, instruction.operands) {
+        (Opcode::ExtInstImport, [_, name @ ..]) => {
+            Some(string(name).0).filter(|set| set.starts_with("NonSemantic.") && !set.contains("DebugInfo"))
+        }
+        (opcode @ (Opcode::DecorateId | Opcode::DecorateString | Opcode::MemberDecorateString), _) => {
+            Some(format!("Op{opcode:?}"))
+        }
+        (Opcode::Decorate, &[_, number, ..]) | (Opcode::MemberDecorate, &[_, _, number, ..]) => {
+            Decoration::from_u32(number).is_none().then(|| format!("the decoration {number}"))
+        }
+        _ => None,
+    }
+}
+
+/// Whether a binary carries a reflection record, as those of this compiler do.
+pub fn has_record(words: &[u32]) -> bool {
+    instructions(words).is_ok_and(|instructions| embedded_record(&instructions).is_some())
 }
 
 /// The reflection record that this compiler left in a module.
@@ -190,6 +214,11 @@ impl Reader<'_> {
             Some(decorations) => attrs.with(spirv::DECORATIONS, decorations.clone()),
             None => attrs,
         }
+    }
+
+    /// `attrs`, with the name that the module gives `id`. Hosts find a binding or a block by it.
+    fn named(&self, attrs: Attrs, id: u32) -> Attrs {
+        self.names.get(&id).into_iter().fold(attrs, |attrs, name| attrs.with(keys::NAME, Attr::Str(name.clone())))
     }
 
     /// The name of the item that `id` becomes.

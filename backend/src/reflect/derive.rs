@@ -27,7 +27,7 @@ pub fn derive(cx: &Context, module: &Module) -> Reflection {
     record
 }
 
-fn feature_of(capability: &str) -> Option<Feature> {
+pub fn feature_of(capability: &str) -> Option<Feature> {
     Some(match capability {
         "Int64Atomics" => Feature::Int64Atomics,
         "DotProduct" => Feature::IntegerDot,

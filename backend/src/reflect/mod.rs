@@ -5,7 +5,7 @@ mod derive;
 mod descriptors;
 mod varyings;
 
-pub(crate) use derive::derive;
+pub(crate) use derive::{derive, feature_of};
 
 use crate::binary::instructions;
 use crate::read::{embedded_record, read, read_validated};

@@ -3,7 +3,7 @@
 use super::{MAX_FORWARD_CHAIN, Writer, enumerant, ill_formed, statement};
 use crate::limits::exceeded;
 use aclspv_common::diagnostic::Result;
-use aclspv_dialects::keys::decoration;
+use aclspv_dialects::keys::{self, decoration};
 use aclspv_dialects::spirv::enums::{Decoration, Op as Opcode};
 use aclspv_dialects::spirv::{self, Image, Operand, Shape};
 use aclspv_ir::{Attr, Attrs, Name, Sign, Type, TypeKind, text};
@@ -28,9 +28,9 @@ impl Writer<'_> {
     pub fn decorate(&mut self, id: u32, member: Option<u32>, decorations: &Attrs) -> Result<()> {
         for (name, value) in decorations.iter() {
             let mut operands: Vec<_> = [IdRef(id)].into_iter().chain(member.map(LiteralBit32)).collect();
-            if let (Attr::Str(text), Some(_)) = (value, member) {
+            if let Attr::Str(text) = value {
                 operands.push((**text).into());
-                self.out.debug_names.push(statement(Opcode::MemberName, operands));
+                self.out.debug_names.push(statement(member.map_or(Opcode::Name, |_| Opcode::MemberName), operands));
                 continue;
             }
             operands.push(enumerant::<Decoration>(Some(name))?.into());
@@ -97,6 +97,10 @@ impl Writer<'_> {
             }
             &Some(Shape::SampledImage(image)) => (Opcode::TypeSampledImage, vec![IdRef(self.ty(image)?)]),
             Some(Shape::Sampler) => (Opcode::TypeSampler, Vec::new()),
+            // These two have no operands to lose.
+            &Some(Shape::Opaque(opcode @ (Opcode::TypeRayQueryKHR | Opcode::TypeAccelerationStructureKHR))) => {
+                (opcode, Vec::new())
+            }
             Some(Shape::Opaque(_)) | None => {
                 return Err(ill_formed(format!("it has the type {}", text::type_name(self.cx, ty))));
             }
@@ -179,8 +183,9 @@ impl Writer<'_> {
         self.open_items -= 1;
         self.items.insert(&item.name, Some(id));
         self.decorate(id, None, spirv::decorations(&item.attrs))?;
-        if self.names_items {
-            self.always_name(id, Some(name));
+        match item.attrs.get(keys::NAME) {
+            Some(Attr::Str(own)) => self.always_name(id, Some(own)),
+            _ => self.always_name(id, Some(name).filter(|_| self.names_items)),
         }
         Ok(id)
     }

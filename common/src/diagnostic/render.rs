@@ -16,6 +16,7 @@ impl fmt::Display for Report {
         let label = match self.severity {
             Severity::Error => (RED, "error:"),
             Severity::Warning => (YELLOW, "warning:"),
+            Severity::Remark => (CYAN, "remark:"),
         };
         let tag = self.side.map(|side| format!("[{side}] ")).unwrap_or_default();
         entry(out, self.location.as_ref(), label, &format!("{tag}{} [{}]", self.message, self.code))?;

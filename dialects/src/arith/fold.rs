@@ -1,7 +1,8 @@
 //! The identities that need no new operation. Deeper algebra is in the peephole rules.
 
-use super::{BITCAST, EXTSI, EXTUI, SELECT, XORI};
-use aclspv_ir::{Body, Proposal, Value};
+use super::{ANDI, BITCAST, EXTSI, EXTUI, SELECT, TRUNCI, XORI};
+use aclspv_ir::rewrite::Rewrite;
+use aclspv_ir::{Body, Builder, Op, Proposal, Value};
 
 fn is(body: &Body, value: Value, bits: u64) -> bool {
     body.as_constant(value) == Some(bits & body.ty(value).mask())
@@ -85,4 +86,12 @@ pub fn round_trip(body: &mut Body, op: Proposal) -> Option<Value> {
         .into_iter()
         .flatten()
         .find(|&v| body.ty(v) == op.result)
+}
+
+/// Cutting an integer and widening it again is a mask, which needs no narrow type.
+pub fn mask_for_round_trip(b: &mut Builder, widening: Op) -> Rewrite {
+    let [narrow] = b.body.first_operands(widening);
+    let wide = b.body.defined_by(narrow, TRUNCI).map(|cut| b.body.first_operands(cut));
+    let wide = wide.filter(|&[wide]| b.ty(wide) == b.ty(b.body.result(widening)));
+    wide.map(|[wide]| b.apply_with(ANDI, wide, b.ty(narrow).mask())).into()
 }

@@ -3,7 +3,6 @@
 mod convert;
 mod fold;
 
-#[doc(hidden)]
 pub use convert::width_fault;
 
 use aclspv_ir::Class::{self, Any, Bool, Exactly, Float, Int, IntOrBool, Like, MaskOf, Number};
@@ -120,7 +119,7 @@ ops! {
     /// Widens an integer, copying its sign.
     EXTSI "extsi" = conversion(&[Int], &[Int]).eval(convert::extend_signed);
     /// Widens an integer with zeros.
-    EXTUI "extui" = conversion(&[Int], &[Int]).eval(convert::keep_bits);
+    EXTUI "extui" = conversion(&[Int], &[Int]).eval(convert::keep_bits).canonicalize(fold::mask_for_round_trip);
     /// Keeps an integer's low bits.
     TRUNCI "trunci" = conversion(&[Int], &[Int]).eval(convert::keep_bits).fold(fold::round_trip);
     /// The float nearest to a signed integer.

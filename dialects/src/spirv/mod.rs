@@ -25,6 +25,7 @@ use aclspv_ir::{
 use enums::Op as Opcode;
 use rspirv::grammar::{INSTRUCTION_TABLE, Instruction, OperandKind, reflect};
 use smallvec::SmallVec;
+use std::collections::HashMap;
 use std::sync::{LazyLock, OnceLock};
 
 const NAME: &str = "spirv";
@@ -73,6 +74,13 @@ pub fn def(opcode: Opcode) -> &'static OpDef {
         Some(def) => def.get_or_init(|| Box::new(define(INSTRUCTION_TABLE.get(opcode)))),
         None => OPS.iter().find(|def| def.kind == kind(opcode)).expect("the grammar has every opcode"),
     }
+}
+
+/// The instruction with this name, which has no `Op`.
+pub fn opcode_named(name: &str) -> Option<Opcode> {
+    static NAMES: LazyLock<HashMap<&str, Opcode>> =
+        LazyLock::new(|| INSTRUCTION_TABLE.iter().map(|grammar| (grammar.opname, grammar.opcode)).collect());
+    NAMES.get(name).copied()
 }
 
 /// Whether a module is at this stage.

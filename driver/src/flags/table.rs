@@ -79,6 +79,7 @@ pub static FLAGS: &[Flag] = &[
         warning(options, word)
     }),
     flag!(Any "-O", Suffix("0|1|2"), "how much to optimise (default 2)", |options, level| {
+        options.is_level_given = true;
         options.opt_level = match level {
             "" => OptLevel::O1,
             "3" | "s" | "z" => OptLevel::O2,
@@ -120,6 +121,16 @@ pub static FLAGS: &[Flag] = &[
     flag!(Any "--descriptors", Value("N"), "the length of a .spv file's open arrays of descriptors", |options, length| {
         let length = length.parse().ok().filter(|length| (1..=MAX_ARRAY_LENGTH).contains(length));
         options.open_array_length = Some(length.ok_or_else(|| refusal(format!("an array holds 1 to {MAX_ARRAY_LENGTH} descriptors")))?)
+    }),
+    flag!(Any "--plugin", File, "load a plug-in for this compile alone; may repeat", |options, path| {
+        crate::plugins::add_library(options, path)?
+    }),
+    flag!(Any "--pipeline", Value("NAME=PASSES"), "redefine a named pipeline, such as optimize; may repeat", |options, text| {
+        let (name, passes) = text.split_once('=').ok_or_else(|| refusal(format!("'{text}' names no pipeline")))?;
+        options.pipelines.push((name.trim().into(), passes.into()))
+    }),
+    flag!(Any "--remarks", Value("PASS,.."), "have these passes, or all, say what they did not do, and why", |options, list| {
+        options.remarks.extend(list.split(',').map(|name| name.trim().to_owned()))
     }),
     flag!(Any "--no-validate", Nothing, "skip the SPIR-V validator", |options, _| options.skip_validation = true),
     flag!(OpenCl "-cl-std", Value("CL1.0|CL1.1|CL1.2|CL2.0|CL3.0"), "the language version (default CL1.2)", |options, name| {

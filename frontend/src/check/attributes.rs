@@ -1,11 +1,12 @@
 //! Reads `__attribute__`s, aclspv's own annotations among them.
 
 use super::{Checked, Checker};
-use crate::program::Interface;
+use crate::program::{Annotations, Interface};
 use crate::syntax::tree::{Argument, Attribute, ExprKind};
 use crate::types::Matrix;
 use aclspv_common::reflection::Interpolation;
 use aclspv_common::{Diagnostic, Loc};
+use aclspv_dialects::raw::Description;
 
 /// In bytes.
 const MAX_ALIGNMENT: u32 = 1 << 16;
@@ -28,6 +29,8 @@ const REFUSED: &str = "address_space alias arm_sve_vector_bits blocks clang_buil
     opencl_private scalar_storage_order transparent_union weakref";
 /// A ballot has a bit for each work-item of a sub-group.
 const MAX_SUB_GROUP_SIZE: u32 = 128;
+const OPERATION: &str = "aclspv_op";
+const INSTRUCTION: &str = "aclspv_instruction";
 const ANNOTATIONS: [(&str, usize); 11] = [
     ("aclspv_binding", 1),
     ("aclspv_builtin", 1),
@@ -176,16 +179,22 @@ impl Checker<'_> {
         Ok(bytes)
     }
 
-    /// Other tools' annotations pass in silence.
+    /// Other tools' annotations are kept for plug-ins.
     fn annotation(&mut self, text: &str, loc: Loc, interface: &mut Interface) -> Checked<()> {
         let (name, rest) = text.split_at(text.find('(').unwrap_or(text.len()));
         let (name, rest) = (name.trim(), rest.trim());
+        if [OPERATION, INSTRUCTION].contains(&name) {
+            return self.meaning(name, rest, loc, interface);
+        }
         let Some(&(_, count)) = ANNOTATIONS.iter().find(|known| known.0 == name) else {
             if !name.starts_with("aclspv_") {
+                interface.annotations = interface.annotations.with(text, &mut self.symbols);
                 return Ok(());
             }
             let unknown = Diagnostic::error("invalid-attribute", loc, format!("there is no attribute '{name}'"));
-            return Err(self.report(unknown.suggest(name, ANNOTATIONS.map(|known| known.0))));
+            return Err(self.report(
+                unknown.suggest(name, ANNOTATIONS.iter().map(|known| known.0).chain([OPERATION, INSTRUCTION])),
+            ));
         };
         let Some(numbers) = numbers(rest, name == "aclspv_specid").filter(|numbers| numbers.len() == count) else {
             let wanted = ["no arguments", "one 32-bit decimal integer", "", "three 32-bit decimal integers"][count];
@@ -210,6 +219,26 @@ impl Checker<'_> {
             ("aclspv_flat", _) => self.set_once(&mut interface.interpolation, Interpolation::Flat, loc),
             _ => self.set_once(&mut interface.interpolation, Interpolation::NoPerspective, loc),
         }
+    }
+
+    /// The annotations that make a function an operation of the IR, or an instruction of SPIR-V.
+    fn meaning(&mut self, name: &str, rest: &str, loc: Loc, interface: &mut Interface) -> Checked<()> {
+        let Some(text) = rest.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')).map(str::trim) else {
+            return self.fail("invalid-attribute", loc, format!("'{name}' takes a name in parentheses"));
+        };
+        let symbol = self.symbols.intern(text);
+        if name == OPERATION {
+            return self.set_once(&mut interface.operation, symbol, loc);
+        }
+        match Description::parse(text) {
+            Ok(_) => self.set_once(&mut interface.instruction, symbol, loc),
+            Err(why) => self.fail("invalid-attribute", loc, why),
+        }
+    }
+
+    /// `own`, with the pragmas of plug-ins that stand just before their declaration or loop.
+    pub(super) fn with_pragmas(&mut self, own: Annotations) -> Annotations {
+        own.and(std::mem::take(&mut self.function.pragmas), &mut self.symbols)
     }
 
     pub(super) fn set_once<T: Copy + PartialEq>(

@@ -6,7 +6,7 @@ use super::scope::Entity;
 use super::specifiers::Base;
 use super::{Checked, Checker, Context};
 use crate::preprocess::Side;
-use crate::program::{Body, Function, FunctionId, Linkage, Sides, VariableId, may_complete};
+use crate::program::{Body, Function, FunctionId, Interface, Linkage, Sides, VariableId, may_complete};
 use crate::syntax::Storage;
 use crate::syntax::tree::{Declarator, Derivation, Name, Unread};
 use crate::types::{Space, Type};
@@ -46,6 +46,7 @@ impl Checker<'_> {
             return Ok(());
         }
         let Type::Function(signature) = derived.ty.ty else { return Ok(()) };
+        let annotations = self.with_pragmas(derived.attributes.interface.annotations);
         let function = Function {
             name: name.symbol,
             loc: name.loc,
@@ -61,7 +62,7 @@ impl Checker<'_> {
             is_overloadable: derived.attributes.is_overloadable,
             is_library: self.context.is_library,
             inline: derived.attributes.inline,
-            interface: derived.attributes.interface,
+            interface: Interface { annotations, ..derived.attributes.interface },
             body: Body::Missing,
         };
         if function.sides.device && !self.context.is_host {
@@ -203,6 +204,13 @@ impl Checker<'_> {
         if let Some((size, loc)) = later.interface.sub_group_size {
             self.set_once(&mut interface.sub_group_size, size, loc)?;
         }
+        if let Some((operation, loc)) = later.interface.operation {
+            self.set_once(&mut interface.operation, operation, loc)?;
+        }
+        if let Some((instruction, loc)) = later.interface.instruction {
+            self.set_once(&mut interface.instruction, instruction, loc)?;
+        }
+        interface.annotations = interface.annotations.and(later.interface.annotations, &mut self.symbols);
         let function = &mut self.program[id];
         function.interface = interface;
         function.inline = later.inline.or(function.inline);

@@ -38,7 +38,7 @@ pub use intrinsics::has_builtin;
 pub use references::Reference;
 
 use crate::preprocess::{Pragma, PragmaKind, Preprocessed, Side, Symbol, Symbols};
-use crate::program::{Definition, FunctionId, Program, VariableId};
+use crate::program::{Annotations, Definition, FunctionId, Program, VariableId};
 use crate::syntax::tree::{self, Foreign};
 use crate::syntax::{Parser, Vocabulary};
 use crate::types::{Qualified, RecordId, Scalar, Type, Types};
@@ -118,6 +118,8 @@ struct FunctionState {
     jumps: jumps::Jumps,
     /// It has been reported for a definition inside it. A missing brace puts all later ones there.
     holds_function: bool,
+    /// The pragmas of plug-ins that stand before the present statement or declaration.
+    pragmas: Annotations,
     /// The types that it was told the profile lacks.
     lacking: Vec<Scalar>,
 }
@@ -187,6 +189,10 @@ impl<'a> Checker<'a> {
             PragmaKind::Precise(is_on) => self.context.is_under_float_control = is_on,
             PragmaKind::Pack(pack) => self.context.pack = pack,
             PragmaKind::Side(side) => self.context.side = side,
+            PragmaKind::Annotation(text) => {
+                let text = self.symbols[text].to_owned();
+                self.function.pragmas = self.function.pragmas.with(&text, &mut self.symbols);
+            }
             PragmaKind::Unroll(_) | PragmaKind::Extension { .. } => {}
         }
     }

@@ -73,6 +73,7 @@ impl Checker<'_> {
         ty.qualifiers.space = Space::Private;
         let id = self.automatic(name, ty, loc);
         self.program[id].alias = base.alias;
+        self.program[id].annotations = attributes.interface.annotations;
         self.program[id].interface = Some(Box::new(attributes.interface));
         if let Some(name) = name {
             self.bind_new(name, Entity::Variable(id), loc)?;

@@ -32,6 +32,7 @@ impl Checker<'_> {
         while !self.parser.is_at_end() {
             let earlier = self.diagnostics.len();
             if let Ok(mut external) = self.parse(Parser::external) {
+                self.function.pragmas = Default::default();
                 for prefix in &external.prefixes {
                     if let Prefix::Pragma(pragma) = prefix {
                         self.pragma(pragma);

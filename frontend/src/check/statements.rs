@@ -75,13 +75,16 @@ impl Checker<'_> {
     /// Adds the labels, and gives how the statement is asked to unroll.
     fn prefixes(&mut self, prefixes: &[Prefix], out: &mut Vec<Statement>) -> Option<u32> {
         let mut unroll = None;
+        self.function.pragmas = Default::default();
         for prefix in prefixes {
             match prefix {
                 Prefix::Label(name) => out.extend(self.label(*name)),
                 Prefix::Case(range) => out.extend(self.case(Some(range), range.first.loc)),
                 Prefix::Default(loc) => out.extend(self.case(None, *loc)),
                 Prefix::Attribute(attribute) => {
-                    unroll = self.attributes([attribute], Attributes::default()).unroll.or(unroll)
+                    let attributes = self.attributes([attribute], Attributes::default());
+                    self.function.pragmas = self.with_pragmas(attributes.interface.annotations);
+                    unroll = attributes.unroll.or(unroll);
                 }
                 Prefix::Pragma(pragma) if let PragmaKind::Unroll(count) = pragma.kind => {
                     unroll = Some(count.unwrap_or(0))
@@ -207,6 +210,7 @@ impl Checker<'_> {
     }
 
     fn repeat(&mut self, head: &tree::StatementKind, unroll: Option<u32>, loc: Loc) -> StatementKind {
+        let annotations = std::mem::take(&mut self.function.pragmas);
         let (mut statements, tests_first) = (Vec::new(), !matches!(head, tree::StatementKind::Do));
         let (mut condition, step) = match head {
             tree::StatementKind::For => self.for_clauses(&mut statements),
@@ -217,7 +221,7 @@ impl Checker<'_> {
         if !tests_first {
             condition = self.parse(Parser::end_of_do).ok().map(|condition| self.condition(&condition));
         }
-        let repeat = Loop { condition, step, body, tests_first, has_break, has_continue, unroll };
+        let repeat = Loop { condition, step, body, tests_first, has_break, has_continue, unroll, annotations };
         statements.push(Statement::new(StatementKind::Loop(Box::new(repeat)), loc));
         StatementKind::Block(statements)
     }

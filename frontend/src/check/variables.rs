@@ -129,6 +129,7 @@ impl Checker<'_> {
             storage,
             known_value: None,
             interface: None,
+            annotations: Default::default(),
         });
         VariableId(self.program.variables.len() - 1)
     }
@@ -170,6 +171,8 @@ impl Checker<'_> {
         };
         let id = self.declare_variable(name, derived.ty, storage, has_linkage, is_initialized)?;
         self.program[id].alias = base.alias;
+        let annotations = self.with_pragmas(derived.attributes.interface.annotations);
+        self.program[id].annotations = self.program[id].annotations.and(annotations, &mut self.symbols);
         // An earlier declaration may have had an incomplete type.
         let align = self.program.types.align_of(derived.ty).max(derived.attributes.aligned.unwrap_or(1));
         self.program[id].align = self.program[id].align.max(align);

@@ -1,7 +1,7 @@
 //! What the module says of its entry points and their types, for binding them and for the reflection record.
 
 use super::{Emitter, ir_scalar, ir_type, set_flags};
-use crate::program::{Definition, FunctionId, Interface, VariableId};
+use crate::program::{Annotations, Definition, FunctionId, Interface, VariableId};
 use crate::types::{Access, Type, VaryingPart};
 use aclspv_common::reflection::Interpolation;
 use aclspv_dialects::keys;
@@ -38,6 +38,27 @@ impl Emitter<'_> {
         }
     }
 
+    pub(super) fn annotate(&self, attrs: &mut Attrs, annotations: Annotations) {
+        if annotations.texts(self.symbols).next().is_some() {
+            attrs.set(keys::ANNOTATIONS, Attr::from_iter(annotations.texts(self.symbols)));
+        }
+    }
+
+    /// Says which operation or instruction a function is declared to be, if any.
+    pub(super) fn describe_meaning(&self, id: FunctionId, attrs: &mut Attrs) {
+        let (function, types) = (&self.program[id], &self.program.types);
+        let meanings = [(keys::OP, function.interface.operation), (keys::INSTRUCTION, function.interface.instruction)];
+        for (key, text) in meanings.into_iter().filter_map(|(key, text)| Some((key, text?.0))) {
+            let signature = &types[function.signature];
+            let size = |&ty: &Type| types.layout(ty).filter(|_| ty.is_aggregate()).map_or(0, |layout| layout.size);
+            attrs.set(key, &self.symbols[text]);
+            attrs.set(
+                keys::STRUCT_SIZES,
+                Attr::from_iter([&signature.result].into_iter().chain(&signature.parameters).map(size)),
+            );
+        }
+    }
+
     fn parameters(&mut self, definition: &Definition) -> Attr {
         definition.parameters.iter().map(|&parameter| self.parameter(parameter)).collect()
     }
@@ -71,6 +92,7 @@ impl Emitter<'_> {
         if let Some([index, length]) = interface.array_element {
             attrs = attrs.with(keys::INDEX, index).with(keys::LENGTH, length);
         }
+        self.annotate(&mut attrs, variable.annotations);
         match (object.ty, ir_type(self.program, object.ty)) {
             (Type::Image(image), _) => {
                 set_flags(

@@ -213,6 +213,8 @@ impl<'a> Emitter<'a> {
             (keys::UNDEFINED, !matches!(function.body, Body::Defined(_))),
         ];
         set_flags(&mut item.attrs, flags);
+        self.annotate(&mut item.attrs, function.interface.annotations);
+        self.describe_meaning(id, &mut item.attrs);
         match &function.body {
             Body::Defined(definition) => {
                 item.body = Writer::write(self, id, definition, is_entry);
@@ -271,6 +273,7 @@ impl<'a> Emitter<'a> {
         let ty = variable.ty.ty;
         let mut attrs = Attrs::of(keys::ALIGN, variable.align).with(keys::SIZE, types.size_of(ty));
         attrs.set(keys::TYPE, self.c_type(ty, variable.alias));
+        self.annotate(&mut attrs, variable.annotations);
         set_flags(&mut attrs, [(keys::FUNCTION_POINTER, types.holds_function_pointer(ty))]);
         match ty {
             Type::Array(array) if let Length::Specialized { id, .. } = types[array].length => {

@@ -133,6 +133,7 @@ impl<'a> Writer<'_, 'a> {
 
     fn repeat(&mut self, repeat: &'a Loop) {
         let (op, round) = scf::repeat(&mut self.builder(), &[], &[]);
+        self.emitter.annotate(self.body.attrs_mut(op), repeat.annotations);
         if let Some(count) = repeat.unroll {
             self.body.attrs_mut(op).set(keys::UNROLL, count);
         }

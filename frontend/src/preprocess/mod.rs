@@ -136,7 +136,13 @@ impl Preprocessor<'_> {
             self.macro_flag(flag)?;
         }
         let forced = &self.options.forced_includes;
-        let side = if forced.is_empty() { None } else { declared_side(bytes) };
+        let declarations = &self.options.plugins.declarations;
+        let side = if forced.is_empty() && declarations.is_empty() { None } else { declared_side(bytes) };
+        for (plugin, text) in declarations {
+            self.set_side(side, Loc::UNKNOWN);
+            self.enter_file(Place::new(format!("<{plugin}>"), false), text.as_bytes(), Loc::UNKNOWN)?;
+            self.drain();
+        }
         for path in forced {
             self.set_side(side, Loc::UNKNOWN);
             self.include(&HeaderName { name: path.to_string_lossy().into(), is_quoted: true }, false, Loc::UNKNOWN)?;

@@ -4,7 +4,7 @@
 use super::directive::malformed;
 use super::lexer::Lexer;
 use super::macros::Macro;
-use super::token::{Symbol, Token, TokenKind};
+use super::token::{Gap, Symbol, Token, TokenKind};
 use super::{Preprocessor, Side, predefined};
 use crate::check::changes_results;
 use aclspv_common::diagnostic::Result;
@@ -40,6 +40,8 @@ pub enum PragmaKind {
     Extension { name: Symbol, enabled: bool },
     /// The side of the tokens from here on. A file that declares none has the side of the file that includes it.
     Side(Option<Side>),
+    /// The whole text of a plug-in's pragma.
+    Annotation(Symbol),
 }
 
 /// What `push` has saved.
@@ -139,9 +141,21 @@ impl Preprocessor<'_> {
             }
             ["GCC", "error", ..] => return Err(Diagnostic::error("error-directive", loc, self.strings_in(line))),
             ["aclspv", ref rest @ ..] => self.check_side(rest, loc)?,
+            [first, ..] if self.options.plugins.pragmas.contains(&first) => self.annotation(line, loc),
             _ => {}
         }
         Ok(())
+    }
+
+    /// Macros are expanded after the first word, and one blank stands for each gap.
+    fn annotation(&mut self, line: &[Token], loc: Loc) {
+        let mut text = self.symbols[line[0].text].to_owned();
+        for (index, token) in self.expand_line(&line[1..]).into_iter().enumerate() {
+            let is_apart = token.gap != Gap::None || index == 0 && token.text != Symbol::OPEN;
+            text.extend([if is_apart { " " } else { "" }, &self.symbols[token.text]]);
+        }
+        let text = self.symbols.intern(&text);
+        self.emit_pragma(PragmaKind::Annotation(text), loc);
     }
 
     fn strings_in(&mut self, line: &[Token]) -> String {

@@ -61,6 +61,7 @@ fn spell(kind: PragmaKind, symbols: &Symbols, at_head: bool) -> Option<String> {
         PragmaKind::Extension { name, enabled } => {
             format!("OPENCL EXTENSION {} : {}", &symbols[name], if enabled { "enable" } else { "disable" })
         }
+        PragmaKind::Annotation(text) => symbols[text].into(),
         PragmaKind::Side(side) => format!("aclspv side({})", side.filter(|_| at_head)?.name()),
     })
 }

@@ -19,7 +19,7 @@ use aclspv_common::diagnostic::Result;
 use aclspv_common::{Diagnostic, Loc, reflection};
 use aclspv_dialects::cl::{self, CType};
 use aclspv_dialects::gpu::{DISCARD, OPAQUE, PRINTF_BUFFER};
-use aclspv_dialects::{arith, func, keys, matrix, mem, vector};
+use aclspv_dialects::{arith, carrier, func, keys, matrix, mem, raw, vector};
 use aclspv_ir::eval::Kernel;
 use aclspv_ir::rewrite::{self, Pattern, Rewrite};
 use aclspv_ir::{
@@ -75,27 +75,33 @@ fn kernel_of(body: &Body, op: Op) -> Option<Kernel> {
     };
     let mut types = body.types(operands);
     types.iter_mut().for_each(|ty| *ty = ty.scalar());
-    body.def(op).eval?(&types, body.ty(result).scalar())
+    body.def(op).kernel(body.attrs(op), &types, body.ty(result).scalar())
 }
 
-/// The body with every operation expanded that has no other meaning.
+/// The body with every operation lowered that has no other meaning, and with carriers for the types of dialects.
 fn expanded<'b>(cx: &Context, body: &'b Body) -> Result<Cow<'b, Body>> {
     fn needs_expansion(body: &Body, op: Op) -> bool {
-        body.def(op).expand.is_some() && kernel_of(body, op).is_none() || is_on_fragments(body, op)
+        let has_hook = body.def(op).expand.is_some() || body.def(op).lower.is_some();
+        has_hook && kernel_of(body, op).is_none() || is_on_fragments(body, op)
     }
     fn is_on_fragments(body: &Body, op: Op) -> bool {
         let is_in_memory = |fragment: &matrix::Fragment| body.ty(body.operands(op)[fragment.index]).is_pointer();
         matrix::ON_FRAGMENTS.contains(&body.kind(op)) && matrix::fragments(body, op).iter().all(is_in_memory)
     }
     let mut body = Cow::Borrowed(body);
-    if body.walk().into_iter().any(|op| needs_expansion(&body, op)) {
+    let has_carriers = cx.dialects().iter().any(|dialect| !dialect.types.is_empty());
+    if has_carriers || body.walk().into_iter().any(|op| needs_expansion(&body, op)) {
         let pattern = Pattern::any(|b, op, state| {
             if is_on_fragments(b.body, op) {
                 return Ok(Rewrite::Replace(matrix::emulate(b, op, true)));
             }
-            if needs_expansion(b.body, op) { rewrite::expand(b, op, state) } else { Ok(Rewrite::Declined) }
+            if needs_expansion(b.body, op) { rewrite::lower(b, op, state) } else { Ok(Rewrite::Declined) }
         });
-        rewrite::apply(&mut crate::scratch_context(cx), body.to_mut(), &[pattern], &mut ())?;
+        let cx = &mut cx.scratch();
+        rewrite::apply(cx, body.to_mut(), &[pattern], &mut ())?;
+        if has_carriers {
+            carrier::strip(cx, body.to_mut());
+        }
     }
     Ok(body)
 }
@@ -144,7 +150,8 @@ struct Decoder<'a, 'm> {
 
 impl<'a, 'm> Decoder<'a, 'm> {
     fn new(request: Request<'m>, program: &'a mut Program, body: &'a Body, item: &Item) -> Self {
-        let signature = Signature { params: body.types(body.params()).to_vec(), results: item.results.clone() };
+        let results = item.results.iter().map(|&ty| request.cx.carrier(ty).unwrap_or(ty)).collect();
+        let signature = Signature { params: body.types(body.params()).to_vec(), results };
         Decoder {
             function: Function { start: program.code.len() as Address, signature, ..Function::default() },
             values: SideTable::default(),
@@ -169,7 +176,7 @@ impl<'a, 'm> Decoder<'a, 'm> {
             let direct: Vec<Value> = self.body.params().iter().copied().filter(|param| !is_kept(param)).collect();
             direct.into_iter().for_each(|param| self.note(param));
         }
-        self.end = self.landing(&item.results);
+        self.end = self.landing(&self.function.signature.results.clone());
         self.region(self.body.root())?;
 
         self.loc = own_loc(item);
@@ -221,7 +228,7 @@ impl<'a, 'm> Decoder<'a, 'm> {
             // It may step through an array of descriptors, which is no memory.
             mem::OFFSET => self.memory(op)?,
             DISCARD | PRINTF_BUFFER => self.gpu(op)?,
-            _ if body.def(op).eval.is_some() => self.elementwise(op)?,
+            _ if body.def(op).has_kernel() => self.elementwise(op)?,
             _ if control::is_control(body, op) => self.control(op)?,
             _ if effects::involves_memory(body, op) => self.memory(op)?,
             _ => self.gpu(op)?,
@@ -242,7 +249,11 @@ impl<'a, 'm> Decoder<'a, 'm> {
     }
 
     fn refuse<T>(&self, op: Op) -> Result<T> {
-        Err(unimplemented(self.loc, format_args!("'{}'", self.body.def(op))))
+        Err(match raw::opcode(self.body, op) {
+            Some(opcode) => unimplemented(self.loc, format_args!("Op{opcode:?} before the stage 'spirv'"))
+                .help("use '--stage spirv', or give the function a body for the stage 'cl'"),
+            None => unimplemented(self.loc, format_args!("'{}'", self.body.def(op))),
+        })
     }
 
     fn elementwise(&mut self, op: Op) -> Result<()> {

@@ -112,7 +112,10 @@ impl<'l, 'm> Function<'l, 'm> {
 
     pub fn instruction(&mut self, instruction: &Instruction) -> Result<Values> {
         let opcode = instruction.opcode;
-        let rule = table::rule(opcode).ok_or_else(|| unimplemented(self.loc, format_args!("Op{opcode:?}")))?;
+        let Some(rule) = table::rule(opcode) else {
+            return super::described::lift(self, instruction)
+                .ok_or_else(|| unimplemented(self.loc, format_args!("Op{opcode:?}")));
+        };
         self.ensure_role_is_kept(instruction)?;
         let rounding = spirv::decorations(instruction.attrs).int(decoration::FP_ROUNDING_MODE);
         let scalars = match (rule, rounding.and_then(|mode| FPRoundingMode::from_u32(mode as u32))) {

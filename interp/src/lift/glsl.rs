@@ -17,7 +17,8 @@ pub fn extended(function: &mut Function, instruction: &Instruction) -> Result<Va
     let (set, number) = (instruction.attrs.str(keys::SET).unwrap_or_default(), instruction.literal(0) as u32);
     match GlslStd450Op::from_u32(number).filter(|_| set == "GLSL.std.450").and_then(rule) {
         Some(rule) => function.apply(rule, instruction),
-        None => Err(unimplemented(instruction.loc, format_args!("instruction {number} of the set '{set}'"))),
+        None => super::described::lift(function, instruction)
+            .ok_or_else(|| unimplemented(instruction.loc, format_args!("instruction {number} of the set '{set}'"))),
     }
 }
 

@@ -6,6 +6,7 @@
 mod budget;
 mod composite;
 mod cooperative;
+mod described;
 mod entry;
 pub mod extra;
 mod flow;

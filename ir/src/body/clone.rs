@@ -8,16 +8,24 @@ use smallvec::SmallVec;
 /// What stands for each value and block in a copy. Those that are not in it stand for themselves.
 #[derive(Debug, Default)]
 pub struct Mapping {
-    #[doc(hidden)]
-    pub values: FxHashMap<Value, Value>,
-    #[doc(hidden)]
-    pub blocks: FxHashMap<Block, Block>,
+    values: FxHashMap<Value, Value>,
+    blocks: FxHashMap<Block, Block>,
 }
 
 impl Mapping {
     /// Makes copies use `new` where the original has `old`.
     pub fn set_value(&mut self, old: Value, new: Value) {
         self.values.insert(old, new);
+    }
+
+    /// Makes copies name the block `new` where the original names `old`.
+    pub fn set_block(&mut self, old: Block, new: Block) {
+        self.blocks.insert(old, new);
+    }
+
+    /// What stands for a value of the original.
+    pub fn value(&self, old: Value) -> Value {
+        self.values.get(&old).copied().unwrap_or(old)
     }
 }
 
@@ -26,7 +34,7 @@ impl Body {
     pub fn mapped(&mut self, source: Option<&Body>, value: Value, mapping: &Mapping) -> Value {
         match source.map(|source| (source.ty(value), source.value_def(value))) {
             Some((ty, def @ (ValueDef::Constant(_) | ValueDef::Undef))) => self.pooled(ty, def),
-            _ => mapping.values.get(&value).copied().unwrap_or(value),
+            _ => mapping.value(value),
         }
     }
 

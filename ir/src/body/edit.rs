@@ -64,7 +64,6 @@ impl Body {
     }
 
     /// Gives `heir` the name of `value`, unless it has its own.
-    #[doc(hidden)]
     pub fn inherit_name(&mut self, heir: Value, value: Value) {
         if let (None, Some(name)) = (self.name(heir), self.name(value)) {
             self.set_name(heir, name.clone());
@@ -233,7 +232,6 @@ impl Body {
     }
 
     /// Keeps, reorders or adopts regions. Those left out must be empty, or adopted by another operation.
-    #[doc(hidden)]
     pub fn set_regions(&mut self, op: Op, regions: &[Region]) {
         regions.iter().for_each(|&region| self.regions[region].parent = Some(op));
         self.ops[op].regions = regions.into();

@@ -165,7 +165,6 @@ impl Body {
 
     /// Its first operands, to name in a pattern: `let [left, right] = body.first_operands(op);`.
     #[inline]
-    #[doc(hidden)]
     pub fn first_operands<const N: usize>(&self, op: Op) -> [Value; N] {
         *self.operands(op).first_chunk().expect("the operation has so many operands")
     }
@@ -251,7 +250,7 @@ impl Body {
         self.values[value].ty
     }
 
-    #[doc(hidden)]
+    /// The type of each of `values`.
     pub fn types(&self, values: &[Value]) -> SmallVec<[Type; 4]> {
         values.iter().map(|&value| self.ty(value)).collect()
     }

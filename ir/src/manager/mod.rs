@@ -1,10 +1,11 @@
 //! Runs pipelines of passes, and holds each pass to its contract.
 //! A pipeline is a flat list: nesting and names are resolved when its text is parsed.
 
+mod nested;
 mod parse;
 
 use crate::text::MODULE;
-use crate::{Context, Module, OpDef, PassContext, PassDef, Traits};
+use crate::{Body, Context, Item, Module, OpDef, PassContext, PassDef, Traits};
 use aclspv_common::diagnostic::Result;
 use aclspv_common::{Diagnostic, Loc};
 use std::borrow::Cow;
@@ -43,7 +44,23 @@ pub struct Step {
     pub def: &'static PassDef,
     /// The only kind of item that it runs on.
     pub anchor: Option<&'static OpDef>,
-    pub arguments: Vec<(&'static str, u32)>,
+    pub arguments: Vec<(&'static str, Argument)>,
+}
+
+/// The value that a pipeline gives an option.
+#[derive(Clone, Debug)]
+pub enum Argument {
+    Number(u32),
+    Text(String),
+}
+
+impl fmt::Display for Argument {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Argument::Number(number) => write!(f, "{number}"),
+            Argument::Text(text) => write!(f, "\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"")),
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -93,16 +110,15 @@ impl Step {
         let (def, known) = (self.def, pass.diagnostics.len());
         if let Some(item) = module.items().find(|item| item.def.is(Traits::FINAL)).filter(|_| !def.takes_final) {
             let message = format!("the built-in passes leave a module in the '{}' dialect as it is", item.def.dialect);
-            pass.diagnostics.push(Diagnostic::warning("skipped-pass", Loc::UNKNOWN, message));
+            let warning = Diagnostic::warning("skipped-pass", Loc::UNKNOWN, message);
+            pass.diagnostics.push(warning.help("the pipeline 'optimize-spirv' raises it first"));
             return Ok(());
         }
         pass.arguments.clone_from(&self.arguments);
         pass.statistics.clear();
+        pass.name = def.name;
         observers.iter_mut().try_for_each(|observer| observer.before(self, pass, module))?;
-        if let Some((loc, found)) = find_any(module, def.needs_gone) {
-            let message = format!("the pass '{}' cannot run while the IR holds '{found}'", def.name);
-            return Err(Diagnostic::error("pass-order", loc, message).help("lower that with an earlier pass"));
-        }
+        self.check_order(parts(module))?;
 
         let span = tracing::info_span!("pass", name = def.name).entered();
         (def.guard)(&mut || def.run_on(pass, module, self.anchor))?;
@@ -113,15 +129,28 @@ impl Step {
             return Ok(());
         }
         observers.iter_mut().rev().try_for_each(|observer| observer.after(self, pass, module))?;
-        find_any(module, def.leaves_gone).map_or(Ok(()), |(loc, found)| {
+        find_any(parts(module), def.leaves_gone).map_or(Ok(()), |(loc, found)| {
             let message = format!("the pass '{}' left '{found}' in the IR, against its contract", def.name);
             Err(Diagnostic::error("pass-contract", loc, message))
         })
     }
+
+    fn check_order<'a>(&self, parts: impl Iterator<Item = (&'a Item, &'a Body)>) -> Result<()> {
+        let Some((loc, found)) = find_any(parts, self.def.needs_gone) else { return Ok(()) };
+        let message = format!("the pass '{}' cannot run while the IR holds '{found}'", self.def.name);
+        Err(Diagnostic::error("pass-order", loc, message).help("lower that with an earlier pass"))
+    }
+}
+
+fn parts(module: &Module) -> impl Iterator<Item = (&Item, &Body)> {
+    module.items().map(|item| (item, &item.body))
 }
 
 /// The first item or operation that one of `names` covers, by its dialect or its full name.
-fn find_any(module: &Module, names: &[&str]) -> Option<(Loc, &'static OpDef)> {
+fn find_any<'a>(
+    mut parts: impl Iterator<Item = (&'a Item, &'a Body)>,
+    names: &[&str],
+) -> Option<(Loc, &'static OpDef)> {
     if names.is_empty() {
         return None;
     }
@@ -132,8 +161,8 @@ fn find_any(module: &Module, names: &[&str]) -> Option<(Loc, &'static OpDef)> {
         cleared[def.kind.number() as usize % 64].replace(def.kind) != Some(def.kind)
             && names.iter().any(|&(dialect, name)| dialect == def.dialect && (name.is_empty() || name == def.name))
     };
-    module.items.values().find_map(|item| {
-        let ops = item.body.walk().into_iter().map(|op| (item.body.loc(op), item.body.def(op)));
+    parts.find_map(|(item, body)| {
+        let ops = body.walk().into_iter().map(|op| (body.loc(op), body.def(op)));
         std::iter::once((item.loc, item.def)).chain(ops).find(|(_, def)| is_named(def))
     })
 }

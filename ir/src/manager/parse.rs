@@ -5,7 +5,7 @@
 //! element = anchor "(" list ")"  |  pass [ "{" { option [ "=" value ] } "}" ]  |  named-pipeline
 //! ```
 
-use super::{Pipeline, Registry, Step};
+use super::{Argument, Pipeline, Registry, Step};
 use crate::text::MODULE;
 use crate::{Context, OpDef, PassDef, Run, Traits};
 use aclspv_common::diagnostic::Result;
@@ -158,7 +158,7 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn arguments(&mut self, pass: &PassDef) -> Result<Vec<(&'static str, u32)>, Fault<'a>> {
+    fn arguments(&mut self, pass: &PassDef) -> Result<Vec<(&'static str, Argument)>, Fault<'a>> {
         let mut arguments = Vec::new();
         if !self.eat('{') {
             return Ok(arguments);
@@ -166,13 +166,35 @@ impl<'a> Parser<'a> {
         while !self.eat('}') {
             let (name, at) = self.word("an option or '}'")?;
             let names = pass.options.iter().map(|option| option.name);
-            let option = names.clone().find(|&known| known == name).ok_or_else(|| {
+            let option = pass.options.iter().find(|known| known.name == name).ok_or_else(|| {
                 self.fault(at, error(format!("'{}' has no option '{name:.80}'", pass.name)).suggest(name, names))
             })?;
-            arguments.push((option, if self.eat('=') { self.value()? } else { 1 }));
+            let value = match (self.eat('='), option.is_text) {
+                (true, true) => Argument::Text(self.text_value()?),
+                (true, false) => Argument::Number(self.value()?),
+                (false, true) => return Err(self.fault(self.rest, error(format!("expected '=' after '{name}'")))),
+                (false, false) => Argument::Number(1),
+            };
+            arguments.push((option.name, value));
             self.eat(',');
         }
         Ok(arguments)
+    }
+
+    /// A word, or anything between double quotes, where a backslash keeps the next character as it is.
+    fn text_value(&mut self) -> Result<String, Fault<'a>> {
+        let Some(quoted) = self.rest.strip_prefix('"') else {
+            return Ok(self.word("a word or a quoted text")?.0.into());
+        };
+        let (mut text, mut characters) = (String::new(), quoted.chars());
+        while let Some(character) = characters.next() {
+            if character == '"' {
+                self.rest = characters.as_str().trim_start();
+                return Ok(text);
+            }
+            text.extend(if character == '\\' { characters.next() } else { Some(character) });
+        }
+        Err(self.fault(self.rest, error("this quote is not closed")))
     }
 
     fn value(&mut self) -> Result<u32, Fault<'a>> {

@@ -3,8 +3,10 @@
 
 mod convert;
 mod expand;
+mod hooks;
 mod worklist;
 
 pub use convert::{Converter, TypeConversion, Types, receive, send};
 pub use expand::expand;
+pub use hooks::{canonicalize, fold, lower};
 pub use worklist::{Pattern, Rewrite, apply};

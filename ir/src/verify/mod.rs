@@ -52,6 +52,7 @@ fn check_head(cx: &Context, around: Surroundings) -> Result<(), Fault> {
         if !def.results.is_empty() {
             signature::check_types(cx, "result", def.results, results, &[])?;
         }
+        signature::check_defined(cx, body.types(body.params()).into_iter().chain(results.iter().copied()))?;
         signature::check_attrs(def, attrs, around.module)?;
         def.verify_item.map_or(Ok(()), |hook| hook(around.item))
     };
@@ -74,6 +75,7 @@ fn check_body(cx: &Context, around: Surroundings) -> Result<(), Fault> {
     blocks.into_iter().try_for_each(|block| check_ending(body, block))?;
     each(&mut |op| visibility.check_successors(op))?;
     each(&mut |op| body.def(op).verify.map_or(Ok(()), |hook| hook(body, op, around)))?;
+    each(&mut |op| body.def(op).verify_types.map_or(Ok(()), |hook| hook(cx, body, op)))?;
     each(&mut |op| visibility.check_operands(op))
 }
 

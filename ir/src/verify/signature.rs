@@ -1,11 +1,10 @@
 //! Holds one operation against the signature in its definition.
 
 use crate::text::type_name;
-use crate::{Attrs, Body, Class, Context, Count, Module, Op, OpDef, Type};
+use crate::{Attrs, Body, Class, Context, Count, Module, Op, OpDef, Type, TypeKind};
 
 impl OpDef {
     /// Whether these types fit its signature.
-    #[doc(hidden)]
     pub fn accepts(&self, operands: &[Type], results: &[Type]) -> bool {
         [(self.operands, operands), (self.results, results)].into_iter().all(|(classes, types)| {
             let has_rest = classes.last() == Some(&Class::Rest);
@@ -19,9 +18,17 @@ pub(super) fn check(cx: &Context, body: &Body, op: Op, module: &Module) -> Resul
     let (def, operands) = (body.def(op), body.types(body.operands(op)));
     check_types(cx, "operand", def.operands, &operands, &operands)?;
     check_types(cx, "result", def.results, &body.types(body.results(op)), &operands)?;
+    let arguments = body.inner_blocks(op).flat_map(|block| body.arguments(block));
+    check_defined(cx, body.operands(op).iter().chain(body.results(op)).chain(arguments).map(|&value| body.ty(value)))?;
     check_count("region", def.regions, body.regions(op).len())?;
     check_count("successor", def.successors, body.successors(op).len())?;
     check_attrs(def, body.attrs(op), module)
+}
+
+/// Asks the dialect of each type whether it has such a one.
+pub(super) fn check_defined(cx: &Context, mut types: impl Iterator<Item = Type>) -> Result<(), String> {
+    let refuse = |ty, why| format!("has the type {}, but {why}", type_name(cx, ty));
+    types.try_for_each(|ty| cx.checked_carrier(ty).map(drop).map_err(|why| refuse(ty, why)))
 }
 
 fn check_count(what: &str, wanted: Count, found: usize) -> Result<(), String> {
@@ -51,7 +58,8 @@ pub(super) fn check_types(
     }
     for (index, (&class, &ty)) in classes.iter().zip(types).enumerate() {
         let class = resolve(class, operands);
-        if !admits(class, ty) {
+        let is_named = |name: &str| cx.dialect_type(ty).is_some_and(|found| *found.name == *name);
+        if !admits(class, ty) || matches!(class, Class::Dialect(name) if !is_named(name)) {
             let wanted = if let Class::Exactly(ty) = class { type_name(cx, ty) } else { class.to_string() };
             return Err(format!("needs {wanted} for {what} {index}, but has {}", type_name(cx, ty)));
         }
@@ -80,6 +88,7 @@ fn admits(class: Class, ty: Type) -> bool {
         Class::Vector => ty.is_vector(),
         Class::Any | Class::Rest => true,
         Class::Exactly(wanted) => ty == wanted,
+        Class::Dialect(_) => ty.kind() == TypeKind::Dialect,
         Class::Like(_) | Class::MaskOf(_) => false,
     }
 }

@@ -4,7 +4,7 @@
 //! What only the source cares about goes: members and elements become bare offsets, and lexical scopes dissolve.
 //! With `keep-source` they stay, so that the interpreter can tell which member of which element an address is.
 
-use super::{conversions, device_rules, division, objects, work_item};
+use super::{conversions, declared, device_rules, division, objects, work_item};
 use aclspv_common::Diagnostic;
 use aclspv_common::diagnostic::Result;
 use aclspv_dialects::{arith, cl, keys, math, mem, scf, vector};
@@ -26,6 +26,8 @@ pub const PASS: PassDef =
         .leaves_gone(&["cl"]);
 
 fn run(pass: &mut PassContext, module: &mut Module) -> Result<()> {
+    let prefers_bodies = pass.argument(&KEEP_SOURCE) != 0 || pass.options.profile.api.vulkan_minor().is_none();
+    declared::replace_calls(pass.cx, module, prefers_bodies)?;
     keep_reached(module)?;
     let (is_unsafe_math, keeps_source) = (pass.options.float.unsafe_math, pass.argument(&KEEP_SOURCE) != 0);
     let mut strides = FxHashMap::default();

@@ -1,12 +1,14 @@
 //! The passes that know C.
 
 mod conversions;
+mod declared;
 mod device_rules;
 mod division;
 mod lower;
 mod objects;
+mod recursion;
 mod work_item;
 
 use aclspv_ir::PassDef;
 
-pub const PASSES: &[PassDef] = &[device_rules::PASS, lower::PASS];
+pub const PASSES: &[PassDef] = &[device_rules::PASS, lower::PASS, recursion::PASS];

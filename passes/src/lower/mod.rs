@@ -1,6 +1,7 @@
 //! Lowerings to the forms that SPIR-V can say.
 
 mod bytes;
+mod dialects;
 mod exits;
 mod group;
 mod matrices;
@@ -11,4 +12,4 @@ mod structurize;
 use aclspv_ir::PassDef;
 
 pub const PASSES: &[PassDef] =
-    &[structurize::PASS, matrices::PASS, pointers::PASS, narrow::PASS, exits::PASS, group::PASS];
+    &[structurize::PASS, dialects::PASS, matrices::PASS, pointers::PASS, narrow::PASS, exits::PASS, group::PASS];

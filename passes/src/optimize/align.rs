@@ -5,19 +5,20 @@
 //! A walk that is shorter than a vector takes the loop as it was.
 
 use super::{canonicalize, round};
-use aclspv_analysis::loops::{self, Counter, Induction};
-use aclspv_dialects::{arith, keys, mem, scf};
-use aclspv_ir::{Block, Body, Builder, Op, PassDef, PassOption, Run, Traits, Type, Value, Values};
+use crate::define::function_pass;
+use aclspv_plugin::analyses::loops::{self, Counter, Induction};
+use aclspv_plugin::dialects::{arith, keys, mem, scf};
+use aclspv_plugin::{Block, Body, Builder, Op, PassDef, PassOption, Traits, Type, Value, Values};
 use std::ops::Range;
 
 const SIZE: PassOption = PassOption::new("size", 40, "The most operations in such a loop. It is copied 16 times.");
 /// How many loops of one function may grow so.
 const MAX_LOOPS: usize = 8;
 
-pub const PASS: PassDef = PassDef::new(
+pub const PASS: PassDef = function_pass(
     "align-loops",
     "Unrolls the loops that walk through the lanes of vectors, so that each lane is a constant.",
-    Run::Function(|pass, body, around| {
+    |pass, body, around| {
         let size = pass.argument(&SIZE) as usize;
         let mut aligned = 0;
         for op in body.walk() {
@@ -31,7 +32,7 @@ pub const PASS: PassDef = PassDef::new(
         }
         pass.count("loops aligned", aligned);
         Ok(())
-    }),
+    },
 )
 .options(&[SIZE])
 .needs_gone(&["cf"]);
@@ -121,7 +122,7 @@ impl Walk {
         let last = self.partial(b, &before_tail, left, |count| 0..count, outer);
         let (_, copies) = round::copy(b, self.repeat, &last, outer);
         let no = b.constant(Type::BOOL, 0);
-        b.body.replace_uses(copies.values[&b.body.result(self.counter.test)], no);
+        b.body.replace_uses(copies.value(b.body.result(self.counter.test)), no);
         b.jump(scf::UNREACHABLE, &[], &[]);
     }
 
@@ -157,7 +158,7 @@ impl Walk {
             let (next, copies) = round::copy(b, self.repeat, &variables, outer);
             let (yes, lane) = (b.constant(Type::BOOL, 1), b.constant(Type::I32, lane));
             for (value, known) in [(b.body.result(self.counter.test), yes), (self.vector, vector), (self.lane, lane)] {
-                b.body.replace_uses(copies.values[&value], known);
+                b.body.replace_uses(copies.value(value), known);
             }
             variables = next;
             // Counted from the first round, neighbouring addresses come to share all but a constant.

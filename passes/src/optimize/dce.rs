@@ -1,44 +1,41 @@
 //! Erases what nothing observes. All is dead until an effect is shown to need it, so dead cycles through loops go too.
 
-use aclspv_analysis::effects;
-use aclspv_dialects::{func, keys, scf};
-use aclspv_ir::{Body, Flow, Module, Op, PassDef, Run, SideTable, Value};
+use crate::define::{function_pass, module_pass};
+use aclspv_plugin::analyses::effects;
+use aclspv_plugin::dialects::{func, keys, scf};
+use aclspv_plugin::{Body, Flow, Module, Op, PassDef, SideTable, Traits, Value};
 
-pub const PASS: PassDef = PassDef::new(
-    "dce",
-    "Erases unused operations, results and loop variables.",
-    Run::Function(|pass, body, _| {
+pub const PASS: PassDef =
+    function_pass("dce", "Erases unused operations, results and loop variables.", |pass, body, _| {
         pass.count("operations erased", erase_unused(body));
         Ok(())
-    }),
-);
+    });
 
-pub const SYMBOL_PASS: PassDef = PassDef::new(
+pub const SYMBOL_PASS: PassDef = module_pass(
     "symbol-dce",
     "Erases the functions and globals that no kernel or public function reaches.",
-    Run::Module(|_, module| {
+    |_, module| {
         erase_unused_items(module);
         Ok(())
-    }),
+    },
 );
 
 pub fn erase_unused_items(module: &mut Module) {
-    let is_root =
-        |index: &usize| func::is_kernel(&module.items[*index]) || module.items[*index].attrs.has(keys::PUBLIC);
-    let mut pending: Vec<usize> = (0..module.items.len()).filter(is_root).collect();
+    let is_root = |index: &usize| func::is_kernel(&module[*index]) || module[*index].attrs.has(keys::PUBLIC);
+    let mut pending: Vec<usize> = (0..module.item_count()).filter(is_root).collect();
     if pending.is_empty() {
         // A module of plain functions is a library, and any of them may be wanted.
         return;
     }
-    module.attrs.for_each_symbol(&mut |name| pending.extend(module.items.get_index_of(name)));
-    let mut is_reached = vec![false; module.items.len()];
+    module.attrs.for_each_symbol(&mut |name| pending.extend(module.index_of(name)));
+    let mut is_reached = vec![false; module.item_count()];
     while let Some(index) = pending.pop() {
         if !std::mem::replace(&mut is_reached[index], true) {
-            module.items[index].for_each_symbol(|name| pending.extend(module.items.get_index_of(name)));
+            module[index].for_each_symbol(|name| pending.extend(module.index_of(name)));
         }
     }
     let mut is_reached = is_reached.into_iter();
-    module.items.retain(|_, _| is_reached.next() == Some(true));
+    module.retain(|_| is_reached.next() == Some(true));
 }
 
 /// Returns how many operations went.
@@ -65,8 +62,8 @@ pub fn erase_unused(body: &mut Body) -> usize {
 
 /// A loop counts, since it may never end. So does all in a region that is not ours to understand.
 fn is_observable(body: &Body, op: Op) -> bool {
-    let is_structure =
-        body.flow(op) == Flow::Choice || body.jump_target(op).is_some() || body.kind(op) == scf::UNREACHABLE;
+    let only_chooses = body.flow(op) == Flow::Choice && body.is(op, Traits::TRANSPARENT);
+    let is_structure = only_chooses || body.jump_target(op).is_some() || body.kind(op) == scf::UNREACHABLE;
     !is_structure && (!effects::is_removable(body, op) || !body.regions(op).is_empty())
 }
 

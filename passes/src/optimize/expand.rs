@@ -1,16 +1,13 @@
 //! Replaces each operation that can be said in others by what its definition says.
 
-use aclspv_ir::rewrite::{self, Pattern};
-use aclspv_ir::{PassDef, Run};
+use crate::define::function_pass;
+use aclspv_plugin::PassDef;
+use aclspv_plugin::rewrite::{self, Pattern};
 
-pub const PASS: PassDef = PassDef::new(
-    "expand",
-    "Replaces operations by their expansions.",
-    Run::Function(|pass, body, _| {
-        let expanded = rewrite::apply(pass.cx, body, &[Pattern::any(rewrite::expand)], &mut ())?;
-        if expanded > 0 {
-            pass.count("operations expanded", expanded);
-        }
-        Ok(())
-    }),
-);
+pub const PASS: PassDef = function_pass("expand", "Replaces operations by their expansions.", |pass, body, _| {
+    let expanded = rewrite::apply(pass.cx, body, &[Pattern::any(rewrite::expand)], &mut ())?;
+    if expanded > 0 {
+        pass.count("operations expanded", expanded);
+    }
+    Ok(())
+});

@@ -3,30 +3,30 @@
 //! Such a kernel can read nothing that its launch wrote, short of a data race, even if one buffer is passed twice.
 //! Nor can a driver move a read past the write. So the buffers that it only reads may go through a read-only cache.
 
-use aclspv_analysis::effects::{CallEffects, Memories};
-use aclspv_common::diagnostic::Result;
-use aclspv_dialects::{func, gpu, scf};
-use aclspv_ir::{Body, Join, Module, Op, PassContext, PassDef, Run, SideTable, Traits};
+use crate::define::module_pass;
+use aclspv_plugin::analyses::effects::{CallEffects, Memories};
+use aclspv_plugin::dialects::{func, gpu, scf};
+use aclspv_plugin::{Body, Join, Module, Op, PassContext, PassDef, Result, SideTable, Traits};
 
-pub const PASS: PassDef = PassDef::new(
+pub const PASS: PassDef = module_pass(
     "find-gathers",
     "Flags the kernels that write to global memory only as their last act, so that their inputs can be read-only.",
-    Run::Module(run),
+    run,
 )
 .needs_gone(&["cf"]);
 
 fn run(pass: &mut PassContext, module: &mut Module) -> Result<()> {
     let effects = CallEffects::of(module);
-    for index in 0..module.items.len() {
-        if !func::is_kernel(&module.items[index]) {
+    for index in 0..module.item_count() {
+        if !func::is_kernel(&module[index]) {
             continue;
         }
-        let body = &module.items[index].body;
+        let body = &module[index].body;
         let mut writers = body.walk();
         // Barriers and atomics count too, since they make the writes of others visible.
         writers.retain(|&op| effects.changed_by(module, body, op).meets(Memories::GLOBAL));
         if are_last_acts(body, &writers) {
-            module.items[index].attrs.set(gpu::GATHERS, ());
+            module[index].attrs.set(gpu::GATHERS, ());
             pass.count("kernels flagged", 1);
         }
     }

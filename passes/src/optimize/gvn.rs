@@ -1,22 +1,22 @@
 //! Computes each value once. A table follows the nesting of regions, so what it holds is always visible.
 //! A load is one more expression, with the age of its memory as a hidden operand.
 
-use super::canonicalize;
-use aclspv_analysis::effects::{self, Memories};
-use aclspv_dialects::{mem, scf};
-use aclspv_ir::{Attrs, Block, Body, Flow, Op, OpKind, PassDef, Run, SideTable, Traits, Type, Value, Values};
+use crate::define::function_pass;
+use aclspv_plugin::analyses::effects::{self, Memories};
+use aclspv_plugin::dialects::{mem, scf};
+use aclspv_plugin::{Attrs, Block, Body, Flow, Op, OpKind, PassDef, SideTable, Traits, Type, Value, Values, rewrite};
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
-pub const PASS: PassDef = PassDef::new(
+pub const PASS: PassDef = function_pass(
     "gvn",
     "Reuses equal values, forwards stores to loads, and applies conditions inside the branches on them.",
-    Run::Function(|pass, body, _| {
+    |pass, body, _| {
         let mut numbering = Numbering { changed_inside: effects::changed_inside(body), ..Numbering::default() };
         numbering.block(body, body.entry());
         pass.count("values reused", numbering.reused);
         Ok(())
-    }),
+    },
 )
 .needs_gone(&["cf"]);
 
@@ -48,7 +48,7 @@ impl Numbering {
             self.apply_conditions(body, op);
             if body.is_construct(op) {
                 self.construct(body, op);
-            } else if !canonicalize::fold(body, op) {
+            } else if !rewrite::fold(body, op) {
                 self.operation(body, op);
             }
         }
@@ -65,6 +65,9 @@ impl Numbering {
     }
 
     fn construct(&mut self, body: &mut Body, op: Op) {
+        // A plug-in's construct may have effects of its own, before and after each of its regions.
+        let own = Memories::changed_by(body, op);
+        self.age(own);
         if body.flow(op) == Flow::Loop {
             self.age(self.changed_inside[op]);
         }
@@ -76,6 +79,7 @@ impl Numbering {
             self.known.truncate(outside.0);
             self.conditions.truncate(outside.1);
         }
+        self.age(own);
         // After a guard, the condition is that of the arm that came back.
         if let Some(condition) = condition {
             let comes_back = [0, 1].map(|arm| !body.predecessors(body.arm(op, arm)).is_empty());
@@ -92,7 +96,7 @@ impl Numbering {
                 self.known.entry(self.contents(body, op)).or_insert(mem::Store::at(body, op).value);
                 return;
             }
-            (kind, &[result]) if body.is(op, Traits::PURE) => {
+            (kind, &[result]) if body.is(op, Traits::PURE.or(Traits::REPEATABLE)) => {
                 let mut operands = Values::from(body.operands(op));
                 if let Some(pair) = operands.get_mut(..2).filter(|_| body.is(op, Traits::COMMUTATIVE)) {
                     pair.sort_unstable();
@@ -120,6 +124,9 @@ impl Numbering {
     }
 
     fn age(&mut self, memories: Memories) {
+        if memories == Memories::NONE {
+            return;
+        }
         let now = self.ages.iter().max().map_or(1, |latest| latest + 1);
         memories.indices().for_each(|index| self.ages[index] = now);
     }

@@ -1,34 +1,33 @@
 //! Lays `__local` arrays end to end where one pointer may go to either, as in ping-pong buffers.
 //! The pointer is then one index, where it would have been a tag that each access must switch on.
 
-use aclspv_analysis::address;
-use aclspv_common::diagnostic::Result;
-use aclspv_dialects::{arith, keys, mem};
-use aclspv_ir::{Body, Builder, Module, Name, PassContext, PassDef, Run, Space, Type};
+use crate::define::module_pass;
+use aclspv_plugin::analyses::address;
+use aclspv_plugin::dialects::{arith, keys, mem};
+use aclspv_plugin::{Body, Builder, Module, Name, PassContext, PassDef, Result, Space, Type};
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
 const LOCAL: Type = Type::pointer(Space::Local);
 
 pub const PASS: PassDef =
-    PassDef::new("join-locals", "Makes one object of the local arrays that a pointer chooses among.", Run::Module(run));
+    module_pass("join-locals", "Makes one object of the local arrays that a pointer chooses among.", run);
 
 fn run(pass: &mut PassContext, module: &mut Module) -> Result<()> {
     let mut users = FxHashMap::<Name, usize>::default();
-    if module.items.values().filter(|item| item.def.kind == mem::GLOBAL && item.results == [LOCAL]).count() < 2 {
+    if module.items().filter(|item| item.def.kind == mem::GLOBAL && item.results == [LOCAL]).count() < 2 {
         return Ok(());
     }
-    for item in module.items.values() {
+    for item in module.items() {
         let mut named = IndexSet::new();
         item.for_each_symbol(|name| _ = named.insert(name));
         named.into_iter().for_each(|name| *users.entry(name.clone()).or_default() += 1);
     }
 
-    for index in 0..module.items.len() {
-        let mut chosen = chosen_among(&module.items[index].body);
+    for index in 0..module.item_count() {
+        let mut chosen = chosen_among(&module[index].body);
         // An array that another function uses too, or that the host sizes, stays apart.
-        let is_fixed =
-            |name: &Name| module.items[name].attrs.has(keys::SIZE) && !module.items[name].attrs.has(keys::SPEC_ID);
+        let is_fixed = |name: &Name| module[name].attrs.has(keys::SIZE) && !module[name].attrs.has(keys::SPEC_ID);
         chosen.retain(|name| users[name] == 1 && is_fixed(name));
         if chosen.len() > 1 {
             join(pass, module, index, &chosen);
@@ -50,17 +49,17 @@ fn chosen_among(body: &Body) -> IndexSet<Name> {
 /// The first array grows to hold the others.
 fn join(pass: &mut PassContext, module: &mut Module, function: usize, arrays: &IndexSet<Name>) {
     let (mut size, mut align, mut starts) = (0_u64, 1, Vec::new());
-    for attrs in arrays.iter().map(|name| &module.items[name].attrs) {
+    for attrs in arrays.iter().map(|name| &module[name].attrs) {
         let own_align = attrs.int(keys::ALIGN).unwrap_or(1) as u64;
         let start = size.next_multiple_of(own_align);
         (size, align) = (start + attrs.int(keys::SIZE).unwrap_or(0) as u64, align.max(own_align));
         starts.push(start);
     }
-    let joined = &mut module.items[&arrays[0]].attrs;
+    let joined = &mut module[&arrays[0]].attrs;
     *joined = joined.clone().with(keys::SIZE, size).with(keys::ALIGN, align);
     joined.remove(keys::TYPE);
 
-    let body = &mut module.items[function].body;
+    let body = &mut module[function].body;
     for op in body.walk() {
         let name = body.results(op).first().and_then(|&result| mem::addressed_global(body, result));
         if let Some(place @ 1..) = name.and_then(|name| arrays.get_index_of(name)) {

@@ -1,13 +1,14 @@
 //! Moves what a loop computes alike in every round to before it.
 //! Branches keep theirs: a value that is seldom needed should not hold a register throughout.
 
-use aclspv_dialects::scf;
-use aclspv_ir::{Block, Body, Flow, Op, PassDef, Place, Run, Traits};
+use crate::define::function_pass;
+use aclspv_plugin::dialects::scf;
+use aclspv_plugin::{Block, Body, Flow, Op, PassDef, Place, Traits};
 
-pub const PASS: PassDef = PassDef::new(
+pub const PASS: PassDef = function_pass(
     "licm",
     "Hoists pure operations out of the loops that do not change their operands.",
-    Run::Function(|pass, body, _| {
+    |pass, body, _| {
         // Inner loops go first, so that what leaves one can leave the next.
         for op in body.walk().into_iter().rev() {
             if body.flow(op) == Flow::Loop {
@@ -15,7 +16,7 @@ pub const PASS: PassDef = PassDef::new(
             }
         }
         Ok(())
-    }),
+    },
 )
 .needs_gone(&["cf"]);
 

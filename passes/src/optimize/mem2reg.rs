@@ -1,22 +1,23 @@
 //! Turns variables into values. With structured control flow that takes no dominators: a construct gives
 //! back each variable that is assigned inside it, and a loop carries them. `canonicalize` drops the needless ones.
 
-use aclspv_analysis::roots;
-use aclspv_dialects::mem;
-use aclspv_ir::{Block, Body, Flow, Join, Name, Op, PassDef, PassOption, Run, SideTable, Type, Value, Values};
+use crate::define::function_pass;
+use aclspv_plugin::analyses::roots;
+use aclspv_plugin::dialects::mem;
+use aclspv_plugin::{Block, Body, Flow, Join, Name, Op, PassDef, PassOption, SideTable, Type, Value, Values};
 use smallvec::SmallVec;
 
 const POINTERS_ONLY: PassOption =
     PassOption::new("pointers-only", 0, "Whether to leave in memory the variables that hold no pointer.");
 
-pub const PASS: PassDef = PassDef::new(
+pub const PASS: PassDef = function_pass(
     "mem2reg",
     "Turns objects that are only loaded and stored whole into SSA values.",
-    Run::Function(|pass, body, _| {
+    |pass, body, _| {
         let pointers_only = pass.argument(&POINTERS_ONLY) != 0;
         pass.count("variables promoted", promote(body, |ty| ty.is_pointer() || !pointers_only));
         Ok(())
-    }),
+    },
 )
 .options(&[POINTERS_ONLY])
 .needs_gone(&["cf"]);
@@ -41,13 +42,11 @@ struct Promotion {
 pub fn promote(body: &mut Body, is_wanted: impl Fn(Type) -> bool) -> usize {
     let mut promotion = Promotion::default();
     let ops = body.walk();
-    if ops.iter().any(|&op| !body.regions(op).is_empty() && !body.is_construct(op)) {
-        // Nothing says how often, or when, such regions run.
-        return 0;
-    }
+    let has_opaque_region = ops.iter().any(|&op| !body.regions(op).is_empty() && !body.is_construct(op));
     for op in ops {
         if let Some(ty) = (body.kind(op) == mem::ALLOCA).then(|| whole_type(body, op)).flatten()
             && is_wanted(ty)
+            && (!has_opaque_region || is_used_in_known_order(body, op))
         {
             promotion.add(body, op, ty);
         }
@@ -64,6 +63,14 @@ pub fn whole_type(body: &Body, alloca: Op) -> Option<Type> {
     let address = body.result(alloca);
     roots::sole_access_type(body, address)
         .filter(|_| !body.uses(address).any(|access| mem::is_volatile(body, access.op)))
+}
+
+/// Whether only constructs stand between an object and its accesses. Nothing says how often, or when, other regions run.
+fn is_used_in_known_order(body: &Body, alloca: Op) -> bool {
+    let is_beside = |op: Op| body.block_of(op) == body.block_of(alloca);
+    body.uses(body.result(alloca)).all(|access| {
+        is_beside(access.op) || body.ancestors(access.op).take_while(|&op| body.is_construct(op)).any(is_beside)
+    })
 }
 
 impl Promotion {
@@ -92,7 +99,9 @@ impl Promotion {
                     body.append_operands(op, &self.current_values(construct))
                 }
                 _ if body.is_construct(op) => self.rewrite_construct(body, op),
-                _ => {}
+                _ if body.regions(op).is_empty() => {}
+                // It may hold variables of its own, and jumps to the constructs around it.
+                _ => Vec::from_iter(body.inner_blocks(op)).into_iter().for_each(|inner| self.rewrite(body, inner)),
             }
         }
     }

@@ -1,26 +1,27 @@
 //! Merges neighbouring loads or stores of global memory into one of a vector.
 //! That is safe at any alignment: `lower-pointers` cuts each access into the widest pieces that it can prove aligned.
 
-use aclspv_analysis::address;
-use aclspv_analysis::effects::Memories;
-use aclspv_dialects::{arith, mem, vector};
-use aclspv_ir::{Block, Body, Builder, Context, Op, PassDef, Run, Space, Traits, Type, Value, Values};
+use crate::define::function_pass;
+use aclspv_plugin::analyses::address;
+use aclspv_plugin::analyses::effects::Memories;
+use aclspv_plugin::dialects::{arith, mem, vector};
+use aclspv_plugin::{Block, Body, Builder, Context, Op, PassDef, Space, Traits, Type, Value, Values};
 use indexmap::IndexMap;
 
 const WORD: i64 = 4;
 const MAX_WORDS: usize = 16;
 
-pub const PASS: PassDef = PassDef::new(
+pub const PASS: PassDef = function_pass(
     "merge-accesses",
     "Turns loads or stores of neighbouring scalars in global memory into wide ones.",
-    Run::Function(|pass, body, _| {
+    |pass, body, _| {
         let inner = body.walk().into_iter().flat_map(|op| body.inner_blocks(op));
         for block in inner.chain([body.entry()]).collect::<Vec<_>>() {
             let merged = merge_in(pass.cx, body, block);
             pass.count("accesses merged", merged);
         }
         Ok(())
-    }),
+    },
 );
 
 /// A pointer, with the index and stride of an offset from it. Accesses with the same one differ by constants.

@@ -1,28 +1,28 @@
-//! Optimisations, and the checks and expansions that clear the way for them.
+//! Optimisations, and the expansions that clear the way for them.
+//! Invariant: they use only what `aclspv-plugin` documents, so a plug-in could do all that they do.
 
 mod align;
 mod canonicalize;
 mod dce;
 mod expand;
+mod explain;
 mod gather;
 mod gvn;
 mod inline;
 mod join_locals;
 mod licm;
-mod mem2reg;
+pub(crate) mod mem2reg;
 mod merge;
 pub mod peephole;
-mod recursion;
 mod round;
 mod scalarize;
 mod simplify;
 mod sroa;
 mod unroll;
 
-use aclspv_ir::PassDef;
+use aclspv_plugin::PassDef;
 
 pub const PASSES: &[PassDef] = &[
-    recursion::PASS,
     inline::PASS,
     dce::SYMBOL_PASS,
     expand::PASS,
@@ -40,4 +40,5 @@ pub const PASSES: &[PassDef] = &[
     join_locals::PASS,
     align::PASS,
     gather::PASS,
+    explain::PASS,
 ];

@@ -1,7 +1,7 @@
 //! Copies one round of a loop, for the passes that lay rounds end to end.
 
-use aclspv_dialects::scf;
-use aclspv_ir::{Block, Builder, Mapping, Op, Place, Value, Values};
+use aclspv_plugin::dialects::scf;
+use aclspv_plugin::{Block, Builder, Mapping, Op, Place, Value, Values};
 
 /// Runs a round of `repeat` on `variables`, in a scope that `continue` leaves. What left the loop now leaves `outer`.
 /// Gives the variables of the next round, and the copy of each value.
@@ -9,8 +9,8 @@ pub fn copy(b: &mut Builder, repeat: Op, variables: &[Value], outer: Block) -> (
     let block = b.body.arm(repeat, 0);
     let (round, inner) = scf::scope(b, &b.body.types(variables));
     let mut mapping = Mapping::default();
-    mapping.values.extend(b.body.arguments(block).iter().copied().zip(variables.iter().copied()));
-    mapping.blocks.insert(block, inner);
+    b.body.arguments(block).iter().zip(variables).for_each(|(&old, &new)| mapping.set_value(old, new));
+    mapping.set_block(block, inner);
     b.body.copy_ops(None, block, Place::End(inner), &mut mapping);
     for jump in b.body.predecessors(inner).to_vec() {
         match b.body.kind(jump) {

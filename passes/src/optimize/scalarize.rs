@@ -1,17 +1,16 @@
 //! Splits vector arithmetic into lanes, as every GPU does in the end. Lanes that nothing uses then fall away.
 //! Vectors stay only where they move as a whole: at memory, calls and `gpu` operations.
 
-use aclspv_common::diagnostic::Result;
-use aclspv_dialects::vector;
-use aclspv_ir::rewrite::{self, Converter, Pattern, Rewrite, TypeConversion, Types};
-use aclspv_ir::{Body, Builder, Context, Flow, Op, PassDef, Run, Traits, Type, Value, Values};
+use crate::define::function_pass;
+use aclspv_plugin::dialects::vector;
+use aclspv_plugin::rewrite::{self, Converter, Pattern, Rewrite, TypeConversion, Types};
+use aclspv_plugin::{Body, Builder, Context, Flow, Op, PassDef, Result, Traits, Type, Value, Values};
 
-pub const PASS: PassDef = PassDef::new(
-    "scalarize",
-    "Turns element-wise operations on vectors into one for each lane.",
-    Run::Function(|pass, body, _| scalarize(pass.cx, body)),
-)
-.leaves_gone(&["vector.bitcast"]);
+pub const PASS: PassDef =
+    function_pass("scalarize", "Turns element-wise operations on vectors into one for each lane.", |pass, body, _| {
+        scalarize(pass.cx, body)
+    })
+    .leaves_gone(&["vector.bitcast"]);
 
 pub fn scalarize(cx: &mut Context, body: &mut Body) -> Result<()> {
     let patterns = [Pattern::on(&[vector::BITCAST], rewrite::expand), Pattern::any(split)];
@@ -24,7 +23,8 @@ fn split(b: &mut Builder, op: Op, converter: &mut Converter<Lanes>) -> Result<Re
     if def.is(Traits::ELEMENTWISE) && has_vector(b.body.results(op)) {
         return Ok(split_elementwise(b, op));
     }
-    let passes_vector = def.flow != Flow::Opaque && (has_vector(b.body.operands(op)) || has_vector(b.body.results(op)));
+    let passes_vector =
+        b.body.flow(op) != Flow::Opaque && (has_vector(b.body.operands(op)) || has_vector(b.body.results(op)));
     Ok(if passes_vector && converter.convert(&mut Lanes, b, op) { Rewrite::Done } else { Rewrite::Declined })
 }
 

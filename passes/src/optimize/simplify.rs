@@ -2,16 +2,16 @@
 //! and a folded index lets an array split.
 
 use super::{canonicalize, mem2reg, scalarize, sroa};
-use aclspv_common::diagnostic::Result;
-use aclspv_ir::{Body, Module, PassContext, PassDef, Run};
+use crate::define::function_pass;
+use aclspv_plugin::{Body, Module, PassContext, PassDef, Result};
 
 /// Each round removes one level of pointers to pointers. What is left after these stays in memory.
 const MAX_ROUNDS: usize = 8;
 
-pub const PASS: PassDef = PassDef::new(
+pub const PASS: PassDef = function_pass(
     "simplify",
     "Runs scalarize, sroa, mem2reg and canonicalize until no more objects leave memory.",
-    Run::Function(|pass, body, around| simplify(pass, body, around.module)),
+    |pass, body, around| simplify(pass, body, around.module),
 )
 .needs_gone(&["cf"]);
 

@@ -2,11 +2,11 @@
 //! The prize is a private array whose indices all become constants, since it can then live in registers.
 
 use super::{round, simplify};
-use aclspv_analysis::address;
-use aclspv_analysis::loops::{self, Counter};
-use aclspv_common::diagnostic::Result;
-use aclspv_dialects::{keys, mem, scf};
-use aclspv_ir::{Body, Builder, Op, PassContext, PassDef, PassOption, Run, Surroundings, Values};
+use crate::define::function_pass;
+use aclspv_plugin::analyses::address;
+use aclspv_plugin::analyses::loops::{self, Counter};
+use aclspv_plugin::dialects::{keys, mem, scf};
+use aclspv_plugin::{Body, Builder, Op, PassContext, PassDef, PassOption, Result, Surroundings, Values};
 
 const SMALL: PassOption = PassOption::new("small", 100, "The most operations that any loop may grow to.");
 const LARGE: PassOption = PassOption::new(
@@ -21,14 +21,13 @@ const UNUSUAL_LOOP_FACTOR: usize = 4;
 const MAX_SWEEPS: usize = 4;
 /// How many large loops' worth one function may grow by.
 const MAX_LARGE_LOOPS: usize = 8;
+/// How many operations are run to count the iterations of a loop for a remark.
+const MAX_EXPLAINED_WORK: usize = 100_000;
 
-pub const PASS: PassDef = PassDef::new(
-    "unroll",
-    "Unrolls the loops that have a constant number of rounds, and simplifies.",
-    Run::Function(run),
-)
-.options(&[SMALL, LARGE])
-.needs_gone(&["cf"]);
+pub const PASS: PassDef =
+    function_pass("unroll", "Unrolls the loops that have a constant number of rounds, and simplifies.", run)
+        .options(&[SMALL, LARGE])
+        .needs_gone(&["cf"]);
 
 fn run(pass: &mut PassContext, body: &mut Body, around: Surroundings) -> Result<()> {
     let [small, large] = [SMALL, LARGE].map(|option| pass.argument(&option) as usize);
@@ -55,7 +54,27 @@ fn run(pass: &mut PassContext, body: &mut Body, around: Surroundings) -> Result<
         }
         simplify::simplify(pass, body, around.module)?;
     }
+    if pass.wants_remarks() {
+        for op in body.walk().into_iter().filter(|&op| body.kind(op) == scf::LOOP) {
+            pass.remark(body.loc(op), format!("this loop is not unrolled: {}", why_kept(body, op)));
+        }
+    }
     Ok(())
+}
+
+fn why_kept(body: &Body, repeat: Op) -> String {
+    let size = body.walk_inside(repeat).len();
+    match loops::trip_count(body, repeat, MAX_EXPLAINED_WORK / size) {
+        _ if body.attrs(repeat).int(keys::UNROLL) == Some(1) => "the source forbids it".into(),
+        Some(trips) => format!("{trips} iterations of {size} operations would make the function too large"),
+        None if Counter::of(body, repeat).is_some_and(|counter| {
+            [counter.first, counter.limit].iter().all(|&bound| body.as_constant(bound).is_some())
+        }) =>
+        {
+            "it has too many iterations".into()
+        }
+        None => "the number of its iterations is not known at compile time".into(),
+    }
 }
 
 fn indexes_private_array(body: &Body, op: Op) -> bool {

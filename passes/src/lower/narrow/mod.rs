@@ -6,7 +6,7 @@ mod half;
 use super::bytes;
 use aclspv_common::diagnostic::Result;
 use aclspv_common::{Diagnostic, Feature, Profile};
-use aclspv_dialects::{arith, gpu, keys, scf, vector};
+use aclspv_dialects::{arith, gpu, keys, raw, scf, vector};
 use aclspv_ir::rewrite::{self, Pattern, Rewrite};
 use aclspv_ir::{
     Attr, Body, Builder, Context, Module, Op, OpKind, PassContext, PassDef, Run, Traits, Type, Value, ValueDef, Values,
@@ -67,7 +67,8 @@ impl Missing {
         self.retype(body, Values::from(body.params()));
         for original in originals {
             let op = original.op;
-            if body.operands(op).iter().any(|&operand| body.ty(operand).is_pointer()) {
+            let is_verbatim = raw::opcode(body, op).is_some();
+            if is_verbatim || body.operands(op).iter().any(|&operand| body.ty(operand).is_pointer()) {
                 let message = format!("'{}' moves a narrow type that the profile lacks", body.def(op));
                 return Err(Diagnostic::error("missing-feature", body.loc(op), message));
             }

@@ -1,8 +1,8 @@
 //! Reads constant data at compile time.
 
-use aclspv_analysis::address;
-use aclspv_dialects::{keys, mem, vector};
-use aclspv_ir::{Attr, Body, Builder, Item, Module, Op, Space, Type, Value, Values};
+use aclspv_plugin::analyses::address;
+use aclspv_plugin::dialects::{keys, mem, vector};
+use aclspv_plugin::{Attr, Body, Builder, Item, Module, Op, Space, Type, Value, Values};
 
 /// Replaces a load from a known place in a constant global.
 pub fn fold_load(b: &mut Builder, load: Op, module: &Module) {
@@ -21,7 +21,7 @@ fn constant_place<'a>(body: &Body, load: Op, module: &'a Module) -> Option<(&'a 
         return None;
     }
     let (base, start) = address::split_constant(body, pointer);
-    let global = module.items.get(mem::addressed_global(body, base)?)?;
+    let global = module.item(mem::addressed_global(body, base)?)?;
     let end = start.checked_add(mem::size_of(module, mem::access_type(body, load)).into())?;
     (global.attrs.has(keys::INIT) && start >= 0 && end <= global.attrs.int(keys::SIZE)?).then_some((global, start))
 }
@@ -36,7 +36,7 @@ fn pointer_at(b: &mut Builder, module: &Module, global: &Item, start: i64, ty: T
     else {
         return None;
     };
-    let target = module.items.get(symbol).filter(|target| target.def.kind == mem::GLOBAL && target.results == [ty])?;
+    let target = module.item(symbol).filter(|target| target.def.kind == mem::GLOBAL && target.results == [ty])?;
     let address = mem::address(b, target.name.clone(), ty.space()?);
     Some(mem::offset_by_bytes(b, address, *addend))
 }
@@ -49,7 +49,7 @@ fn number_at(b: &mut Builder, global: &Item, start: i64, ty: Type) -> Option<Val
             .and_then(Attr::as_int)
             .is_none_or(|at| at > start - WIDEST_POINTER && at < start + i64::from(ty.size()))
     };
-    if relocations(global).any(is_near) {
+    if ty.size() == 0 || relocations(global).any(is_near) {
         return None;
     }
     let (bytes, lane_size) = (global.attrs.get(keys::INIT)?.as_bytes()?, ty.scalar().size() as usize);

@@ -1,8 +1,8 @@
 //! Simplifications of one construct. Each does nothing where it does not apply.
 
-use aclspv_analysis::{cost, loops};
-use aclspv_dialects::{arith, scf};
-use aclspv_ir::{Attrs, Body, Builder, Flow, Join, Op, Place, Traits, Value, Values};
+use aclspv_plugin::analyses::{cost, loops};
+use aclspv_plugin::dialects::{arith, scf};
+use aclspv_plugin::{Attrs, Body, Builder, Flow, Join, Op, Place, Traits, Value, Values};
 
 /// What both arms of an `if` may cost together, for running both to be cheaper than a branch.
 const SPECULATION_BUDGET: u32 = 6;

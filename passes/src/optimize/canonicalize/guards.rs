@@ -1,8 +1,8 @@
 //! A guard is an `if` that only one arm comes back from. What follows it can as well be in that arm, or the reverse.
 //! Guards that leave a loop or the function are kept flat. The others become `if` and `else`, and perhaps then selects.
 
-use aclspv_dialects::{func, scf};
-use aclspv_ir::{Block, Body, Builder, Flow, Op, Place, Values};
+use aclspv_plugin::dialects::{func, scf};
+use aclspv_plugin::{Block, Body, Builder, Flow, Op, Place, Values};
 
 /// Each guard that is nested adds a level, and SPIR-V has few to spare.
 const MAX_NESTED_GUARDS: usize = 6;

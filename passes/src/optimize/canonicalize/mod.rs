@@ -6,19 +6,20 @@ mod control;
 mod guards;
 
 use super::dce;
-use aclspv_dialects::{arith, mem, scf};
-use aclspv_ir::{Block, Body, Builder, Context, Module, Op, PassDef, Proposal, Run, Traits, Values, eval};
+use crate::define::function_pass;
+use aclspv_plugin::dialects::{mem, scf};
+use aclspv_plugin::{Block, Body, Builder, Context, Module, Op, PassDef, rewrite};
 
 /// A sweep goes forwards, so another is needed only for what a loop carries back or dead code hid.
 const MAX_SWEEPS: usize = 6;
 
-pub const PASS: PassDef = PassDef::new(
+pub const PASS: PassDef = function_pass(
     "canonicalize",
     "Folds constants and identities, simplifies control flow, and turns small branches into selects.",
-    Run::Function(|pass, body, around| {
+    |pass, body, around| {
         canonicalize(pass.cx, body, around.module);
         Ok(())
-    }),
+    },
 )
 .needs_gone(&["cf"]);
 
@@ -31,32 +32,6 @@ pub fn canonicalize(cx: &mut Context, body: &mut Body, module: &Module) {
         if !needs_another {
             break;
         }
-    }
-}
-
-/// Replaces an operation by what it folds to, if anything.
-pub fn fold(body: &mut Body, op: Op) -> bool {
-    let (def, &[result]) = (body.def(op), body.results(op)) else { return false };
-    if def.eval.is_none() && def.fold.is_none() {
-        return false;
-    }
-    let mut operands = Values::from(body.operands(op));
-    if def.is(Traits::COMMUTATIVE) && operands.len() >= 2 && body.as_constant(operands[0]).is_some() {
-        operands.swap(0, 1);
-        body.set_operands(op, &operands);
-    }
-    let attrs = body.attrs(op).clone();
-    let folded = eval::fold(body, def, Proposal::new(&operands, body.ty(result), &attrs));
-    folded.map(|value| body.replace(op, &[value])).is_some()
-}
-
-/// Cutting an integer and widening it again is a mask, which needs no narrow type.
-fn mask_for_round_trip(b: &mut Builder, widening: Op) {
-    let [narrow] = b.body.first_operands(widening);
-    let wide = b.body.defined_by(narrow, arith::TRUNCI).map(|cut| b.body.first_operands(cut));
-    if let Some([wide]) = wide.filter(|&[wide]| b.ty(wide) == b.ty(b.body.result(widening))) {
-        let masked = b.apply_with(arith::ANDI, wide, b.ty(narrow).mask());
-        b.body.replace(widening, &[masked]);
     }
 }
 
@@ -77,8 +52,8 @@ impl Sweep<'_> {
                 next = next.filter(|&next| !self.body.is_erased(next));
             } else if self.body.kind(op) == mem::LOAD {
                 constants::fold_load(&mut Builder::before(self.cx, self.body, op), op, self.module);
-            } else if !fold(self.body, op) && self.body.kind(op) == arith::EXTUI {
-                mask_for_round_trip(&mut Builder::before(self.cx, self.body, op), op);
+            } else if !rewrite::fold(self.body, op) {
+                self.needs_another |= rewrite::canonicalize(self.cx, self.body, op);
             }
         }
     }
@@ -99,7 +74,7 @@ impl Sweep<'_> {
             scf::IF if control::convert_to_selects(b, op) => {}
             _ if scf::exits(b.body, op).next().is_none() => control::cut_off_after(b, op),
             scf::IF => guards::flatten_guard(b.body, op),
-            _ => {}
+            _ => self.needs_another |= rewrite::canonicalize(b.cx, b.body, op),
         }
     }
 }

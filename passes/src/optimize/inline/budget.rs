@@ -1,8 +1,8 @@
 //! What inlining may cost. There is a budget for the copies of each function, one for each caller, and one for the
 //! module. So the code stays proportional to the source, and inlining takes no function past a limit of the back end.
 
-use aclspv_dialects::{keys, scf};
-use aclspv_ir::{Body, Item, Module, Op, PassContext, PassOption, SideTable};
+use aclspv_plugin::dialects::{keys, scf};
+use aclspv_plugin::{Body, Item, Module, Op, PassContext, PassOption, SideTable};
 
 pub const SMALL: PassOption =
     PassOption::new("small", 30, "A function of up to this many operations is inlined however often it is called.");
@@ -35,6 +35,9 @@ pub struct Shape {
     pub generations: usize,
 }
 
+/// A refusal says why, for a remark.
+pub type Verdict<T> = Result<T, &'static str>;
+
 pub struct Budget {
     small: usize,
     growth: usize,
@@ -46,43 +49,48 @@ pub struct Budget {
 impl Budget {
     pub fn new(pass: &PassContext, module: &Module) -> Budget {
         let [small, growth, largest_caller] = [SMALL, GROWTH, CALLER].map(|option| pass.argument(&option) as usize);
-        let size: usize = module.items.values().map(|item| item.body.walk().len()).sum();
+        let size: usize = module.items().map(|item| item.body.walk().len()).sum();
         Budget { small, growth, largest_caller, left: growth * MODULE_FACTOR + size }
     }
 
     /// Gives the function's shape if its `calls` are worth inlining, and pays for the copies.
-    pub fn consider(&mut self, function: &Item, calls: usize, generations: usize) -> Option<Shape> {
+    pub fn consider(&mut self, function: &Item, calls: usize, generations: usize) -> Verdict<Shape> {
         if function.attrs.has(keys::NOINLINE) {
-            return None;
+            return Err("it is declared 'noinline'");
         }
         let (body, ops) = (&function.body, function.body.walk());
         let depths = nesting_depths(body, &ops);
-        let shape = Shape { size: ops.len(), nesting: ops.iter().map(|&op| depths[op]).max()?, generations };
+        let shape =
+            Shape { size: ops.len(), nesting: ops.iter().map(|&op| depths[op]).max().unwrap_or(0), generations };
         if shape.size <= self.small {
-            return Some(Shape { generations: 0, ..shape });
+            return Ok(Shape { generations: 0, ..shape });
         }
         // Inlining is what frees the objects behind pointers from memory. A driver can do the rest itself.
         let takes_pointers = body.params().iter().any(|&param| body.ty(param).is_pointer());
         let allowed = self.growth / if takes_pointers { 1 } else { 8 };
         let allowed = if function.attrs.has(keys::ALWAYS_INLINE) { allowed * INSISTENCE } else { allowed };
         let added = shape.size * (calls - 1);
-        if added > allowed.min(self.left / MODULE_SHARES) || generations >= MAX_GENERATIONS {
-            return None;
+        if added > allowed.min(self.left / MODULE_SHARES) {
+            return Err("it is large, and its copies would add more than the option 'growth' allows");
+        } else if generations >= MAX_GENERATIONS {
+            return Err("too long a chain of calls was inlined into it");
         }
         self.left -= added;
-        Some(shape)
+        Ok(shape)
     }
 
-    /// Says whether the caller has room for a callee inside `depth` constructs, and counts it in if so.
-    pub fn admit(&self, caller: &mut Shape, callee: Shape, depth: usize) -> bool {
+    /// Counts a callee inside `depth` constructs into the caller, if that has room for it.
+    pub fn admit(&self, caller: &mut Shape, callee: Shape, depth: usize) -> Verdict<()> {
         let is_trivial = callee.size <= self.small && callee.nesting == 0;
         let is_shallow = callee.nesting == 0 || depth + callee.nesting <= MAX_NESTING;
-        let fits = is_trivial || is_shallow && caller.size + callee.size <= self.largest_caller;
-        if fits {
-            caller.size += callee.size;
-            caller.generations = caller.generations.max(callee.generations + 1);
+        if !is_trivial && !is_shallow {
+            return Err("its branches and loops would nest too deep");
+        } else if !is_trivial && caller.size + callee.size > self.largest_caller {
+            return Err("the caller is as large as the option 'caller' allows");
         }
-        fits
+        caller.size += callee.size;
+        caller.generations = caller.generations.max(callee.generations + 1);
+        Ok(())
     }
 }
 

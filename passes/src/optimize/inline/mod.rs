@@ -3,53 +3,57 @@
 mod budget;
 
 use super::{dce, simplify};
-use aclspv_analysis::call_graph::CallGraph;
-use aclspv_common::Loc;
-use aclspv_common::diagnostic::Result;
-use aclspv_common::source::Origin;
-use aclspv_dialects::{func, scf};
-use aclspv_ir::{Body, Builder, Mapping, Module, Op, PassContext, PassDef, PassOption, Place, Run};
+use crate::define::module_pass;
+use aclspv_plugin::analyses::call_graph::CallGraph;
+use aclspv_plugin::dialects::{func, keys, scf};
+use aclspv_plugin::{Body, Builder, Loc, Mapping, Module, Op, PassContext, PassDef, PassOption, Place, Result};
 use budget::{Budget, CALLER, GROWTH, SMALL, Shape, nesting_depths};
 use rustc_hash::FxHashMap;
 
 const SIMPLIFY: PassOption =
     PassOption::new("simplify", 1, "Whether to simplify each function once its calls are inlined.");
 
-pub const PASS: PassDef =
-    PassDef::new("inline", "Replaces calls by their callees, and drops what is then unused.", Run::Module(run))
-        .options(&[SMALL, GROWTH, CALLER, SIMPLIFY])
-        .needs_gone(&["cl", "cf"]);
+pub const PASS: PassDef = module_pass("inline", "Replaces calls by their callees, and drops what is then unused.", run)
+    .options(&[SMALL, GROWTH, CALLER, SIMPLIFY])
+    .needs_gone(&["cl", "cf"]);
 
 fn run(pass: &mut PassContext, module: &mut Module) -> Result<()> {
     dce::erase_unused_items(module);
     let graph = CallGraph::new(module);
-    let mut call_counts = vec![0; module.items.len()];
+    let mut call_counts = vec![0; module.item_count()];
     graph.calls().for_each(|call| call_counts[call.callee] += 1);
     let mut budget = Budget::new(pass, module);
-    // The shape of each function that is worth inlining.
-    let mut candidates: Vec<Option<Shape>> = vec![None; module.items.len()];
+    // The shape of each function that is worth inlining, or else why it is not.
+    let mut candidates = vec![Err("it calls itself, or has no body"); module.item_count()];
 
     for group in graph.callees_first() {
-        for &index in group.iter().filter(|&&index| !module.items[index].body.is_empty()).collect::<Vec<_>>() {
-            let mut body = std::mem::take(&mut module.items[index].body);
+        for &index in group.iter().filter(|&&index| !module[index].body.is_empty()).collect::<Vec<_>>() {
+            let mut body = std::mem::take(&mut module[index].body);
             let (ops, mut caller) = (body.walk(), Shape::default());
             let depths = nesting_depths(&body, &ops);
             caller.size = ops.len();
             for call in ops {
-                let callee = func::callee(&body, call).and_then(|name| module.items.get_index_of(name));
-                if let Some((callee, shape)) = callee.and_then(|callee| Some((callee, candidates[callee]?)))
-                    && budget.admit(&mut caller, shape, depths[call])
-                {
-                    inline(&mut Builder::before(pass.cx, &mut body, call), call, &module.items[callee].body);
-                    pass.count("calls inlined", 1);
+                let callee = func::callee(&body, call).and_then(|name| module.index_of(name));
+                let Some((callee, candidate)) = callee.map(|callee| (&module[callee], candidates[callee])) else {
+                    continue;
+                };
+                match candidate.and_then(|shape| budget.admit(&mut caller, shape, depths[call])) {
+                    Ok(()) => {
+                        inline(&mut Builder::before(pass.cx, &mut body, call), call, &callee.body);
+                        pass.count("calls inlined", 1);
+                    }
+                    Err(why) if pass.wants_remarks() && !callee.attrs.has(keys::LIBRARY) => {
+                        pass.remark(body.loc(call), format!("'{}' is not inlined here: {why}", callee.name));
+                    }
+                    Err(_) => {}
                 }
             }
             if pass.argument(&SIMPLIFY) != 0 {
                 simplify::simplify(pass, &mut body, module)?;
             }
-            module.items[index].body = body;
+            module[index].body = body;
             if call_counts[index] > 0 && !graph.is_recursive(&group) {
-                candidates[index] = budget.consider(&module.items[index], call_counts[index], caller.generations);
+                candidates[index] = budget.consider(&module[index], call_counts[index], caller.generations);
             }
         }
     }
@@ -61,14 +65,13 @@ fn run(pass: &mut PassContext, module: &mut Module) -> Result<()> {
 fn inline(b: &mut Builder, call: Op, callee: &Body) {
     let (scope, block) = scf::scope(b, &[]);
     let mut mapping = Mapping::default();
-    mapping.values.extend(callee.params().iter().copied().zip(b.body.operands(call).iter().copied()));
+    callee.params().iter().zip(b.body.operands(call)).for_each(|(&old, &new)| mapping.set_value(old, new));
     b.body.copy_ops(Some(callee), callee.entry(), Place::End(block), &mut mapping);
 
     let mut inlined_locs = FxHashMap::<Loc, Loc>::default();
     for op in b.body.walk_inside(scope) {
         let callee = b.body.loc(op);
-        let loc =
-            inlined_locs.entry(callee).or_insert_with(|| b.cx.sources.derive(Origin::Inlined { callee, call: b.loc }));
+        let loc = inlined_locs.entry(callee).or_insert_with(|| b.cx.inlined_loc(callee, b.loc));
         b.body.set_loc(op, *loc);
         if b.body.kind(op) == func::RETURN {
             b.body.set_def(op, b.cx.def(scf::EXIT));

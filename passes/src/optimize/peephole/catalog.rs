@@ -3,15 +3,15 @@
 
 use super::graph::{self, Analysis, Graph, Head, Node};
 use super::parse;
-use aclspv_common::Loc;
-use aclspv_common::options::RuleFile;
-use aclspv_ir::{Context, OpKind};
+use aclspv_plugin::{Context, Diagnostic, Loc, OpKind, Result};
 use egg::Rewrite;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 use std::sync::{LazyLock, OnceLock};
 
 pub const BUILT_IN: &str = include_str!("built_in.rules");
+
+static SKIMMED: LazyLock<Vec<Entry>> = LazyLock::new(|| skim(BUILT_IN));
 
 /// An operation, and something that is true of one of its operands.
 type Edge = (OpKind, Operand);
@@ -33,19 +33,28 @@ struct Entry<'a> {
 /// The built-in rules and the user's.
 pub struct Catalog<'a> {
     own: Vec<Entry<'a>>,
+    /// The names of those that are left out.
+    without: Vec<String>,
 }
 
 impl<'a> Catalog<'a> {
-    pub fn new(own: &'a [RuleFile]) -> Self {
-        Catalog { own: own.iter().flat_map(|file| skim(&file.text)).collect() }
+    pub fn new(files: impl Iterator<Item = &'a str>, without: &str) -> Result<Self> {
+        let without = without.split(',').map(str::trim).filter(|name| !name.is_empty()).map(Into::into).collect();
+        let catalog = Catalog { own: files.flat_map(skim).collect(), without };
+        let names = || SKIMMED.iter().chain(&catalog.own).map(|entry| name_in(entry.line));
+        if let Some(typed) = catalog.without.iter().find(|&typed| names().all(|name| name != typed)) {
+            let error = Diagnostic::error("invalid-pipeline", Loc::UNKNOWN, format!("there is no rule '{typed}'"));
+            return Err(error.suggest(typed, names()));
+        }
+        Ok(catalog)
     }
 
     /// The rewrites that may match somewhere in `graph`.
     pub fn rewrites(&self, cx: &Context, graph: &Graph) -> Vec<&Rewrite<Node, Analysis>> {
-        static SKIMMED: LazyLock<Vec<Entry>> = LazyLock::new(|| skim(BUILT_IN));
         let (present, mut chosen) = (edges_in(graph), Vec::new());
         for (number, Entry { line, needs, rewrites }) in SKIMMED.iter().chain(&self.own).enumerate() {
-            if needs.iter().all(|edge| present.contains(edge)) {
+            if needs.iter().all(|edge| present.contains(edge)) && self.without.iter().all(|name| name != name_in(line))
+            {
                 chosen.extend(rewrites.get_or_init(|| {
                     let rules = parse::rules(cx, line, Loc::UNKNOWN).into_iter().flatten();
                     rules.flat_map(|rule| graph::rewrites(&rule.into(), number)).collect()
@@ -54,6 +63,10 @@ impl<'a> Catalog<'a> {
         }
         chosen
     }
+}
+
+fn name_in(line: &str) -> &str {
+    line.split(':').next().unwrap_or_default().trim()
 }
 
 fn skim(text: &str) -> Vec<Entry<'_>> {

@@ -1,11 +1,8 @@
 //! Tries a rule on sample values of every type that it can have, with the meanings that the interpreter runs.
 
-use super::rule::{Bindings, Literal, Rule, Term};
-use aclspv_analysis::bits::Facts;
-use aclspv_common::Diagnostic;
-use aclspv_common::diagnostic::Result;
-use aclspv_common::options::FloatMode;
-use aclspv_ir::{Type, eval};
+use super::rule::{Bindings, FloatMode, Literal, Rule, Term};
+use aclspv_plugin::analyses::bits::Facts;
+use aclspv_plugin::{Diagnostic, Result, Type, meaning};
 use rustc_hash::FxBuildHasher;
 use std::hash::BuildHasher;
 
@@ -36,7 +33,7 @@ pub fn mode_for(rule: &Rule) -> FloatMode {
     let needs = |flag: &str| rule.conditions.iter().any(|(condition, _)| condition.name == flag);
     let (no_signed_zeros, finite_only, unsafe_math) =
         (needs("no_signed_zeros"), needs("finite_math"), needs("unsafe_math"));
-    FloatMode { no_signed_zeros, finite_only, unsafe_math, ..FloatMode::default() }
+    FloatMode { no_signed_zeros, finite_only, unsafe_math }
 }
 
 /// Calls `visit` with sample values for the rule's variables, at every type that it can have, until that fails.
@@ -117,8 +114,8 @@ fn samples(ty: Type, mode: FloatMode, literals: &[i64]) -> Vec<Facts> {
         } else {
             FLOATS.len()
         };
-        let all = FLOATS[..count].iter().map(|&value| eval::float_to_bits(ty, value));
-        all.filter(|&bits| !mode.finite_only || eval::float_from_bits(ty, bits).is_finite()).collect()
+        let all = FLOATS[..count].iter().map(|&value| meaning::float_to_bits(ty, value));
+        all.filter(|&bits| !mode.finite_only || meaning::float_from_bits(ty, bits).is_finite()).collect()
     } else {
         let greatest = ty.mask() >> 1;
         let near = literals.iter().flat_map(|&literal| [-1, 0, 1].map(|step| literal.wrapping_add(step)));
@@ -165,7 +162,7 @@ fn agree(before: Facts, after: Facts, mode: FloatMode) -> bool {
     if before == after || !before.ty.is_float() {
         return before == after;
     }
-    let [a, b] = [before, after].map(|facts| eval::float_from_bits(facts.ty, facts.constant.unwrap_or_default()));
+    let [a, b] = [before, after].map(|facts| meaning::float_from_bits(facts.ty, facts.constant.unwrap_or_default()));
     let tolerance = if before.ty == Type::F16 { 0.1 } else { 1e-4 };
     (a.is_nan() && b.is_nan())
         || (mode.no_signed_zeros && a == b)
@@ -176,7 +173,7 @@ fn show(value: Facts) -> String {
     let (ty, bits) = (value.ty, value.constant.unwrap_or_default());
     match ty {
         Type::BOOL => (bits != 0).to_string(),
-        _ if ty.is_float() => format!("{ty} {:?}", eval::float_from_bits(ty, bits)),
+        _ if ty.is_float() => format!("{ty} {:?}", meaning::float_from_bits(ty, bits)),
         _ => format!("{ty} {}", ty.sign_extend(bits)),
     }
 }

@@ -2,8 +2,8 @@
 //! A value that is there anyway costs nothing, so sharing is priced right, and a change is made only if it is cheaper.
 
 use super::graph::{Graph, Head, Node};
-use aclspv_analysis::cost;
-use aclspv_ir::{Attrs, Block, Body, Builder, Context, Op, SideTable, Value, Values};
+use aclspv_plugin::analyses::cost;
+use aclspv_plugin::{Attrs, Block, Body, Builder, Context, Op, SideTable, Value, Values};
 use egg::Id;
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;

@@ -1,9 +1,8 @@
 //! The IR as an `egg` language, and rules as its rewrites.
 
-use super::rule::{Bindings, Literal, Rule, Scope, Term};
-use aclspv_analysis::bits::Facts;
-use aclspv_common::options::FloatMode;
-use aclspv_ir::{OpDef, OpKind, Traits, Type, Value};
+use super::rule::{Bindings, FloatMode, Literal, Rule, Scope, Term};
+use aclspv_plugin::analyses::bits::Facts;
+use aclspv_plugin::{OpDef, OpKind, Traits, Type, Value};
 use egg::{DidMerge, ENodeOrVar, Id, Pattern, PatternAst, Rewrite, Subst, Symbol, Var};
 use smallvec::SmallVec;
 use std::sync::Arc;
@@ -191,6 +190,11 @@ pub fn rewrites(rule: &Arc<Rule>, number: usize) -> Vec<Rewrite<Node, Analysis>>
         .ok()
     };
     orders(&rule.pattern, rule).into_iter().enumerate().filter_map(rewrite).collect()
+}
+
+/// The name of the rule that one of those rewrites comes from.
+pub fn rule_of(rewrite: Symbol) -> &'static str {
+    rewrite.as_str().rsplitn(3, '/').last().unwrap_or_default()
 }
 
 fn add_pattern(term: &Term, tree: &mut PatternAst<Node>, leaves: &mut Vec<Leaf>) -> Id {

@@ -1,9 +1,7 @@
 //! Reads rules, one a line: `name: pattern => replacement if condition(term), ..`.
 
 use super::rule::{CONDITIONS, Condition, Literal, Rule, Term};
-use aclspv_common::diagnostic::Result;
-use aclspv_common::{Diagnostic, Loc};
-use aclspv_ir::{Class, Context, OpDef, Traits};
+use aclspv_plugin::{Class, Context, Diagnostic, Loc, OpDef, Result, Traits};
 
 /// These bound the operand orders that a pattern is matched in, and the types that a rule is checked at.
 const MAX_OPERATIONS: usize = 16;
@@ -157,7 +155,7 @@ impl<'a> Parser<'a> {
 
 pub fn is_rewritable(def: &OpDef) -> bool {
     def.is(Traits::PURE)
-        && def.eval.is_some()
+        && def.has_meaning()
         && def.attrs.is_empty()
         && matches!(def.results, [class] if *class != Class::Rest)
         && !matches!(def.operands, [] | [.., Class::Rest])

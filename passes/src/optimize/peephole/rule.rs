@@ -1,11 +1,17 @@
-//! A rewrite rule, and how its terms get their types. Rules name no types, so one rule serves every width.
+//! A rewrite rule, and how its terms get their types. One rule serves every width that its conditions allow.
 
-use aclspv_analysis::bits::Facts;
-use aclspv_common::Loc;
-use aclspv_common::options::FloatMode;
-use aclspv_dialects::arith;
-use aclspv_ir::{Class, OpDef, Type, eval};
+use aclspv_plugin::analyses::bits::Facts;
+use aclspv_plugin::dialects::arith;
+use aclspv_plugin::{Class, Loc, OpDef, Type, meaning};
 use smallvec::SmallVec;
+
+/// What the options let a rule assume of floats.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct FloatMode {
+    pub no_signed_zeros: bool,
+    pub finite_only: bool,
+    pub unsafe_math: bool,
+}
 
 #[derive(Debug)]
 pub struct Rule {
@@ -35,7 +41,7 @@ impl Literal {
     pub fn bits(self, ty: Type) -> Option<u64> {
         match self {
             Literal::Int(value) => (ty.is_int() || ty.is_bool()).then_some(value as u64 & ty.mask()),
-            Literal::Float(value) => ty.is_float().then(|| eval::float_to_bits(ty, value)),
+            Literal::Float(value) => ty.is_float().then(|| meaning::float_to_bits(ty, value)),
         }
     }
 }
@@ -60,6 +66,13 @@ pub const CONDITIONS: &[Condition] = &[
     condition("normal", 1, |of, _| normal_magnitude(of[0]).is_some()),
     condition("wide", 1, |of, _| of[0].ty.bits() == 64),
     condition("narrow", 1, |of, _| of[0].ty.bits() < 64),
+    condition("i8", 1, |of, _| of[0].ty == Type::I8),
+    condition("i16", 1, |of, _| of[0].ty == Type::I16),
+    condition("i32", 1, |of, _| of[0].ty == Type::I32),
+    condition("i64", 1, |of, _| of[0].ty == Type::I64),
+    condition("f16", 1, |of, _| of[0].ty == Type::F16),
+    condition("f32", 1, |of, _| of[0].ty == Type::F32),
+    condition("f64", 1, |of, _| of[0].ty == Type::F64),
     condition("no_signed_zeros", 0, |_, mode| mode.no_signed_zeros),
     condition("finite_math", 0, |_, mode| mode.finite_only),
     condition("unsafe_math", 0, |_, mode| mode.unsafe_math),
@@ -72,7 +85,7 @@ fn normal_magnitude(facts: Facts) -> Option<f64> {
         Type::F64 => f64::MIN_POSITIVE,
         _ => return None,
     };
-    Some(eval::float_from_bits(facts.ty, facts.constant?).abs()).filter(|size| size.is_finite() && *size >= smallest)
+    Some(meaning::float_from_bits(facts.ty, facts.constant?).abs()).filter(|size| size.is_finite() && *size >= smallest)
 }
 
 fn is_power_of_two(facts: Facts) -> bool {

@@ -7,14 +7,12 @@ use aclspv_dialects::{arith, func};
 use aclspv_ir::{Attrs, Builder, OpDef, Type};
 
 fn refusal(text: &str) -> String {
-    let file = RuleFile { name: "own.rules".into(), text: text.into() };
-    check_rules(&mut aclspv_dialects::context(), &file).expect_err("the rule is refused").message
+    check_rules(&aclspv_dialects::context(), text, Loc::UNKNOWN).expect_err("the rule is refused").message
 }
 
 #[test]
 fn every_built_in_rule_holds_on_sample_values() {
-    let file = RuleFile { name: "built_in.rules".into(), text: catalog::BUILT_IN.into() };
-    assert_eq!(check_rules(&mut aclspv_dialects::context(), &file), Ok(()));
+    assert_eq!(check_rules(&aclspv_dialects::context(), catalog::BUILT_IN, Loc::UNKNOWN), Ok(()));
 }
 
 #[test]
@@ -87,8 +85,8 @@ fn instance(cx: &mut Context, rule: &Rule, samples: &[Facts], (ty, open): check:
 }
 
 /// Whether the pass would load the rule for some instance of its pattern, and then learn something from it.
-fn fires(cx: &mut Context, rule: &Rule, own: &[RuleFile]) -> bool {
-    let (mode, catalog) = (check::mode_for(rule), Catalog::new(own));
+fn fires(cx: &mut Context, rule: &Rule, own: &[&str]) -> bool {
+    let (mode, catalog) = (check::mode_for(rule), Catalog::new(own.iter().copied(), "").unwrap());
     let fired = check::for_each_trial(rule, |samples, typing| {
         let Some(body) = rule.allows(samples, typing.0, mode).then(|| instance(cx, rule, samples, typing)).flatten()
         else {
@@ -106,7 +104,7 @@ fn fires(cx: &mut Context, rule: &Rule, own: &[RuleFile]) -> bool {
     fired.is_err()
 }
 
-fn idle_rules(text: &str, own: &[RuleFile]) -> Vec<String> {
+fn idle_rules(text: &str, own: &[&str]) -> Vec<String> {
     let cx = &mut aclspv_dialects::context();
     let rules = parse::rules(cx, text, Loc::UNKNOWN).unwrap();
     assert!(!rules.is_empty());
@@ -127,5 +125,5 @@ fn a_rule_fires_however_it_repeats_its_variables() {
         constant-twice: (subi (addi ?x #a) (addi ?y #a)) => (subi ?x ?y)
         spaces: ( subi(addi ?x1 -2)?x1 ) => -2 // (a = b)
         floats: (math.maxf (math.absf ?x) (math.absf ?x)) => (math.absf ?x)";
-    assert_eq!(idle_rules(text, &[RuleFile { name: "own.rules".into(), text: text.into() }]), [""; 0]);
+    assert_eq!(idle_rules(text, &[text]), [""; 0]);
 }

@@ -1,8 +1,8 @@
 //! Finds every access to one private object, or that its address gets away.
 
-use aclspv_analysis::address;
-use aclspv_dialects::{keys, mem};
-use aclspv_ir::{Body, Module, Op, PointerUse};
+use aclspv_plugin::analyses::address;
+use aclspv_plugin::dialects::{keys, mem};
+use aclspv_plugin::{Body, Module, Op, PointerUse};
 use std::ops::Range;
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -3,8 +3,8 @@
 
 use super::accesses::Access;
 use super::is_block_move;
-use aclspv_dialects::mem;
-use aclspv_ir::{Body, Module, Type};
+use aclspv_plugin::dialects::mem;
+use aclspv_plugin::{Body, Module, Type};
 use std::ops::Range;
 
 pub struct Cell {

@@ -5,21 +5,22 @@ mod accesses;
 mod cells;
 
 use super::mem2reg;
+use crate::define::function_pass;
 use accesses::{Access, Accesses, Role};
-use aclspv_analysis::address::{self, align_after};
-use aclspv_dialects::{arith, keys, mem, vector};
-use aclspv_ir::{Body, Builder, Context, Module, Op, PassDef, Run, Type, Value, Values};
+use aclspv_plugin::analyses::address::{self, align_after};
+use aclspv_plugin::dialects::{arith, keys, mem, vector};
+use aclspv_plugin::{Body, Builder, Context, Module, Op, PassDef, Type, Value, Values};
 use cells::{Cell, Cells};
 use std::collections::VecDeque;
 
-pub const PASS: PassDef = PassDef::new(
+pub const PASS: PassDef = function_pass(
     "sroa",
     "Splits private objects that are accessed at constant offsets into their scalars.",
-    Run::Function(|pass, body, around| {
+    |pass, body, around| {
         let split = split_objects(pass.cx, body, around.module);
         pass.count("objects split", split);
         Ok(())
-    }),
+    },
 );
 
 /// An object that is only copied becomes words if it has at most this many bytes.
