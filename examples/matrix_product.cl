@@ -20,8 +20,10 @@
 #ifndef SLAB
 #define SLAB 32
 #endif
-
+#ifndef SIDE
 #define SIDE 16
+#endif
+
 #define GROUP_SIZE (TILE_M / PART_M * (TILE_N / PART_N) * SUB_GROUP_SIZE)
 
 typedef half Left __attribute__((aclspv_coop_mat(memory_scope_sub_group, SIDE, SIDE, ACLSPV_COOP_MAT_A)));

@@ -133,6 +133,7 @@ fn last_groups_that_are_not_full() {
 fn cooperative_matrices() {
     let source = include_str!("facts/matrices.cl");
     check(source, "", &[64], &[64], &[0]);
+    check(source, "-DM=8", &[64], &[64], &[0]);
     for (size, native) in [
         (4, "--enable cooperative-matrix -O0"),
         (32, "--enable cooperative-matrix"),

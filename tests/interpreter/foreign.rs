@@ -181,6 +181,22 @@ fn dot_products_and_clusters_which_a_device_may_lack() {
 }
 
 #[test]
+fn cooperative_matrices_rotations_and_saturating_dot_products() {
+    if has_tools() {
+        let interpreter = Interpreter::new().subgroup_size(4).into();
+        let mut rows = [[0u32; 4]; 9];
+        rows[0] = [2.5f32, 2.5, 0.0, 0.0].map(f32::to_bits);
+        rows[1..5].copy_from_slice(&[[1, 2, 0, 0], [0, 1, 0, 0], [0, 0, 3, 0], [1, 0, 0, 0]]);
+        let program = loaded(&interpreter, &compiled("cooperative.spvasm", "vulkan1.3"));
+        program.run(Launch::new("main", [4]).buffer(&mut rows)).unwrap();
+        assert_eq!(rows[0], [0f32, 3.0, 0.0, 0.0].map(f32::to_bits));
+        assert_eq!(rows[1..5], [[24, 12, 4, 8], [12, 8, 4, 4], [4, 4, 40, 4], [8, 4, 4, 8]]);
+        assert_eq!(rows[5], [1, 0x8000_0001, 0xffff_fe00, 0x7fff_fffd]);
+        assert_eq!(rows[8], [2, 0x8000_0000, 0xffff_ffff, 0x7fff_ffff]);
+    }
+}
+
+#[test]
 fn graphics_stages_agree_with_a_drawn_triangle() {
     const SIZE: usize = 8;
     for target in ["vulkan1.1", "vulkan1.3"].into_iter().filter(|_| has_tools()) {
@@ -223,6 +239,7 @@ fn each_implemented_instruction_is_in_a_shader() {
     }
     let names = COMPUTE.into_iter().chain([
         "optional.spvasm",
+        "cooperative.spvasm",
         "modes.spvasm",
         "textures.comp",
         "lookups.frag",

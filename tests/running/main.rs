@@ -13,6 +13,7 @@ mod opengl;
 mod queues;
 mod run_command;
 mod scene;
+mod sub_groups;
 mod test_command;
 mod textures;
 mod vulkan;

@@ -1,5 +1,12 @@
-// One work-group, whose first sub-group does all. The shapes are ones that matrix units have.
+// One work-group, whose first sub-group does all. The shapes are ones that NVIDIA's matrix units have.
+// With -DM=8 they are those of lavapipe's.
 #include <aclspv_coop_mat.h>
+
+#ifndef M
+#define M 16
+#endif
+#define K M
+#define BYTE_K (M == 16 ? 32 : M)
 
 #define MATRIX(rows, columns, role) __attribute__((coop_mat(memory_scope_sub_group, rows, columns, CLK_COOPERATIVE_MATRIX_##role)))
 #define ROWS CLK_COOPERATIVE_MATRIX_LAYOUT_ROW_MAJOR
@@ -9,10 +16,10 @@
 #define SHARE sub_group_barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 #define ALIGNED __attribute__((aligned(16)))
 
-typedef half HalfA MATRIX(16, 16, A);
-typedef half HalfB MATRIX(16, 8, B);
-typedef half HalfSum MATRIX(16, 8, ACCUMULATOR);
-typedef float Sum MATRIX(16, 8, ACCUMULATOR);
+typedef half HalfA MATRIX(M, K, A);
+typedef half HalfB MATRIX(K, 8, B);
+typedef half HalfSum MATRIX(M, 8, ACCUMULATOR);
+typedef float Sum MATRIX(M, 8, ACCUMULATOR);
 
 static int left(int row, int k) { return (row * 5 + k * 3) % 11 - 5; }
 static int right(int k, int column) { return (k * 7 + column) % 9 - 4; }
@@ -30,19 +37,19 @@ FACTS(halves) {
     coop_mat_store(out, coop_mat_mulAdd(x, y, sum), ROWS, 8);
     coop_mat_store(narrow[0], coop_mat_mulAdd(x, y, (HalfSum)-1), COLUMNS, 16);
     SHARE;
-    EACH(128) {
+    EACH(M * 8) {
         int wanted = 0;
-        for (int k = 0; k < 16; k++) wanted += left(i / 8, k) * right(k, i % 8);
+        for (int k = 0; k < K; k++) wanted += left(i / 8, k) * right(k, i % 8);
         CHECK(out[i] == wanted + 0.5f && narrow[i % 8][i / 8] == wanted - 1);
     }
 }
 
-typedef char ByteA MATRIX(16, 32, A);
-typedef char ByteB MATRIX(32, 8, B);
-typedef int WordSum MATRIX(16, 8, ACCUMULATOR);
-typedef uchar UnsignedA MATRIX(16, 32, A);
-typedef uchar UnsignedB MATRIX(32, 8, B);
-typedef uint UnsignedSum MATRIX(16, 8, ACCUMULATOR);
+typedef char ByteA MATRIX(M, BYTE_K, A);
+typedef char ByteB MATRIX(BYTE_K, 8, B);
+typedef int WordSum MATRIX(M, 8, ACCUMULATOR);
+typedef uchar UnsignedA MATRIX(M, BYTE_K, A);
+typedef uchar UnsignedB MATRIX(BYTE_K, 8, B);
+typedef uint UnsignedSum MATRIX(M, 8, ACCUMULATOR);
 
 FACTS(bytes) {
     local char a[16][32] ALIGNED, b[8][32] ALIGNED;
@@ -58,9 +65,9 @@ FACTS(bytes) {
     coop_mat_store(zeros + 256, aclspv_coop_mat_mul_add_sat(x, y, (WordSum)(INT_MIN + 9)), ROWS, 8);
 #endif
     SHARE;
-    EACH(128) {
+    EACH(M * 8) {
         int wanted = 0, without_signs = 0;
-        for (int k = 0; k < 32; k++) {
+        for (int k = 0; k < BYTE_K; k++) {
             wanted += a[i / 8][k] * b[i % 8][k];
             without_signs += (uchar)a[i / 8][k] * (uchar)b[i % 8][k];
         }
@@ -90,9 +97,9 @@ FACTS(elements) {
     coop_mat_store(out + 256, squared(mixed.sum), ROWS, 8);
     coop_mat_store(zeros + 384, (WordSum)mixed.sum / mixed.count, ROWS, 8);
     SHARE;
-    EACH(128) {
+    EACH(M * 8) {
         int x = i - 60;
         CHECK(out[128 + i] == 3 * x - 1 + max(-x, 0) && out[256 + i] == x * x * 0.25f && zeros[384 + i] == x / 4);
     }
-    CHECK(coop_mat_length(pair[0]) * get_max_sub_group_size() >= 128);
+    CHECK(coop_mat_length(pair[0]) * get_max_sub_group_size() >= M * 8);
 }
