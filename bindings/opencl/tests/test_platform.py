@@ -51,6 +51,20 @@ class OnTheInterpreter(unittest.TestCase):
         cl.enqueue_copy(queue or self.queue, values, buffer)
         return list(map(int, values))
 
+    def test_the_last_group_may_be_smaller_in_opencl_c_3(self) -> None:
+        source = "kernel void k(global int *x) { x[get_global_id(0)] = 10 * get_local_size(0) + get_group_id(0); }"
+        sizes = self.buffer([0] * 6)
+        cl.Program(self.context, source).build("-cl-std=CL3.0").k(self.queue, (5,), (3,), sizes, global_offset=(1,))
+        self.assertEqual(self.read(sizes), [0, 30, 30, 30, 21, 21])
+        with self.assertRaisesRegex(cl.Error, "INVALID_WORK_GROUP_SIZE"):
+            cl.Program(self.context, source).build().k(self.queue, (5,), (3,), sizes)
+
+    def test_each_announced_extension_has_its_macro(self) -> None:
+        names = [name for name in self.device.extensions.split() if name != "cl_khr_icd"]
+        self.assertLessEqual({"cl_khr_subgroup_ballot", "cl_khr_integer_dot_product"}, set(names))
+        self.assertNotIn("cl_intel_subgroups", names)
+        cl.Program(self.context, "".join(f"_Static_assert({name});" for name in names)).build()
+
     def test_sub_buffers_overlap_and_launches_have_offsets(self) -> None:
         whole = self.buffer(range(130))
         tail = whole.get_sub_region(256, 264)

@@ -55,7 +55,10 @@ impl Checker<'_> {
                 return Ok(swizzled(base, Picks::from_elem(lane as u8, 1), start));
             }
             (Type::Vector(element, _), _) => self.lanes_in_memory(base, Type::Scalar(element))?,
-            (Type::Matrix(matrix), _) => self.lanes_in_memory(base, Type::Scalar(matrix.element))?,
+            (Type::Matrix(matrix), _) => {
+                let element = self.shape_of(matrix, start)?.element;
+                self.lanes_in_memory(base, Type::Scalar(element))?
+            }
             (ty, at) if let Some(matrix) = self.program.types.as_column_matrix(ty) => match at {
                 Some(at) if (0..matrix.columns.into()).contains(&at) => {
                     let symbol = self.symbols.intern(&format!("c{at}"));

@@ -69,7 +69,7 @@ impl Checker<'_> {
     }
 
     /// The type of a matrix that must have a shape by now.
-    fn shape_of(&mut self, matrix: Matrix, loc: Loc) -> Checked<Matrix> {
+    pub(super) fn shape_of(&mut self, matrix: Matrix, loc: Loc) -> Checked<Matrix> {
         if matrix.is_shaped() {
             return Ok(matrix);
         }

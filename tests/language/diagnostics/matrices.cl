@@ -22,6 +22,7 @@ kernel void k(global half *p, const global float *fixed, constant half *table, i
   aclspv_coop_mat_mul_add(a, b, (Whole)0); // error@3: all integers or all floats
   aclspv_coop_mat_mul_add_sat(a, b, sum); // error@3: three matrices of integers
   Whole whole = sum; // error@17: cannot convert 'float matrix(16x16, accumulator)'
+  *p = aclspv_coop_mat_load(p, 0, 16)[0]; // error@8: nothing gives this matrix a shape
   b = (B)a; // error@10: cannot convert
   whole *= 0.5f; // error@9: does not apply
   if (sum == sum) return; // error@11: does not apply
