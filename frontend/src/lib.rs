@@ -5,18 +5,18 @@
 mod builtins;
 mod check;
 mod emit;
+pub mod index;
 pub mod preprocess;
 mod program;
 mod syntax;
 mod types;
 
-pub use builtins::names as builtin_names;
-pub use check::Reference;
+pub use builtins::{names as builtin_names, prototypes as builtin_prototypes};
 
 use aclspv_common::{Diagnostic, Options, Sources};
 use aclspv_ir::{Context, Module};
 use check::Checker;
-use preprocess::Files;
+use preprocess::{Files, Preprocessed};
 use std::path::PathBuf;
 
 /// Enough for the deepest code that the parser's limits let through. Only the pages that are used cost anything.
@@ -42,40 +42,40 @@ pub struct Translation {
 pub fn translate(cx: &mut Context, units: &[Unit], options: &Options, files: &dyn Files) -> Translation {
     stacker::maybe_grow(STACK_SIZE / 2, STACK_SIZE, || {
         let mut checker = Checker::new(options);
-        let dependencies =
-            units.iter().flat_map(|&unit| check(&mut checker, &mut cx.sources, unit, options, files)).collect();
+        let check = |&unit| check(&mut checker, &mut cx.sources, unit, options, files).dependencies;
+        let dependencies = units.iter().flat_map(check).collect();
         let module = link(&mut checker, cx, options);
         Translation { module, diagnostics: checker.diagnostics, dependencies }
     })
 }
 
 /// Every use and declaration of a name in a unit, however faulty that is.
-pub fn index(sources: &mut Sources, unit: Unit, options: &Options, files: &dyn Files) -> Vec<Reference> {
+pub fn index(sources: &mut Sources, unit: Unit, options: &Options, files: &dyn Files) -> index::Index {
     stacker::maybe_grow(STACK_SIZE / 2, STACK_SIZE, || {
         let mut checker = Checker::new(options);
-        checker.references = Some(Vec::new());
-        check(&mut checker, sources, unit, options, files);
-        checker.references.unwrap_or_default()
+        checker.references = Some(check::References::default());
+        let macros = check(&mut checker, sources, unit, options, files).macros;
+        checker.into_index(&macros)
     })
 }
 
-/// Gives the files that the unit includes.
+/// Gives the files that the unit includes and the macros that it defines, without its tokens.
 fn check(
     checker: &mut Checker,
     sources: &mut Sources,
     unit: Unit,
     options: &Options,
     files: &dyn Files,
-) -> Vec<PathBuf> {
+) -> Preprocessed {
     let span = tracing::debug_span!("preprocess").entered();
     let mut tokens = preprocess::preprocess(sources, &mut checker.symbols, unit.name, unit.bytes, options, files);
     checker.diagnostics.append(&mut tokens.diagnostics);
     drop(span);
-    let dependencies = std::mem::take(&mut tokens.dependencies);
+    let (dependencies, macros) = (std::mem::take(&mut tokens.dependencies), std::mem::take(&mut tokens.macros));
     if !tokens.is_cut_short {
         tracing::debug_span!("check").in_scope(|| checker.unit(tokens));
     }
-    dependencies
+    Preprocessed { dependencies, macros, ..Preprocessed::default() }
 }
 
 fn link(checker: &mut Checker, cx: &mut Context, options: &Options) -> Option<Module> {

@@ -1,111 +1,114 @@
-//! One file that the editor has open, and the answers about it.
-//! Names are described as the host side sees them where the file has one. Bindings come from the device side.
+//! One file that the editor has open, and a request at a place in it.
 
-use super::index::{Index, as_code};
-use super::protocol::{Places, Position};
-use crate::flags::Flags;
-use crate::project::{Choice, Plan, Recipe};
+use super::index::{Index, Item, Place};
+use super::protocol::{Lines, Params};
+use super::workspace::Workspace;
+use crate::project::Recipe;
 use crate::reflection::Reflection;
-use crate::source::Source;
 use crate::{Diagnostic, Error, Result, emit};
 use aclspv_common::Options;
-use aclspv_frontend::preprocess::{Files, predefined_definition, predefined_names};
+use aclspv_driver::profile::RECIPE_NAME;
+use aclspv_frontend::builtin_prototypes;
+use aclspv_frontend::preprocess::predefined_definition;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-/// The protocol's kinds of completion.
-const FUNCTION: u32 = 3;
-const VARIABLE: u32 = 6;
-const TYPE: u32 = 7;
-const CONSTANT: u32 = 21;
-
-#[derive(Default)]
 pub struct Document {
+    pub uri: String,
+    /// As the editor spells it.
     pub path: PathBuf,
-    pub text: String,
+    pub real_path: Arc<Path>,
+    pub lines: Lines,
     pub version: Option<i64>,
-    options: Options,
-    index: Index,
+    /// Those of the host side, if it has one.
+    pub options: Options,
+    pub index: Index,
+    /// The last meaning of each name since the file was last free of errors. It serves code that does not parse.
+    pub remembered: BTreeMap<String, Item>,
     /// Of the last text that compiled.
     record: Reflection,
 }
 
-/// The name under the cursor, which may be empty.
-pub struct Word<'a> {
-    text: &'a str,
-    /// The part of it before the cursor.
-    typed: &'a str,
-    line: u32,
-    column: u32,
+impl Document {
+    pub fn new(path: PathBuf, real_path: &Path) -> Document {
+        let (uri, lines, options, index, remembered, record) = Default::default();
+        Document { uri, path, real_path: real_path.into(), lines, version: None, options, index, remembered, record }
+    }
+
+    pub fn is_recipe(&self) -> bool {
+        self.path.ends_with(RECIPE_NAME)
+    }
+
+    /// Brings what is known of it up to date, and gives its warnings or its errors.
+    pub fn analyse(&mut self, workspace: &Workspace) -> Result<Vec<Diagnostic>> {
+        let files = &workspace.files;
+        if self.is_recipe() {
+            return Recipe::read(&self.path, files).map(|_| Vec::new());
+        }
+        self.index = Index::default();
+        let (source, plan) = workspace.plan(&self.path, files)?;
+        self.options = plan.flags_of_sides()[0].options()?;
+        self.index = Index::new(&source, &plan, files)?;
+        if !self.index.has_errors {
+            self.remembered.clear();
+        }
+        let first_meaning_last = self.index.items.iter().rev();
+        self.remembered.extend(first_meaning_last.map(|item| (item.entity.name.clone(), item.clone())));
+        let (diagnostics, record) = plan.analyse(&source, files)?;
+        self.record = record.unwrap_or_else(|| std::mem::take(&mut self.record));
+        Error::if_any(diagnostics)
+    }
 }
 
-impl Document {
-    pub fn new(path: PathBuf) -> Document {
-        Document { path, ..Document::default() }
+/// A request about a document, and the name under its cursor.
+pub struct Query<'a> {
+    pub workspace: &'a Workspace,
+    pub document: &'a Document,
+    pub params: &'a Params,
+    /// In bytes.
+    pub cursor: usize,
+    /// It may be empty.
+    pub name: &'a str,
+    /// Where the name starts.
+    pub place: Place,
+}
+
+impl<'a> Query<'a> {
+    pub fn new(workspace: &'a Workspace, document: &'a Document, params: &'a Params) -> Query<'a> {
+        let (text, cursor) = (&document.lines.text, document.lines.offset(params.position));
+        let is_letter = |letter: char| letter.is_alphanumeric() || letter == '_' || letter == '$';
+        let start = text[..cursor].trim_end_matches(is_letter).len();
+        let end = text.len() - text[cursor..].trim_start_matches(is_letter).len();
+        let place = Place { file: document.real_path.clone(), offset: start };
+        Query { workspace, document, params, cursor, name: &text[start..end], place }
     }
 
-    pub fn analyse(&mut self, flags: &Flags, files: &dyn Files) -> Result<Vec<Diagnostic>> {
-        let source = Source::new(self.path.to_string_lossy(), &*self.text);
-        let recipe = Recipe::above(self.path.parent().unwrap_or(&self.path), files)?;
-        let plan = Plan::new(&source, flags, recipe.as_ref(), Choice::default())?;
-        let (diagnostics, record) = plan.analyse(&source, files)?;
-        self.options = plan.leading_flags().options()?;
-        let outcome = Error::if_any(diagnostics);
-        self.index.update(&source, &self.options, files, outcome.is_ok());
-        self.record = record.unwrap_or_else(|| std::mem::take(&mut self.record));
-        outcome
+    /// What the name means here, or else what it last meant.
+    pub fn item(&self) -> Option<&'a Item> {
+        let Document { index, remembered, .. } = self.document;
+        let is_code = || index.has_errors || index.unresolved.iter().any(|(_, place)| *place == self.place);
+        let resolved = index.item_at(&self.place).map(|item| &index.items[item]);
+        resolved.or_else(|| remembered.get(self.name).filter(|_| is_code()))
     }
 
-    pub fn word_at(&self, Position { line, character }: Position) -> Word<'_> {
-        let text = self.text.lines().nth(line).unwrap_or_default();
-        let mut units = 0;
-        let passes_cursor = |letter: char| {
-            units += letter.len_utf16();
-            units > character
+    pub fn hover(&self) -> Option<Value> {
+        let Document { options, record, lines, .. } = self.document;
+        let as_code = |text: &str| format!("```c\n{text}\n```");
+        let text = if let Some(Item { entity, .. }) = self.item() {
+            let parameter = entity.parameter_of.as_ref();
+            let argument = parameter.and_then(|(kernel, index)| record.kernel(kernel)?.args.get(*index));
+            let binding = argument.map(|it| format!("\n\n{}: {}", emit::kind_of(it), emit::place_of(it)));
+            let kernel = record.kernel(self.name).filter(|_| entity.is_external);
+            let table = kernel.map(|kernel| format!("\n\n```text\n{}```", emit::kernel_table(kernel)));
+            as_code(&entity.description) + &binding.or(table).unwrap_or_default()
+        } else if let Some(value) = predefined_definition(self.name, options) {
+            as_code(&format!("#define {}{value}", self.name))
+        } else {
+            as_code(&Some(builtin_prototypes(self.name).join("\n")).filter(|text| !text.is_empty())?)
         };
-        let (before, after) = text.split_at(text.find(passes_cursor).unwrap_or(text.len()));
-        let is_letter = |letter: char| letter.is_alphanumeric() || letter == '_';
-        let (start, end) =
-            (before.trim_end_matches(is_letter).len(), text.len() - after.trim_start_matches(is_letter).len());
-        let column = text[..start].chars().count() as u32 + 1;
-        Word { text: &text[start..end], typed: &before[start..], line: (line as u32).saturating_add(1), column }
-    }
-
-    pub fn hover(&self, word: Word, _: &dyn Files) -> Option<Value> {
-        let text = match self.index.meaning(word.text, word.line, word.column) {
-            Some(meaning) => {
-                let argument = meaning
-                    .parameter_of
-                    .as_ref()
-                    .and_then(|(kernel, index)| self.record.kernel(kernel)?.args.get(*index));
-                let binding =
-                    argument.map(|argument| format!("\n\n{}: {}", emit::kind_of(argument), emit::place_of(argument)));
-                let table = self
-                    .record
-                    .kernel(word.text)
-                    .map(|kernel| format!("\n\n```text\n{}```", emit::kernel_table(kernel)));
-                meaning.description.clone() + &binding.or(table).unwrap_or_default()
-            }
-            None => as_code(&format!("#define {}{}", word.text, predefined_definition(word.text, &self.options)?)),
-        };
-        Some(json!({"contents": {"kind": "markdown", "value": text}}))
-    }
-
-    pub fn definition(&self, word: Word, files: &dyn Files) -> Option<Value> {
-        let declared = || self.index.meaning(word.text, word.line, word.column)?.definition.as_ref();
-        Places::new(files).location(self.index.included_on(word.line).or_else(declared)?)
-    }
-
-    pub fn completion(&self, word: Word, _: &dyn Files) -> Option<Value> {
-        let functions = aclspv_frontend::builtin_names().map(|name| (name.to_string(), FUNCTION));
-        let macros = predefined_names(&self.options).map(|name| (name.into(), CONSTANT));
-        let scalars = ["char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "half", "float", "double"];
-        let with_widths = |scalar| ["", "2", "3", "4", "8", "16"].map(|width| (format!("{scalar}{width}"), TYPE));
-        let types = scalars.into_iter().flat_map(with_widths);
-        let own = self.index.by_name.keys().map(|name| (name.clone(), VARIABLE));
-        let names: BTreeMap<_, _> =
-            functions.chain(types).chain(macros).chain(own).filter(|(name, _)| name.starts_with(word.typed)).collect();
-        Some(names.iter().map(|(name, kind)| json!({"label": name, "kind": kind})).collect())
+        let range = lines.range(self.place.offset, self.name.len());
+        Some(json!({"contents": {"kind": "markdown", "value": text}, "range": range}))
     }
 }

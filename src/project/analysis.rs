@@ -76,9 +76,18 @@ impl Plan {
         Ok((if self.only.is_none() { merge(host, device) } else { [host, device].concat() }, record))
     }
 
-    /// The flags of the host side, if the file has one.
-    pub fn leading_flags(&self) -> &Flags {
-        if self.only == Some(Side::Device) { &self.device } else { &self.host }
+    /// The flags of each side that is analysed, the host's first.
+    pub fn flags_of_sides(&self) -> Vec<&Flags> {
+        match self.only {
+            Some(Side::Host) => vec![&self.host],
+            Some(Side::Device) => vec![&self.device],
+            None => vec![&self.host, &self.device],
+        }
+    }
+
+    /// The other files of its module.
+    pub fn fellows(&self) -> &[PathBuf] {
+        &self.fellows
     }
 }
 

@@ -68,11 +68,15 @@ fn the_index_survives_errors() {
     let index =
         aclspv_frontend::index(&mut sources, Unit { name: "k.cl", bytes: text.as_bytes() }, &Options::default(), &Disk);
     let place = |loc| sources.position(loc).map(|position| (position.line, position.column)).unwrap();
-    let at = |wanted| index.iter().find(|reference| place(reference.loc) == wanted).unwrap();
+    let at = |wanted| &index.entities[index.uses.iter().find(|found| place(found.loc) == wanted).unwrap().entity];
     assert_eq!(
-        (place(at((4, 10)).definition), &*at((4, 10)).hover),
+        (place(at((4, 10)).definition), &*at((4, 10)).description),
         ((1, 35), "float4 v; // size 16, alignment 16, offset 16")
     );
     assert_eq!(at((4, 3)).parameter_of, Some(("k".to_owned(), 0)));
-    assert!(at((2, 22)).hover.starts_with("typedef struct Cell Cell; // size 32, alignment 16"), "{:?}", at((2, 22)));
+    assert!(
+        at((2, 22)).description.starts_with("typedef struct Cell Cell; // size 32, alignment 16"),
+        "{:?}",
+        at((2, 22))
+    );
 }

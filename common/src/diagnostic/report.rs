@@ -67,6 +67,17 @@ pub struct Location {
     /// The source line before the place, and from the place on.
     #[serde(skip)]
     pub(super) excerpt: Option<(String, String)>,
+    /// The real file and line, where `#line` has given others.
+    #[serde(skip)]
+    written: Option<(String, u32)>,
+}
+
+impl Location {
+    /// The file and line that an editor shows, whatever `#line` says.
+    #[doc(hidden)]
+    pub fn written_line(&self) -> (&str, u32) {
+        self.written.as_ref().map_or((&self.file, self.line), |(file, line)| (file, *line))
+    }
 }
 
 impl Position<'_> {
@@ -82,14 +93,17 @@ impl Position<'_> {
             (before, after)
         });
         let length = excerpt.as_ref().map_or(1, |(_, after)| word_length(after)) as u32;
-        Location { file: self.file.into(), line: self.line, column: self.column, length, excerpt }
+        Location { file: self.file.into(), line: self.line, column: self.column, length, excerpt, written: None }
     }
 }
 
 impl Sources {
     /// The place as people name it, unless it is unknown.
     pub fn location(&self, loc: Loc) -> Option<Location> {
-        self.position(loc).map(Position::location)
+        let shown = self.position(loc)?;
+        let real = self.file_offset(self.user_site(loc)).map(|(file, offset)| file.position(offset));
+        let written = real.filter(|real| *real != shown).map(|real| (real.file.into(), real.line));
+        Some(Location { written, ..shown.location() })
     }
 
     /// Looks up the places of a diagnostic.

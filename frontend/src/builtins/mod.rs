@@ -122,13 +122,17 @@ pub fn names() -> impl Iterator<Item = &'static str> {
 
 /// The prototypes of `name` as its templates state them, for people to read.
 pub fn prototypes(name: &str) -> Vec<String> {
+    if name == "printf" {
+        return vec!["int printf(constant char *format, ...)".into()];
+    }
+    if let Some(target) = name.strip_prefix("as_").filter(|target| reinterpreted(target, Scalar::UInt).is_some()) {
+        return vec![format!("{target} {name}(T x), with T a scalar or vector of the same size")];
+    }
     let definitions = catalog::functions(name, Caller::User).map(|(definition, _)| definition);
     let of_matrices = matrix::FUNCTIONS.iter().filter(|known| known.0 == name).map(|known| known.1.into());
-    definitions
-        .filter(|found| found.clause("when").is_none())
-        .map(|found| found.to_string())
-        .chain(of_matrices)
-        .collect()
+    let plain = definitions.filter(|found| found.clause("when").is_none());
+    let named = plain.map(|found| found.to_string().replacen(&format!("{}(", found.name), &format!("{name}("), 1));
+    named.chain(of_matrices).collect()
 }
 
 /// Why an undeclared function of OpenCL C 2.0 is not offered.

@@ -1,5 +1,6 @@
 //! Reaching into things: subscripts, members, swizzles and `*`.
 
+use super::references::Target;
 use super::{Checked, Checker, Reported};
 use crate::program::{BinaryOp, Expr, Kind, Store};
 use crate::syntax::tree::{self, ExprKind, Name, Suffix};
@@ -101,15 +102,14 @@ impl Checker<'_> {
 
     fn member(&mut self, mut base: Expr, name: Name) -> Checked<Expr> {
         if base.ty.is_vector() {
-            return self.picks(base.ty, name).map(|picks| swizzled(base, picks, name.loc));
+            self.refer_to_member(base.ty, name);
+            let components = self.picks(base.ty, name).map(|picks| swizzled(base, picks, name.loc))?;
+            self.refer(name, Target::Components(components.ty));
+            return Ok(components);
         }
         for index in self.member_path(base.ty, name)? {
             let Type::Record(id) = base.ty else { break };
-            let member = self.program.types[id].members[index].clone();
-            if member.name.is_some() {
-                self.refer_to_member(name, &member);
-            }
-            let Member { ty, offset, bits, .. } = member;
+            let Member { ty, offset, bits, .. } = self.program.types[id].members[index];
             let object = self.part_of(base.object(), ty, offset);
             base = Expr::place(
                 Kind::Member { record: Box::new(base), index: index as u32, offset, bits },
@@ -132,6 +132,7 @@ impl Checker<'_> {
     }
 
     pub(super) fn member_path(&mut self, ty: Type, name: Name) -> Checked<SmallVec<[usize; 2]>> {
+        self.refer_to_member(ty, name);
         if let Type::Record(id) = ty {
             self.ensure_complete(ty, name.loc, "something with members")?;
             if let Some(path) = self.program.types.member_path(id, name.symbol) {

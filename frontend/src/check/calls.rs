@@ -1,6 +1,7 @@
 //! Calls: of the user's functions and their overloads, of built-in functions, and through pointers.
 
 use super::conversions::encloses;
+use super::references::Target;
 use super::scope::Entity;
 use super::{Checked, Checker, Reported};
 use crate::builtins::{self, Caller, Overload};
@@ -54,7 +55,10 @@ impl Checker<'_> {
             _ => match self.best_overload(&overloads, arguments.as_deref().map_err(|reported| *reported)?) {
                 Some((id, is_exact)) if is_exact || !is_builtin() => id,
                 _ if is_builtin() => {
-                    self.refer(name, Loc::UNKNOWN, |_, name| builtins::prototypes(name).join("\n"));
+                    self.refer(name, Target::BuiltIn);
+                    if let ("printf", Ok(arguments)) = (&*text, &arguments) {
+                        self.check_format(arguments);
+                    }
                     return self.call_builtin(&text, arguments?, name.loc);
                 }
                 _ => return self.no_overload(name, &overloads, &arguments?),
@@ -72,7 +76,7 @@ impl Checker<'_> {
 
     /// Records a call or an address. A cycle of calls always names some function before its definition ends.
     pub(super) fn use_function(&mut self, name: Name, id: FunctionId) -> Checked<()> {
-        self.refer_to_function(name, id);
+        self.refer(name, Target::Function(id));
         if self.context.is_host && !self.runs_here(id) {
             let message =
                 format!("'{}' runs only on the device, so host code cannot call it", &self.symbols[name.symbol]);

@@ -1,5 +1,6 @@
 //! Expressions by their kind: names, unary operators, casts and queries here, and the rest by way of other files.
 
+use super::references::Target;
 use super::scope::Entity;
 use super::{Checked, Checker, Reported};
 use crate::builtins;
@@ -71,11 +72,11 @@ impl Checker<'_> {
         let Some(binding) = self.scopes.name(name.symbol) else { return self.predefined(name) };
         match binding.meaning.clone() {
             Entity::Variable(id) if self.program[id].ty.ty != Type::Error => {
-                self.refer_to_variable(name, id);
+                self.refer(name, Target::Variable(id));
                 Ok(Expr::place(Kind::Variable(id), self.program[id].ty, name.loc))
             }
             Entity::Enumerator(ty, bits) => {
-                self.refer_to_enumerator(name, binding.loc, ty.value_of(bits));
+                self.refer(name, Target::Enumerator(binding.loc, ty.value_of(bits)));
                 Ok(Expr::constant(Type::Scalar(ty), bits, name.loc))
             }
             Entity::Functions(overloads) => {
@@ -253,19 +254,29 @@ impl Checker<'_> {
         selector: &tree::Expr,
         associations: &[(Option<TypeName>, tree::Expr)],
     ) -> Checked<Expr> {
-        let (ty, mut default) = (self.unevaluated(selector).and_then(|selector| self.load(selector))?.ty, None);
+        let ty = self.unevaluated(selector).and_then(|selector| self.load(selector))?.ty;
+        let (mut chosen, mut default) = (None, None);
         for (name, expr) in associations {
-            match name.as_ref().map(|name| self.type_name(name)).transpose()? {
-                Some(candidate) if candidate == candidate.ty.into() && self.is_compatible(candidate.ty, ty) => {
-                    return self.expr(expr);
-                }
-                Some(_) => {}
-                None => default = Some(expr),
+            let Some(name) = name else {
+                default = Some(expr);
+                continue;
+            };
+            if chosen.is_some() {
+                self.skim_with(|this| _ = this.type_name(name));
+            } else if self.type_name(name).map(|case| case == case.ty.into() && self.is_compatible(case.ty, ty))? {
+                chosen = Some(self.expr(expr));
+                continue;
             }
+            // It may make no sense for this selector, but the blocks in it have not been parsed yet.
+            self.skim_with(|this| _ = this.expr(expr));
         }
-        match default {
-            Some(expr) => self.expr(expr),
-            None => self.fail(
+        match (chosen, default) {
+            (Some(chosen), default) => {
+                default.inspect(|expr| self.skim_with(|this| _ = this.expr(expr)));
+                chosen
+            }
+            (None, Some(expr)) => self.expr(expr),
+            (None, None) => self.fail(
                 "invalid-operands",
                 selector.loc,
                 format!("this '_Generic' has no case for '{}'", self.spell(ty)),

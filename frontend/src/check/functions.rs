@@ -2,6 +2,7 @@
 
 use super::declarators::Derived;
 use super::parameters::ParameterList;
+use super::references::Target;
 use super::scope::Entity;
 use super::specifiers::Base;
 use super::{Checked, Checker, Context};
@@ -75,7 +76,7 @@ impl Checker<'_> {
         if let Some(body) = body {
             self.define(id, derived.parameters, body);
         }
-        self.refer_to_function(name, id);
+        self.refer_in_declaration(name, Target::Function(id));
         Ok(())
     }
 
@@ -243,9 +244,14 @@ impl Checker<'_> {
 
     /// Parses a body that cannot be checked: one of the other side, or of a faulty declaration.
     pub(super) fn skim(&mut self, body: Unread) {
+        self.skim_with(|this| _ = this.statements(body, &mut Vec::new()));
+    }
+
+    /// Checks code of which nothing is made, and reports only its syntax.
+    pub(super) fn skim_with(&mut self, check: impl FnOnce(&mut Self)) {
         self.in_body(|this| {
             this.context.is_skimmed = true;
-            this.statements(body, &mut Vec::new());
+            check(this);
         });
     }
 
@@ -289,14 +295,11 @@ impl Checker<'_> {
     }
 
     fn check_parameter(&mut self, id: VariableId) {
-        let (name, ty, loc) = (self.program[id].name, self.program[id].ty.ty, self.program[id].loc);
+        let (ty, loc) = (self.program[id].ty.ty, self.program[id].loc);
         if self.ensure_complete(ty, loc, "a parameter").is_err() {
             self.program[id].ty.ty = Type::Error;
         }
         self.function.definition.is_suspect |= self.program.types.holds_function_pointer(ty);
-        if let Some(symbol) = name {
-            self.refer_to_variable(Name { symbol, loc }, id);
-        }
     }
 
     fn warn_of_missing_return(&mut self, id: FunctionId, end: Loc) {

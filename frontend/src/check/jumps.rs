@@ -1,5 +1,6 @@
 //! Labels, `case`s, and where a function's jumps go.
 
+use super::references::Target;
 use super::{Checked, Checker};
 use crate::preprocess::Symbol;
 use crate::program::{Label, Statement, StatementKind};
@@ -93,6 +94,7 @@ impl Checker<'_> {
     }
 
     pub(super) fn label(&mut self, name: Name) -> Checked<Statement> {
+        self.refer_in_declaration(name, Target::Label(name.loc));
         let expression = self.function.jumps.expression;
         let named = self.function.jumps.named(name.symbol);
         match named.definition.replace((name.loc, expression)) {
@@ -109,7 +111,7 @@ impl Checker<'_> {
                     Some((_, Some(into))) if from != Some(into) => {
                         self.error("invalid-jump", loc, "a 'goto' cannot enter a statement expression");
                     }
-                    Some((definition, _)) => self.refer(Name { symbol, loc }, definition, |_, name| format!("{name}:")),
+                    Some((definition, _)) => self.refer(Name { symbol, loc }, Target::Label(definition)),
                     None if self.excuses(symbol) => {}
                     None => {
                         let name = &self.symbols[symbol];

@@ -11,6 +11,7 @@ mod data;
 mod declarators;
 mod expressions;
 mod fold;
+mod formats;
 mod functions;
 mod initializers;
 mod interface;
@@ -35,7 +36,7 @@ mod variables;
 pub use attributes::{changes_results, has_attribute};
 pub use fold::{float_bits, float_of};
 pub use intrinsics::has_builtin;
-pub use references::Reference;
+pub use references::References;
 
 use crate::preprocess::{Pragma, PragmaKind, Preprocessed, Side, Symbol, Symbols};
 use crate::program::{Annotations, Definition, FunctionId, Program, VariableId};
@@ -61,7 +62,7 @@ pub struct Checker<'a> {
     pub program: Program,
     pub diagnostics: Vec<Diagnostic>,
     /// The uses of names, where an editor wants them.
-    pub references: Option<Vec<Reference>>,
+    pub references: Option<References>,
     quota: Quota,
     /// How many values the ranges of `case`s and initialisers have stood for.
     range_values: u64,

@@ -77,6 +77,7 @@ impl Checker<'_> {
             self.recover(|parser| parser.left_unread());
         }
         self.parser.leave(outer);
+        self.scopes.extend_to(self.parser.end_of(tokens));
         result
     }
 

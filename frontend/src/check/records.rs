@@ -2,6 +2,7 @@
 
 use super::attributes::Attributes;
 use super::declarators::MAX_TYPE_SIZE;
+use super::references::Target;
 use super::scope::{Entity, Tag};
 use super::specifiers::Base;
 use super::{Checked, Checker, Reported};
@@ -39,7 +40,7 @@ impl Checker<'_> {
         }
         self.program.types.record_mut(id).loc = tagged.tag.map_or(loc, |tag| tag.loc);
         self.ensure_size(Type::Record(id), MAX_TYPE_SIZE, loc)?;
-        tagged.tag.inspect(|&tag| self.refer_to_record(tag, id));
+        self.refer_to_definition_of(id, tagged.tag);
         Ok(Type::Record(id))
     }
 
@@ -48,13 +49,14 @@ impl Checker<'_> {
         let earlier = if declares { self.scopes.tag_here(tag.symbol) } else { self.scopes.tag(tag.symbol) };
         match earlier.map(|binding| (binding.meaning, binding.loc)) {
             Some((Tag::Record(id), _)) if self.program.types[id].is_union == is_union => {
-                self.refer_to_record(tag, id);
+                self.refer(tag, Target::Record(id));
                 Ok(id)
             }
             Some((_, earlier)) => Err(self.wrong_tag(tag, earlier)),
             None => {
                 let id = self.program.types.add_record(is_union, Some(self.symbols[tag.symbol].to_owned()), tag.loc);
                 self.scopes.bind_tag(tag.symbol, Tag::Record(id), tag.loc);
+                self.refer_in_declaration(tag, Target::Record(id));
                 Ok(id)
             }
         }
@@ -192,7 +194,10 @@ impl Checker<'_> {
         let earlier = tagged.tag.and_then(|tag| find(tag).map(|binding| (tag, binding.meaning, binding.loc)));
         let id = match (earlier, tagged.body) {
             (Some((tag, Tag::Record(_), earlier)), _) => return Err(self.wrong_tag(tag, earlier)),
-            (Some((_, Tag::Enum(id), _)), None) => return Ok(self.enum_alias(id)),
+            (Some((tag, Tag::Enum(id), definition)), None) => {
+                self.refer(tag, Target::Enum(definition));
+                return Ok(self.enum_alias(id));
+            }
             (Some((tag, Tag::Enum(Some(_)), earlier)), _) => {
                 return Err(self.redefinition(tag.symbol, tag.loc, earlier));
             }
@@ -209,6 +214,7 @@ impl Checker<'_> {
         };
         if let Some(tag) = tagged.tag {
             self.scopes.bind_tag(tag.symbol, Tag::Enum(id), tag.loc);
+            self.refer_in_declaration(tag, Target::Enum(tag.loc));
         }
         Ok(self.enum_alias(id))
     }
@@ -231,7 +237,7 @@ impl Checker<'_> {
                 .find(|ty| ty.holds(value))
                 .unwrap_or(Scalar::ULong);
             _ = self.bind_new(name.symbol, Entity::Enumerator(ty, ty.bits_of(value)), name.loc);
-            self.refer_to_enumerator(name, name.loc, value);
+            self.refer_in_declaration(name, Target::Enumerator(name.loc, value));
             names.push(name);
             values.push(value);
             if !self.parser.eat(Word::Comma) || self.parser.is_at_end() {

@@ -50,6 +50,8 @@ pub struct ScopeId(usize);
 struct Scope {
     parent: ScopeId,
     depth: usize,
+    /// Its last token, as far as it has been read.
+    end: Loc,
     /// Indices into the two name spaces.
     names: Vec<usize>,
     tags: Vec<usize>,
@@ -96,6 +98,18 @@ impl Scopes {
         self.names.hide(&scope.names);
         self.tags.hide(&scope.tags);
         self.current = scope.parent;
+    }
+
+    /// Notes that the current scope reaches as far as `end`.
+    pub fn extend_to(&mut self, end: Loc) {
+        self.tree[self.current.0].end = end;
+    }
+
+    /// For each name and tag below file scope, the places where it is declared and where its scope ends.
+    pub fn local_names(&self) -> impl Iterator<Item = (Loc, Loc)> {
+        let names = self.names.bindings.iter().map(|name| (name.loc, &self.tree[name.scope.0]));
+        let tags = self.tags.bindings.iter().map(|tag| (tag.loc, &self.tree[tag.scope.0]));
+        names.chain(tags).filter(|(_, scope)| scope.depth > 1).map(|(loc, scope)| (loc, scope.end))
     }
 
     /// Goes to any scope of the tree: up to the one around both, and then down.

@@ -1,10 +1,11 @@
 //! The specifiers of a declaration: its base type, qualifiers and storage class.
 
 use super::attributes::Attributes;
+use super::references::Target;
 use super::scope::Entity;
 use super::{Checked, Checker, Reported};
 use crate::preprocess::Symbol;
-use crate::syntax::tree::{Argument, Foreign, Specifier, Specifiers};
+use crate::syntax::tree::{Argument, Foreign, Name, Specifier, Specifiers};
 use crate::syntax::{Basic, Keyword, Storage};
 use crate::types::{
     Access, Alias, ColumnMatrix, Image, Qualified, Qualifiers, Scalar, Space, Type, VECTOR_WIDTHS, predefined_type,
@@ -144,7 +145,7 @@ impl Checker<'_> {
         match self.scopes.name(name).map(|binding| (&binding.meaning, binding.loc)) {
             Some((&Entity::Typedef(ty, enumeration), definition)) => {
                 *alias = Some(Alias { ty: ty.ty, typedef: Some(name), enumeration });
-                self.refer_to_typedef(name, loc, definition, ty);
+                self.refer(Name { symbol: name, loc }, Target::Typedef(definition, ty));
                 return Ok(ty);
             }
             Some((Entity::Broken { .. }, _)) => return Err(Reported),

@@ -221,6 +221,7 @@ impl Checker<'_> {
         if !tests_first {
             condition = self.parse(Parser::end_of_do).ok().map(|condition| self.condition(&condition));
         }
+        self.scopes.extend_to(self.parser.last_read());
         let repeat = Loop { condition, step, body, tests_first, has_break, has_continue, unroll, annotations };
         statements.push(Statement::new(StatementKind::Loop(Box::new(repeat)), loc));
         StatementKind::Block(statements)

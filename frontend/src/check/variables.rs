@@ -1,6 +1,7 @@
 //! Declarations of variables and typedefs: where each object lives, and what it starts as.
 
 use super::declarators::Derived;
+use super::references::Target;
 use super::scope::Entity;
 use super::specifiers::Base;
 use super::{Checked, Checker, Reported};
@@ -110,7 +111,7 @@ impl Checker<'_> {
         if let Type::Record(id) = ty.ty {
             self.program.types.record_mut(id).name.get_or_insert_with(|| self.symbols[name.symbol].to_owned());
         }
-        self.refer_to_typedef(name.symbol, name.loc, name.loc, ty);
+        self.refer_in_declaration(name, Target::Typedef(name.loc, ty));
         let enumeration = base.alias.filter(|alias| alias.ty == ty.ty).and_then(|alias| alias.enumeration);
         match self.scopes.name_here(name.symbol).map(|earlier| &earlier.meaning) {
             Some(Entity::Typedef(earlier, _)) if *earlier == ty => Ok(()),
@@ -192,7 +193,7 @@ impl Checker<'_> {
                 StatementKind::Declare(id, self.initialize(id, stores, derived.attributes.interface.spec_id)?)
             }
         };
-        self.refer_to_variable(name, id);
+        self.refer_in_declaration(name, Target::Variable(id));
         match kind {
             StatementKind::Declare(_, Some(stores)) if is_static => self.set_data(id, &stores)?,
             _ if is_static => {}

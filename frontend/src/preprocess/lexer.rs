@@ -143,6 +143,30 @@ impl Lexer {
     }
 }
 
+/// A token as a file has it, before directives and macros.
+#[derive(Clone, Copy, Debug)]
+pub struct WrittenToken<'a> {
+    pub kind: TokenKind,
+    pub text: &'a str,
+    /// In bytes.
+    pub offset: usize,
+    pub starts_line: bool,
+}
+
+/// Every token of a file, for an editor. Those in directives and in skipped lines count too.
+pub fn written_tokens(text: &str) -> Vec<WrittenToken<'_>> {
+    let (mut lexer, mut tokens) = (Lexer::new(&text.into(), Loc::UNKNOWN), Vec::new());
+    loop {
+        let starts_line = lexer.skip_space() == Gap::Line;
+        if lexer.peek().is_none() {
+            return tokens;
+        }
+        let (offset, (kind, length)) = (lexer.offset(), scan(&lexer.text[lexer.at..]));
+        lexer.at += length;
+        tokens.push(WrittenToken { kind, text: text.get(offset..offset + length).unwrap_or(""), offset, starts_line });
+    }
+}
+
 /// Joins continued lines and replaces trigraphs.
 fn splice(written: &Arc<str>) -> (Arc<str>, Vec<(usize, usize)>) {
     let mut candidates: Vec<usize> = written.match_indices('\\').map(|(at, _)| at).collect();

@@ -21,6 +21,7 @@ mod token;
 
 pub use decode::decode;
 pub use files::{Disk, Files, MAX_FILE_SIZE, Memory, without_dots};
+pub use lexer::{WrittenToken, written_tokens};
 pub use pragma::{Pragma, PragmaKind};
 pub use predefined::{definition as predefined_definition, optional_features, predefined_names};
 pub use runtime::RUNTIME_HEADERS;

@@ -137,6 +137,11 @@ impl Parser {
         self.loc_at(tokens.end)
     }
 
+    /// The place of the token before the next.
+    pub fn last_read(&self) -> Loc {
+        self.loc_at(self.cursor.next.saturating_sub(1))
+    }
+
     fn inside_braces(&self, opening: usize) -> Unread {
         Unread { start: opening + 1, end: self.braces.closing(opening).unwrap_or(self.tokens.len()) }
     }

@@ -80,3 +80,32 @@ int f(global int *g, constant int *table, global atomic_int *counter) {
 // -----
 // twin: (bool b) => (uchar b)
 char f(bool b) { return as_char(b); } // error@25: not (bool)
+// -----
+// An arm that is not chosen need not make sense, but it must parse.
+void f(int n, float4 v) {
+    _Generic(n, float4: ({ n.x + missing; break; }), int: n, default: ({ v.nothing; }));
+    _Generic(n, float: ({ 1 + ; }), int: n); // error@31: expected an expression
+    _Generic(n, int: n, float: ({ 1 + ; })); // error@39: expected an expression
+    _Generic(n, default: ({ 1 + ; }), int: n); // error@33: expected an expression
+}
+// -----
+constant char FORMAT[] = "%d";
+kernel void k(global char *text, int n, long big, float x, float4 v, short2 s) {
+    printf("%% %-+8.3f %#x %hhx %c %lu %ld %s %p %v4hlf %v4f %v2hd\n", x, n, n, n, get_global_id(0), big, "a", text, v, v, s);
+    printf("%d", x); // warning@18: '%d' cannot print 'float'; use '%f'
+    printf("%5.2f", n); // warning@21: '%5.2f' cannot print 'int'; use '%d'
+    printf("%d", big); // warning@18: use '%ld'
+    printf("%f", v); // warning@18: use '%v4hlf'
+    printf("%v2hhd", s); // warning@22: use '%v2hd'
+    printf("%s", text); // warning@18: a string must be in __constant or private memory
+    printf("%x", text); // warning@18: use '%p'
+    printf("%s", n); // warning@18: use '%d'
+    printf(FORMAT, x); // warning@20: use '%f'
+    printf("%d %d", n); // warning@12: '%d' has no argument
+    printf("%d", n, n); // warning@21: no conversion for this argument
+    printf("%n", &n); // warning@12: '%n' is not a conversion
+    printf("%*d", n, n); // warning@12: takes its width from an argument
+    printf("%v5f", v); // warning@12: needs a vector width
+    printf("100%"); // warning@12: '%' is not finished
+    printf("%é"); // warning@12: '%é' is not a conversion
+}
