@@ -4,7 +4,8 @@
 use super::Recipe;
 use super::analysis::is_for_device;
 use super::recipe::Configuration;
-use super::stamp::ProjectFiles;
+use super::stale::{Leftover, leftovers};
+use super::stamp::{ProjectFiles, STAMP_FOLDER};
 use crate::flags::Flags;
 use crate::session::Session;
 use crate::source::Source;
@@ -28,6 +29,8 @@ pub enum Outcome {
     Fresh,
     /// All its files are host code.
     NotForDevice,
+    /// The recipe no longer has this module, so its files were deleted.
+    Removed,
 }
 
 struct Job<'a> {
@@ -56,13 +59,18 @@ pub fn build(
     if jobs.is_empty() {
         return Err(Error::new("invalid-recipe", "the recipe lists no 'files' and no 'modules' for a device"));
     }
-    let listed = recipe.devices.iter().chain(&recipe.host).flat_map(|known| known.modules.values().flatten());
-    listed.for_each(|file| inputs::note(&root.join(file)));
+    recipe.files().for_each(|file| inputs::note(&file));
     // A file that no build wrote may be a later module's header. Then nothing is written until all inputs are known.
     let waits = jobs.iter().any(Job::would_replace_unknown_file);
     let mut waiting = Vec::new();
-    let mut deliver = |(path, built): (PathBuf, Result<Built>)| report(path, built.and_then(Built::write));
-    let work = |job: &Job| (root.join(job.path("", "spv")), job.run(&flags, mode));
+    let mut current_stamps = Vec::new();
+    let mut deliver = |(path, stamp, built): (PathBuf, PathBuf, Result<Built>)| {
+        if !matches!(built, Ok(Built { outcome: Outcome::NotForDevice, .. })) {
+            current_stamps.push(stamp);
+        }
+        report(path, built.and_then(Built::write))
+    };
+    let work = |job: &Job| (root.join(job.path("", "spv")), job.stamp(), job.run(&flags, mode));
     parallel::in_order(&jobs, threads, work, |finished| {
         if waits {
             waiting.push(finished)
@@ -72,7 +80,25 @@ pub fn build(
         Ok(())
     })?;
     waiting.into_iter().for_each(deliver);
+    for configuration in configurations {
+        for leftover in leftovers(root, &configuration.output, &current_stamps) {
+            if mode != Mode::Verify || !leftover.outputs.is_empty() {
+                report(leftover.module.clone(), remove(leftover, mode));
+            }
+        }
+    }
     Ok(())
+}
+
+fn remove(Leftover { outputs, stamp, .. }: Leftover, mode: Mode) -> Result<Outcome> {
+    if mode == Mode::Verify {
+        let message = format!("'{}' is left from a module that the recipe no longer builds", outputs[0].display());
+        return Err(Error::new("stale-output", message));
+    }
+    for path in outputs.iter().chain([&stamp]).filter(|path| !inputs::contains(path)) {
+        std::fs::remove_file(path).map_err(|error| output::failure(path, error))?;
+    }
+    Ok(Outcome::Removed)
 }
 
 /// What a job leaves to be written.
@@ -108,7 +134,7 @@ impl Job<'_> {
     }
 
     fn stamp(&self) -> PathBuf {
-        self.path(".stamps", "json")
+        self.path(STAMP_FOLDER, "json")
     }
 
     fn would_replace_unknown_file(&self) -> bool {
@@ -137,8 +163,7 @@ impl Job<'_> {
             outputs.iter().try_for_each(|(path, bytes)| verify(&self.root.join(path), bytes))?;
             return Ok(outcome.into());
         }
-        outputs.iter().for_each(|(path, bytes)| files.note(path, Some(bytes)));
-        outputs.push((self.stamp(), files.stamp()));
+        outputs.push((self.stamp(), files.stamp(&self.configuration.output, &outputs)));
         Ok(Built { outcome, files: outputs.into_iter().map(|(path, bytes)| (self.root.join(path), bytes)).collect() })
     }
 

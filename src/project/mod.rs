@@ -1,8 +1,9 @@
-//! Projects: the recipe, the analysis of a file's sides under it, and the build. `check`, `build` and `lsp` share them.
+//! Projects: the recipe, the analysis of a file's sides under it, and the build. The commands share them.
 
 mod analysis;
 mod build;
 mod recipe;
+mod stale;
 mod stamp;
 
 pub use analysis::{Choice, Plan};

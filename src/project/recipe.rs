@@ -139,6 +139,12 @@ impl Recipe {
         Ok(Recipe { root: root.into(), devices, names_device, host, profiles })
     }
 
+    /// Every file that it lists, by its path from the current folder. One may come several times.
+    pub fn files(&self) -> impl Iterator<Item = PathBuf> {
+        let listed = self.devices.iter().chain(&self.host).flat_map(|known| known.modules.values().flatten());
+        listed.map(|file| self.root.join(file))
+    }
+
     /// The device configuration called `name`, or all of them.
     pub fn select(&self, name: Option<&str>) -> Result<&[Configuration]> {
         let Some(name) = name else { return Ok(&self.devices) };
@@ -225,7 +231,16 @@ impl Reader<'_> {
         let found =
             glob::glob(&full.to_string_lossy()).map_err(|error| refuse(format!("bad pattern: {}", error.msg)))?;
         let relative = |path: PathBuf| without_dots(path.strip_prefix(&root).unwrap_or(&path));
-        let files: Vec<_> = found.flatten().filter(|path| path.is_file()).map(relative).collect();
+        let files = found.flatten().filter(|path| path.is_file()).map(relative);
+        let files = Vec::from_iter(files.filter(|path| !is_hidden_from(pattern.get_ref(), path)));
         if files.is_empty() { Err(refuse(format!("no file matches '{pattern}'"))) } else { Ok(files) }
     }
+}
+
+/// As in a shell, a name that starts with a dot is matched only by a part of the pattern that does too.
+/// That keeps out the lock files of editors, and the `._` files of macOS.
+fn is_hidden_from(pattern: &str, path: &Path) -> bool {
+    let dotted = || pattern.split('/').filter(|part| part.starts_with('.')).flat_map(glob::Pattern::new);
+    let mut names = path.iter().map(|name| name.to_string_lossy());
+    names.any(|name| name.starts_with('.') && !dotted().any(|part| part.matches(&name)))
 }

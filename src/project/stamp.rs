@@ -10,10 +10,40 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io;
 use std::path::{Path, PathBuf};
 
+/// Where the stamps are, in an output folder.
+pub const STAMP_FOLDER: &str = ".stamps";
+
 #[derive(Deserialize, Serialize)]
-struct Stamp {
+pub struct Stamp {
     settings: u64,
     files: BTreeMap<PathBuf, Option<u64>>,
+    /// Those of the files that the build wrote.
+    #[serde(default)]
+    pub outputs: Vec<PathBuf>,
+    /// The project's folder, if the output is outside it. Several projects may share such an output folder.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    project: Option<PathBuf>,
+}
+
+impl Stamp {
+    pub fn read(path: &Path) -> Option<Stamp> {
+        serde_json::from_slice(&std::fs::read(path).ok()?).ok()
+    }
+
+    /// Whether the project at `root` wrote it, for its output `folder`.
+    pub fn is_of(&self, root: &Path, folder: &Path) -> bool {
+        self.outputs.iter().all(|output| output.parent() == Some(folder))
+            && self.project == project_to_name(root, folder)
+    }
+
+    /// Whether `output` is still as that build wrote it.
+    pub fn wrote(&self, root: &Path, output: &Path) -> bool {
+        std::fs::read(root.join(output)).is_ok_and(|bytes| self.files.get(output) == Some(&Some(digest(&*bytes))))
+    }
+}
+
+fn project_to_name(root: &Path, output: &Path) -> Option<PathBuf> {
+    (output.is_absolute() || output.starts_with("..")).then(|| Disk.identity(&root.join(".")))
 }
 
 /// The files of a project by paths from its folder, so that no output depends on where that is. It notes each read.
@@ -38,22 +68,27 @@ impl<'a> ProjectFiles<'a> {
         ProjectFiles { root, settings: digest((settings, compiler)), seen: RefCell::default() }
     }
 
-    pub fn note(&self, path: &Path, content: Option<&[u8]>) {
+    fn note(&self, path: &Path, content: Option<&[u8]>) {
         self.seen.borrow_mut().insert(path.into(), content.map(digest));
     }
 
-    pub fn stamp(self) -> Vec<u8> {
+    /// The bytes of the stamp for a build that wrote these files to `folder`.
+    pub fn stamp(self, folder: &Path, written: &[(PathBuf, Vec<u8>)]) -> Vec<u8> {
+        written.iter().for_each(|(path, bytes)| self.note(path, Some(bytes)));
+        let outputs = written.iter().map(|(path, _)| path.clone()).collect();
+        let project = project_to_name(self.root, folder);
         // A path that JSON cannot hold gives an empty stamp, which is never fresh.
-        serde_json::to_vec(&Stamp { settings: self.settings, files: self.seen.into_inner() }).unwrap_or_default()
+        serde_json::to_vec(&Stamp { settings: self.settings, files: self.seen.into_inner(), outputs, project })
+            .unwrap_or_default()
     }
 
     pub fn is_fresh(&self, stamp: &Path, outputs: &[PathBuf]) -> bool {
         // What `Disk` reads counts as an input, which the build could then not write.
-        let read = |path: &Path| match path == stamp || outputs.iter().any(|output| output == path) {
+        let read = |path: &Path| match outputs.iter().any(|output| output == path) {
             true => std::fs::read(self.root.join(path)).ok(),
             false => Disk.read(&self.root.join(path)).ok(),
         };
-        read(stamp).and_then(|bytes| serde_json::from_slice(&bytes).ok()).is_some_and(|Stamp { settings, files }| {
+        Stamp::read(&self.root.join(stamp)).is_some_and(|Stamp { settings, files, .. }| {
             settings == self.settings && files.iter().all(|(path, known)| read(path).as_deref().map(digest) == *known)
         })
     }

@@ -135,3 +135,33 @@ fn a_mistake_in_the_recipe_is_reported_at_its_line() {
         }
     }
 }
+
+#[test]
+fn patterns_skip_hidden_files_unless_they_name_them() {
+    let scratch = project().with("src/._b.cl", [0, 5, 22, 7]).with("src/.old/c.cl", "#error").with(".gen/d.cl", SCALE);
+    let recipe = text(&scratch, "aclspv.toml").replace("'src/*.cl'", "'src/**/*.cl', './.gen/*.cl'");
+    assert_eq!(build(&scratch.with("aclspv.toml", recipe), ""), "built built built");
+}
+
+#[test]
+fn a_deleted_source_leaves_no_output() {
+    let scratch = project().with("src/c.cl", SCALE).with("src/d.cl", SCALE).with("build/gpu/mine.spv", "kept");
+    scratch.aclspv("build").success();
+    ["src/b.cl", "src/c.cl"].iter().for_each(|name| std::fs::remove_file(scratch.path(name)).unwrap());
+    let scratch = scratch.with("build/gpu/c.json", "edited").with("src/d.cl", "#pragma aclspv side(host)");
+    scratch.aclspv("build --verify").assert_failure(1, "'build/gpu/b.spv' is left from a module");
+    assert_eq!([build(&scratch, ""), build(&scratch, "--verify")], ["fresh removed removed removed", "verified"]);
+    let names = scratch.path("build/gpu").read_dir().unwrap().map(|entry| entry.unwrap().file_name());
+    let names = std::collections::BTreeSet::from_iter(names);
+    assert_eq!(Vec::from_iter(names), [".stamps", "a.json", "a.spv", "c.json", "mine.spv"]);
+}
+
+#[test]
+fn projects_that_share_an_output_folder_keep_each_others_files() {
+    let recipe = "[project]\nfiles = ['*.cl']\noutput = '../out'";
+    let scratch = Scratch::new().with("one/aclspv.toml", recipe).with("two/aclspv.toml", recipe);
+    let scratch = scratch.with("one/a.cl", SCALE).with("one/b.cl", SCALE).with("two/c.cl", SCALE);
+    assert_eq!([build(&scratch, "one"), build(&scratch, "two")], ["built built", "built"]);
+    std::fs::remove_file(scratch.path("one/b.cl")).unwrap();
+    assert_eq!([build(&scratch, "two"), build(&scratch, "one")], ["fresh", "fresh removed"]);
+}
