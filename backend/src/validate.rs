@@ -35,7 +35,7 @@ pub fn validate_foreign(words: &[u32]) -> Result<()> {
 
 fn check(words: &[u32], environment: TargetEnv, skip_block_layout: bool) -> Result<(), String> {
     let _span = tracing::debug_span!("validate").entered();
-    if is_valid(words, environment, skip_block_layout) {
+    if is_valid(words, environment, skip_block_layout)? {
         return Ok(());
     }
     let options = ValidatorOptions { skip_block_layout, ..ValidatorOptions::default() };
@@ -49,7 +49,7 @@ fn reason(error: spirv_tools::Error) -> String {
 
 /// Validates without naming the ids, which takes a third of the time, and which the safe wrapper cannot turn off.
 #[allow(unsafe_code)]
-fn is_valid(words: &[u32], environment: TargetEnv, skip_block_layout: bool) -> bool {
+fn is_valid(words: &[u32], environment: TargetEnv, skip_block_layout: bool) -> Result<bool, String> {
     unsafe extern "C" {
         fn spvValidatorOptionsSetFriendlyNames(options: *mut sys::ValidatorOptions, are_wanted: bool);
     }
@@ -58,14 +58,19 @@ fn is_valid(words: &[u32], environment: TargetEnv, skip_block_layout: bool) -> b
     // SAFETY: `binary` describes `words`, which outlive the call. Each object comes from the library, and is destroyed
     // once, after its last use. A null diagnostic may be destroyed.
     unsafe {
-        let (context, options) = (shared::context_create(environment), sys::validator_options_create());
+        let context = shared::context_create(environment);
+        // A build may link the system's library, which may be older than the crate's.
+        if context.is_null() {
+            return Err("this build of aclspv has a version of SPIRV-Tools that is too old for that target".into());
+        }
+        let options = sys::validator_options_create();
         spvValidatorOptionsSetFriendlyNames(options, false);
         sys::validator_options_set_skip_block_layout(options, skip_block_layout);
         let outcome = sys::validate_with_options(context, options, &binary, &mut diagnostic);
         diagnostics::diagnostic_destroy(diagnostic);
         sys::validator_options_destroy(options);
         shared::context_destroy(context);
-        outcome == shared::SpirvResult::Success
+        Ok(outcome == shared::SpirvResult::Success)
     }
 }
 

@@ -51,6 +51,7 @@ fn build(args: &Args, flags: &Flags) -> Result<Vec<crate::Diagnostic>> {
         let (word, found) = match outcome {
             Ok(Outcome::Done(warnings)) => (if args.verify { "verified" } else { "built" }, warnings),
             Ok(Outcome::Fresh) => ("fresh", Vec::new()),
+            Ok(Outcome::Removed) => ("removed", Vec::new()),
             Ok(Outcome::NotForDevice) => return,
             Err(error) => ("failed", error.diagnostics),
         };

@@ -41,3 +41,71 @@ fn the_diagnostic_is_the_real_one() {
     let scratch = scratch.with("a.h", "#define ONE onr\nint f(int one) { return ONE; }\n");
     assert_eq!(scratch.aclspv("check k.cl").stderr, blocks(include_str!("../../docs/command-line.md"), "text")[0]);
 }
+
+/// Whether `whole` has each line of `part`, in order. The numbers of values do not count, and `...` stands for anything.
+#[track_caller]
+fn assert_is_excerpt(part: &str, whole: &str) {
+    let numbers = regex_lite::Regex::new(r"%\d+").unwrap();
+    let mut lines = whole.lines().map(|line| numbers.replace_all(line.trim(), "%"));
+    for wanted in part.lines().map(str::trim).filter(|&line| line != "...") {
+        assert!(lines.any(|line| line == numbers.replace_all(wanted, "%")), "no '{wanted}' in its place in:\n{whole}");
+    }
+}
+
+/// The text of every block of code on a page, in order.
+fn all_blocks(page: &str) -> Vec<&str> {
+    page.split("```").skip(1).step_by(2).map(|block| block.split_once('\n').unwrap().1).collect()
+}
+
+#[test]
+fn the_walkthrough_shows_real_output() {
+    let blocks = all_blocks(include_str!("../../docs/walkthrough.md"));
+    let (scratch, (steps, rest)) = (Scratch::new().with("scale.cl", blocks[0]), blocks[1..].as_chunks());
+    assert_eq!((steps.len(), rest.len()), (7, 0));
+    for [commands, excerpt] in steps {
+        let output = shell(&scratch, &format!("set -e; aclspv() {{ \"$0\" \"$@\" 2>&1; }}\n{commands}")).success();
+        assert_is_excerpt(excerpt, &output);
+    }
+}
+
+#[test]
+fn the_page_on_adding_quotes_the_source() {
+    let blocks = all_blocks(include_str!("../../docs/adding.md"));
+    let quotes = Vec::from_iter(blocks.iter().filter_map(|block| block.strip_prefix("// ")?.split_once('\n')));
+    assert_eq!(quotes.len(), 7);
+    for (path, code) in quotes {
+        assert_is_excerpt(code, &std::fs::read_to_string(format!("{}/{path}", env!("CARGO_MANIFEST_DIR"))).unwrap());
+    }
+}
+
+#[test]
+fn the_editors_example_compiles() {
+    let source = &blocks(include_str!("../../docs/editors.md"), "c")[0];
+    Scratch::new().with("k.cl", source).aclspv("check -Werror k.cl").success();
+}
+
+#[test]
+fn every_link_leads_somewhere() {
+    let root = std::path::Path::new(env!("CARGO_MANIFEST_DIR"));
+    let link = regex_lite::Regex::new(r"\]\(([\w./-]*)(?:#([\w-]+))?\)").unwrap();
+    let anchor_of = |heading: &str| {
+        let kept = heading.chars().filter(|&letter| letter.is_alphanumeric() || " -_".contains(letter));
+        String::from_iter(kept).trim().to_lowercase().replace(' ', "-")
+    };
+    let pages = root.join("docs").read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let mut broken = Vec::new();
+    for page in pages.filter(|path| path.extension() == Some("md".as_ref())).chain([root.join("README.md")]) {
+        let text = std::fs::read_to_string(&page).unwrap();
+        for found in text.split("```").step_by(2).flat_map(|prose| link.captures_iter(prose)) {
+            let target = if found[1].is_empty() { page.clone() } else { page.with_file_name(&found[1]) };
+            let has_heading = |anchor: regex_lite::Match| {
+                let text = std::fs::read_to_string(&target).unwrap();
+                text.lines().any(|line| line.starts_with('#') && anchor_of(line) == anchor.as_str())
+            };
+            if !target.exists() || !found.get(2).is_none_or(has_heading) {
+                broken.push(format!("{}: {}", page.display(), &found[0]));
+            }
+        }
+    }
+    assert_eq!(broken, [""; 0]);
+}
