@@ -3,6 +3,7 @@
 mod binary;
 mod convert;
 pub mod limits;
+mod newer;
 mod raise;
 mod read;
 mod reflect;
@@ -12,6 +13,7 @@ mod write;
 
 pub use binary::{Instruction, instructions};
 pub use convert::{convert, restore};
+pub use newer::in_core_instructions;
 pub use raise::{UNRAISED, raise};
 pub use read::{has_record, read, read_validated};
 pub use reflect::{check_record, reflection};

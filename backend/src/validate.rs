@@ -1,7 +1,7 @@
 //! Khronos's validator and disassembler, in process.
 
 use crate::binary::invalid;
-use crate::limits;
+use crate::{limits, newer};
 use aclspv_common::diagnostic::Result;
 use aclspv_common::profile::Api;
 use aclspv_common::{Diagnostic, Loc, Options};
@@ -29,8 +29,9 @@ pub fn validate(words: &[u32], module: &Module, options: &Options) -> Result<()>
 
 /// Holds any compiler's module to SPIR-V's own rules. Block layouts are left to the device, whose features decide.
 pub fn validate_foreign(words: &[u32]) -> Result<()> {
-    limits::check(words, std::iter::empty())?;
-    check(words, TargetEnv::Universal_1_6, true).map_err(invalid)
+    let verdict = limits::check(words, std::iter::empty());
+    let verdict = verdict.and_then(|()| check(words, TargetEnv::Universal_1_6, true).map_err(invalid));
+    verdict.map_err(|refusal| newer::excuse(words, refusal))
 }
 
 fn check(words: &[u32], environment: TargetEnv, skip_block_layout: bool) -> Result<(), String> {

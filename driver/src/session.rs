@@ -169,7 +169,7 @@ impl Session {
     }
 
     fn binary(&mut self, source: &Source) -> Result<Vec<u32>> {
-        let words = source.words()?;
+        let words = backend::in_core_instructions(source.words()?);
         self.check(backend::validate_foreign(&words).and_then(|()| backend::check_record(&words))).map(|()| words)
     }
 

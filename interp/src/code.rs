@@ -230,6 +230,8 @@ pub enum Source {
     Global(Name),
     Function(u32),
     Printf,
+    /// What helper invocations print to, and nobody reads.
+    UnreadPrintf,
     /// The values of a stage input or output, one after the other for each invocation.
     Stage {
         is_output: bool,

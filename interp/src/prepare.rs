@@ -10,6 +10,7 @@ use aclspv_common::diagnostic::Result;
 use aclspv_common::reflection::{Kernel, Reflection};
 use aclspv_common::{Loc, Sources, with_deep_stack};
 use aclspv_device::{Dispatch, Executable, Variants, printf};
+use aclspv_dialects::spirv::enums::ExecutionMode;
 use aclspv_dialects::{func, gpu, keys, mem, spirv};
 use aclspv_ir::{Context, Module, Space, Type};
 use std::collections::BTreeMap;
@@ -83,6 +84,12 @@ impl Interpreted {
             subgroup_size: self.subgroup_size,
             ..Settings::default()
         }
+    }
+
+    /// The execution modes of an entry point, if the module is SPIR-V.
+    pub(crate) fn modes(&self, name: &str) -> Vec<ExecutionMode> {
+        let entry = spirv::entry_points(&self.module).find(|entry| *entry.name == *name);
+        entry.into_iter().flat_map(|entry| entry.modes).map(|mode| mode.0).collect()
     }
 
     pub fn preflight(&self) -> Result<()> {

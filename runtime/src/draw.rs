@@ -9,7 +9,7 @@ use crate::{Module, Vulkan, buffer, image, unsupported, within};
 use aclspv_common::diagnostic::Result;
 use aclspv_common::reflection::{Kernel, NumberClass, NumberType};
 use aclspv_device::draw::{Blend, Cull, Draw, colour_output, varyings};
-use aclspv_device::{Arg, Dispatch, Image};
+use aclspv_device::{Arg, Dispatch, Image, View, printf};
 use ash::vk::{self, FormatFeatureFlags as Features, ShaderStageFlags as Stages};
 use std::sync::Arc;
 
@@ -23,8 +23,8 @@ struct Attribute {
 }
 
 impl Vulkan {
-    /// Draws, and waits for it. `entries` are what [`Draw::check`] gave. The images keep their texels where nothing is drawn.
-    pub fn draw(&self, module: &Module, draw: &Draw, entries: [&Kernel; 2]) -> Result<()> {
+    /// Draws, waits for it, and gives what `printf` wrote. `entries` are what [`Draw::check`] gave.
+    pub fn draw(&self, module: &Module, draw: &Draw, entries: [&Kernel; 2]) -> Result<Vec<u8>> {
         let (gpu, stages) = (&self.gpu, [&draw.vertex, &draw.fragment]);
         check_images(gpu, draw)?;
         let shader = |index: usize| {
@@ -42,9 +42,14 @@ impl Vulkan {
                 let pipeline = canvas.pipeline(gpu, &layout, shaders.each_ref(), &attributes, draw, entries[1])?;
                 let drawn = canvas.draw(batch, pipeline.raw, &attributes, draw.vertex.grid.global);
                 batch.hold((pipeline, canvas));
-                drawn
+                drawn.and_then(|()| bindings.finish(batch))
             };
-            record().and(batch.flush())
+            let (printf_buffers, mut printed) = (record(), Vec::new());
+            batch.flush()?;
+            for calls in printf_buffers?.iter().filter_map(View::to_vec) {
+                printf::render_buffer(&calls, &mut printed);
+            }
+            Ok(printed)
         })?
     }
 }

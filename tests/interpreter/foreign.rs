@@ -33,7 +33,7 @@ pub fn has_tools() -> bool {
 }
 
 /// Builds a module with one of the Khronos tools, in a folder that has these files.
-fn made_by(tool: &str, arguments: &str, files: &[(&str, &[u8])]) -> Vec<u8> {
+pub fn made_by(tool: &str, arguments: &str, files: &[(&str, &[u8])]) -> Vec<u8> {
     let scratch = files.iter().fold(Scratch::new(), |scratch, (name, content)| scratch.with(name, content));
     scratch.run(tool, &format!("{arguments} -o out.spv")).success();
     scratch.read("out.spv")
@@ -243,6 +243,8 @@ fn each_implemented_instruction_is_in_a_shader() {
         "modes.spvasm",
         "textures.comp",
         "lookups.frag",
+        "extensions.comp",
+        "ordered.frag",
         "screen.vert",
         "screen.frag",
     ]);

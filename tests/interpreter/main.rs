@@ -2,6 +2,7 @@
 
 mod checks;
 mod execution;
+mod extensions;
 mod foreign;
 mod inside;
 #[path = "../support/mod.rs"]

@@ -6,7 +6,7 @@ use crate::{directives, file_tests, read};
 use aclspv::internal::{Disk, Flags, Session, Source};
 use aclspv::{Diagnostic, Severity};
 
-file_tests!(run_file: syntax declarations expressions statements attributes restrictions device_rules matrices);
+file_tests!(run_file: syntax declarations expressions statements attributes graphics restrictions device_rules matrices);
 
 /// A message by its line, its label such as `error@12`, and its text.
 type Message = (u32, String, String);

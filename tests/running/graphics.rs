@@ -201,3 +201,14 @@ fn a_target_that_does_not_fit_is_refused() {
         assert!(refusal(ImageFormat { channel: ChannelType::Uint8, ..RGBA8 }, None).contains("'pixel' does not fit"));
     }
 }
+
+#[test]
+fn only_the_fragments_that_are_drawn_print() {
+    let shade = "aclspv_fragment kernel void shade(aclspv_frag_coord float4 at) { printf(\"%g %g;\", at.x, at.y); }";
+    for program in programs(&format!("{COVER}\n{shade}")) {
+        let mut pixel = BACKGROUND;
+        let target = Target::new(Image::output(RGBA8, [1; 3], &mut pixel));
+        let outcome = program.draw_into(cover(), Launch::new("shade", [1]).null(), target).unwrap();
+        assert_eq!((outcome.printed(), pixel), (&b"0.5 0.5;"[..], BACKGROUND));
+    }
+}

@@ -44,7 +44,8 @@ impl Reader<'_> {
             }
             (Opcode::TypePointer, &[class, pointee]) => Shape::Pointer {
                 class: known(StorageClass::from_u32(class), class)?,
-                pointee: self.ty(pointee)?,
+                // Nothing can be reached through a pointer to void, but a module may declare one.
+                pointee: self.ty(pointee).unwrap_or_else(|_| Shape::Opaque(Opcode::TypeVoid).intern(self.cx)),
                 stride,
             },
             (Opcode::TypeArray | Opcode::TypeRuntimeArray, [element, length @ ..]) => {

@@ -5,7 +5,7 @@ mod function;
 mod globals;
 mod lines;
 
-use crate::binary::{Instruction, RECORD_MARK, instructions, invalid, is_id, string};
+use crate::binary::{Instruction, RECORD_MARK, instructions, is_id, string};
 use crate::{binary, reflect, validate_foreign};
 use aclspv_common::diagnostic::Result;
 use aclspv_common::{Diagnostic, Loc};
@@ -235,11 +235,11 @@ impl Reader<'_> {
     }
 
     fn ty(&self, id: u32) -> Result<Type> {
-        self.types.get(&id).copied().ok_or_else(|| invalid(format!("%{id} is not the type of a value")))
+        self.types.get(&id).copied().ok_or_else(|| unsupported(format!("%{id} as the type of a value")))
     }
 
     fn operand(&self, id: u32) -> Result<Operand> {
-        self.globals.get(&id).cloned().ok_or_else(|| invalid(format!("%{id} is no value where it is used")))
+        self.globals.get(&id).cloned().ok_or_else(|| unsupported(format!("%{id} as a value")))
     }
 
     fn entry_points(&mut self, head: &[Instruction]) -> Result<Vec<EntryPoint>> {

@@ -64,13 +64,13 @@ pub fn compared_variables(module: &Module) -> FxHashSet<Name> {
 }
 
 impl Foreign<'_> {
-    /// An array of several dimensions is flat. One whose length the module leaves open is listed with one element.
+    /// An array of several dimensions is flat. One whose length is open reaches as far as its constant indices do.
     pub fn descriptors(&self, variable: &Item) -> Vec<Argument> {
         let Some((class, mut ty)) = Shape::pointer(self.cx, variable.results[0]) else { return Vec::new() };
         let (mut count, mut is_open) = (None, false);
         while let Some(Shape::Array { element, length, .. }) = Shape::of(self.cx, ty) {
             is_open |= !matches!(length, Some(Operand::Constant(..)));
-            let length = length.map_or(1, |length| self.constant(&length).0);
+            let length = length.map_or_else(|| self.reach_of_constants(variable), |length| self.constant(&length).0);
             (ty, count) = (element, Some(length.saturating_mul(count.unwrap_or(1))));
         }
         let Some(mut argument) = self.descriptor(variable, class, ty) else { return Vec::new() };
@@ -78,6 +78,19 @@ impl Foreign<'_> {
         argument.name = variable.name.to_string();
         argument.array_is_open = is_open || count > MAX_ARRAY_LENGTH;
         argument.array_of(if count > MAX_ARRAY_LENGTH { 1 } else { count }).collect()
+    }
+
+    fn reach_of_constants(&self, array: &Item) -> u32 {
+        let mut reach = 1;
+        for Item { body, .. } in self.module.items.values().filter(|item| !item.body.is_empty()) {
+            for chain in ops_of(body, |opcode| matches!(opcode, Opcode::AccessChain | Opcode::InBoundsAccessChain)) {
+                let &[base, index, ..] = body.operands(chain) else { continue };
+                let variable = body.defining_op(base).and_then(|op| body.attrs(op).symbol(keys::SYMBOL));
+                let index = body.as_constant(index).filter(|_| variable == Some(&array.name));
+                reach = index.map_or(reach, |index| reach.max((index as u32).saturating_add(1)));
+            }
+        }
+        reach
     }
 
     fn descriptor(&self, variable: &Item, class: StorageClass, ty: Type) -> Option<Argument> {

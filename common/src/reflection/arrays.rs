@@ -18,16 +18,18 @@ impl Argument {
 }
 
 impl Reflection {
-    /// Gives this length to each array of descriptors whose length is open.
+    /// Lengthens each array of descriptors whose length is open to `length`.
     #[doc(hidden)]
     pub fn size_open_arrays(&mut self, length: u32) {
         for kernel in &mut self.kernels {
-            for mut argument in std::mem::take(&mut kernel.args) {
-                if !argument.array_is_open {
-                    kernel.args.push(argument);
-                } else if argument.array_index == Some(0) {
-                    argument.name = argument.name.trim_end_matches("[0]").into();
-                    kernel.args.extend(argument.array_of(length));
+            let arguments = std::mem::take(&mut kernel.args);
+            for array in arguments.chunk_by(|first, next| first.array_is_open && first.binding() == next.binding()) {
+                let mut first = array[0].clone();
+                if first.array_is_open {
+                    first.name = first.name.trim_end_matches("[0]").into();
+                    kernel.args.extend(first.array_of(length.max(array.len() as u32)));
+                } else {
+                    kernel.args.push(first);
                 }
             }
         }

@@ -83,7 +83,9 @@ impl Program {
                 Code::Interpreted(interpreted) => {
                     Outcome::of_interpreter(interpreted.draw(&draw, entries), interpreted)
                 }
-                Code::Native(module, device) => device.0.draw(module, &draw, entries).map(|()| Outcome::default())?,
+                Code::Native(module, device) => {
+                    Outcome { printed: device.0.draw(module, &draw, entries)?, ..Outcome::default() }
+                }
             };
             loan.repay().map(|()| outcome)
         };

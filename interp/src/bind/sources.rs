@@ -22,6 +22,10 @@ impl Binder<'_, '_, '_> {
                 Ok(self.plan.objects.add(Storage::Function(function), Space::Generic, 0, 1, variable))
             }
             Source::Printf => Ok(self.printf(variable)),
+            Source::UnreadPrintf => {
+                let storage = Storage::Shared(Bytes::owned(&printf::empty_buffer(), printf::BUFFER_SIZE));
+                Ok(self.plan.objects.add(storage, Space::Global, printf::BUFFER_SIZE as u32, 1, variable))
+            }
             Source::Stage { is_output, place, size } => self.stage(is_output, place, size, grid),
             Source::Global(name) => self.global(&self.module.items[&name], blocks, variable),
         }

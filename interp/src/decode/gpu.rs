@@ -1,7 +1,7 @@
 //! Decodes the `gpu` dialect. Ids are registers that each batch fills.
 
 use super::{Decoder, unimplemented};
-use crate::code::{Action, Collective, Given, Id, Scope, Slot, Slots, Source, widths};
+use crate::code::{Action, Collective, Given, Id, Scope, Slot, Slots, widths};
 use crate::machine::mask::MAX_LANES;
 use aclspv_common::diagnostic::Result;
 use aclspv_dialects::{arith, gpu, keys};
@@ -44,7 +44,7 @@ impl Decoder<'_, '_> {
         let body = self.body;
         let action = match body.kind(op) {
             gpu::PRINTF_BUFFER => {
-                self.values[body.result(op)] = self.pointer_to(Source::Printf, "the printf buffer", self.loc);
+                self.values[body.result(op)] = self.printf_buffer();
                 return Ok(());
             }
             gpu::STAGE_INPUT | gpu::STAGE_OUTPUT => return self.stage(op),

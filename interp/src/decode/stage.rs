@@ -5,8 +5,8 @@ use super::memory::stepper;
 use crate::code::{Action, Alloca, Element, Extent, Given, Id, Slots, Source};
 use aclspv_common::diagnostic::Result;
 use aclspv_common::reflection::{Argument, ArgumentKind};
-use aclspv_dialects::spirv::enums::{BuiltIn, StorageClass};
-use aclspv_dialects::{keys, mem};
+use aclspv_dialects::spirv::enums::{BuiltIn, ExecutionModel, StorageClass};
+use aclspv_dialects::{arith, keys, mem};
 use aclspv_ir::{Attrs, Op, Type, Value};
 
 /// What names an input or an output.
@@ -119,6 +119,20 @@ impl Decoder<'_, '_> {
         inputs.extend(self.slots(value));
         self.emit(Action::Store(Element::plain(body.ty(value))), &inputs, &[]);
         Ok(())
+    }
+
+    /// The only memory that a fragment shader in C can write to, so its helpers get other memory.
+    pub(super) fn printf_buffer(&mut self) -> Slots {
+        let mut buffer = self.pointer_to(Source::Printf, "the printf buffer", self.loc);
+        let entry = &self.request.module.items[&self.program.items[0]];
+        if entry.attrs.int(keys::EXECUTION_MODEL) == Some(ExecutionModel::Fragment as i64) {
+            let flag = self.stage_pointer(Part { is_output: false, place: Interface::HELPER, size: 4, offset: 0 });
+            let is_helper = self.produce(Action::Load(Element::plain(Type::I32)), &flag, false);
+            let choices =
+                [is_helper, self.pointer_to(Source::UnreadPrintf, "the printf buffer", self.loc)[0], buffer[0]];
+            buffer[0] = self.compute(self.kernel(arith::SELECT, Type::I64), arith::SELECT, &choices, Type::I64);
+        }
+        buffer
     }
 
     pub(super) fn note_discard(&mut self) {

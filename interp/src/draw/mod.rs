@@ -11,8 +11,8 @@ use crate::{Interpreted, Outcome};
 use aclspv_common::Severity;
 use aclspv_common::reflection::{Interpolation, Kernel};
 use aclspv_device::draw::{Cull, Draw, colour_output, source_of, varyings};
-use aclspv_device::{Arg, Dispatch, Grid, Sort};
-use aclspv_dialects::spirv::enums::BuiltIn;
+use aclspv_device::{Arg, Dispatch, Grid, Sort, failure};
+use aclspv_dialects::spirv::enums::{BuiltIn, ExecutionMode};
 use canvas::Canvas;
 use raster::Fragment;
 use rustc_hash::FxHashMap;
@@ -21,6 +21,8 @@ use stream::Stream;
 
 /// The fragments that one launch shades.
 const MAX_WAITING: usize = 1 << 16;
+/// In all instances. The outputs of all are held at once.
+const MAX_VERTICES: u32 = 1 << 24;
 /// Whole quads.
 const FRAGMENTS_IN_GROUP: usize = 128;
 
@@ -34,6 +36,10 @@ struct Drawer<'a> {
     draw: &'a Draw,
     vertex: &'a Kernel,
     fragment: &'a Kernel,
+    /// The depth test comes before the fragment shader, so a fragment that fails it has no effects.
+    tests_early: bool,
+    /// The fragments of one pixel must not run together.
+    is_interlocked: bool,
     outcome: RefCell<Outcome>,
 }
 
@@ -44,7 +50,18 @@ fn built_in(built_in: BuiltIn) -> Interface {
 impl Interpreted {
     /// The entry points are what [`Draw::check`] gave.
     pub fn draw(&self, draw: &Draw, [vertex, fragment]: [&Kernel; 2]) -> Outcome {
-        let drawer = Drawer { program: self, draw, vertex, fragment, outcome: RefCell::default() };
+        use ExecutionMode::*;
+        let has_mode = |wanted: &[ExecutionMode]| self.modes(&fragment.name).iter().any(|mode| wanted.contains(mode));
+        let tests_early = has_mode(&[EarlyFragmentTests]);
+        let is_interlocked =
+            has_mode(&[PixelInterlockOrderedEXT, SampleInterlockOrderedEXT, ShadingRateInterlockOrderedEXT])
+                || has_mode(&[
+                    PixelInterlockUnorderedEXT,
+                    SampleInterlockUnorderedEXT,
+                    ShadingRateInterlockUnorderedEXT,
+                ]);
+        let drawer =
+            Drawer { program: self, draw, vertex, fragment, tests_early, is_interlocked, outcome: RefCell::default() };
         let mut canvas = Canvas::new(draw);
         _ = drawer.shade_vertices().and_then(|vertices| drawer.rasterise(&vertices, &mut canvas));
         let mut outcome = drawer.outcome.into_inner();
@@ -80,13 +97,20 @@ impl Drawer<'_> {
         let has_failed = found.diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error);
         let mut outcome = self.outcome.borrow_mut();
         outcome.printed.extend(found.printed);
-        outcome.diagnostics.extend(found.diagnostics);
+        let origin =
+            format!("this is in a draw, whose invocations of '{}' are numbered as they are shaded", entry.name);
+        outcome.diagnostics.extend(found.diagnostics.into_iter().map(|diagnostic| diagnostic.help(origin.clone())));
         if has_failed { Err(Stopped) } else { Ok(outputs.into_inner()) }
     }
 
     fn shade_vertices(&self) -> Result<Outputs, Stopped> {
         let [vertices, instances, _] = self.draw.vertex.grid.global;
         let count = vertices * instances;
+        if count > MAX_VERTICES {
+            let message = format!("a draw has {count} vertices, but the interpreter takes {MAX_VERTICES}");
+            self.outcome.borrow_mut().diagnostics.push(failure("limit-exceeded", message));
+            return Err(Stopped);
+        }
         let fill = |place: Interface, stream: &Stream| {
             for (index, input) in varyings(self.vertex, false) {
                 let (argument, Arg::Buffer(given)) = (&self.vertex.args[index], &self.draw.vertex.args[index]) else {
@@ -125,12 +149,18 @@ impl Drawer<'_> {
                 if self.draw.state.cull == if piece.faces_front { Cull::Front } else { Cull::Back } {
                     continue;
                 }
-                for quad in piece.quads() {
+                for mut quad in piece.quads() {
+                    for fragment in quad.iter_mut().filter(|fragment| self.tests_early && !fragment.is_helper) {
+                        fragment.is_helper = !canvas.test_depth(fragment.pixel, fragment.depth);
+                    }
                     waiting.extend(quad);
                     if waiting.len() == MAX_WAITING {
                         self.shade_fragments(std::mem::take(&mut waiting), vertices, canvas)?;
                     }
                 }
+            }
+            if self.is_interlocked {
+                self.shade_fragments(std::mem::take(&mut waiting), vertices, canvas)?;
             }
         }
         self.shade_fragments(waiting, vertices, canvas)
@@ -158,7 +188,7 @@ impl Drawer<'_> {
             let is_dropped = dropped.is_some_and(|dropped| dropped.word(at, 0) != 0)
                 || masks.is_some_and(|masks| masks.word(at, 0) & 1 == 0);
             let depth = depths.map_or(fragment.depth, |depths| depths.float(at, 0) as f32);
-            if !fragment.is_helper && !is_dropped && canvas.test_depth(fragment.pixel, depth) {
+            if !fragment.is_helper && !is_dropped && (self.tests_early || canvas.test_depth(fragment.pixel, depth)) {
                 for &(location, stream, output) in &colours {
                     canvas.blend(location, fragment.pixel, stream.colour(at, output));
                 }

@@ -5,7 +5,7 @@ use super::layout::Layout;
 use crate::decode::unimplemented;
 use aclspv_common::diagnostic::Result;
 use aclspv_dialects::keys::decoration;
-use aclspv_dialects::spirv::enums::{BuiltIn, ExecutionModel, StorageClass};
+use aclspv_dialects::spirv::enums::{BuiltIn, ExecutionMode, ExecutionModel, StorageClass};
 use aclspv_dialects::spirv::{self, EntryPoint, Shape};
 use aclspv_dialects::{func, gpu, keys, mem, vector};
 use aclspv_ir::{Attrs, Body, Name, Type, Value, Values};
@@ -23,6 +23,11 @@ impl Function<'_, '_> {
     pub fn wrap(mut self, entry: &EntryPoint) -> Result<Body> {
         if !matches!(entry.model, ExecutionModel::GLCompute | ExecutionModel::Vertex | ExecutionModel::Fragment) {
             return Err(unimplemented(self.loc, format_args!("the execution model {:?}", entry.model)));
+        }
+        let kernel = gpu::record(self.lifter.module).and_then(|record| record.kernel(&entry.name));
+        let is_one_row = kernel.and_then(|kernel| kernel.workgroup_size).is_some_and(|size| size[1] == 1);
+        if !is_one_row && entry.modes.iter().any(|mode| mode.0 == ExecutionMode::DerivativeGroupLinearKHR) {
+            return Err(unimplemented(self.loc, "derivatives along a row, in a work-group of several rows"));
         }
         if entry.model == ExecutionModel::Fragment {
             self.start_fragment();

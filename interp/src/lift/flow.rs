@@ -12,6 +12,8 @@ pub fn rule(opcode: Opcode) -> Option<Rule> {
     use Opcode::*;
     Some(Custom(match opcode {
         Nop | SelectionMerge | LoopMerge | AssumeTrueKHR => |_, _| Ok(Values::new()),
+        // A launch has one fragment for each pixel. A draw that meets these launches one triangle at a time.
+        BeginInvocationInterlockEXT | EndInvocationInterlockEXT => |_, _| Ok(Values::new()),
         ExpectKHR => |_, instruction| Ok(instruction.args[0].clone()),
         Branch | BranchConditional | Switch => |function, instruction| function.branch(instruction),
         Return | ReturnValue => |function, instruction| end(function, func::RETURN, &instruction.args.concat()),

@@ -1,4 +1,4 @@
-//! The extended instructions of `GLSL.std.450`.
+//! The extended instructions of `GLSL.std.450`, and AMD's that order three numbers.
 
 use super::extra;
 use super::function::{Function, Instruction};
@@ -15,11 +15,32 @@ use std::f64::consts::PI;
 /// Lifts an `OpExtInst`.
 pub fn extended(function: &mut Function, instruction: &Instruction) -> Result<Values> {
     let (set, number) = (instruction.attrs.str(keys::SET).unwrap_or_default(), instruction.literal(0) as u32);
+    if set == "SPV_AMD_shader_trinary_minmax" && (1..=9).contains(&number) && instruction.args.len() == 3 {
+        return of_three(function, instruction, number as usize - 1);
+    }
     match GlslStd450Op::from_u32(number).filter(|_| set == "GLSL.std.450").and_then(rule) {
         Some(rule) => function.apply(rule, instruction),
         None => super::described::lift(function, instruction)
             .ok_or_else(|| unimplemented(instruction.loc, format_args!("instruction {number} of the set '{set}'"))),
     }
+}
+
+/// They come as the least, the greatest and the middle one, each of floats, unsigned and signed integers.
+fn of_three(function: &mut Function, instruction: &Instruction, index: usize) -> Result<Values> {
+    let [min, max] = [[math::MINF, math::MAXF], [arith::MINUI, arith::MAXUI], [arith::MINSI, arith::MAXSI]][index % 3];
+    // The validator does not know this set.
+    let (result, is_number) = (instruction.result, if min == math::MINF { Type::is_float } else { Type::is_int });
+    if instruction.types.iter().any(|&ty| Some(ty) != result || !is_number(ty)) {
+        return Err(instruction.invalid());
+    }
+    Ok(function.formula(&instruction.args, |args| {
+        let chosen = |lane: usize| match (index / 3, [0, 1, 2].map(|operand| args[operand][lane])) {
+            (0, [a, b, c]) => a.with(min, b).with(min, c),
+            (1, [a, b, c]) => a.with(max, b).with(max, c),
+            (_, [a, b, c]) => a.with(min, b).with(max, a.with(max, b).with(min, c)),
+        };
+        (0..args[0].len()).map(chosen).collect()
+    }))
 }
 
 pub fn rule(instruction: GlslStd450Op) -> Option<Rule> {

@@ -15,10 +15,7 @@ pub fn rule(opcode: Opcode) -> Option<Rule> {
         GroupNonUniformElect => Each(|[scope, ..], _| own_lane(scope).equals(first_lane(scope))),
         GroupNonUniformAll => Each(|[_, vote, ..], _| !any(!vote)),
         GroupNonUniformAny => Each(|[_, vote, ..], _| any(vote)),
-        GroupNonUniformAllEqual => Whole(|args, _| {
-            let differs = args[1].iter().map(|&value| !value.equals(shuffle(value, first_lane(value))));
-            differs.reduce(|a, b| a | b).map(|differs| !any(differs)).into_iter().collect()
-        }),
+        GroupNonUniformAllEqual => Whole(|args, _| all_equal(&args[1])),
 
         GroupNonUniformBroadcast | GroupNonUniformShuffle => Each(|[_, value, lane, _], _| shuffle(value, word(lane))),
         GroupNonUniformBroadcastFirst => Each(|[_, value, ..], _| shuffle(value, first_lane(value))),
@@ -66,8 +63,34 @@ pub fn rule(opcode: Opcode) -> Option<Rule> {
         GroupNonUniformBitwiseAnd | GroupNonUniformLogicalAnd => Whole(|args, wanted| fold(args, wanted, "andi")),
         GroupNonUniformBitwiseOr | GroupNonUniformLogicalOr => Whole(|args, wanted| fold(args, wanted, "ori")),
         GroupNonUniformBitwiseXor | GroupNonUniformLogicalXor => Whole(|args, wanted| fold(args, wanted, "xori")),
+        _ => return without_scope(opcode),
+    })
+}
+
+/// The instructions that came before Vulkan 1.1's, and the votes of a quad.
+fn without_scope(opcode: Opcode) -> Option<Rule> {
+    use Opcode::*;
+    Some(match opcode {
+        SubgroupAllKHR => Each(|[vote, ..], _| !any(!vote)),
+        SubgroupAnyKHR => Each(|[vote, ..], _| any(vote)),
+        SubgroupAllEqualKHR => Whole(|args, _| all_equal(&args[0])),
+        SubgroupBallotKHR => Whole(|args, _| ballot(args[0][0])),
+        SubgroupFirstInvocationKHR => Each(|[value, ..], _| shuffle(value, first_lane(value))),
+        SubgroupReadInvocationKHR => Each(|[value, lane, ..], _| shuffle(value, word(lane))),
+        GroupNonUniformQuadAllKHR => Each(|[vote, ..], _| !any_of_quad(!vote)),
+        GroupNonUniformQuadAnyKHR => Each(|[vote, ..], _| any_of_quad(vote)),
         _ => return None,
     })
+}
+
+fn all_equal<'t>(scalars: &[Term<'t>]) -> Terms<'t> {
+    let differs = scalars.iter().map(|&value| !value.equals(shuffle(value, first_lane(value))));
+    differs.reduce(|a, b| a | b).map(|differs| !any(differs)).into_iter().collect()
+}
+
+fn any_of_quad(vote: Term) -> Term {
+    let (votes, lane) = (ballot(vote), own_lane(vote));
+    (1..4).fold(vote, |found, other| found | is_set(&votes, lane ^ other))
 }
 
 fn word(index: Term) -> Term {

@@ -183,6 +183,7 @@ impl Lifter<'_> {
             Some(Shape::Struct { members, .. }) => self.lay_out_struct(&members, loc)?,
             Some(Shape::Image(_) | Shape::Sampler) => handle(),
             Some(Shape::SampledImage(_)) => Rc::new(Layout::sequence(handle(), 2, None)),
+            Some(Shape::Opaque(Opcode::TypeVoid)) => self.lay_out_struct(&[], loc)?,
             Some(Shape::Opaque(Opcode::TypeFloat)) => {
                 return Err(unimplemented(loc, "floats that are not IEEE 754's, of 16, 32 or 64 bits"));
             }

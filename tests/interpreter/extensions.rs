@@ -1,0 +1,106 @@
+//! Extensions of SPIR-V: those that the interpreter runs, and those that are newer than the validator.
+
+use crate::foreign::{FLOATS, assembled, compiled, has_tools, loaded, made_by};
+use crate::support::{compiler, vulkan};
+use aclspv::Compiler;
+use aclspv::run::{Backend, ChannelOrder, Compare, Image, ImageFormat, Interpreter, Launch, Target};
+
+fn from_glsl(name: &str, source: &str) -> Vec<u8> {
+    made_by("glslangValidator", &format!("--target-env vulkan1.3 {name}"), &[(name, source.as_bytes())])
+}
+
+#[test]
+fn votes_ballots_and_orders_of_three() {
+    if has_tools() {
+        let (program, mut rows) = (loaded(&Backend::default(), &compiled("extensions.comp", "vulkan1.3")), [[0; 8]; 8]);
+        program.run(Launch::new("main", [8]).buffer(&mut rows)).unwrap();
+        assert_eq!([rows[1], rows[7]], [[6, 0b100_1001, 40, -6, 2, 1, 1, 7], [6, 0b100_1001, 40, -6, 1, 4, 5, 14]]);
+    }
+}
+
+#[test]
+fn interlocked_fragments_keep_their_order_and_early_tests_their_effects_away() {
+    if !has_tools() {
+        return;
+    }
+    let sheets = "#version 460
+        void main() {
+            int corner = gl_VertexIndex % 3;
+            gl_Position = vec4(corner == 1 ? 3 : -1, corner == 2 ? 3 : -1, float[](0.5, 0.7, 0.3)[gl_VertexIndex / 3], 1);
+        }";
+    let (vertex, fragment) = (from_glsl("sheets.vert", sheets), compiled("ordered.frag", "vulkan1.3"));
+    let module = made_by("spirv-link", "--target-env vulkan1.3 v f", &[("v", &vertex), ("f", &fragment)]);
+    let (mut numbers, mut depths) = ([0i32; 2], [1.0f32, 0.4]);
+    let depths = Image::output(ImageFormat { order: ChannelOrder::Depth, ..FLOATS }, [2, 1, 1], &mut depths);
+    let stages =
+        (Launch::new("main", [9]).null().null().null(), Launch::new("frag", [1]).buffer(&mut numbers).null().null());
+    let program = loaded(&Interpreter::new().into(), &module);
+    program.draw_into(stages.0, stages.1, Target::depth_only(depths, Compare::Less)).unwrap();
+    assert_eq!(numbers, [13, 3]);
+}
+
+fn with_instruction(extension: &str, capability: u32, opcode: u32) -> Vec<u8> {
+    let source = format!(
+        "#version 460
+        #extension GL_EXT_spirv_intrinsics : require
+        #extension GL_EXT_shader_explicit_arithmetic_types : require
+        spirv_instruction(extensions = [\"{extension}\"], capabilities = [{capability}], id = {opcode})
+        float special(f16vec2 a, f16vec2 b, float sum);
+        layout(binding = 0) buffer Data {{ vec2 a, b; float sum; }};
+        void main() {{ sum = special(f16vec2(a), f16vec2(b), sum); }}"
+    );
+    from_glsl("in.comp", &source)
+}
+
+#[test]
+fn a_mixed_dot_product_sums_in_floats_on_every_backend() {
+    if has_tools() {
+        let module = with_instruction("SPV_VALVE_mixed_float_dot_product", 6912, 6916);
+        for backend in [Backend::default()].into_iter().chain(vulkan().cloned()) {
+            let mut data = [1024f32, -3.0, 2048.0, 0.5, 0.25];
+            loaded(&backend, &module).run(Launch::new("main", [1]).buffer(&mut data)).unwrap();
+            assert_eq!(data[4], 2097152.0 - 1.25);
+        }
+    }
+}
+
+#[test]
+fn a_module_with_an_unknown_extension_is_not_called_invalid() {
+    if has_tools() {
+        let module = with_instruction("SPV_KHR_of_tomorrow", 9000, 9001);
+        let refusal = Backend::default().compile(&Compiler::new(), "m.spv", module).unwrap_err();
+        assert_eq!(refusal.diagnostics()[0].code, "unsupported-spirv");
+        assert!(refusal.to_string().contains("SPV_KHR_of_tomorrow"), "{refusal}");
+    }
+}
+
+#[test]
+fn a_pointer_to_void_may_be_declared() {
+    let text = "OpCapability Shader
+        OpMemoryModel Logical GLSL450
+        OpEntryPoint GLCompute %main \"main\"
+        OpExecutionMode %main LocalSize 1 1 1
+        %void = OpTypeVoid
+        %unused = OpTypePointer Function %void
+        %plain = OpTypeFunction %void
+        %main = OpFunction %void None %plain
+        %start = OpLabel
+        OpReturn
+        OpFunctionEnd";
+    if has_tools() {
+        loaded(&Backend::default(), &assembled(text)).preflight().unwrap();
+    }
+}
+
+#[test]
+fn an_open_array_has_the_descriptors_that_constants_name() {
+    let source = "#version 460
+        #extension GL_EXT_nonuniform_qualifier : require
+        layout(binding = 0) buffer Part { int number; } parts[];
+        void main() { parts[2].number = parts[parts[0].number].number; }";
+    for (flags, count) in [("", 3), ("--descriptors 2", 3), ("--descriptors 5", 5)].into_iter().filter(|_| has_tools())
+    {
+        let program = Backend::default().compile(&compiler(flags), "m.spv", from_glsl("in.comp", source));
+        assert_eq!(program.unwrap().reflection().kernels[0].args.len(), count, "{flags}");
+    }
+}
