@@ -91,6 +91,6 @@ pub fn failure(code: &'static str, message: impl Into<String>) -> Diagnostic {
 }
 
 /// Locks a mutex even if a panic has left it. Nothing here is guarded in a state that a panic could leave half done.
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub fn lock<T: ?Sized>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -62,7 +62,7 @@ impl Error {
             code::OUT_OF_MEMORY => ErrorKind::OutOfMemory,
             code::CANCELLED | code::DEPENDENCY_FAILED => ErrorKind::Cancelled,
             code::LOST | code::DRIVER => ErrorKind::Device,
-            code if aclspv_interp::FAULT_CODES.contains(&code) => ErrorKind::Fault,
+            code if aclspv_interp::is_fault(code) => ErrorKind::Fault,
             _ => ErrorKind::Input,
         }
     }

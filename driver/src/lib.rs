@@ -5,6 +5,7 @@ mod compiler;
 pub mod element;
 pub mod emit;
 pub mod error;
+pub mod exec;
 pub mod flags;
 mod foreign;
 mod launchers;

@@ -48,6 +48,10 @@ pub enum Action {
     Declare(u32),
     /// Tells a trace that the inputs are now the value of this variable.
     Note(u32),
+    /// Tells the checks something about its inputs.
+    Probe(Box<Probe>),
+    /// Gives the event of a group copy: the input, or a new one if that is 0.
+    Event,
 
     Jump(Address),
     /// Goes to the first address where the input holds.
@@ -83,6 +87,18 @@ pub enum Action {
     Fence,
     Collective(Box<Collective>),
     Image(ImageAction),
+}
+
+pub enum Probe {
+    /// An access is about to go through an element of an array. The inputs are the pointer to that array, the index,
+    /// and the offset of the access.
+    Index { array: Type, length: u64, index: Type, verb: &'static str },
+    /// The two inputs are the operands of a signed operation.
+    Overflow(OpKind, Type),
+    /// The inputs are the arguments of a group copy, which runs from here to its [`Action::Event`].
+    Copy,
+    /// The inputs are the arguments of `wait_group_events`.
+    Wait,
 }
 
 /// Sorted by value.
@@ -191,13 +207,34 @@ pub enum Given {
 }
 
 /// Something that reports and traces name.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Variable {
     pub name: Option<Name>,
     pub loc: Loc,
     /// A variable in registers has a type.
     pub ty: Option<Type>,
-    pub is_unsigned: bool,
+    pub shape: Shape,
+    pub life: Life,
+}
+
+/// The C type of what a variable's object holds.
+#[derive(Clone, Copy, Debug, Default)]
+pub enum Shape {
+    #[default]
+    Unknown,
+    One(Type),
+    /// As many of these as fit.
+    Many(Type),
+}
+
+/// The code of the block in which a variable lives. By default that is all code.
+#[derive(Clone, Debug)]
+pub struct Life(pub Range<Address>);
+
+impl Default for Life {
+    fn default() -> Life {
+        Life(0..Address::MAX)
+    }
 }
 
 pub struct Alloca {
@@ -215,6 +252,10 @@ pub struct Signature {
 #[derive(Default)]
 pub struct Function {
     pub start: Address,
+    /// Where its parameters have been put in their variables.
+    pub body_start: Address,
+    /// It is a built-in function.
+    pub is_library: bool,
     pub signature: Signature,
     /// A variable for each parameter.
     pub params: Vec<u32>,
@@ -260,6 +301,8 @@ pub struct Program {
     pub has_collectives: bool,
     /// It has the atomics to wait for another group, which therefore must not be in lock step with it.
     pub waits: bool,
+    /// The operations that each instruction stands for, where its `steps` count iterations instead.
+    pub operations: Option<Vec<u32>>,
 }
 
 impl Program {
@@ -272,6 +315,32 @@ impl Program {
     pub fn source_of(&self, name: &Name) -> Option<usize> {
         let function = self.items.get_index_of(&**name).map(|index| Source::Function(index as u32));
         self.sources.get_index_of(&function.unwrap_or_else(|| Source::Global(name.clone())))
+    }
+
+    /// The index of the function that an instruction is in.
+    pub fn function_at(&self, address: Address) -> usize {
+        self.functions.partition_point(|function| function.start <= address) - 1
+    }
+
+    pub fn operations_at(&self, address: Address) -> u32 {
+        self.operations.as_ref().map_or(self.code[address as usize].steps, |all| all[address as usize])
+    }
+
+    /// Makes each iteration of a loop one step. Optimised code takes at least one instruction for an iteration, so a
+    /// kernel that stays within a limit there stays within it here, however much more its unoptimised code does.
+    pub fn count_iterations(&mut self) {
+        self.operations = Some(self.code.iter().map(|instruction| instruction.steps).collect());
+        for (address, instruction) in (0..).zip(&mut self.code) {
+            instruction.steps = 0;
+            instruction.action.for_each_target(|target| instruction.steps |= u32::from(*target <= address));
+        }
+    }
+
+    /// Whether what it does may depend on the size of sub-groups.
+    pub fn knows_subgroups(&self) -> bool {
+        let is_of_subgroup =
+            |id: Id| matches!(id, Id::Subgroup | Id::InSubgroup | Id::SubgroupCount | Id::SubgroupSize);
+        self.has_collectives || self.ids.iter().any(|&(id, _)| is_of_subgroup(id))
     }
 
     pub fn makes_pointers(&self) -> bool {

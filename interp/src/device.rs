@@ -3,6 +3,7 @@
 use crate::bind::{MAX_OBJECT_SIZE, checked_size};
 use crate::machine::batch::{MAX_SUBGROUP_SIZE, MIN_SUBGROUP_SIZE};
 use crate::machine::mask::MAX_LANES;
+use crate::scrutiny::{FINDING_CODES, Scrutinised};
 use crate::settings::USUAL_SUBGROUP_SIZE;
 use crate::{Interpreted, Settings, memory, pool};
 use aclspv_common::diagnostic::Result;
@@ -81,14 +82,26 @@ impl Device for Interpreter {
 fn execute(task: &Task) -> Option<Report> {
     match task.command.action() {
         Action::Dispatch(executable, dispatch) => {
-            let program = (&**executable as &dyn Any).downcast_ref::<Interpreted>()?;
-            let settings = Settings { cancellation: Some(task.event.cancellation()), ..program.settings() };
+            let executable = &**executable as &dyn Any;
+            let scrutinised = executable.downcast_ref::<Scrutinised>();
+            let program = scrutinised.map(|launch| &*launch.program).or(executable.downcast_ref::<Interpreted>())?;
+            let buffers = scrutinised.map_or(&[][..], |launch| &launch.buffers);
+            let settings = Settings { cancellation: Some(task.event.cancellation()), buffers, ..program.settings() };
             let outcome = program.run(dispatch, &settings);
-            let diagnostics = outcome.diagnostics.iter().map(|found| program.sources().report(found)).collect();
+            let mut diagnostics = Vec::from_iter(outcome.diagnostics.iter().map(|it| program.sources().report(it)));
+            if let Some(launch) = scrutinised {
+                (launch.sink)(diagnostics.extract_if(.., |found| FINDING_CODES.contains(&&*found.code)).collect());
+            }
             Some(Report { printed: outcome.printed, diagnostics, ..Report::default() })
         }
-        Action::Transfer(transfer) => transfer.run_on_host().then(Report::default),
-        Action::Fill(view, pattern) => view.fill_on_host(pattern).then(Report::default),
+        Action::Transfer(transfer) => {
+            memory::transfer_marks(transfer);
+            transfer.run_on_host().then(Report::default)
+        }
+        Action::Fill(view, pattern) => {
+            memory::mark_filled(view);
+            view.fill_on_host(pattern).then(Report::default)
+        }
         Action::Marker => Some(Report::default()),
     }
 }

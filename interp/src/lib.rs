@@ -2,7 +2,9 @@
 //! Invariant: a module has been verified. One in the `spirv` dialect has been read from a binary that is valid.
 
 mod bind;
+mod c_types;
 mod code;
+pub mod debug;
 mod decode;
 mod device;
 mod draw;
@@ -13,32 +15,26 @@ mod partial;
 mod pool;
 mod prepare;
 mod schedule;
+pub mod scrutiny;
 mod settings;
 pub mod shared_memory;
 pub mod support;
+mod variation;
 mod watch;
 
 pub use device::Interpreter;
 pub use prepare::Interpreted;
-pub use settings::{LineCost, Outcome, Progress, Settings, Visit};
+pub use settings::{Effort, LineCost, Outcome, Progress, Settings, Visit};
 
 use aclspv_common::diagnostic::Result;
 use aclspv_device::{Arg, Dispatch, Grid, refusal};
 use aclspv_dialects::spirv;
 use aclspv_ir::{Context, Item, Module};
 
-/// The codes of what can go wrong in a running kernel.
-pub const FAULT_CODES: [&str; 9] = [
-    "barrier-divergence",
-    "data-race",
-    "division-by-zero",
-    "infinite-loop",
-    "invalid-call",
-    "misaligned-access",
-    "out-of-bounds",
-    "uninitialised-value",
-    "unreachable",
-];
+/// Whether a code is that of something which can go wrong in a running kernel.
+pub fn is_fault(code: &str) -> bool {
+    ["infinite-loop", "invalid-call", "unreachable"].contains(&code) || scrutiny::FINDING_CODES.contains(&code)
+}
 
 /// Refuses a module that holds anything which the interpreter cannot run, and names the first such thing.
 pub fn preflight(cx: &Context, module: &Module) -> Result<()> {
@@ -47,7 +43,7 @@ pub fn preflight(cx: &Context, module: &Module) -> Result<()> {
         .then(|| lift::lift(cx, module, None, spec, settings::USUAL_SUBGROUP_SIZE))
         .transpose()?;
     let (cx, module) = lifted.as_ref().map_or((cx, module), |(cx, module)| (cx, module));
-    let request = decode::Request { cx, module, record: None, spec, is_traced: false };
+    let request = decode::Request { cx, module, record: None, spec, detail: Default::default() };
     decode::decode(request, module.items.values().filter(|item| !item.body.is_empty())).map(drop)
 }
 

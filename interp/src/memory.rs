@@ -3,9 +3,9 @@
 
 use crate::shared_memory::Tail;
 use aclspv_common::diagnostic::Result;
-use aclspv_device::{View, lock};
+use aclspv_device::{Place, Strided, Transfer, View, lock};
 use std::collections::BTreeMap;
-use std::sync::Mutex;
+use std::sync::{Mutex, OnceLock};
 
 /// Above the addresses of a launch's own objects, and above any that the host has.
 const FIRST_ADDRESS: u64 = 1 << 58;
@@ -23,6 +23,8 @@ static LIVE: Mutex<Live> = Mutex::new(Live { by_address: BTreeMap::new(), next_s
 /// What a [`View`] of this memory is known by.
 struct Lasting {
     address: u64,
+    /// For the checks, a byte for each of its own that is 0xff until something fills that.
+    unfilled: OnceLock<View>,
 }
 
 impl Drop for Lasting {
@@ -50,7 +52,7 @@ pub fn allocate(size: u64, is_shared: bool) -> Result<View> {
     live.by_address.insert(address, block);
     drop(live);
     // SAFETY: the block stays among the live ones until its `Lasting` is dropped.
-    unsafe { View::new(padded, mapped, Lasting { address }) }.slice(0, size)
+    unsafe { View::new(padded, mapped, Lasting { address, unfilled: OnceLock::new() }) }.slice(0, size)
 }
 
 /// The lasting address of a view's first byte. Memory that was only lent has none.
@@ -65,4 +67,45 @@ pub fn address(view: &View) -> Option<u64> {
 /// Every allocation, in the order of their addresses.
 pub fn all() -> Vec<(u64, View)> {
     lock(&LIVE).by_address.iter().map(|(&address, view)| (address, view.clone())).collect()
+}
+
+/// Has the checks follow which bytes of a new allocation get filled. Without this, all count as filled.
+pub fn mark_unfilled(whole: &View) {
+    let marks = View::on_host(whole.size()).ok().filter(|marks| marks.fill_on_host(&[u8::MAX]));
+    if let (Some(lasting), Some(marks)) = (whole.owner::<Lasting>(), marks) {
+        _ = lasting.unfilled.set(marks);
+    }
+}
+
+pub fn mark_filled(view: &View) {
+    if let Some(marks) = marks_of(view) {
+        marks.fill_on_host(&[0]);
+    }
+}
+
+/// Whether nothing has filled any byte of it.
+pub fn is_unfilled(view: &View) -> bool {
+    marks_of(view).and_then(|marks| marks.to_vec()).is_some_and(|marks| marks.iter().all(|&mark| mark != 0))
+}
+
+/// The marks of the whole allocation that a view is in, if it has any.
+pub fn all_marks(view: &View) -> Option<&View> {
+    view.owner::<Lasting>()?.unfilled.get()
+}
+
+fn marks_of(view: &View) -> Option<View> {
+    all_marks(view)?.slice(view.offset(), view.size()).ok()
+}
+
+/// What a transfer writes is as filled as what it reads.
+pub fn transfer_marks(transfer: &Transfer) {
+    let (Place::Linear(from), Place::Linear(to)) = transfer.ends() else { return };
+    let marks = |block: &Strided| Some(Strided { view: marks_of(&block.view)?, ..block.clone() });
+    let (Some(to), extent) = (marks(to), transfer.extent()) else { return };
+    if let Some(from) = marks(from) {
+        _ = Transfer::new(Place::Linear(from), Place::Linear(to), extent).map(|marks| marks.run_on_host());
+    } else {
+        let rows = transfer.rows().flat_map(|row| to.view.slice(to.offset_of(row), extent[0]));
+        rows.for_each(|row| _ = row.fill_on_host(&[0]));
+    }
 }

@@ -1,6 +1,7 @@
 //! Runs a launch whose last work-groups are smaller, as one uniform part after another.
 
 use crate::machine::batch::Batches;
+use crate::scrutiny::FINDING_CODES;
 use crate::settings::USUAL_SUBGROUP_SIZE;
 use crate::{LineCost, Outcome, Settings};
 use aclspv_common::reflection::{Kernel, Reflection};
@@ -30,7 +31,7 @@ pub fn run_in_parts(
     let mut whole = Outcome::default();
     for (index, part) in parts.iter().enumerate() {
         whole.add(run(part, &Settings { trace: settings.trace.filter(|_| index == traced), ..*settings }));
-        if whole.error().is_some() {
+        if whole.diagnostics.iter().any(|found| found.is_error() && !FINDING_CODES.contains(&found.code)) {
             break;
         }
     }
@@ -59,6 +60,8 @@ impl Outcome {
 impl LineCost {
     fn add(&mut self, more: LineCost) {
         self.instructions += more.instructions;
+        self.sectors.add(more.sectors.least as usize, more.sectors.taken as usize);
+        self.bank_passes.add(more.bank_passes.least as usize, more.bank_passes.taken as usize);
         for side in 0..2 {
             self.global_bytes[side] += more.global_bytes[side];
             self.local_bytes[side] += more.local_bytes[side];

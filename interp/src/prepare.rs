@@ -5,10 +5,11 @@ use crate::code::{Program, Variable};
 use crate::machine::Job;
 use crate::machine::batch::Batches;
 use crate::schedule::{self, Pace};
-use crate::{Outcome, Settings, decode, entry_point, lift, memory, partial};
+use crate::scrutiny::Extras;
+use crate::{Outcome, Settings, decode, entry_point, lift, memory, partial, variation};
 use aclspv_common::diagnostic::Result;
 use aclspv_common::reflection::{Kernel, Reflection};
-use aclspv_common::{Loc, Sources, with_deep_stack};
+use aclspv_common::{Sources, with_deep_stack};
 use aclspv_device::{Dispatch, Executable, Variants, printf};
 use aclspv_dialects::spirv::enums::ExecutionMode;
 use aclspv_dialects::{func, gpu, keys, mem, spirv};
@@ -23,6 +24,7 @@ pub struct Interpreted {
     bound: Option<Reflection>,
     reflection: Reflection,
     check: bool,
+    extras: Extras,
     max_steps: u64,
     subgroup_size: u32,
     variants: Variants<Prepared>,
@@ -57,6 +59,7 @@ impl Interpreted {
             module,
             reflection,
             check,
+            extras: Extras::default(),
             max_steps,
             subgroup_size: Settings::default().subgroup_size,
             variants: Variants::default(),
@@ -66,6 +69,11 @@ impl Interpreted {
     /// Sets the size of sub-groups, for the kernels that require none.
     pub fn with_subgroup_size(self, subgroup_size: u32) -> Interpreted {
         Interpreted { subgroup_size, ..self }
+    }
+
+    /// Has its checks look for these too.
+    pub fn with_extras(self, extras: Extras) -> Interpreted {
+        Interpreted { extras, ..self }
     }
 
     pub fn sources(&self) -> &Sources {
@@ -80,6 +88,7 @@ impl Interpreted {
     pub fn settings(&self) -> Settings<'static> {
         Settings {
             check: self.check,
+            extras: self.extras,
             max_steps: self.max_steps,
             subgroup_size: self.subgroup_size,
             ..Settings::default()
@@ -107,8 +116,8 @@ impl Interpreted {
     pub(crate) fn run_uniform(&self, dispatch: &Dispatch, settings: &Settings, connect: Option<Connect>) -> Outcome {
         let run = |entry: Entry| {
             let entry = Entry { connect, ..entry };
-            // Code for a trace has instructions of its own, so it is not kept. Nor is code for other sub-groups.
-            if settings.trace.is_some() || settings.subgroup_size != self.subgroup_size {
+            // Only the code for its own settings is kept.
+            if settings.detail() != self.settings().detail() || settings.subgroup_size != self.subgroup_size {
                 return entry.run_once(dispatch, settings);
             }
             let (constants, key) = (entry.constants(dispatch), entry.constants(dispatch));
@@ -154,11 +163,13 @@ impl<'m> Entry<'m> {
         Ok(Entry { cx, module, record, connect: None })
     }
 
-    /// What the kernel requires, or else what the settings say.
-    fn subgroup_size(&self, dispatch: &Dispatch, settings: &Settings) -> u32 {
+    fn required_subgroup_size(&self, dispatch: &Dispatch) -> Option<u32> {
         let of_function = || self.module.items.get(dispatch.kernel.as_str())?.attrs.int(keys::SUBGROUP_SIZE);
-        let required = self.record.and_then(|kernel| kernel.subgroup_size);
-        required.or_else(|| of_function().map(|size| size as u32)).unwrap_or(settings.subgroup_size)
+        self.record.and_then(|kernel| kernel.subgroup_size).or_else(|| of_function().map(|size| size as u32))
+    }
+
+    fn subgroup_size(&self, dispatch: &Dispatch, settings: &Settings) -> u32 {
+        self.required_subgroup_size(dispatch).unwrap_or(settings.subgroup_size)
     }
 
     fn constants(&self, dispatch: &Dispatch) -> BTreeMap<u32, u64> {
@@ -171,7 +182,7 @@ impl<'m> Entry<'m> {
     }
 
     fn prepare(self, dispatch: &Dispatch, constants: &BTreeMap<u32, u64>, settings: &Settings) -> Result<Prepared> {
-        let (is_traced, subgroup_size) = (settings.trace.is_some(), self.subgroup_size(dispatch, settings));
+        let (detail, subgroup_size) = (settings.detail(), self.subgroup_size(dispatch, settings));
         // Lifting divides by the size, so a wrong one is refused first.
         Batches::new(dispatch, subgroup_size, 1)?;
         with_deep_stack(|| {
@@ -180,10 +191,12 @@ impl<'m> Entry<'m> {
                 .then(|| lift::lift(self.cx, self.module, Some(name), spec, subgroup_size));
             let lifted = lifted.transpose()?;
             let (cx, module) = lifted.as_ref().map_or((self.cx, self.module), |(cx, module)| (cx, module));
-            let request = decode::Request { cx, module, record: self.record, spec, is_traced };
+            let request = decode::Request { cx, module, record: self.record, spec, detail };
             let mut program = decode::decode(request, [entry_point(module, name)?])?;
-            let named =
-                |name: &str| Variable { name: Some(name.into()), loc: Loc::UNKNOWN, ty: None, is_unsigned: false };
+            if detail.is_watched && lifted.is_none() {
+                program.count_iterations();
+            }
+            let named = |name: &str| Variable { name: Some(name.into()), ..Variable::default() };
             let arguments = match self.record {
                 Some(kernel) => kernel.args.iter().map(|argument| program.variable(named(&argument.name))).collect(),
                 None => program.functions[0].params.clone(),
@@ -223,8 +236,10 @@ impl Prepared {
         let most_groups = schedule::groups_at_once(program, &plan, dispatch.grid, settings);
         let batches = Batches::new(dispatch, entry.subgroup_size(dispatch, settings), most_groups)?;
         let batches = if entry.record.is_some() { batches.with_ids_of_the_part() } else { batches };
-        let job = Job { module, program, plan: &plan, batches, settings, sources: &entry.cx.sources };
-        let mut outcome = schedule::run(job, &self.pace)?;
+        let job = Job { module, program, plan: &plan, batches, settings, cx: entry.cx, dispatch };
+        // Lifted code is made for one size of sub-groups.
+        let fixes_subgroups = self.lifted.is_some() || entry.required_subgroup_size(dispatch).is_some();
+        let mut outcome = variation::run(job, &self.pace, fixes_subgroups)?;
         if let Some(buffer) = &plan.printf {
             let mut calls = vec![0; buffer.len()];
             buffer.copy_to(0, &mut calls);

@@ -4,7 +4,7 @@
 use crate::bind::Plan;
 use crate::code::{Function, Program};
 use crate::machine::{Job, Machine};
-use crate::watch::{self, Watchers};
+use crate::watch::{self, Difference, Watchers};
 use crate::{Outcome, Progress, Settings, pool};
 use aclspv_common::diagnostic::Result;
 use aclspv_common::{Diagnostic, Loc};
@@ -49,7 +49,8 @@ struct Schedule<'a> {
 pub fn groups_at_once(program: &Program, plan: &Plan, grid: Grid, settings: &Settings) -> u64 {
     // With several groups no address in local memory is the same in all lanes, which only tiny groups make up for.
     let keeps_to_itself = plan.cooperates && (grid.group_size() > CHUNK as u64 || settings.is_watched());
-    if keeps_to_itself || program.has_collectives || program.waits || plan.printf.is_some() {
+    let is_followed = settings.profile || settings.debugger.is_some();
+    if keeps_to_itself || program.has_collectives || program.waits || plan.printf.is_some() || is_followed {
         return 1;
     }
     let words = program.functions.iter().map(Function::private_words).sum::<u64>() + plan.private_words.len() as u64;
@@ -57,7 +58,8 @@ pub fn groups_at_once(program: &Program, plan: &Plan, grid: Grid, settings: &Set
     if plan.cooperates { by_private.min(MAX_SHARED_BYTES / plan.owned_bytes.max(1)) } else { by_private }
 }
 
-pub fn run(job: Job, pace: &Pace) -> Result<Outcome> {
+/// `differences` are results whose last writes are to be found.
+pub fn run(job: Job, pace: &Pace, differences: &[Difference]) -> Result<Outcome> {
     let Job { settings, batches, plan, .. } = job;
     // What is watched or printed comes in the order of the groups.
     let threads = match settings.threads {
@@ -68,7 +70,7 @@ pub fn run(job: Job, pace: &Pace) -> Result<Outcome> {
     let (threads, end) = (batches.count().min(threads as u64), AtomicU64::new(batches.count()));
     let schedule = Schedule { job, threads, next: AtomicU64::new(0), end };
     let machine = Machine::new(job, threads > 1);
-    let mut watchers = watch::all(&machine)?;
+    let mut watchers = watch::all(&machine, differences)?;
     let expected = Duration::from_nanos(pace.0.load(Relaxed).saturating_mul(batches.count()));
     let is_short = !job.program.waits && !expected.is_zero() && expected < HELP_THRESHOLD;
     let shares = Mutex::new(Vec::new());
@@ -122,7 +124,9 @@ impl Schedule<'_> {
         let claim = if program.waits { 1 } else { (batches.count() / (16 * self.threads)).clamp(1, MAX_CLAIM) };
         let claims = std::iter::repeat_with(|| self.next.fetch_add(claim, Relaxed));
         for batch in claims.flat_map(|first| first..first + claim).take_while(|&batch| batch < self.end.load(Relaxed)) {
-            if let Err(fault) = settings.check_cancellation(Loc::UNKNOWN).and_then(|()| machine.run(batch, watchers)) {
+            if let Err(fault) =
+                settings.check_cancellation(Loc::UNKNOWN).and_then(|()| machine.run(batches.at_turn(batch), watchers))
+            {
                 self.end.fetch_min(batch, Relaxed);
                 share.fault = Some((batch, fault));
                 break;

@@ -1,8 +1,11 @@
 //! How a run is made, and what it gives back.
 
+use crate::debug::Debugger;
+use crate::scrutiny::{BufferUse, Extras};
 use aclspv_common::{Diagnostic, Loc, Sources};
 use aclspv_device::code;
 use std::fmt::Write;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 pub const USUAL_SUBGROUP_SIZE: u32 = 32;
@@ -13,14 +16,20 @@ pub type Progress<'a> = &'a (dyn Fn(u64, u64) + Sync);
 
 #[derive(Clone, Copy)]
 pub struct Settings<'a> {
-    /// The instructions that one invocation may run; 0 for no limit.
+    /// The instructions that one invocation may run; 0 for no limit. A watched run counts iterations of loops instead.
     pub max_steps: u64,
     /// Looks for races, stray and misaligned accesses, undefined values and divergent barriers.
     pub check: bool,
+    /// What else the checks look for.
+    pub extras: Extras,
+    /// What the host has said of each argument, for the checks. It may be empty.
+    pub buffers: &'a [BufferUse],
     /// Follows the invocation with this global id.
     pub trace: Option<[u32; 3]>,
     /// Counts instructions and memory traffic by source line.
     pub profile: bool,
+    /// It is called at each line, and at each fault that the checks find.
+    pub debugger: Option<&'a Mutex<dyn Debugger>>,
     /// 0 for one on each core.
     pub threads: usize,
     /// For the kernels that require none.
@@ -32,12 +41,15 @@ pub struct Settings<'a> {
 
 impl Default for Settings<'_> {
     fn default() -> Self {
-        let (check, trace, profile, threads, progress, cancellation) = Default::default();
+        let (check, extras, buffers, trace, profile, debugger, threads, progress, cancellation) = Default::default();
         Settings {
             max_steps: 1_000_000,
             check,
+            extras,
+            buffers,
             trace,
             profile,
+            debugger,
             threads,
             subgroup_size: USUAL_SUBGROUP_SIZE,
             progress,
@@ -75,6 +87,23 @@ pub struct LineCost {
     pub global_bytes: [u64; 2],
     /// The same for local memory.
     pub local_bytes: [u64; 2],
+    /// The sectors of 32 bytes in global memory that its sub-groups touch.
+    pub sectors: Effort,
+    /// The passes over the 32 banks of local memory that they take.
+    pub bank_passes: Effort,
+}
+
+/// What accesses cost a GPU, and what the same bytes would if they lay side by side.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Effort {
+    pub least: u64,
+    pub taken: u64,
+}
+
+impl Effort {
+    pub(crate) fn add(&mut self, least: usize, taken: usize) {
+        *self = Effort { least: self.least + least as u64, taken: self.taken + taken as u64 };
+    }
 }
 
 #[must_use = "a refusal or a fault is among its diagnostics"]
@@ -125,6 +154,14 @@ impl Outcome {
                 out,
                 "{instructions:>12} {share:>5.1}% {read:>12} {written:>13} {fetched:>11} {kept:>12}  {place}  {text}"
             );
+        }
+        for line in &self.profile {
+            let kinds =
+                [(line.sectors, "uncoalesced", "sectors of 32 bytes"), (line.bank_passes, "bank conflicts", "passes")];
+            for (Effort { least, taken }, fault, unit) in kinds.into_iter().filter(|kind| kind.0.taken > kind.0.least) {
+                let (place, ratio) = (line_of(sources, line.loc).0, taken as f64 / least as f64);
+                let _ = writeln!(out, "{place}: {fault}: {taken} {unit} where {least} would do ({ratio:.1} times)");
+            }
         }
         out
     }

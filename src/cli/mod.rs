@@ -48,6 +48,9 @@ enum Command {
         #[arg(long)]
         stdio: bool,
     },
+    /// Debug a kernel step by step in an editor, over the Debug Adapter Protocol
+    #[command(after_help = "Example:\n  aclspv dap -I include    with options before those of each launch")]
+    Dap,
     /// Write the runtime headers to a folder, for gcc and clang or to adapt them
     Headers(setup::HeadersArgs),
     /// Print the completions for a shell
@@ -65,6 +68,7 @@ pub fn main() -> ExitCode {
         Command::Exec(args) => exec::main(args),
         Command::Devices(args) => devices::main(args),
         Command::Lsp { .. } => crate::lsp::serve(flags),
+        Command::Dap => crate::dap::serve(flags),
         Command::Headers(args) => setup::headers(args),
         Command::Completions(args) => setup::completions(args, <Command as clap::CommandFactory>::command()),
     })

@@ -45,17 +45,20 @@ impl Array {
     /// A line such as `out: float2[2] = (1.0, 2.0) (3.0, 4.0)`.
     pub fn show(&self, name: &str, is_whole: bool) -> String {
         let (element, total) = (self.element, count(&self.shape));
-        let all = || self.bytes.chunks_exact(element.size());
-        let show = |bytes| format!(" {}", element.show(element.unpack(bytes)));
-        let values: String = match is_whole || total <= MAX_PRINTED {
-            true => all().map(show).collect(),
-            false => {
-                let (head, tail) = (all().take(PRINTED_AT_EACH_END), all().skip(total - PRINTED_AT_EACH_END));
-                head.map(show).chain([" ...".into()]).chain(tail.map(show)).collect()
-            }
-        };
+        let values =
+            show_list(self.bytes.chunks_exact(element.size()), is_whole, |it| element.show(element.unpack(it)));
         format!("{name}: {element}[{total}] ={values}\n")
     }
+}
+
+/// The text of each element, after a space. Unless `is_whole`, a long list has only its two ends.
+pub fn show_list(all: std::slice::ChunksExact<u8>, is_whole: bool, show: impl Fn(&[u8]) -> String) -> String {
+    let (total, show) = (all.len(), |bytes| format!(" {}", show(bytes)));
+    if is_whole || total <= MAX_PRINTED {
+        return all.map(show).collect();
+    }
+    let (head, tail) = (all.clone().take(PRINTED_AT_EACH_END), all.skip(total - PRINTED_AT_EACH_END));
+    head.map(show).chain([" ...".into()]).chain(tail.map(show)).collect()
 }
 
 /// The elements in an array of this shape.

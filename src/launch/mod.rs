@@ -6,6 +6,7 @@ pub mod image;
 pub mod npy;
 pub mod options;
 pub mod picture;
+pub mod structs;
 
 pub use aclspv_driver::element;
 pub use options::LaunchArgs;

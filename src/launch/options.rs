@@ -8,12 +8,13 @@ use crate::run::Launch;
 use crate::{Error, Result};
 use aclspv_common::inputs;
 use aclspv_common::launch::refusal;
+use aclspv_interp::scrutiny::BufferUse;
 
 #[derive(Clone, clap::Args)]
 pub struct LaunchArgs {
     /// The kernel to run, if the file has several
     #[arg(long, value_name = "NAME")]
-    kernel: Option<String>,
+    pub kernel: Option<String>,
     /// The number of work-items
     #[arg(long, value_name = "X[,Y,Z]", value_parser = sizes)]
     global: Option<Sizes>,
@@ -43,7 +44,43 @@ pub fn pair(text: &str) -> Result<(String, String), String> {
     text.split_once('=').map(|(left, right)| (left.into(), right.into())).ok_or("it has no '='".into())
 }
 
+/// Adds what a word such as `read-only` says of a buffer. Gives whether it is such a word.
+pub fn add_use(stated: &mut BufferUse, word: &str) -> bool {
+    match word {
+        "read-only" | "read_only" => stated.is_read_only = true,
+        "write-only" | "write_only" => stated.is_write_only = true,
+        "unfilled" => stated.is_unfilled = true,
+        _ => return false,
+    }
+    true
+}
+
+/// What the words before an argument say for the checks, and the rest.
+fn split_uses(mut text: &str) -> (BufferUse, &str) {
+    let mut stated = BufferUse::default();
+    while let Some((_, rest)) = text.split_once(':').filter(|(word, _)| add_use(&mut stated, word)) {
+        text = rest;
+    }
+    (stated, text)
+}
+
 impl LaunchArgs {
+    pub fn has_sizes_or_arguments(&self) -> bool {
+        self.global.is_some() || self.local.is_some() || self.offset.is_some() || !self.args.is_empty()
+    }
+
+    pub fn has_global_size(&self) -> bool {
+        self.global.is_some()
+    }
+
+    pub fn with_sizes(self, global: &[u32], local: Option<Sizes>, offset: &[u32]) -> LaunchArgs {
+        LaunchArgs { global: Some(global.into()), local, offset: Some(offset.into()), ..self }
+    }
+
+    pub fn buffer_uses(&self) -> Vec<BufferUse> {
+        self.args.iter().map(|text| split_uses(text).0).collect()
+    }
+
     /// The kernel that is meant, and the data of its arguments.
     pub fn arguments<'r>(&self, record: &'r Reflection) -> Result<(&'r Kernel, Vec<Given>)> {
         let kernel = choose_kernel(record, self.kernel.as_deref())?;
@@ -90,7 +127,7 @@ fn choose_kernel<'r>(record: &'r Reflection, name: Option<&str>) -> Result<&'r K
 fn read_arguments(texts: &[String], record: &Reflection, kernel: &Kernel, shape: &[usize]) -> Result<Vec<Given>> {
     kernel.check_argument_count(texts.len()).map_err(Error::placeless)?;
     let read = |(index, (text, parameter)): (usize, (&String, &Argument))| {
-        Given::parse(text, parameter, &record.structs, shape).map_err(|why| {
+        Given::parse(split_uses(text).1, parameter, &record.structs, shape).map_err(|why| {
             let help = format!("'{}' is {}", parameter.name, parameter.expectation());
             Error::placeless(refusal(format!("argument {index}, '{text}': {why}")).help(help))
         })

@@ -1,10 +1,12 @@
 //! The interpreter, as its users see it.
 
 mod checks;
+mod debugger;
 mod execution;
 mod extensions;
 mod foreign;
 mod inside;
+mod requested;
 #[path = "../support/mod.rs"]
 mod support;
 mod textures;

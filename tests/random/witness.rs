@@ -16,7 +16,7 @@ const VALUE_SIZE: u32 = 16;
 
 /// The unoptimised source with every check on, which also vouches that the generator kept its promise.
 /// Its limit keeps loops below the 65,535 rounds at which lavapipe ends them.
-pub const REFERENCE: &str = "--stage cl --check --max-steps 300000";
+pub const REFERENCE: &str = "--stage cl --check --max-steps 20000";
 
 /// Beside the default. The last needs a kernel that fits it.
 const CONFIGURATIONS: [&str; 7] = [

@@ -19,7 +19,7 @@ fn buffers_are_made_from_descriptions_and_printed_by_type() {
     assert_eq!(printed("global float *a", "1..0:-0.25"), "a: float[4] = 1.0 0.75 0.5 0.25\n");
     assert_eq!(printed("global long *a", "fill:3:7,8"), "a: long[3] = 7 8 7\n");
     assert_eq!(printed("global uchar *a", "random:2:1"), "a: uchar[2] = 193 103\n");
-    assert_eq!(printed("global S *a", "'char:1 float:-2'"), "a: uchar[8] = 1 0 0 0 0 0 0 192\n");
+    assert_eq!(printed("global S *a", "'char:1 float:-2'"), "a: struct S[1] = {c = 1, f = -2.0}\n");
     assert_eq!(
         printed("global int *a", "range:2000"),
         "a: int[2000] = 0 1 2 3 4 5 6 7 ... 1992 1993 1994 1995 1996 1997 1998 1999\n"

@@ -3,9 +3,10 @@
 //! An object is preprocessed text with the options that still matter, and linking compiles those texts together.
 //! A binary is sealed. It holds a line of JSON, and then an executable's SPIR-V or IR text.
 
-use crate::device::Device;
+use crate::device::{Device, IS_CHECKED};
 use crate::{BUILD, Result};
 use aclspv_device::cache;
+use aclspv_driver::exec::Origin;
 use aclspv_driver::flags::Flags;
 use aclspv_driver::run::Program;
 use aclspv_driver::session::Session;
@@ -38,6 +39,8 @@ pub struct Code {
     /// Of an executable.
     #[serde(skip)]
     pub kernels: Option<Arc<Program>>,
+    /// Of an executable whose launches are checked or may be captured.
+    pub origin: Option<Arc<Origin>>,
 }
 
 /// The code, or whether it was the options that were wrong. Either way with the log.
@@ -49,11 +52,16 @@ pub fn split_options(options: &str) -> Option<Vec<String>> {
     Some(words)
 }
 
-fn compiler(device: &Device, options: &[String]) -> aclspv_driver::Result<Compiler> {
+/// The options that come before the program's own.
+fn own_options(device: &Device) -> Vec<&'static str> {
     // A `__constant` argument may be any buffer, so it cannot be held to the size of a uniform one.
     let mut own = vec!["-U__OPENCL_VERSION__", "-D__OPENCL_VERSION__=300", "--constant-args=storage"];
     own.push(if device.is_interpreter() { "--addressing=physical" } else { "--push-offset" });
-    let flags = Flags::from_words(own)?.followed_by(&Flags::from_words(options)?);
+    own
+}
+
+fn compiler(device: &Device, options: &[String]) -> aclspv_driver::Result<Compiler> {
+    let flags = Flags::from_words(own_options(device))?.followed_by(&Flags::from_words(options)?);
     let opened = device.open().map_err(|_| Error::new("device-lost", "the device cannot be opened"))?;
     Ok(Compiler { flags: opened.backend.aim(&flags), ..Compiler::new() })
 }
@@ -76,7 +84,34 @@ fn executable(
     let program = Program::linked(backend, compiler.options()?, sources, &compiler.files)?;
     let (warnings, has_argument_info) = (program.warnings().to_vec(), options.iter().any(|word| word == ARGUMENT_INFO));
     let kernels = Some(Arc::new(program));
-    Ok((Code { kind: CL_PROGRAM_BINARY_TYPE_EXECUTABLE, has_argument_info, units: Vec::new(), kernels }, warnings))
+    let origin = keeps_origins().then(|| origin(device, &compiler, sources, options).map(Arc::new)).transpose()?;
+    Ok((
+        Code { kind: CL_PROGRAM_BINARY_TYPE_EXECUTABLE, has_argument_info, units: Vec::new(), kernels, origin },
+        warnings,
+    ))
+}
+
+/// A report quotes the source, and a capture holds it. So a binary then holds it too, and is compiled from it.
+fn keeps_origins() -> bool {
+    *IS_CHECKED || crate::capture::WANTED.is_some()
+}
+
+/// The sources as they are, or preprocessed if they may need a file, or if a test file could not hold their options.
+fn origin(
+    device: &Device,
+    compiler: &Compiler,
+    sources: &[Source],
+    options: &[String],
+) -> aclspv_driver::Result<Origin> {
+    let mut texts =
+        sources.iter().map(|source| source.text().map(String::from)).collect::<aclspv_driver::Result<Vec<_>>>()?;
+    let is_plain = texts.iter().chain(options).all(|text| !text.contains("include"))
+        && !options.concat().contains(['#', '\\', '\n']);
+    for (text, source) in texts.iter_mut().zip(sources).filter(|_| !is_plain) {
+        *text = Session::new(compiler.options()?).preprocess(source, &compiler.files)?;
+    }
+    let kept = options.iter().filter(|word| is_plain || word.starts_with("-cl-") || *word == "-w").cloned();
+    Ok(Origin { texts, options: own_options(device).into_iter().map(Into::into).chain(kept).collect() })
 }
 
 pub fn build(device: &Device, source: &[u8], options: &[String]) -> Outcome {
@@ -93,14 +128,15 @@ pub fn compile(device: &Device, source: &[u8], headers: &[(String, Vec<u8>)], op
         let options: Vec<_> = options.iter().filter(|word| word.starts_with("-cl-")).cloned().collect();
         let has_argument_info = options.iter().any(|word| word == ARGUMENT_INFO);
         let (kind, units) = (CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT, vec![Unit { text, options }]);
-        Ok((Code { kind, has_argument_info, units, kernels: None }, session.take_warnings()))
+        Ok((Code { kind, has_argument_info, units, kernels: None, origin: None }, session.take_warnings()))
     };
     logged(compile())
 }
 
 pub fn link(device: &Device, units: Vec<Unit>, is_library: bool) -> Outcome {
     if is_library {
-        let code = Code { kind: CL_PROGRAM_BINARY_TYPE_LIBRARY, has_argument_info: false, units, kernels: None };
+        let code =
+            Code { kind: CL_PROGRAM_BINARY_TYPE_LIBRARY, has_argument_info: false, units, kernels: None, origin: None };
         return (Ok(code), String::new());
     }
     // One compile has one set of options: a liberty only if every unit allows it, and the newest language.
@@ -119,14 +155,14 @@ pub fn link(device: &Device, units: Vec<Unit>, is_library: bool) -> Outcome {
 
 /// What a binary must have been made by, and for.
 fn maker(device: &Device) -> String {
-    format!("{BUILD} {:?}", device.info().profile)
+    format!("{BUILD} {:?} {}", device.info().profile, keeps_origins())
 }
 
 impl Code {
     pub fn to_binary(&self, device: &Device) -> Vec<u8> {
         let mut content = serde_json::to_vec(&(maker(device), self)).expect("it is plain data");
         content.push(b'\n');
-        content.extend(self.kernels.iter().flat_map(|program| program.to_bytes()));
+        content.extend(self.kernels.iter().filter(|_| self.origin.is_none()).flat_map(|program| program.to_bytes()));
         cache::seal(&content)
     }
 
@@ -138,6 +174,10 @@ impl Code {
         crate::ensure(made_by == maker(device), CL_INVALID_BINARY)?;
         if code.kind != CL_PROGRAM_BINARY_TYPE_EXECUTABLE {
             return Ok(code);
+        } else if let Some(Origin { texts, options }) = code.origin.as_deref() {
+            let sources = Vec::from_iter(texts.iter().map(|text| Source::new(SOURCE_NAME, text.as_bytes())));
+            let (built, _) = executable(device, &sources, options).or(Err(CL_INVALID_BINARY))?;
+            return Ok(Code { kernels: built.kernels, ..code });
         }
         let options = compiler(device, &[]).and_then(|compiler| compiler.options()).or(Err(CL_INVALID_BINARY))?;
         let program = Program::from_bytes(&device.open()?.backend, options, parts.next().unwrap_or_default());

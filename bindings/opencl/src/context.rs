@@ -7,15 +7,11 @@ use crate::object::{Destructors, Handle, Kind, Notify, Object, Ref};
 use crate::platform::{self, Platform};
 use crate::{Result, ensure};
 use aclspv_device::{View, code};
-use aclspv_driver::{Diagnostic, Severity};
+use aclspv_driver::Diagnostic;
 use opencl_sys::*;
 use std::collections::BTreeMap;
 use std::ffi::{CString, c_char, c_void};
-use std::io::Write;
 use std::sync::Mutex;
-
-/// Names a file that is made when a check fails, which is how `aclspv exec` learns of it.
-const FINDINGS_VARIABLE: &str = "ACLSPV_FINDINGS";
 
 type OnError = unsafe extern "C" fn(*const c_char, *const c_void, usize, *mut c_void);
 
@@ -39,10 +35,7 @@ impl Kind for Context {
 impl Reporter {
     pub fn tell(self, diagnostic: &Diagnostic) {
         if *IS_CHECKED {
-            _ = writeln!(std::io::stderr(), "{diagnostic}");
-            if let Some(path) = std::env::var_os(FINDINGS_VARIABLE).filter(|_| diagnostic.severity == Severity::Error) {
-                _ = std::fs::write(path, "");
-            }
+            crate::checking::tell(diagnostic, None, &diagnostic.message);
         }
         if let (Some(callback), Ok(text)) = (self.0, CString::new(diagnostic.to_string())) {
             // SAFETY: the caller gave this function for just this call.

@@ -4,7 +4,7 @@ use crate::border::In;
 use crate::kernel::{Given, Kernel, local_memory};
 use crate::object::{Handle, Ref};
 use crate::queue::{Queue, Work};
-use crate::{Result, ensure, svm};
+use crate::{Result, checking, ensure, svm};
 use aclspv_device::{Arg, Command, Dispatch, Grid, Limits, lock};
 use opencl_sys::*;
 
@@ -50,8 +50,8 @@ fn check_groups(grid: Grid, kernel: &Kernel, limits: &Limits) -> Result {
 
 fn launch(queue: &Queue, kernel: &Kernel, kind: cl_command_type, grid: Grid) -> Result<Work> {
     ensure(kernel.program.context == queue.context, CL_INVALID_CONTEXT)?;
-    let executable = kernel.program.executable(&queue.device).and_then(|code| code.kernels);
-    let (executable, limits) = (executable.ok_or(CL_INVALID_PROGRAM_EXECUTABLE)?, &queue.device.info().limits);
+    let code = kernel.program.executable(&queue.device).and_then(|code| Some((code.kernels?, code.origin)));
+    let ((executable, origin), limits) = (code.ok_or(CL_INVALID_PROGRAM_EXECUTABLE)?, &queue.device.info().limits);
     let (given, mut memories) = (lock(&kernel.args).clone(), Vec::new());
     let local_bytes = local_memory(&kernel.record, &given);
     let capture = |given: Option<Given>| match given.ok_or(CL_INVALID_KERNEL_ARGS)? {
@@ -74,8 +74,16 @@ fn launch(queue: &Queue, kernel: &Kernel, kind: cl_command_type, grid: Grid) -> 
     }
     check_groups(grid, kernel, limits)?;
     ensure(local_bytes <= limits.local_memory_size, CL_OUT_OF_RESOURCES)?;
-    let command = executable.command(Dispatch::new(&kernel.record.name, grid, args));
+    let dispatch = Dispatch::new(&kernel.record.name, grid, args);
+    let (command, capture) = match origin {
+        None => (executable.command(dispatch).map_err(Into::into), None),
+        Some(origin) => {
+            let launch = checking::number(&dispatch);
+            let capture = crate::capture::choose(kernel, &origin, &queue.device.info().name, &dispatch, &launch);
+            (checking::command(kernel, &executable, dispatch, &launch), capture)
+        }
+    };
     let mut work = Work::new(kind, command.map_err(|why| queue.context.refuse(why))?, &[]);
-    work.memories = memories;
+    (work.memories, work.capture) = (memories, capture);
     Ok(work)
 }

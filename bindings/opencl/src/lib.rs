@@ -9,6 +9,8 @@
 
 mod answer;
 mod border;
+mod capture;
+mod checking;
 mod compile;
 mod context;
 mod copies;

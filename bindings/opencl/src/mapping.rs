@@ -2,6 +2,7 @@
 //! Where the host sees the device's memory that is the pointer, and nothing is copied.
 
 use crate::border::{In, Out};
+use crate::checking::owners;
 use crate::copies::{part, transfer};
 use crate::image::stated_pitches;
 use crate::image_copies::Texels;
@@ -56,6 +57,7 @@ fn map(
         }
         _ => Strided::tight(View::on_host(extent.iter().product()).or(Err(CL_MAP_FAILURE))?, extent),
     };
+    owners::mapped(memory, &place, extent, address(&host).addr(), flags != CL_MAP_READ);
     let command = if discards { Command::MARKER } else { synchronise(place, Place::Linear(host.clone()), extent)? };
     lock(&memory.mappings).push(Mapping { host: host.clone(), origin, extent, is_written: flags != CL_MAP_READ });
     let mut work = Work::new(kind, command, &[memory]);
@@ -102,6 +104,7 @@ pub fn unmap(queue: &Ref<Queue>, memory: Handle<Memory>, pointer: *mut c_void) -
     let mut mappings = lock(&memory.mappings);
     let index = mappings.iter().rposition(|mapping| address(&mapping.host) == pointer).ok_or(CL_INVALID_VALUE)?;
     let Mapping { host, origin: [byte, row, slice], extent, is_written } = mappings.remove(index);
+    owners::unmapped(&memory, pointer.addr());
     let place = match memory.layout {
         Some(layout) => {
             memory.image(queue)?.place([byte / layout.format.texel_size() as u64, row, slice].map(|at| at as u32))

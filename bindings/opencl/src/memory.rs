@@ -68,7 +68,10 @@ impl Memory {
         let storage = Arc::new(Storage::new(&context, size, layout, given, host.is_some())?);
         let (destructors, offset, parent, mappings, properties) = Default::default();
         let flags = if flags == 0 { CL_MEM_READ_WRITE } else { flags };
-        Ok(Memory { destructors, context, flags, size, offset, layout, host, parent, storage, mappings, properties })
+        let memory =
+            Memory { destructors, context, flags, size, offset, layout, host, parent, storage, mappings, properties };
+        crate::checking::owners::created(&memory);
+        Ok(memory)
     }
 
     /// A part of `parent`, which may be no more open to kernels or the host than that is.

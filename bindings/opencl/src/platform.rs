@@ -2,7 +2,7 @@
 
 use crate::answer::{Answer, version};
 use crate::border::Out;
-use crate::device::Device;
+use crate::device::{Device, IS_CHECKED};
 use crate::object::{Handle, Kind, Object, Ref};
 use crate::{BUILD, Result, ensure};
 use opencl_sys::*;
@@ -48,6 +48,8 @@ pub fn devices_of(wanted: cl_device_type) -> Result<Vec<Ref<Device>>> {
     let known = known | CL_DEVICE_TYPE_ACCELERATOR | CL_DEVICE_TYPE_CUSTOM;
     // Programs pass parts of `CL_DEVICE_TYPE_ALL`, such as its low byte.
     ensure(wanted & known != 0, CL_INVALID_DEVICE_TYPE)?;
+    // A program that insists on a GPU can be checked too.
+    let wanted = if *IS_CHECKED { CL_DEVICE_TYPE_ALL } else { wanted };
     let is_wanted = |(index, device): &(usize, &Ref<Device>)| {
         wanted & device.device_type() != 0 || *index == 0 && wanted & CL_DEVICE_TYPE_DEFAULT != 0
     };

@@ -100,6 +100,11 @@ impl Program {
     }
 }
 
+/// Of the first device that has one.
+pub fn first_log(program: &Program) -> String {
+    program.builds.iter().map(|(_, build)| lock(build).log.clone()).find(|log| !log.is_empty()).unwrap_or_default()
+}
+
 /// The devices that a call names, which must be among `all`. With none named, those.
 fn chosen(count: cl_uint, named: In<Handle<Device>>, all: Vec<Ref<Device>>) -> Result<Vec<Ref<Device>>> {
     let named = named.list(count, CL_INVALID_VALUE)?.iter().map(Handle::get).collect::<Result<Vec<_>>>()?;

@@ -3,8 +3,10 @@
 
 use crate::answer::Answer;
 use crate::border::{In, Out, Param};
+use crate::capture::Capture;
+use crate::checking::owners;
 use crate::context::Context;
-use crate::device::Device;
+use crate::device::{Device, IS_CHECKED};
 use crate::event::{self, Event};
 use crate::memory::Memory;
 use crate::object::{Handle, Kind, Object, Ref};
@@ -45,6 +47,7 @@ pub struct Work {
     pub pointer: *mut c_void,
     /// It runs when the command is complete.
     pub afterwards: Option<Box<dyn FnOnce() + Send>>,
+    pub capture: Option<Capture>,
 }
 
 impl Kind for Queue {
@@ -54,7 +57,15 @@ impl Kind for Queue {
 impl Work {
     pub fn new(kind: cl_command_type, command: impl Into<Command>, memories: &[&Ref<Memory>]) -> Work {
         let (command, memories) = (command.into(), memories.iter().copied().cloned().collect());
-        Work { kind, command, memories, is_blocking: false, pointer: std::ptr::null_mut(), afterwards: None }
+        Work {
+            kind,
+            command,
+            memories,
+            is_blocking: false,
+            pointer: std::ptr::null_mut(),
+            afterwards: None,
+            capture: None,
+        }
     }
 
     pub fn blocking(self, is_blocking: cl_bool) -> Work {
@@ -161,13 +172,22 @@ pub fn enqueue(
         ensure(event.context == queue.context, CL_INVALID_CONTEXT)?;
         after.push(event.inner.clone());
     }
-    let Work { kind, command, memories, is_blocking, pointer, afterwards } = plan(&queue)?;
-    let inner = match queue.context.devices.len() {
-        _ if let Some(unordered) = &queue.unordered => unordered.submit(&queue.inner, kind, command, after),
-        1 if is_blocking => queue.inner.run(command, after),
-        1 => queue.inner.submit(command, after),
-        _ => crate::storage::submit_among_devices(&queue, command, after, &memories)?,
+    let Work { kind, command, memories, is_blocking, pointer, afterwards, capture } = plan(&queue)?;
+    let submit = |command: Command, after: Vec<aclspv_device::Event>| {
+        let is_ready = || queue.inner.is_idle() && after.iter().all(|event| event.status() == Status::Complete);
+        Ok(match queue.context.devices.len() {
+            _ if let Some(unordered) = &queue.unordered => unordered.submit(&queue.inner, kind, command, after),
+            1 if is_blocking || *IS_CHECKED && is_ready() => queue.inner.run(command, after),
+            1 => queue.inner.submit(command, after),
+            _ => crate::storage::submit_among_devices(&queue, command, after, &memories)?,
+        })
     };
+    owners::before(kind, &command, &memories);
+    let inner = match capture {
+        Some(capture) => capture.around(command, |command| submit(command, after.clone()))?,
+        None => submit(command, after)?,
+    };
+    owners::after(&inner, &memories);
     if !memories.is_empty() || afterwards.is_some() {
         inner.on(Status::Complete, move |_| drop((afterwards.map(|afterwards| afterwards()), memories)));
     }

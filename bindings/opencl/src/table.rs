@@ -19,7 +19,7 @@ pub static TABLE: LazyLock<cl_icd_dispatch> = LazyLock::new(|| {
     // SAFETY: every entry is an optional function, and zeros are `None`.
     let mut table = unsafe { std::mem::zeroed() };
     [add_devices, add_memory, add_programs, add_commands, add_absent].iter().for_each(|add| add(&mut table));
-    table
+    if *device::IS_CHECKED { crate::checking::calls::watch(table) } else { table }
 });
 
 fn add_devices(t: &mut cl_icd_dispatch) {

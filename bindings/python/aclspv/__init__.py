@@ -18,13 +18,14 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from . import _native
-from ._arguments import Image, LocalMemory, Packed, Sampler, check_count, constants, named_error, pack, sizes
+from ._arguments import Image, LocalMemory, Packed, Sampler, Sizes, check_count, constants, named_error, pack, sizes
 from ._buffer import Buffer
 from ._device import Device, DeviceInfo, devices
 from ._diagnostics import CompilerWarning, Diagnostic, Error, warn
 from ._event import Event
 from ._kernels import DeviceKernel, DeviceProgram
 from ._types import CType, Record
+from ._watching import LineCost, Visit, costs, visits
 
 __all__ = [
     "Buffer",
@@ -38,9 +39,11 @@ __all__ = [
     "Event",
     "Image",
     "Kernel",
+    "LineCost",
     "LocalMemory",
     "Program",
     "Sampler",
+    "Visit",
     "devices",
 ]
 
@@ -150,6 +153,47 @@ class Kernel:
             raise
         sys.stdout.write(printed.decode(errors="replace"))
         warn(warnings)
+
+    def trace(
+        self,
+        item: int | Sequence[int],
+        global_size: int | Sequence[int],
+        local_size: int | Sequence[int] | None,
+        *args: object,
+        global_offset: int | Sequence[int] = (),
+        specs: Mapping[int | str, float] | None = None,
+        max_steps: int | None = None,
+    ) -> list[Visit]:
+        """Runs the kernel on the interpreter, and gives each line that the work-item with the global id `item` ran."""
+        traced = [*np.atleast_1d(item).tolist(), 0, 0][:3]
+        return visits(self._watch(sizes(global_size, local_size, global_offset), args, specs, max_steps, traced))
+
+    def profile(
+        self,
+        global_size: int | Sequence[int],
+        local_size: int | Sequence[int] | None,
+        *args: object,
+        global_offset: int | Sequence[int] = (),
+        specs: Mapping[int | str, float] | None = None,
+        max_steps: int | None = None,
+    ) -> list[LineCost]:
+        """Runs the kernel on the interpreter, and gives the instructions and memory traffic of each line."""
+        return costs(self._watch(sizes(global_size, local_size, global_offset), args, specs, max_steps, None))
+
+    def _watch(
+        self,
+        grid: Sizes,
+        args: Sequence[object],
+        specs: Mapping[int | str, float] | None,
+        max_steps: int | None,
+        traced: Sequence[int] | None,
+    ) -> dict[str, Any]:
+        program, values = self.program._on(_interpreter(False, "cl", max_steps)), constants(self.program._record, specs)
+        printed, warnings, text = program.watch(self.function_name, grid, self._pack(args), values, traced)
+        sys.stdout.write(printed.decode(errors="replace"))
+        warn(warnings)
+        seen: dict[str, Any] = json.loads(text)
+        return seen
 
     def _pack(self, args: Sequence[object]) -> list[Packed]:
         check_count(self.function_name, self._parameters, args)

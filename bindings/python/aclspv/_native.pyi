@@ -29,6 +29,14 @@ class Program:
         args: Sequence[Packed],
         specs: Sequence[tuple[int, int]],
     ) -> tuple[bytes, str]: ...
+    def watch(
+        self,
+        kernel: str,
+        sizes: Sizes,
+        args: Sequence[Packed],
+        specs: Sequence[tuple[int, int]],
+        trace: Sequence[int] | None,
+    ) -> tuple[bytes, str, str]: ...
 
 _Description: TypeAlias = tuple[str, str, list[str], int, int]
 

@@ -117,6 +117,11 @@ struct Program(run::Program);
 /// The global size, the local size and the offset.
 type Sizes = (Vec<u32>, Option<Vec<u32>>, Vec<u32>);
 
+fn launch(kernel: &str, (global, local, offset): Sizes, specs: Vec<(u32, u64)>) -> Launch<'_> {
+    let launch = local.into_iter().fold(Launch::new(kernel, global).offset(offset), Launch::local_size);
+    specs.into_iter().fold(launch, |launch, (id, bits)| launch.spec(id, bits))
+}
+
 #[pymethods]
 impl Program {
     /// Returns what the kernel printed, and the warnings.
@@ -128,9 +133,7 @@ impl Program {
         args: Vec<Option<Argument>>,
         specs: Vec<(u32, u64)>,
     ) -> PyResult<(Vec<u8>, String)> {
-        let (global, local, offset) = sizes;
-        let launch = local.into_iter().fold(Launch::new(kernel, global).offset(offset), Launch::local_size);
-        let launch = specs.into_iter().fold(launch, |launch, (id, bits)| launch.spec(id, bits));
+        let launch = launch(kernel, sizes, specs);
         let mut lender = Lender::default();
         let launch = args.iter().try_fold(launch, |launch, argument| lender.add(launch, argument))?;
         let mut signal = Ok(());
@@ -142,6 +145,24 @@ impl Program {
         });
         let outcome = signal.and(outcome.map_err(raised))?;
         Ok((outcome.printed().into(), json(outcome.warnings())))
+    }
+
+    /// The same for a run that traces one work-item, or else is profiled. What it has seen comes third, as JSON.
+    fn watch(
+        &self,
+        py: Python,
+        kernel: &str,
+        sizes: Sizes,
+        args: Vec<Option<Argument>>,
+        specs: Vec<(u32, u64)>,
+        trace: Option<[u32; 3]>,
+    ) -> PyResult<(Vec<u8>, String, String)> {
+        let (launch, mut lender) = (launch(kernel, sizes, specs), Lender::default());
+        let launch = args.iter().try_fold(launch, |launch, argument| lender.add(launch, argument))?;
+        let watch = || run::Watch { trace, profile: trace.is_none(), is_json: true, ..Default::default() };
+        let outcome = py.detach(|| self.0.watch(launch, watch())).map_err(raised)?;
+        let warnings = aclspv_driver::Error::if_any(outcome.diagnostics.clone()).map_err(raised)?;
+        Ok((outcome.printed().into(), json(&warnings), outcome.observations))
     }
 }
 

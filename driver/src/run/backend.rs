@@ -28,6 +28,8 @@ pub struct Interpreter {
     #[doc(hidden)]
     pub check: bool,
     #[doc(hidden)]
+    pub extras: aclspv_interp::scrutiny::Extras,
+    #[doc(hidden)]
     pub max_steps: Option<u64>,
     #[doc(hidden)]
     pub subgroup_size: Option<u32>,

@@ -10,9 +10,12 @@ use aclspv_common::{Options, with_deep_stack};
 use aclspv_device::launch::Loan;
 use aclspv_device::{Command, Dispatch, Executable, Queue, QueueOptions, code, failure, refusal};
 use aclspv_frontend::preprocess::{Files, Memory};
+use aclspv_interp::debug::Debugger;
+use aclspv_interp::scrutiny::{BufferUse, Scrutinised};
 use aclspv_interp::{Interpreted, Progress, Settings};
+use serde_json::json;
 use std::panic::{RefUnwindSafe, UnwindSafe};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 /// The most runs that [`Launch::repeat`] times.
@@ -41,6 +44,11 @@ pub struct Watch<'a> {
     pub trace: Option<[u32; 3]>,
     pub profile: bool,
     pub progress: Option<Progress<'a>>,
+    /// What the checks are to assume of each argument.
+    pub buffers: &'a [BufferUse],
+    pub debugger: Option<&'a Mutex<dyn Debugger>>,
+    /// The observations are JSON, and not text for people.
+    pub is_json: bool,
 }
 
 impl Program {
@@ -92,7 +100,7 @@ impl Program {
 
     fn interpreted(mut session: Session, module: aclspv_ir::Module, record: Reflection, how: Interpreter) -> Program {
         let (warnings, max_steps) = (session.take_warnings(), how.max_steps.unwrap_or(Settings::default().max_steps));
-        let interpreted = Interpreted::new(session.cx, module, record, how.check, max_steps);
+        let interpreted = Interpreted::new(session.cx, module, record, how.check, max_steps).with_extras(how.extras);
         let interpreted =
             interpreted.with_subgroup_size(how.subgroup_size.unwrap_or(Settings::default().subgroup_size));
         Program { code: Code::Interpreted(Arc::new(interpreted)), warnings }
@@ -153,15 +161,18 @@ impl Program {
 
     /// Fails only if the launch is refused. The faults of a run are among the diagnostics of its outcome.
     #[doc(hidden)]
-    pub fn watch(&self, launch: Launch, Watch { trace, profile, progress }: Watch) -> Result<Outcome> {
+    pub fn watch(&self, launch: Launch, watch: Watch) -> Result<Outcome> {
+        let Watch { trace, profile, progress, buffers, debugger, is_json } = watch;
         self.with_loan(launch, |queue, command, dispatch| {
             let Code::Interpreted(interpreted) = &self.code else {
                 return Ok(Outcome::of(queue.run(command, Vec::new()).wait()));
             };
             let (sources, settings) = (interpreted.sources(), interpreted.settings());
-            let found = interpreted.run(dispatch, &Settings { trace, profile, progress, ..settings });
+            let found =
+                interpreted.run(dispatch, &Settings { trace, profile, progress, buffers, debugger, ..settings });
             let profile = if found.profile.is_empty() { String::new() } else { found.render_profile(sources) };
-            let observations = found.render_trace(sources) + &profile;
+            let observations =
+                if is_json { observations_as_json(&found, sources) } else { found.render_trace(sources) + &profile };
             Ok(Outcome { observations, ..Outcome::of_interpreter(found, interpreted) })
         })
     }
@@ -228,6 +239,41 @@ impl Program {
             Code::Native(module, _) => Command::dispatch(module.clone(), dispatch),
         }
     }
+
+    /// The same, with the findings of the interpreter's checks going to `sink` instead of failing the command.
+    #[doc(hidden)]
+    pub fn scrutinised_command(
+        &self,
+        dispatch: Dispatch,
+        buffers: Vec<BufferUse>,
+        sink: Box<dyn Fn(Vec<Diagnostic>) + Send + Sync>,
+    ) -> Result<Command, aclspv_common::Diagnostic> {
+        let Code::Interpreted(program) = &self.code else { return self.command(dispatch) };
+        Command::dispatch(Arc::new(Scrutinised { program: program.clone(), buffers, sink }), dispatch)
+    }
+}
+
+fn observations_as_json(found: &aclspv_interp::Outcome, sources: &aclspv_common::Sources) -> String {
+    let line = |loc| sources.position(loc).map(|at| json!([at.file, at.line, at.text.unwrap_or_default().trim()]));
+    let trace = found.trace.iter().map(|visit| json!([line(visit.loc), visit.assignments]));
+    let profile = found.profile.iter().map(|cost| {
+        let aclspv_interp::LineCost { global_bytes: [read, written], local_bytes: [fetched, kept], .. } = *cost;
+        let [(sectors, least_sectors), (passes, least_passes)] =
+            [cost.sectors, cost.bank_passes].map(|it| (it.taken, it.least));
+        json!([
+            line(cost.loc),
+            cost.instructions,
+            read,
+            written,
+            fetched,
+            kept,
+            sectors,
+            least_sectors,
+            passes,
+            least_passes
+        ])
+    });
+    json!({"trace": Vec::from_iter(trace), "profile": Vec::from_iter(profile)}).to_string()
 }
 
 impl std::fmt::Debug for Program {

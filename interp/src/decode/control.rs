@@ -88,7 +88,7 @@ impl Decoder<'_, '_> {
 
     pub(super) fn region(&mut self, region: Region) -> Result<()> {
         let body = self.body;
-        let blocks = body.blocks(region);
+        let (blocks, outer_variables) = (body.blocks(region), self.living.len());
         for &block in &blocks[1..] {
             self.targets[block].start = self.landing(&body.types(body.arguments(block)));
         }
@@ -119,6 +119,7 @@ impl Decoder<'_, '_> {
                 self.values[value] = slots;
             }
         }
+        self.end_lives(outer_variables);
         Ok(())
     }
 
@@ -241,7 +242,7 @@ impl Decoder<'_, '_> {
         self.targets[block].start = next.clone();
         self.copy(&initial, &carried);
         self.bind(head);
-        if self.request.is_traced {
+        if self.request.detail.is_traced {
             body.arguments(block).iter().for_each(|&argument| self.note(argument));
         }
         self.region(body.regions(op)[0])?;

@@ -2,7 +2,7 @@
 
 use super::control::WHILE_LIVE;
 use super::{Decoder, unimplemented};
-use crate::code::{Action, Alloca, Element, Extent, Given, Slot, Slots, Source, Update};
+use crate::code::{Action, Address, Alloca, Element, Extent, Given, Shape, Slot, Slots, Source, Update};
 use aclspv_analysis::roots;
 use aclspv_common::Loc;
 use aclspv_common::diagnostic::Result;
@@ -85,6 +85,9 @@ impl Decoder<'_, '_> {
                 item.attrs.for_each_symbol(&mut |name| pending.push(name.clone()));
             }
             let pointer = self.pointer_to(source, item.attrs.str(keys::NAME).unwrap_or(&symbol), item.loc);
+            if let (Some(source), Some(ty)) = (self.program.source_of(&symbol), item.attrs.ty(keys::TYPE)) {
+                self.program.variables[self.program.sources[source] as usize].shape = Shape::One(ty);
+            }
             first.get_or_insert(pointer);
         }
         Ok(first.unwrap_or_default())
@@ -96,7 +99,8 @@ impl Decoder<'_, '_> {
             let size = u64::from(mem::size_of(self.request.module, ty));
             (size..2 * size).contains(&mem::size(body, op)) && !body.attrs(op).has(keys::SPEC_ID)
         });
-        let variable = self.variable_of(pointer, ty, Some(body.attrs(op)));
+        let ty = ty.filter(|_| self.function.is_library || !self.request.detail.is_debugged);
+        let variable = self.declare(pointer, ty, body.attrs(op));
         if let Some(ty) = ty {
             let slots = self.fresh_for(&[ty]);
             self.emit(Action::Declare(variable), &[], &slots);
@@ -140,7 +144,7 @@ impl Decoder<'_, '_> {
         let (mut ty, mut slots) = (self.body.ty(value), self.slots(value));
         if let Some((registers, variable)) = self.promoted.get(&pointer).cloned() {
             self.emit(Action::Assign(WHILE_LIVE), &slots, &registers);
-            if self.request.is_traced {
+            if self.request.detail.is_traced {
                 self.emit(Action::Note(variable), &slots, &[]);
             }
             return Ok(());
@@ -151,6 +155,12 @@ impl Decoder<'_, '_> {
         }
         slots.insert_many(0, self.slots(pointer));
         self.emit(Action::Store(self.element(op, ty)), &slots, &[]);
+        if self.body.params().contains(&value)
+            && self.body.defined_by(pointer, mem::ALLOCA).is_some()
+            && self.body.name(pointer) == self.body.name(value)
+        {
+            self.function.body_start = self.program.code.len() as Address;
+        }
         Ok(())
     }
 

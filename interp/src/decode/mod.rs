@@ -6,7 +6,9 @@ mod control;
 mod gpu;
 mod image;
 mod memory;
+mod probes;
 mod stage;
+mod variables;
 
 pub use stage::{Interface, stage_parameter};
 
@@ -17,14 +19,11 @@ use crate::lift::extra;
 use aclspv_analysis::effects;
 use aclspv_common::diagnostic::Result;
 use aclspv_common::{Diagnostic, Loc, reflection};
-use aclspv_dialects::cl::{self, CType};
 use aclspv_dialects::gpu::{DISCARD, OPAQUE, PRINTF_BUFFER};
 use aclspv_dialects::{arith, carrier, func, keys, matrix, mem, raw, vector};
 use aclspv_ir::eval::Kernel;
 use aclspv_ir::rewrite::{self, Pattern, Rewrite};
-use aclspv_ir::{
-    Attr, Attrs, Block, Body, Context, Item, Module, Op, OpKind, SideTable, Sign, Type, TypeKind, Value, ValueDef,
-};
+use aclspv_ir::{Attr, Block, Body, Context, Item, Module, Op, OpKind, SideTable, Type, TypeKind, Value, ValueDef};
 use rustc_hash::FxHashMap;
 use std::borrow::Cow;
 
@@ -37,8 +36,20 @@ pub struct Request<'m> {
     pub record: Option<&'m reflection::Kernel>,
     /// The value of a specialisation constant that sizes an array.
     pub spec: &'m dyn Fn(u32) -> Option<u64>,
+    pub detail: Detail,
+}
+
+/// What the code is to tell those who watch it run.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct Detail {
+    pub is_watched: bool,
+    /// It has probes.
+    pub is_checked: bool,
+    pub finds_overflow: bool,
     /// Assignments to named variables are noted.
     pub is_traced: bool,
+    /// Every variable stays in memory, where it can be read at any time.
+    pub is_debugged: bool,
 }
 
 /// Decodes `roots` and all that they reach.
@@ -124,7 +135,7 @@ impl Program {
     /// The index of a source, which is added if it is new.
     fn source(&mut self, source: Source, name: Option<&str>, loc: Loc) -> usize {
         self.sources.get_index_of(&source).unwrap_or_else(|| {
-            let variable = self.variable(Variable { name: name.map(Into::into), loc, ty: None, is_unsigned: false });
+            let variable = self.variable(Variable { name: name.map(Into::into), loc, ..Variable::default() });
             self.sources.insert_full(source, variable).0
         })
     }
@@ -138,6 +149,8 @@ struct Decoder<'a, 'm> {
     values: SideTable<Value, Slots>,
     /// The allocas that live in registers, each with its variable.
     promoted: FxHashMap<Value, (Slots, u32)>,
+    /// The variables of the regions that are being decoded.
+    living: Vec<u32>,
     targets: SideTable<Block, control::Targets>,
     /// Where a return goes, with the registers of its values.
     end: control::Landing,
@@ -152,10 +165,12 @@ impl<'a, 'm> Decoder<'a, 'm> {
     fn new(request: Request<'m>, program: &'a mut Program, body: &'a Body, item: &Item) -> Self {
         let results = item.results.iter().map(|&ty| request.cx.carrier(ty).unwrap_or(ty)).collect();
         let signature = Signature { params: body.types(body.params()).to_vec(), results };
+        let is_library = item.attrs.has(keys::LIBRARY);
         Decoder {
-            function: Function { start: program.code.len() as Address, signature, ..Function::default() },
+            function: Function { start: program.code.len() as Address, signature, is_library, ..Function::default() },
             values: SideTable::default(),
             promoted: FxHashMap::default(),
+            living: Vec::new(),
             targets: SideTable::default(),
             end: control::Landing::default(),
             labels: Vec::new(),
@@ -170,11 +185,8 @@ impl<'a, 'm> Decoder<'a, 'm> {
 
     fn function(mut self, item: &Item) -> Result<Function> {
         self.parameters(item)?;
-        if self.request.is_traced {
-            // A parameter that is only put in a variable is noted there.
-            let is_kept = |&param: &Value| self.body.uses(param).all(|used| self.body.kind(used.op) == mem::STORE);
-            let direct: Vec<Value> = self.body.params().iter().copied().filter(|param| !is_kept(param)).collect();
-            direct.into_iter().for_each(|param| self.note(param));
+        if self.request.detail.is_traced || self.request.detail.is_debugged {
+            self.note_parameters();
         }
         self.end = self.landing(&self.function.signature.results.clone());
         self.region(self.body.root())?;
@@ -195,7 +207,7 @@ impl<'a, 'm> Decoder<'a, 'm> {
         let (mut passed, mut varying) = (Slots::new(), Vec::new());
         for (index, &param) in self.body.params().iter().enumerate() {
             let attrs = item.attrs.list(keys::PARAMS).get(index).and_then(Attr::as_dict);
-            let variable = self.variable_of(param, Some(self.body.ty(param)), attrs);
+            let variable = self.variable_of(param, Some(self.body.ty(param)), self.shape_of_parameter(param, attrs));
             self.function.params.push(variable);
             match attrs.and_then(|attrs| Some((attrs, stage_parameter(attrs)?))) {
                 Some(stage) => varying.push((param, stage)),
@@ -210,6 +222,7 @@ impl<'a, 'm> Decoder<'a, 'm> {
         let body = self.body;
         self.loc = body.loc(op);
         self.steps += 1;
+        self.probe(op);
         match body.kind(op) {
             vector::BUILD | arith::BITCAST | OPAQUE => self.values[body.result(op)] = self.all_slots(body.operands(op)),
             extra::DESCRIPTOR => {
@@ -233,11 +246,12 @@ impl<'a, 'm> Decoder<'a, 'm> {
             _ if effects::involves_memory(body, op) => self.memory(op)?,
             _ => self.gpu(op)?,
         }
+        self.probe_result(op);
         // A signature may admit more types than the operation has a meaning for, such as a vector for an address.
         if let Some(&odd) = body.results(op).iter().find(|&&result| !self.has_its_registers(result)) {
             return Err(unimplemented(self.loc, format_args!("'{}' on {}", body.def(op), body.ty(odd))));
         }
-        if self.request.is_traced && body.kind(op) != mem::ALLOCA {
+        if self.request.detail.is_traced && body.kind(op) != mem::ALLOCA {
             body.results(op).iter().for_each(|&result| self.note(result));
         }
         Ok(())
@@ -341,21 +355,6 @@ impl<'a, 'm> Decoder<'a, 'm> {
 
     fn all_slots(&mut self, values: &[Value]) -> Slots {
         values.iter().flat_map(|&value| self.slots(value)).collect()
-    }
-
-    /// `declaration` may have its C type, which says whether its integers have a sign.
-    fn variable_of(&mut self, value: Value, ty: Option<Type>, declaration: Option<&Attrs>) -> u32 {
-        let cx = self.request.cx;
-        let element = declaration.and_then(|attrs| CType::of(cx, cl::innermost(cx, attrs.ty(keys::TYPE)?)));
-        let is_unsigned = matches!(element, Some(CType::Number(ty) | CType::Atomic(ty)) if ty.sign() == Sign::Unsigned);
-        self.program.variable(Variable { name: self.body.name(value).cloned(), loc: self.loc, ty, is_unsigned })
-    }
-
-    fn note(&mut self, value: Value) {
-        if self.body.name(value).is_some() {
-            let (variable, slots) = (self.variable_of(value, Some(self.body.ty(value)), None), self.slots(value));
-            self.emit(Action::Note(variable), &slots, &[]);
-        }
     }
 
     /// The index of a function, which is decoded in its turn.

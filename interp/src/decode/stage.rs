@@ -160,7 +160,10 @@ impl Decoder<'_, '_> {
 
     /// The shader may change its copy.
     fn copy_struct_input(&mut self, param: Value, size: u32, attrs: &Attrs) {
-        let (variable, index) = (self.variable_of(param, None, Some(attrs)), self.function.allocas.len() as u32);
+        let (variable, index) = (
+            self.variable_of(param, None, self.shape_of_parameter(param, Some(attrs))),
+            self.function.allocas.len() as u32,
+        );
         self.function.allocas.push(Alloca { variable, size, align: attrs.int(keys::ALIGN).unwrap_or(1) as u32 });
         let copy = [self.produce(Action::Alloca(index), &[], true), self.constant(0, false)];
         let given = std::mem::replace(&mut self.values[param], Slots::from_slice(&copy));

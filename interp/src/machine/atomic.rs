@@ -83,6 +83,18 @@ impl Atomic {
         old
     }
 
+    /// The same, with the last lane first.
+    #[cold]
+    pub fn run_reversed(&self, state: &mut State, mask: &Mask) -> Lanes {
+        let mut old = ZERO;
+        for lane in Vec::from_iter(mask.lanes()).into_iter().rev() {
+            let only = mask.filter(|other| other == lane);
+            let before = self.run(state, &only);
+            state.rows.blend(&mut old, &before, self.ty.bits() == 64, &only);
+        }
+        old
+    }
+
     fn on_shared<E: Element>(&self, cells: Cells, mask: &Mask, old: &mut [[E::Word; CHUNK]]) -> bool {
         // Counting is by far the commonest use, so it has a loop of its own.
         if self.update == Update::Add {

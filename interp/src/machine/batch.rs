@@ -21,10 +21,12 @@ pub struct Batches {
     pub group_size: usize,
     pub groups: u64,
     pub groups_each: usize,
+    /// The batches run from the last to the first, and so do the lanes of an atomic.
+    pub is_reversed: bool,
     pub subgroup_size: usize,
     /// The launch that `grid` is a part of, or all of.
-    within: Within,
-    ids_are_of_part: bool,
+    pub within: Within,
+    pub ids_are_of_part: bool,
 }
 
 impl Batches {
@@ -51,6 +53,7 @@ impl Batches {
             groups,
             groups_each: wanted as usize,
             subgroup_size,
+            is_reversed: false,
             within,
             ids_are_of_part: false,
         })
@@ -68,6 +71,11 @@ impl Batches {
 
     pub fn count(&self) -> u64 {
         self.groups.div_ceil(self.groups_each as u64)
+    }
+
+    /// The batch that runs after this many others.
+    pub fn at_turn(&self, turn: u64) -> u64 {
+        if self.is_reversed { self.count() - 1 - turn } else { turn }
     }
 
     pub fn lanes(&self) -> usize {

@@ -112,6 +112,17 @@ impl<'a> Bytes<'a> {
         Bytes { start, length, _owner: Some(owner), _lender: PhantomData }
     }
 
+    /// At most `length` of them, from `offset` on.
+    pub fn part(self, offset: usize, length: usize) -> Self {
+        let offset = offset.min(self.length);
+        Bytes { start: self.start.wrapping_add(offset), length: length.min(self.length - offset), ..self }
+    }
+
+    /// Whether both start at the same byte.
+    pub fn is_same_as(&self, other: &Bytes) -> bool {
+        self.start == other.start
+    }
+
     pub fn len(&self) -> usize {
         self.length
     }
@@ -127,6 +138,12 @@ impl<'a> Bytes<'a> {
             // SAFETY: within both, which differ since `out` is borrowed alone.
             unsafe { self.start.add(offset).copy_to_nonoverlapping(out.as_mut_ptr(), out.len().min(rest)) }
         }
+    }
+
+    /// Writes as much of `first` as fits at their start.
+    pub fn copy_from(&self, first: &[u8]) {
+        // SAFETY: within both, which differ since these bytes are never borrowed.
+        unsafe { self.start.copy_from_nonoverlapping(first.as_ptr(), first.len().min(self.length)) }
     }
 
     #[inline(always)]

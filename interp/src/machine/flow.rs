@@ -50,6 +50,16 @@ impl Flow {
         self.waiting.len()
     }
 
+    /// How many of them wait in the callers.
+    pub fn floor(&self) -> usize {
+        self.floor
+    }
+
+    /// Where a lane waits, and how many sets of lanes have waited longer.
+    pub fn waiting_place(&self, lane: usize) -> Option<(Address, usize)> {
+        self.waiting.iter().position(|entry| entry.1.contains(lane)).map(|index| (self.waiting[index].0, index))
+    }
+
     #[inline]
     pub fn any_waits_in(&self, range: &Range<Address>) -> bool {
         let addresses = self.waiting[self.floor..].iter().rev().map(|entry| entry.0);

@@ -10,24 +10,26 @@ mod collective;
 mod flow;
 pub mod image;
 pub mod mask;
+pub mod naming;
 pub mod objects;
 pub mod rows;
 pub mod state;
 
 use crate::Settings;
 use crate::bind::Plan;
-use crate::code::{Action, Address, Cases, Given, Instruction, Program, Signature, Slot};
+use crate::code::{Action, Address, Cases, Given, Id, Instruction, Program, Signature, Slot};
 use crate::watch::{Watchers, is_users};
 use aclspv_common::diagnostic::Result;
 use aclspv_common::{Diagnostic, Loc, Sources};
-use aclspv_ir::{Module, Space};
+use aclspv_device::Dispatch;
+use aclspv_ir::{Context, Module, Space};
 use atomic::Atomic;
 use batch::{Batches, Ids};
 use bytes::Bytes;
 use flow::Flow;
 use mask::Mask;
 use objects::Storage;
-use rows::{Lanes, NO_OPERAND, ZERO};
+use rows::{Lanes, NO_OPERAND, Rows, ZERO};
 use state::{Part, State};
 
 /// How deep calls may nest.
@@ -42,7 +44,9 @@ pub struct Job<'a> {
     pub plan: &'a Plan<'a>,
     pub batches: Batches,
     pub settings: &'a Settings<'a>,
-    pub sources: &'a Sources,
+    /// It has the sources, and the C types of the variables.
+    pub cx: &'a Context,
+    pub dispatch: &'a Dispatch,
 }
 
 pub struct Machine<'a> {
@@ -61,18 +65,25 @@ pub struct Machine<'a> {
     callers: Vec<(Address, usize)>,
     pub settings: &'a Settings<'a>,
     pub sources: &'a Sources,
+    pub cx: &'a Context,
+    pub dispatch: &'a Dispatch,
+    /// The events that group copies have been given.
+    events: u64,
     /// Other threads run too.
     is_contended: bool,
 }
 
 impl<'a> Machine<'a> {
-    pub fn new(Job { module, program, plan, batches, settings, sources }: Job<'a>, is_contended: bool) -> Self {
+    pub fn new(Job { module, program, plan, batches, settings, cx, dispatch }: Job<'a>, is_contended: bool) -> Self {
         let mut objects = plan.objects.clone();
         for object in objects.all.iter_mut().filter(|object| object.space == Space::Local) {
             object.storage =
                 Storage::Shared(Bytes::owned(&[], object.size.next_multiple_of(4) as usize * batches.groups_each));
         }
         let mut state = State::new(objects, program.slot_count, program.functions.len(), batches.lanes());
+        if settings.is_watched() {
+            state.reserve_objects(&program.functions);
+        }
         if batches.groups_each > 1 && plan.cooperates {
             let group = |lane| (lane / batches.group_size) as u64;
             state.groups = Some(state.rows.tabulate(&batches.mask(0), false, false, group));
@@ -97,7 +108,10 @@ impl<'a> Machine<'a> {
             batches,
             state,
             settings,
-            sources,
+            sources: &cx.sources,
+            cx,
+            dispatch,
+            events: 0,
             is_contended,
         }
     }
@@ -147,6 +161,30 @@ impl<'a> Machine<'a> {
         std::iter::once(here).chain(self.callers.iter().skip(1).rev().map(|caller| caller.0 - 1))
     }
 
+    /// The same for any lane, which may be waiting elsewhere. It is empty for one that has ended.
+    pub fn path_of(&self, lane: usize) -> Vec<Address> {
+        let (here, calls) = match self.flow.waiting_place(lane) {
+            _ if self.flow.active.contains(lane) => (self.flow.address, self.callers.len()),
+            // Each call has put aside the floor of its caller, below which that one's lanes do not wait.
+            Some((address, index)) if index < self.flow.floor() => {
+                (address, self.callers.iter().skip(1).filter(|caller| caller.1 <= index).count())
+            }
+            Some((address, _)) => (address, self.callers.len()),
+            None => return Vec::new(),
+        };
+        std::iter::once(here).chain(self.callers[..calls].iter().skip(1).rev().map(|caller| caller.0 - 1)).collect()
+    }
+
+    pub fn id(&self, id: Id, lane: usize) -> u64 {
+        self.ids.get(id, self.batch, &mut Rows::new(self.batches.lanes())).bits(lane, false)
+    }
+
+    /// What an [`Action::Event`] with this input gives.
+    pub fn event_for(&self, given: Slot) -> u64 {
+        let given = self.flow.active.lanes().next().map_or(0, |lane| self.state.bits(given, lane));
+        if given == 0 { self.events % u64::from(u32::MAX) + 1 } else { given }
+    }
+
     /// `loc`, or the user's call of the built-in function that it is in.
     fn users(&self, loc: Loc) -> Loc {
         let calls = self.call_path(0).skip(1).map(|address| self.program.code[address as usize].loc);
@@ -185,7 +223,12 @@ impl<'a> Machine<'a> {
             Action::Copy => state.copy(inputs, outputs, None),
             Action::Assign(spared) => state.copy(inputs, outputs, flow.any_waits_in(spared).then_some(&flow.active)),
             Action::Declare(_) => outputs.iter().for_each(|&slot| state.set(slot, ZERO)),
-            Action::Note(_) | Action::Barrier(_) => {}
+            Action::Note(_) | Action::Probe(_) | Action::Barrier(_) => {}
+            Action::Event => {
+                let event = self.event_for(inputs[0]);
+                self.events += 1;
+                self.state.set(outputs[0], Lanes::Same(event));
+            }
             Action::Fence => std::sync::atomic::fence(std::sync::atomic::Ordering::SeqCst),
 
             &Action::Jump(target) => {
@@ -242,7 +285,11 @@ impl<'a> Machine<'a> {
                 let operands = [2, 3].map(|index| inputs.get(index).map_or(ZERO, |&slot| state.get(slot).clone()));
                 let atomic =
                     Atomic { update, ty, pointer: state.pointer(inputs), operands, is_contended: self.is_contended };
-                let old = atomic.run(state, active);
+                let old = if self.batches.is_reversed {
+                    atomic.run_reversed(state, active)
+                } else {
+                    atomic.run(state, active)
+                };
                 outputs.iter().for_each(|&output| state.set(output, old.clone()));
             }
             Action::Collective(collective) => collective.run(state, instruction, &self.batches, active),
@@ -357,7 +404,8 @@ impl<'a> Machine<'a> {
         self.settings.check_cancellation(self.users(loc))?;
         let Some(lane) = self.flow.overrun() else { return Ok(()) };
         let (who, limit) = (self.describe(lane), self.settings.max_steps);
-        let message = format!("{who} has run more than {limit} instructions, and may be in an infinite loop");
+        let unit = if self.program.operations.is_some() { "iterations of loops" } else { "instructions" };
+        let message = format!("{who} has run more than {limit} {unit}, and may be in an infinite loop");
         Err(Diagnostic::error("infinite-loop", self.users(loc), message)
             .help("raise the limit with --max-steps, or give 0 for none"))
     }

@@ -56,6 +56,11 @@ pub struct Object<'a> {
 }
 
 impl Object<'_> {
+    /// An offset near the top of its range comes from a negative index.
+    pub fn signed(&self, offset: u32) -> i64 {
+        if offset > self.size.max(1 << 31) { (offset as i32).into() } else { offset.into() }
+    }
+
     fn end(&self) -> u64 {
         self.place + u64::from(self.size)
     }

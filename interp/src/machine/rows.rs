@@ -85,6 +85,12 @@ impl Lanes {
         )
     }
 
+    /// The greatest wide value in any lane, active or not.
+    pub fn greatest_wide(&self) -> u64 {
+        let Lanes::Row(row) = self else { return self.get(0) };
+        u64::row(row).as_flattened().iter().copied().max().unwrap_or(0)
+    }
+
     /// Each value that the lanes of `mask` hold, with the lanes that hold it.
     pub fn partition(&self, mask: &Mask, is_wide: bool) -> impl Iterator<Item = (u64, Mask)> {
         let mut rest = *mask;

@@ -57,6 +57,8 @@ pub struct State<'a> {
     calls: Vec<u32>,
     /// The registers of the functions that have called themselves.
     saved: Vec<Lanes>,
+    /// For each function, the first of the objects that are reserved for its allocas. It is empty if none are.
+    homes: Vec<usize>,
 }
 
 impl<'a> State<'a> {
@@ -71,7 +73,23 @@ impl<'a> State<'a> {
             frames: Vec::new(),
             calls: vec![0; functions],
             saved: Vec::new(),
+            homes: Vec::new(),
         }
+    }
+
+    /// Gives each alloca an object for good, so that a pointer which outlives its variable still names that one.
+    pub fn reserve_objects(&mut self, functions: &[Function]) {
+        for function in functions {
+            self.homes.push(self.objects.all.len());
+            for alloca in &function.allocas {
+                self.objects.add(Storage::Nothing, Space::Private, alloca.size, alloca.align, alloca.variable);
+            }
+        }
+    }
+
+    /// The first reserved object of a function.
+    pub fn home(&self, function: usize) -> Option<usize> {
+        self.homes.get(function).copied()
     }
 
     #[inline]
@@ -117,10 +135,15 @@ impl<'a> State<'a> {
         if self.calls[index as usize] > 1 {
             self.saved.extend_from_slice(&self.registers[function.slots.clone()]);
         }
-        self.frames.push(Frame { function: index, first_object: self.objects.all.len(), first_word: self.words.len() });
-        for alloca in &function.allocas {
+        let home = self.home(index as usize).filter(|_| self.calls[index as usize] == 1);
+        let first_object = home.unwrap_or(self.objects.all.len());
+        self.frames.push(Frame { function: index, first_object, first_word: self.words.len() });
+        for (number, alloca) in (first_object..).zip(&function.allocas) {
             let storage = Storage::Private { first: self.words.len(), waiting: flow.depth() };
-            self.objects.add(storage, Space::Private, alloca.size, alloca.align, alloca.variable);
+            match home {
+                Some(_) => self.objects.all[number].storage = storage,
+                None => _ = self.objects.add(storage, Space::Private, alloca.size, alloca.align, alloca.variable),
+            }
             self.words.resize(self.words.len() + alloca.size.div_ceil(4) as usize, ZERO);
         }
     }
@@ -133,7 +156,12 @@ impl<'a> State<'a> {
     /// Gives whether there was a call to leave.
     pub fn leave(&mut self, functions: &[Function]) -> bool {
         let Some(frame) = self.frames.pop() else { return false };
-        self.objects.all.truncate(frame.first_object);
+        if self.calls[frame.function as usize] == 1 && !self.homes.is_empty() {
+            let own = &mut self.objects.all[frame.first_object..][..functions[frame.function as usize].allocas.len()];
+            own.iter_mut().for_each(|object| object.storage = Storage::Nothing);
+        } else {
+            self.objects.all.truncate(frame.first_object);
+        }
         self.words.drain(frame.first_word..).for_each(|word| self.rows.release(word));
         self.calls[frame.function as usize] -= 1;
         if self.calls[frame.function as usize] > 0 {
@@ -162,11 +190,10 @@ impl<'a> State<'a> {
     pub fn peek(&self, number: u64, offset: u32, lane: usize) -> u8 {
         let object = self.objects.get(number);
         match &object.storage {
-            Storage::Shared(bytes) => bytes.read::<u8>(offset as usize).unwrap_or(0) as u8,
             Storage::Private { first, .. } if offset < object.size => {
                 (self.words[first + offset as usize / 4].get::<u32>(lane) >> (offset % 4 * 8)) as u8
             }
-            _ => 0,
+            storage => storage.bytes().and_then(|bytes| bytes.read::<u8>(offset as usize)).unwrap_or(0) as u8,
         }
     }
 

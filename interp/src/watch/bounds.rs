@@ -1,11 +1,12 @@
-//! Finds accesses that miss their object, or are not aligned as their type promises.
+//! Finds accesses that miss their object, that leave an array inside it, or that are not aligned as their type promises.
 
 use super::access::Access;
-use super::check::Findings;
-use crate::code::{ImageAction, Instruction};
+use super::findings::{Culprits, Findings};
+use crate::c_types::Goal;
+use crate::code::{Probe, Slot};
 use crate::machine::Machine;
 use crate::machine::mask::Mask;
-use aclspv_common::{Diagnostic, Loc};
+use aclspv_common::Diagnostic;
 
 #[inline]
 pub fn check(machine: &Machine, access: &Access, findings: &mut Findings) {
@@ -14,53 +15,79 @@ pub fn check(machine: &Machine, access: &Access, findings: &mut Findings) {
     let is_outside = |offset: u32| u64::from(offset) + u64::from(access.size) > access.object.size.into();
     if is_outside(greatest) {
         let lanes = access.lanes.filter(|lane| is_outside(access.offset.get(lane)));
-        let size = access.object.size;
-        report(machine, access, "out-of-bounds", &lanes, &format!("which has {size} bytes"), findings);
+        report(machine, access, "out-of-bounds", &lanes, || extent_of(machine, access), findings);
     }
     if any_bits & (access.align - 1) != 0 && access.number != 0 {
         let lanes = access.lanes.filter(|lane| access.offset.get::<u32>(lane) & (access.align - 1) != 0);
-        report(
-            machine,
-            access,
-            "misaligned-access",
-            &lanes,
-            &format!("but its type is aligned to {}", access.align),
-            findings,
-        );
+        let why = || format!("its type is aligned to {}", access.align);
+        report(machine, access, "misaligned-access", &lanes, why, findings);
     }
 }
 
-fn report(machine: &Machine, access: &Access, code: &'static str, lanes: &Mask, why: &str, findings: &mut Findings) {
-    let Some(lane) = lanes.lanes().next() else { return };
-    let variable = &machine.program.variables[access.object.variable as usize];
-    findings.add(machine, code, access.object.variable.into(), lanes.count(), |loc| {
-        let plural = if access.size == 1 { "" } else { "s" };
-        let what = format!("{} {} {} byte{plural}", machine.describe(lane), access.kind.verb(), access.size);
-        let (offset, name) = (access.offset.get::<u32>(lane), variable.describe());
-        // An offset near the top of its range comes from a negative index.
-        let offset = if offset > access.object.size.max(1 << 31) { (offset as i32).into() } else { i64::from(offset) };
+fn count(number: u64, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// As in "'in' has 128 elements".
+fn extent_of(machine: &Machine, access: &Access) -> String {
+    let (types, variable) = (machine.types(), &machine.program.variables[access.object.variable as usize]);
+    let (size, element) = (u64::from(access.object.size), types.element(variable).and_then(|ty| types.size(ty)));
+    match element.filter(|&element| size.is_multiple_of(element)) {
+        Some(element) => format!("{} has {}", variable.describe(), count(size / element, "element")),
+        None => format!("{} has {}", variable.describe(), count(size, "byte")),
+    }
+}
+
+fn report(
+    machine: &Machine,
+    access: &Access,
+    code: &'static str,
+    lanes: &Mask,
+    why: impl FnOnce() -> String,
+    findings: &mut Findings,
+) {
+    let Some(culprits @ Culprits(lane, _)) = Culprits::of(lanes) else { return };
+    findings.add(machine, (code, access.object.variable.into()), culprits, |loc| {
+        let what = access.tell(machine, lane);
         if access.object.address == 0 {
-            let pointer =
-                if access.number == 0 && offset < 1 << 16 { "a null pointer" } else { "a pointer to no object" };
+            let is_null = access.number == 0 && access.object.signed(access.offset.get(lane)) < 1 << 16;
+            let pointer = if is_null { "a null pointer" } else { "a pointer to no object" };
             return Diagnostic::error(code, loc, format!("{what} through {pointer}"));
         }
-        variable.declared(Diagnostic::error(code, loc, format!("{what} at offset {offset} of {name}, {why}")))
+        let variable = &machine.program.variables[access.object.variable as usize];
+        variable.declared(Diagnostic::error(code, loc, format!("{what}, but {}", why())))
     });
 }
 
-pub fn check_image(machine: &Machine, instruction: &Instruction, action: ImageAction, findings: &mut Findings) {
+/// An access that leaves the whole object too is reported as that.
+#[inline]
+pub fn check_index(machine: &Machine, inputs: &[Slot], probe: &Probe, findings: &mut Findings) {
+    let (&Probe::Index { array, length, index: ty, verb }, &[object, start, index, accessed]) = (probe, inputs) else {
+        return;
+    };
     let state = &machine.state;
-    let lanes = machine.flow.active.filter(|lane| action.misses(state, instruction, lane).is_some());
-    let Some(lane) = lanes.lanes().next() else { return };
-    let object = state.objects.get(state.bits(instruction.inputs[0], lane));
-    findings.add(machine, "out-of-bounds", object.variable.into(), lanes.count(), |loc: Loc| {
-        let (variable, [at, size]) = (
-            &machine.program.variables[object.variable as usize],
-            action.misses(state, instruction, lane).unwrap_or_default(),
-        );
-        let verb = if matches!(action, ImageAction::Write) { "writes" } else { "reads" };
-        let (who, name) = (machine.describe(lane), variable.describe());
-        let message = format!("{who} {verb} the texel {at:?} of {name}, whose size is {size:?}");
-        variable.declared(Diagnostic::error("out-of-bounds", loc, message))
+    let greatest = if index.is_wide { state.get(index).greatest_wide() } else { state.get(index).extent().0.into() };
+    if greatest < length.min(ty.mask() / 2) {
+        return;
+    }
+    let object_of = |lane| state.objects.get(state.bits(object, lane));
+    let index_of = |lane| ty.sign_extend(state.bits(index, lane));
+    let lanes = machine
+        .flow
+        .active
+        .filter(|lane| index_of(lane) as u64 >= length && state.bits(accessed, lane) < object_of(lane).size.into());
+    let Some(culprits @ Culprits(lane, _)) = Culprits::of(&lanes) else { return };
+    let (code, object) = ("index-out-of-bounds", object_of(lane));
+    findings.add(machine, (code, object.variable.into()), culprits, |loc| {
+        let (who, index, extent) = (machine.describe(lane), index_of(lane), count(length, "element"));
+        let named = machine.place(object, state.bits(start, lane) as u32, Goal::Typed(array));
+        let message = match named.filter(|place| place.is_exact).map(|place| place.path) {
+            Some(path) => format!("{who} {verb} {path}[{index}], but '{path}' has {extent}"),
+            None => format!("{who} {verb} element {index} of an array that has {extent}"),
+        };
+        let hit = machine.place(object, state.bits(accessed, lane) as u32, Goal::Block(0));
+        let error = Diagnostic::error(code, loc, message);
+        let error = hit.into_iter().fold(error, |error, hit| error.help(format!("that is within {}", hit.path)));
+        machine.program.variables[object.variable as usize].declared(error)
     });
 }

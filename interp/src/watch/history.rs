@@ -1,5 +1,5 @@
-//! What each word of an object remembers, to find races: its last write, and two reads.
-//! Invariant: a write that races with any earlier read races with one of those two.
+//! What each word of an object remembers, to find races: its last plain write, two reads, and two atomic writes.
+//! Invariant: a write that races with any earlier read races with one of those two, and so for atomic writes.
 
 use super::access::{Access, Kind};
 use crate::code::Address;
@@ -55,11 +55,13 @@ pub struct Order {
     pub subgroups: [Clock; MAX_LANES / MIN_SUBGROUP_SIZE as usize],
     /// The logarithm of a sub-group's size.
     pub subgroup_shift: u32,
+    /// What comes now is a group copy's, which any invocation may carry out. So no lane's own past is ordered before it.
+    pub is_for_group: bool,
 }
 
 impl Default for Order {
     fn default() -> Order {
-        Order { floor: 0, group: 0, subgroups: [0; _], subgroup_shift: CHUNK.ilog2() }
+        Order { floor: 0, group: 0, subgroups: [0; _], subgroup_shift: CHUNK.ilog2(), is_for_group: false }
     }
 }
 
@@ -68,7 +70,8 @@ impl Order {
     fn precedes(&self, mark: Mark, lane: usize) -> bool {
         let (clock, subgroup) = (mark.clock(), (lane % MAX_LANES) >> self.subgroup_shift);
         let is_in_subgroup = (mark.lane() >> self.subgroup_shift == subgroup) & (clock < self.subgroups[subgroup]);
-        (clock == 0) | (clock >= self.floor) & ((clock < self.group) | (mark.lane() == lane) | is_in_subgroup)
+        let is_own = (mark.lane() == lane) & !self.is_for_group;
+        (clock == 0) | (clock >= self.floor) & ((clock < self.group) | is_own | is_in_subgroup)
     }
 }
 
@@ -87,9 +90,26 @@ pub struct History {
     /// A cell is a word until the object is first accessed in smaller pieces, and a byte from then on.
     is_bytewise: bool,
     writes: Vec<u64>,
-    reads: Vec<u64>,
-    /// A read that was not ordered after the one in `reads`.
-    other_reads: Vec<u64>,
+    reads: Pair,
+    updates: Pair,
+}
+
+/// Accesses that do not race with each other. Each cell has one, and another that was not ordered after it.
+#[derive(Default)]
+struct Pair([Vec<u64>; 2]);
+
+impl Pair {
+    /// `None` while the cell has neither.
+    #[inline(always)]
+    fn at(&self, cell: usize) -> Option<[u64; 2]> {
+        self.0[0].get(cell).filter(|&&first| first != 0).map(|&first| [first, self.0[1][cell]])
+    }
+
+    #[inline(always)]
+    fn keep(&mut self, cell: usize, mark: Mark, order: &Order) {
+        let [first, other] = &mut self.0;
+        *if order.precedes(Mark(first[cell]), mark.lane()) { &mut first[cell] } else { &mut other[cell] } = mark.0;
+    }
 }
 
 impl History {
@@ -97,19 +117,13 @@ impl History {
     pub fn record(&mut self, access: &Access, mark: Mark, order: &Order, conflicts: &mut Vec<Conflict>) {
         self.prepare(access);
         let shift = if self.is_bytewise { 0 } else { 2 };
-        let History { writes, reads, other_reads, .. } = self;
+        let History { writes, reads, updates, .. } = self;
         let mut meet = |earlier: u64, lane: usize, cell: usize, kinds: [Kind; 2]| {
             let earlier = Mark(earlier);
-            let is_ordered = order.precedes(earlier, lane);
-            if !is_ordered & !(earlier.is_atomic() & mark.is_atomic()) {
-                conflicts.push(Conflict {
-                    lane,
-                    earlier,
-                    kind: kinds[usize::from(earlier.is_atomic())],
-                    offset: (cell << shift) as u32,
-                });
+            if !order.precedes(earlier, lane) & !(earlier.is_atomic() & mark.is_atomic()) {
+                let (kind, offset) = (kinds[usize::from(earlier.is_atomic())], (cell << shift) as u32);
+                conflicts.push(Conflict { lane, earlier, kind, offset });
             }
-            is_ordered
         };
         if access.kind.writes() {
             each_cell(
@@ -118,14 +132,18 @@ impl History {
                 writes.len(),
                 #[inline(always)]
                 |lane, cell| {
-                    // Of two atomics, the earlier is kept: it is ordered before less.
-                    if meet(writes[cell], lane, cell, WRITES) | !mark.is_atomic() {
-                        writes[cell] = mark.in_lane(lane).0;
+                    meet(writes[cell], lane, cell, WRITES);
+                    if let Some([first, other]) = reads.at(cell) {
+                        meet(first, lane, cell, READS);
+                        meet(other, lane, cell, READS);
                     }
-                    if reads.get(cell).is_some_and(|&read| read != 0) {
-                        meet(reads[cell], lane, cell, READS);
-                        meet(other_reads[cell], lane, cell, READS);
+                    if mark.is_atomic() {
+                        return updates.keep(cell, mark.in_lane(lane), order);
+                    } else if let Some([first, other]) = updates.at(cell) {
+                        meet(first, lane, cell, WRITES);
+                        meet(other, lane, cell, WRITES);
                     }
+                    writes[cell] = mark.in_lane(lane).0;
                 },
             );
         } else {
@@ -136,9 +154,11 @@ impl History {
                 #[inline(always)]
                 |lane, cell| {
                     meet(writes[cell], lane, cell, WRITES);
-                    let kept =
-                        if order.precedes(Mark(reads[cell]), lane) { &mut reads[cell] } else { &mut other_reads[cell] };
-                    *kept = mark.in_lane(lane).0;
+                    if let Some([first, other]) = updates.at(cell) {
+                        meet(first, lane, cell, WRITES);
+                        meet(other, lane, cell, WRITES);
+                    }
+                    reads.keep(cell, mark.in_lane(lane), order);
                 },
             );
         }
@@ -150,10 +170,9 @@ impl History {
         let splits = !(self.is_bytewise || access.size.is_multiple_of(4) && is_aligned());
         self.is_bytewise |= splits;
         let cells = access.object.size.div_ceil(4) as usize * if self.is_bytewise { 4 } else { 1 };
-        let is_read = !access.kind.writes();
-        for (marks, is_needed) in
-            [(&mut self.writes, true), (&mut self.reads, is_read), (&mut self.other_reads, is_read)]
-        {
+        let reads = self.reads.0.iter_mut().map(|marks| (marks, !access.kind.writes()));
+        let updates = self.updates.0.iter_mut().map(|marks| (marks, access.kind == Kind::AtomicWrite));
+        for (marks, is_needed) in reads.chain(updates).chain([(&mut self.writes, true)]) {
             if marks.is_empty() && is_needed {
                 *marks = vec![0; cells];
             } else if splits {

@@ -3,14 +3,24 @@
 mod access;
 mod bounds;
 mod check;
+mod copies;
+mod difference;
+mod findings;
 mod history;
+mod images;
+mod numbers;
+mod ownership;
 mod profile;
 mod races;
+mod stepper;
 mod trace;
 mod undefined;
 mod written;
 
+pub use difference::Difference;
+
 use crate::code::{Address, Instruction, Program};
+use crate::decode::Detail;
 use crate::machine::Machine;
 use crate::{Outcome, Settings};
 use aclspv_common::diagnostic::Result;
@@ -28,16 +38,32 @@ pub type Watchers<'a> = Vec<Box<dyn Watcher + 'a>>;
 
 impl Settings<'_> {
     pub(crate) fn is_watched(&self) -> bool {
-        self.check || self.profile || self.trace.is_some()
+        self.check || self.profile || self.trace.is_some() || self.debugger.is_some()
+    }
+
+    pub(crate) fn detail(&self) -> Detail {
+        Detail {
+            is_watched: self.is_watched(),
+            is_checked: self.check,
+            finds_overflow: self.check && self.extras.overflow,
+            is_traced: self.trace.is_some(),
+            is_debugged: self.debugger.is_some(),
+        }
     }
 }
 
-/// Those that the settings ask for.
-pub fn all<'a>(machine: &Machine<'a>) -> Result<Watchers<'a>> {
+/// Those that the settings ask for, and one for the `differences` that earlier runs have shown.
+pub fn all<'a>(machine: &Machine<'a>, differences: &'a [Difference]) -> Result<Watchers<'a>> {
     let (settings, mut watchers) = (machine.settings, Watchers::new());
     let sites = || Sites::new(machine.program, machine.sources);
-    if settings.check {
-        watchers.push(Box::new(check::Checker::new(machine, sites())));
+    let checker = settings.check.then(|| check::Checker::new(machine, sites()));
+    match (settings.debugger, checker) {
+        (Some(debugger), checker) => watchers.push(Box::new(stepper::Stepper::new(machine, debugger, checker))),
+        (None, Some(checker)) => watchers.push(Box::new(checker)),
+        (None, None) => {}
+    }
+    if !differences.is_empty() {
+        watchers.push(Box::new(difference::Blamer::new(machine, sites(), differences)));
     }
     if settings.profile {
         watchers.push(Box::new(profile::Profiler::new(sites())));

@@ -1,14 +1,16 @@
-//! Finds data races in local and global memory. Lock step hides a missing barrier, so the order of execution says
+//! Finds data races in local and global memory and in images. Lock step hides a missing barrier, so the order of execution says
 //! nothing. What counts is whether a barrier came between two accesses, which a clock tells.
 
 use super::access::{Access, Kind, byte_written};
-use super::check::Findings;
+use super::findings::{Culprits, Findings};
 use super::history::{Clock, Conflict, History, Mark, Order};
+use super::images::describe_texel;
+use crate::c_types::Goal;
 use crate::code::{Instruction, Scope};
 use crate::machine::Machine;
 use crate::machine::objects::Storage;
 use aclspv_common::Diagnostic;
-use aclspv_dialects::gpu::{FENCE_GLOBAL, FENCE_LOCAL};
+use aclspv_dialects::gpu::{FENCE_GLOBAL, FENCE_IMAGE, FENCE_LOCAL};
 use aclspv_ir::Space;
 
 /// A fence and then an atomic write publish what came before. That is taken to order it before whatever follows a
@@ -21,11 +23,11 @@ struct Batch {
 
 pub struct Races {
     histories: Vec<History>,
-    /// For each object that exists before the run, whether anything can write to it.
-    is_written: Vec<bool>,
+    /// For each object that exists before the run, its history. It has none if nothing can write to it.
+    history_of: Vec<Option<usize>>,
     clock: Clock,
-    /// Of local and of global memory.
-    orders: [Order; 2],
+    /// Of local memory, global memory and images.
+    orders: [Order; 3],
     batches: Vec<Batch>,
     /// The memory that fences have named since the last barrier, which then orders it too.
     fenced: u64,
@@ -39,9 +41,9 @@ impl Races {
     pub fn new(machine: &Machine) -> Races {
         let histories = machine.plan.objects.all.iter().map(|_| History::default()).collect();
         let subgroup_shift = machine.batches.subgroup_size.ilog2();
-        let (orders, batches) = ([(); 2].map(|()| Order { subgroup_shift, ..Order::default() }), Vec::new());
-        let is_written = super::written::objects(machine.module, machine.program, machine.plan);
-        Races { histories, is_written, clock: 0, orders, batches, fenced: 0, last_fence: 0, acquired: None }
+        let (orders, batches) = ([(); 3].map(|()| Order { subgroup_shift, ..Order::default() }), Vec::new());
+        let history_of = super::written::histories(machine);
+        Races { histories, history_of, clock: 0, orders, batches, fenced: 0, last_fence: 0, acquired: None }
     }
 
     fn tick(&mut self) -> Clock {
@@ -52,7 +54,7 @@ impl Races {
     pub fn start(&mut self) {
         let start = self.tick();
         // What the sub-groups of earlier batches have left is before `start`, and so says nothing more.
-        for (order, floor) in self.orders.iter_mut().zip([0, start]) {
+        for (order, floor) in self.orders.iter_mut().zip([0, start, start]) {
             (order.floor, order.group) = (floor, start);
         }
         self.batches.push(Batch { start, published: 0 });
@@ -74,8 +76,8 @@ impl Races {
         if own & FENCE_GLOBAL != 0 {
             self.last_fence = now;
         }
-        for (order, _) in self.orders.iter_mut().zip([FENCE_LOCAL, FENCE_GLOBAL]).filter(|(_, flag)| flags & flag != 0)
-        {
+        let fences = [FENCE_LOCAL, FENCE_GLOBAL, FENCE_GLOBAL | FENCE_IMAGE];
+        for (order, _) in self.orders.iter_mut().zip(fences).filter(|(_, fence)| flags & fence != 0) {
             match scope {
                 Scope::Group => order.group = now,
                 Scope::Subgroup => {
@@ -85,20 +87,35 @@ impl Races {
         }
     }
 
+    /// Whether an object can have races.
+    pub fn watches(&self, number: u64) -> bool {
+        matches!(self.history_of.get(number as usize), Some(Some(_)))
+    }
+
+    /// With `is_for_group`, the access is a group copy's.
     #[inline]
-    pub fn check(&mut self, machine: &Machine, instruction: &Instruction, access: &Access, findings: &mut Findings) {
-        let is_shared = matches!(access.object.storage, Storage::Shared(_));
-        if !is_shared || self.is_written.get(access.number as usize) != Some(&true) {
-            return;
-        }
+    pub fn check(
+        &mut self,
+        machine: &Machine,
+        instruction: &Instruction,
+        access: &Access,
+        is_for_group: bool,
+        findings: &mut Findings,
+    ) {
+        let Some(&Some(history)) = self.history_of.get(access.number as usize) else { return };
         let is_atomic = matches!(access.kind, Kind::AtomicRead | Kind::AtomicWrite);
         let mark = Mark::new(self.clock, findings.sites.address(machine), is_atomic);
-        let (history, mut conflicts) = (&mut self.histories[access.number as usize], Vec::new());
-        history.record(access, mark, &self.orders[usize::from(access.object.space != Space::Local)], &mut conflicts);
+        let order = match access.object.storage {
+            Storage::Image(_) => &mut self.orders[2],
+            _ => &mut self.orders[usize::from(access.object.space != Space::Local)],
+        };
+        order.is_for_group = is_for_group;
+        let mut conflicts = Vec::new();
+        self.histories[history].record(access, mark, order, &mut conflicts);
         conflicts.dedup_by_key(|conflict| (conflict.lane, conflict.earlier.site()));
         for conflict in conflicts {
             if !self.is_published(conflict.earlier) && !conflict.writes_the_same(machine, instruction, access, mark) {
-                self.report(machine, access, &conflict, findings);
+                self.report(machine, access, &conflict, is_for_group, findings);
             }
         }
         if let (true, Some(batch)) = (is_atomic, self.batches.last_mut()) {
@@ -118,22 +135,41 @@ impl Races {
         })
     }
 
-    fn report(&self, machine: &Machine, access: &Access, conflict: &Conflict, findings: &mut Findings) {
+    fn report(
+        &self,
+        machine: &Machine,
+        access: &Access,
+        conflict: &Conflict,
+        is_for_group: bool,
+        findings: &mut Findings,
+    ) {
         let (earlier, here) = (conflict.earlier, findings.sites.address(machine));
         let detail = |address| u64::from(findings.line(address)) << 32 | u64::from(access.object.variable);
         let (own, mirrored) = (detail(earlier.site()), detail(here));
-        if findings.recount("data-race", earlier.site(), mirrored) {
+        if findings.recount(earlier.site(), ("data-race", mirrored)) {
             return;
         }
-        findings.add(machine, "data-race", own, 1, |loc| {
+        findings.add(machine, ("data-race", own), Culprits(conflict.lane, 1), |loc| {
             let (batch, batches) = (self.batch_of(earlier) as u64, &machine.batches);
-            let (who, other) = (machine.describe(conflict.lane), batches.describe(batch, earlier.lane()));
+            let who = if is_for_group { "this group copy".into() } else { machine.describe(conflict.lane) };
+            let other = batches.describe(batch, earlier.lane());
+            let what = match (&access.object.storage, access.place(machine, conflict.lane)) {
+                (Storage::Image(image), _) => describe_texel(image, conflict.offset),
+                (_, Some(place)) if place.is_exact => place.path,
+                _ => match machine.place(access.object, conflict.offset, Goal::Block(0)) {
+                    Some(place) => place.path,
+                    None => format!("it at offset {}", conflict.offset),
+                },
+            };
             let name = machine.program.variables[access.object.variable as usize].describe();
-            let message = format!("data race on {name}: {who} {} it at offset {}", access.kind.verb(), conflict.offset);
+            let message = format!("data race on {name}: {who} {} {what}", access.kind.verb());
             let is_same_group =
                 batch == machine.batch && earlier.lane() / batches.group_size == conflict.lane / batches.group_size;
             let advice = match access.object.space {
                 _ if !is_same_group => "they are in different work-groups, which no barrier orders",
+                _ if matches!(access.object.storage, Storage::Image(_)) => {
+                    "no barrier(CLK_IMAGE_MEM_FENCE) comes between them"
+                }
                 Space::Local => "no barrier(CLK_LOCAL_MEM_FENCE) comes between them",
                 _ => "no barrier(CLK_GLOBAL_MEM_FENCE) comes between them",
             };

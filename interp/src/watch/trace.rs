@@ -1,13 +1,16 @@
 //! Follows one invocation line by line, with what it assigns to variables and stores to memory.
 
+use super::access::{self, Access, Kind};
 use super::{Sites, Watcher};
-use crate::code::{Action, Address, Element, Instruction, Slot};
+use crate::c_types::show_number;
+use crate::code::{Action, Address, Element, Instruction, Shape, Slot, Variable};
 use crate::machine::Machine;
+use crate::machine::naming::Seen;
 use crate::{Outcome, Visit};
 use aclspv_common::diagnostic::Result;
 use aclspv_common::launch::refusal;
 use aclspv_common::{Diagnostic, Loc};
-use aclspv_ir::eval::float_from_bits;
+use aclspv_dialects::cl::CType;
 use aclspv_ir::{Space, Type};
 
 /// A trace ends after this many visits to lines.
@@ -32,54 +35,74 @@ impl Tracer {
 
     /// A place and its new value.
     fn assignment(&self, machine: &Machine, instruction: &Instruction) -> Option<(String, String)> {
-        let (variables, inputs) = (&machine.program.variables, &instruction.inputs);
-        match instruction.action {
-            Action::Note(variable) if self.sites.address(machine) == machine.flow.address => {
-                let variable = &variables[variable as usize];
-                Some((
-                    variable.name.as_ref()?.to_string(),
-                    self.value(machine, inputs, variable.ty?, variable.is_unsigned),
+        let is_users = self.sites.address(machine) == machine.flow.address;
+        if let Action::Note(variable) = instruction.action {
+            let variable = Some(&machine.program.variables[variable as usize]).filter(|_| is_users)?;
+            return Some((variable.name.as_ref()?.to_string(), self.noted(machine, variable, &instruction.inputs)?));
+        }
+        let mut stored = None;
+        access::for_each(machine, instruction, |access| {
+            let is_shown = is_users || access.object.space != Space::Private;
+            if access.kind == Kind::Write && access.lanes.contains(self.lane) && is_shown {
+                stored = self.stored(machine, instruction, access);
+            }
+        });
+        stored
+    }
+
+    /// The value of a variable that lives in registers.
+    fn noted(&self, machine: &Machine, variable: &Variable, slots: &[Slot]) -> Option<String> {
+        let (types, ty) = (machine.types(), variable.ty?);
+        let bits = |index: usize| slots.get(index).map_or(0, |&slot| machine.state.bits(slot, self.lane));
+        match variable.shape {
+            Shape::One(declared) if ty.is_pointer() => {
+                let pointee =
+                    if let Some(CType::Pointer { pointee, .. }) = types.of(declared) { Some(pointee) } else { None };
+                Some(machine.show_pointer((bits(0), bits(1) as u32), pointee))
+            }
+            _ if ty.is_pointer() => Some(machine.show_pointer((bits(0), bits(1) as u32), None)),
+            Shape::One(declared) => {
+                let size = u64::from(ty.scalar().size().max(1));
+                Some(types.show(
+                    declared,
+                    0,
+                    &Seen(machine, |at| (bits((at / size) as usize) >> (at % size * 8)) as u8),
                 ))
             }
-            Action::Store(Element { ty, .. }) => {
-                let object = machine.state.objects.get(machine.state.bits(inputs[0], self.lane));
-                let is_the_librarys =
-                    object.space == Space::Private && self.sites.address(machine) != machine.flow.address;
-                let variable = Some(&variables[object.variable as usize]).filter(|_| !is_the_librarys)?;
-                let (name, offset) = (variable.name.as_ref()?, machine.state.bits(inputs[1], self.lane));
-                let size = u64::from(ty.size().max(1)) * (inputs.len() as u64 - 2).next_power_of_two();
-                let place = match offset {
-                    0 if object.space == Space::Private && size >= object.size.into() => name.to_string(),
-                    _ if offset.is_multiple_of(size) => format!("{name}[{}]", offset / size),
-                    _ => format!("{name} at byte {offset}"),
-                };
-                Some((place, self.value(machine, &inputs[2..], ty, variable.is_unsigned)))
-            }
-            _ => None,
+            _ => Some(self.numbers(machine, slots, ty)),
         }
     }
 
-    fn value(&self, machine: &Machine, slots: &[Slot], ty: Type, is_unsigned: bool) -> String {
-        let bits = |slot: &Slot| machine.state.bits(*slot, self.lane);
-        if ty.is_pointer() {
-            let object = machine.state.objects.get(bits(&slots[0]));
-            let name =
-                machine.program.variables[object.variable as usize].name.as_deref().unwrap_or("an unnamed object");
-            return match (object.address, bits(&slots[1]) as i32) {
-                (0, 0) => "NULL".into(),
-                (0, offset) => format!("{offset:#x}"),
-                (_, 0) => name.into(),
-                (_, offset) => format!("{name} + {offset} bytes"),
+    fn stored(&self, machine: &Machine, instruction: &Instruction, access: &Access) -> Option<(String, String)> {
+        let (offset, place) = (access.offset.get::<u32>(self.lane), access.place(machine, self.lane));
+        if let Some(place) = place.as_ref().filter(|place| place.is_exact) {
+            let afterwards = |at: u64| match (at as u32).wrapping_sub(offset) {
+                index if index < access.size => access::byte_written(machine, instruction, self.lane, index),
+                _ => machine.state.peek(access.number, at as u32, self.lane),
             };
+            let start = u64::from(place.start as u32);
+            return Some((place.path.clone(), machine.types().show(place.ty, start, &Seen(machine, afterwards))));
         }
-        let number = |bits: u64| match ty.bits() {
-            1 => (bits != 0).to_string(),
-            64 if ty.is_float() => format!("{:?}", f64::from_bits(bits)),
-            _ if ty.is_float() => format!("{:?}", float_from_bits(ty, bits) as f32),
-            _ if is_unsigned => bits.to_string(),
-            _ => ty.sign_extend(bits).to_string(),
+        // The object has no C type, or a cast has hidden it.
+        let Action::Store(Element { ty, .. }) = instruction.action else { return None };
+        let name = machine.program.variables[access.object.variable as usize].name.as_ref()?;
+        let size = access.size.next_power_of_two();
+        let path = match place {
+            Some(place) if place.start == access.object.signed(offset) => {
+                format!("{} bytes at {}", access.size, place.path)
+            }
+            None if offset == 0 && access.object.space == Space::Private && size >= access.object.size => {
+                name.to_string()
+            }
+            None if offset.is_multiple_of(size) => format!("{name}[{}]", offset / size),
+            _ => format!("{name} at byte {offset}"),
         };
-        match &slots.iter().map(bits).map(number).collect::<Vec<_>>()[..] {
+        Some((path, self.numbers(machine, &instruction.inputs[2..], ty)))
+    }
+
+    fn numbers(&self, machine: &Machine, slots: &[Slot], ty: Type) -> String {
+        let number = |slot: &Slot| show_number(ty.scalar(), machine.state.bits(*slot, self.lane));
+        match &slots.iter().map(number).collect::<Vec<_>>()[..] {
             [scalar] => scalar.clone(),
             lanes => format!("({})", lanes.join(", ")),
         }

@@ -1,7 +1,7 @@
 //! Follows undefined bits, from variables that were never set and from divisions by zero. They may be copied and
 //! computed with freely, and are reported where they decide a branch or an address, or reach an output.
 
-use super::check::Findings;
+use super::findings::{Culprits, Findings};
 use crate::code::{Action, Address, Collective, Extent, Given, ImageAction, Instruction, Slot, Update};
 use crate::machine::Machine;
 use crate::machine::bytes::Bytes;
@@ -9,7 +9,9 @@ use crate::machine::mask::Mask;
 use crate::machine::objects::Storage;
 use crate::machine::rows::{Lanes, ZERO};
 use crate::machine::state::{Part, Pointer, State};
+use crate::memory;
 use aclspv_common::Diagnostic;
+use aclspv_device::{Arg, ImageStorage};
 use aclspv_dialects::arith;
 use aclspv_ir::eval::{CHUNK, Kernel};
 use aclspv_ir::{OpKind, Space, Type};
@@ -27,7 +29,8 @@ enum Origin {
 }
 
 pub struct Shadow<'a> {
-    /// A bit is set where the machine's is undefined. Global memory has none, since all that is stored there is checked.
+    /// A bit is set where the machine's is undefined. In global memory only what nothing has filled is, since all that
+    /// is stored there is checked.
     state: State<'a>,
     /// For each register.
     origins: Vec<Origin>,
@@ -47,7 +50,14 @@ impl<'a> Shadow<'a> {
                 _ => object.storage = Storage::Nothing,
             }
         }
+        for (index, &holder) in machine.plan.holders.iter().enumerate() {
+            let object = &mut objects.all[holder as usize];
+            if let Some(bytes) = unfilled_bytes(machine, index, object.size as usize) {
+                object.storage = Storage::Shared(bytes);
+            }
+        }
         let mut state = State::new(objects, program.slot_count, program.functions.len(), machine.batches.lanes());
+        state.reserve_objects(&program.functions);
         if let Some(&slot) = program.givens.get(&Given::Undefined) {
             state.registers[slot as usize] = ALL_UNDEFINED;
         }
@@ -60,7 +70,7 @@ impl<'a> Shadow<'a> {
         state.words.clear();
         state.words.resize(machine.plan.private_words.len(), ZERO);
         program.transfers.iter().for_each(|&slot| state.registers[slot as usize] = ZERO);
-        for (number, object) in (0..).zip(&state.objects.all) {
+        for (number, object) in (0..).zip(&state.objects.all).filter(|(_, object)| object.space == Space::Local) {
             if let Storage::Shared(bytes) = &object.storage {
                 bytes.fill(if machine.plan.initialised.contains(&number) { 0 } else { u8::MAX });
             }
@@ -76,6 +86,7 @@ impl<'a> Shadow<'a> {
         // Nearly all instructions only make defined values of defined ones.
         let is_plain = match action {
             Action::Compute(_, kind, _) => !divides(*kind),
+            Action::Probe(_) => return,
             _ => matches!(action, Action::Copy | Action::Assign(_) | Action::Jump(_) | Action::Branch(_)),
         };
         let is_defined = |slot: &Slot| self.state.get(*slot).same() == Some(0);
@@ -242,7 +253,11 @@ impl<'a> Shadow<'a> {
                 self.demand_of_output(machine, &pointer, &inputs[2..], findings);
                 let part = Part { skip: 0, size: ty.size() };
                 let (old, origin) = self.load(&pointer, part, active);
-                if old.same() != Some(0) && matches!(update, Update::Exchange | Update::And | Update::Or) {
+                if old.same() != Some(0)
+                    && !matches!(update, Update::Load | Update::Exchange | Update::And | Update::Or)
+                {
+                    self.fill_counter(machine, &pointer, part, (&old, origin), findings);
+                } else if old.same() != Some(0) && update != Update::Load {
                     // Lanes take turns, and an emulated narrow store defines its own bits only.
                     for lane in active.lanes() {
                         let (only, value) = (active.filter(|other| other == lane), machine.state.bits(inputs[2], lane));
@@ -262,6 +277,23 @@ impl<'a> Shadow<'a> {
         }
     }
 
+    /// Reports an atomic on a counter in global memory that nothing has cleared, since the host will read its result.
+    fn fill_counter(
+        &mut self,
+        machine: &Machine,
+        pointer: &Pointer,
+        part: Part,
+        (old, origin): (&Lanes, Origin),
+        findings: &mut Findings,
+    ) {
+        for (number, lanes) in pointer.object.partition(&old.nonzero(&machine.flow.active, part.size == 8), true) {
+            if machine.state.objects.get(number).space == Space::Global {
+                report(machine, origin, &lanes, || "is changed atomically".into(), findings);
+                self.state.store_to(number, &pointer.offset, part, &ZERO, &lanes, usize::MAX);
+            }
+        }
+    }
+
     fn load(&mut self, pointer: &Pointer, part: Part, mask: &Mask) -> (Lanes, Origin) {
         let bits = self.state.load(pointer, part, mask);
         let first = if bits.same() == Some(0) { None } else { bits.nonzero(mask, part.size == 8).lanes().next() };
@@ -273,12 +305,18 @@ impl<'a> Shadow<'a> {
     }
 
     fn store(&mut self, machine: &Machine, pointer: &Pointer, part: Part, bits: &Lanes, origin: Origin) {
-        if bits.same() != Some(0)
-            && let Some(lane) = bits.nonzero(&machine.flow.active, part.size == 8).lanes().next()
-        {
-            self.stored.insert(pointer.object.get(lane), origin);
+        let active = &machine.flow.active;
+        if bits.same() == Some(0) || bits.nonzero(active, part.size == 8).is_empty() {
+            return self.state.store(pointer, part, &ZERO, &machine.flow);
         }
-        self.state.store(pointer, part, bits, &machine.flow);
+        for (number, lanes) in pointer.object.partition(active, true) {
+            let is_checked = machine.state.objects.get(number).space == Space::Global;
+            if !is_checked {
+                self.stored.insert(number, origin);
+            }
+            let depth = if lanes == *active { machine.flow.depth() } else { usize::MAX };
+            self.state.store_to(number, &pointer.offset, part, if is_checked { &ZERO } else { bits }, &lanes, depth);
+        }
     }
 
     /// Where it is not known which bytes are padding, only a copy of nothing but undefined bytes is at fault.
@@ -342,6 +380,22 @@ impl<'a> Shadow<'a> {
     }
 }
 
+/// A byte for each of an argument's that says whether it is still unfilled, unless all of them are filled.
+fn unfilled_bytes<'a>(machine: &Machine<'a>, index: usize, size: usize) -> Option<Bytes<'a>> {
+    match &machine.dispatch.args[index] {
+        Arg::Buffer(_) if machine.settings.buffers.get(index).is_some_and(|stated| stated.is_unfilled) => {
+            Some(Bytes::owned(&[], size)).inspect(|bytes| bytes.fill(u8::MAX))
+        }
+        Arg::Buffer(view) => Some(Bytes::of(memory::all_marks(view)?, u64::MAX)?.part(view.offset() as usize, size)),
+        // Texels are not followed, so a buffer that an image is made of counts as filled from now on.
+        Arg::Image(image, _) if let ImageStorage::Linear(view) = &image.storage => {
+            memory::mark_filled(view);
+            None
+        }
+        _ => None,
+    }
+}
+
 #[inline]
 fn divides(kind: OpKind) -> bool {
     matches!(kind, arith::DIVSI | arith::DIVUI | arith::REMSI | arith::REMUI)
@@ -374,8 +428,9 @@ fn report(machine: &Machine, origin: Origin, lanes: &Mask, role: impl FnOnce() -
         Origin::Variable(variable) => ("uninitialised-value", variable.into()),
         Origin::Division(address) => ("division-by-zero", address.into()),
     };
-    findings.add(machine, code, detail, lanes.count(), |loc| {
-        let (role, who) = (role(), machine.describe(lanes.lanes().next().unwrap_or(0)));
+    let Some(culprits @ Culprits(lane, _)) = Culprits::of(lanes) else { return };
+    findings.add(machine, (code, detail), culprits, |loc| {
+        let (role, who) = (role(), machine.describe(lane));
         let error = |value: &str| Diagnostic::error(code, loc, format!("{value} {role}, in {who}"));
         match origin {
             Origin::Variable(variable) if machine.program.variables[variable as usize].name.is_some() => {

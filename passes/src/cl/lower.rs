@@ -39,6 +39,7 @@ fn run(pass: &mut PassContext, module: &mut Module) -> Result<()> {
         let is_library = item.attrs.has(keys::LIBRARY);
         let lowering = Lowering {
             source: &item.body,
+            marks_signs: keeps_source && !is_library,
             guards_division: !is_unsafe_math && !is_library,
             keeps_source,
             strides: &mut strides,
@@ -91,6 +92,7 @@ struct Lowering<'a> {
     source: &'a Body,
     guards_division: bool,
     keeps_source: bool,
+    marks_signs: bool,
     /// The attributes of a bare offset, by its stride.
     strides: &'a mut FxHashMap<i64, Attrs>,
     values: SideTable<Value, Option<Value>>,
@@ -207,7 +209,7 @@ impl Lowering<'_> {
                 ));
             }
             _ if source.def(op).dialect == cl::DIALECT.name => {
-                Values::from_elem(expression(b, source, op, &operands), 1)
+                Values::from_elem(expression(b, source, op, &operands, self.marks_signs), 1)
             }
             kind => {
                 let copy = b.create(kind, &operands, &results, source.attrs(op).clone());
@@ -269,11 +271,12 @@ fn builtin(b: &mut Builder, operands: &[Value], results: &[Type], attrs: &Attrs)
     Ok(b.body.results(op).into())
 }
 
-/// Lowers an operation with one result.
-fn expression(b: &mut Builder, source: &Body, op: Op, operands: &[Value]) -> Value {
+/// Lowers an operation with one result. With `marks_signs`, arithmetic that C forbids to overflow says that it is signed.
+fn expression(b: &mut Builder, source: &Body, op: Op, operands: &[Value], marks_signs: bool) -> Value {
     let (attrs, result) = (source.attrs(op), source.ty(source.result(op)));
     let first = source.operands(op).first().map_or(result, |&operand| source.ty(operand));
     let number = |key| attrs.int(key).unwrap_or_default();
+    let signed = (marks_signs && first.sign() == Sign::Signed).then(|| Attrs::of(keys::SIGNED, ()));
     match source.kind(op) {
         cl::VARIABLE => b.value(mem::ALLOCA, &[], result, attrs.clone()),
         cl::LOAD => objects::load(b, operands[0], result, attrs),
@@ -292,7 +295,10 @@ fn expression(b: &mut Builder, source: &Body, op: Op, operands: &[Value]) -> Val
         cl::NOT => arith::not(b, operands[0]),
         cl::NEG if !first.is_float() => {
             let zero = b.constant(signless(first), 0);
-            b.apply(arith::SUBI, &[zero, operands[0]])
+            b.value(arith::SUBI, &[zero, operands[0]], signless(first), signed.unwrap_or(Attrs::NONE))
+        }
+        kind @ (cl::ADD | cl::SUB | cl::MUL) if let Some(signed) = signed => {
+            b.value(operator(kind, first), operands, signless(result), signed)
         }
         kind if first.is_pointer() => objects::compare(b, kind, operands),
         kind => b.value(operator(kind, first), operands, signless(result), attrs.clone()),

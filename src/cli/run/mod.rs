@@ -1,19 +1,23 @@
 //! `aclspv run`: reads a launch from the command line, runs it, and prints or saves what it left.
 
 pub mod place;
+mod replay;
 mod results;
 
 use crate::flags::Flags;
 use crate::launch::LaunchArgs;
 use crate::launch::options::{Sizes, sizes};
 use crate::source::{Format, Source};
-use crate::{Error, Result, output};
+use crate::{Diagnostic, Error, Result, output};
 use aclspv_common::profile::Api;
 use aclspv_driver::run::{Program, Stage, Watch};
-use place::Place;
+use aclspv_interp::debug::Debugger;
+use place::{OpenPlace, Place};
+use replay::Replay;
 use results::Wanted;
 use std::io::{IsTerminal, Write};
 use std::path::PathBuf;
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 /// A shorter run shows no progress.
@@ -27,6 +31,7 @@ Forms of --arg, one for each parameter in order:
   @FILE                            raw bytes, a .npy array or a .png picture
   'int:1 float:2,3'                named types, for structs and casts
   local:BYTES  same:INDEX  null    __local memory, another argument's buffer, no buffer
+  read-only:..  write-only:..  unfilled:..    before a buffer: what --check is to assume of it
   rgba-unorm8:zeros:640x480        an image: r|rg|rgba|bgra - unorm8|uint8|int32|half|float|..
   linear,normalized,repeat         a sampler
 
@@ -34,12 +39,13 @@ Examples:
   aclspv run saxpy.cl --global 8 --arg range --arg fill:8:1 --arg 2.5
   aclspv run blur.cl --global 640,480 --arg @in.png --arg zeros --save 1=out.png
   aclspv run reduce.cl --global 256 --local 64 --arg random --arg zeros:4 --arg local:256 --check
-  aclspv run k.spv --global 1048576 --arg @x.npy --backend vulkan --repeat 20";
+  aclspv run k.spv --global 1048576 --arg @x.npy --backend vulkan --repeat 20
+  aclspv run captured.program_test --check";
 
 #[derive(clap::Args)]
-#[command(after_help = HELP, group = clap::ArgGroup::new("size").args(["global", "side"]).multiple(true).required(true))]
+#[command(after_help = HELP)]
 pub struct Args {
-    /// OpenCL C, IR text or SPIR-V
+    /// OpenCL C, IR text or SPIR-V. Without --global, a capture or a test file, whose first launch is run
     file: PathBuf,
     #[command(flatten)]
     launch: LaunchArgs,
@@ -61,48 +67,75 @@ pub struct Args {
     profile: bool,
 }
 
+/// Where a run's words go.
+pub struct Sink<'a> {
+    pub results: &'a dyn Fn(&[u8]) -> Result,
+    pub warnings: &'a dyn Fn(&[Diagnostic]),
+}
+
 pub fn main(args: Args, flags: &Flags) -> Result {
-    let program = args.program(flags)?;
-    crate::terminal::print(program.warnings());
-    let (kernel, mut given) = args.launch.arguments(program.reflection())?;
+    let sink =
+        Sink { results: &|bytes| output::write("-".as_ref(), bytes), warnings: &|all| crate::terminal::print(all) };
+    launch(args, flags, sink, None)
+}
+
+pub fn launch(mut args: Args, flags: &Flags, sink: Sink, debugger: Option<&Mutex<dyn Debugger>>) -> Result {
+    let source = Source::read(&args.file)?;
+    let is_stated = args.launch.has_global_size() || args.side.is_some();
+    let replay = (!is_stated).then(|| Replay::read(&args.file, &source, &mut args.launch)).transpose()?;
+    let (flags, sources) = match &replay {
+        Some(replay) => (Flags::parse(&replay.file.flags)?.followed_by(flags), replay.file.sources(&source)?),
+        None => (flags.clone(), vec![source]),
+    };
+    let (program, place) = args.program(&flags, &sources, debugger.is_some())?;
+    (sink.warnings)(program.warnings());
+    let record = program.reflection();
+    let (kernel, (mut given, buffers)) = match &replay {
+        Some(Replay { test, .. }) => {
+            let kernel = record.entry(&test.kernel).map_err(Error::placeless)?;
+            (kernel, test.arguments(kernel)?)
+        }
+        None => args.launch.arguments(record).map(|(kernel, given)| (kernel, (given, args.launch.buffer_uses())))?,
+    };
     let plan = args.wanted.plan(kernel, &given)?;
-    let launch = args.launch.launch(program.reflection(), kernel, &mut given)?.repeat(args.repeat.unwrap_or(0));
+    let launch = args.launch.launch(record, kernel, &mut given)?.repeat(args.repeat.unwrap_or(0));
     let trace = args.trace.as_ref().map(|id| [0, 1, 2].map(|axis| id.get(axis).copied().unwrap_or(0)));
-    let outcome = with_progress(|progress| program.watch(launch, Watch { trace, profile: args.profile, progress }))?;
-    output::write("-".as_ref(), outcome.printed())?;
-    output::print(&outcome.observations)?;
-    crate::terminal::print(&Error::if_any(outcome.diagnostics.clone())?);
-    plan.deliver(kernel, &given, &args.launch.shape())?;
-    output::print(&results::summary(kernel, &outcome))
+    let watch = Watch { trace, profile: args.profile, buffers: &buffers, debugger, ..Watch::default() };
+    let outcome = with_progress(|progress| program.watch(launch, Watch { progress, ..watch }))?;
+    (sink.results)(outcome.printed())?;
+    (sink.results)(outcome.observations.as_bytes())?;
+    (sink.warnings)(&place.verdict(&kernel.name, &outcome)?);
+    let printed = plan.deliver(kernel, &record.structs, &given, &args.launch.shape())?;
+    (sink.results)((printed + &results::summary(kernel, &outcome)).as_bytes())
 }
 
 impl Args {
-    fn program(&self, flags: &Flags) -> Result<Program> {
+    fn program(&self, flags: &Flags, sources: &[Source], is_debugged: bool) -> Result<(Program, OpenPlace)> {
         let is_host = self.side.as_deref() == Some("host");
         let flags = if is_host { flags.for_host() } else { flags.clone() };
-        let is_watched = self.trace.is_some() || self.profile;
+        let is_watched = self.trace.is_some() || self.profile || is_debugged;
         let mut place = self.place.clone();
         if is_watched || flags.options()?.profile.api == Api::Host {
-            place.require_interpreter("--trace, --profile and --side host")?;
+            place.require_interpreter("--trace, --profile, --side host and the debugger")?;
         } else if self.repeat.is_some() {
             place.require_vulkan("--repeat")?;
         }
-        let source = Source::read(&self.file)?;
-        if is_watched && source.format() != Format::Spirv {
+        let is_readable = sources.iter().all(|source| source.format() != Format::Spirv);
+        if is_watched && is_readable {
             place.stage.get_or_insert(Stage::Cl);
         }
         let place = place.open()?;
         let mut options = place.options(&flags)?;
         options.debug_info |= is_watched;
         let picked = place::fix_group_size(&mut options, &self.launch.sizes(""));
-        let is_told = !options.no_warnings && source.format() != Format::Spirv;
-        let program = place.program(options, &source)?;
+        let is_told = !options.no_warnings && is_readable;
+        let program = place.program(options, sources)?;
         let is_used =
             |size: &[u32; 3]| program.reflection().kernels.iter().any(|kernel| kernel.workgroup_size == Some(*size));
         if let Some(size) = picked.filter(|size| is_told && is_used(size)) {
             place::warn_of_group_size(size);
         }
-        Ok(program)
+        Ok((program, place))
     }
 }
 

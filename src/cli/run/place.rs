@@ -1,12 +1,14 @@
 //! The options that say where a kernel runs, which `run` and `test` share.
 
 use crate::flags::Flags;
-use crate::run::{Backend, Interpreter, Launch, Program, Stage, Vulkan};
+use crate::run::{Backend, Interpreter, Launch, Outcome, Program, Stage, Vulkan};
 use crate::source::Source;
 use crate::{Error, Result};
 use aclspv_common::profile::{Api, WEB_WORKGROUP_SIZE};
 use aclspv_common::{Diagnostic, Loc, Options};
+use aclspv_driver::exec::Allowance;
 use aclspv_frontend::preprocess::Disk;
+use aclspv_interp::scrutiny::Extras;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Kind {
@@ -32,6 +34,12 @@ pub struct Place {
     /// Report races, out-of-bounds and uninitialised accesses, and divergent barriers
     #[arg(long)]
     check: bool,
+    /// Look for these too: nan, overflow, order, subgroup-size or all
+    #[arg(long, value_name = "LIST", requires = "check")]
+    also: Option<Extras>,
+    /// Do not report these findings; a part may end in `*`
+    #[arg(long, value_name = "CODE[:KERNEL[:LINE]]", requires = "check")]
+    allow: Vec<Allowance>,
     /// The instructions that an invocation may run on the interpreter; 0 for no limit [default: 1000000]
     #[arg(long, value_name = "N")]
     max_steps: Option<u64>,
@@ -45,6 +53,7 @@ pub struct OpenPlace {
     backend: Backend,
     /// For `auto`: which device to turn to.
     fallback: Option<Option<String>>,
+    allowed: Vec<Allowance>,
 }
 
 impl Place {
@@ -76,12 +85,13 @@ impl Place {
             _ => Interpreter {
                 stage: self.stage,
                 check: self.check,
+                extras: self.also.unwrap_or_default(),
                 max_steps: self.max_steps,
                 subgroup_size: self.subgroup_size,
             }
             .into(),
         };
-        Ok(OpenPlace { backend, fallback: (self.backend == Kind::Auto).then_some(self.device) })
+        Ok(OpenPlace { backend, fallback: (self.backend == Kind::Auto).then_some(self.device), allowed: self.allow })
     }
 }
 
@@ -91,9 +101,15 @@ impl OpenPlace {
         self.backend.aim(flags).options()
     }
 
-    pub fn program(&self, options: Options, source: &Source) -> Result<Program> {
-        let Some(device) = &self.fallback else { return Program::new(&self.backend, options, source, &Disk) };
-        let interpreted = Program::new(&self.backend, options.clone(), source, &Disk);
+    /// Fails with the faults of a run that are not allowed, or gives its warnings.
+    pub fn verdict(&self, kernel: &str, outcome: &Outcome) -> Result<Vec<crate::Diagnostic>> {
+        let is_told = |found: &&crate::Diagnostic| !self.allowed.iter().any(|rule| rule.covers(kernel, found));
+        Error::if_any(outcome.diagnostics.iter().filter(is_told).cloned().collect())
+    }
+
+    pub fn program(&self, options: Options, sources: &[Source]) -> Result<Program> {
+        let Some(device) = &self.fallback else { return Program::linked(&self.backend, options, sources, &Disk) };
+        let interpreted = Program::linked(&self.backend, options.clone(), sources, &Disk);
         let refusal = match interpreted.and_then(|program| program.preflight().map(|()| program)) {
             Err(error) if error.diagnostics().iter().any(|each| each.code == "unimplemented-opcode") => error,
             settled => return settled,
@@ -101,7 +117,7 @@ impl OpenPlace {
         let why = refusal.diagnostics().last().map_or("", |last| &last.message);
         let notice = Diagnostic::warning("backend-fallback", Loc::UNKNOWN, format!("running on Vulkan: {why}"));
         crate::terminal::print(Error::placeless(notice).diagnostics());
-        Program::new(&Vulkan::choose(device.as_deref())?.into(), options, source, &Disk)
+        Program::linked(&Vulkan::choose(device.as_deref())?.into(), options, sources, &Disk)
     }
 }
 

@@ -2,8 +2,8 @@
 
 use crate::launch::argument::Given;
 use crate::launch::element::Element;
-use crate::launch::{image, npy, picture, refused};
-use crate::reflection::Kernel;
+use crate::launch::{image, npy, picture, refused, structs};
+use crate::reflection::{Kernel, Struct};
 use crate::run::Outcome;
 use crate::{Result, output};
 use aclspv_common::launch::Sort;
@@ -52,7 +52,8 @@ impl Wanted {
 
 impl Plan<'_> {
     /// `grid` is the global size, slowest axis first.
-    pub fn deliver(&self, kernel: &Kernel, given: &[Given], grid: &[usize]) -> Result {
+    /// It writes the files, and gives the text to print.
+    pub fn deliver(&self, kernel: &Kernel, structs: &[Struct], given: &[Given], grid: &[usize]) -> Result<String> {
         let array = |index: usize| given[index].array().expect("planned");
         let files = self.saves.iter().map(|&(index, path)| {
             encode(&given[index], path, grid).map_err(|why| output::failure(path, std::io::Error::other(why)))
@@ -61,8 +62,12 @@ impl Plan<'_> {
         output::write_all(
             &self.saves.iter().zip(&files).map(|(&(_, path), file)| (path, &**file)).collect::<Vec<_>>(),
         )?;
-        let line = |&index: &usize| array(index).show(&kernel.args[index].name, self.prints_whole);
-        output::print(&self.prints.iter().map(line).collect::<String>())
+        let line = |&index: &usize| {
+            let (parameter, array) = (&kernel.args[index], array(index));
+            let by_members = structs::show(parameter, structs, &array.bytes, self.prints_whole);
+            by_members.unwrap_or_else(|| array.show(&parameter.name, self.prints_whole))
+        };
+        Ok(self.prints.iter().map(line).collect())
     }
 }
 

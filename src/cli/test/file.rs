@@ -2,12 +2,20 @@
 //! In a `.cl` file they stand in a `/*! .. !*/` comment. A test's keys default to the configuration's.
 
 use super::value::TestArg;
+use crate::Error;
+use crate::launch::argument::Given;
+use crate::launch::refused;
+use crate::reflection::Kernel;
+use crate::source::Source;
+use aclspv_common::launch::Sort;
+use aclspv_interp::scrutiny::BufferUse;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 const LAUNCH_KEYS: [&str; 7] =
     ["name", "kernel_name", "expect_test_fail", "dimensions", "global_size", "local_size", "global_offset"];
-const CONFIG_KEYS: [&str; 12] = [
+const CONFIG_KEYS: [&str; 13] = [
+    "capture_version",
     "build_options",
     "expect_build_fail",
     "clc_version_min",
@@ -22,6 +30,10 @@ const CONFIG_KEYS: [&str; 12] = [
     "run_per_device",
 ];
 
+pub const PROGRAM_SECTION: &str = "[program source]";
+/// Of what `exec --capture` adds to the format: `same`, the words for the checks, and several programs in one file.
+pub const CAPTURE_VERSION: u32 = 1;
+
 /// What is wrong with a file, and on which line.
 pub type Fault = (usize, String);
 
@@ -29,8 +41,8 @@ pub type Fault = (usize, String);
 pub struct TestFile {
     /// Where the program is, if not in the file itself.
     pub program_path: Option<PathBuf>,
-    /// The `[program source]` section, on the lines where it stands.
-    pub program_text: Option<String>,
+    /// The `[program source]` sections, which are linked. Each is on the lines where it stands.
+    pub program_texts: Vec<String>,
     pub flags: String,
     pub expects_build_failure: bool,
     pub extensions: Vec<String>,
@@ -69,9 +81,19 @@ impl TestFile {
             }
             None => (1, ""),
         };
-        let (header, program) = header.split_once("[program source]").map_or((header, None), |(a, b)| (a, Some(b)));
+        let mut pieces = header.split(PROGRAM_SECTION);
+        let header = pieces.next().unwrap_or_default();
+        let mut lines_before = header.matches('\n').count();
+        let in_place = |program: &str| {
+            let text = "\n".repeat(lines_before) + program;
+            lines_before += program.matches('\n').count();
+            text
+        };
         let (config, tests) = sections(header, first_line)?;
         let keys = Keys(config.iter().collect());
+        if let Some(version) = keys.number("capture_version")?.filter(|&version| version > CAPTURE_VERSION) {
+            return Err((first_line, format!("this capture is of version {version}, and needs a newer aclspv")));
+        }
         let standard = match keys.number("clc_version_min")? {
             Some(30..) => "-cl-std=CL3.0 ",
             Some(20..) => "-cl-std=CL2.0 ",
@@ -81,7 +103,7 @@ impl TestFile {
         let extensions = ["require_device_extensions", "require_platform_extensions"].map(|key| keys.text(key));
         Ok(TestFile {
             program_path: program_path.map(|name| path.parent().unwrap_or(path).join(name.trim_matches('"'))),
-            program_text: program.map(|program| "\n".repeat(header.matches('\n').count()) + program),
+            program_texts: pieces.map(in_place).collect(),
             flags: format!("{standard}{}", keys.text("build_options").unwrap_or_default()),
             expects_build_failure: keys.is_true("expect_build_fail")?,
             extensions: extensions.into_iter().flatten().flat_map(str::split_whitespace).map(Into::into).collect(),
@@ -90,6 +112,15 @@ impl TestFile {
                 .iter()
                 .map(|(line, entries)| Test::parse(*line, &config, entries))
                 .collect::<Result<_, _>>()?,
+        })
+    }
+
+    /// The files to compile. `own` is the test file itself.
+    pub fn sources(&self, own: &Source) -> crate::Result<Vec<Source>> {
+        Ok(match (&self.program_path, &self.program_texts[..]) {
+            (Some(path), _) => vec![Source::read(path)?],
+            (_, []) => vec![own.clone()],
+            (_, texts) => texts.iter().map(|text| Source::new(&own.name, text.as_bytes())).collect(),
         })
     }
 }
@@ -128,6 +159,21 @@ fn sections(header: &str, first_line: usize) -> Result<Sections, Fault> {
 }
 
 impl Test {
+    /// The data of each argument before the run, and what the test says of it for the checks.
+    pub fn arguments(&self, kernel: &Kernel) -> crate::Result<(Vec<Given>, Vec<BufferUse>)> {
+        let count = self.inputs.keys().chain(self.outputs.keys()).max().map_or(0, |last| last.saturating_add(1));
+        kernel.check_argument_count(count).map_err(Error::placeless)?;
+        let argument = |index| match (self.inputs.get(&index), self.outputs.get(&index)) {
+            (Some(TestArg { given: Given::Local(_), .. }), _) if kernel.args[index].sort() == Sort::Buffer => {
+                Ok((Given::Null, BufferUse::default()))
+            }
+            (Some(input), _) => Ok((input.given.clone(), input.stated)),
+            (None, Some(output)) => Ok((output.unwritten(), output.stated)),
+            (None, None) => Err(refused(format!("the test leaves out argument {index}"))),
+        };
+        (0..count).map(argument).collect()
+    }
+
     fn parse(line: usize, config: &[Entry], entries: &[Entry]) -> Result<Test, Fault> {
         let keys = Keys(config.iter().filter(|entry| entry.key != "name").chain(entries).collect());
         let dimensions = keys.number("dimensions")?.unwrap_or(1) as usize;

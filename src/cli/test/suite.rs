@@ -9,7 +9,7 @@ use crate::session::Session;
 use crate::source::{Format, Source};
 use crate::{Error, Result};
 use aclspv_common::Options;
-use aclspv_common::launch::Sort;
+use aclspv_driver::run::Watch;
 use aclspv_frontend::preprocess::Disk;
 use std::path::Path;
 
@@ -74,12 +74,7 @@ impl Suite {
         } else if let Some(missing) = file.extensions.iter().find(|name| !is_defined(name, &options)) {
             return Err(Verdict::Ignored(format!("it needs {missing}")));
         }
-        let source = match (&file.program_path, &file.program_text) {
-            (Some(path), _) => Source::read(path).map_err(failed)?,
-            (_, Some(text)) => Source::new(&self.source.name, text.as_bytes()),
-            _ => self.source.clone(),
-        };
-        Ok(Builder { file, source, options, place, built: None })
+        Ok(Builder { file, sources: file.sources(&self.source).map_err(failed)?, options, place, built: None })
     }
 }
 
@@ -92,7 +87,7 @@ fn is_defined(name: &str, options: &Options) -> bool {
 /// Builds a file's program once, or again where a test needs other options.
 struct Builder<'a> {
     file: &'a TestFile,
-    source: Source,
+    sources: Vec<Source>,
     options: Options,
     place: &'a OpenPlace,
     built: Option<(Options, Result<Program>)>,
@@ -107,12 +102,12 @@ impl Builder<'_> {
         }
         self.built.take_if(|(known, _)| *known != options);
         let (_, program) =
-            self.built.get_or_insert_with(|| (options.clone(), self.place.program(options, &self.source)));
+            self.built.get_or_insert_with(|| (options.clone(), self.place.program(options, &self.sources)));
         match (program, self.file.expects_build_failure, test) {
             (Err(_), true, _) | (Ok(_), false, None) => Verdict::Passed,
             (Err(error), false, _) => Verdict::Failed(error.to_string()),
             (Ok(_), true, _) => Verdict::Failed("the program builds, but is expected not to".into()),
-            (Ok(program), false, Some(test)) => match (run(program, test), test.expects_failure) {
+            (Ok(program), false, Some(test)) => match (run(self.place, program, test), test.expects_failure) {
                 (Err(why), _) | (Ok(Some(why)), false) => Verdict::Failed(why),
                 (Ok(None), true) => Verdict::Failed("the results match, but are expected not to".into()),
                 (Ok(_), _) => Verdict::Passed,
@@ -128,20 +123,12 @@ fn launch(test: &Test) -> Launch<'_> {
 }
 
 /// Fails if the kernel cannot be run to its end. Otherwise, returns how its results differ from those expected.
-fn run(program: &Program, test: &Test) -> Result<Option<String>, String> {
+fn run(place: &OpenPlace, program: &Program, test: &Test) -> Result<Option<String>, String> {
     let kernel = program.reflection().entry(&test.kernel).map_err(|why| Error::placeless(why).to_string())?;
-    let count = test.inputs.keys().chain(test.outputs.keys()).max().map_or(0, |last| last.saturating_add(1));
-    kernel.check_argument_count(count).map_err(|why| Error::placeless(why).to_string())?;
-    let argument = |index| match (test.inputs.get(&index).map(|arg| &arg.given), test.outputs.get(&index)) {
-        (Some(Given::Local(_)), _) if kernel.args[index].sort() == Sort::Buffer => Ok(Given::Null),
-        (Some(given), _) => Ok(given.clone()),
-        (None, Some(output)) => Ok(output.unwritten()),
-        (None, None) => Err(format!("the test leaves out argument {index}")),
-    };
-    let mut given = (0..count).map(argument).collect::<Result<Vec<_>, _>>()?;
-    program
-        .run(given.iter_mut().map(Given::lend).fold(launch(test), Launch::arg))
-        .map_err(|error| error.to_string())?;
+    let (mut given, buffers) = test.arguments(kernel).map_err(|error| error.to_string())?;
+    let launch = given.iter_mut().map(Given::lend).fold(launch(test), Launch::arg);
+    let outcome = program.watch(launch, Watch { buffers: &buffers, ..Watch::default() });
+    outcome.and_then(|outcome| place.verdict(&test.kernel, &outcome)).map_err(|error| error.to_string())?;
     let differences = test.outputs.iter().filter_map(|(&index, expected)| {
         let why = expected.compare(given[index].array().map_or(&[], |array| &array.bytes)).err()?;
         Some(format!("argument {index}: {}{why}", kernel.args[index].name))

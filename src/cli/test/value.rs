@@ -4,7 +4,9 @@ use crate::launch::argument::{Given, whole_number};
 use crate::launch::array::Array;
 use crate::launch::element::{Class, Element, Number, Random, Scalar};
 use crate::launch::image::{address_mode_named, format_named};
+use crate::launch::options::add_use;
 use aclspv_device::launch::Sampler;
+use aclspv_interp::scrutiny::BufferUse;
 
 /// What a buffer holds before the run if the test only states its result: nothing that a kernel is likely to write.
 const UNWRITTEN: u8 = 0xCD;
@@ -12,6 +14,8 @@ const UNWRITTEN: u8 = 0xCD;
 pub struct TestArg {
     /// `Local` stands for the file's `NULL`, which is a null pointer where the parameter is not `__local`.
     pub given: Given,
+    /// What it says of a buffer, for the checks.
+    pub stated: BufferUse,
     tolerance: f64,
     is_in_ulps: bool,
 }
@@ -21,13 +25,17 @@ struct Named<'a>(&'a [&'a str]);
 
 impl TestArg {
     pub fn parse(text: &str) -> Result<(usize, TestArg), String> {
-        let words: Vec<_> = text.split_whitespace().collect();
+        let (mut words, mut stated) = (Vec::from_iter(text.split_whitespace()), BufferUse::default());
+        while words.get(1).is_some_and(|word| add_use(&mut stated, word)) {
+            words.remove(1);
+        }
         let (words, tolerance, is_in_ulps) = match &words[..] {
             [words @ .., "tolerance", amount] => (words, *amount, false),
             [words @ .., "tolerance", amount, "ulp"] => (words, *amount, true),
             words => (words, "0", false),
         };
         let given = match words {
+            [_, "same", holder] => Given::SameAs(whole_number(holder)?),
             [_, "sampler", settings @ ..] => Given::Sampler(sampler(Named(settings))?.into()),
             [_, "image", ty, rest @ ..] => image(element(ty)?, rest)?,
             [_, "buffer", ty, values @ ..] => {
@@ -39,7 +47,7 @@ impl TestArg {
             _ => return Err("an argument has an index, a type and values".into()),
         };
         let tolerance = Scalar { class: Class::Float, size: 8 }.parse(tolerance)?.to_f64();
-        Ok((whole_number(words[0])?, TestArg { given, tolerance, is_in_ulps }))
+        Ok((whole_number(words[0])?, TestArg { given, stated, tolerance, is_in_ulps }))
     }
 
     /// An argument of the same size, for the kernel to fill.

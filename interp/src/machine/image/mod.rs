@@ -15,6 +15,8 @@ use aclspv_ir::eval::CHUNK;
 use filter::Lookup;
 
 const MAX_TEXEL_SIZE: usize = 16;
+/// The inputs of a lookup before its coordinates: two objects, three scalars and three offsets.
+const LOOKUP_HEAD: usize = 8;
 
 /// The first input is the image's object.
 #[derive(Clone, Copy, Debug)]
@@ -51,7 +53,7 @@ struct Plane {
 #[derive(Clone)]
 pub struct Texture<'a> {
     pub texels: Bytes<'a>,
-    layout: ImageLayout,
+    pub layout: ImageLayout,
     planes: Vec<Plane>,
     /// For when it is bound together with a sampler.
     sampling: Sampling,
@@ -111,6 +113,27 @@ impl ImageAction {
             let both: (Vec<_>, Vec<_>) = axes().map(|(at, size)| (at as i32, size as i32)).unzip();
             both.into()
         })
+    }
+
+    /// Where the texel is that a lane reads or writes. For a sampler, the one of the first level that its coordinates are in.
+    pub fn texel_offset(self, state: &State, inputs: &[Slot], lane: usize) -> Option<usize> {
+        let storage = |index: usize| &state.objects.get(state.bits(inputs[index], lane)).storage;
+        let Storage::Image(image) = storage(0) else { return None };
+        let numbers =
+            |slots: &[Slot]| [0, 1, 2].map(|axis| slots.get(axis).map_or(0, |&it| state.bits(it, lane) as u32));
+        let plane = || state.bits(inputs[1], lane) as u32;
+        match (self, matches!(self, ImageAction::Sample(_)).then(|| storage(1))) {
+            (ImageAction::Read, _) => image.offset(plane(), &numbers(&inputs[2..])),
+            (ImageAction::Write, _) => image.offset(plane(), &numbers(&inputs[2..inputs.len() - 4])),
+            (ImageAction::Sample(form), Some(Storage::Sampler(sampling))) if !image.layout.shape.is_cube() => {
+                let (size, given) = (image.size(0), numbers(&inputs[LOOKUP_HEAD..][..form.coordinates.into()]));
+                let is_scaled = |axis: usize| sampling.sampler.normalized && axis < image.layout.shape.axes();
+                let along =
+                    |axis: usize| f32::from_bits(given[axis]) * if is_scaled(axis) { size[axis] as f32 } else { 1.0 };
+                image.offset(0, &[0, 1, 2].map(|axis| (along(axis) as u32).min(size[axis] - 1)))
+            }
+            _ => None,
+        }
     }
 
     /// What a lane gets for the numbers among its inputs, or `None` if they name no texel.
