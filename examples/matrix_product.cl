@@ -18,7 +18,7 @@
 #define PART_N 64
 #endif
 #ifndef SLAB
-#define SLAB 32
+#define SLAB 16
 #endif
 #ifndef SIDE
 #define SIDE 16

@@ -72,7 +72,9 @@ fn numbers(opcode: Opcode) -> Option<Rule> {
 
         FAdd => Is(arith::ADDF),
         FSub => Is(arith::SUBF),
-        FMul | VectorTimesScalar | MatrixTimesScalar => Is(arith::MULF),
+        FMul | VectorTimesScalar => Is(arith::MULF),
+        // A cooperative matrix may hold integers.
+        MatrixTimesScalar => Each(|[a, b, ..], _| a * b),
         FDiv => Is(arith::DIVF),
         FRem => Each(|[a, b, ..], _| extra::remainder(a, b)),
         FMod => Each(|[a, b, ..], _| a - b * (a / b).apply(math::FLOOR)),
