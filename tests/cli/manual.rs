@@ -78,10 +78,26 @@ fn the_page_on_adding_quotes_the_source() {
     }
 }
 
+/// An example gives a diagnostic for each code that it has in a comment, and no other.
 #[test]
-fn the_editors_example_compiles() {
-    let source = &blocks(include_str!("../../docs/editors.md"), "c")[0];
-    Scratch::new().with("k.cl", source).aclspv("check -Werror k.cl").success();
+fn the_examples_in_c_give_the_diagnostics_that_they_name() {
+    let pages = [
+        include_str!("../../docs/editors.md"),
+        include_str!("../../docs/language.md"),
+        include_str!("../../docs/preprocessor.md"),
+    ];
+    let code_of = |line: &str| Some(line.strip_suffix(']')?.rsplit_once(" [")?.1.to_owned());
+    for example in pages.iter().flat_map(|page| blocks(page, "c")) {
+        let printed = Scratch::new().with("k.cl", &example).aclspv("check k.cl").stderr;
+        let given = printed.lines().filter(|line| line.starts_with("k.cl:")).filter_map(code_of);
+        assert_eq!(Vec::from_iter(given), Vec::from_iter(example.lines().filter_map(code_of)), "{example}{printed}");
+    }
+}
+
+#[test]
+fn the_example_rules_are_accepted() {
+    let scratch = Scratch::new().with("my.rules", &blocks(include_str!("../../docs/rules.md"), "text")[0]);
+    scratch.with("k.cl", SCALE).aclspv("compile k.cl --rules my.rules").success();
 }
 
 #[test]
