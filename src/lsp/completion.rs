@@ -41,7 +41,9 @@ impl Query<'_> {
         let before = format!("{}{CURSOR}", &self.document.lines.text[..self.place.offset]);
         let code = Unfinished::read(&before).filter(|_| !self.name.starts_with(|first: char| first.is_numeric()))?;
         if !code.wants_member() {
-            return Some(self.names_in_scope());
+            // The editor asks after each `>`, though most are comparisons.
+            let is_unasked = self.params.context.as_ref().is_some_and(|context| context.trigger_character.is_some());
+            return (!is_unasked).then(|| self.names_in_scope());
         }
         // The rest of the file may be what uses this macro, or closes this macro's call. If not, it is best left out.
         let rest = &self.document.lines.text[self.place.offset + self.name.len()..];

@@ -42,6 +42,8 @@ pub struct Change {
 #[serde(rename_all = "camelCase", default)]
 pub struct Context {
     pub include_declaration: bool,
+    /// The character whose typing made the editor ask.
+    pub trigger_character: Option<String>,
 }
 
 #[derive(Clone, Copy, Default, Deserialize, Serialize)]

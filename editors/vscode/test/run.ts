@@ -30,8 +30,9 @@ async function main(home: string, [codeServer, aclspv, example]: string[]): Prom
   assert.ok(codeServer && aclspv && example, "usage: run.js CODE_SERVER ACLSPV PROJECT");
   const [project, extensions] = [path.join(home, "my project"), path.join(home, "extensions")];
   fs.cpSync(example, project, { recursive: true });
-  const settings = { "aclspv.path": aclspv, "telemetry.telemetryLevel": "off", "chat.disableAIFeatures": true };
+  const settings = { "telemetry.telemetryLevel": "off", "chat.disableAIFeatures": true };
   writeJson(path.join(home, "User/settings.json"), settings);
+  writeJson(path.join(home, "Machine/settings.json"), { "aclspv.path": aclspv });
   const user = { name: "user", publisher: "test", version: "1.0.0", engines: { vscode: "^1.91.0" }, main: "user.js" };
   writeJson(path.join(extensions, "test.user-1.0.0/package.json"), { ...user, activationEvents: ["onStartupFinished"] });
   fs.copyFileSync(path.join(__dirname, "user.js"), path.join(extensions, "test.user-1.0.0/user.js"));
@@ -47,7 +48,8 @@ async function main(home: string, [codeServer, aclspv, example]: string[]): Prom
     server.stdout.on("data", (chunk: Buffer) => (log += chunk.toString()));
     const address = await until("the server's address", () => /http:\/\/127\.0\.0\.1:\d+/.exec(log)?.[0]);
     const window = `${address}/?folder=${encodeURIComponent(project)}`;
-    assert.equal(await verdictIn(window, path.join(project, "verdict")), "ok");
+    const verdict = await verdictIn(window, path.join(project, "verdict"));
+    assert.ok(verdict === "ok", verdict);
   } finally {
     process.kill(-server.pid!, "SIGKILL");
   }

@@ -4,11 +4,17 @@ import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
 
+/** What VS Code and the debugger have said to each other, to explain a failure. */
+const conversation: string[] = [];
+
 export async function activate(): Promise<void> {
+  const note = (message: unknown): unknown => conversation.push(JSON.stringify(message));
+  const tracker = { onWillReceiveMessage: note, onDidSendMessage: note, onError: (error: Error) => note(error.message) };
+  vscode.debug.registerDebugAdapterTrackerFactory("aclspv", { createDebugAdapterTracker: () => tracker });
   const folder = vscode.workspace.workspaceFolders![0]!;
   const verdict = await use(folder).then(
     () => "ok",
-    (error: Error) => error.stack ?? String(error),
+    (error: Error) => [error.stack, ...conversation].join("\n"),
   );
   await vscode.workspace.fs.writeFile(vscode.Uri.joinPath(folder.uri, "verdict"), Buffer.from(verdict));
 }

@@ -59,6 +59,16 @@ fn members_follow_a_dot_or_an_arrow() {
 }
 
 #[test]
+fn a_comparison_does_not_open_the_list() {
+    let params = json!({"context": {"triggerKind": 2, "triggerCharacter": ">"}});
+    let typed = |at: &str| json!({"request": "textDocument/completion", "at": at, "params": params});
+    let scratch = Scratch::new().with("k.cl", SOURCE.replace("/* here */", "cells->id > 0;"));
+    let steps = [json!({"open": "k.cl"}), typed("cells->^"), typed("id >^")];
+    let Some(answers) = play_in(&scratch, &steps) else { return };
+    assert_eq!((&answers[1][0]["label"], &answers[2]), (&json!("place"), &Value::Null));
+}
+
+#[test]
 fn swizzles_fit_the_width() {
     assert_completes(&[
         ("cells->place.^", "x y z s0 s1 s2 xy xyz lo hi even odd"),
