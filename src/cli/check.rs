@@ -1,7 +1,7 @@
 //! `aclspv check`: the diagnostics of files on each of their sides, with no output.
 
+use super::recipe::RecipeArgs;
 use crate::flags::Flags;
-use crate::project::{Choice, Plan, Recipe};
 use crate::source::Source;
 use crate::{Diagnostic, Error, Result, Side, output};
 use aclspv_frontend::preprocess::Disk;
@@ -20,12 +20,8 @@ pub struct Args {
     /// Analyse this side alone
     #[arg(long, value_parser = ["host", "device"])]
     side: Option<String>,
-    /// The recipe's configuration for the device side [default: the first that lists the file]
-    #[arg(long, value_name = "NAME")]
-    config: Option<String>,
-    /// Ignore any aclspv.toml
-    #[arg(long, conflicts_with = "config", requires = "files")]
-    no_recipe: bool,
+    #[command(flatten)]
+    recipe: RecipeArgs,
     #[command(flatten)]
     messages: MessageFormat,
 }
@@ -59,29 +55,18 @@ pub fn main(args: Args, flags: &Flags) -> Result {
 }
 
 fn check_all(args: &Args, flags: &Flags) -> Result<Vec<Diagnostic>> {
-    let mut paths = IndexSet::<_>::from_iter(args.files.iter().cloned());
-    if paths.is_empty() {
-        aclspv_driver::profile::locate_recipe("".as_ref())
-            .ok_or_else(|| Error::usage("name a file to check, since there is no aclspv.toml"))?;
-        let recipe = Recipe::open(None)?;
-        let configurations = recipe.select(args.config.as_deref())?.iter().chain(&recipe.host);
-        paths.extend(
-            configurations.flat_map(|known| known.modules.values().flatten()).map(|file| recipe.root.join(file)),
-        );
-    }
+    let paths = match args.files.is_empty() {
+        true => args.recipe.listed_files(true)?,
+        false => IndexSet::from_iter(args.files.iter().cloned()),
+    };
     let found = paths.iter().flat_map(|path| check(path, args, flags).unwrap_or_else(|error| error.diagnostics));
     Error::if_any(without_repeats(found.collect()))
 }
 
 fn check(path: &Path, args: &Args, flags: &Flags) -> Result<Vec<Diagnostic>> {
     let source = Source::read(path)?;
-    let recipe = if args.no_recipe { None } else { Recipe::above(path.parent().unwrap_or(path), &Disk)? };
-    if recipe.is_none() && args.config.is_some() {
-        return Err(Error::usage(format!("--config needs a recipe, and none governs '{}'", source.name)));
-    }
     let side = args.side.as_ref().map(|side| if side == "host" { Side::Host } else { Side::Device });
-    let plan = Plan::new(&source, flags, recipe.as_ref(), Choice { configuration: args.config.as_deref(), side })?;
-    Ok(plan.analyse(&source, &Disk)?.0)
+    Ok(args.recipe.plan(&source, flags, side)?.analyse(&source, &Disk)?.0)
 }
 
 /// Files that share a header would each report its faults.

@@ -5,6 +5,7 @@ mod check;
 mod compile;
 mod devices;
 mod exec;
+mod recipe;
 mod reflect;
 pub mod run;
 mod setup;

@@ -8,7 +8,7 @@ use crate::reflection::Reflection;
 use crate::session::{Session, is_same_fault};
 use crate::source::Source;
 use crate::{Diagnostic, Module, Result, Side};
-use aclspv_frontend::preprocess::{self, Files, declared_side};
+use aclspv_frontend::preprocess::{self, Disk, Files, declared_side};
 use std::path::{Path, PathBuf};
 
 /// How one file is analysed.
@@ -19,6 +19,8 @@ pub struct Plan {
     only: Option<Side>,
     /// The other files of its module.
     fellows: Vec<PathBuf>,
+    /// The recipe names no device target, so that of `device` is only the default.
+    is_target_open: bool,
 }
 
 /// What the user chose, in the place of the defaults.
@@ -31,7 +33,8 @@ pub struct Choice<'a> {
 impl Plan {
     /// `flags` come after the recipe's.
     pub fn new(source: &Source, flags: &Flags, recipe: Option<&Recipe>, choice: Choice) -> Result<Plan> {
-        let mut plan = Plan { host: flags.for_host(), device: flags.clone(), only: None, fellows: Vec::new() };
+        let (host, device) = (flags.for_host(), flags.clone());
+        let mut plan = Plan { host, device, only: None, fellows: Vec::new(), is_target_open: false };
         let mut is_listed = false;
         if let Some(recipe) = recipe {
             let full = |configuration: &Configuration| {
@@ -42,7 +45,7 @@ impl Plan {
             is_listed = listing.is_some() && (recipe.names_device || recipe.host.is_none());
             let (device, fellows) = listing.unwrap_or((&candidates[0], Vec::new()));
             let host = full(recipe.host.as_ref().unwrap_or(device)).for_host();
-            plan = Plan { host, device: full(device), only: None, fellows };
+            plan = Plan { host, device: full(device), only: None, fellows, is_target_open: !recipe.names_device };
         }
         let is_plain_c = source.extension() == "c" && !is_listed && !flags.imply_device();
         let only = match declared_side(&source.bytes) {
@@ -76,6 +79,25 @@ impl Plan {
         Ok((if self.only.is_none() { merge(host, device) } else { [host, device].concat() }, record))
     }
 
+    /// The flags of a run, and `sources` with the other files of their module. `given` are the user's own flags.
+    pub fn program(self, mut sources: Vec<Source>, given: &Flags) -> Result<(Flags, Vec<Source>)> {
+        let is_host = given.target() == Some("host");
+        let named = Vec::from_iter(sources.iter().map(|source| Disk.identity(source.name.as_ref())));
+        for path in self.fellows.iter().filter(|path| !named.contains(&Disk.identity(path))) {
+            let fellow = Source::read(path)?;
+            let is_for_host = declared_side(&fellow.bytes).is_some_and(|side| side != preprocess::Side::DeviceOnly);
+            let belongs = if is_host { is_for_host } else { is_for_device(&fellow) };
+            sources.extend(belongs.then_some(fellow));
+        }
+        let flags = match given.target() {
+            Some("host") => self.host,
+            // A Vulkan device then runs code for its own profile, as it does with no recipe.
+            None if self.is_target_open => self.device.without_target(),
+            _ => self.device,
+        };
+        Ok((flags, sources))
+    }
+
     /// The flags of each side that is analysed, the host's first.
     pub fn flags_of_sides(&self) -> Vec<&Flags> {
         match self.only {
@@ -97,7 +119,7 @@ pub fn is_for_device(source: &Source) -> bool {
 
 /// The other files of the first module that holds `source`.
 fn fellows(source: &Source, configuration: &Configuration, root: &Path) -> Option<Vec<PathBuf>> {
-    let identity = |path: &Path| preprocess::Disk.identity(path);
+    let identity = |path: &Path| Disk.identity(path);
     let own = identity(source.name.as_ref());
     configuration.modules.values().find_map(|files| {
         let others: Vec<_> = files.iter().map(|file| root.join(file)).filter(|path| identity(path) != own).collect();

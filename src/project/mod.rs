@@ -6,6 +6,6 @@ mod recipe;
 mod stale;
 mod stamp;
 
-pub use analysis::{Choice, Plan};
+pub use analysis::{Choice, Plan, is_for_device};
 pub use build::{Mode, Outcome, build};
 pub use recipe::Recipe;

@@ -14,6 +14,7 @@ mod limits;
 mod manual;
 mod options;
 mod outputs;
+mod recipe_runs;
 mod sides;
 
 use support::Scratch;

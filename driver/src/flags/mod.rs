@@ -85,6 +85,11 @@ impl Flags {
         self
     }
 
+    pub fn without_target(mut self) -> Flags {
+        self.given.retain(|(flag, _)| flag.name != TARGET.name);
+        self
+    }
+
     pub fn with_profiles(self, profiles: Vec<Profile>) -> Flags {
         Flags { profiles: Some(profiles), ..self }
     }

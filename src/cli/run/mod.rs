@@ -4,6 +4,7 @@ pub mod place;
 mod replay;
 mod results;
 
+use super::recipe::RecipeArgs;
 use crate::flags::Flags;
 use crate::launch::LaunchArgs;
 use crate::launch::options::{Sizes, sizes};
@@ -45,8 +46,11 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = HELP)]
 pub struct Args {
-    /// OpenCL C, IR text or SPIR-V. Without --global, a capture or a test file, whose first launch is run
-    file: PathBuf,
+    /// OpenCL C, IR text or SPIR-V. Several C files are linked. Without --global, a capture or a test file, whose first launch is run
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    #[command(flatten)]
+    recipe: RecipeArgs,
     #[command(flatten)]
     launch: LaunchArgs,
     #[command(flatten)]
@@ -80,13 +84,19 @@ pub fn main(args: Args, flags: &Flags) -> Result {
 }
 
 pub fn launch(mut args: Args, flags: &Flags, sink: Sink, debugger: Option<&Mutex<dyn Debugger>>) -> Result {
-    let source = Source::read(&args.file)?;
+    let source = Source::read(&args.files[0])?;
     let is_stated = args.launch.has_global_size() || args.side.is_some();
-    let replay = (!is_stated).then(|| Replay::read(&args.file, &source, &mut args.launch)).transpose()?;
-    let (flags, sources) = match &replay {
+    let replay = (!is_stated).then(|| Replay::read(&args.files[0], &source, &mut args.launch)).transpose()?;
+    let (flags, mut sources) = match &replay {
         Some(replay) => (Flags::parse(&replay.file.flags)?.followed_by(flags), replay.file.sources(&source)?),
         None => (flags.clone(), vec![source]),
     };
+    for path in &args.files[1..] {
+        sources.push(Source::read(path)?);
+    }
+    let flags = if args.side.as_deref() == Some("host") { flags.for_host() } else { flags };
+    let is_capture = replay.as_ref().is_some_and(|replay| replay.file.is_capture);
+    let (flags, sources) = if is_capture { (flags, sources) } else { args.recipe.program(sources, &flags)? };
     let (program, place) = args.program(&flags, &sources, debugger.is_some())?;
     (sink.warnings)(program.warnings());
     let record = program.reflection();
@@ -111,8 +121,6 @@ pub fn launch(mut args: Args, flags: &Flags, sink: Sink, debugger: Option<&Mutex
 
 impl Args {
     fn program(&self, flags: &Flags, sources: &[Source], is_debugged: bool) -> Result<(Program, OpenPlace)> {
-        let is_host = self.side.as_deref() == Some("host");
-        let flags = if is_host { flags.for_host() } else { flags.clone() };
         let is_watched = self.trace.is_some() || self.profile || is_debugged;
         let mut place = self.place.clone();
         if is_watched || flags.options()?.profile.api == Api::Host {
@@ -125,7 +133,7 @@ impl Args {
             place.stage.get_or_insert(Stage::Cl);
         }
         let place = place.open()?;
-        let mut options = place.options(&flags)?;
+        let mut options = place.options(flags)?;
         options.debug_info |= is_watched;
         let picked = place::fix_group_size(&mut options, &self.launch.sizes(""));
         let is_told = !options.no_warnings && is_readable;

@@ -1,5 +1,5 @@
 //! Reads a test file in the format of piglit's program tester: a `[config]` section, then a `[test]` for each launch.
-//! In a `.cl` file they stand in a `/*! .. !*/` comment. A test's keys default to the configuration's.
+//! In a `.cl` file they stand in `/*! .. !*/` comments. A test's keys default to the configuration's.
 
 use super::value::TestArg;
 use crate::Error;
@@ -48,6 +48,8 @@ pub struct TestFile {
     pub extensions: Vec<String>,
     /// It is meant for a particular OpenCL implementation.
     pub names_a_device: bool,
+    /// It has all the flags and sources of the program that it was taken from, so no recipe applies.
+    pub is_capture: bool,
     pub tests: Vec<Test>,
 }
 
@@ -73,14 +75,9 @@ struct Keys<'a>(Vec<&'a Entry>);
 
 impl TestFile {
     pub fn parse(path: &Path, text: &str) -> Result<TestFile, Fault> {
-        let (first_line, header) = match text.split_once("/*!") {
-            _ if path.extension().is_some_and(|extension| extension == "program_test") => (1, text),
-            Some((before, rest)) => {
-                let line = before.matches('\n').count() + 1;
-                (line, rest.split_once("!*/").ok_or((line, "this comment has no closing !*/".into()))?.0)
-            }
-            None => (1, ""),
-        };
+        let is_all_header = path.extension().is_some_and(|extension| extension == "program_test");
+        let comments = if is_all_header { vec![(1, text)] } else { test_comments(text)? };
+        let (first_line, header) = comments.first().copied().unwrap_or((1, ""));
         let mut pieces = header.split(PROGRAM_SECTION);
         let header = pieces.next().unwrap_or_default();
         let mut lines_before = header.matches('\n').count();
@@ -101,6 +98,10 @@ impl TestFile {
         };
         let program_path = keys.text("program_source_file").or(keys.text("program_binary_file"));
         let extensions = ["require_device_extensions", "require_platform_extensions"].map(|key| keys.text(key));
+        let mut tests = Test::parse_all(&tests, &keys.0)?;
+        for &(line, comment) in comments.iter().skip(1) {
+            tests.extend(later_tests(comment, line, &keys)?);
+        }
         Ok(TestFile {
             program_path: program_path.map(|name| path.parent().unwrap_or(path).join(name.trim_matches('"'))),
             program_texts: pieces.map(in_place).collect(),
@@ -108,10 +109,8 @@ impl TestFile {
             expects_build_failure: keys.is_true("expect_build_fail")?,
             extensions: extensions.into_iter().flatten().flat_map(str::split_whitespace).map(Into::into).collect(),
             names_a_device: keys.text("device_regex").or(keys.text("platform_regex")).is_some(),
-            tests: tests
-                .iter()
-                .map(|(line, entries)| Test::parse(*line, &config, entries))
-                .collect::<Result<_, _>>()?,
+            is_capture: keys.text("capture_version").is_some(),
+            tests,
         })
     }
 
@@ -123,6 +122,34 @@ impl TestFile {
             (_, texts) => texts.iter().map(|text| Source::new(&own.name, text.as_bytes())).collect(),
         })
     }
+}
+
+/// The text of each `/*! .. !*/` comment, and its first line. Doxygen's comments start so too, but hold no section.
+fn test_comments(text: &str) -> Result<Vec<(usize, &str)>, Fault> {
+    let (mut comments, mut rest, mut line) = (Vec::new(), text, 1);
+    while let Some((before, after)) = rest.split_once("/*!") {
+        line += before.matches('\n').count();
+        let inside = after.split("*/").next().unwrap_or_default();
+        rest = after;
+        if inside.lines().any(|line| ["[config]", "[test]"].iter().any(|title| line.trim_start().starts_with(title))) {
+            let comment;
+            (comment, rest) = after.split_once("!*/").ok_or((line, "this comment has no closing !*/".into()))?;
+            comments.push((line, comment));
+            line += comment.matches('\n').count();
+        }
+    }
+    Ok(comments)
+}
+
+/// The tests of a comment after the first. Its `[config]` gives defaults to these alone, and cannot change the build.
+fn later_tests(comment: &str, first_line: usize, first_config: &Keys) -> Result<Vec<Test>, Fault> {
+    let (config, tests) = sections(comment, first_line)?;
+    let is_new =
+        |entry: &&Entry| !LAUNCH_KEYS.contains(&&*entry.key) && first_config.text(&entry.key) != Some(&entry.value);
+    if let Some(Entry { line, key, .. }) = config.iter().find(is_new) {
+        return Err((*line, format!("'{key}' holds for the whole file, so it belongs in the first /*! comment")));
+    }
+    Test::parse_all(&tests, &Vec::from_iter(first_config.0.iter().copied().chain(&config)))
 }
 
 type Sections = (Vec<Entry>, Vec<(usize, Vec<Entry>)>);
@@ -174,8 +201,12 @@ impl Test {
         (0..count).map(argument).collect()
     }
 
-    fn parse(line: usize, config: &[Entry], entries: &[Entry]) -> Result<Test, Fault> {
-        let keys = Keys(config.iter().filter(|entry| entry.key != "name").chain(entries).collect());
+    fn parse_all(sections: &[(usize, Vec<Entry>)], config: &[&Entry]) -> Result<Vec<Test>, Fault> {
+        sections.iter().map(|(line, entries)| Test::parse(*line, config, entries)).collect()
+    }
+
+    fn parse(line: usize, config: &[&Entry], entries: &[Entry]) -> Result<Test, Fault> {
+        let keys = Keys(config.iter().copied().filter(|entry| entry.key != "name").chain(entries).collect());
         let dimensions = keys.number("dimensions")?.unwrap_or(1) as usize;
         let kernel = keys.text("kernel_name").ok_or((line, "this test has no kernel_name".into()))?;
         let arguments = |key: &str| {

@@ -4,12 +4,14 @@ pub mod file;
 mod suite;
 pub mod value;
 
+use super::recipe::RecipeArgs;
 use super::run::place::Place;
 use crate::flags::Flags;
-use crate::source::find_files;
+use crate::project::is_for_device;
+use crate::source::{Source, find_files};
 use crate::{Error, Result, output, parallel};
 use std::num::NonZero;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 use suite::{Suite, Verdict};
 
@@ -22,9 +24,11 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = HELP)]
 pub struct Args {
-    /// Test files, or folders to search for .cl and .program_test files
-    #[arg(required = true, value_name = "FILE|DIR")]
-    paths: Vec<PathBuf>,
+    /// Test files, or folders to search for .cl and .program_test files [default: the recipe's]
+    #[arg(value_name = "FILE|DIR")]
+    files: Vec<PathBuf>,
+    #[command(flatten)]
+    recipe: RecipeArgs,
     /// Run only the tests whose names contain this
     #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
     filter: String,
@@ -49,7 +53,10 @@ pub fn main(args: Args, flags: &Flags) -> Result {
     let start = Instant::now();
     flags.options()?;
     let place = args.place.open()?;
-    let paths = find_files(&args.paths, &["cl", "program_test"])?;
+    let paths = match args.files.is_empty() {
+        true => args.recipe.listed_files(false)?.into_iter().filter(|path| !is_host_file(path)).collect(),
+        false => find_files(&args.files, &["cl", "program_test"])?,
+    };
     if paths.is_empty() {
         return Err(Error::new("no-tests", "there is no .cl or .program_test file to run"));
     }
@@ -62,7 +69,7 @@ pub fn main(args: Args, flags: &Flags) -> Result {
     parallel::in_order(
         &suites,
         args.jobs,
-        |suite| suite.run(&place, flags),
+        |suite| suite.run(&place, &args.recipe, flags),
         |verdicts| {
             let lines: String = verdicts.into_iter().map(|(name, verdict)| tally.add(name, verdict)).collect();
             if args.quiet { Ok(()) } else { output::print(&lines) }
@@ -74,6 +81,10 @@ pub fn main(args: Args, flags: &Flags) -> Result {
         start.elapsed().as_secs_f64()
     ))?;
     if tally.failures.is_empty() { Ok(()) } else { Err(Error::silent()) }
+}
+
+fn is_host_file(path: &Path) -> bool {
+    Source::read(path).is_ok_and(|source| !is_for_device(&source))
 }
 
 fn paint(text: &str, colour: u8) -> String {

@@ -1,6 +1,7 @@
 //! Runs the tests of one file. A file without any is one test: that it builds, or that it does not if it says so.
 
 use super::file::{Test, TestFile};
+use crate::cli::recipe::RecipeArgs;
 use crate::cli::run::place::{self, OpenPlace};
 use crate::flags::Flags;
 use crate::launch::argument::Given;
@@ -53,8 +54,8 @@ impl Suite {
         self.chosen.extract_if(.., |(name, _)| !name.contains(filter)).count()
     }
 
-    pub fn run(&self, place: &OpenPlace, flags: &Flags) -> Vec<(String, Verdict)> {
-        let mut builder = (!self.chosen.is_empty()).then(|| self.builder(place, flags));
+    pub fn run(&self, place: &OpenPlace, recipe: &RecipeArgs, flags: &Flags) -> Vec<(String, Verdict)> {
+        let mut builder = (!self.chosen.is_empty()).then(|| self.builder(place, recipe, flags));
         let mut verdict = |index: Option<usize>| match builder.as_mut().expect("a test is chosen") {
             Ok(builder) => builder.verdict(index),
             Err(verdict) => verdict.clone(),
@@ -63,18 +64,21 @@ impl Suite {
     }
 
     /// Or the verdict that all of the file's tests share.
-    fn builder<'a>(&'a self, place: &'a OpenPlace, flags: &Flags) -> Result<Builder<'a>, Verdict> {
+    fn builder<'a>(&'a self, place: &'a OpenPlace, recipe: &RecipeArgs, flags: &Flags) -> Result<Builder<'a>, Verdict> {
         let file = self.file.as_ref().map_err(|why| Verdict::Failed(why.clone()))?;
         let failed = |error: Error| Verdict::Failed(error.to_string());
-        let options = Flags::parse(&file.flags).and_then(|own| place.options(&own.followed_by(flags)));
-        let options =
-            options.map_err(|error| if file.expects_build_failure { Verdict::Passed } else { failed(error) })?;
+        let refused = |error: Error| if file.expects_build_failure { Verdict::Passed } else { failed(error) };
+        let flags = Flags::parse(&file.flags).map_err(refused)?.followed_by(flags);
+        let sources = file.sources(&self.source).map_err(failed)?;
+        let (flags, sources) =
+            if file.is_capture { (flags, sources) } else { recipe.program(sources, &flags).map_err(failed)? };
+        let options = place.options(&flags).map_err(refused)?;
         if file.names_a_device {
             return Err(Verdict::Ignored("it is for a particular OpenCL device".into()));
         } else if let Some(missing) = file.extensions.iter().find(|name| !is_defined(name, &options)) {
             return Err(Verdict::Ignored(format!("it needs {missing}")));
         }
-        Ok(Builder { file, sources: file.sources(&self.source).map_err(failed)?, options, place, built: None })
+        Ok(Builder { file, sources, options, place, built: None })
     }
 }
 
