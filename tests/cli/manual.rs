@@ -125,3 +125,12 @@ fn every_link_leads_somewhere() {
     }
     assert_eq!(broken, [""; 0]);
 }
+
+#[test]
+fn the_examples_of_aclspv_opt_and_of_ir_text_work() {
+    let (opt, ir) = (include_str!("../../docs/aclspv-opt.md"), include_str!("../../docs/ir.md"));
+    let scratch = Scratch::new().with("k.cl", SCALE).with("case.ir", &blocks(opt, "mlir")[0]);
+    let scratch = scratch.with("total.ir", &blocks(ir, "mlir")[0]);
+    let script = blocks(opt, "sh").concat() + "aclspv-opt --test case.ir\naclspv-opt total.ir";
+    shell(&scratch, &format!("set -e; PATH=${{0%/*}}:$PATH\n{script}")).success();
+}

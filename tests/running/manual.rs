@@ -12,12 +12,13 @@ fn first_block<'a>(page: &'a str, language: &str) -> &'a str {
 }
 
 #[test]
-fn the_first_run_prints_its_comments() {
+fn the_runs_print_their_comments() {
     if has_tool("sh") {
-        let (script, folder) = (first_block(RUNNING, "sh"), Scratch::new());
+        let script = String::from_iter(RUNNING.split("```").filter_map(|block| block.strip_prefix("sh\n")));
+        let folder = Scratch::new();
         let binaries = Path::new(env!("CARGO_BIN_EXE_aclspv")).parent().unwrap();
         let printed = Finished::of(
-            Command::new("/bin/sh").args(["-ec", script]).env("PATH", binaries).current_dir(folder.path("")),
+            Command::new("/bin/sh").args(["-ec", &script]).env("PATH", binaries).current_dir(folder.path("")),
         );
         let comments: Vec<_> = script.lines().filter_map(|line| line.strip_prefix("# ")).collect();
         assert_eq!(printed.success().lines().collect::<Vec<_>>(), comments);
