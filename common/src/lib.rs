@@ -14,6 +14,7 @@ mod quirk;
 pub mod reflection;
 pub mod source;
 mod stack;
+pub mod storage_format;
 
 pub use diagnostic::{Diagnostic, Severity};
 pub use options::Options;

@@ -2,6 +2,7 @@
 
 use crate::diagnostic::{Diagnostic, Result, Severity};
 use crate::profile::{Api, Profile};
+use crate::storage_format::StorageFormat;
 use std::path::PathBuf;
 
 /// The environment variable that sets [`Options::runtime_headers`].
@@ -100,6 +101,28 @@ pub struct FloatMode {
     pub correctly_rounded_divide_sqrt: bool,
 }
 
+/// Settings for the parameters of a name, or for all.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct PerArgument<T>(Vec<(Option<String>, T)>);
+
+impl<T> Default for PerArgument<T> {
+    fn default() -> Self {
+        PerArgument(Vec::new())
+    }
+}
+
+impl<T: Copy> PerArgument<T> {
+    pub fn set(&mut self, name: Option<&str>, value: T) {
+        self.0.push((name.map(str::to_owned), value));
+    }
+
+    /// The last setting that names the parameter, or else the last for all.
+    pub fn of(&self, name: &str) -> Option<T> {
+        let last = |wanted| self.0.iter().rev().find(|(known, _)| known.as_deref() == wanted);
+        last(Some(name)).or_else(|| last(None)).map(|&(_, value)| value)
+    }
+}
+
 /// A field that is `None` follows the profile: read it through the method of the same name.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Options {
@@ -127,6 +150,10 @@ pub struct Options {
     pub constant_args: Option<ConstantArgs>,
     /// For kernels that state none.
     pub workgroup_size: Option<[u32; 3]>,
+    /// On the web: the bytes of `__local` arguments.
+    pub local_memory: PerArgument<u32>,
+    /// On the web: the formats of writable images.
+    pub image_formats: PerArgument<StorageFormat>,
     /// A launch's offset comes in push constants, so that a new one needs no new pipeline.
     pub pushes_offset: bool,
     /// The host promises that the work-group size divides every launch.
@@ -168,6 +195,11 @@ impl Options {
     /// Whether the module goes to WebGPU, as WGSL or as SPIR-V, rather than to Metal, Direct3D or OpenGL.
     pub fn is_for_webgpu(&self) -> bool {
         self.profile.api == Api::WebGpu && matches!(self.shading_language, None | Some(ShadingLanguage::Wgsl))
+    }
+
+    /// Whether the module keeps the names of the source's values.
+    pub fn keeps_names(&self) -> bool {
+        self.debug_info || self.shading_language.is_some()
     }
 
     /// Whether the output has fences that are no barriers.

@@ -42,11 +42,13 @@ pub enum Feature {
     Float32AtomicMinMax,
     /// Matrix units, which a sub-group uses together.
     CooperativeMatrix,
+    /// The work-items of a sub-group meet again after each branch.
+    Reconvergence,
 }
 
 impl Feature {
     #[doc(hidden)]
-    pub const ALL: [Feature; 16] = {
+    pub const ALL: [Feature; 17] = {
         use Feature::*;
         [
             Int8,
@@ -65,6 +67,7 @@ impl Feature {
             Float64AtomicAdd,
             Float32AtomicMinMax,
             CooperativeMatrix,
+            Reconvergence,
         ]
     };
 
@@ -87,6 +90,7 @@ impl Feature {
             Feature::Float64AtomicAdd => "float64-atomic-add",
             Feature::Float32AtomicMinMax => "float32-atomic-min-max",
             Feature::CooperativeMatrix => "cooperative-matrix",
+            Feature::Reconvergence => "reconvergence",
         }
     }
 }
@@ -141,9 +145,43 @@ pub struct Profile {
     pub max_uniform_buffer_size: u32,
     #[serde(default)]
     pub limits: WebLimits,
+    #[serde(default)]
+    pub floats: FloatControls,
     /// The products that its matrix units compute. With none listed, they are taken to compute any.
     #[serde(default)]
     pub matrix_products: Vec<MatrixProduct>,
+}
+
+/// What a Vulkan module may ask of the device's floats. Each lists the types for which it may.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct FloatControls {
+    /// NaNs, infinities and the sign of zero are kept.
+    pub special_values: BTreeSet<FloatWidth>,
+    /// Results round to the nearest, and not towards zero.
+    pub round_to_nearest: BTreeSet<FloatWidth>,
+    /// Denormals are not flushed.
+    pub denormals: BTreeSet<FloatWidth>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum FloatWidth {
+    Half = 16,
+    Float = 32,
+    Double = 64,
+}
+
+impl FloatWidth {
+    pub const ALL: [FloatWidth; 3] = [FloatWidth::Half, FloatWidth::Float, FloatWidth::Double];
+}
+
+/// A module that asks for more than this is shut out of many devices.
+impl Default for FloatControls {
+    fn default() -> Self {
+        let none = BTreeSet::new;
+        FloatControls { special_values: FloatWidth::ALL.into(), round_to_nearest: none(), denormals: none() }
+    }
 }
 
 /// WebGPU fixes the work-group size in the module, so a kernel that states none gets this.
@@ -159,6 +197,7 @@ pub struct WebLimits {
     pub max_storage_buffers: Option<u32>,
     pub max_uniform_buffers: Option<u32>,
     pub max_images: Option<u32>,
+    pub max_writable_images: Option<u32>,
 }
 
 impl WebLimits {
@@ -169,6 +208,7 @@ impl WebLimits {
         max_storage_buffers: Some(8),
         max_uniform_buffers: Some(12),
         max_images: Some(16),
+        max_writable_images: Some(4),
     };
 }
 
@@ -203,6 +243,7 @@ impl Profile {
             max_push_constant_size,
             max_uniform_buffer_size: 64 << 10,
             limits,
+            floats: FloatControls::default(),
             matrix_products: Vec::new(),
         }
     }

@@ -27,6 +27,10 @@ pub enum Quirk {
     DontInline,
     /// An atomic's operand is refused if it comes out of a construct by any other way than a phi.
     OperandWithoutPhi,
+    /// A multiply-add of constants is folded with one rounding, though the device rounds twice.
+    FmaFoldedAsFused,
+    /// Division of `double`s is a reciprocal and a multiplication.
+    InexactDoubleDivision,
 }
 
 impl Quirk {
@@ -44,6 +48,8 @@ impl Quirk {
             NonWritableSpreads,
             DontInline,
             OperandWithoutPhi,
+            FmaFoldedAsFused,
+            InexactDoubleDivision,
         ])
     }
 
@@ -60,6 +66,8 @@ impl Quirk {
             Quirk::NonWritableSpreads => "non-writable-spreads",
             Quirk::DontInline => "dont-inline",
             Quirk::OperandWithoutPhi => "operand-without-phi",
+            Quirk::FmaFoldedAsFused => "fma-folded-as-fused",
+            Quirk::InexactDoubleDivision => "inexact-double-division",
         }
     }
 }

@@ -226,6 +226,7 @@ pub struct Argument {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub builtin: Option<u32>,
     /// The most bytes that a storage buffer may have, where the kernel keeps its addresses in 32 bits.
+    /// For a `__local` pointer with no id, the bytes that the module has set aside.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub size_limit: Option<u32>,
     /// What [`type_name`](Self::type_name) spells, or for an array its innermost element.
@@ -249,6 +250,15 @@ pub struct Argument {
     /// For a stage's input or output that is no built-in one: each scalar and vector in it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub varyings: Vec<Varying>,
+    /// What an image's texels are read or written as, if that is one thing. Its format must fit.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub texel_class: Option<NumberClass>,
+    /// On the web: the one format that a writable image may have, as WebGPU names it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub image_format: Option<String>,
+    /// In a shading language: where the host binds the sampler of a texture that has one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sampler: Option<Binding>,
 }
 
 /// How an argument reaches the kernel. `set` and `binding` place its descriptor, and sizes and offsets are in bytes.
@@ -344,6 +354,9 @@ impl Argument {
             binding_is_stated: false,
             compares: false,
             varyings: Vec::new(),
+            texel_class: None,
+            image_format: None,
+            sampler: None,
         }
     }
 }

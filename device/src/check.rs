@@ -4,6 +4,7 @@ use crate::{AddressMode, Arg, Dispatch, Grid, Sampling, Sort, View, refusal};
 use aclspv_common::Diagnostic;
 use aclspv_common::diagnostic::Result;
 use aclspv_common::reflection::{Argument, ArgumentKind, Kernel, Reflection, Stage};
+use aclspv_common::storage_format::StorageFormat;
 
 impl Dispatch {
     /// The record of the entry point to run, if the dispatch fits it.
@@ -39,7 +40,19 @@ impl Arg {
         match (parameter.sort(), self) {
             (Sort::Buffer | Sort::Varying, Arg::Buffer(view)) => check_buffer(view, parameter),
             (Sort::Local, Arg::Local(0)) => Err("needs at least 1 byte of __local memory".into()),
+            (Sort::Local, Arg::Local(bytes)) if let Some(most) = parameter.size_limit.filter(|most| most < bytes) => {
+                Err(format!(
+                    "wants {bytes} bytes, but has {most}: compile with --local-memory {}={bytes}",
+                    parameter.name
+                ))
+            }
             (Sort::Value(size), Arg::Value(bytes)) if bytes.len() == size as usize => Ok(()),
+            (Sort::Image(_), Arg::Image(image, _))
+                if let Some(fixed) = parameter.image_format.as_deref().and_then(StorageFormat::named)
+                    && fixed.codes != [image.layout.format.order as u32, image.layout.format.channel as u32] =>
+            {
+                Err(format!("takes only images of the format {}: compile with --image-format", fixed.name))
+            }
             (Sort::Image(shape), Arg::Image(image, _)) if image.layout.shape == shape => Ok(()),
             (Sort::Sampler, Arg::Sampler(Sampling { sampler, .. })) => match sampler.address {
                 AddressMode::Repeat | AddressMode::MirroredRepeat if !sampler.normalized => {

@@ -147,6 +147,10 @@ keys! {
     WRITES = "writes";
     /// The flag of an image that is bound with its sampler.
     COMBINED = "combined";
+    /// On the web: the binding of the sampler that goes with an image, in the image's set.
+    SAMPLER_BINDING = "sampler_binding";
+    /// On the web: the format that the options give a writable image.
+    FORMAT = "format";
     /// The specialisation constants that give an image's channel order and type.
     FORMAT_IDS = "format_ids";
 }

@@ -111,8 +111,8 @@ pub fn named(options: &Options) -> Vec<NamedPipeline> {
         named(
             "lower-to-spirv",
             "From optimised code to the `spirv` dialect.",
-            "lower-dialects,bind-arguments,lower-matrices,lower-pointers,tidy,emulate-narrow,before-spirv,\
-             replace-fences,rejoin-jumps,\
+            "lower-dialects,bind-arguments,lower-matrices,lower-pointers,tidy,emulate-wide,emulate-narrow,\
+             before-spirv,replace-fences,rejoin-jumps,\
              func.func(lower-exits,open-dead-ends,close-loops),broadcast-conditions,\
              func.func(group-branches),convert-to-spirv",
         ),

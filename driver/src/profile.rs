@@ -3,7 +3,7 @@
 use crate::source::Source;
 use crate::toml_file::TomlFile;
 use crate::{Error, Feature, Result};
-use aclspv_common::profile::Api;
+use aclspv_common::profile::{Api, FloatControls};
 use aclspv_common::reflection::MatrixProduct;
 use aclspv_common::{Profile, Quirk};
 use aclspv_frontend::preprocess::without_dots;
@@ -34,6 +34,8 @@ pub struct Table {
     max_storage_buffers: Option<u32>,
     max_uniform_buffers: Option<u32>,
     max_images: Option<u32>,
+    floats: Option<FloatControls>,
+    max_writable_images: Option<u32>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     matrix_products: Vec<MatrixProduct>,
 }
@@ -56,12 +58,14 @@ pub fn profiles(tables: Tables, file: &TomlFile) -> Result<Vec<Profile>> {
         profile.max_push_constant_size = table.max_push_constant_size.unwrap_or(profile.max_push_constant_size);
         profile.max_uniform_buffer_size = table.max_uniform_buffer_size.unwrap_or(profile.max_uniform_buffer_size);
         profile.matrix_products = table.matrix_products;
+        profile.floats = table.floats.unwrap_or(profile.floats);
         let limits = &mut profile.limits;
         limits.max_workgroup_size = table.max_workgroup_size.or(limits.max_workgroup_size);
         limits.max_local_memory_size = table.max_local_memory_size.or(limits.max_local_memory_size);
         limits.max_storage_buffers = table.max_storage_buffers.or(limits.max_storage_buffers);
         limits.max_uniform_buffers = table.max_uniform_buffers.or(limits.max_uniform_buffers);
         limits.max_images = table.max_images.or(limits.max_images);
+        limits.max_writable_images = table.max_writable_images.or(limits.max_writable_images);
         Ok(profile)
     };
     tables.into_iter().map(resolve).collect()
@@ -109,6 +113,8 @@ pub fn profile_to_toml(profile: &Profile) -> String {
         max_storage_buffers: profile.limits.max_storage_buffers,
         max_uniform_buffers: profile.limits.max_uniform_buffers,
         max_images: profile.limits.max_images,
+        floats: Some(profile.floats.clone()).filter(|floats| *floats != FloatControls::default()),
+        max_writable_images: profile.limits.max_writable_images,
         matrix_products: profile.matrix_products.clone(),
     };
     let file = BTreeMap::from([("profile", BTreeMap::from([(&profile.name, table)]))]);

@@ -13,6 +13,26 @@ use std::sync::Arc;
 /// The environment variable that names a device, as [`Adapter::choose`] takes it.
 pub const DEVICE_VARIABLE: &str = "ACLSPV_DEVICE";
 
+const HOW_TO_INSTALL: &str = if cfg!(target_os = "macos") {
+    "install MoltenVK and the loader: brew install molten-vk vulkan-loader"
+} else if cfg!(windows) {
+    "install your GPU's driver from its maker, which brings Vulkan"
+} else {
+    "install your GPU's Vulkan driver, or Mesa's, which also runs on the CPU: apt install libvulkan1 mesa-vulkan-drivers"
+};
+
+/// macOS has no loader of its own, and does not search the folders where one is installed.
+const OTHER_LOADERS: &[&str] = if cfg!(target_os = "macos") {
+    &[
+        "libvulkan.1.dylib",
+        "/usr/local/lib/libvulkan.1.dylib",
+        "/opt/homebrew/lib/libvulkan.1.dylib",
+        "libMoltenVK.dylib",
+    ]
+} else {
+    &[]
+};
+
 pub(crate) struct Instance {
     pub raw: ash::Instance,
     /// It also keeps the loader's code mapped.
@@ -31,15 +51,17 @@ pub struct Adapter {
 
 fn no_device(why: impl Display) -> Diagnostic {
     Diagnostic::error(code::NO_DEVICE, Loc::UNKNOWN, format!("there is no Vulkan device: {why}"))
-        .help("install your GPU's Vulkan driver, or Mesa's, which also runs on the CPU")
-        .help("on Debian and Ubuntu: apt install libvulkan1 mesa-vulkan-drivers")
+        .help(HOW_TO_INSTALL)
         .help("the interpreter needs no driver: --backend interp")
 }
 
 impl Instance {
     fn new() -> Result<Instance> {
         // SAFETY: the system's Vulkan loader is trusted, and stays loaded for as long as the instance lives.
-        let loader = unsafe { ash::Entry::load() }.map_err(no_device)?;
+        let loader = unsafe {
+            OTHER_LOADERS.iter().fold(ash::Entry::load(), |found, path| found.or_else(|_| ash::Entry::load_from(path)))
+        };
+        let loader = loader.map_err(no_device)?;
         let application = vk::ApplicationInfo::default().engine_name(c"aclspv").api_version(vk::API_VERSION_1_3);
         let mut info = vk::InstanceCreateInfo::default().application_info(&application);
         // SAFETY: a query without arguments.
@@ -122,6 +144,7 @@ impl Adapter {
         let mut profile = Profile::named(&format!("vulkan1.{}", self.version().1)).expect("Vulkan 1.1 to 1.3");
         profile.name = self.name();
         profile.features = Feature::ALL.into_iter().filter(|&feature| offer.has_feature(feature)).collect();
+        profile.floats = offer.float_controls();
         profile.matrix_products = offer.matrix_products;
         profile.quirks = crate::quirks::of_driver(self.driver_id(), self.properties.driver_version);
         profile.max_push_constant_size = self.properties.limits.max_push_constants_size;

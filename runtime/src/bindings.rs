@@ -45,7 +45,10 @@ pub fn check(gpu: &Arc<Gpu>, kernel: &Kernel, dispatch: &Dispatch) -> Result<()>
                 }
                 _ => Ok(()),
             }),
-            (Arg::Image(image, sampling), Some(ty)) => image::check_use(gpu, image, ty, sampling.sampler),
+            (Arg::Image(image, sampling), Some(ty)) => {
+                image::check_use(gpu, image, ty, sampling.sampler)?;
+                image::check_for_shader(gpu, image.layout, parameter)
+            }
             _ => Ok(()),
         }
     })

@@ -1,21 +1,26 @@
 //! What a device offers to shaders, and whether that covers what a module declares.
 //! Invariant: a device is opened with all of its offer, so any module that passes here may be given to it.
 
+pub mod demands;
+
 use crate::adapter::needs;
 use crate::subgroups::{self, SubgroupSizes};
 use crate::{Adapter, attempt, unsupported};
 use aclspv_common::Feature;
 use aclspv_common::diagnostic::Result;
+use aclspv_common::profile::{FloatControls, FloatWidth};
+use aclspv_common::reflection::Stage;
 use aclspv_common::reflection::{MatrixProduct, Reflection};
 use ash::{ext, khr, vk};
-use rspirv::spirv::{Capability, Op};
+use demands::Demand;
+use rspirv::spirv::Capability;
 use std::ffi::CStr;
 
-const HEADER_WORDS: usize = 5;
 /// The Vulkan version of an extension that no version includes.
 const NEVER: u32 = u32::MAX;
 /// Extensions with no features to switch on.
-const PLAIN_EXTENSIONS: [&CStr; 4] = [
+const PLAIN_EXTENSIONS: [&CStr; 5] = [
+    khr::format_feature_flags2::NAME,
     khr::shader_float_controls::NAME,
     khr::shader_non_semantic_info::NAME,
     khr::spirv_1_4::NAME,
@@ -65,6 +70,7 @@ optional_features! {
     zeroed: PhysicalDeviceZeroInitializeWorkgroupMemoryFeatures, khr::zero_initialize_workgroup_memory::NAME, 3;
     float_controls: PhysicalDeviceShaderFloatControls2FeaturesKHR, khr::shader_float_controls2::NAME, 4;
     hints: PhysicalDeviceShaderExpectAssumeFeaturesKHR, khr::shader_expect_assume::NAME, 4;
+    reconvergence: PhysicalDeviceShaderMaximalReconvergenceFeaturesKHR, khr::shader_maximal_reconvergence::NAME, NEVER;
     float_atomics: PhysicalDeviceShaderAtomicFloatFeaturesEXT, ext::shader_atomic_float::NAME, NEVER;
     more_float_atomics: PhysicalDeviceShaderAtomicFloat2FeaturesEXT, ext::shader_atomic_float2::NAME, NEVER;
     dot_products: PhysicalDeviceShaderIntegerDotProductFeatures, khr::shader_integer_dot_product::NAME, 3;
@@ -171,6 +177,8 @@ impl Offer {
             Feature::Float64AtomicAdd => atomics.shader_shared_float64_atomic_add == vk::TRUE,
             Feature::Float32AtomicMinMax => more_atomics.shader_shared_float32_atomic_min_max == vk::TRUE,
             Feature::CooperativeMatrix => !self.matrix_products.is_empty(),
+            Feature::Int64Atomics => self.meets(Demand::LocalAtomics64),
+            Feature::Reconvergence => self.meets(Demand::Reconvergence),
             // No capability tells of the others.
             _ => !needs(feature).is_empty(),
         };
@@ -218,6 +226,8 @@ impl Offer {
             PhysicalStorageBufferAddresses if self.minor_version >= 2 => optional.addresses.buffer_device_address,
             VariablePointers => optional.pointers.variable_pointers,
             VariablePointersStorageBuffer => optional.pointers.variable_pointers_storage_buffer,
+            // Then each format says for itself.
+            StorageImageReadWithoutFormat | StorageImageWriteWithoutFormat if self.has_format_features2() => vk::TRUE,
             StorageImageReadWithoutFormat => core.shader_storage_image_read_without_format,
             StorageImageWriteWithoutFormat => core.shader_storage_image_write_without_format,
             ImageGatherExtended => core.shader_image_gather_extended,
@@ -241,11 +251,11 @@ impl Offer {
             Geometry => core.geometry_shader,
             DrawParameters => optional.draw_parameters.shader_draw_parameters,
             DemoteToHelperInvocation => optional.demote.shader_demote_to_helper_invocation,
-            SignedZeroInfNanPreserve => self.floats.shader_signed_zero_inf_nan_preserve_float32,
-            DenormPreserve => self.floats.shader_denorm_preserve_float32,
-            DenormFlushToZero => self.floats.shader_denorm_flush_to_zero_float32,
-            RoundingModeRTE => self.floats.shader_rounding_mode_rte_float32,
-            RoundingModeRTZ => self.floats.shader_rounding_mode_rtz_float32,
+            // `demands` asks for each width.
+            SignedZeroInfNanPreserve | DenormPreserve | DenormFlushToZero | RoundingModeRTE | RoundingModeRTZ => {
+                let modes = FloatWidth::ALL.map(|width| self.has_float_control(capability, width));
+                modes.contains(&true).into()
+            }
             GroupNonUniform => subgroup(Subgroup::BASIC),
             GroupNonUniformVote => subgroup(Subgroup::VOTE),
             GroupNonUniformArithmetic => subgroup(Subgroup::ARITHMETIC),
@@ -268,6 +278,90 @@ impl Offer {
         }
     }
 
+    pub fn meets(&self, demand: Demand) -> bool {
+        let optional = &self.optional;
+        let flag = match demand {
+            Demand::FloatControl(control, width) => self.has_float_control(control, width).into(),
+            Demand::SubgroupTypes => optional.subgroup_types.shader_subgroup_extended_types,
+            Demand::LocalAtomics64 => optional.atomics64.shader_shared_int64_atomics,
+            Demand::Reconvergence => optional.reconvergence.shader_maximal_reconvergence,
+        };
+        flag == vk::TRUE
+    }
+
+    fn has_float_control(&self, control: Capability, width: FloatWidth) -> bool {
+        let all = &self.floats;
+        let by_width = match control {
+            Capability::SignedZeroInfNanPreserve => [
+                all.shader_signed_zero_inf_nan_preserve_float16,
+                all.shader_signed_zero_inf_nan_preserve_float32,
+                all.shader_signed_zero_inf_nan_preserve_float64,
+            ],
+            Capability::DenormPreserve => [
+                all.shader_denorm_preserve_float16,
+                all.shader_denorm_preserve_float32,
+                all.shader_denorm_preserve_float64,
+            ],
+            Capability::DenormFlushToZero => [
+                all.shader_denorm_flush_to_zero_float16,
+                all.shader_denorm_flush_to_zero_float32,
+                all.shader_denorm_flush_to_zero_float64,
+            ],
+            Capability::RoundingModeRTE => [
+                all.shader_rounding_mode_rte_float16,
+                all.shader_rounding_mode_rte_float32,
+                all.shader_rounding_mode_rte_float64,
+            ],
+            _ => [
+                all.shader_rounding_mode_rtz_float16,
+                all.shader_rounding_mode_rtz_float32,
+                all.shader_rounding_mode_rtz_float64,
+            ],
+        };
+        FloatWidth::ALL.into_iter().zip(by_width).any(|found| found == (width, vk::TRUE))
+    }
+
+    /// The controls that OpenCL wants and the device has. A `float`'s denormals are optional, and slow on some devices.
+    pub fn float_controls(&self) -> FloatControls {
+        use FloatWidth::*;
+        use vk::ShaderFloatControlsIndependence as Independence;
+        let widths = |control, independence, wanted: &[FloatWidth]| {
+            let tied: &[&[FloatWidth]] = match independence {
+                Independence::ALL => &[&[Half], &[Float], &[Double]],
+                Independence::TYPE_32_ONLY => &[&[Half, Double], &[Float]],
+                _ => &[&[Half, Float, Double]],
+            };
+            let is_usable = |width: &FloatWidth| wanted.contains(width) && self.has_float_control(control, *width);
+            tied.iter().filter(|group| group.iter().all(is_usable)).flat_map(|group| group.iter().copied()).collect()
+        };
+        let floats = &self.floats;
+        FloatControls {
+            special_values: widths(Capability::SignedZeroInfNanPreserve, Independence::ALL, &FloatWidth::ALL),
+            round_to_nearest: widths(Capability::RoundingModeRTE, floats.rounding_mode_independence, &FloatWidth::ALL),
+            denormals: widths(Capability::DenormPreserve, floats.denorm_behavior_independence, &[Half, Double]),
+        }
+    }
+
+    /// Whether a shader can read, and write, every storage image without naming its format.
+    pub fn takes_any_storage_format(&self) -> [bool; 2] {
+        let core = &self.core;
+        [core.shader_storage_image_read_without_format, core.shader_storage_image_write_without_format]
+            .map(|flag| flag == vk::TRUE)
+    }
+
+    pub fn has_format_features2(&self) -> bool {
+        self.minor_version >= 3 || self.extensions.contains(&khr::format_feature_flags2::NAME)
+    }
+
+    /// Whether a shader of this stage may write to buffers and images.
+    pub fn has_stores_in(&self, stage: Stage) -> bool {
+        match stage {
+            Stage::Vertex => self.core.vertex_pipeline_stores_and_atomics == vk::TRUE,
+            Stage::Fragment => self.core.fragment_stores_and_atomics == vk::TRUE,
+            _ => true,
+        }
+    }
+
     /// Refuses a valid module whose version or capabilities are beyond the device called `device`.
     pub fn admit(&self, words: &[u32], device: &str) -> Result<()> {
         let version = words.get(1).map_or(0, |word| word >> 8 & 0xFF);
@@ -276,8 +370,12 @@ impl Offer {
             return Err(unsupported(format!("the module is SPIR-V 1.{version}, but {device} stops at 1.{newest}"))
                 .help(format!("compile with --target vulkan1.{}", self.minor_version)));
         }
-        let Some(missing) = declared_capabilities(words).find(|&capability| !self.has(capability)) else {
-            return Ok(());
+        let Some(missing) = demands::capabilities(words).find(|&capability| !self.has(capability)) else {
+            return match demands::beyond_capabilities(words).into_iter().find(|&demand| !self.meets(demand)) {
+                Some(demand) => Err(unsupported(format!("the module needs {demand}, which {device} lacks"))
+                    .help("compile with the device's own profile, which `aclspv devices` writes")),
+                None => Ok(()),
+            };
         };
         let lack = unsupported(format!("the module needs the capability {missing:?}, which {device} lacks"));
         Err(match Feature::ALL.into_iter().find(|&feature| needs(feature).contains(&missing)) {
@@ -286,11 +384,4 @@ impl Offer {
             None => lack,
         })
     }
-}
-
-/// The capabilities of a module, which stand first in it.
-fn declared_capabilities(words: &[u32]) -> impl Iterator<Item = Capability> {
-    let instructions = words.get(HEADER_WORDS..).unwrap_or_default().chunks_exact(2);
-    let declarations = instructions.take_while(|instruction| instruction[0] == 2 << 16 | Op::Capability as u32);
-    declarations.filter_map(|instruction| Capability::from_u32(instruction[1]))
 }

@@ -5,6 +5,8 @@ use crate::batch::Batch;
 use crate::gpu::{Gpu, Memory, Owned, make};
 use crate::{attempt, buffer, not_ours, unsupported, within};
 use aclspv_common::diagnostic::Result;
+use aclspv_common::launch::refusal;
+use aclspv_common::reflection::{AccessQualifier, Argument, ArgumentKind, NumberClass};
 use aclspv_device::{
     Access, AddressMode, ChannelOrder, ChannelType, Compare, Image, ImageFormat, ImageLayout, ImageShape, ImageStorage,
     Sampler, Sampling,
@@ -96,6 +98,48 @@ pub fn require(gpu: &Gpu, layout @ ImageLayout { format, .. }: ImageLayout, need
             format.order, format.channel
         ))),
     }
+}
+
+/// Refuses an image whose format the shader's own accesses cannot take.
+pub fn check_for_shader(
+    gpu: &Gpu,
+    layout @ ImageLayout { format, .. }: ImageLayout,
+    parameter: &Argument,
+) -> Result<()> {
+    use vk::FormatFeatureFlags2 as Features2;
+    let (name, order, channel) = (&parameter.name, format.order, format.channel);
+    let class = match channel {
+        ChannelType::Int8 | ChannelType::Int16 | ChannelType::Int32 => NumberClass::Signed,
+        ChannelType::Uint8 | ChannelType::Uint16 | ChannelType::Uint32 => NumberClass::Unsigned,
+        _ => NumberClass::Float,
+    };
+    if let Some(wanted) = parameter.texel_class.filter(|&wanted| wanted != class) {
+        return Err(refusal(format!(
+            "'{name}' is used as an image of {wanted:?} numbers, but has {channel:?} channels"
+        )));
+    }
+    let is_formatless = matches!(parameter.kind, ArgumentKind::StorageImage { .. }) && parameter.image_format.is_none();
+    if !is_formatless || !gpu.offer.has_format_features2() {
+        return Ok(());
+    }
+    let mut offered = vk::FormatProperties3::default();
+    let (adapter, mut all) = (&gpu.adapter, vk::FormatProperties2::default().push_next(&mut offered));
+    // SAFETY: a query about a device of this instance, with a structure that it knows.
+    unsafe {
+        adapter.instance.raw.get_physical_device_format_properties2(adapter.raw, vulkan_format(layout), &mut all)
+    };
+    let offered =
+        if layout.shape == ImageShape::D1Buffer { offered.buffer_features } else { offered.optimal_tiling_features };
+    let [reads_any, writes_any] = gpu.offer.takes_any_storage_format();
+    let is_read =
+        parameter.declared.as_ref().is_some_and(|declared| declared.access == Some(AccessQualifier::ReadWrite));
+    let can_read = reads_any || offered.contains(Features2::STORAGE_READ_WITHOUT_FORMAT);
+    let can_write = writes_any || offered.contains(Features2::STORAGE_WRITE_WITHOUT_FORMAT);
+    if is_read && !can_read || !parameter.read_only && !can_write {
+        let access = if can_write { "read" } else { "write" };
+        return Err(unsupported(format!("a kernel cannot {access} '{name}' on this device, as {order:?} {channel:?}")));
+    }
+    Ok(())
 }
 
 /// Refuses an image that cannot be bound as a descriptor of this type.

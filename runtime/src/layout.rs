@@ -1,7 +1,7 @@
 //! What a pipeline binds, held against the device's limits. It follows from the records of its entry points alone.
 
 use crate::gpu::{Gpu, Owned, make};
-use crate::within;
+use crate::{unsupported, within};
 use aclspv_common::diagnostic::Result;
 use aclspv_common::reflection::{Argument, ArgumentKind, Binding, Kernel};
 use aclspv_device::ImageShape;
@@ -44,6 +44,7 @@ pub fn descriptor(argument: &Argument) -> Option<(Descriptor, Type)> {
 
 impl Layout {
     pub fn new(gpu: &Arc<Gpu>, entries: &[&Kernel], stages: vk::ShaderStageFlags) -> Result<Layout> {
+        entries.iter().try_for_each(|entry| check_stores(gpu, entry))?;
         let types = gather(entries);
         let set_count = types.last_key_value().map_or(0, |((place, _), _)| u64::from(place.set) + 1);
         let size = entries.iter().map(|entry| entry.push_constant_size.next_multiple_of(4)).max().unwrap_or(0);
@@ -76,6 +77,18 @@ fn gather(entries: &[&Kernel]) -> BTreeMap<Descriptor, Type> {
     let of_arguments = entries.iter().flat_map(|entry| entry.args.iter().filter_map(descriptor));
     let of_printf = entries.iter().filter_map(|entry| Some(((entry.printf?, 0), Type::STORAGE_BUFFER)));
     of_arguments.chain(of_printf).collect()
+}
+
+fn check_stores(gpu: &Gpu, entry: &Kernel) -> Result<()> {
+    let is_written = |argument: &Argument| {
+        matches!(argument.kind, ArgumentKind::StorageBuffer { .. } | ArgumentKind::StorageImage { .. })
+            && !argument.read_only
+    };
+    if !gpu.offer.has_stores_in(entry.stage) && (entry.printf.is_some() || entry.args.iter().any(is_written)) {
+        let (name, stage) = (&entry.name, entry.stage);
+        return Err(unsupported(format!("'{name}' writes to memory, which the device's {stage:?} stage cannot")));
+    }
+    Ok(())
 }
 
 fn check_counts(types: &BTreeMap<Descriptor, Type>, limits: &vk::PhysicalDeviceLimits) -> Result<()> {

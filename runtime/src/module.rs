@@ -6,7 +6,7 @@ use crate::layout::Layout;
 use aclspv_common::diagnostic::Result;
 use aclspv_common::reflection::{Kernel, Reflection, Stage};
 use aclspv_device::cache::{self, Cache};
-use aclspv_device::{Dispatch, Executable, Variants};
+use aclspv_device::{Dispatch, Executable, Grid, Variants};
 use ash::vk;
 use std::collections::BTreeMap;
 use std::ffi::CString;
@@ -74,6 +74,12 @@ impl Module {
             data.extend(bits.to_le_bytes());
         }
         Ok(Shader { module: self.loaded()?.0.raw, name: CString::new(name).unwrap_or_default(), entries, data })
+    }
+
+    /// Has the driver compile a kernel for its default constants, with no launch.
+    pub fn compile(&self, kernel: &str) -> Result<()> {
+        let layout = self.layout(self.record.entry(kernel)?)?;
+        self.pipeline(&Dispatch::new(kernel, Grid::SINGLE, Vec::new()), layout, BTreeMap::new()).map(drop)
     }
 
     /// The pipeline for these constants: from memory, else by way of the cache on disk, else from the driver's compiler.

@@ -9,6 +9,8 @@ const MENDED_LAVAPIPE: u32 = vk::make_api_version(0, 26, 2, 0);
 
 /// In the optimiser that all of Mesa's drivers share.
 const MESA: [Quirk; 2] = [Quirk::WideSignedCompare, Quirk::FoldedConversions];
+/// In its drivers for GPUs. They were seen in the code that it compiles for AMD's.
+const MESA_ON_GPUS: [Quirk; 2] = [Quirk::FmaFoldedAsFused, Quirk::InexactDoubleDivision];
 /// In the code that runs work-items as the lanes of a CPU's vector.
 const OLD_LAVAPIPE: [Quirk; 3] = [Quirk::LostLoopValues, Quirk::IdleLanes, Quirk::SubGroupCount];
 const NVIDIA: [Quirk; 3] = [Quirk::ByteSwap, Quirk::NonWritableSpreads, Quirk::DontInline];
@@ -25,7 +27,7 @@ pub(crate) fn of_driver(driver: DriverId, version: u32) -> BTreeSet<Quirk> {
         | DriverId::MESA_NVK
         | DriverId::MESA_TURNIP
         | DriverId::MESA_V3DV
-        | DriverId::MESA_PANVK => MESA.into(),
+        | DriverId::MESA_PANVK => MESA.into_iter().chain(MESA_ON_GPUS).collect(),
         DriverId::NVIDIA_PROPRIETARY => NVIDIA.into(),
         _ => Quirk::all(),
     }

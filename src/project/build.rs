@@ -3,14 +3,14 @@
 
 use super::Recipe;
 use super::analysis::is_for_device;
-use super::recipe::Configuration;
+use super::recipe::{Configuration, Form};
 use super::stale::{Leftover, leftovers};
 use super::stamp::{ProjectFiles, STAMP_FOLDER};
 use crate::flags::Flags;
 use crate::session::Session;
 use crate::source::Source;
 use crate::{Diagnostic, Error, Module, Result, emit, output, parallel};
-use aclspv_common::inputs;
+use aclspv_common::{Options, inputs};
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 
@@ -38,6 +38,7 @@ struct Job<'a> {
     configuration: &'a Configuration,
     name: &'a str,
     files: &'a [PathBuf],
+    form: Form,
 }
 
 /// Reports each module's path and outcome, in the recipe's order. `flags` come after the recipe's.
@@ -54,7 +55,9 @@ pub fn build(
     let here = if is_elsewhere { std::env::current_dir().unwrap_or_default() } else { PathBuf::new() };
     let flags = flags.clone().relative_to(&here);
     let jobs = Vec::from_iter(configurations.iter().flat_map(|configuration| {
-        configuration.modules.iter().map(move |(name, files)| Job { root, configuration, name, files })
+        configuration.modules.iter().flat_map(move |(name, files)| {
+            configuration.forms.iter().map(move |&form| Job { root, configuration, name, files, form })
+        })
     }));
     if jobs.is_empty() {
         return Err(Error::new("invalid-recipe", "the recipe lists no 'files' and no 'modules' for a device"));
@@ -70,7 +73,7 @@ pub fn build(
         }
         report(path, built.and_then(Built::write))
     };
-    let work = |job: &Job| (root.join(job.path("", "spv")), job.stamp(), job.run(&flags, mode));
+    let work = |job: &Job| (root.join(job.path("", job.form.extension())), job.stamp(), job.run(&flags, mode));
     parallel::in_order(&jobs, threads, work, |finished| {
         if waits {
             waiting.push(finished)
@@ -104,8 +107,10 @@ fn remove(Leftover { outputs, stamp, .. }: Leftover, mode: Mode) -> Result<Outco
 /// What a job leaves to be written.
 struct Built {
     outcome: Outcome,
-    files: Vec<(PathBuf, Vec<u8>)>,
+    files: Outputs,
 }
+
+type Outputs = Vec<(PathBuf, Vec<u8>)>;
 
 impl From<Outcome> for Built {
     fn from(outcome: Outcome) -> Built {
@@ -128,25 +133,67 @@ impl Job<'_> {
         self.configuration.output.join(folder).join(format!("{}.{extension}", self.name))
     }
 
-    /// The module and its record.
-    fn outputs(&self) -> [PathBuf; 2] {
-        ["spv", "json"].map(|extension| self.path("", extension))
+    /// How the names of the record and the stamp end.
+    fn record_extension(&self) -> String {
+        if self.form == Form::Spv { "json".into() } else { format!("{}.json", self.form.extension()) }
+    }
+
+    /// GLSL has a file for each entry point, which only the compile finds.
+    fn is_output(&self, path: &Path) -> bool {
+        let name = path.strip_prefix(&self.configuration.output).ok().and_then(Path::to_str);
+        let Some(ending) = name.and_then(|name| name.strip_prefix(self.name)?.strip_prefix('.')) else { return false };
+        let is_of_entry = self.form == Form::Glsl && ending.split_once('.').is_some_and(|(_, rest)| rest == "glsl");
+        is_of_entry || ending == self.form.extension() || ending == self.record_extension()
     }
 
     fn stamp(&self) -> PathBuf {
-        self.path(STAMP_FOLDER, "json")
+        self.path(STAMP_FOLDER, &self.record_extension())
     }
 
     fn would_replace_unknown_file(&self) -> bool {
-        !self.root.join(self.stamp()).exists() && self.outputs().iter().any(|path| self.root.join(path).exists())
+        let folder = &self.configuration.output;
+        let mut present = self.root.join(folder).read_dir().into_iter().flatten().flatten();
+        !self.root.join(self.stamp()).exists() && present.any(|file| self.is_output(&folder.join(file.file_name())))
+    }
+
+    /// The warnings, and the files with their contents.
+    fn compile(
+        &self,
+        options: Options,
+        sources: &[Source],
+        files: &ProjectFiles,
+    ) -> Result<(Vec<Diagnostic>, Outputs)> {
+        let module = Module::build(Session::new(options.clone()), sources, files)?;
+        let (mut record, mut outputs) = (module.reflection().clone(), Vec::new());
+        let path = self.path("", self.form.extension());
+        match options.shading_language {
+            None => outputs.push((path, module.to_bytes())),
+            Some(language) if self.form == Form::Glsl => {
+                for kernel in &module.reflection().kernels {
+                    let shader = emit::translate_entry(module.words(), language, Some(&kernel.name))?;
+                    shader.describe(&mut record);
+                    outputs.push((self.path("", &format!("{}.glsl", kernel.name)), shader.text.into()));
+                }
+            }
+            Some(language) => {
+                let shader = emit::translate(module.words(), language)?;
+                shader.describe(&mut record);
+                outputs.push((path, shader.text.into()));
+            }
+        }
+        outputs.push((self.path("", &self.record_extension()), emit::record(&record).into_bytes()));
+        Ok((module.warnings().into(), outputs))
     }
 
     fn run(&self, flags: &Flags, mode: Mode) -> Result<Built> {
         let flags = self.configuration.flags.followed_by(flags);
         let mut options = flags.options_in(self.root)?;
+        if let Some(language) = self.form.language() {
+            emit::aim_at(language, &mut options);
+        }
         options.runtime_headers = options.runtime_headers.map(|folder| std::path::absolute(&folder).unwrap_or(folder));
         let files = ProjectFiles::new(self.root, &format!("{options:?} {:?}", self.files));
-        if mode == Mode::Changed && files.is_fresh(&self.stamp(), &self.outputs()) {
+        if mode == Mode::Changed && files.is_fresh(&self.stamp(), |path| self.is_output(path)) {
             return Ok(Outcome::Fresh.into());
         }
         let mut sources = self.files.iter().map(|path| Source::read_from(&files, path)).collect::<Result<Vec<_>>>()?;
@@ -154,11 +201,10 @@ impl Job<'_> {
         if sources.is_empty() {
             return Ok(Outcome::NotForDevice.into());
         }
-        let module = Module::build(Session::new(options), &sources, &files);
-        let module = module.map_err(|error| Error { diagnostics: self.seen_from_here(error.diagnostics) })?;
-        let record = emit::record(module.reflection()).into_bytes();
-        let outcome = Outcome::Done(self.seen_from_here(module.warnings().into()));
-        let mut outputs = Vec::from_iter(self.outputs().into_iter().zip([module.to_bytes(), record]));
+        let compiled = self.compile(options, &sources, &files);
+        let (warnings, mut outputs) =
+            compiled.map_err(|error| Error { diagnostics: self.seen_from_here(error.diagnostics) })?;
+        let outcome = Outcome::Done(self.seen_from_here(warnings));
         if mode == Mode::Verify {
             outputs.iter().try_for_each(|(path, bytes)| verify(&self.root.join(path), bytes))?;
             return Ok(outcome.into());

@@ -5,6 +5,7 @@ use crate::error::USAGE;
 use crate::flags::Flags;
 use crate::source::Source;
 use crate::{Error, Result};
+use aclspv_common::options::ShadingLanguage;
 use aclspv_common::profile::Api;
 use aclspv_common::{Diagnostic, Loc, Profile};
 use aclspv_driver::profile::{self, RECIPE_NAME, locate_recipe};
@@ -36,6 +37,29 @@ pub struct Configuration {
     /// The files of each module, by its name.
     pub modules: IndexMap<String, Vec<PathBuf>>,
     pub output: PathBuf,
+    /// What each module is written as.
+    pub forms: Vec<Form>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Form {
+    Spv,
+    Wgsl,
+    Msl,
+    Hlsl,
+    Glsl,
+}
+
+impl Form {
+    pub fn extension(self) -> &'static str {
+        ["spv", "wgsl", "metal", "hlsl", "glsl"][self as usize]
+    }
+
+    pub fn language(self) -> Option<ShadingLanguage> {
+        use ShadingLanguage::*;
+        [None, Some(Wgsl), Some(Msl), Some(Hlsl), Some(Glsl)][self as usize]
+    }
 }
 
 #[derive(Deserialize)]
@@ -57,6 +81,7 @@ struct Settings {
     files: Vec<Spanned<String>>,
     modules: BTreeMap<Spanned<String>, Vec<Spanned<String>>>,
     output: Option<Spanned<PathBuf>>,
+    emit: Option<Spanned<Vec<Form>>>,
 }
 
 enum Words {
@@ -109,7 +134,8 @@ impl Recipe {
         let reader = Reader { file: &file, root };
         let profiles = profile::profiles(profile, &file)?;
         let flags = Flags::default().with_profiles(profiles.clone());
-        let blank = Configuration { name: "project".into(), flags, modules: IndexMap::new(), output: "build".into() };
+        let (modules, output, forms) = (IndexMap::new(), "build".into(), vec![Form::Spv]);
+        let blank = Configuration { name: "project".into(), flags, modules, output, forms };
         let project = reader.configuration(blank, &project)?;
         let (mut devices, mut host) = (Vec::<Configuration>::new(), None);
         let mut in_order = Vec::from_iter(configuration);
@@ -133,8 +159,8 @@ impl Recipe {
         if devices.is_empty() && names_device {
             devices.push(project);
         } else if devices.is_empty() {
-            let Configuration { flags, modules, .. } = host.clone().unwrap_or_else(|| project.clone());
-            devices.push(Configuration { flags: flags.with_target("vulkan1.3"), modules, ..project });
+            let Configuration { flags, modules, forms, .. } = host.clone().unwrap_or_else(|| project.clone());
+            devices.push(Configuration { flags: flags.with_target("vulkan1.3"), modules, forms, ..project });
         }
         Ok(Recipe { root: root.into(), devices, names_device, host, profiles })
     }
@@ -179,6 +205,12 @@ impl Reader<'_> {
         }
         if let Some(output) = &settings.output {
             configuration.output = without_dots(output.get_ref());
+        }
+        if let Some(forms) = &settings.emit {
+            if forms.get_ref().is_empty() {
+                return Err(self.file.fail(self.file.fault(forms, "'emit' needs at least one form")));
+            }
+            configuration.forms = IndexSet::<_>::from_iter(forms.get_ref()).into_iter().copied().collect();
         }
         let mut add =
             |name: String, files: Vec<PathBuf>, at| match configuration.modules.insert(name.clone(), files.clone()) {

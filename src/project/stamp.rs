@@ -82,9 +82,9 @@ impl<'a> ProjectFiles<'a> {
             .unwrap_or_default()
     }
 
-    pub fn is_fresh(&self, stamp: &Path, outputs: &[PathBuf]) -> bool {
+    pub fn is_fresh(&self, stamp: &Path, is_output: impl Fn(&Path) -> bool) -> bool {
         // What `Disk` reads counts as an input, which the build could then not write.
-        let read = |path: &Path| match outputs.iter().any(|output| output == path) {
+        let read = |path: &Path| match is_output(path) {
             true => std::fs::read(self.root.join(path)).ok(),
             false => Disk.read(&self.root.join(path)).ok(),
         };

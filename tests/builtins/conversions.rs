@@ -53,8 +53,16 @@ fn sample(from: Number, random: &mut Random) -> u64 {
 
 #[test]
 fn every_conversion_rounds_and_saturates() {
-    let types = [&INTEGERS[..], &REALS].concat();
-    for &from in &types {
+    check("", &[&INTEGERS[..], &REALS].concat());
+}
+
+#[test]
+fn those_of_emulated_longs_do_too() {
+    check("--disable int64", &[&INTEGERS[6..], &REALS].concat());
+}
+
+fn check(flags: &str, types: &[Number]) {
+    for &from in types {
         let is_exact = |to: Number| from.precision == 0 && to.precision == 0;
         let roundings = |to| ROUNDINGS.into_iter().take(if is_exact(to) { 1 } else { 4 }).map(move |mode| (to, mode));
         let cases: Vec<_> = types.iter().copied().flat_map(roundings).collect();
@@ -65,7 +73,7 @@ fn every_conversion_rounds_and_saturates() {
         let mut random = Random(from.bits.into());
         let inputs: Vec<_> = (0..512).map(|_| [sample(from, &mut random); 3]).collect();
         for backend in backends() {
-            for (&[input, ..], results) in inputs.iter().zip(evaluate(&backend, "", from, &calls, &inputs)) {
+            for (&[input, ..], results) in inputs.iter().zip(evaluate(&backend, flags, from, &calls, &inputs)) {
                 for ((&(to, (_, round)), (_, call)), got) in cases.iter().zip(&calls).zip(results) {
                     let want = expected(from, to, input, round);
                     let are_nan = to.precision > 0 && to.real(got).is_nan() && to.real(want).is_nan();

@@ -48,7 +48,7 @@ fn scalars() {
 
 /// Unlike scalars, narrow vectors are not promoted to `int`.
 #[test]
-fn vectors_with_emulated_narrow_types() {
+fn vectors_with_emulated_types() {
     let widen = |ty: Number, call: &str| call.replace("(x", &format!("(({}2)(z, x)", ty.name)) + ".y";
-    check("--disable int8,int16,int64,storage8,storage16", &INTEGERS[..6], widen);
+    check("--disable int8,int16,int64,storage8,storage16", &INTEGERS, widen);
 }

@@ -2,6 +2,7 @@
 
 mod accuracy;
 mod conversions;
+mod division;
 mod facts;
 mod images;
 mod integers;
@@ -12,3 +13,4 @@ mod references;
 mod scopes;
 #[path = "../support/mod.rs"]
 mod support;
+mod wide;

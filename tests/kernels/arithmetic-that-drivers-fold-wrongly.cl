@@ -22,7 +22,7 @@ kernel void k(global long *out, global const int *in) {
     out[0] = (long)x < 3L;
     out[1] = -6L < (long)x;
     out[2] = (long)(float)x;
-    out[3] = rint(x * 0.5);
-    out[4] = trunc(x * 0.5);
+    out[3] = rint((double)x * 0.5);
+    out[4] = trunc((double)x * 0.5);
     out[5] = (short)((ushort)x << 8 | (ushort)x >> 8);
 }

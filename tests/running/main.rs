@@ -4,6 +4,7 @@
 mod support;
 
 mod devices;
+mod drivers;
 mod files;
 mod graphics;
 mod kernels;

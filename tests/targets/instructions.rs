@@ -5,7 +5,7 @@ use crate::support::assert_maps;
 
 #[test]
 fn floats_round_as_written_unless_the_flags_say_otherwise() {
-    let source = "kernel void k(global float *f, global double *d) { f[0] = f[1] + f[2]; d[0] = d[1] / d[2]; }";
+    let source = "kernel void k(global float *f, global double *d) { f[0] = f[1] + f[2]; d[0] = d[1] * d[2]; }";
     let exact = assembly("", source);
     assert_eq!((exact.all("NoContraction").len(), exact.all("%k SignedZeroInfNanPreserve")), (2, vec!["32", "64"]));
     assembly("-cl-fast-relaxed-math", source).lacks("NoContraction").lacks("SignedZeroInfNanPreserve");

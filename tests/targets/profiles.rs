@@ -81,7 +81,7 @@ fn narrow_types_may_be_stored_without_being_computed_with() {
 fn an_absent_feature_is_refused_at_its_line() {
     let kernel = |code| format!("kernel void k(global int *p) {{\n{code}; }}");
     assert_refused("--disable float64", &kernel("*p = (double)*p * *p"), 2, &["double"]);
-    assert_refused("--disable int64", &kernel("*p = (long)*p * *p >> 32"), 2, &["long"]);
+    assert_refused("--disable int64", &kernel("atom_inc((global ulong *)p)"), 2, &["'int64'"]);
     assert_refused("--disable subgroups", &kernel("*p = get_sub_group_id()"), 2, &["sub"]);
     assert_refused("--disable int64-atomics", &kernel("atom_inc((global ulong *)p)"), 2, &["atomics"]);
 }
@@ -155,8 +155,8 @@ fn on_the_web_an_atomic_takes_a_value_out_of_a_loop() {
 #[test]
 fn what_the_web_lacks_is_refused_by_name() {
     let refused = |source, line, what| assert_refused("--target webgpu", source, line, &[what]);
-    refused("kernel void k(local int *p) { *p = 0; }", 1, "local memory sized at launch");
-    refused("kernel void k(write_only image2d_t i) {\n write_imagef(i, (int2)0, (float4)0); }", 2, "writable images");
+    refused("kernel void k(global long *p) {\n atom_inc(p); }", 2, "int64-atomics");
+    refused("kernel void k(write_only image1d_buffer_t i) {\n write_imagef(i, 0, (float4)0); }", 2, "image buffers");
     refused(
         "kernel void k(global int *p) { aclspv_specid(0) local int a[2];\n a[*p] = 1; *p = a[0]; }",
         2,

@@ -30,6 +30,10 @@ fn example(quirk: Quirk) -> (&'static str, &'static str, bool) {
             "DontInline",
             false,
         ),
+        Quirk::FmaFoldedAsFused => {
+            ("kernel void k(global float *p) { *p = fma(*p, p[1], p[2]); }", "OpBitwiseOr", true)
+        }
+        Quirk::InexactDoubleDivision => ("kernel void k(global double *p) { *p /= p[1]; }", "OpFDiv", true),
         Quirk::OperandWithoutPhi => {
             ("kernel void k(global int *p) { int i = 0; while (i < *p) i += 3; *p = i; }", "OpPhi", true)
         }

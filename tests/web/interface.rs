@@ -141,3 +141,51 @@ fn a_module_for_another_target_is_never_translated_wrongly() {
         folder.aclspv("compile k.spv --emit wgsl").assert_failure(1, why);
     }
 }
+
+#[test]
+fn values_and_constants_have_the_names_of_the_source() {
+    let text = wgsl(
+        "",
+        "kernel void k(global float *prices, local float *shared, int count) {
+            float total = 0, discount = prices[0] * 0.5f;
+            for (int item = get_global_id(0); item < count; item++) total += prices[item] - discount;
+            shared[count] = total;
+            barrier(CLK_LOCAL_MEM_FENCE);
+            *prices = *shared;
+        }",
+    );
+    for part in
+        ["let discount = ", "var total: f32;", "var item: u32;", "prices.words[item", "array<f32, shared_count>"]
+    {
+        assert!(text.contains(part), "{part} in {text}");
+    }
+}
+
+#[test]
+fn a_local_argument_has_its_share_or_what_the_options_say() {
+    let folder = folder_with(
+        "kernel void k(global int *p, local int *a, local int *b) { a[*p] = b[p[1]] = 5; barrier(1); *p = *a + *b; }",
+    );
+    let sizes = |file, flags| {
+        let record = hosts::compile(&folder, file, flags).unwrap();
+        Vec::from_iter(record.kernels[0].args[1..].iter().map(|argument| argument.size_limit))
+    };
+    assert_eq!(sizes("k.spv", ""), [Some(8176); 2]);
+    assert_eq!(sizes("k.hlsl", "--local-memory a=100 --local-memory 32"), [Some(112), Some(32)]);
+    assert_eq!(sizes("k.wgsl", "--local-memory b=64"), [None, Some(64)]);
+    let run = |sizes| folder.aclspv(&format!("run k.cl --target webgpu --global 1 --local 1 --arg 0,0 {sizes}"));
+    assert!(run("--arg local:8176 --arg local:4").success().contains("10 0"));
+    run("--arg local:8177 --arg local:4").assert_failure(1, "--local-memory a=8177");
+}
+
+#[test]
+fn halves_and_sub_groups_are_features() {
+    let source = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+        kernel void k(global half *h, global long *sums, half gain) {
+            int id = get_global_id(0);
+            h[id] = fma(h[id], gain, 0.5h) + sqrt(gain) + (half)id;
+            sums[id] = sub_group_reduce_add(sums[id]) + sub_group_reduce_min(id) + sub_group_broadcast(id, 0);
+        }";
+    let text = wgsl("-cl-std=CL2.0 --enable float16,subgroups", source);
+    assert!(text.contains("enable f16;") && text.contains("enable subgroups;"));
+}

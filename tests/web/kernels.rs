@@ -2,12 +2,20 @@
 
 use crate::hosts::{Failure, Form, Job};
 use crate::support::Scratch;
-use aclspv::internal::TestFile;
+use aclspv::internal::{Given, TestFile};
 use std::path::{Path, PathBuf};
 
 fn files_in(folder: &str) -> Vec<PathBuf> {
     let pattern = format!("{}/{folder}/*.cl", glob::Pattern::escape(env!("CARGO_MANIFEST_DIR")));
     glob::glob(&pattern).unwrap().map(Result::unwrap).collect()
+}
+
+/// For local memory, as many zeros as it has bytes.
+fn bytes(given: &Given) -> Vec<u8> {
+    match given {
+        Given::Local(size) => vec![0; *size as usize],
+        _ => given.array().map_or(Vec::new(), |array| array.bytes.clone()),
+    }
 }
 
 /// Runs the tests of a file, up to the first that fails.
@@ -29,9 +37,7 @@ fn run(path: &Path, form: Form) -> Result<(), Failure> {
             global: test.global.clone(),
             local: test.local.clone().unwrap_or(vec![1; test.global.len()]),
             offset: test.offset.clone(),
-            args: (0..count)
-                .map(|index| argument(index).array().map_or(Vec::new(), |array| array.bytes.clone()))
-                .collect(),
+            args: (0..count).map(|index| bytes(&argument(index))).collect(),
             ..Job::default()
         };
         let found = job.run(&folder, form)?;
@@ -58,7 +64,7 @@ fn all_are_right_or_refused_at_a_line(form: Form) {
         }
     }
     assert!(failures.is_empty(), "{}", failures.join("\n"));
-    assert!(2 * refused < general.len(), "{refused} of {} are refused", general.len());
+    assert!(5 * refused < general.len(), "{refused} of {} are refused", general.len());
 }
 
 #[test]

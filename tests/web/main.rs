@@ -7,6 +7,7 @@ mod hosts;
 mod support;
 
 mod barriers;
+mod graphics;
 mod interface;
 mod kernels;
 mod limits;

@@ -11,12 +11,16 @@ use aclspv_dialects::{gpu, keys};
 use aclspv_ir::{Item, Name, Space};
 use indexmap::IndexSet;
 
+/// An index is signed, so that of a byte ends here.
+const MAX_INDEXED_BYTES: u32 = 1 << 31;
+
 /// What the code does with a storage buffer.
 #[derive(Default)]
 pub struct BufferUse {
     pub views: Vec<Name>,
     pub is_written: bool,
     pub is_volatile: bool,
+    pub has_byte_view: bool,
     /// These three hold if they do for any kernel that uses it.
     is_aliased: bool,
     is_coherent: bool,
@@ -120,11 +124,12 @@ impl Target<'_> {
     /// Adds to the record what lowering has found out about a buffer.
     fn report_buffer(&self, name: &Name, kernel: &mut Kernel) {
         let number = |key| self.source.items[name].attrs.int(key).map(|number| number as u32);
+        let of_indices = self.variables.buffers[name].has_byte_view.then_some(MAX_INDEXED_BYTES);
+        let size_limit = number(keys::MAX_SIZE).into_iter().chain(of_indices).min();
         for argument in &mut kernel.args {
             if matches!(argument.kind, ArgumentKind::StorageBuffer { binding, .. } if Some(binding) == number(keys::BINDING))
             {
-                (argument.read_only, argument.size_limit) =
-                    (!self.variables.buffers[name].is_written, number(keys::MAX_SIZE));
+                (argument.read_only, argument.size_limit) = (!self.variables.buffers[name].is_written, size_limit);
             }
         }
     }

@@ -82,6 +82,7 @@ impl Target<'_> {
             self.check_device_limits(kernel, &globals)?;
         }
         self.note_buffers(kernel, &globals, orders_buffers);
+        self.report_images(kernel, &globals);
 
         let interface: Vec<Name> = globals.into_iter().filter(|global| self.is_in_interface(global)).collect();
         let (model, modes) = self.model_and_modes(kernel, &interface, shares_size)?;

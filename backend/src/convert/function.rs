@@ -147,7 +147,7 @@ impl Function<'_, '_> {
 
     pub fn bind(&mut self, value: Value, counterpart: Value) {
         self.values[value] = Some(counterpart);
-        if self.target.options.debug_info
+        if self.target.options.keeps_names()
             && let Some(name) = self.source.name(value)
         {
             self.body.set_name(counterpart, name.clone());

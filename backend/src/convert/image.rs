@@ -1,5 +1,6 @@
 //! The instructions for images. OpenCL's images have no channel type, so each is a variable for each type it is used as.
 
+use super::Target;
 use super::function::Function;
 use super::invocation::with_stated_sign;
 use super::memory::global_at;
@@ -7,13 +8,16 @@ use super::too_early;
 use super::variables::{Layout, View, array_of, binding_of};
 use aclspv_common::Diagnostic;
 use aclspv_common::diagnostic::Result;
-use aclspv_common::reflection::{ImageShape, Stage};
+use aclspv_common::launch::Sort;
+use aclspv_common::reflection::{Argument, ImageShape, Kernel, NumberClass, Stage};
+use aclspv_common::storage_format::StorageFormat;
 use aclspv_dialects::keys::decoration;
 use aclspv_dialects::spirv::enums::{Capability, Dim, ImageOperands, Op as Opcode, StorageClass};
 use aclspv_dialects::spirv::{self, Image, Shape};
 use aclspv_dialects::texture::{Level, Lookup};
-use aclspv_dialects::{gpu, keys, mem, vector};
-use aclspv_ir::{Attr, Attrs, Body, Item, Name, Op, Type, Value, Values};
+use aclspv_dialects::{gpu, keys, mem};
+use aclspv_ir::{Attr, Attrs, Body, Item, Name, Op, Sign, Type, Value, Values};
+use indexmap::IndexSet;
 
 const CLK_RGBA: u64 = 0x10b5;
 const CLK_UNORM_INT8: u64 = 0x10d2;
@@ -40,9 +44,43 @@ fn describe(global: &Item, channel: Type) -> Image {
         _ => Dim::Dim3D,
     };
     let sampled = if global.attrs.has(keys::WRITES) { 2 } else { 1 };
+    let has_sampler = global.attrs.has(keys::COMBINED) || global.attrs.has(keys::SAMPLER_BINDING);
     // Depths that nothing can compare are read like any red channel.
-    let depth = u32::from(global.attrs.has(keys::DEPTH) && global.attrs.has(keys::COMBINED));
+    let depth = u32::from(global.attrs.has(keys::DEPTH) && has_sampler);
     Image { channel, dim, depth, arrayed: shape.is_array(), multisampled: false, sampled, format: 0 }
+}
+
+pub fn class_of(channel: Type) -> NumberClass {
+    match channel.sign() {
+        _ if channel.is_float() => NumberClass::Float,
+        Sign::Signed => NumberClass::Signed,
+        _ => NumberClass::Unsigned,
+    }
+}
+
+impl Target<'_> {
+    /// Adds to a kernel's record what its code does with each image. It uses `globals`.
+    pub fn report_images(&self, kernel: &mut Kernel, globals: &IndexSet<Name>) {
+        let is_image =
+            |argument: &&mut Argument| matches!(argument.sort(), Sort::Image(_)) && argument.array_index.is_none();
+        for argument in kernel.args.iter_mut().filter(is_image) {
+            let binding = argument.binding().map(|place| (place.set.into(), place.binding.into()));
+            let is_it = |global: &Item| global.attrs.int(keys::SET).zip(global.attrs.int(keys::BINDING)) == binding;
+            let used = self.variables.views.iter().filter(|(_, view)| globals.contains(&view.variable));
+            let used =
+                used.filter_map(|((name, ty), _)| Some((self.source.item(name).filter(|global| is_it(global))?, *ty)));
+            let (samplers, images): (Vec<_>, Vec<_>) = used.partition(|&(_, ty)| self.is_sampler(ty));
+            argument.sampler = argument.sampler.filter(|_| !samplers.is_empty());
+            if let [(global, ty)] = images[..] {
+                argument.texel_class = self.survey.channels.get(&global.name).copied().map(class_of);
+                if let Some(Shape::Image(image)) = Shape::of(self.cx, ty) {
+                    let format = StorageFormat::ALL.into_iter().find(|format| format.number == image.format);
+                    argument.image_format = format.map(|format| format.name.into());
+                    argument.compares |= image.depth == 1 && argument.sampler.is_some();
+                }
+            }
+        }
+    }
 }
 
 impl Function<'_, '_> {
@@ -56,11 +94,13 @@ impl Function<'_, '_> {
         }
         let used_as = channel_of(source, op).map(|(_, channel)| channel);
         let channel = used_as.or(self.target.survey.channels.get(&global.name).copied()).unwrap_or(Type::F32);
-        let (image, texel) = (describe(global, channel), channel.with_lanes(4));
+        let (mut image, texel) = (describe(global, channel), channel.with_lanes(4));
+        let fixed_format = self.target.storage_format(global, channel, self.loc)?;
+        image.format = fixed_format.map_or(0, |format| format.number);
         let is_lookup = matches!(kind, gpu::IMAGE_SAMPLE | gpu::IMAGE_GATHER | gpu::IMAGE_LEVEL_OF);
         let handle = self.load_image(global, image, is_lookup)?;
         if is_lookup {
-            return self.lookup(op, handle, channel).map(Some);
+            return self.lookup(op, handle, image).map(Some);
         } else if kind == gpu::IMAGE_LEVELS {
             self.target.needs.capabilities.insert(Capability::ImageQuery);
             return Ok(Some(self.emit(Opcode::ImageQueryLevels, &[handle], Type::I32)));
@@ -69,7 +109,7 @@ impl Function<'_, '_> {
         let has_level = operands.len() > source.def(op).fixed_operand_count();
 
         let has_web_layers = image.arrayed && self.target.needs.is_web();
-        if has_web_layers && kind == gpu::IMAGE_READ {
+        if has_web_layers && kind != gpu::IMAGE_SIZE {
             operands[1] = self.rebuilt_from_place_and_layer(operands[1]);
         }
 
@@ -95,13 +135,13 @@ impl Function<'_, '_> {
                 return if has_web_layers { self.size_with_layers(op, size).map(Some) } else { Ok(Some(size)) };
             }
             gpu::IMAGE_WRITE => {
-                capabilities.insert(Capability::StorageImageWriteWithoutFormat);
+                capabilities.extend(fixed_format.is_none().then_some(Capability::StorageImageWriteWithoutFormat));
                 operands[2] = self.retype(operands[2], texel);
                 self.effect(Opcode::ImageWrite, &operands, literals);
                 return Ok(None);
             }
             _ if is_storage => {
-                capabilities.insert(Capability::StorageImageReadWithoutFormat);
+                capabilities.extend(fixed_format.is_none().then_some(Capability::StorageImageReadWithoutFormat));
                 Opcode::ImageRead
             }
             _ => Opcode::ImageFetch,
@@ -111,8 +151,8 @@ impl Function<'_, '_> {
     }
 
     /// A use of a texture through its sampler, which are both in `handle`.
-    fn lookup(&mut self, op: Op, handle: Value, channel: Type) -> Result<Value> {
-        let (kind, ty) = (self.source.kind(op), self.result_type(op)?);
+    fn lookup(&mut self, op: Op, handle: Value, image: Image) -> Result<Value> {
+        let (kind, ty, channel) = (self.source.kind(op), self.result_type(op)?, image.channel);
         let lookup = Lookup::of(self.source, op).ok_or_else(|| self.unconvertible(op))?;
         let (mut flags, of_level) = match &lookup.level {
             Level::Implicit(None) => (ImageOperands::NONE, &[][..]),
@@ -146,32 +186,17 @@ impl Function<'_, '_> {
             lookup.offset.as_slice(),
             lookup.min_level.as_slice(),
         ];
-        let operands: Values = std::iter::once(handle).chain(self.values(&given.concat())?).collect();
+        let mut operands: Values = std::iter::once(handle).chain(self.values(&given.concat())?).collect();
+        if self.target.needs.is_web() {
+            self.check_web_lookup(kind, &lookup, image)?;
+            if image.arrayed {
+                operands[1] = self.rebuilt_from_place_and_layer(operands[1]);
+            }
+        }
         let literals = if flags.is_empty() { Attrs::NONE } else { spirv::with_literals(&[flags.bits()]) };
         let given_type = if kind == gpu::IMAGE_LEVEL_OF { ty } else { channel.with_lanes(ty.lanes()) };
         let value = self.emit_with(opcode, &operands, given_type, literals);
         Ok(self.retype(value, ty))
-    }
-
-    /// naga cuts the layer off a coordinate, and panics unless the module has the type of what is left.
-    fn rebuilt_from_place_and_layer(&mut self, coordinate: Value) -> Value {
-        let [x, y, layer] = [0, 1, 2].map(|lane| self.extract(coordinate, lane, Type::I32));
-        let place = self.emit(Opcode::CompositeConstruct, &[x, y], Type::I32.with_lanes(2));
-        self.emit(Opcode::CompositeConstruct, &[place, layer], Type::I32.with_lanes(3))
-    }
-
-    /// naga's size of an image array lacks the layers. Our translation mends an extraction of them, but wgpu does not.
-    fn size_with_layers(&mut self, query: Op, size: Value) -> Result<Value> {
-        let source = self.source;
-        let reads_layers = |user| source.kind(user) != vector::EXTRACT || vector::lane_of(source, user) == 2;
-        let needs_layers = source.uses(source.result(query)).any(|used| reads_layers(used.op));
-        if needs_layers && self.target.options.shading_language.is_none() {
-            let fault = self.target.needs.lacks(self.loc, "the number of an image's layers in SPIR-V");
-            return Err(fault.help("a sampler needs it too; WGSL has it, with --emit wgsl"));
-        }
-        let [width, height] = [0, 1].map(|lane| self.extract(size, lane, Type::I32));
-        let layers = if needs_layers { self.extract(size, 2, Type::I32) } else { self.word(0) };
-        Ok(self.emit(Opcode::CompositeConstruct, &[width, height, layers], Type::I32.with_lanes(3)))
     }
 
     /// The image, together with its sampler or alone.
@@ -179,8 +204,15 @@ impl Function<'_, '_> {
         let plain = Shape::Image(image).intern(self.target.cx);
         let ty =
             if global.attrs.has(keys::COMBINED) { Shape::SampledImage(plain).intern(self.target.cx) } else { plain };
-        if with_sampler && ty == plain {
-            self.target.needs.not_on_the_web(self.loc, "images that are bound with their sampler")?;
+        let has_own_sampler = global.attrs.has(keys::SAMPLER_BINDING);
+        if with_sampler && ty == plain && !has_own_sampler {
+            if self.target.needs.is_web() && self.target.options.shading_language.is_none() {
+                return Err(self
+                    .target
+                    .needs
+                    .lacks(self.loc, "samplers in SPIR-V")
+                    .help("WGSL has them, with --emit wgsl"));
+            }
             let message = "only a read-only image of a vertex or fragment entry point has a sampler of its own";
             return Err(Diagnostic::error("wrong-stage", self.loc, message).help("use read_imagef with a sampler_t"));
         }
@@ -196,7 +228,7 @@ impl Function<'_, '_> {
             None => (global.name.clone(), ty),
         };
         if !self.target.variables.views.contains_key(&key) {
-            if self.target.variables.views.keys().any(|(name, _)| *name == global.name) {
+            if self.target.variables.views.keys().any(|key| key.0 == global.name && !self.target.is_sampler(key.1)) {
                 self.target.needs.not_on_the_web(self.loc, "images that are read as two types")?;
             }
             let view = self.declare_image(global, image, key.1)?;
@@ -208,6 +240,9 @@ impl Function<'_, '_> {
             variable = self.emit(Opcode::AccessChain, &[variable, index], pointer);
         }
         let loaded = self.emit(Opcode::Load, &[variable], ty);
+        if with_sampler && has_own_sampler {
+            return Ok(self.with_own_sampler(global, loaded));
+        }
         Ok(if with_sampler || ty == plain { loaded } else { self.emit(Opcode::Image, &[loaded], plain) })
     }
 
@@ -215,18 +250,14 @@ impl Function<'_, '_> {
         let (needs, is_storage) = (&mut self.target.needs, global.attrs.has(keys::WRITES));
         let mut decorations = binding_of(global);
         if is_storage {
-            needs.not_on_the_web(self.loc, "writable images without a fixed format")?;
             if !global.attrs.has(keys::READS) {
                 decorations.set(decoration::NON_READABLE, ());
-            } else if !needs.has_vulkan_memory_model() {
+            } else if !needs.has_vulkan_memory_model() && !needs.is_web() {
                 decorations.set(decoration::COHERENT, ());
             }
         }
         if image.dim == Dim::DimBuffer || image.dim == Dim::Dim1D && image.arrayed {
             needs.not_on_the_web(self.loc, "image buffers and arrays of 1D images")?;
-        }
-        if image.dim == Dim::DimCube {
-            needs.not_on_the_web(self.loc, "cube maps, which are bound with their sampler")?;
         }
         needs.capabilities.extend(match image.dim {
             Dim::DimCube if image.arrayed => Some(Capability::SampledCubeArray),
@@ -251,7 +282,10 @@ impl Function<'_, '_> {
     /// No instruction of a shader knows the format, so the host gives it.
     fn image_format(&mut self, op: Op, global: &Item) -> Result<Value> {
         let (mut lanes, mut defaults) = (Values::new(), [0, 0]);
-        if self.target.needs.is_web() && !self.target.options.is_for_webgpu() {
+        let channel = self.target.survey.channels.get(&global.name).copied().unwrap_or(Type::F32);
+        if let Some(format) = self.target.storage_format(global, channel, self.loc)? {
+            defaults = format.codes.map(u64::from);
+        } else if self.target.needs.is_web() && !self.target.options.is_for_webgpu() {
             let message = "the host cannot give an image's format in this language, so it is taken to be 8-bit RGBA";
             self.target.warnings.push(Diagnostic::warning("assumed-image-format", self.loc, message));
             defaults = [CLK_RGBA, CLK_UNORM_INT8];

@@ -114,8 +114,10 @@ impl Function<'_, '_> {
     fn barrier(&mut self, op: Op) -> Result<()> {
         let (kind, mut ordered) = (self.source.kind(op), ordered_memory(self.source, op));
         if self.target.needs.is_web() {
-            // No image is written there, and naga drops a barrier that orders nothing.
-            ordered &= gpu::FENCE_LOCAL | gpu::FENCE_GLOBAL;
+            if !self.target.survey.has_read_write_image {
+                ordered &= gpu::FENCE_LOCAL | gpu::FENCE_GLOBAL;
+            }
+            // naga drops a barrier that orders nothing.
             if ordered == 0 && kind != gpu::FENCE {
                 ordered = gpu::FENCE_LOCAL;
             }

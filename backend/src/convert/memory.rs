@@ -86,10 +86,13 @@ impl Function<'_, '_> {
         Ok((variable, class, layout, view))
     }
 
-    /// How many elements of `view` an object has, or a buffer can have.
+    /// How many elements of `view` an object is sure to have, or a buffer can have.
     fn length(&self, root: Value, view: Type) -> u64 {
         let global = global_at(self.target.source, self.source, root).map(|global| &global.attrs);
         let object = global.or_else(|| Some(self.source.attrs(self.source.defining_op(root)?)));
+        if object.is_some_and(|object| object.has(keys::SPEC_ID)) {
+            return 1;
+        }
         let size = object.and_then(|object| object.int(keys::SIZE)).unwrap_or(i32::MAX.into()) as u64;
         size.div_ceil(view.size().max(1).into()).max(1)
     }

@@ -48,7 +48,9 @@ pub fn arithmetic_feature(ty: Type) -> Option<(Feature, Capability)> {
 fn extension(capability: Capability) -> Option<(&'static str, u32)> {
     Some(match capability {
         Capability::StorageBuffer16BitAccess => ("SPV_KHR_16bit_storage", version(3)),
-        Capability::SignedZeroInfNanPreserve => ("SPV_KHR_float_controls", version(4)),
+        Capability::SignedZeroInfNanPreserve | Capability::RoundingModeRTE | Capability::DenormPreserve => {
+            ("SPV_KHR_float_controls", version(4))
+        }
         Capability::StorageBuffer8BitAccess => ("SPV_KHR_8bit_storage", version(5)),
         Capability::VulkanMemoryModel => ("SPV_KHR_vulkan_memory_model", version(5)),
         Capability::PhysicalStorageBufferAddresses => ("SPV_KHR_physical_storage_buffer", version(5)),
@@ -164,7 +166,9 @@ impl<'a> Needs<'a> {
         let extensions = extensions.filter(|&(_, core)| self.version < core).map(|(name, _)| name);
         let storage = self.has_storage_buffer.then_some("SPV_KHR_storage_buffer_storage_class");
         let asked = self.asked.extensions.iter().map(String::as_str);
-        let extensions: IndexSet<&str> = storage.into_iter().chain(extensions).chain(asked).collect();
+        let reconvergence = self.features.contains(&Feature::Reconvergence).then_some("SPV_KHR_maximal_reconvergence");
+        let extensions: IndexSet<&str> =
+            storage.into_iter().chain(extensions).chain(reconvergence).chain(asked).collect();
         Attrs::of(spirv::VERSION, self.version)
             .with(spirv::CAPABILITIES, Attr::from_iter(names))
             .with(spirv::EXTENSIONS, Attr::from_iter(extensions))

@@ -3,7 +3,7 @@
 use super::image;
 use aclspv_analysis::address::written_global;
 use aclspv_analysis::roots::Written;
-use aclspv_dialects::{gpu, mem};
+use aclspv_dialects::{gpu, keys, mem};
 use aclspv_ir::{Body, Module, Name, Op, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -13,6 +13,8 @@ pub struct Survey {
     pub ordered: u64,
     /// For each image, a type that its channels are read or written as.
     pub channels: FxHashMap<Name, Type>,
+    /// Only such an image can show a kernel what it has written.
+    pub has_read_write_image: bool,
     /// The buffers and local memory that it stores to, or has atomics on.
     pub written: FxHashSet<Name>,
     /// The globals that must hold signed words, since an atomic of WGSL has the sign of its object.
@@ -22,6 +24,8 @@ pub struct Survey {
 impl Survey {
     pub fn of(module: &Module, is_web: bool) -> Survey {
         let mut survey = Survey { written: Written::by(module.items()).globals, ..Survey::default() };
+        survey.has_read_write_image =
+            module.items().any(|item| item.attrs.has(keys::READS) && item.attrs.has(keys::WRITES));
         for body in module.items().map(|item| &item.body) {
             for op in body.walk() {
                 if matches!(body.kind(op), gpu::BARRIER | gpu::FENCE | gpu::SUBGROUP_BARRIER) {

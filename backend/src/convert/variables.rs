@@ -1,15 +1,15 @@
 //! The new module's globals. An object of the source becomes one variable for each type that it is viewed as.
 
 use super::buffers::BufferUse;
-use super::{Target, too_early};
+use super::{Target, too_early, web};
 use aclspv_analysis::floats::has_no_literal;
 use aclspv_common::diagnostic::Result;
 use aclspv_common::profile::Api;
 use aclspv_common::{Diagnostic, Loc};
-use aclspv_dialects::keys;
 use aclspv_dialects::keys::decoration;
 use aclspv_dialects::spirv::enums::{Op as Opcode, StorageClass};
 use aclspv_dialects::spirv::{self, Member, Operand, Shape};
+use aclspv_dialects::{gpu, keys};
 use aclspv_ir::{Attr, Attrs, Item, Name, Sign, Space, Type};
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -106,7 +106,9 @@ impl Target<'_> {
         } else if has_no_literal(ty, default) {
             self.needs.not_on_the_web(loc, "specialisation constants whose default is not finite")?;
         }
-        let name = listed.str(keys::NAME).map_or_else(|| format!("spec{id}"), str::to_owned);
+        let record = gpu::record(self.source).filter(|_| self.options.shading_language.is_some());
+        let by_use = || record?.kernels.iter().find_map(|kernel| web::spec_constant_name(kernel, id));
+        let name = listed.str(keys::NAME).map(str::to_owned).or_else(by_use).unwrap_or_else(|| format!("spec{id}"));
         let name = match (ty.is_bool(), default) {
             (true, 0) => self.add_constant(&name, Opcode::SpecConstantFalse, ty, []),
             (true, _) => self.add_constant(&name, Opcode::SpecConstantTrue, ty, []),
@@ -119,6 +121,13 @@ impl Target<'_> {
 
     /// The type of a private or local object, seen as elements of `view`.
     pub fn object_type(&mut self, object: &Attrs, view: Type, loc: Loc) -> Result<(Type, Layout)> {
+        if object.has(keys::SPEC_ID) {
+            self.needs.not_on_the_web(loc, "arrays sized by a specialisation constant, but for local ones in WGSL")?;
+        }
+        self.any_object_type(object, view, loc)
+    }
+
+    fn any_object_type(&mut self, object: &Attrs, view: Type, loc: Loc) -> Result<(Type, Layout)> {
         self.needs.arithmetic(view, loc)?;
         let shape = match (object.int(keys::SPEC_ID), element_count(object, view, loc)?) {
             (Some(id), _) => {
@@ -133,7 +142,6 @@ impl Target<'_> {
 
     /// The constant counts the source's elements, which need not be the view's.
     fn specialised_length(&mut self, id: u32, object: &Attrs, view: Type, loc: Loc) -> Result<Operand> {
-        self.needs.not_on_the_web(loc, "arrays sized by a specialisation constant")?;
         let element_size = object.int(keys::ELEMENT_SIZE).map_or(1, |size| size.max(1) as u64);
         let (view_size, default) =
             (u64::from(view.size().max(1)), object.int(keys::SIZE).unwrap_or(0) as u64 / element_size);
@@ -170,7 +178,10 @@ impl Target<'_> {
             Some(Space::Private) if global.attrs.has(keys::INIT) => self.table(global, view, loc)?,
             Some(Space::Private | Space::Local) => {
                 let class = if space == Some(Space::Local) { StorageClass::Workgroup } else { StorageClass::Private };
-                let (ty, layout) = self.object_type(&global.attrs, view, loc)?;
+                let (ty, layout) = match class == StorageClass::Workgroup && self.needs.is_wgsl() {
+                    true => self.any_object_type(&global.attrs, view, loc)?,
+                    false => self.object_type(&global.attrs, view, loc)?,
+                };
                 self.check_size(ty, global.loc)?;
                 View { variable: self.add_variable(&global.name, class, ty, Attrs::NONE), class, layout, element: view }
             }
@@ -215,6 +226,7 @@ impl Target<'_> {
         };
         let buffer = self.variables.buffers.entry(global.name.clone()).or_default();
         buffer.is_written = self.survey.written.contains(&global.name);
+        buffer.has_byte_view |= view.size() == 1;
         buffer.views.push(made.variable.clone());
         self.variables.buffer_of.insert(made.variable.clone(), global.name.clone());
         Ok(made)

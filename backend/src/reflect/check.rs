@@ -99,8 +99,11 @@ impl KernelCheck<'_> {
                 _ => {}
             }
         }
-        let stated = kernel.workgroup_memory_size;
-        ensure(local_bytes <= stated.into(), || format!("the module has more than {stated} bytes of __local memory"))
+        let of_arguments =
+            kernel.args.iter().filter(|argument| matches!(argument.kind, ArgumentKind::Workgroup { .. }));
+        let sizes = of_arguments.filter_map(|argument| argument.size_limit).chain([kernel.workgroup_memory_size]);
+        let stated: u64 = sizes.map(u64::from).sum();
+        ensure(local_bytes <= stated, || format!("the module has more than {stated} bytes of __local memory"))
     }
 
     /// The module sees its values as one array of words, which tells only where the last one ends.
@@ -137,6 +140,9 @@ impl KernelCheck<'_> {
                 |part: &Varying| given.iter().any(|own| (own.location, own.number) == (part.location, part.number));
             return ensure(used.varyings.iter().all(is_given), || format!("location {location} is not the module's"));
         };
+        if matches!(used.kind, Sampler { .. }) && self.kernel.args.iter().any(|image| image.sampler == Some(place)) {
+            return Ok(());
+        }
         let block_size = |argument: &Argument| match (&argument.kind, argument.value_extent()) {
             (&UniformBuffer { max_size, .. }, _) => Some(u64::from(max_size)),
             (_, extent) => extent.map(|(offset, size)| u64::from(offset) + u64::from(size)),

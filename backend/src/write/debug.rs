@@ -11,7 +11,7 @@ const SOURCE_VERSION: u32 = 102_000;
 
 impl<'a> Writer<'a> {
     pub fn name(&mut self, id: u32, name: Option<&Name>) {
-        if self.has_debug_info {
+        if self.names_values {
             self.always_name(id, name);
         }
     }

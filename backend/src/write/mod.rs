@@ -31,6 +31,7 @@ struct Writer<'a> {
     cx: &'a Context,
     module: &'a Module,
     has_debug_info: bool,
+    names_values: bool,
     /// Whether functions and globals keep their names. A module for the web becomes text that people read.
     names_items: bool,
     out: dr::Module,
@@ -55,6 +56,7 @@ pub fn write(cx: &Context, module: &Module, options: &Options) -> Result<Vec<u32
         cx,
         module,
         has_debug_info: options.debug_info,
+        names_values: options.keeps_names(),
         names_items: options.debug_info || options.profile.api == Api::WebGpu,
         out: dr::Module::new(),
         bound: 1,

@@ -7,7 +7,7 @@ mod table;
 
 pub use c_header::c_header;
 #[cfg(feature = "naga")]
-pub use shading::{check_for_webgpu, translate};
+pub use shading::{check_for_webgpu, translate_entry};
 
 pub use table::{kernel_table, kind_of, place_of};
 
@@ -30,9 +30,10 @@ impl Shader {
     /// Adds to the module's record what a host of this text must know.
     pub fn describe(&self, record: &mut Reflection) {
         for kernel in &mut record.kernels {
-            let renamed = self.entry_points.iter().find(|(name, written)| *name == kernel.name && name != written);
-            kernel.entry_point = renamed.map(|(_, written)| written.clone());
-            kernel.group_count_buffer = self.group_counts;
+            if let Some((name, written)) = self.entry_points.iter().find(|(name, _)| *name == kernel.name) {
+                kernel.entry_point = (name != written).then(|| written.clone());
+                kernel.group_count_buffer = self.group_counts;
+            }
         }
     }
 }
@@ -54,8 +55,12 @@ pub fn aim_at(language: ShadingLanguage, options: &mut Options) {
     }
 }
 
+pub fn translate(words: &[u32], language: ShadingLanguage) -> Result<Shader> {
+    translate_entry(words, language, None)
+}
+
 #[cfg(not(feature = "naga"))]
-pub fn translate(_: &[u32], _: ShadingLanguage) -> Result<Shader> {
+pub fn translate_entry(_: &[u32], _: ShadingLanguage, _: Option<&str>) -> Result<Shader> {
     Err(Error::usage("this form of output needs a build of aclspv with the cargo feature 'naga'"))
 }
 

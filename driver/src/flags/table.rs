@@ -4,6 +4,7 @@ use crate::error::USAGE;
 use aclspv_common::diagnostic::Result;
 use aclspv_common::options::{Addressing, ConstantArgs, FloatMode, MacroFlag, MemoryModel, OptLevel, Standard};
 use aclspv_common::reflection::MAX_ARRAY_LENGTH;
+use aclspv_common::storage_format::StorageFormat;
 use aclspv_common::{Diagnostic, Feature, Loc, Options};
 
 #[derive(Debug)]
@@ -111,6 +112,15 @@ pub static FLAGS: &[Flag] = &[
     flag!(Device "--workgroup-size", Value("X,Y,Z"), "fix the size of kernels that state none", |options, sizes| {
         options.workgroup_size = Some(workgroup_size(sizes)?)
     }),
+    flag!(Device "--local-memory", Value("[ARG=]BYTES"), "on webgpu, fix the size of __local arguments", |options, text| {
+        let (name, bytes) = for_argument(text);
+        let bytes = bytes.parse().ok().filter(|bytes| (1..=1 << 30).contains(bytes));
+        options.local_memory.set(name, bytes.ok_or_else(|| refusal(format!("'{text}' does not end in a number of bytes")))?)
+    }),
+    flag!(Device "--image-format", Value("[ARG=]FORMAT"), "on webgpu, the format of writable images", |options, text| {
+        let (name, format) = for_argument(text);
+        options.image_formats.set(name, choose("format", format, StorageFormat::ALL.map(|format| (format.name, format)))?)
+    }),
     flag!(Device "--entry", Value("NAME"), "keep only this kernel; may repeat", |options, name| options.entries.push(name.into())),
     flag!(Any "--rules", File, "add rewrite rules to the peephole pass; may repeat", |options, path| {
         options.rules.push(crate::tooling::read_rules(path)?)
@@ -210,6 +220,11 @@ fn memory_model(name: &str) -> Result<MemoryModel> {
         )));
     }
     choose("memory model", name, [("vulkan", MemoryModel::Vulkan), ("glsl450", MemoryModel::Glsl450)])
+}
+
+/// Splits `NAME=VALUE`, where the name is optional.
+fn for_argument(text: &str) -> (Option<&str>, &str) {
+    text.split_once('=').map_or((None, text), |(name, value)| (Some(name), value))
 }
 
 fn workgroup_size(text: &str) -> Result<[u32; 3]> {

@@ -4,21 +4,37 @@
 // Vulkan does not say whether a device fuses, but it must fuse either always or never. So the module tries it on a
 // constant that only the driver may fold, and the driver then drops the side that is not taken.
 #pragma overload T(float, double)
-#define PROBE __builtin_op(T, "gpu.opaque", as_T(as_U(1.0) + 1))
-#define FUSES (mad(PROBE, PROBE, -as_T(as_U(1.0) + 2)) != 0)
+#define PROBE as_T(as_U(1.0) + 1)
+#define PROBE_SQUARED as_T(as_U(1.0) + 2)
+
+static bool fuses(T a, T b, T c) {
+    T probe = __builtin_op(T, "gpu.opaque", PROBE);
+    return mad(probe, probe, -PROBE_SQUARED) != 0;
+}
+
+// `value`, which the driver finds to be a constant only once it has rewritten operations as the device does them.
+static T late_constant(T value, U unknown) { return as_T(as_U(value) | unknown & __builtin_op(U, "gpu.opaque", (U)0)); }
+
+#pragma overload T(float, double) when(quirk_fma_folded_as_fused)
+static bool fuses(T a, T b, T c) {
+    T probe = late_constant(PROBE, as_U(a) | as_U(b) | as_U(c));
+    return mad(probe, probe, -PROBE_SQUARED) != 0;
+}
+
+#pragma overload T(float, double)
 
 // In Dekker's product the halves are so short that their products are exact.
 static T2 exact_product(T a, T b) {
     T product = a * b;
     T a_high = upper_half(a), a_low = a - a_high, b_high = upper_half(b), b_low = b - b_high;
     T dekker = a_high * b_high - product + a_high * b_low + a_low * b_high + a_low * b_low;
-    return (T2)(product, FUSES ? mad(a, b, -product) : dekker);
+    return (T2)(product, fuses(a, b, product) ? mad(a, b, -product) : dekker);
 }
 
 // c - a * b with no error, where the two nearly cancel.
 static T less_product(T c, T a, T b) {
     T2 product = exact_product(a, b);
-    return FUSES ? mad(-a, b, c) : c - product.x - product.y;
+    return fuses(a, b, c) ? mad(-a, b, c) : c - product.x - product.y;
 }
 
 static T upper_half(T x) {
@@ -70,7 +86,7 @@ static cold T emulated_fma(T a, T b, T c) {
 Tn fma(Tn a, Tn b, Tn c) asm("math.mad");
 
 #pragma overload T(float, double) elementwise
-T fma(T a, T b, T c) { return FUSES ? mad(a, b, c) : emulated_fma(a, b, c); }
+T fma(T a, T b, T c) { return fuses(a, b, c) ? mad(a, b, c) : emulated_fma(a, b, c); }
 
 #pragma overload T(half) elementwise
 T fma(T a, T b, T c) { return sum_to_odd((float)a * (float)b, (float)c); }

@@ -123,6 +123,7 @@ impl Definition {
                 "webgpu" => options.profile.api == Api::WebGpu,
                 "partial_groups" => options.allows_partial_groups(),
                 "quirk_double_to_whole" => options.profile.has_quirk(Quirk::DoubleToWhole),
+                "quirk_fma_folded_as_fused" => options.profile.has_quirk(Quirk::FmaFoldedAsFused),
                 "quirk_sub_group_count" => options.profile.has_quirk(Quirk::SubGroupCount),
                 _ if let Some(feature) = feature_named(condition) => options.profile.has(feature),
                 _ => unreachable!("the library names the condition {condition}"),

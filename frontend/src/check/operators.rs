@@ -5,7 +5,8 @@ use super::{Checked, Checker, Reported};
 use crate::program::{BinaryOp, Expr, Kind, Store};
 use crate::syntax::tree::{self, ExprKind, UnaryOp};
 use crate::types::{Scalar, Space, Type};
-use aclspv_common::{Diagnostic, Loc};
+use aclspv_common::profile::Api;
+use aclspv_common::{Diagnostic, Loc, Quirk};
 
 /// What comparing two values of this type gives: an `int`, or a mask as wide as each lane.
 pub fn comparison_type(ty: Type) -> Type {
@@ -97,10 +98,15 @@ impl Checker<'_> {
     }
 
     fn must_round_division(&self, operands: &[Expr; 2]) -> bool {
-        let is_asked = self.options.float.correctly_rounded_divide_sqrt && !self.context.is_library;
-        is_asked
-            && operands[0].ty.element() == Some(Scalar::Float)
-            && operands.iter().any(|operand| operand.lanes().is_none())
+        let (float, profile) = (self.options.float, &self.options.profile);
+        let is_due = match operands[0].ty.element() {
+            Some(Scalar::Float) => float.correctly_rounded_divide_sqrt,
+            Some(Scalar::Double) => {
+                profile.has_quirk(Quirk::InexactDoubleDivision) && profile.api != Api::Host && !float.unsafe_math
+            }
+            _ => false,
+        };
+        is_due && !self.context.is_library && operands.iter().any(|operand| operand.lanes().is_none())
     }
 
     pub(super) fn misfit(&mut self, operator: &str, types: [Type; 2], loc: Loc) -> Reported {

@@ -1,4 +1,4 @@
-//! The scalar types that a profile may lack. Narrow ones are emulated, so only those of 64 bits can be missing.
+//! The scalar types that a profile may lack. All others are emulated, so only `double` can be missing.
 
 use super::Checker;
 use crate::types::Type;
@@ -7,16 +7,17 @@ use aclspv_common::{Feature, Loc};
 impl Checker<'_> {
     /// Reports, once a function, a value's type or a pointer's pointee that the profile lacks.
     pub(super) fn ensure_in_profile(&mut self, ty: Type, loc: Loc) {
-        let Some(scalar) = self.program.types.scalar_within(ty).filter(|scalar| scalar.bits() == 64) else { return };
-        let (feature, name) = if scalar.is_float() { (Feature::Float64, "float64") } else { (Feature::Int64, "int64") };
-        let is_lacking = !self.options.profile.has(feature) && !self.context.is_library && self.is_device_code();
+        let scalar = self.program.types.scalar_within(ty);
+        let Some(scalar) = scalar.filter(|scalar| scalar.is_float() && scalar.bits() == 64) else { return };
+        let is_lacking =
+            !self.options.profile.has(Feature::Float64) && !self.context.is_library && self.is_device_code();
         if is_lacking && !self.function.lacking.contains(&scalar) {
             self.function.lacking.push(scalar);
             let (ty, profile) = (scalar.name(), &self.options.profile.name);
             self.error(
                 "profile-lacks",
                 loc,
-                format!("'{ty}' needs the feature {name}, which the profile '{profile}' lacks"),
+                format!("'{ty}' needs the feature float64, which the profile '{profile}' lacks"),
             );
         }
     }

@@ -4,7 +4,7 @@
 use super::condition::truth;
 use super::token::{Symbol, Token, TokenKind};
 use super::{Preprocessor, runtime};
-use aclspv_common::Feature::{Float16, Float64, Int64, Int64Atomics, Subgroups};
+use aclspv_common::Feature::{Float16, Float64, Int64Atomics, Subgroups};
 use aclspv_common::options::Standard;
 use aclspv_common::profile::Api;
 use aclspv_common::{Diagnostic, Feature, Options};
@@ -49,7 +49,7 @@ const EXTENSIONS: &[(&str, &[Feature])] = &[
     ("cl_intel_subgroups", &[Subgroups]),
     ("cl_intel_subgroups_char", &[Subgroups]),
     ("cl_intel_subgroups_short", &[Subgroups]),
-    ("cl_intel_subgroups_long", &[Subgroups, Int64]),
+    ("cl_intel_subgroups_long", &[Subgroups]),
 ];
 
 /// The optional parts of OpenCL C 2.0 and 3.0.
@@ -72,7 +72,7 @@ const LANGUAGE_FEATURES: &[(&str, &[Feature])] = &[
     ("__opencl_c_ext_fp64_local_atomic_add", &[Float64, Int64Atomics]),
     ("__opencl_c_ext_fp64_local_atomic_min_max", &[Float64, Int64Atomics]),
     ("__opencl_c_fp64", &[Float64]),
-    ("__opencl_c_int64", &[Int64]),
+    ("__opencl_c_int64", &[]),
     ("__opencl_c_subgroups", &[Subgroups]),
 ];
 

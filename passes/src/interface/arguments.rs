@@ -67,7 +67,10 @@ impl Binder<'_> {
             UniformBuffer { set, binding, max_size } => self.uniform_buffer(&parameter.name, set, binding, max_size),
             Workgroup { spec_id, element_size } => {
                 let attrs = Attrs::of(keys::ALIGN, parameter.align()).with(keys::ELEMENT_SIZE, element_size);
-                let attrs = attrs.with(keys::SIZE, element_size).with(keys::SPEC_ID, spec_id.unwrap_or_default());
+                let attrs = match spec_id {
+                    Some(id) => attrs.with(keys::SIZE, element_size).with(keys::SPEC_ID, id),
+                    None => attrs.with(keys::SIZE, argument.size_limit.unwrap_or(element_size)),
+                };
                 self.global(&parameter.name, Space::Local, attrs)
             }
             SampledImage { set, binding, .. } | StorageImage { set, binding, .. } => {
@@ -109,6 +112,12 @@ impl Binder<'_> {
     fn image(&mut self, parameter: &Parameter, argument: &Argument, mut attrs: Attrs) -> Value {
         if let Some(ids) = argument.image_format_spec_ids {
             attrs.set(keys::FORMAT_IDS, Attr::from_iter(ids));
+        }
+        if let Some(format) = &argument.image_format {
+            attrs.set(keys::FORMAT, format.as_str());
+        }
+        if let Some(sampler) = argument.sampler {
+            attrs.set(keys::SAMPLER_BINDING, sampler.binding);
         }
         self.global(
             &parameter.name,

@@ -14,6 +14,7 @@ mod reach;
 mod record;
 mod stage;
 mod types;
+mod web;
 
 pub use launch::spec_constant;
 pub use record::describe;

@@ -57,6 +57,7 @@ pub fn build(cx: &Context, module: &Module, reaches: &[Reach], options: &Options
         let numbering = Numbering::new(&parameters, options.profile.api);
         let placer = Placer { options, item, reach, ids: &mut ids, types: &mut types, numbering };
         let bindings = placer.place_all(&parameters, kernel)?;
+        let bindings = super::web::complete(options, reach, kernel, bindings);
         if reach.uses(&[gpu::PRINTF_BUFFER]) {
             printf.binding = printf.binding.max(bindings);
         }
@@ -190,7 +191,7 @@ impl Placer<'_, '_> {
             (Some(class::INPUT), _) => ArgumentKind::Input { location },
             (Some(class::OUTPUT), _) => ArgumentKind::Output { location },
             (_, Some(Space::Handle)) => self.place_image(parameter, stage)?,
-            (Some(class::WORKGROUP), Some(_)) | (None, Some(Space::Local)) => self.place_local(parameter)?,
+            (Some(class::WORKGROUP), Some(_)) | (None, Some(Space::Local)) => self.place_local(parameter),
             (Some(class::STORAGE_BUFFER), Some(_)) => self.place_storage(parameter),
             (Some(class::UNIFORM), Some(_)) if !parameter.attrs.has(keys::BY_VALUE) => self.place_uniform(parameter),
             _ if parameter.is_by_value() => ArgumentKind::PushConstant { offset: 0, size: parameter.size() },
@@ -212,13 +213,10 @@ impl Placer<'_, '_> {
         ArgumentKind::UniformBuffer { set, binding, max_size: self.options.profile.max_uniform_buffer_size }
     }
 
-    fn place_local(&mut self, parameter: &Parameter) -> Result<ArgumentKind> {
-        if self.options.profile.api == Api::WebGpu {
-            let message = format!("'{}' needs local memory sized at launch, which WebGPU lacks", parameter.name);
-            return Err(self.refuse("missing-feature", message).help("declare a __local array of fixed size"));
-        }
+    fn place_local(&mut self, parameter: &Parameter) -> ArgumentKind {
         let element_size = if parameter.size() == 0 { 4 } else { parameter.size() };
-        Ok(ArgumentKind::Workgroup { spec_id: Some(self.ids.take()), element_size })
+        let is_open = super::web::is_sized_at_launch(self.options, &parameter.name);
+        ArgumentKind::Workgroup { spec_id: is_open.then(|| self.ids.take()), element_size }
     }
 
     fn place_image(&mut self, parameter: &Parameter, stage: Stage) -> Result<ArgumentKind> {

@@ -45,7 +45,7 @@ pub fn bits_by_words(b: &mut Builder, op: Op, _: &mut State) -> Result<Rewrite> 
 }
 
 /// The high half of a product, from the operands' halves.
-fn long_multiplication(b: &mut Builder, left: Value, right: Value, is_signed: bool) -> Value {
+pub fn long_multiplication(b: &mut Builder, left: Value, right: Value, is_signed: bool) -> Value {
     let half = u64::from(b.ty(left).bits() / 2);
     let split = |b: &mut Builder, value| [b.apply_with(ANDI, value, (1 << half) - 1), b.apply_with(SHRUI, value, half)];
     let multiply_add = |b: &mut Builder, factors: [Value; 2], addend| {
@@ -71,7 +71,8 @@ fn long_multiplication(b: &mut Builder, left: Value, right: Value, is_signed: bo
     high
 }
 
-fn by_words(b: &mut Builder, op: Op, value: Value) -> Value {
+/// Counts or reverses the bits of a value that is no word.
+pub fn by_words(b: &mut Builder, op: Op, value: Value) -> Value {
     let (kind, ty) = (b.body.kind(op), b.ty(value));
     let on_word = |b: &mut Builder, part| {
         let word = resize(b, part, Type::I32.with_lanes(ty.lanes()), false);

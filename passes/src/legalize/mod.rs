@@ -6,9 +6,11 @@ mod web_atomics;
 mod web_constants;
 mod web_floats;
 
+pub use integers::{by_words, long_multiplication};
+
 use aclspv_analysis::bits::KnownBits;
 use aclspv_common::diagnostic::Result;
-use aclspv_common::profile::Api;
+use aclspv_common::profile::{Api, FloatWidth};
 use aclspv_dialects::{arith, math, vector};
 use aclspv_ir::rewrite::{self, Pattern, Rewrite};
 use aclspv_ir::{Body, Builder, Module, Op, PassContext, PassDef, Proposal, Run, Traits, Value, Values, eval};
@@ -25,14 +27,19 @@ pub const MAX_LANES: u32 = 4;
 
 struct State {
     is_web: bool,
+    /// The driver may assume that no float is a NaN or an infinity.
+    tests_bits: bool,
     known: KnownBits,
 }
 
 const PATTERNS: &[Pattern<State>] = &[
     Pattern::any(split_vector),
-    Pattern::any(|b, op, state| Ok(if state.is_web { web_floats::rewrite(b, op).into() } else { Rewrite::Declined })),
+    Pattern::any(|b, op, state| {
+        Ok(if state.tests_bits { web_floats::rewrite(b, op).into() } else { Rewrite::Declined })
+    }),
     Pattern::on(&[vector::EXTRACT], fold_extract),
     Pattern::on(&[arith::SELECT], splat_condition),
+    Pattern::on(&[arith::CONVERTF], round_once),
     Pattern::on(&[arith::REMSI], integers::signed_remainder),
     Pattern::on(&[arith::SHLI, arith::SHRSI, arith::SHRUI], integers::mask_shift_count),
     Pattern::on(&[arith::MULHSI, arith::MULHUI], integers::high_product),
@@ -48,11 +55,12 @@ fn run(pass: &mut PassContext, module: &mut Module) -> Result<()> {
 
 pub fn operations(pass: &mut PassContext, module: &mut Module) -> Result<()> {
     let is_web = pass.options.profile.api == Api::WebGpu;
+    let tests_bits = is_web || !pass.options.profile.floats.special_values.contains(&FloatWidth::Float);
     if is_web {
         web_atomics::match_signs(pass.cx, pass.options, module);
     }
     for body in module.items_mut().map(|item| &mut item.body).filter(|body| !body.is_empty()) {
-        rewrite::apply(pass.cx, body, PATTERNS, &mut State { is_web, known: KnownBits::default() })?;
+        rewrite::apply(pass.cx, body, PATTERNS, &mut State { is_web, tests_bits, known: KnownBits::default() })?;
         erase_unused_values(body);
     }
     Ok(())
@@ -65,7 +73,7 @@ pub fn constants(pass: &mut PassContext, module: &mut Module) {
     }
 }
 
-fn erase_unused_values(body: &mut Body) {
+pub fn erase_unused_values(body: &mut Body) {
     for op in body.walk().into_iter().rev() {
         if body.is(op, Traits::PURE) && !body.results(op).iter().any(|&result| body.is_used(result)) {
             body.erase(op);
@@ -94,6 +102,16 @@ fn fold_extract(b: &mut Builder, op: Op, _: &mut State) -> Result<Rewrite> {
     let (operands, attrs) = (Values::from(b.body.operands(op)), b.body.attrs(op).clone());
     let (def, lane) = (b.body.def(op), b.ty(b.body.result(op)));
     Ok(eval::fold(b.body, def, Proposal::new(&operands, lane, &attrs)).map_or(Rewrite::Done, Rewrite::from))
+}
+
+/// Drivers turn a `double` into a `half` by way of a `float`, which rounds twice.
+fn round_once(b: &mut Builder, op: Op, _: &mut State) -> Result<Rewrite> {
+    let [value] = b.body.first_operands(op);
+    if b.ty(value).bits() == 64 && b.ty(b.body.result(op)).bits() == 16 {
+        let float = crate::lower::round_to_odd(b, value);
+        b.body.set_operand(op, 0, float);
+    }
+    Ok(Rewrite::Done)
 }
 
 /// Before SPIR-V 1.4, choosing between vectors takes a vector of conditions.

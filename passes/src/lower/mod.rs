@@ -8,8 +8,19 @@ mod matrices;
 mod narrow;
 mod pointers;
 mod structurize;
+mod wide;
+
+pub use narrow::half::round_to_odd;
 
 use aclspv_ir::PassDef;
 
-pub const PASSES: &[PassDef] =
-    &[structurize::PASS, dialects::PASS, matrices::PASS, pointers::PASS, narrow::PASS, exits::PASS, group::PASS];
+pub const PASSES: &[PassDef] = &[
+    structurize::PASS,
+    dialects::PASS,
+    matrices::PASS,
+    pointers::PASS,
+    wide::PASS,
+    narrow::PASS,
+    exits::PASS,
+    group::PASS,
+];

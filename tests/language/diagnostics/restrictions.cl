@@ -1,8 +1,8 @@
 // A function for the device has only types that the profile has.
-// flags: --disable float64,int64
+// flags: --disable float64
 // twin: restrict(amp) => restrict(cpu)
 double area(float side) restrict(amp); // error@8: 'double' needs the feature float64, which the profile 'vulkan1.3' lacks
-void count(global long *total) restrict(amp); // error@25: 'long' needs the feature int64
+void count(global double *total) restrict(amp); // error@27: 'double' needs the feature float64
 struct Sample { double weights[2]; };
 void add(struct Sample sample) restrict(amp); // error@24: 'double' needs the feature float64
 // -----

@@ -139,7 +139,8 @@ impl Generator {
 
     /// Sums and products of bytes and quarters are exact, however they are fused.
     fn through_floats(&mut self, ty: Ty, depth: u32) -> String {
-        let float = Ty { kind: Kind::Float, bits: self.integer_type().bits.max(32), ..ty };
+        let bits = if self.fits_webgpu { 32 } else { self.integer_type().bits.max(32) };
+        let float = Ty { kind: Kind::Float, bits, ..ty };
         let byte = Ty { kind: Kind::Signed, bits: 8, ..ty };
         let [a, b, c] = [(); 3].map(|()| format!("convert_{float}({})", self.integer(byte, depth.saturating_sub(1))));
         let exact = match self.random.below(5) {

@@ -22,7 +22,7 @@ pub struct Kernel {
     pub marked: String,
     pub global_size: u32,
     pub group_size: u32,
-    /// It has no 64-bit types, and no `__local` argument.
+    /// It has no `double`, and no `__local` argument.
     pub fits_webgpu: bool,
     pub has_generic_pointers: bool,
 }

@@ -65,13 +65,14 @@ pub struct Record {
 
 impl Generator {
     pub fn integer_type(&mut self) -> Ty {
-        let widths = if self.fits_webgpu { &[8, 16, 32, 32][..] } else { &[8, 16, 32, 32, 64] };
+        let widths = &[8, 16, 32, 32, 64];
         Ty { kind: self.random.pick(&[Kind::Signed, Kind::Unsigned]), bits: self.random.pick(widths), lanes: 1 }
     }
 
     pub fn scalar_type(&mut self) -> Ty {
         let ty = self.integer_type();
-        if ty.bits >= 32 && self.random.chance(30) { ty.with_kind(Kind::Float) } else { ty }
+        let has_float = ty.bits == 32 || ty.bits == 64 && !self.fits_webgpu;
+        if has_float && self.random.chance(30) { ty.with_kind(Kind::Float) } else { ty }
     }
 
     pub fn any_type(&mut self) -> Ty {

@@ -1,4 +1,4 @@
-// Has Chrome's WebGPU, with its default limits and no GPU, compile WGSL and make a pipeline of each kernel.
+// Has Chrome's WebGPU, with its default limits, two features and no GPU, compile WGSL and make a pipeline of each kernel.
 // Each line of input is JSON, with the path of a `shader` and its `kernels`. Each line of output is what went wrong, or null.
 
 import { readFileSync } from "node:fs";
@@ -9,7 +9,7 @@ import { pathToFileURL } from "node:url";
 const installed = createRequire(`${process.argv[2]}/`).resolve("webgpu");
 const { create } = await import(pathToFileURL(installed).href);
 const gpu = create(["backend=null"]);
-const device = await (await gpu.requestAdapter()).requestDevice();
+const device = await (await gpu.requestAdapter()).requestDevice({ requiredFeatures: ["shader-f16", "subgroups"] });
 
 /**
  * @param {{shader: string, kernels: string[], constants: Record<string, number>}} job

@@ -14,6 +14,7 @@ use crate::support::{self, Scratch};
 use aclspv::Module;
 use aclspv::reflection::{ArgumentKind, Binding, ImageShape, Kernel, Reflection, Stage};
 use aclspv::run::Launch;
+use aclspv_common::launch::Sort;
 use serde_json::json;
 use server::{DAWN, WGPU};
 use std::collections::BTreeMap;
@@ -107,7 +108,9 @@ impl Job {
             Form::Glsl | Form::Hlsl => self.run_after_glslang(folder, form, kernel, &mut bound)?,
         }
         let after = kernel.args.iter().zip(&self.args).map(|(argument, before)| match argument.kind {
-            ArgumentKind::StorageBuffer { binding, .. } => bound[&binding].1[..before.len()].to_vec(),
+            ArgumentKind::StorageBuffer { binding, .. } | ArgumentKind::StorageImage { binding, .. } => {
+                bound[&binding].1[..before.len()].to_vec()
+            }
             _ => before.clone(),
         });
         Ok(after.collect())
@@ -126,6 +129,8 @@ impl Job {
                 ArgumentKind::StorageBuffer { binding, .. } => (binding, "storage", 0),
                 ArgumentKind::UniformValue { binding, offset, .. } => (binding, "uniform", offset as usize),
                 ArgumentKind::SampledImage { binding, .. } => (binding, "texture", 0),
+                ArgumentKind::StorageImage { binding, .. } => (binding, "storage-texture", 0),
+                ArgumentKind::Workgroup { .. } => continue,
                 ref other => panic!("this host cannot bind {other:?}"),
             };
             let block = &mut bound.entry(binding).or_insert((kind, Vec::new())).1;
@@ -139,7 +144,14 @@ impl Job {
         let kernel = record.kernel(&self.kernel).expect("the kernel is in the record");
         let offsets = kernel.global_offset_spec_ids.into_iter().flatten().zip(self.offset.iter().copied());
         let formats = kernel.args.iter().filter_map(|argument| argument.image_format_spec_ids);
+        let lengths = kernel.args.iter().zip(&self.args).filter_map(|(argument, bytes)| match argument.kind {
+            ArgumentKind::Workgroup { spec_id, element_size } => {
+                Some((spec_id?, (bytes.len() as u32).div_ceil(element_size)))
+            }
+            _ => None,
+        });
         let mut constants: BTreeMap<u32, u32> = offsets
+            .chain(lengths)
             .chain(kernel.work_dim_spec_id.map(|id| (id, self.global.len() as u32)))
             .chain(formats.flat_map(|[order, data_type]| [(order, CLK_RGBA), (data_type, CLK_FLOAT)]))
             .collect();
@@ -154,10 +166,10 @@ impl Job {
             show_to_chrome(folder, record, &constants)?;
         }
 
-        let view = kernel.args.iter().find_map(|argument| match argument.kind {
-            ArgumentKind::SampledImage { shape: ImageShape::D2Array, .. } => Some("2d-array"),
-            ArgumentKind::SampledImage { shape: ImageShape::D3, .. } => Some("3d"),
-            ArgumentKind::SampledImage { shape: ImageShape::D1, .. } => Some("1d"),
+        let view = kernel.args.iter().find_map(|argument| match argument.sort() {
+            Sort::Image(ImageShape::D2Array) => Some("2d-array"),
+            Sort::Image(ImageShape::D3) => Some("3d"),
+            Sort::Image(ImageShape::D1) => Some("1d"),
             _ => None,
         });
         let bindings = bound.iter().map(|(binding, (kind, bytes))| {

@@ -17,12 +17,18 @@ BUFFER_USAGE = wgpu.BufferUsage.STORAGE | wgpu.BufferUsage.UNIFORM | wgpu.Buffer
 TEXEL_SIZE = 16
 
 
+def rows(size: list[int]) -> Json:
+    return {"bytes_per_row": size[0] * TEXEL_SIZE, "rows_per_image": size[1]}
+
+
 def texture(device: Any, binding: Json) -> tuple[Json, Any]:
     size, view = binding["size"], binding["view"]
-    usage = wgpu.TextureUsage.TEXTURE_BINDING | wgpu.TextureUsage.COPY_DST
+    usage = "TEXTURE_BINDING|STORAGE_BINDING|COPY_DST|COPY_SRC"
     made = device.create_texture(size=size, dimension=view[:2], format="rgba32float", usage=usage)
-    rows = {"bytes_per_row": size[0] * TEXEL_SIZE, "rows_per_image": size[1]}
-    device.queue.write_texture({"texture": made}, Path(binding["file"]).read_bytes(), rows, size)
+    device.queue.write_texture({"texture": made}, Path(binding["file"]).read_bytes(), rows(size), size)
+    if binding["type"] == "storage-texture":
+        layout = {"access": "write-only", "format": "rgba32float", "view_dimension": view}
+        return {"storage_texture": layout}, made.create_view(dimension=view)
     return {"texture": {"sample_type": "unfilterable-float", "view_dimension": view}}, made.create_view(dimension=view)
 
 
@@ -35,7 +41,7 @@ def buffer(device: Any, binding: Json) -> tuple[Json, Any]:
 def run(device: Any, launch: Json) -> None:
     layouts, entries = [], []
     for binding in launch["bindings"]:
-        layout, resource = (texture if binding["type"] == "texture" else buffer)(device, binding)
+        layout, resource = (texture if binding["type"].endswith("texture") else buffer)(device, binding)
         layouts.append({"binding": binding["binding"], "visibility": wgpu.ShaderStage.COMPUTE, **layout})
         entries.append({"binding": binding["binding"], "resource": resource})
     layout = device.create_bind_group_layout(entries=layouts)
@@ -57,6 +63,9 @@ def run(device: Any, launch: Json) -> None:
         if binding["type"] == "storage":
             file = Path(binding["file"])
             file.write_bytes(device.queue.read_buffer(entry["resource"]["buffer"])[: file.stat().st_size])
+        elif binding["type"] == "storage-texture":
+            source, size = {"texture": entry["resource"].texture}, binding["size"]
+            Path(binding["file"]).write_bytes(device.queue.read_texture(source, rows(size), size))
 
 
 def main() -> None:

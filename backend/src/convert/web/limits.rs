@@ -68,6 +68,8 @@ impl Target<'_> {
             Some(Shape::Array { element, length: Some(Operand::Constant(_, length)), .. }) => {
                 length * self.size_of(element)
             }
+            // The host chooses the length, and WebGPU checks it then.
+            Some(Shape::Array { element, .. }) => self.size_of(element),
             _ => ty.size().next_power_of_two().into(),
         }
     }
@@ -89,6 +91,11 @@ impl Target<'_> {
         let held_in = |wanted| pointers.clone().filter(move |(class, _)| *class == wanted).map(|(_, ty)| ty);
         let bytes = |ty| self.size_of(ty).next_multiple_of(LOCAL_GRANULE);
         let count = |class| held_in(class).count() as u64;
+        let images = |sampled| {
+            let is_such =
+                |&ty: &Type| matches!(Shape::of(self.cx, ty), Some(Shape::Image(image)) if image.sampled == sampled);
+            held_in(StorageClass::UniformConstant).filter(is_such).count() as u64
+        };
         let size = kernel.workgroup_size.unwrap_or([1; 3]);
         let invocations = size.into_iter().map(u64::from).product();
         let local_bytes = held_in(StorageClass::Workgroup).map(bytes).sum();
@@ -100,7 +107,8 @@ impl Target<'_> {
             (local_bytes, limits.max_local_memory_size, "bytes of local memory", "max-local-memory-size"),
             (count(StorageClass::StorageBuffer), limits.max_storage_buffers, "storage buffers", "max-storage-buffers"),
             (count(StorageClass::Uniform), limits.max_uniform_buffers, "uniform buffers", "max-uniform-buffers"),
-            (count(StorageClass::UniformConstant), limits.max_images, "images", "max-images"),
+            (images(1), limits.max_images, "images", "max-images"),
+            (images(2), limits.max_writable_images, "writable images", "max-writable-images"),
         ] {
             if let Some(limit) = limit.filter(|&limit| needed > limit.into()) {
                 let message = format!("'{}' has {needed} {what}, but '{}' allows {limit}", kernel.name, profile.name);

@@ -5,7 +5,6 @@ use naga::{
     Arena, AtomicFunction, BinaryOperator, Block, Expression, Function, Handle, ImageQuery, LocalVariable, Module,
     Span, Statement, TypeInner,
 };
-use std::collections::HashSet;
 
 /// naga writes a value that is used once where it is used. Past this depth it gets a name, as compilers limit the depth.
 const MAX_EXPRESSION_DEPTH: u32 = 10;
@@ -31,22 +30,6 @@ pub fn for_each_statement(block: &mut Block, visit: &mut impl FnMut(&mut Stateme
     }
 }
 
-/// Leaves the name of a kernel to its entry point, which calls the function that has its code, and takes the dots out
-/// of the names that the compiler made. Constants lose theirs, so a table is written once, where it initialises.
-pub fn tidy_names(module: &mut Module) {
-    let tidy = |name: &mut Option<String>| *name = name.as_ref().map(|name| name.replace('.', "_"));
-    let kernels: HashSet<&String> = module.entry_points.iter().map(|entry| &entry.name).collect();
-    for (_, function) in module.functions.iter_mut() {
-        if let Some(name) = function.name.as_mut().filter(|name| kernels.contains(&**name)) {
-            name.push_str("_body");
-        }
-        tidy(&mut function.name);
-        function.local_variables.iter_mut().for_each(|(_, variable)| tidy(&mut variable.name));
-    }
-    module.global_variables.iter_mut().for_each(|(_, global)| tidy(&mut global.name));
-    module.constants.iter_mut().for_each(|(_, constant)| constant.name = None);
-}
-
 pub fn name_deep_expressions(module: &mut Module) {
     for function in functions(module) {
         let mut depths: Vec<u32> = Vec::with_capacity(function.expressions.len());
@@ -68,9 +51,9 @@ pub fn name_deep_expressions(module: &mut Module) {
                 _ => inner.map_or(0, |depth| depth + 1),
             };
             if depth > MAX_EXPRESSION_DEPTH {
-                function.named_expressions.insert(handle, "partial".into());
+                function.named_expressions.entry(handle).or_insert_with(|| "partial".into());
             }
-            depths.push(if depth > MAX_EXPRESSION_DEPTH { 0 } else { depth });
+            depths.push(if function.named_expressions.contains_key(&handle) { 0 } else { depth });
         }
     }
 }

@@ -1,8 +1,11 @@
 //! The other shading languages, through naga, which also decides what wgpu takes.
 
+mod lengths;
 mod mend;
+mod names;
 mod text;
 mod uniform;
+mod words;
 
 use super::Shader;
 use crate::reflection::Binding;
@@ -10,7 +13,7 @@ use crate::{Error, Result};
 use aclspv_common::options::ShadingLanguage;
 use naga::back::{glsl, hlsl, msl, pipeline_constants, wgsl};
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
-use naga::{AddressSpace, BuiltIn, Expression, Module, TypeInner};
+use naga::{AddressSpace, BuiltIn, Expression, Module, ShaderStage, TypeInner};
 
 fn refusal(what: &str, error: &dyn std::error::Error) -> Error {
     let causes: Vec<_> = std::iter::successors(Some(error), |error| error.source()).map(ToString::to_string).collect();
@@ -33,9 +36,14 @@ pub fn check_for_webgpu(words: &[u32]) -> Result {
     validate(&read(words)?).map(drop)
 }
 
-pub fn translate(words: &[u32], language: ShadingLanguage) -> Result<Shader> {
+/// With `only`, the text has just that entry point.
+pub fn translate_entry(words: &[u32], language: ShadingLanguage, only: Option<&str>) -> Result<Shader> {
     aclspv_backend::check_signs(words).map_err(Error::placeless)?;
-    let mut module = read(words)?;
+    let (words, open_lengths) =
+        if language == ShadingLanguage::Wgsl { lengths::fix(words) } else { (words.into(), Vec::new()) };
+    let mut module = read(&words)?;
+    names::name_values(&mut module, &words);
+    module.entry_points.retain(|entry| only.is_none_or(|name| entry.name == name));
     mend::query_layers(&mut module);
     mend::name_deep_expressions(&mut module);
     if matches!(language, ShadingLanguage::Wgsl | ShadingLanguage::Msl) {
@@ -45,7 +53,7 @@ pub fn translate(words: &[u32], language: ShadingLanguage) -> Result<Shader> {
         uniform::load_broadcasts_uniformly(&mut module);
         uniform::pass_uniform_built_ins(&mut module);
     }
-    mend::tidy_names(&mut module);
+    names::tidy(&mut module);
     let info = validate(&module)?;
 
     // Only WGSL has specialisation constants. In the others they take their default values.
@@ -62,7 +70,7 @@ pub fn translate(words: &[u32], language: ShadingLanguage) -> Result<Shader> {
         ShadingLanguage::Glsl => with_defaults(&write_glsl)?,
     };
     let mut entry_points: Vec<_> = module.entry_points.iter().map(|entry| entry.name.clone()).zip(names).collect();
-    let text = text::restore_names(text, &mut entry_points, language);
+    let text = text::restore_names(lengths::restore(text, &open_lengths), &mut entry_points, language);
     Ok(Shader { text, entry_points, group_counts })
 }
 
@@ -71,7 +79,7 @@ type Written = (String, Vec<String>);
 
 fn write_wgsl(module: &Module, info: &ModuleInfo) -> Result<Written> {
     let text = wgsl::write_string(module, info, wgsl::WriterFlags::empty());
-    let text = text::respell_wgsl_float_max(&text.map_err(|error| refusal("write WGSL", &error))?);
+    let text = text::respell_wgsl(&text.map_err(|error| refusal("write WGSL", &error))?);
     let expressions =
         || module.functions.iter().flat_map(|(_, function)| function.expressions.iter().map(|each| each.1));
     let has_subgroups = text.contains("@builtin(subgroup_")
@@ -82,7 +90,7 @@ fn write_wgsl(module: &Module, info: &ModuleInfo) -> Result<Written> {
     let directives = [
         (has_subgroups, "enable subgroups;\ndiagnostic(off, subgroup_uniformity);\n"),
         (
-            expressions().any(|each| matches!(each, Expression::Derivative { .. })),
+            expressions().any(|each| matches!(each, Expression::Derivative { .. } | Expression::ImageSample { .. })),
             "diagnostic(off, derivative_uniformity);\n",
         ),
     ];
@@ -145,7 +153,13 @@ fn write_hlsl(module: &Module, info: &ModuleInfo, group_counts: Option<Binding>)
         ..Default::default()
     };
     let mut text = String::new();
-    let written = hlsl::Writer::new(&mut text, &options, &Default::default()).write(module, info, None);
+    // Direct3D links stages by the order of their variables, so a vertex shader keeps those that its partner reads.
+    let of_stage = |stage| Vec::from_iter(module.entry_points.iter().filter(|entry| entry.stage == stage));
+    let partner = match (&of_stage(ShaderStage::Vertex)[..], &of_stage(ShaderStage::Fragment)[..]) {
+        ([_], [fragment]) => hlsl::FragmentEntryPoint::new(module, &fragment.name),
+        _ => None,
+    };
+    let written = hlsl::Writer::new(&mut text, &options, &Default::default()).write(module, info, partner.as_ref());
     let names = written.map_err(|error| refusal("write HLSL", &error))?.entry_point_names;
     let names = names.into_iter().collect::<Result<_, _>>();
     Ok((text::simplify_hlsl(&text), names.map_err(|error| refusal("write HLSL", &error))?))

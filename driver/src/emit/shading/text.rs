@@ -55,17 +55,28 @@ pub fn wgsl_entry_points(text: &str) -> Vec<String> {
     headers.filter_map(|(_, header)| Some(header.strip_prefix("fn ")?.split_once('(')?.0.into())).collect()
 }
 
-/// The shortest digits that round to `FLT_MAX` are a number above it, which Tint refuses.
-pub fn respell_wgsl_float_max(text: &str) -> String {
-    text.replace(&format!("{}f", f32::MAX), "0x1.fffffep+127f")
+/// Mends what Tint refuses: the shortest digits that round to `FLT_MAX` are a number above it, and a ballot needs its operand.
+pub fn respell_wgsl(text: &str) -> String {
+    text.replace(&format!("{}f", f32::MAX), "0x1.fffffep+127f").replace("subgroupBallot()", "subgroupBallot(true)")
 }
 
-/// Avoids three forms of HLSL that glslang does not compile.
+/// naga finds a sampler in a heap, through a buffer of indices. This is the declaration of one that has a register.
+fn plain_hlsl_sampler(declaration: &str, value: &str) -> Option<String> {
+    let (_, place) = value.strip_suffix("]];")?.split_once("SamplerHeap[nagaGroup")?;
+    let (space, register) = place.split_once("SamplerIndexArray[")?;
+    Some(format!("{} : register(s{register}, space{space});\n", declaration.strip_prefix("static const ")?))
+}
+
+/// Gives samplers registers, and avoids three forms of HLSL that glslang does not compile.
 pub fn simplify_hlsl(text: &str) -> String {
     let simplify = |line: &str| {
         let (declaration, value) = line.split_once(" = ").unwrap_or((line, ""));
         let elements = value.strip_prefix("Constructarray").and_then(|call| call.split_once('(')?.1.strip_suffix(");"));
         match elements {
+            _ if let Some(sampler) = plain_hlsl_sampler(declaration, value) => sampler,
+            _ if line.contains("SamplerHeap[2048]") || line.starts_with("StructuredBuffer<uint> nagaGroup") => {
+                String::new()
+            }
             Some(elements) if line.starts_with("static ") => format!("{declaration} = {{ {elements} }};\n"),
             // An array is cast from 0 where it has no initialiser, and C does not promise zeros there.
             _ if value.starts_with('(') && value.ends_with("])0;") => format!("{declaration};\n"),

@@ -18,6 +18,7 @@ pub fn load_broadcasts_uniformly(module: &mut Module) {
             continue;
         };
         let (pointer, ty) = (*pointer, returned.ty);
+        function.named_expressions.shift_remove(&loaded);
         function.expressions[loaded] = Expression::WorkGroupUniformLoadResult { ty };
         let ending =
             [Statement::WorkGroupUniformLoad { pointer, result: loaded }, Statement::Return { value: Some(loaded) }];

@@ -1,7 +1,7 @@
 //! Computes in words where the profile lacks 8-bit integers, 16-bit integers or halves.
 //! Invariant: the word holds the narrow value's bits, and zeros above them.
 
-mod half;
+pub mod half;
 
 use super::bytes;
 use aclspv_common::diagnostic::Result;

@@ -3,8 +3,8 @@
 
 use super::access::{Memory, Piece};
 use super::position::Pointer;
-use aclspv_common::Diagnostic;
 use aclspv_common::diagnostic::Result;
+use aclspv_common::{Diagnostic, Feature};
 use aclspv_dialects::{arith, math, mem, scf};
 use aclspv_ir::{Attrs, Builder, Op, Value, Values};
 
@@ -15,7 +15,17 @@ impl Memory<'_> {
         let roots = if kind == mem::ATOMIC_LOAD { pointer.roots.objects().into() } else { self.writable(pointer) };
         let at = pointer.at.promised(ty.size());
         let piece = |root| self.piece(root, at, ty, ty.size());
-        if roots.iter().any(|&root| self.roots[root].is_contended() && piece(root).ty.size() != ty.size()) {
+        let has_wide_atomics = self.profile.has(Feature::Int64Atomics) && self.profile.has(Feature::Int64);
+        if ty.is_int()
+            && ty.bits() == 64
+            && !has_wide_atomics
+            && roots.iter().any(|&root| self.roots[root].is_contended())
+        {
+            let feature = if self.profile.has(Feature::Int64Atomics) { Feature::Int64 } else { Feature::Int64Atomics };
+            let (feature, profile) = (feature.name(), &self.profile.name);
+            let message = format!("this needs the feature '{feature}', which the profile '{profile}' lacks");
+            return Err(Diagnostic::error("missing-feature", b.loc, message));
+        } else if roots.iter().any(|&root| self.roots[root].is_contended() && piece(root).ty.size() != ty.size()) {
             let message = format!("this atomic cannot reach its {} bytes at once: they are not aligned", ty.size());
             return Err(Diagnostic::error("misaligned-atomic", b.loc, message));
         }
