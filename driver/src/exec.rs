@@ -58,8 +58,8 @@ impl Allowance {
     }
 }
 
-/// The codes of what the platform finds in the host program.
-pub const HOST_CODES: [&str; 3] = ["failed-call", "host-write", "mapped-buffer"];
+/// The codes of what only the platform finds.
+pub const HOST_CODES: [&str; 2] = ["failed-call", "host-write"];
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct LaunchInfo {

@@ -15,6 +15,9 @@ use std::ops::Range;
 /// An index into the code. While a function is being decoded, the targets of its jumps are labels instead.
 pub type Address = u32;
 
+/// What an iteration counts as, where a call counts as 1.
+const STEPS_PER_ITERATION: u32 = 16;
+
 /// A register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Slot {
@@ -326,14 +329,26 @@ impl Program {
         self.operations.as_ref().map_or(self.code[address as usize].steps, |all| all[address as usize])
     }
 
-    /// Makes each iteration of a loop one step. Optimised code takes at least one instruction for an iteration, so a
-    /// kernel that stays within a limit there stays within it here, however much more its unoptimised code does.
+    /// Counts the iterations of loops instead of instructions. Optimised code takes at least one instruction for an
+    /// iteration, so a kernel that stays within a limit there stays within it here, however much more it does.
+    /// A call counts a little, since calls alone can go on for ever too.
     pub fn count_iterations(&mut self) {
         self.operations = Some(self.code.iter().map(|instruction| instruction.steps).collect());
         for (address, instruction) in (0..).zip(&mut self.code) {
-            instruction.steps = 0;
-            instruction.action.for_each_target(|target| instruction.steps |= u32::from(*target <= address));
+            instruction.steps = match instruction.action {
+                Action::Call(callee) => u32::from(!self.functions[callee as usize].is_library),
+                Action::CallIndirect(_) => 1,
+                _ => 0,
+            };
+            instruction.action.for_each_target(|target| {
+                instruction.steps = if *target <= address { STEPS_PER_ITERATION } else { instruction.steps };
+            });
         }
+    }
+
+    /// The steps that an invocation may take, where the user's limit is `max_steps`.
+    pub fn step_limit(&self, max_steps: u64) -> u64 {
+        max_steps.saturating_mul(if self.operations.is_some() { STEPS_PER_ITERATION.into() } else { 1 })
     }
 
     /// Whether what it does may depend on the size of sub-groups.

@@ -10,7 +10,7 @@ use std::sync::Arc;
 pub use crate::memory::{is_unfilled, mark_filled, mark_unfilled};
 
 /// The codes of what the checks find. A kernel runs on after each of them.
-pub const FINDING_CODES: [&str; 16] = [
+pub const FINDING_CODES: [&str; 17] = [
     "barrier-divergence",
     "copy-divergence",
     "dangling-pointer",
@@ -19,6 +19,7 @@ pub const FINDING_CODES: [&str; 16] = [
     "forbidden-access",
     "index-out-of-bounds",
     "invalid-event",
+    "mapped-buffer",
     "misaligned-access",
     "nan",
     "order-dependence",
@@ -36,6 +37,8 @@ pub struct BufferUse {
     pub is_write_only: bool,
     /// Nothing has been put in it.
     pub is_unfilled: bool,
+    /// The host is reading it through a mapping.
+    pub is_mapped: bool,
 }
 
 /// The checks that run only on request, since correct kernels may fail them.

@@ -102,5 +102,13 @@ fn a_known_fault_can_be_allowed() {
 fn a_kernel_that_ends_without_the_checks_ends_with_them() {
     let body = "for (int n = 0; n < in[0]; n++) out[i] = clamp(out[i] + n, -5, 5);";
     let options = "--global 1 --arg 0 --arg «1001|999» --max-steps 1000";
-    assert_twins(INTS, body, options, "more than 1000 iterations of loops");
+    assert_twins(INTS, body, options, "more than 1000 iterations");
+}
+
+#[test]
+fn calls_that_multiply_without_a_loop_are_stopped_too() {
+    let calls = (1..=40).map(|level| format!("void f{level}() {{ f{0}(); f{0}(); }}\n", level - 1));
+    let source = format!("void f0() {{}}\n{}kernel void k() {{ f40(); }}", calls.collect::<String>());
+    let finished = Scratch::new().with("k.cl", source).aclspv("run k.cl --global 1 --check --max-steps 100");
+    finished.assert_failure(1, "[infinite-loop]");
 }

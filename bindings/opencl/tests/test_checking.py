@@ -108,6 +108,11 @@ class Checking(Case):
             @
             copy(q, (2,), None, buffer([0, 0]), x)"""
         self.assert_twins(script, "", "view.base.release(q)", "mapped-buffer", "'from', which the host has mapped")
+        script = """
+            x, y = buffer([1, 2]), buffer([3, 4])
+            view, _ = cl.enqueue_map_buffer(q, @, map_flags.READ, 0, (2,), np.int32)
+            copy(q, (2,), None, x, y)"""
+        self.assert_twins(script, "x", "y", "mapped-buffer", "writes to[0], but the host has 'to' mapped for reading")
 
     def test_any_other_buffer_is_the_devices(self) -> None:
         script = """

@@ -97,7 +97,7 @@ impl<'a> Machine<'a> {
         }
         Machine {
             ids: Ids::new(batches, &mut state.rows),
-            flow: Flow::new(batches.lanes(), settings.max_steps),
+            flow: Flow::new(batches.lanes(), program.step_limit(settings.max_steps)),
             alive: batches.mask(0),
             batch: 0,
             stray: None,
@@ -404,7 +404,7 @@ impl<'a> Machine<'a> {
         self.settings.check_cancellation(self.users(loc))?;
         let Some(lane) = self.flow.overrun() else { return Ok(()) };
         let (who, limit) = (self.describe(lane), self.settings.max_steps);
-        let unit = if self.program.operations.is_some() { "iterations of loops" } else { "instructions" };
+        let unit = if self.program.operations.is_some() { "iterations" } else { "instructions" };
         let message = format!("{who} has run more than {limit} {unit}, and may be in an infinite loop");
         Err(Diagnostic::error("infinite-loop", self.users(loc), message)
             .help("raise the limit with --max-steps, or give 0 for none"))

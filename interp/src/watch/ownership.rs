@@ -1,5 +1,5 @@
 //! Finds accesses to memory that is not the kernel's to use in that way: a buffer that the host has made read-only or
-//! write-only, or a variable whose life has ended.
+//! write-only or has mapped, or a variable whose life has ended.
 
 use super::access::{Access, Kind};
 use super::findings::{Culprits, Findings};
@@ -43,6 +43,8 @@ impl Rights {
             report(machine, access, "forbidden-access", "{} is in __constant memory", findings);
         } else if access.kind.writes() && stated.is_read_only {
             report(machine, access, "forbidden-access", "the host has made {} read-only", findings);
+        } else if access.kind.writes() && stated.is_mapped {
+            report(machine, access, "mapped-buffer", "the host has {} mapped for reading", findings);
         } else if access.kind != Kind::Write && stated.is_write_only {
             report(machine, access, "forbidden-access", "the host has made {} write-only", findings);
         }

@@ -79,7 +79,7 @@ pub fn buffer_uses(kernel: &Kernel) -> Vec<BufferUse> {
     let stated = |given: &Option<Given>| {
         let memory = if let Some(Given::Memory(memory)) = given { memory.upgrade() } else { None };
         let has = |flag| memory.as_ref().is_some_and(|memory| memory.flags & flag != 0);
-        BufferUse { is_read_only: has(CL_MEM_READ_ONLY), is_write_only: has(CL_MEM_WRITE_ONLY), is_unfilled: false }
+        BufferUse { is_read_only: has(CL_MEM_READ_ONLY), is_write_only: has(CL_MEM_WRITE_ONLY), ..BufferUse::default() }
     };
     lock(&kernel.args).iter().map(stated).collect()
 }
@@ -95,8 +95,8 @@ pub fn command(
         return Ok(program.command(dispatch)?);
     }
     record(&Entry::Launch);
-    let (buffers, launch) = (buffer_uses(kernel), launch.clone());
-    owners::check_launch(kernel, &dispatch, &buffers, &launch);
+    let (mut buffers, launch) = (buffer_uses(kernel), launch.clone());
+    owners::check_launch(kernel, &dispatch, &mut buffers, &launch);
     let sink = move |findings: Vec<Diagnostic>| {
         for finding in findings {
             // A message quotes the variable that it is about, and one line may have a fault in each of several.

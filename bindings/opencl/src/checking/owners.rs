@@ -116,19 +116,23 @@ fn forbidding_mapping(used: &[View], writes: bool) -> Option<&'static str> {
 
 const UNMAP_FIRST: &str = "call clEnqueueUnmapMemObject first";
 
-pub fn check_launch(kernel: &Kernel, dispatch: &Dispatch, uses: &[BufferUse], launch: &LaunchInfo) {
+/// Whether a kernel writes to a buffer shows only as it runs, so a mapping for reading is noted in `uses`.
+pub fn check_launch(kernel: &Kernel, dispatch: &Dispatch, uses: &mut [BufferUse], launch: &LaunchInfo) {
     for ((arg, parameter), stated) in dispatch.args.iter().zip(&kernel.record.args).zip(uses) {
-        let view = match arg {
-            Arg::Buffer(view) => view,
-            Arg::Image(image, _) if let ImageStorage::Linear(view) = &image.storage => view,
+        let (view, writes) = match arg {
+            Arg::Buffer(view) => (std::slice::from_ref(view), false),
+            Arg::Image(image, _) if let ImageStorage::Linear(view) = &image.storage => {
+                (std::slice::from_ref(view), !parameter.read_only)
+            }
             _ => continue,
         };
-        let is_const = parameter.declared.as_ref().is_some_and(|declared| declared.is_const);
-        let writes = !(parameter.read_only || is_const || stated.is_read_only);
-        if let Some(purpose) = forbidding_mapping(std::slice::from_ref(view), writes) {
-            let (name, verb) = (&parameter.name, if writes { "may write" } else { "reads" });
-            let message = format!("the kernel {verb} '{name}', which the host has mapped for {purpose}");
-            tell("mapped-buffer", message, UNMAP_FIRST, Some(launch));
+        match forbidding_mapping(view, writes) {
+            Some(purpose) => {
+                let message =
+                    format!("the kernel is given '{}', which the host has mapped for {purpose}", parameter.name);
+                tell("mapped-buffer", message, UNMAP_FIRST, Some(launch));
+            }
+            None => stated.is_mapped = forbidding_mapping(view, true).is_some(),
         }
     }
 }
