@@ -18,7 +18,6 @@
 #[allow(missing_docs, reason = "public only through `internal`")]
 mod cli;
 mod command;
-mod dap;
 #[allow(missing_docs, reason = "public only through `internal`")]
 mod launch;
 mod libraries;

@@ -3,6 +3,7 @@
 mod build;
 mod check;
 mod compile;
+mod dap;
 mod devices;
 mod exec;
 mod recipe;
@@ -69,7 +70,7 @@ pub fn main() -> ExitCode {
         Command::Exec(args) => exec::main(args),
         Command::Devices(args) => devices::main(args),
         Command::Lsp { .. } => crate::lsp::serve(flags),
-        Command::Dap => crate::dap::serve(flags),
+        Command::Dap => dap::serve(flags),
         Command::Headers(args) => setup::headers(args),
         Command::Completions(args) => setup::completions(args, <Command as clap::CommandFactory>::command()),
     })

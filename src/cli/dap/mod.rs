@@ -7,7 +7,7 @@ mod client;
 mod inspect;
 mod session;
 
-use crate::cli::run::{self, Sink};
+use super::run::{self, Sink};
 use crate::flags::Flags;
 use crate::{Error, Result};
 use aclspv_device::lock;
