@@ -6,7 +6,7 @@ use aclspv_dialects::spirv::enums::{FPEncoding, GlslStd450Op, MAGIC_NUMBER, Op};
 const HEADER_WORDS: usize = 5;
 
 /// Whether the interpreter knows the instruction with this opcode. It may still refuse some of its forms, such as
-/// a read of a cube map, which the pre-flight of a loaded program tells.
+/// a read of an image of 64-bit integers, which the pre-flight of a loaded program tells.
 pub fn is_implemented(opcode: u32) -> bool {
     Op::from_u32(opcode).is_some_and(crate::lift::knows)
 }
@@ -27,9 +27,8 @@ pub fn first_unsupported_float(words: &[u32]) -> Option<(u32, String)> {
     instructions(words).filter(|&(opcode, _)| opcode == Op::TypeFloat as u32).find_map(
         |(_, operands)| match *operands {
             [_, 16 | 32 | 64] => None,
-            [_, bits, encoding, ..] if let Some(known) = FPEncoding::from_u32(encoding) => {
-                Some((bits, format!("{known:?}")))
-            }
+            [_, _, encoding] if FPEncoding::from_u32(encoding).is_some() => None,
+            [_, bits, encoding, ..] => Some((bits, format!("a float of the encoding {encoding}"))),
             [_, bits, ..] => Some((bits, format!("a float of {bits} bits"))),
             _ => None,
         },

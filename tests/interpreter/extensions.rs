@@ -104,3 +104,46 @@ fn an_open_array_has_the_descriptors_that_constants_name() {
         assert_eq!(program.unwrap().reflection().kernels[0].args.len(), count, "{flags}");
     }
 }
+
+#[test]
+fn small_floats_round_to_even_and_overflow_each_in_its_way() {
+    if !has_tools() {
+        return;
+    }
+    // A float, and its bits as a bfloat16, an E4M3, an E5M2, and an E5M2 that saturates.
+    let cases = [
+        (1.0625, [0x3f88, 0x38, 0x3c, 0x3c]),
+        (-1.1875, [0xbf98, 0xba, 0xbd, 0xbd]),
+        (1.0 + 3.0 / 256.0, [0x3f82, 0x38, 0x3c, 0x3c]),
+        (1.99, [0x3fff, 0x40, 0x40, 0x40]),
+        (3.0 / 512.0, [0x3bc0, 0x03, 0x1e, 0x1e]),
+        (-0.0, [0x8000, 0x80, 0x80, 0x80]),
+        (464.0, [0x43e8, 0x7e, 0x5f, 0x5f]),
+        (-61440.0, [0xc770, 0xff, 0xfc, 0xfb]),
+        (f32::MAX, [0x7f80, 0x7f, 0x7c, 0x7b]),
+        (f32::NAN, [0x7fff, 0x7f, 0x7f, 0x7f]),
+    ];
+    let code = |index: usize| index as u32 * 0x101;
+    let mut rows = Vec::from_iter((0..256).map(|index| {
+        let given: f32 = cases[index % cases.len()].0;
+        [[given.to_bits(), 0, 0, 0], [code(index), 0, 0, 0], [0; 4]]
+    }));
+    let program = loaded(&Interpreter::new().subgroup_size(4).into(), &compiled("small.spvasm", ""));
+    program.run(Launch::new("main", [256]).buffer(&mut rows)).unwrap();
+    let same = |bits: u32, float: f32| bits == float.to_bits() || (f32::from_bits(bits).is_nan() && float.is_nan());
+    for (index, [meanings, codes, products]) in rows.iter().enumerate() {
+        assert_eq!(*codes, cases[index % cases.len()].1, "of {}", cases[index % cases.len()].0);
+        assert!(same(meanings[0], f32::from_bits(code(index) << 16)), "{index}: {meanings:x?}");
+        assert_eq!(products.map(f32::from_bits), [18.0, -23.5, 3.0, 4.0]);
+    }
+    let (nan, least) = (f32::NAN, 1.0 / 65536.0);
+    for (index, e4m3, e5m2) in [
+        (0x01, 1.0 / 512.0, least),
+        (0x3a, 1.25, 0.75),
+        (0xfc, -384.0, -f32::INFINITY),
+        (0x7e, 448.0, nan),
+        (0x7f, nan, nan),
+    ] {
+        assert!(same(rows[index][0][1], e4m3) && same(rows[index][0][2], e5m2), "{index:x}: {:x?}", rows[index][0]);
+    }
+}

@@ -241,6 +241,7 @@ fn each_implemented_instruction_is_in_a_shader() {
         "optional.spvasm",
         "cooperative.spvasm",
         "modes.spvasm",
+        "small.spvasm",
         "textures.comp",
         "lookups.frag",
         "extensions.comp",
@@ -300,8 +301,8 @@ fn floats_of_other_encodings_are_named() {
         [&[0x0723_0203, 0x0001_0600, 0, 2, 0, first, 1], float].concat()
     };
     assert_eq!(first_unsupported_float(&module(&[16])), None);
-    assert_eq!(first_unsupported_float(&module(&[16, 0])), Some((16, "BFloat16KHR".into())));
-    assert_eq!(first_unsupported_float(&module(&[8, 4214])), Some((8, "Float8E4M3EXT".into())));
+    assert_eq!(first_unsupported_float(&module(&[16, 0])), None);
+    assert_eq!(first_unsupported_float(&module(&[8, 9000])), Some((8, "a float of the encoding 9000".into())));
 }
 
 #[test]

@@ -5,7 +5,7 @@ use crate::binary::Instruction;
 use aclspv_common::Loc;
 use aclspv_common::diagnostic::Result;
 use aclspv_dialects::keys::decoration;
-use aclspv_dialects::spirv::enums::{Dim, Op as Opcode, StorageClass};
+use aclspv_dialects::spirv::enums::{Dim, FPEncoding, Op as Opcode, StorageClass};
 use aclspv_dialects::spirv::{self, Image, Member, Operand, Shape};
 use aclspv_ir::{Attr, Attrs, Item, Sign, Type, TypeKind};
 
@@ -41,6 +41,14 @@ impl Reader<'_> {
             (Opcode::TypeFloat, &[bits @ (16 | 32 | 64)]) => return Ok(Type::float(bits)),
             (Opcode::TypeVector, &[lane, lanes @ ..=16]) if self.ty(lane)?.kind() != TypeKind::Dialect => {
                 return Ok(self.ty(lane)?.with_lanes(lanes));
+            }
+            (Opcode::TypeFloat, &[_, encoding]) if let Some(encoding) = FPEncoding::from_u32(encoding) => {
+                Shape::SmallFloat { encoding, lanes: 1 }
+            }
+            (Opcode::TypeVector, &[lane, lanes @ 2..=16])
+                if let Some(Shape::SmallFloat { encoding, .. }) = Shape::of(self.cx, self.ty(lane)?) =>
+            {
+                Shape::SmallFloat { encoding, lanes }
             }
             (Opcode::TypePointer, &[class, pointee]) => Shape::Pointer {
                 class: known(StorageClass::from_u32(class), class)?,

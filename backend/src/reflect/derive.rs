@@ -23,7 +23,7 @@ pub fn derive(cx: &Context, module: &Module) -> Reflection {
         kernel.needs_full_subgroups = features.contains(&Feature::CooperativeMatrix);
     }
     record.features = features.into_iter().collect();
-    record.spec_constants = module.items.values().filter_map(spec_constant).collect();
+    record.spec_constants = module.items.values().filter_map(|item| spec_constant(cx, item)).collect();
     record
 }
 
@@ -47,9 +47,9 @@ pub fn decoration(item: &Item, name: &str) -> Option<u32> {
     spirv::decorations(&item.attrs).int(name).map(|word| word as u32)
 }
 
-fn spec_constant(item: &Item) -> Option<SpecConstant> {
+fn spec_constant(cx: &Context, item: &Item) -> Option<SpecConstant> {
     let (id, ty) = (decoration(item, decoration::SPEC_ID)?, item.results[0]);
-    let ty = if ty.is_bool() { Type::I32 } else { ty };
+    let ty = if ty.is_bool() { Type::I32 } else { Shape::stored(cx, ty) };
     let (type_name, data_type) = describe(ty);
     let mut constant = SpecConstant::new(id, item.name.to_string(), type_name, ty.size());
     constant.data_type = data_type;
@@ -197,7 +197,7 @@ impl<'a> Foreign<'a> {
                     .map_or(column.size(), |stride| stride as u32)
                     .saturating_mul(vectors)
             }
-            _ => ty.size(),
+            _ => Shape::stored(self.cx, ty).size(),
         };
         size.min(1 << 31)
     }

@@ -101,7 +101,7 @@ impl Writer<'_> {
             &Some(Shape::Opaque(opcode @ (Opcode::TypeRayQueryKHR | Opcode::TypeAccelerationStructureKHR))) => {
                 (opcode, Vec::new())
             }
-            Some(Shape::Opaque(_)) | None => {
+            Some(Shape::Opaque(_) | Shape::SmallFloat { .. }) | None => {
                 return Err(ill_formed(format!("it has the type {}", text::type_name(self.cx, ty))));
             }
         };

@@ -1,7 +1,7 @@
 //! SPIR-V's types. Booleans, numbers and vectors are the built-in ones, with unsigned integers signless.
 //! The rest hold their decorations, so that two layouts of one struct are two types.
 
-use super::enums::{Dim, Op as Opcode, StorageClass};
+use super::enums::{Dim, FPEncoding, Op as Opcode, StorageClass};
 use super::globals::{Operand, name_of};
 use aclspv_ir::{Attr, Attrs, Context, Type};
 
@@ -54,7 +54,12 @@ pub enum Shape {
     Image(Image),
     SampledImage(Type),
     Sampler,
-    /// A type of which only the declaring opcode is kept: a bfloat16, or what a forward pointer points to.
+    /// A bfloat16 or a float of 8 bits, or a vector of them.
+    SmallFloat {
+        encoding: FPEncoding,
+        lanes: u32,
+    },
+    /// A type of which only the declaring opcode is kept: a ray query, or what a forward pointer points to.
     Opaque(Opcode),
 }
 
@@ -82,6 +87,7 @@ impl Shape {
             }
             Shape::SampledImage(image) => ("spirv.sampled_image", vec![image.into()]),
             Shape::Sampler => ("spirv.sampler", Vec::new()),
+            Shape::SmallFloat { encoding, lanes } => ("spirv.small_float", vec![name_of(encoding), lanes.into()]),
             Shape::Opaque(opcode) => ("spirv.opaque", vec![(opcode as u32).into()]),
         };
         cx.intern_type(name, params)
@@ -125,9 +131,22 @@ impl Shape {
             },
             ("spirv.sampled_image", [image]) => Shape::SampledImage(image.as_type()?),
             ("spirv.sampler", []) => Shape::Sampler,
+            ("spirv.small_float", [encoding, lanes]) => {
+                let lanes = word(lanes).filter(|lanes| (1..=16).contains(lanes))?;
+                Shape::SmallFloat { encoding: encoding.as_str()?.parse().ok()?, lanes }
+            }
             ("spirv.opaque", [opcode]) => Shape::Opaque(Opcode::from_u32(word(opcode)?)?),
             _ => return None,
         })
+    }
+
+    /// The integers that hold the bits of a small float. Any other type stays as it is.
+    pub fn stored(cx: &Context, ty: Type) -> Type {
+        match Shape::of(cx, ty) {
+            Some(Shape::SmallFloat { encoding: FPEncoding::BFloat16KHR, lanes }) => Type::I16.with_lanes(lanes),
+            Some(Shape::SmallFloat { lanes, .. }) => Type::I8.with_lanes(lanes),
+            _ => ty,
+        }
     }
 
     /// The storage class and the pointee of a pointer type.

@@ -4,6 +4,7 @@ use super::function::{Function, Instruction};
 use super::table::Rule::{self, Custom, Whole};
 use aclspv_common::diagnostic::Result;
 use aclspv_dialects::spirv::enums::Op as Opcode;
+use aclspv_ir::Values;
 use std::ops::Range;
 
 pub fn rule(opcode: Opcode) -> Option<Rule> {
@@ -13,6 +14,7 @@ pub fn rule(opcode: Opcode) -> Option<Rule> {
             let ty = instruction.result.ok_or_else(|| instruction.invalid())?;
             function.filled_if_matrix(ty, instruction.args.concat().into())
         }),
+        CompositeConstructReplicateEXT => Custom(replicate),
         CopyLogical | SampledImage => Custom(|_, instruction| Ok(instruction.args.concat().into())),
         CopyObject => Custom(|function, instruction| {
             function.inherit_pointee(instruction);
@@ -46,6 +48,13 @@ pub fn rule(opcode: Opcode) -> Option<Rule> {
         }),
         _ => return None,
     })
+}
+
+/// A value whose parts are all the operand.
+pub fn replicate(function: &mut Function, instruction: &Instruction) -> Result<Values> {
+    let count = function.scalar_types(instruction.result)?.len();
+    let part = instruction.args.first().ok_or_else(|| instruction.invalid())?;
+    Ok(part.iter().copied().cycle().take(count).collect())
 }
 
 /// The scalars of an operand that the instruction's literals lead to.

@@ -29,11 +29,12 @@ impl Lifter<'_> {
     /// `None` for a type that is no cooperative matrix.
     pub fn cooperative_matrix(&self, ty: Type, loc: Loc) -> Result<Option<Matrix>> {
         let Some(Shape::CooperativeMatrix { element, constants }) = Shape::of(self.cx, ty) else { return Ok(None) };
+        let element = Shape::stored(self.cx, element);
         let [scope, rows, columns, role] = constants.map(|constant| self.number(&constant, loc));
         let (rows, columns, extents) = (rows?, columns?, 1..=u64::from(Matrix::MAX_EXTENT));
         let what = match Role::ALL.get(role? as usize) {
             _ if scope? != Scope::Subgroup as u64 => "a cooperative matrix that is not one sub-group's".into(),
-            _ if element.size() == 0 => "a cooperative matrix of floats that are not IEEE 754's".into(),
+            _ if element.size() == 0 => "a cooperative matrix of floats with an unknown encoding".into(),
             Some(&role) if extents.contains(&rows) && extents.contains(&columns) => {
                 return Ok(Some(Matrix { element, rows: rows as u32, columns: columns as u32, role }));
             }
@@ -66,21 +67,24 @@ impl Function<'_, '_> {
         }
     }
 
-    /// A private object for a matrix of type `ty`, which holds `scalars` if there are any.
-    fn fragment(&mut self, instruction: &Instruction, ty: Option<Type>, scalars: &[Value]) -> Result<(Value, Matrix)> {
+    fn matrix_of(&mut self, instruction: &Instruction, ty: Option<Type>) -> Result<Matrix> {
         let ty = ty.ok_or_else(|| instruction.invalid())?;
-        let matrix = self.lifter.cooperative_matrix(ty, self.loc)?.ok_or_else(|| instruction.invalid())?;
-        let layout = self.layout(ty)?;
+        self.layout(ty)?;
+        self.lifter.cooperative_matrix(ty, self.loc)?.ok_or_else(|| instruction.invalid())
+    }
+
+    /// A private object for a matrix, which holds `scalars` if there are any.
+    fn fragment(&mut self, matrix: Matrix, scalars: &[Value]) -> Result<Value> {
+        let layout = self.lifter.fragment_layout(matrix);
         let pointer = mem::alloca(&mut self.builder(), layout.size, matrix.element.size());
         if !scalars.is_empty() {
             self.store(pointer, &layout, scalars)?;
         }
-        Ok((pointer, matrix))
+        Ok(pointer)
     }
 
-    fn elements_at(&mut self, instruction: &Instruction, fragment: Value) -> Result<Values> {
-        let layout = self.layout(instruction.result.ok_or_else(|| instruction.invalid())?)?;
-        self.load(fragment, &layout)
+    fn elements_at(&mut self, matrix: Matrix, fragment: Value) -> Result<Values> {
+        self.load(fragment, &self.lifter.fragment_layout(matrix))
     }
 
     /// The stride in bytes and the attributes of a load or a store, whose operand at `at` is the layout.
@@ -107,27 +111,39 @@ impl Function<'_, '_> {
 }
 
 fn load(function: &mut Function, instruction: &Instruction) -> Result<Values> {
-    let (fragment, matrix) = function.fragment(instruction, instruction.result, &[])?;
+    let matrix = function.matrix_of(instruction, instruction.result)?;
+    let fragment = function.fragment(matrix, &[])?;
     let (stride, attrs) = function.stored_matrix(instruction, 1, matrix)?;
     function.builder().create(matrix::LOAD, &[instruction.args[0][0], stride, fragment], &[], attrs);
-    function.elements_at(instruction, fragment)
+    function.elements_at(matrix, fragment)
 }
 
 fn store(function: &mut Function, instruction: &Instruction) -> Result<Values> {
-    let (fragment, matrix) = function.fragment(instruction, Some(instruction.types[1]), &instruction.args[1])?;
+    let matrix = function.matrix_of(instruction, Some(instruction.types[1]))?;
+    let fragment = function.fragment(matrix, &instruction.args[1])?;
     let (stride, attrs) = function.stored_matrix(instruction, 2, matrix)?;
     function.builder().create(matrix::STORE, &[instruction.args[0][0], stride, fragment], &[], attrs);
     Ok(Values::new())
 }
 
-/// The instruction says which integers are signed, whatever their types say.
+/// The instruction says which integers are signed, whatever their types say. Small floats are multiplied as wider ones.
 fn multiply_add(function: &mut Function, instruction: &Instruction) -> Result<Values> {
     use CooperativeMatrixOperands as Flags;
     let flags = Flags::from_bits_retain(instruction.literal(0) as u32);
     let mut operand = |ty, scalars: &[Value], sign| {
-        let (fragment, matrix) = function.fragment(instruction, ty, scalars)?;
-        let element = matrix.element.with_sign(if flags.contains(sign) { Sign::Signed } else { Sign::Unsigned });
-        Result::Ok((fragment, Matrix { element, ..matrix }))
+        let matrix = function.matrix_of(instruction, ty)?;
+        let (element, scalars) = match function.small_float(ty) {
+            Some(small) => {
+                let widened = function.formula(&[scalars.into()], |args| {
+                    args[0].iter().map(|&bits| small.decode(bits).convert(arith::CONVERTF, small.wider)).collect()
+                });
+                (small.wider, widened)
+            }
+            None if flags.contains(sign) => (matrix.element.with_sign(Sign::Signed), scalars.into()),
+            None => (matrix.element.with_sign(Sign::Unsigned), scalars.into()),
+        };
+        let matrix = Matrix { element, ..matrix };
+        Result::Ok((function.fragment(matrix, &scalars)?, matrix))
     };
     let (left, left_type) =
         operand(Some(instruction.types[0]), &instruction.args[0], Flags::MATRIX_A_SIGNED_COMPONENTS_KHR)?;
@@ -147,5 +163,7 @@ fn multiply_add(function: &mut Function, instruction: &Instruction) -> Result<Va
         attrs.set(keys::SATURATES, ());
     }
     function.builder().create(matrix::MULTIPLY_ADD, &[sum, left, right, addend], &[], attrs);
-    function.elements_at(instruction, sum)
+    let elements = function.elements_at(sum_type, sum)?;
+    let Some(small) = function.small_float(instruction.result) else { return Ok(elements) };
+    Ok(function.formula(&[elements], |args| args[0].iter().map(|&sum| small.encode(sum, false)).collect()))
 }

@@ -118,8 +118,12 @@ impl<'l, 'm> Function<'l, 'm> {
         };
         self.ensure_role_is_kept(instruction)?;
         let rounding = spirv::decorations(instruction.attrs).int(decoration::FP_ROUNDING_MODE);
+        let is_small = self.computes_with_small_floats(instruction);
         let scalars = match (rule, rounding.and_then(|mode| FPRoundingMode::from_u32(mode as u32))) {
-            (Rule::Is(kind), Some(mode)) if matches!(kind, arith::CONVERTF | arith::SITOFP | arith::UITOFP) => {
+            (_, None | Some(FPRoundingMode::RTE)) if is_small => self.in_doubles(instruction)?,
+            (Rule::Is(kind), Some(mode))
+                if !is_small && matches!(kind, arith::CONVERTF | arith::SITOFP | arith::UITOFP) =>
+            {
                 let ty = self.result_scalar(instruction)?;
                 self.formula(&instruction.args, |args| args[0].iter().map(|&x| rounded(kind, &[x], ty, mode)).collect())
             }

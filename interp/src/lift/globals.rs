@@ -2,6 +2,7 @@
 
 use super::Lifter;
 use super::budget::Work;
+use super::composite::replicate;
 use super::function::{Function, Instruction};
 use super::layout::{Form, Layout, space_of};
 use crate::bind::checked_size;
@@ -12,7 +13,7 @@ use aclspv_dialects::keys::decoration;
 use aclspv_dialects::spirv::enums::{Op as Opcode, StorageClass};
 use aclspv_dialects::spirv::{self, Operand, Shape};
 use aclspv_dialects::{keys, mem};
-use aclspv_ir::{Attr, Attrs, Item, Name, Space, Type, Values};
+use aclspv_ir::{Attr, Attrs, Context, Item, Name, Space, Type, Values};
 use smallvec::SmallVec;
 use std::rc::Rc;
 
@@ -25,6 +26,8 @@ pub enum Initial {
     Truth(bool),
     Literal,
     Parts,
+    /// One part, as often as it fits.
+    Replicated,
     Operation,
 }
 
@@ -34,6 +37,7 @@ pub fn initial(opcode: Opcode) -> Option<Initial> {
         Opcode::ConstantTrue | Opcode::SpecConstantTrue => Initial::Truth(true),
         Opcode::Constant | Opcode::SpecConstant => Initial::Literal,
         Opcode::ConstantComposite | Opcode::SpecConstantComposite => Initial::Parts,
+        Opcode::ConstantCompositeReplicateEXT | Opcode::SpecConstantCompositeReplicateEXT => Initial::Replicated,
         Opcode::SpecConstantOp => Initial::Operation,
         _ => return None,
     })
@@ -173,16 +177,21 @@ fn bytes_of(layout: &Layout, scalars: &[(Type, u64)]) -> Vec<u8> {
 }
 
 /// The validator does not look at the types of an `OpSpecConstantOp`, so what the rules count on is checked here.
-fn is_well_typed(Instruction { opcode, types, result, .. }: &Instruction) -> bool {
+fn is_well_typed(cx: &Context, Instruction { opcode, types, result, .. }: &Instruction) -> bool {
     use Opcode::*;
     let Some(result) = *result else { return false };
     let are = |class: fn(Type) -> bool| !types.is_empty() && types.iter().all(|&ty| class(ty));
     let is_lane_by_lane = types.iter().all(|ty| ty.lanes() == result.lanes());
+    let float_lanes = |ty: Type| match Shape::of(cx, ty) {
+        Some(Shape::SmallFloat { lanes, .. }) => Some(lanes),
+        _ => ty.is_float().then(|| ty.lanes()),
+    };
     match (opcode, &types[..]) {
         (CompositeExtract | CooperativeMatrixLengthKHR, [_]) | (CompositeInsert, [_, _]) => true,
         (Select, &[condition, then, otherwise]) => condition.is_bool() && then == result && otherwise == result,
         (VectorShuffle, _) => are(Type::is_vector) && result.is_vector(),
-        (FConvert | QuantizeToF16, _) => is_lane_by_lane && are(Type::is_float) && result.is_float(),
+        (FConvert, &[from]) => float_lanes(from).is_some() && float_lanes(from) == float_lanes(result),
+        (QuantizeToF16, _) => is_lane_by_lane && are(Type::is_float) && result.is_float(),
         (LogicalOr | LogicalAnd | LogicalNot | LogicalEqual | LogicalNotEqual, _) => {
             is_lane_by_lane && are(Type::is_bool) && result.is_bool()
         }
@@ -235,10 +244,11 @@ impl Function<'_, '_> {
             Some(Initial::Parts) => {
                 self.layout(result).and_then(|_| self.filled_if_matrix(result, instruction.args.concat().into()))?
             }
+            Some(Initial::Replicated) => replicate(&mut self, &instruction)?,
             Some(Initial::Operation) if !instruction.literals.is_empty() => {
                 instruction.opcode =
                     Opcode::from_u32(instruction.literals.remove(0) as u32).ok_or_else(|| instruction.invalid())?;
-                if !is_well_typed(&instruction) {
+                if !is_well_typed(self.lifter.cx, &instruction) {
                     return Err(instruction.invalid());
                 }
                 self.instruction(&instruction)?

@@ -6,6 +6,7 @@ use crate::decode::unimplemented;
 use aclspv_common::Loc;
 use aclspv_common::diagnostic::Result;
 use aclspv_dialects::keys::decoration;
+use aclspv_dialects::matrix::Matrix;
 use aclspv_dialects::spirv::enums::{Op as Opcode, StorageClass};
 use aclspv_dialects::spirv::{Member, Shape};
 use aclspv_ir::{Attrs, Sign, Space, Type};
@@ -176,19 +177,22 @@ impl Lifter<'_> {
                 let column = Layout::vector(lane(column), column.lanes().into(), within);
                 Rc::new(Layout::sequence(column, columns.into(), between))
             }
-            Some(Shape::CooperativeMatrix { element, .. }) => {
-                let length = self.cooperative_matrix(ty, loc)?.map_or(0, |matrix| self.fragment_length(matrix));
-                Rc::new(Layout::sequence(lane(element), length, None))
+            Some(Shape::CooperativeMatrix { .. }) => {
+                self.cooperative_matrix(ty, loc)?.map_or_else(handle, |matrix| self.fragment_layout(matrix))
             }
+            Some(Shape::SmallFloat { .. }) => self.layout(Shape::stored(self.cx, ty), loc)?,
             Some(Shape::Struct { members, .. }) => self.lay_out_struct(&members, loc)?,
             Some(Shape::Image(_) | Shape::Sampler) => handle(),
             Some(Shape::SampledImage(_)) => Rc::new(Layout::sequence(handle(), 2, None)),
             Some(Shape::Opaque(Opcode::TypeVoid)) => self.lay_out_struct(&[], loc)?,
-            Some(Shape::Opaque(Opcode::TypeFloat)) => {
-                return Err(unimplemented(loc, "floats that are not IEEE 754's, of 16, 32 or 64 bits"));
-            }
             Some(Shape::Opaque(opcode)) => return Err(unimplemented(loc, format_args!("Op{opcode:?}"))),
         })
+    }
+
+    /// Of the elements that each invocation holds.
+    pub fn fragment_layout(&self, matrix: Matrix) -> Rc<Layout> {
+        let element = Layout::scalar(matrix.element.with_sign(Sign::Signless));
+        Rc::new(Layout::sequence(element, self.fragment_length(matrix), None))
     }
 
     fn member_layout(&mut self, ty: Type, member: &Attrs, loc: Loc) -> Result<Rc<Layout>> {

@@ -19,6 +19,7 @@ mod image;
 mod layout;
 mod memory;
 mod rounding;
+mod small;
 mod table;
 mod term;
 
