@@ -19,7 +19,7 @@ fn joined_and_separate_forms_are_the_same() {
 
 #[test]
 fn later_flags_win() {
-    assert_eq!(options("-O0 -g -Werror --target webgpu -O2 -g0 -Wno-error --target vulkan1.3"), options(""));
+    assert_eq!(options("-O0 -g -Werror --target webgpu -O2 -g0 -Wno-error --target vulkan1.3"), options("-O2"));
     assert!(options("--disable int8,int16 --enable int8").profile.has(Feature::Int8));
 }
 

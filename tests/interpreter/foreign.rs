@@ -155,6 +155,29 @@ fn our_optimiser_keeps_the_results_and_the_record_of_a_shader() {
 }
 
 #[test]
+fn an_optimised_shader_keeps_its_semantics_and_can_still_be_translated() {
+    let source = "RWStructuredBuffer<float> data;
+        [numthreads(4, 1, 1)] void main(uint3 id : SV_DispatchThreadID) {
+            int n = int(data[id.x]) - 3;
+            data[id.x] = float(n / (n + 9) + (n >> 1) + (n < -2 ? n : -2)) + float(uint(n) >> 31);
+        }";
+    if has_tools() {
+        let plain = made_by(
+            "glslangValidator",
+            "-V -D -Od -fhlsl_functionality1 -e main -S comp in",
+            &[("in", source.as_bytes())],
+        );
+        let folder = Scratch::new().with("m.spv", plain);
+        let text = folder.aclspv("compile m.spv -O2 -Werror --emit spvasm -o -").success();
+        assert!(text.contains("SV_DISPATCHTHREADID") && !text.contains("OpFunctionCall"), "{text}");
+        folder.aclspv("compile m.spv -O2 -o small.spv").success();
+        aclspv_backend::check_signs(&words(&folder.read("small.spv"))).unwrap();
+        let printed = folder.aclspv("run small.spv --global 4 --arg -4,0,3,10").success();
+        assert!(printed.contains("= -13.0 -4.0 -2.0 1.0"), "{printed}");
+    }
+}
+
+#[test]
 fn a_module_that_the_optimiser_cannot_take_comes_back_with_a_warning() {
     let optimiser = Compiler::new().flags("-O2").unwrap();
     let own = optimiser.compile("k.cl", "kernel void k(global int *x) { *x = 1; }").unwrap().to_bytes();

@@ -13,7 +13,6 @@ mod function;
 mod scalars;
 
 use aclspv_common::diagnostic::Result;
-use aclspv_common::profile::Api;
 use aclspv_common::{Diagnostic, Loc};
 use aclspv_dialects::spirv::enums::{ExecutionMode, FunctionControl, Op as Opcode, StorageClass};
 use aclspv_dialects::spirv::{self, Shape};
@@ -29,10 +28,9 @@ fn unraised(loc: Loc, what: impl std::fmt::Display) -> Diagnostic {
     Diagnostic::error(UNRAISED, loc, format!("the optimiser cannot take a module with {what}"))
 }
 
-/// Which scalar instructions become `arith` operations.
+/// Which scalar instructions become `arith` operations, besides those on integers.
 #[derive(Clone, Copy)]
 struct Arithmetic {
-    integers: bool,
     floats: bool,
 }
 
@@ -46,11 +44,8 @@ pub fn raise(pass: &mut PassContext, module: &mut Module) -> Result<()> {
     let entries: Vec<_> = spirv::entry_points(module).collect();
     // Constants fold as IEEE 754 says, and these modes ask for something else.
     let changes_floats = |mode| matches!(mode, ExecutionMode::DenormFlushToZero | ExecutionMode::RoundingModeRTZ);
-    let arithmetic = Arithmetic {
-        // naga takes the sign of an operation from its types.
-        integers: pass.options.profile.api != Api::WebGpu,
-        floats: !entries.iter().flat_map(|entry| &entry.modes).any(|mode| changes_floats(mode.0)),
-    };
+    let arithmetic =
+        Arithmetic { floats: !entries.iter().flat_map(|entry| &entry.modes).any(|mode| changes_floats(mode.0)) };
     let (effects, mut raised) = (Effects::of(pass.cx, module), Module::default());
     raised.attrs = module.attrs.clone();
     for item in module.items() {

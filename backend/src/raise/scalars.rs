@@ -65,7 +65,7 @@ fn with_type(b: &mut Builder, value: Value, ty: Type) -> Value {
 
 impl Arithmetic {
     fn takes(self, ty: Type) -> bool {
-        let is_wanted = if ty.is_float() { self.floats } else { ty.is_int() && self.integers };
+        let is_wanted = if ty.is_float() { self.floats } else { ty.is_int() };
         !ty.is_vector() && (ty.is_bool() || is_wanted && ty.bits() >= 32)
     }
 

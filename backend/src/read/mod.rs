@@ -85,10 +85,9 @@ fn unread(instruction: &Instruction) -> Option<String> {
         (Opcode::ExtInstImport, [_, name @ ..]) => {
             Some(string(name).0).filter(|set| set.starts_with("NonSemantic.") && !set.contains("DebugInfo"))
         }
-        (opcode @ (Opcode::DecorateId | Opcode::DecorateString | Opcode::MemberDecorateString), _) => {
-            Some(format!("Op{opcode:?}"))
-        }
-        (Opcode::Decorate, &[_, number, ..]) | (Opcode::MemberDecorate, &[_, _, number, ..]) => {
+        (Opcode::DecorateId, _) => Some("OpDecorateId".into()),
+        (Opcode::Decorate | Opcode::DecorateString, &[_, number, ..])
+        | (Opcode::MemberDecorate | Opcode::MemberDecorateString, &[_, _, number, ..]) => {
             Decoration::from_u32(number).is_none().then(|| format!("the decoration {number}"))
         }
         _ => None,
@@ -182,6 +181,12 @@ impl Reader<'_> {
             (Opcode::MemberDecorate, [id, member, decoration, words @ ..]) => {
                 self.decorate((*id, Some(*member)), *decoration, words);
             }
+            (Opcode::DecorateString, [id, decoration, text @ ..]) => {
+                self.decorate_with_text((*id, None), *decoration, text)
+            }
+            (Opcode::MemberDecorateString, [id, member, decoration, text @ ..]) => {
+                self.decorate_with_text((*id, Some(*member)), *decoration, text);
+            }
             (Opcode::GroupDecorate, [group, ids @ ..]) => {
                 ids.iter().for_each(|&id| self.apply_group(*group, (id, None)))
             }
@@ -196,6 +201,15 @@ impl Reader<'_> {
         if let Some(decoration) = Decoration::from_u32(decoration) {
             spirv::decorate(self.decorations.entry(target).or_default(), decoration, words);
         }
+    }
+
+    fn decorate_with_text(&mut self, target: (u32, Option<u32>), decoration: u32, words: &[u32]) {
+        let Some(name) = Decoration::from_u32(decoration).map(|known| format!("{known:?}")) else { return };
+        let (decorations, (text, rest)) = (self.decorations.entry(target).or_default(), string(words));
+        if decorations.has(&name) || !rest.is_empty() {
+            self.module.attrs.set(keys::UNREAD, format!("several texts for one '{name}'").as_str());
+        }
+        decorations.set(name, text.as_str());
     }
 
     fn apply_group(&mut self, group: u32, target: (u32, Option<u32>)) {

@@ -28,12 +28,18 @@ impl Writer<'_> {
     pub fn decorate(&mut self, id: u32, member: Option<u32>, decorations: &Attrs) -> Result<()> {
         for (name, value) in decorations.iter() {
             let mut operands: Vec<_> = [IdRef(id)].into_iter().chain(member.map(LiteralBit32)).collect();
-            if let Attr::Str(text) = value {
+            if let (keys::NAME, Attr::Str(text)) = (name, value) {
                 operands.push((**text).into());
                 self.out.debug_names.push(statement(member.map_or(Opcode::Name, |_| Opcode::MemberName), operands));
                 continue;
             }
             operands.push(enumerant::<Decoration>(Some(name))?.into());
+            if let Attr::Str(text) = value {
+                operands.push((**text).into());
+                let opcode = member.map_or(Opcode::DecorateString, |_| Opcode::MemberDecorateString);
+                self.out.annotations.push(statement(opcode, operands));
+                continue;
+            }
             let words = value.as_list().unwrap_or(std::slice::from_ref(value)).iter().filter_map(Attr::as_int);
             operands.extend(words.map(|word| LiteralBit32(word as u32)));
             self.out.annotations.push(statement(member.map_or(Opcode::Decorate, |_| Opcode::MemberDecorate), operands));
