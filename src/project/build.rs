@@ -4,7 +4,7 @@
 use super::Recipe;
 use super::analysis::is_for_device;
 use super::recipe::{Configuration, Form};
-use super::stale::{Leftover, leftovers};
+use super::stale::{Leftover, dropped_outputs, leftovers};
 use super::stamp::{ProjectFiles, STAMP_FOLDER};
 use crate::flags::Flags;
 use crate::session::Session;
@@ -98,23 +98,27 @@ fn remove(Leftover { outputs, stamp, .. }: Leftover, mode: Mode) -> Result<Outco
         let message = format!("'{}' is left from a module that the recipe no longer builds", outputs[0].display());
         return Err(Error::new("stale-output", message));
     }
-    for path in outputs.iter().chain([&stamp]).filter(|path| !inputs::contains(path)) {
-        std::fs::remove_file(path).map_err(|error| output::failure(path, error))?;
-    }
-    Ok(Outcome::Removed)
+    remove_files(&[outputs, vec![stamp]].concat()).map(|()| Outcome::Removed)
+}
+
+fn remove_files(paths: &[PathBuf]) -> Result {
+    let mut removable = paths.iter().filter(|path| !inputs::contains(path));
+    removable.try_for_each(|path| std::fs::remove_file(path).map_err(|error| output::failure(path, error)))
 }
 
 /// What a job leaves to be written.
 struct Built {
     outcome: Outcome,
     files: Outputs,
+    /// The files to delete afterwards.
+    dropped: Vec<PathBuf>,
 }
 
 type Outputs = Vec<(PathBuf, Vec<u8>)>;
 
 impl From<Outcome> for Built {
     fn from(outcome: Outcome) -> Built {
-        Built { outcome, files: Vec::new() }
+        Built { outcome, files: Vec::new(), dropped: Vec::new() }
     }
 }
 
@@ -124,6 +128,7 @@ impl Built {
             std::fs::create_dir_all(folder).map_err(|error| output::failure(folder, error))?;
         }
         output::write_all(&Vec::from_iter(self.files.iter().map(|(path, bytes)| (&**path, &**bytes))))?;
+        remove_files(&self.dropped)?;
         Ok(self.outcome)
     }
 }
@@ -209,8 +214,14 @@ impl Job<'_> {
             outputs.iter().try_for_each(|(path, bytes)| verify(&self.root.join(path), bytes))?;
             return Ok(outcome.into());
         }
+        let is_kept = |old: &Path| !self.is_output(old) || outputs.iter().any(|(path, _)| path == old);
+        let dropped = dropped_outputs(self.root, &self.stamp(), is_kept);
         outputs.push((self.stamp(), files.stamp(&self.configuration.output, &outputs)));
-        Ok(Built { outcome, files: outputs.into_iter().map(|(path, bytes)| (self.root.join(path), bytes)).collect() })
+        Ok(Built {
+            outcome,
+            files: outputs.into_iter().map(|(path, bytes)| (self.root.join(path), bytes)).collect(),
+            dropped,
+        })
     }
 
     /// Turns paths from the project's folder into paths from the current one.

@@ -12,6 +12,13 @@ pub struct Leftover {
     pub stamp: PathBuf,
 }
 
+/// What the last build of a module wrote and its new build will not, such as the GLSL file of a deleted kernel.
+pub fn dropped_outputs(root: &Path, stamp: &Path, is_kept: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
+    let Some(old) = Stamp::read(&root.join(stamp)) else { return Vec::new() };
+    let dropped = old.outputs.iter().filter(|output| !is_kept(output) && old.wrote(root, output));
+    dropped.map(|output| root.join(output)).collect()
+}
+
 /// The leftovers in an output `folder`, given the stamps of the modules that are still built. Both are from `root`.
 pub fn leftovers(root: &Path, folder: &Path, current: &[PathBuf]) -> Vec<Leftover> {
     let stamps = folder.join(STAMP_FOLDER);

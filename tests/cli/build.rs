@@ -165,3 +165,15 @@ fn projects_that_share_an_output_folder_keep_each_others_files() {
     std::fs::remove_file(scratch.path("one/b.cl")).unwrap();
     assert_eq!([build(&scratch, "two"), build(&scratch, "one")], ["fresh", "fresh removed"]);
 }
+
+#[test]
+#[cfg(feature = "naga")]
+fn a_deleted_kernel_leaves_no_shader() {
+    let scratch = Scratch::new().with("aclspv.toml", "[project]\nfiles = ['k.cl']\nemit = ['glsl']");
+    let scratch = scratch.with("k.cl", format!("{SCALE}{}", SCALE.replace("scale", "old")));
+    scratch.aclspv("build").success();
+    assert!(scratch.path("build/k.old.glsl").exists());
+    let scratch = scratch.with("k.cl", SCALE);
+    scratch.aclspv("build").success();
+    assert!(scratch.path("build/k.scale.glsl").exists() && !scratch.path("build/k.old.glsl").exists());
+}
