@@ -84,7 +84,10 @@ fn the_examples_in_c_give_the_diagnostics_that_they_name() {
     let pages = [
         include_str!("../../docs/editors.md"),
         include_str!("../../docs/language.md"),
+        include_str!("../../docs/lowering.md"),
         include_str!("../../docs/preprocessor.md"),
+        include_str!("../../docs/reflection.md"),
+        PROJECTS,
     ];
     let code_of = |line: &str| Some(line.strip_suffix(']')?.rsplit_once(" [")?.1.to_owned());
     for example in pages.iter().flat_map(|page| blocks(page, "c")) {
@@ -92,6 +95,15 @@ fn the_examples_in_c_give_the_diagnostics_that_they_name() {
         let given = printed.lines().filter(|line| line.starts_with("k.cl:")).filter_map(code_of);
         assert_eq!(Vec::from_iter(given), Vec::from_iter(example.lines().filter_map(code_of)), "{example}{printed}");
     }
+}
+
+#[test]
+fn the_parameters_are_bound_where_their_comments_say() {
+    let example = &blocks(include_str!("../../docs/targets.md"), "c")[0];
+    let table = Scratch::new().with("k.cl", example).aclspv("reflect k.cl").success();
+    let places = ["storage buffer set 0, binding 0", "image set 0, binding 1", "uniform buffer set 0, binding 2"];
+    let table = Vec::from_iter(table.split_whitespace()).join(" ");
+    assert!(places.iter().chain(&["offset 0", "offset 4"]).all(|place| table.contains(place)), "{table}");
 }
 
 #[test]
