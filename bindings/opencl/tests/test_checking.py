@@ -84,7 +84,9 @@ class Checking(Case):
 
     def test_a_program_from_a_binary_keeps_its_lines(self) -> None:
         script = "shift = cl.Kernel(cl.Program(c, [device], p.binaries).build(), 'shift')\n" + self.SHIFTS
-        self.assertEqual([found["location"]["line"] for found in self.findings(script)], [2])
+        # PyOpenCL itself tries a call that fails on such a program.
+        faults = [found for found in self.findings(script) if found["severity"] == "error"]
+        self.assertEqual([fault["location"]["line"] for fault in faults], [2])
 
     def test_the_flags_of_buffers_hold(self) -> None:
         script = "copy(q, (2,), None, buffer([0, 0], mf.@), buffer([1, 2], mf.READ_ONLY))"
