@@ -108,19 +108,41 @@ fn another_compilers_module_runs() {
 
 #[test]
 fn auto_turns_to_vulkan_and_says_why() {
-    let shader = "#version 450
-        layout(local_size_x = 1) in;
-        layout(binding = 0) buffer Data { vec4 texels; };
-        layout(binding = 1) uniform sampler2D image;
-        void main() { texels = textureGatherOffsets(image, vec2(0.5), ivec2[](ivec2(0), ivec2(1), ivec2(0), ivec2(1))); }";
-    if has_tool("glslangValidator") && vulkan().is_some() {
-        let folder = Scratch::new().with("k.comp", shader);
-        folder.run("glslangValidator", "-V k.comp -o k.spv").success();
-        let run = "run k.spv --global 1 --arg float:zeros:4 --arg r-float:fill:2x2:7";
+    let module = "OpCapability Shader
+        OpCapability VariablePointers
+        OpMemoryModel Logical GLSL450
+        OpEntryPoint GLCompute %main \"main\"
+        OpExecutionMode %main LocalSize 1 1 1
+        OpDecorate %block Block
+        OpMemberDecorate %block 0 Offset 0
+        OpDecorate %data DescriptorSet 0
+        OpDecorate %data Binding 0
+        %void = OpTypeVoid
+        %plain = OpTypeFunction %void
+        %uint = OpTypeInt 32 0
+        %block = OpTypeStruct %uint
+        %to_block = OpTypePointer StorageBuffer %block
+        %to_uint = OpTypePointer StorageBuffer %uint
+        %to_pointer = OpTypePointer Private %to_block
+        %zero = OpConstant %uint 0
+        %seven = OpConstant %uint 7
+        %data = OpVariable %to_block StorageBuffer
+        %pointer = OpVariable %to_pointer Private %data
+        %main = OpFunction %void None %plain
+        %start = OpLabel
+        %found = OpLoad %to_block %pointer
+        %place = OpAccessChain %to_uint %data %zero
+        OpStore %place %seven
+        OpReturn
+        OpFunctionEnd";
+    if has_tool("spirv-as") && vulkan().is_some() {
+        let folder = Scratch::new().with("k.spvasm", module);
+        folder.run("spirv-as", "--target-env vulkan1.1 k.spvasm -o k.spv").success();
+        let run = "run k.spv --global 1 --arg uint:zeros:1";
         folder.aclspv(run).assert_failure(1, "unimplemented-opcode");
         let finished = folder.aclspv(&format!("{run} --backend auto"));
-        assert!(finished.stderr.contains("running on Vulkan") && finished.stderr.contains("gather"), "{finished:#?}");
-        assert!(finished.success().starts_with("texels: float[4] = 7.0 7.0 7.0 7.0\n"));
+        assert!(finished.stderr.contains("running on Vulkan") && finished.stderr.contains("pointer"), "{finished:#?}");
+        assert!(finished.success().contains("uint[1] = 7\n"));
     }
 }
 
