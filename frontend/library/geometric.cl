@@ -33,13 +33,21 @@ T distance(Tn p, Tn q) { return length(p - q); }
 
 Tn normalize(Tn p) {
     T square = dot(p, p);
-    return IS_SAFE ? p * rsqrt(square) : extreme_direction(p * safe_scale(sqrt(square)));
+    return IS_SAFE ? p * rsqrt(square) : extreme_direction(p);
 }
 
 static cold T extreme_length(Tn p, T factor) { return sqrt(dot(p * factor, p * factor)) / factor; }
 
+// The scale brings the greatest lane just above 1, so a lane that it makes denormal is denormal in the result too.
 // Infinite lanes share the direction equally.
 static cold Tn extreme_direction(Tn p) {
+    p *= 2 * scale_near_one(greatest_lane(fabs(p)));
     if (isinf(dot(p, p))) p = copysign(isinf(p) ? (Tn)1.0 : (Tn)0.0, p);
     return dot(p, p) == 0 ? p : p * rsqrt(dot(p, p));
 }
+
+#pragma overload T(float, double)
+static T greatest_lane(T p) { return p; }
+static T greatest_lane(T2 p) { return fmax(p.x, p.y); }
+static T greatest_lane(T3 p) { return fmax(greatest_lane(p.xy), p.z); }
+static T greatest_lane(T4 p) { return fmax(greatest_lane(p.xyz), p.w); }

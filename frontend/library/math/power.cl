@@ -32,12 +32,10 @@ T cbrt(T x) {
     return islessgreater(x + x, x) ? times_sign(cube_root(fabs(x)), x) : x;
 }
 
-// The scale brings the greater operand near 1. It leaves out the exponent's last two bits, so that its inverse is normal.
 T hypot(T x, T y) {
-    T greater = fmax(fabs(x), fabs(y));
-    U kept = as_U(INFINITY) - 3 * as_U(LEAST_NORMAL), exponent = as_U(greater) & kept;
-    T factor = as_T(kept + as_U(LEAST_NORMAL) - exponent), a = x * factor, b = y * factor;
-    return greater == INFINITY ? greater : sqrt(a * a + b * b) * as_T(exponent + as_U(LEAST_NORMAL));
+    T greater = fmax(fabs(x), fabs(y)), factor = scale_near_one(greater), a = x * factor, b = y * factor;
+    T inverse = as_T(2 * as_U(1.0) - as_U(factor));
+    return greater == INFINITY ? greater : sqrt(a * a + b * b) * inverse;
 }
 
 #pragma overload T(float)
@@ -85,6 +83,12 @@ static T accurate_power(T x, T y, T y_low) {
 }
 
 #pragma overload T(float, double)
+
+// A power of two that brings a normal `magnitude` between 1/2 and 8. Both it and its inverse are normal.
+static T scale_near_one(T magnitude) {
+    U kept = as_U(INFINITY) - 3 * as_U(LEAST_NORMAL);
+    return as_T(kept + as_U(LEAST_NORMAL) - (as_U(magnitude) & kept));
+}
 
 // A power of two that makes `magnitude` safe to square.
 static T safe_scale(T magnitude) {

@@ -78,6 +78,7 @@ FACTS(geometry) {
     NEAR(length((double3)(3e-200, 0, 4e-200)), 5e-200);
     CHECK(length((half2)(3000, 4000)) == 5000 && length((float3)0) == 0);
     NEAR(normalize((float2)(3e-30f, -4e-30f)).y, -0.8f);
+    NEAR(normalize((float2)(0x1p66f, 0x1.6p-48f)).y, 0x1.6p-114f);
     NEAR(normalize((float3)(INFINITY, 7, -INFINITY)).z, -M_SQRT1_2_F);
     NEAR(fast_normalize((float2)(3, 4)).x, 0.6f);
     SAME(normalize((float4)0), fast_normalize((float4)0));
