@@ -183,6 +183,9 @@ pub struct Kernel {
     /// Where present, the push constants start with the first global id, as three words. They count if this id is 1.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pushed_offset_spec_id: Option<u32>,
+    /// Its attributes that change nothing, such as `vec_type_hint(float4)`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub hints: Vec<String>,
     /// The size of sub-groups that it requires. A host that cannot give it must not launch the kernel.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub subgroup_size: Option<u32>,

@@ -99,6 +99,8 @@ keys! {
     WORKGROUP_SIZE = "workgroup_size";
     /// The size of sub-groups that a kernel requires.
     SUBGROUP_SIZE = "subgroup_size";
+    /// A kernel's `vec_type_hint` and `work_group_size_hint`, as text for its host.
+    HINTS = "hints";
     /// The flag of a kernel whose last work-groups need not be full.
     PARTIAL_GROUPS = "partial_groups";
     /// SPIR-V's number for a graphics stage.

@@ -68,6 +68,8 @@ pub struct Interface {
     pub execution_model: Option<(u32, Loc)>,
     pub workgroup_size: Option<([u32; 3], Loc)>,
     pub sub_group_size: Option<(u32, Loc)>,
+    /// OpenCL's attributes that change nothing, but that a host may ask for.
+    pub hints: Annotations,
     /// The full name of the operation that a function is.
     pub operation: Option<(Symbol, Loc)>,
     /// The description of the instruction that it is.

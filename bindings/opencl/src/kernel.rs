@@ -158,16 +158,21 @@ pub fn set_exec_info(kernel: Handle<Kernel>, name: cl_kernel_exec_info, _: usize
 
 pub fn info(kernel: Handle<Kernel>, name: cl_kernel_info) -> Result<Answer> {
     let kernel = kernel.get()?;
-    let attribute = |[x, y, z]: [u32; 3]| format!("reqd_work_group_size({x},{y},{z})");
     Ok(match name {
         CL_KERNEL_FUNCTION_NAME => kernel.record.name.as_str().into(),
         CL_KERNEL_NUM_ARGS => (kernel.record.args.len() as cl_uint).into(),
         CL_KERNEL_REFERENCE_COUNT => kernel.reference_count().into(),
         CL_KERNEL_CONTEXT => kernel.program.context.handle().into(),
         CL_KERNEL_PROGRAM => kernel.program.handle().into(),
-        CL_KERNEL_ATTRIBUTES => kernel.record.workgroup_size.map(attribute).unwrap_or_default().as_str().into(),
+        CL_KERNEL_ATTRIBUTES => attributes(&kernel.record).as_str().into(),
         _ => return Err(CL_INVALID_VALUE),
     })
+}
+
+fn attributes(record: &reflection::Kernel) -> String {
+    let group = record.workgroup_size.map(|[x, y, z]| format!("reqd_work_group_size({x},{y},{z})"));
+    let sub_group = record.subgroup_size.map(|size| format!("intel_reqd_sub_group_size({size})"));
+    Vec::from_iter(group.into_iter().chain(sub_group).chain(record.hints.iter().cloned())).join(" ")
 }
 
 pub fn argument_info(kernel: Handle<Kernel>, index: cl_uint, name: cl_kernel_arg_info) -> Result<Answer> {

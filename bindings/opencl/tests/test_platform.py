@@ -85,6 +85,11 @@ class OnTheInterpreter(unittest.TestCase):
         queue.finish()
         self.assertEqual(self.read(x), [-25])
 
+    def test_a_kernel_tells_its_attributes(self) -> None:
+        attributes = ["reqd_work_group_size(2,3,1)", "vec_type_hint(uchar4)", "work_group_size_hint(8,1,1)"]
+        program = cl.Program(self.context, f"kernel __attribute__(({','.join(attributes)})) void k() {{}}").build()
+        self.assertEqual(cl.Kernel(program, "k").attributes.split(), attributes)
+
     def test_a_device_is_found_by_any_mask_that_has_its_type(self) -> None:
         self.assertIn(self.device, self.device.platform.get_devices(0xFF))
 

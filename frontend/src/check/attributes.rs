@@ -118,6 +118,16 @@ impl Checker<'_> {
                 let size = [self.positive(x)?, self.positive(y)?, self.positive(z)?];
                 self.set_once(&mut all.interface.workgroup_size, size, loc)?;
             }
+            ("work_group_size_hint", [x, y, z]) => {
+                let [x, y, z] = [self.positive(x)?, self.positive(y)?, self.positive(z)?];
+                let hint = format!("work_group_size_hint({x},{y},{z})");
+                all.interface.hints = all.interface.hints.with(&hint, &mut self.symbols);
+            }
+            ("vec_type_hint", [Argument::Type(name)]) => {
+                let ty = self.type_name(name)?;
+                let hint = format!("vec_type_hint({})", self.spell(ty));
+                all.interface.hints = all.interface.hints.with(&hint, &mut self.symbols);
+            }
             ("intel_reqd_sub_group_size", [size]) => {
                 let size = self.positive(size)?;
                 if !size.is_power_of_two() || size > MAX_SUB_GROUP_SIZE {

@@ -212,6 +212,7 @@ impl Checker<'_> {
             self.set_once(&mut interface.instruction, instruction, loc)?;
         }
         interface.annotations = interface.annotations.and(later.interface.annotations, &mut self.symbols);
+        interface.hints = interface.hints.and(later.interface.hints, &mut self.symbols);
         let function = &mut self.program[id];
         function.interface = interface;
         function.inline = later.inline.or(function.inline);

@@ -13,7 +13,7 @@ const OUTPUT: u32 = 3;
 
 impl Emitter<'_> {
     pub(super) fn describe_kernel(&mut self, id: FunctionId, definition: &Definition, attrs: &mut Attrs) {
-        let Interface { workgroup_size, execution_model, sub_group_size, .. } = self.program[id].interface;
+        let Interface { workgroup_size, execution_model, sub_group_size, hints, .. } = self.program[id].interface;
         attrs.set(keys::KERNEL, ());
         attrs.set(keys::PARAMS, self.parameters(definition));
         // The graphics stages have no work-groups.
@@ -24,6 +24,9 @@ impl Emitter<'_> {
         }
         if let Some((size, _)) = sub_group_size {
             attrs.set(keys::SUBGROUP_SIZE, size);
+        }
+        if hints.texts(self.symbols).next().is_some() {
+            attrs.set(keys::HINTS, Attr::from_iter(hints.texts(self.symbols)));
         }
     }
 

@@ -108,6 +108,7 @@ fn outline(module: &Module, reach: &Reach, options: &Options, types: &mut Types)
         .or((options.profile.api == Api::WebGpu).then_some(WEB_WORKGROUP_SIZE))
         .filter(|_| stage == Stage::Compute);
     kernel.subgroup_size = number(&item.attrs, keys::SUBGROUP_SIZE);
+    kernel.hints = item.attrs.list(keys::HINTS).iter().filter_map(Attr::as_str).map(String::from).collect();
     kernel.needs_full_subgroups = reach.uses(&matrix::ON_FRAGMENTS);
     // A module holds a fixed size as a literal, which no part of a launch can change.
     kernel.allows_partial_groups = item.attrs.has(keys::PARTIAL_GROUPS) && kernel.workgroup_size.is_none();
