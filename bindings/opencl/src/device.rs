@@ -55,7 +55,7 @@ impl Device {
             let stage = if *IS_CHECKED { Stage::Cl } else { Stage::Ssa };
             let interpreter = Interpreter::new().stage(stage).check(*IS_CHECKED).max_steps(steps);
             let interpreter = Interpreter { extras: *crate::checking::EXTRAS, ..interpreter };
-            let backend = self.candidate.open(interpreter).map_err(|_| CL_DEVICE_NOT_AVAILABLE)?;
+            let backend = self.candidate.open_for(interpreter, false).map_err(|_| CL_DEVICE_NOT_AVAILABLE)?;
             Ok(Opened { own_queue: Queue::new(backend.device(), Default::default()), backend })
         };
         self.opened.get_or_init(open).as_ref().map_err(|&code| code)

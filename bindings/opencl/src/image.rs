@@ -40,6 +40,9 @@ fn formats(context: &Context, flags: cl_mem_flags, shape: ImageShape) -> Result<
     let mut all: Vec<_> =
         orders.iter().flat_map(|&order| channels.map(|channel| ImageFormat { order, channel })).collect();
     all.retain(|format| format.order != ChannelOrder::Bgra || format.channel.size() == 1);
+    if matches!(shape, ImageShape::D2 | ImageShape::D2Array) {
+        all.extend([Unorm16, Float32].map(|channel| ImageFormat { order: ChannelOrder::Depth, channel }));
+    }
     for device in &context.devices {
         let device = device.open()?.own_queue.device();
         let has = |format: &ImageFormat, access| device.supports_image(*format, shape, access);

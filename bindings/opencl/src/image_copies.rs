@@ -7,7 +7,7 @@ use crate::memory::Memory;
 use crate::object::{Handle, Ref};
 use crate::queue::{Queue, Work};
 use crate::{Result, ensure};
-use aclspv_device::{ImageLayout, Place, Strided, View};
+use aclspv_device::{ChannelOrder, ImageLayout, Place, Strided, View};
 use opencl_sys::*;
 use std::ffi::c_void;
 
@@ -130,7 +130,9 @@ pub fn fill(
     region: In<usize>,
 ) -> Result<Work> {
     let to = Texels::new(queue, image, &origin, &region)?;
-    let colour = bytes_at(colour, size_of::<[u32; 4]>()).ok_or(CL_INVALID_VALUE)?;
+    let channels = if to.layout.format.order == ChannelOrder::Depth { 1 } else { 4 };
+    let mut colour = bytes_at(colour, channels * size_of::<u32>()).ok_or(CL_INVALID_VALUE)?;
+    colour.resize(size_of::<[u32; 4]>(), 0);
     let mut texel = vec![0; to.layout.format.texel_size()];
     to.layout
         .format
