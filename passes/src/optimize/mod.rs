@@ -19,6 +19,7 @@ mod scalarize;
 mod simplify;
 mod sroa;
 mod unroll;
+mod wide;
 
 use aclspv_plugin::PassDef;
 
@@ -35,6 +36,7 @@ pub const PASSES: &[PassDef] = &[
     unroll::PASS,
     gvn::PASS,
     peephole::PASS,
+    wide::PASS,
     licm::PASS,
     merge::PASS,
     join_locals::PASS,
