@@ -1,4 +1,4 @@
-//! The comparisons of floats that WGSL lacks or that naga would read as others.
+//! The operations on floats that WGSL lacks, or that naga or a driver after it would read as others.
 
 use aclspv_analysis::floats::as_integer;
 use aclspv_dialects::arith::*;
@@ -18,8 +18,17 @@ pub fn rewrite(b: &mut Builder, op: Op) -> Option<Value> {
         }
         (FEQ | FLE, &[left, right]) if left == right => is_number(b, left),
         (FEQ | FLT | FLE, &[left, right]) => compare_with_infinity(b, kind, left, right)?,
+        (FPTOSI | FPTOUI, &[value]) => convert_back(b, op, value)?,
         _ => return None,
     })
+}
+
+/// Mesa folds `(int)(float)x` to `x`, and only SPIR-V can forbid that. A limit that changes no result keeps them apart.
+fn convert_back(b: &mut Builder, op: Op, value: Value) -> Option<Value> {
+    b.body.defined_by(value, SITOFP).or(b.body.defined_by(value, UITOFP)).filter(|_| b.ty(value) == Type::F32)?;
+    let limit = b.float(Type::F32, 2f64.powi(64));
+    let limited = b.apply(math::MINF, &[value, limit]);
+    Some(b.convert(b.body.kind(op), limited, b.ty(b.body.result(op))))
 }
 
 /// `infinity COMPARISON |value|`, on their bits. A WGSL compiler may assume that no float is a NaN or an infinity.
