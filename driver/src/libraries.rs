@@ -6,10 +6,14 @@ use aclspv_plugin::Plugin;
 use aclspv_plugin::border::{self, Guest, Host};
 use std::ffi::{CStr, c_char};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 /// By their canonical paths.
 static OPEN: Mutex<Vec<(PathBuf, Plugin)>> = Mutex::new(Vec::new());
+
+/// Once it is set, no further library is opened. An editor opens folders that its user may not trust.
+pub static IS_SEALED: AtomicBool = AtomicBool::new(false);
 
 /// How a command reports a plug-in's panic that nothing can catch, and ends. Without it, the process aborts.
 pub static LAST_RESORT: OnceLock<fn(&str, &str) -> !> = OnceLock::new();
@@ -26,6 +30,9 @@ pub fn open(path: &Path) -> Result<(PathBuf, Plugin), Diagnostic> {
     let mut open = lock();
     if let Some(known) = open.iter().find(|(known, _)| *known == whole) {
         return Ok(known.clone());
+    } else if IS_SEALED.load(Relaxed) {
+        let why = "the language server runs only the plug-ins that its own command line names with --plugin";
+        return Err(refusal(&path.to_string_lossy(), why));
     }
     let guest = connect(&path.to_string_lossy(), &whole)?;
     // The host's code may panic on what a plug-in's pass hands it, and that panic could not unwind past the pass.

@@ -45,6 +45,9 @@ struct Server {
 /// Serves one editor on standard input and output. `flags` come after those of any recipe.
 pub fn serve(flags: &Flags) -> Result {
     let failure = |error: &dyn std::fmt::Display| Error::new("lsp", format!("the editor's connection failed: {error}"));
+    // This opens the plug-ins that the user has named. A fault in the options is reported with each document.
+    _ = flags.options();
+    aclspv_driver::libraries::IS_SEALED.store(true, std::sync::atomic::Ordering::Relaxed);
     let (connection, threads) = Connection::stdio();
     let (id, params) = connection.initialize_start().map_err(|error| failure(&error))?;
     let about = json!({"name": "aclspv", "version": env!("CARGO_PKG_VERSION")});

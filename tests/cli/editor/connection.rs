@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 use std::io::Write;
 use std::process::Stdio;
 
-/// Sends the messages after the opening handshake. It gives the exit status, and the responses in order.
-fn converse(messages: &[Value]) -> (Option<i32>, Vec<Value>) {
+/// Sends the messages after the opening handshake. It gives the exit status, and all that the server wrote.
+fn exchange(messages: &[Value]) -> (Option<i32>, String) {
     let opening = [json!({"id": 0, "method": "initialize", "params": {}}), json!({"method": "initialized"})];
     let mut server = aclspv("lsp").stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
     for mut message in opening.iter().chain(messages).cloned() {
@@ -16,10 +16,15 @@ fn converse(messages: &[Value]) -> (Option<i32>, Vec<Value>) {
     }
     drop(server.stdin.take());
     let output = server.wait_with_output().unwrap();
-    let text = String::from_utf8(output.stdout).unwrap();
+    (output.status.code(), String::from_utf8(output.stdout).unwrap())
+}
+
+/// The same, with only the responses, in order.
+fn converse(messages: &[Value]) -> (Option<i32>, Vec<Value>) {
+    let (status, text) = exchange(messages);
     let bodies = text.split("Content-Length: ").filter_map(|message| message.split_once("\r\n\r\n"));
     let sent = bodies.map(|(_, body)| serde_json::from_str::<Value>(body).unwrap());
-    (output.status.code(), sent.filter(|message| message["method"].is_null()).skip(1).collect())
+    (status, sent.filter(|message| message["method"].is_null()).skip(1).collect())
 }
 
 fn open(uri: &str, text: &str) -> Value {
@@ -61,4 +66,13 @@ fn messages_after_a_shutdown_are_refused_and_survived() {
     let (status, answers) = converse(&[shutdown, open("untitled:1", ""), definition("untitled:1", 0, 0), exit.clone()]);
     assert_eq!((status, &answers[0]["error"], &answers[1]["error"]["code"]), (Some(0), &Value::Null, &json!(-32600)));
     assert_eq!(converse(&[exit]).0, Some(1), "an exit without a shutdown is a failure");
+}
+
+#[test]
+fn a_recipe_cannot_make_the_server_load_a_library() {
+    let recipe = "[configuration.gpu]\ntarget = \"vulkan1.3\"\nmodules.k = [\"k.cl\"]\nflags = \"--plugin own.so\"\n";
+    let scratch = Scratch::new().with("aclspv.toml", recipe).with("own.so", "").with("k.cl", "");
+    let uri = format!("file://{}", scratch.path("k.cl").display());
+    let (_, said) = exchange(&[open(&uri, ""), definition(&uri, 0, 0), json!({"id": 2, "method": "shutdown"})]);
+    assert!(said.contains("only the plug-ins that its own command line names"), "{said}");
 }
