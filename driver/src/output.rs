@@ -26,8 +26,7 @@ pub fn write_all(outputs: &[(&Path, &[u8])]) -> Result {
         staged.extend(stage(path, bytes).map_err(|error| failure(path, error))?);
     }
     for file in &mut staged {
-        fs::rename(&file.temporary, &file.target).map_err(|error| failure(&file.target, error))?;
-        file.is_renamed = true;
+        file.put_in_place().map_err(|error| failure(&file.target, error))?;
     }
     Ok(())
 }
@@ -55,6 +54,21 @@ struct Staged {
     temporary: PathBuf,
     target: PathBuf,
     is_renamed: bool,
+}
+
+impl Staged {
+    /// A rename over another file makes ext4 wait for the disk, for longer than a small compile takes. A swap does not,
+    /// and the old file then goes as the temporary one.
+    fn put_in_place(&mut self) -> io::Result<()> {
+        #[cfg(target_os = "linux")]
+        {
+            use rustix::fs::{CWD, RenameFlags, renameat_with};
+            if renameat_with(CWD, &self.temporary, CWD, &self.target, RenameFlags::EXCHANGE).is_ok() {
+                return Ok(());
+            }
+        }
+        fs::rename(&self.temporary, &self.target).map(|()| self.is_renamed = true)
+    }
 }
 
 impl Drop for Staged {
