@@ -11,7 +11,6 @@ use super::rows::Lanes;
 use super::state::State;
 use crate::code::{Instruction, Slot};
 use aclspv_device::{ImageLayout, Sampling};
-use aclspv_ir::eval::CHUNK;
 use filter::Lookup;
 
 const MAX_TEXEL_SIZE: usize = 16;
@@ -164,8 +163,8 @@ impl ImageAction {
         let is_same = inputs.iter().all(|&slot| state.get(slot).same().is_some());
         let (handles, given) = inputs.split_at(inputs.iter().take_while(|slot| slot.is_wide).count());
         let given: Vec<&Lanes> = given.iter().map(|&slot| state.get(slot)).collect();
-        let (mut texels, mut numbers, mut is_inside) =
-            (vec![[0; 4]; mask.words().len() * CHUNK], vec![0; given.len()], true);
+        // One for each active lane. In divergent code those are few of a batch's.
+        let (mut texels, mut numbers, mut is_inside) = (Vec::new(), vec![0; given.len()], true);
         mask.lanes().take(if is_same { 1 } else { MAX_LANES }).for_each(|lane| {
             let storage = |handle: &Slot| &state.objects.get(state.bits(*handle, lane)).storage;
             for index in 0..given.len() {
@@ -177,10 +176,11 @@ impl ImageAction {
                 _ => None,
             };
             is_inside &= texel.is_some();
-            texels[lane] = texel.unwrap_or_default();
+            texels.push(texel.unwrap_or_default());
         });
         for (channel, &output) in outputs.iter().enumerate() {
-            let row = state.rows.tabulate(mask, false, is_same, |lane| texels[lane][channel % 4].into());
+            let mut each = texels.iter().map(|texel| u64::from(texel[channel % 4]));
+            let row = state.rows.tabulate(mask, false, is_same, |_| each.next().unwrap_or(0));
             state.set(output, row);
         }
         is_inside
