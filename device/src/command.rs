@@ -9,7 +9,11 @@ use std::time::Duration;
 
 /// An [`Action`] that has been checked.
 #[derive(Clone)]
-pub struct Command(Action);
+pub struct Command {
+    action: Action,
+    /// Somebody may ask when it ran.
+    pub(crate) is_timed: bool,
+}
 
 #[derive(Clone)]
 pub enum Action {
@@ -22,28 +26,37 @@ pub enum Action {
 }
 
 impl Command {
-    pub const MARKER: Command = Command(Action::Marker);
+    pub const MARKER: Command = Command::new(Action::Marker);
+
+    const fn new(action: Action) -> Command {
+        Command { action, is_timed: true }
+    }
+
+    /// The same command for a caller that keeps no event of it, which spares the device its timestamps.
+    pub fn untimed(self) -> Command {
+        Command { is_timed: false, ..self }
+    }
 
     pub fn dispatch(executable: Arc<dyn Executable>, dispatch: Dispatch) -> Result<Command> {
         executable.check(&dispatch)?;
-        Ok(Command(Action::Dispatch(executable, dispatch)))
+        Ok(Command::new(Action::Dispatch(executable, dispatch)))
     }
 
     pub fn fill(view: View, pattern: &[u8]) -> Result<Command> {
         if pattern.is_empty() || !view.size().is_multiple_of(pattern.len() as u64) {
             return Err(refusal(format!("a pattern of {} bytes cannot fill {}", pattern.len(), view.size())));
         }
-        Ok(Command(Action::Fill(view, pattern.into())))
+        Ok(Command::new(Action::Fill(view, pattern.into())))
     }
 
     pub fn action(&self) -> &Action {
-        &self.0
+        &self.action
     }
 }
 
 impl From<Transfer> for Command {
     fn from(transfer: Transfer) -> Command {
-        Command(Action::Transfer(transfer))
+        Command::new(Action::Transfer(transfer))
     }
 }
 

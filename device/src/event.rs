@@ -1,8 +1,11 @@
 //! The progress of one command, which any thread may watch or wait for.
 //! Invariant: no callback runs under a lock, so it may use the event and its queue.
 
-use crate::{Report, lock};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use crate::{Kind, Report, lock};
+use std::sync::atomic::{
+    AtomicBool,
+    Ordering::{Acquire, Relaxed, Release},
+};
 use std::sync::{Arc, Condvar, LazyLock, Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -45,6 +48,8 @@ struct Shared {
     completed: Condvar,
     report: OnceLock<Report>,
     is_cancelled: AtomicBool,
+    is_over: AtomicBool,
+    device_kind: OnceLock<Kind>,
 }
 
 #[derive(Default)]
@@ -92,11 +97,24 @@ impl Event {
 
     /// `None` if the time runs out first.
     pub fn wait_for(&self, patience: Duration) -> Option<&Report> {
+        if let Some(kind) = self.0.device_kind.get().filter(|_| !patience.is_zero()) {
+            kind.spin_until(|| self.report().is_some());
+        }
         let mut state = lock(&self.0.state);
         state.has_waiters = true;
         let waited = self.0.completed.wait_timeout_while(state, patience, |state| state.status != Status::Complete);
         drop(waited.unwrap_or_else(PoisonError::into_inner));
         self.report()
+    }
+
+    /// Whether it is complete, and its callbacks have run.
+    pub(crate) fn is_over(&self) -> bool {
+        self.0.is_over.load(Acquire)
+    }
+
+    /// Tells those who wait for it whether to spin before they sleep.
+    pub(crate) fn expect_from(&self, kind: Kind) {
+        _ = self.0.device_kind.set(kind);
     }
 
     /// Calls `callback` once the command has got as far as `status`, on the thread that takes it there, or at once.
@@ -155,6 +173,7 @@ impl Event {
         }
         due.sort_by_key(|(wanted, _)| *wanted);
         due.into_iter().for_each(|(_, callback)| callback(self));
+        self.0.is_over.fetch_or(status == Status::Complete, Release);
     }
 }
 

@@ -1,6 +1,7 @@
 //! What a device says about itself.
 
 use aclspv_common::Profile;
+use std::time::{Duration, Instant};
 
 #[derive(Clone, Debug)]
 pub struct Info {
@@ -67,5 +68,24 @@ impl std::fmt::Display for Kind {
             Kind::Other => "other",
             Kind::Interpreter => "interpreter",
         })
+    }
+}
+
+/// After this long, the time to wake a thread is a small part of a wait.
+const SPIN_TIME: Duration = Duration::from_micros(500);
+
+impl Kind {
+    /// Asks `is_ready` over and over for a moment, since a GPU ends a small launch sooner than a thread can be woken.
+    /// It gives up at once for a device that needs the host's cores itself.
+    #[doc(hidden)]
+    pub fn spin_until(self, mut is_ready: impl FnMut() -> bool) -> bool {
+        let start = Instant::now();
+        while !matches!(self, Kind::Cpu | Kind::Interpreter) && start.elapsed() < SPIN_TIME {
+            if is_ready() {
+                return true;
+            }
+            if start.elapsed() < SPIN_TIME / 10 { std::hint::spin_loop() } else { std::thread::yield_now() }
+        }
+        false
     }
 }

@@ -8,7 +8,7 @@
 use crate::{Command, Device, Event, Report, Status, code, failure, lock, now};
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -19,6 +19,8 @@ const MAX_BATCH: usize = 256;
 const MAX_WAITING: usize = 4096;
 /// It is held back for only this long at a time, since it may be what the device is waiting for.
 const HOLD_TIME: Duration = Duration::from_millis(10);
+/// How long the queue's thread leaves new commands to their caller.
+const HEAD_START: Duration = Duration::from_micros(3);
 
 /// A command in a queue.
 pub struct Task {
@@ -46,11 +48,15 @@ struct Shared {
     state: Mutex<State>,
     has_work: Condvar,
     has_room: Condvar,
+    /// Commands have been left to the queue's thread since it last looked.
+    has_news: AtomicBool,
 }
 
 #[derive(Default)]
 struct State {
     waiting: VecDeque<Task>,
+    /// Of the newest command.
+    last: Option<Event>,
     /// A thread has the turn.
     is_busy: bool,
     /// That thread is waiting for an event from elsewhere.
@@ -65,8 +71,8 @@ struct State {
 
 impl Queue {
     pub fn new(device: Arc<dyn Device>, options: QueueOptions) -> Queue {
-        let (state, has_work, has_room) = Default::default();
-        Queue(Arc::new(Shared { device, options, state, has_work, has_room }))
+        let (state, has_work, has_room, has_news) = Default::default();
+        Queue(Arc::new(Shared { device, options, state, has_work, has_room, has_news }))
     }
 
     pub fn device(&self) -> &Arc<dyn Device> {
@@ -110,15 +116,22 @@ impl Queue {
 
     /// Waits for all of its commands.
     pub fn finish(&self) {
-        self.run(Command::MARKER, Vec::new());
+        let state = lock(&self.0.state);
+        let running = state.last.clone().filter(|_| state.is_busy);
+        drop(state);
+        if !running.is_some_and(|last| self.0.device.info().kind.spin_until(|| last.is_over())) {
+            self.run(Command::MARKER.untimed(), Vec::new());
+        }
     }
 
     fn push(&self, event: Event, command: Command, after: Vec<Event>) -> MutexGuard<'_, State> {
+        event.expect_from(self.0.device.info().kind);
         let mut state = lock(&self.0.state);
         if state.thread_process.is_some_and(|process| process != std::process::id()) {
             // What the parent had in flight belongs to it, and must not even be dropped here.
             std::mem::forget(std::mem::take(&mut *state));
         }
+        state.last = Some(event.clone());
         state.waiting.push_back(Task { command, event, after });
         state
     }
@@ -128,6 +141,7 @@ impl Queue {
         if state.waiting.is_empty() {
             return;
         }
+        self.0.has_news.store(true, Relaxed);
         if state.thread_process.is_none() {
             let shared = self.0.clone();
             if std::thread::Builder::new().name("aclspv queue".into()).spawn(move || shared.serve()).is_ok() {
@@ -156,15 +170,30 @@ impl Drop for Queue {
 
 impl Shared {
     fn serve(&self) {
-        let mut state = lock(&self.state);
+        let (mut state, mut expects_more) = (lock(&self.state), false);
         while !(state.is_closed && state.waiting.is_empty()) {
-            state = if state.is_busy || state.waiting.is_empty() {
-                state.is_thread_asleep = true;
-                self.has_work.wait(state).unwrap_or_else(PoisonError::into_inner)
-            } else {
+            state = if !state.is_busy && !state.waiting.is_empty() {
+                expects_more = true;
                 self.take_turn(state)
+            } else if expects_more {
+                self.has_news.store(false, Relaxed);
+                drop(state);
+                expects_more = self.watch_for_news();
+                lock(&self.state)
+            } else {
+                (state.is_thread_asleep, expects_more) = (true, true);
+                self.has_work.wait(state).unwrap_or_else(PoisonError::into_inner)
             };
         }
+    }
+
+    /// Spins for a moment, and gives whether commands came. Their caller gets a head start, in case it waits for them
+    /// at once: all that they name is in its core's cache, so it runs them sooner.
+    fn watch_for_news(&self) -> bool {
+        let kind = self.device.info().kind;
+        let has_news = kind.spin_until(|| self.has_news.load(Relaxed));
+        let end = now() + HEAD_START;
+        has_news && kind.spin_until(|| now() >= end)
     }
 
     /// Runs the next batch, or waits for what the next command waits for.
@@ -202,7 +231,8 @@ impl Shared {
             return finish(task, obstacle);
         }
         batch.iter().for_each(|task| task.event.advance(Status::Submitted));
-        let run = AssertUnwindSafe(|| self.device.execute(&batch, self.options.is_timed, &mut finish));
+        let is_timed = self.options.is_timed && batch.iter().any(|task| task.command.is_timed);
+        let run = AssertUnwindSafe(|| self.device.execute(&batch, is_timed, &mut finish));
         if catch_unwind(run).is_err() {
             for task in batch.iter().filter(|task| task.event.report().is_none()) {
                 finish(task, failure("internal-error", "the device panicked, which is a bug in aclspv").into());

@@ -1,13 +1,13 @@
 //! Records commands, and submits them together. What a batch needs is made once, and passed on to the next.
-//! Invariant: a barrier follows each command, so every command sees all that came before it.
+//! Invariant: a barrier stands between any two commands, so every command sees all that came before it.
 
 use crate::attempt;
 use crate::buffer::{self, Placement};
 use crate::gpu::{Gpu, Owned, make};
 use aclspv_common::Diagnostic;
 use aclspv_common::diagnostic::Result;
-use aclspv_device::{Transfer, View, now};
-use ash::vk::{self, DescriptorType as Type};
+use aclspv_device::{Kind, Transfer, View, now};
+use ash::vk::{self, AccessFlags as Access, DescriptorType as Type, PipelineStageFlags as Stages};
 use std::any::Any;
 use std::sync::Arc;
 use std::time::Duration;
@@ -27,6 +27,21 @@ pub struct Kit {
     stamps: Option<Owned<vk::QueryPool>>,
     descriptor_pools: Vec<Owned<vk::DescriptorPool>>,
     staging: Option<View>,
+    /// What its last submission used, until that is made ready for the next.
+    spent: Option<Spent>,
+}
+
+#[derive(Clone, Copy)]
+struct Spent {
+    stamps: usize,
+    descriptor_pools: usize,
+}
+
+/// The last command, if no barrier has followed it yet.
+#[derive(Clone, Copy, PartialEq)]
+enum Unordered {
+    Dispatch,
+    Other,
 }
 
 /// A point in a batch, whose time is known once the commands before it have run.
@@ -38,6 +53,9 @@ pub struct Batch<'a> {
     kit: &'a mut Kit,
     is_timed: bool,
     pub is_recording: bool,
+    unordered: Option<Unordered>,
+    /// The last stamp, if no command has followed it.
+    fresh_stamp: Option<Stamp>,
     /// How often it has been submitted and has run.
     pub flushes: usize,
     /// Why a submission failed. Nothing runs after that.
@@ -64,7 +82,25 @@ impl Kit {
         let info = vk::QueryPoolCreateInfo::default().query_type(vk::QueryType::TIMESTAMP);
         let stamps = (gpu.family.timestamp_valid_bits > 0)
             .then(|| make!(gpu, create_query_pool, destroy_query_pool, info.query_count(MAX_STAMPS as u32)));
-        Ok(Kit { pool, commands, fence, stamps: stamps.transpose()?, descriptor_pools: Vec::new(), staging: None })
+        let (stamps, descriptor_pools) = (stamps.transpose()?, Vec::new());
+        let spent = Some(Spent { stamps: MAX_STAMPS, descriptor_pools: 0 });
+        Ok(Kit { pool, commands, fence, stamps, descriptor_pools, staging: None, spent })
+    }
+
+    /// Makes it ready for another submission. This comes after the last one's commands are told of, who need not wait.
+    pub fn recycle(&mut self) -> Result<()> {
+        let (Some(spent), gpu) = (self.spent.take(), &self.pool.gpu) else { return Ok(()) };
+        // SAFETY: the commands have ended, and with them all use of these objects.
+        unsafe {
+            if let (Some(pool), true, 1..) = (&self.stamps, gpu.resets_queries(), spent.stamps) {
+                gpu.raw.reset_query_pool(pool.raw, 0, spent.stamps as u32);
+            }
+            for pool in self.descriptor_pools.iter().take(spent.descriptor_pools) {
+                attempt("reset descriptors", gpu.raw.reset_descriptor_pool(pool.raw, Default::default()))?;
+            }
+            attempt("reset a fence", gpu.raw.reset_fences(&[self.fence.raw]))?;
+            attempt("reset commands", gpu.raw.reset_command_pool(self.pool.raw, Default::default()))
+        }
     }
 }
 
@@ -72,12 +108,14 @@ impl<'a> Batch<'a> {
     pub fn new(gpu: &'a Arc<Gpu>, kit: &'a mut Kit, is_timed: bool) -> Batch<'a> {
         let (held, downloads, times) = Default::default();
         let (flushes, staged_bytes, pools_in_use, recorded_stamps) = Default::default();
-        let (is_recording, failure) = (false, None);
+        let (is_recording, unordered, fresh_stamp, failure) = Default::default();
         Batch {
             gpu,
             kit,
             is_timed,
             is_recording,
+            unordered,
+            fresh_stamp,
             flushes,
             failure,
             held,
@@ -89,16 +127,33 @@ impl<'a> Batch<'a> {
         }
     }
 
-    /// The command buffer, open for recording.
+    /// The command buffer, ready for a command that must see the work of all earlier ones.
     pub fn commands(&mut self) -> Result<vk::CommandBuffer> {
         self.failure.clone().map_or(Ok(()), Err)?;
         if !self.is_recording {
-            let info = vk::CommandBufferBeginInfo::default().flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
-            // SAFETY: the buffer is new or reset, and this thread's.
-            attempt("begin commands", unsafe { self.gpu.raw.begin_command_buffer(self.kit.commands, &info) })?;
-            self.is_recording = true;
+            self.begin()?;
+        }
+        if self.unordered.take().is_some() {
+            self.record_barrier(Stages::ALL_COMMANDS, &[]);
         }
         Ok(self.kit.commands)
+    }
+
+    /// The same for a dispatch. After another dispatch, a narrower barrier will do.
+    pub fn commands_for_dispatch(&mut self) -> Result<vk::CommandBuffer> {
+        if self.unordered.take_if(|last| *last == Unordered::Dispatch).is_some() {
+            self.record_barrier(Stages::COMPUTE_SHADER, &[]);
+        }
+        self.commands()
+    }
+
+    fn begin(&mut self) -> Result<()> {
+        self.kit.recycle()?;
+        let info = vk::CommandBufferBeginInfo::default().flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
+        // SAFETY: the buffer is new or reset, and this thread's.
+        attempt("begin commands", unsafe { self.gpu.raw.begin_command_buffer(self.kit.commands, &info) })?;
+        self.is_recording = true;
+        Ok(())
     }
 
     /// Keeps something alive until the recorded commands have run.
@@ -106,18 +161,34 @@ impl<'a> Batch<'a> {
         self.held.push(Box::new(object));
     }
 
-    /// Makes all later commands, and the host, see the work of all earlier ones.
+    /// Ends a command. All later ones, and the host, will see its work.
     pub fn barrier(&mut self, transitions: &[vk::ImageMemoryBarrier]) -> Result<()> {
-        use vk::{AccessFlags as Access, PipelineStageFlags as Stages};
-        let memory = [vk::MemoryBarrier::default()
-            .src_access_mask(Access::MEMORY_WRITE)
-            .dst_access_mask(Access::MEMORY_READ | Access::MEMORY_WRITE)];
-        let (before, after, commands) = (Stages::ALL_COMMANDS, Stages::ALL_COMMANDS | Stages::HOST, self.commands()?);
+        self.commands()?;
+        match transitions {
+            [] => self.unordered = Some(Unordered::Other),
+            _ => self.record_barrier(Stages::ALL_COMMANDS, transitions),
+        }
+        self.fresh_stamp = None;
+        Ok(())
+    }
+
+    /// The same for a dispatch.
+    pub fn end_dispatch(&mut self) {
+        (self.unordered, self.fresh_stamp) = (Some(Unordered::Dispatch), None);
+    }
+
+    /// Makes these stages of later commands wait for those of earlier ones. The host is only ever a later one.
+    fn record_barrier(&self, stages: Stages, transitions: &[vk::ImageMemoryBarrier]) {
+        let (written, used) = match stages {
+            Stages::COMPUTE_SHADER => (Access::SHADER_WRITE, Access::SHADER_READ | Access::UNIFORM_READ),
+            _ => (Access::MEMORY_WRITE, Access::MEMORY_READ),
+        };
+        let memory = [vk::MemoryBarrier::default().src_access_mask(written).dst_access_mask(written | used)];
+        let (before, commands) = (stages & !Stages::HOST, self.kit.commands);
         // SAFETY: the buffer is recording, and the images are this device's.
         unsafe {
-            self.gpu.raw.cmd_pipeline_barrier(commands, before, after, Default::default(), &memory, &[], transitions)
+            self.gpu.raw.cmd_pipeline_barrier(commands, before, stages, Default::default(), &memory, &[], transitions)
         }
-        Ok(())
     }
 
     /// Room for a piece of a copy. To make it, this may run what has been recorded.
@@ -160,16 +231,21 @@ impl<'a> Batch<'a> {
     pub fn stamp(&mut self) -> Stamp {
         if !self.is_timed {
             return Stamp::default();
+        } else if let Some(stamp) = self.fresh_stamp {
+            return stamp;
         }
         if let Some(pool) = self.kit.stamps.as_ref().filter(|_| self.is_recording && self.recorded_stamps < MAX_STAMPS)
         {
             let (commands, query) = (self.kit.commands, self.recorded_stamps as u32);
             // SAFETY: the buffer is recording, outside a render pass, and the pool has this query.
             unsafe {
-                self.gpu.raw.cmd_reset_query_pool(commands, pool.raw, query, 1);
-                self.gpu.raw.cmd_write_timestamp(commands, vk::PipelineStageFlags::BOTTOM_OF_PIPE, pool.raw, query);
+                if !self.gpu.resets_queries() {
+                    self.gpu.raw.cmd_reset_query_pool(commands, pool.raw, query, 1);
+                }
+                self.gpu.raw.cmd_write_timestamp(commands, Stages::BOTTOM_OF_PIPE, pool.raw, query);
             }
             self.recorded_stamps += 1;
+            self.fresh_stamp = Some(Stamp(self.times.len()));
         } else if self.is_recording {
             // The failure is kept, and is reported for the commands that it concerns.
             _ = self.flush();
@@ -188,25 +264,25 @@ impl<'a> Batch<'a> {
             self.failure = self.submit().err();
             self.flushes += 1;
             self.held.clear();
-            (self.staged_bytes, self.pools_in_use, self.recorded_stamps) = (0, 0, 0);
+            self.kit.spent = Some(Spent { stamps: self.recorded_stamps, descriptor_pools: self.pools_in_use });
+            (self.staged_bytes, self.pools_in_use, self.recorded_stamps, self.unordered, self.fresh_stamp) =
+                Default::default();
         }
         self.failure.clone().map_or(Ok(()), Err)
     }
 
     fn submit(&mut self) -> Result<()> {
-        let (device, downloads) = (&self.gpu.raw, std::mem::take(&mut self.downloads));
+        let downloads = std::mem::take(&mut self.downloads);
+        // The end of a submission orders it before the next, so only the host can need one more barrier.
+        if self.gpu.adapter.kind() != Kind::DiscreteGpu || !downloads.is_empty() {
+            self.record_barrier(Stages::ALL_COMMANDS | Stages::HOST, &[]);
+        }
         // SAFETY: the buffer is recording.
-        attempt("end commands", unsafe { device.end_command_buffer(self.kit.commands) })?;
+        attempt("end commands", unsafe { self.gpu.raw.end_command_buffer(self.kit.commands) })?;
         self.gpu.run(self.kit.commands, self.kit.fence.raw)?;
         self.read_stamps()?;
         downloads.iter().for_each(|download| _ = download.run_on_host());
-        // SAFETY: the commands have ended, and with them all use of these pools.
-        unsafe {
-            for pool in &self.kit.descriptor_pools[..self.pools_in_use.min(self.kit.descriptor_pools.len())] {
-                attempt("reset descriptors", device.reset_descriptor_pool(pool.raw, Default::default()))?;
-            }
-            attempt("reset commands", device.reset_command_pool(self.kit.pool.raw, Default::default()))
-        }
+        Ok(())
     }
 
     /// The last stamp is taken to be now, and the device's clock says how long before that the others were.

@@ -47,7 +47,7 @@ impl Batch<'_> {
         let mut bindings = Bindings::default();
         let record = || {
             bindings.add(self, kernel, dispatch)?;
-            self.commands()?;
+            self.commands_for_dispatch()?;
             let start = self.stamp();
             bindings.bind(self, layout, vk::PipelineBindPoint::COMPUTE)?;
             let (device, commands) = (&self.gpu.raw, self.commands()?);
@@ -57,11 +57,12 @@ impl Batch<'_> {
                     device.cmd_bind_pipeline(commands, vk::PipelineBindPoint::COMPUTE, pipeline.raw);
                     device.cmd_dispatch(commands, x, y, z);
                 }
-                self.barrier(&[])?;
             }
+            self.end_dispatch();
             Ok(Recorded { start, printf_buffers: bindings.finish(self)? })
         };
-        let recorded = record();
+        // What follows a dispatch that failed half way still needs its full barrier.
+        let recorded = record().inspect_err(|_| _ = self.barrier(&[]));
         bindings.release(self);
         self.hold(pipelines);
         recorded

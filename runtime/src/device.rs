@@ -39,8 +39,13 @@ struct Pending<'t> {
 
 impl Vulkan {
     pub fn open(adapter: Adapter) -> Result<Vulkan> {
+        Vulkan::open_for(adapter, true)
+    }
+
+    /// The same for a caller that knows whether it will draw.
+    pub fn open_for(adapter: Adapter, draws: bool) -> Result<Vulkan> {
         let info = adapter.info()?;
-        Ok(Vulkan { gpu: Gpu::open(adapter)?, info, kits: Mutex::default() })
+        Ok(Vulkan { gpu: Gpu::open(adapter, draws)?, info, kits: Mutex::default() })
     }
 
     /// Stages every copy as a discrete GPU must, so that tests on a CPU driver cover that path.
@@ -66,7 +71,7 @@ impl Vulkan {
         let mut kit = spare.map_or_else(|| Kit::new(&self.gpu), Ok)?;
         let mut batch = Batch::new(&self.gpu, &mut kit, is_timed);
         let done = work(&mut batch);
-        if batch.failure.is_none() {
+        if batch.failure.is_none() && kit.recycle().is_ok() {
             lock(&self.kits).push(kit);
         }
         Ok(done)
@@ -101,7 +106,7 @@ impl Device for Vulkan {
             let mut pending = VecDeque::new();
             for task in tasks {
                 task.event.advance(Status::Running);
-                let (recorded, end) = (record(batch, task), batch.stamp());
+                let (recorded, end) = (record(self, batch, task), batch.stamp());
                 // Each launch that prints holds two large buffers, so they are not left to pile up.
                 if recorded.as_ref().is_ok_and(|recorded| !recorded.printf_buffers.is_empty()) {
                     _ = batch.flush();
@@ -126,7 +131,7 @@ impl Device for Vulkan {
     }
 }
 
-fn record(batch: &mut Batch, task: &Task) -> Result<Recorded> {
+fn record(device: &Vulkan, batch: &mut Batch, task: &Task) -> Result<Recorded> {
     if let Action::Dispatch(executable, dispatch) = task.command.action() {
         let module = (&**executable as &dyn Any).downcast_ref::<Module>();
         let module = module.filter(|module| Arc::ptr_eq(&module.gpu, batch.gpu));
@@ -134,7 +139,7 @@ fn record(batch: &mut Batch, task: &Task) -> Result<Recorded> {
     }
     let start = batch.stamp();
     match task.command.action() {
-        Action::Transfer(transfer) => batch.transfer(transfer)?,
+        Action::Transfer(transfer) => device.stream(batch, transfer)?,
         Action::Fill(view, pattern) => batch.fill(view, pattern)?,
         Action::Dispatch(..) | Action::Marker => {}
     }

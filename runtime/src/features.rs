@@ -64,6 +64,7 @@ optional_features! {
     scalar_layout: PhysicalDeviceScalarBlockLayoutFeatures, ext::scalar_block_layout::NAME, 2;
     uniform_layout: PhysicalDeviceUniformBufferStandardLayoutFeatures, khr::uniform_buffer_standard_layout::NAME, 2;
     indexing: PhysicalDeviceDescriptorIndexingFeatures, ext::descriptor_indexing::NAME, 2;
+    query_reset: PhysicalDeviceHostQueryResetFeatures, ext::host_query_reset::NAME, 2;
     local_size_id: PhysicalDeviceMaintenance4Features, khr::maintenance4::NAME, 3;
     demote: PhysicalDeviceShaderDemoteToHelperInvocationFeatures, ext::shader_demote_to_helper_invocation::NAME, 3;
     terminate: PhysicalDeviceShaderTerminateInvocationFeatures, khr::shader_terminate_invocation::NAME, 3;

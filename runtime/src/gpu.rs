@@ -56,9 +56,10 @@ macro_rules! make {
 pub(crate) use make;
 
 impl Gpu {
-    pub fn open(adapter: Adapter) -> Result<Arc<Gpu>> {
+    pub fn open(adapter: Adapter, draws: bool) -> Result<Arc<Gpu>> {
         let offer = Offer::of(&adapter)?;
-        let (family_index, family) = adapter.queue_family()?;
+        let (family_index, family) =
+            compute_only_family(&adapter).filter(|_| !draws).map_or_else(|| adapter.queue_family(), Ok)?;
         let raw = offer.open(&adapter, family_index)?;
         let [first, greatest] = BLOCK_SIZES;
         let allocator = Allocator::new(&AllocatorCreateDesc {
@@ -137,6 +138,11 @@ impl Gpu {
         }
     }
 
+    /// Whether the host can reset queries, which is quicker than a command that does.
+    pub fn resets_queries(&self) -> bool {
+        self.adapter.version() >= (1, 2)
+    }
+
     /// Runs recorded commands, and waits for their end. Other threads may submit meanwhile.
     pub fn run(&self, commands: vk::CommandBuffer, fence: vk::Fence) -> Result<()> {
         let commands = [commands];
@@ -145,13 +151,26 @@ impl Gpu {
         // every wait in finite time.
         let ran = unsafe {
             let submitted = self.raw.queue_submit(*lock(&self.queue), &work, fence);
-            submitted
-                .and_then(|()| self.raw.wait_for_fences(&[fence], true, u64::MAX))
-                .and_then(|()| self.raw.reset_fences(&[fence]))
+            submitted.and_then(|()| {
+                match self.adapter.kind().spin_until(|| self.raw.get_fence_status(fence) == Ok(true)) {
+                    true => Ok(()),
+                    false => self.raw.wait_for_fences(&[fence], true, u64::MAX),
+                }
+            })
         };
         self.is_lost.fetch_or(ran == Err(vk::Result::ERROR_DEVICE_LOST), Relaxed);
         attempt("run the commands", ran)
     }
+}
+
+/// A queue that cannot draw starts a launch sooner, and some drivers let a kernel run longer there.
+fn compute_only_family(adapter: &Adapter) -> Option<(u32, vk::QueueFamilyProperties)> {
+    // SAFETY: a query about a device of this instance.
+    let families = unsafe { adapter.instance.raw.get_physical_device_queue_family_properties(adapter.raw) };
+    let (compute, graphics) = (vk::QueueFlags::COMPUTE, vk::QueueFlags::GRAPHICS);
+    (0..)
+        .zip(families)
+        .find(|(_, family)| family.queue_flags & (compute | graphics) == compute && family.timestamp_valid_bits > 0)
 }
 
 impl Drop for Gpu {

@@ -17,6 +17,7 @@ mod info;
 mod layout;
 mod module;
 mod quirks;
+mod stream;
 mod subgroups;
 mod transfer;
 

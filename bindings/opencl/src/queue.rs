@@ -182,6 +182,7 @@ pub fn enqueue(
             _ => crate::storage::submit_among_devices(&queue, command, after, &memories)?,
         })
     };
+    let command = if event_out.is_null() { command.untimed() } else { command };
     owners::before(kind, &command, &memories);
     let inner = match capture {
         Some(capture) => capture.around(command, |command| submit(command, after.clone()))?,

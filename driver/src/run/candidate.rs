@@ -52,8 +52,13 @@ impl Candidate {
 
     /// `interpreter` has the settings, if this is the interpreter.
     pub fn open(&self, interpreter: Interpreter) -> Result<Backend> {
+        self.open_for(interpreter, true)
+    }
+
+    /// The same for a caller that knows whether it will draw.
+    pub fn open_for(&self, interpreter: Interpreter, draws: bool) -> Result<Backend> {
         let Some(adapter) = &self.adapter else { return Ok(interpreter.into()) };
-        let opened = aclspv_runtime::Vulkan::open(adapter.clone()).map_err(Error::placeless)?;
+        let opened = aclspv_runtime::Vulkan::open_for(adapter.clone(), draws).map_err(Error::placeless)?;
         Ok(Vulkan::from_open(opened).into())
     }
 
