@@ -85,3 +85,15 @@ fn a_recipe_gives_a_pair_in_every_language() {
         stages.run("glslangValidator", "-l k.vert k.frag").success();
     }
 }
+
+#[test]
+fn run_takes_the_format_of_its_launch_unless_one_is_stated() {
+    let folder =
+        folder_with("kernel void k(write_only image2d_t i) { write_imageui(i, (int2)0, (uint4)(1, 2, 3, 4)); }");
+    let run = |flags| {
+        folder.aclspv(&format!("run k.cl --target webgpu --global 1 --local 1 --arg rgba-uint8:zeros:1x1 {flags}"))
+    };
+    run("--save 0=texel.bin").success();
+    assert_eq!(folder.read("texel.bin"), [1, 2, 3, 4]);
+    run("--image-format r32uint").assert_failure(1, "only images of the format r32uint");
+}

@@ -7,10 +7,12 @@ mod results;
 use super::recipe::RecipeArgs;
 use crate::flags::Flags;
 use crate::launch::LaunchArgs;
+use crate::launch::argument::Given;
 use crate::launch::options::{Sizes, sizes};
 use crate::source::{Format, Source};
 use crate::{Diagnostic, Error, Result, output};
 use aclspv_common::profile::Api;
+use aclspv_common::storage_format::StorageFormat;
 use aclspv_driver::run::{Program, Stage, Watch};
 use aclspv_interp::debug::Debugger;
 use place::{OpenPlace, Place};
@@ -97,7 +99,10 @@ pub fn launch(mut args: Args, flags: &Flags, sink: Sink, debugger: Option<&Mutex
     let flags = if args.side.as_deref() == Some("host") { flags.for_host() } else { flags };
     let is_capture = replay.as_ref().is_some_and(|replay| replay.file.is_capture);
     let (flags, sources) = if is_capture { (flags, sources) } else { args.recipe.program(sources, &flags)? };
-    let (program, place) = args.program(&flags, &sources, debugger.is_some())?;
+    let (mut program, mut place) = args.program(&flags, &sources, debugger.is_some())?;
+    if let Some(formats) = image_formats(&args.launch, &flags, &program)? {
+        (program, place) = args.program(&flags.followed_by(&formats), &sources, debugger.is_some())?;
+    }
     (sink.warnings)(program.warnings());
     let record = program.reflection();
     let (kernel, (mut given, buffers)) = match &replay {
@@ -117,6 +122,27 @@ pub fn launch(mut args: Args, flags: &Flags, sink: Sink, debugger: Option<&Mutex
     (sink.warnings)(&place.verdict(&kernel.name, &outcome)?);
     let printed = plan.deliver(kernel, &record.structs, &given, &args.launch.shape())?;
     (sink.results)((printed + &results::summary(kernel, &outcome)).as_bytes())
+}
+
+/// WebGPU fixes the format of a writable image when it compiles, so there a launch's own stands for `--image-format`.
+/// Gives those flags, if the program needs any.
+fn image_formats(launch: &LaunchArgs, flags: &Flags, program: &Program) -> Result<Option<Flags>> {
+    let mut parameters = program.reflection().kernels.iter().flat_map(|kernel| &kernel.args);
+    if parameters.all(|parameter| parameter.image_format.is_none()) {
+        return Ok(None);
+    }
+    let Ok((kernel, given)) = launch.arguments(program.reflection()) else { return Ok(None) };
+    let (stated, mut words) = (flags.options()?.image_formats, Vec::new());
+    for (parameter, given) in kernel.args.iter().zip(given) {
+        if let (Some(fixed), Given::Image { format, .. }) = (&parameter.image_format, given)
+            && let Some(wanted) = StorageFormat::with_codes([format.order as u32, format.channel as u32])
+            && wanted.name != fixed
+            && stated.of(&parameter.name).is_none()
+        {
+            words.push(format!("--image-format={}={}", parameter.name, wanted.name));
+        }
+    }
+    (!words.is_empty()).then(|| Flags::from_words(words)).transpose()
 }
 
 impl Args {
