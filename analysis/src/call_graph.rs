@@ -58,6 +58,7 @@ impl CallGraph {
     }
 
     /// Whether some function calls the item.
+    #[doc(hidden)]
     pub fn is_called(&self, item: usize) -> bool {
         self.0.first_edge(NodeIndex::new(item), Direction::Incoming).is_some()
     }
@@ -68,6 +69,7 @@ impl CallGraph {
     }
 
     /// A shortest chain of calls from `item` back to itself.
+    #[doc(hidden)]
     pub fn cycle(&self, item: usize) -> Option<Vec<Call>> {
         let start = NodeIndex::new(item);
         let (_, mut path) = astar(&self.0, start, |node| self.0.contains_edge(node, start), |_| 1, |_| 0)?;

@@ -14,7 +14,7 @@ impl Memories {
     /// The empty set.
     pub const NONE: Memories = Memories(0);
     /// The memory of one invocation.
-    pub const PRIVATE: Memories = Memories(0b0001);
+    const PRIVATE: Memories = Memories(0b0001);
     /// Buffers and images.
     pub const GLOBAL: Memories = Memories(0b0100);
     const ALL: Memories = Memories(0b1111);

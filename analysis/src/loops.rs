@@ -52,7 +52,7 @@ impl Counter {
 
     /// The greatest value of the counter, given those of its first value and its limit. It stops one step past the limit.
     /// `None` if it may wrap around.
-    pub fn max(&self, ty: Type, first: u64, limit: u64) -> Option<u64> {
+    pub(crate) fn max(&self, ty: Type, first: u64, limit: u64) -> Option<u64> {
         let ceiling = ty.mask() >> u32::from(self.is_signed);
         let last = limit.min(ceiling).saturating_sub(u64::from(!self.is_inclusive));
         Some(last.checked_add(self.step)?.max(first)).filter(|&max| max <= ceiling)

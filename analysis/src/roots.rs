@@ -7,7 +7,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The buffers and local memory that some functions may write to.
 #[derive(Debug, Default)]
-#[non_exhaustive]
 pub struct Written {
     /// By their names.
     pub globals: FxHashSet<Name>,
@@ -101,6 +100,7 @@ pub struct Usage {
     /// It is compared, or goes where this analysis does not follow.
     pub escapes: bool,
     /// It is moved by an index that is no constant.
+    #[doc(hidden)]
     pub has_dynamic_offset: bool,
 }
 

@@ -33,9 +33,6 @@ pub fn remove_record(module: &mut Module) {
     module.attrs.remove(RECORD);
 }
 
-/// The flag of a kernel that writes to global memory only as its last act, and so reads nothing that its launch wrote.
-pub const GATHERS: &str = "gathers";
-
 /// The function that gives a whole work-group the word of its first invocation. No C function can have this name.
 #[doc(hidden)]
 pub const BROADCAST: &str = "aclspv.broadcast";

@@ -103,6 +103,8 @@ keys! {
     HINTS = "hints";
     /// The flag of a kernel whose last work-groups need not be full.
     PARTIAL_GROUPS = "partial_groups";
+    /// The flag of a kernel that writes to global memory only as its last act, and so reads nothing that its launch wrote.
+    GATHERS = "gathers";
     /// SPIR-V's number for a graphics stage.
     EXECUTION_MODEL = "execution_model";
 }

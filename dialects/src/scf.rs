@@ -74,6 +74,7 @@ pub fn yield_values(b: &mut Builder, values: &[Value]) -> Op {
 }
 
 /// Builds a whole `if`. Each closure fills an arm, and gives what it yields.
+#[doc(hidden)]
 pub fn if_else(
     b: &mut Builder,
     condition: Value,
@@ -89,6 +90,7 @@ pub fn if_else(
 }
 
 /// The condition of an `if`, or the selector of a switch.
+#[doc(hidden)]
 pub fn selector(body: &Body, choice: Op) -> Value {
     body.operand(choice, 0)
 }

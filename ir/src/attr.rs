@@ -70,7 +70,7 @@ impl Attr {
     }
 
     /// Calls `visit` with each symbol in the attribute, however deep.
-    pub fn for_each_symbol<'a>(&'a self, visit: &mut impl FnMut(&'a Name)) {
+    fn for_each_symbol<'a>(&'a self, visit: &mut impl FnMut(&'a Name)) {
         match self {
             Attr::Symbol(name) => visit(name),
             Attr::List(list) => list.iter().for_each(|attr| attr.for_each_symbol(visit)),

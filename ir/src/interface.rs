@@ -127,7 +127,7 @@ impl Body {
     }
 
     /// Keeps or reorders receivers. Those left out must lose their uses.
-    pub fn set_receivers(&mut self, join: Join, values: &[Value]) {
+    pub(crate) fn set_receivers(&mut self, join: Join, values: &[Value]) {
         match join {
             Join::Results(op) => self.set_results(op, values),
             Join::Arguments(block) => self.set_arguments(block, values),
@@ -156,6 +156,7 @@ impl Body {
 
     /// The operands of `op` that are pointers, each with what it does with it.
     #[inline]
+    #[doc(hidden)]
     pub fn pointer_uses(&self, op: Op) -> impl Iterator<Item = (Value, PointerUse)> {
         let pointers = self.operands(op).iter().enumerate().filter(|(_, operand)| self.ty(**operand).is_pointer());
         pointers.map(move |(index, &pointer)| (pointer, self.pointer_use(op, index)))

@@ -20,14 +20,14 @@ pub mod dialects {
     /// The keys of the attributes that mean something to the built-in passes.
     pub mod keys {
         pub use aclspv_dialects::keys::{
-            ALIGN, ALWAYS_INLINE, ANNOTATIONS, BINDING, INIT, LIBRARY, NAME, NOINLINE, PARAMS, PUBLIC, RELOCATIONS,
-            RESTRICT, SET, SIZE, SPEC_ID, TYPE, UNROLL, VOLATILE,
+            ALIGN, ALWAYS_INLINE, ANNOTATIONS, GATHERS, INIT, LIBRARY, NAME, NOINLINE, PARAMS, PUBLIC, RELOCATIONS,
+            SIZE, SPEC_ID, TYPE, UNROLL,
         };
     }
 }
 /// What the built-in passes know of the IR. Each is a plain value or function, which nothing caches or keeps current.
 pub mod analyses {
-    pub use aclspv_analysis::{alias, call_graph, cost, loops, roots, uniformity};
+    pub use aclspv_analysis::{alias, call_graph, cost, loops, uniformity};
 
     /// Following a pointer back through the offsets that made it.
     pub mod address {
@@ -35,17 +35,27 @@ pub mod analyses {
     }
     /// What is sure about each integer of a function.
     pub mod bits {
-        pub use aclspv_analysis::bits::{Congruence, Facts, KnownBits};
+        pub use aclspv_analysis::bits::{Facts, KnownBits};
     }
     /// Which memory an operation may change.
     pub mod effects {
         pub use aclspv_analysis::effects::{CallEffects, Memories, changed_inside, is_removable};
     }
+    /// What a function does with a pointer. [`alias::Root`] tells which object that points into.
+    pub mod roots {
+        pub use aclspv_analysis::roots::{Usage, sole_access_type};
+    }
 }
-pub use aclspv_ir::rewrite;
+/// Changing a function by local rules: [patterns](rewrite::Pattern) on a worklist, and the
+/// [conversion](rewrite::TypeConversion) of each value of some type into any number of others.
+pub mod rewrite {
+    pub use aclspv_ir::rewrite::{
+        Converter, Pattern, Rewrite, TypeConversion, Types, apply, canonicalize, expand, fold,
+    };
+}
 /// Turns a closure on scalars into the meaning of an operation, for [`OpDef::eval`].
 pub mod meaning {
-    pub use aclspv_ir::eval::{Kernel, binary, evaluate, float_from_bits, float_to_bits, ternary, unary};
+    pub use aclspv_ir::eval::{Kernel, binary, float_from_bits, float_to_bits, ternary, unary};
 }
 /// IR as text, for messages and logs.
 pub mod text {

@@ -51,6 +51,7 @@ impl Facts {
     }
 
     /// The run of known bits at the low end.
+    #[doc(hidden)]
     pub fn low_bits(self) -> Congruence {
         let known = (self.ones | !self.possible).trailing_ones();
         Congruence::new(1 << known.min(MAX_MODULUS.ilog2()), self.ones as u32)

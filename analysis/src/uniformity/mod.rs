@@ -38,6 +38,7 @@ pub enum Rules {
     Semantic,
     /// No more than a WGSL compiler finds in the code that we give it. It trusts no memory that can change, and once a
     /// jump leaves a construct, it takes every condition inside to decide what follows.
+    #[doc(hidden)]
     Wgsl,
 }
 
@@ -122,6 +123,7 @@ impl Function {
     }
 
     /// The branches and switches of this function whose choice decides whether any of `ops` is reached.
+    #[doc(hidden)]
     pub fn deciders(&self, ops: &[Op]) -> Vec<Op> {
         self.dependences.deciders(ops)
     }

@@ -5,9 +5,9 @@
 use super::Target;
 use aclspv_common::Quirk;
 use aclspv_common::reflection::{ArgumentKind, Kernel};
+use aclspv_dialects::keys;
 use aclspv_dialects::keys::decoration::{ALIASED, COHERENT, NON_WRITABLE, RESTRICT};
 use aclspv_dialects::spirv::Shape;
-use aclspv_dialects::{gpu, keys};
 use aclspv_ir::{Item, Name, Space};
 use indexmap::IndexSet;
 
@@ -42,7 +42,7 @@ impl Target<'_> {
         let overlapping: Vec<&Name> = buffers.iter().filter(|&name| may_overlap(&source.items[name])).collect();
         let is_overlap_written = overlapping.iter().any(|&name| self.variables.buffers[name].is_written);
         // A kernel that gathers reads nothing after it has written, and WebGPU lets no written buffer overlap another.
-        let gathers = source.item(&kernel.name).is_some_and(|function| function.attrs.has(gpu::GATHERS));
+        let gathers = source.item(&kernel.name).is_some_and(|function| function.attrs.has(keys::GATHERS));
         let reads_through_overlap = !gathers && !is_web;
 
         for name in &buffers {

@@ -5,7 +5,7 @@
 
 use crate::define::module_pass;
 use aclspv_plugin::analyses::effects::{CallEffects, Memories};
-use aclspv_plugin::dialects::{func, gpu, scf};
+use aclspv_plugin::dialects::{func, keys, scf};
 use aclspv_plugin::{Body, Join, Module, Op, PassContext, PassDef, Result, SideTable, Traits};
 
 pub const PASS: PassDef = module_pass(
@@ -26,7 +26,7 @@ fn run(pass: &mut PassContext, module: &mut Module) -> Result<()> {
         // Barriers and atomics count too, since they make the writes of others visible.
         writers.retain(|&op| effects.changed_by(module, body, op).meets(Memories::GLOBAL));
         if are_last_acts(body, &writers) {
-            module[index].attrs.set(gpu::GATHERS, ());
+            module[index].attrs.set(keys::GATHERS, ());
             pass.count("kernels flagged", 1);
         }
     }
