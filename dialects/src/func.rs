@@ -3,7 +3,7 @@
 use crate::{ensure_types, keys};
 use aclspv_ir::Class::{Pointer, Rest};
 use aclspv_ir::{
-    Attr, AttrKind, Attrs, Body, Builder, Item, Name, Op, OpDef, Sign, Space, Surroundings, Traits, Type, Value, ops,
+    Attr, AttrKind, Attrs, Body, Builder, Item, Name, Op, OpDef, Space, Surroundings, Traits, Type, Value, ops,
 };
 
 const CALLEE: &[(&str, AttrKind)] = &[(keys::CALLEE, AttrKind::Symbol)];
@@ -52,7 +52,7 @@ pub fn add_kernel_parameter(kernel: &mut Item, name: &str, element: Type, space:
     described.push(attrs.with(keys::SIZE, size).with(keys::ALIGN, size).into());
     kernel.attrs.set(keys::PARAMS, Attr::from_iter(described));
 
-    let ty = space.map_or(element.with_sign(Sign::Signless), Type::pointer);
+    let ty = space.map_or(element.signless(), Type::pointer);
     let parameter = kernel.body.add_argument(kernel.body.entry(), ty);
     kernel.body.set_name(parameter, name.into());
     parameter

@@ -1,11 +1,12 @@
 //! What an invocation knows of its launch, and what it does together with others.
 
 use crate::keys;
+use crate::spirv::enums::ExecutionModel;
 use crate::texture::{verify_lookup, verify_plane};
-use aclspv_common::reflection::Reflection;
+use aclspv_common::reflection::{Reflection, Stage};
 use aclspv_ir::Class::{Any, Exactly, Float, Int, Like, Number, Pointer, Rest};
 use aclspv_ir::PointerUse::{Inspects, Reads, Writes};
-use aclspv_ir::{Attr, AttrKind, Module, OpDef, Space, Traits, Type, ops};
+use aclspv_ir::{Attr, AttrKind, Item, Module, OpDef, Space, Traits, Type, ops};
 
 /// The bit of a barrier's or fence's operand for local memory. OpenCL numbers the three alike.
 pub const FENCE_LOCAL: u64 = 1;
@@ -31,6 +32,16 @@ pub fn set_record(module: &mut Module, record: Reflection) {
 #[doc(hidden)]
 pub fn remove_record(module: &mut Module) {
     module.attrs.remove(RECORD);
+}
+
+/// The stage of a pipeline that a kernel is.
+#[doc(hidden)]
+pub fn stage_of(kernel: &Item) -> Stage {
+    match kernel.attrs.int(keys::EXECUTION_MODEL) {
+        Some(model) if model == ExecutionModel::Vertex as i64 => Stage::Vertex,
+        Some(model) if model == ExecutionModel::Fragment as i64 => Stage::Fragment,
+        _ => Stage::Compute,
+    }
 }
 
 /// The function that gives a whole work-group the word of its first invocation. No C function can have this name.

@@ -1,7 +1,7 @@
 //! Structured control flow. `break`, `continue`, `&&` and an inlined `return` are all exits that name a block around them.
 //! Invariant: a value is visible only in the rest of its own block, and what that holds.
 
-use crate::{ensure, ensure_types, keys};
+use crate::{arith, ensure, ensure_types, keys};
 use aclspv_ir::Class::{Exactly, Int, Rest};
 use aclspv_ir::{
     Attr, AttrKind, Attrs, Block, Body, Builder, Count, Flow, Join, Op, OpDef, OpKind, Place, Surroundings, Traits,
@@ -89,6 +89,27 @@ pub fn if_else(
     yielded[0].iter().map(|&value| b.body.add_result(op, b.body.ty(value))).collect()
 }
 
+/// Builds a loop over `from..to`. `body` is given the index and what the iteration before gave, or at first `initial`.
+#[doc(hidden)]
+pub fn for_range(
+    b: &mut Builder,
+    [from, to]: [Value; 2],
+    initial: &[Value],
+    body: impl FnOnce(&mut Builder, Value, &[Value]) -> Values,
+) -> Values {
+    let results = b.body.types(initial);
+    let (op, block) = repeat(b, &[&[from], initial].concat(), &results);
+    let arguments = Values::from(b.body.arguments(block));
+    let b = &mut b.inside(block);
+    let (index, carried) = (arguments[0], &arguments[1..]);
+    let has_more = b.apply(arith::ULT, &[index, to]);
+    jump_if(b, (has_more, false), EXIT, &[block], carried);
+    let mut next = body(b, index, carried);
+    next.insert(0, b.apply_with(arith::ADDI, index, 1));
+    b.jump(CONTINUE, &next, &[block]);
+    b.body.results(op).into()
+}
+
 /// The condition of an `if`, or the selector of a switch.
 #[doc(hidden)]
 pub fn selector(body: &Body, choice: Op) -> Value {
@@ -123,7 +144,7 @@ pub fn ends_lexical_scope(body: &Body, op: Op) -> bool {
 /// The one block of a scope that only ends the lives of variables. Its operations could as well stand in its place.
 #[doc(hidden)]
 pub fn lexical_block(body: &Body, scope: Op) -> Option<Block> {
-    let is_lexical = body.kind(scope) == SCOPE && body.attrs(scope).has(crate::keys::LEXICAL);
+    let is_lexical = body.kind(scope) == SCOPE && body.attrs(scope).has(keys::LEXICAL);
     let &[block] = body.blocks(*body.regions(scope).first().filter(|_| is_lexical)?) else { return None };
     let is_left_at_its_end =
         body.predecessors(block).iter().all(|&jump| body.block_of(jump) == block && is_yield(body, jump));

@@ -195,6 +195,12 @@ impl Type {
         if self.is_int() { self.with_field(DETAIL, sign as u32) } else { self }
     }
 
+    /// The same type without its sign.
+    #[doc(hidden)]
+    pub const fn signless(self) -> Type {
+        self.with_sign(Sign::Signless)
+    }
+
     /// Where a pointer points.
     #[inline]
     pub const fn space(self) -> Option<Space> {

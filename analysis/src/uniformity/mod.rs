@@ -12,7 +12,8 @@ mod graph;
 mod sources;
 
 use crate::call_graph::CallGraph;
-use aclspv_dialects::{func, keys};
+use aclspv_common::reflection::Stage;
+use aclspv_dialects::{func, gpu, keys};
 use aclspv_ir::{Module, Op, Value};
 use graph::{Dependences, Fact};
 use sources::Sources;
@@ -90,7 +91,7 @@ impl Uniformity {
     fn pass_down(&mut self, module: &Module, order: &[usize], recursive: &[usize]) {
         for &index in order.iter().rev().filter(|&&index| !module.items[index].body.is_empty()) {
             let (item, function) = (&module.items[index], &mut self.0[index]);
-            let is_compute_kernel = func::is_kernel(item) && !sources::is_graphics_stage(item);
+            let is_compute_kernel = func::is_kernel(item) && gpu::stage_of(item) == Stage::Compute;
             function.params.resize(item.body.params().len(), Level::Launch);
             let has_unknown_callers = item.attrs.has(keys::PUBLIC) || func::is_kernel(item);
             if has_unknown_callers && !is_compute_kernel || recursive.contains(&index) {

@@ -1,6 +1,7 @@
 //! Where differences between invocations come from: their ids, and memory.
 
 use super::{Level, Rules};
+use crate::alias::Root;
 use crate::roots::Written;
 use aclspv_common::reflection::Reflection;
 use aclspv_dialects::{gpu, keys, mem, vector};
@@ -24,14 +25,6 @@ pub struct Sources<'a> {
     flat_axes: [bool; 3],
 }
 
-pub fn is_graphics_stage(kernel: &Item) -> bool {
-    matches!(kernel.attrs.int(keys::EXECUTION_MODEL), Some(0 | 4))
-}
-
-fn moves_pointer(body: &Body, op: Op) -> bool {
-    matches!(body.kind(op), mem::OFFSET | mem::ELEMENT)
-}
-
 /// Whether anything but plain loads and stores can reach the object behind a pointer.
 pub fn escapes(body: &Body, pointer: Value) -> bool {
     let mut pending = vec![pointer];
@@ -39,7 +32,7 @@ pub fn escapes(body: &Body, pointer: Value) -> bool {
         for used in body.uses(pointer) {
             match body.kind(used.op) {
                 mem::LOAD | mem::STORE if used.index == 0 => {}
-                _ if moves_pointer(body, used.op) => pending.push(body.result(used.op)),
+                mem::OFFSET | mem::ELEMENT => pending.push(body.result(used.op)),
                 _ => return true,
             }
         }
@@ -70,15 +63,11 @@ impl<'a> Sources<'a> {
         sources
     }
 
-    pub fn object(&self, body: &Body, mut pointer: Value) -> Option<Object> {
-        while let Some(step) = body.defining_op(pointer).filter(|&op| moves_pointer(body, op)) {
-            [pointer] = body.first_operands(step);
-        }
-        let root = body.defining_op(pointer)?;
-        match body.kind(root) {
-            mem::ALLOCA => Some(Object::Alloca(root)),
-            mem::ADDRESS => self.module.items.get_index_of(mem::addressed_global(body, pointer)?).map(Object::Global),
-            _ => None,
+    pub fn object(&self, body: &Body, pointer: Value) -> Option<Object> {
+        match Root::of(body, pointer)? {
+            Root::Variable(alloca) => Some(Object::Alloca(alloca)),
+            Root::Global(name) => self.module.index_of(&name).map(Object::Global),
+            Root::Parameter(_) => None,
         }
     }
 

@@ -5,7 +5,7 @@ use super::Arithmetic;
 use aclspv_dialects::arith::*;
 use aclspv_dialects::keys::{self, decoration};
 use aclspv_dialects::spirv::{self, enums::Op as Opcode};
-use aclspv_ir::{Attrs, Builder, OpKind, Sign, Type, Value, Values};
+use aclspv_ir::{Attrs, Builder, OpKind, Type, Value, Values};
 
 /// The operation, and whether it takes the operands the other way round.
 fn operation(opcode: Opcode) -> Option<(OpKind, bool)> {
@@ -84,9 +84,8 @@ impl Arithmetic {
         if decorations.iter().count() > is_precise.into() || !types.iter().chain([&result]).all(|&ty| self.takes(ty)) {
             return None;
         }
-        let (signless, is_negation) =
-            (result.with_sign(Sign::Signless), matches!(opcode, Opcode::Not | Opcode::LogicalNot));
-        types.iter_mut().for_each(|ty| *ty = ty.with_sign(Sign::Signless));
+        let (signless, is_negation) = (result.signless(), matches!(opcode, Opcode::Not | Opcode::LogicalNot));
+        types.iter_mut().for_each(|ty| *ty = ty.signless());
         types.extend(is_negation.then_some(signless));
         if !b.cx.def(kind).accepts(&types, &[signless]) {
             return None;

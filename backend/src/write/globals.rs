@@ -52,7 +52,7 @@ impl Writer<'_> {
     }
 
     pub fn type_or_void(&mut self, ty: Option<Type>) -> Result<u32> {
-        let key = ty.map(|ty| if ty.sign() == Sign::Unsigned { ty.with_sign(Sign::Signless) } else { ty });
+        let key = ty.map(|ty| if ty.sign() == Sign::Unsigned { ty.signless() } else { ty });
         if let Some(&id) = self.types.get(&key) {
             return Ok(id);
         }

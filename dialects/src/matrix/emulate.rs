@@ -23,7 +23,7 @@ pub fn emulate(b: &mut Builder, op: Op, states_alignment: bool) -> Values {
         return Values::from_elem(length, 1);
     }
     let slots = [word(b, 0), length];
-    count(b, slots, &[], |b, slot, _| {
+    scf::for_range(b, slots, &[], |b, slot, _| {
         let (target, element) = match b.body.kind(op) {
             super::FILL => {
                 let Fill { target, scalar } = Fill::at(b.body, op);
@@ -44,10 +44,8 @@ pub fn emulate(b: &mut Builder, op: Op, states_alignment: bool) -> Values {
                 let Load { pointer, stride, target } = Load::at(b.body, op);
                 let place = Stored { pointer, stride, attrs: &attrs, states_alignment };
                 let number = group.number(b, own, slot);
-                (
-                    target,
-                    place.access(b, own, number, |b, at, align| [mem::load(b, at, own.scalar(), align)][..].into())[0],
-                )
+                let load = |b: &mut Builder, at, align| Values::from_elem(mem::load(b, at, own.scalar(), align), 1);
+                (target, place.access(b, own, number, load)[0])
             }
             super::STORE => {
                 let Store { pointer, stride, source } = Store::at(b.body, op);
@@ -120,9 +118,9 @@ impl SubGroup {
         let addend = converted(b, addend, sum, wide.element);
 
         let saturates = saturates && sum.element.is_int();
-        let (steps, start) =
-            ([word(b, 0), word(b, left.columns)], if saturates { b.constant(wide.scalar(), 0) } else { addend });
-        let total = count(b, steps, &[start], |b, step, total| {
+        let steps = [word(b, 0), word(b, left.columns)];
+        let start = if saturates { b.constant(wide.scalar(), 0) } else { addend };
+        let total = scf::for_range(b, steps, &[start], |b, step, total| {
             let factors = [(operands.left, left, left.rows, row), (operands.right, right, right.columns, column)];
             let factors = factors.map(|(fragment, matrix, run, index)| {
                 let first = b.apply_with(arith::MULI, step, run.into());
@@ -148,7 +146,7 @@ impl SubGroup {
             [first, wanted, last].map(|n| b.apply(arith::DIVUI, &[n, self.size]));
         let (holder, end) = (b.apply(arith::REMUI, &[wanted, self.size]), b.apply_with(arith::ADDI, last_slot, 1));
         let nothing = b.constant(matrix.scalar(), 0);
-        count(b, [first_slot, end], &[nothing], |b, slot, found| {
+        scf::for_range(b, [first_slot, end], &[nothing], |b, slot, found| {
             let own = read(b, fragment, matrix, slot);
             let choices =
                 [b.apply(arith::EQ, &[slot, wanted_slot]), b.apply(gpu::SUBGROUP_SHUFFLE, &[own, holder]), found[0]];
@@ -192,26 +190,6 @@ fn word(b: &mut Builder, number: u32) -> Value {
     b.constant(Type::I32, number.into())
 }
 
-/// Builds a loop over `from..to`. `body` is given the index and what the iteration before gave, or at first `initial`.
-pub fn count(
-    b: &mut Builder,
-    [from, to]: [Value; 2],
-    initial: &[Value],
-    body: impl FnOnce(&mut Builder, Value, &[Value]) -> Values,
-) -> Values {
-    let results = b.body.types(initial);
-    let (repeat, block) = scf::repeat(b, &[&[from], initial].concat(), &results);
-    let arguments = Values::from(b.body.arguments(block));
-    let b = &mut b.inside(block);
-    let (index, carried) = (arguments[0], &arguments[1..]);
-    let has_more = b.apply(arith::ULT, &[index, to]);
-    scf::jump_if(b, (has_more, false), scf::EXIT, &[block], carried);
-    let mut next = body(b, index, carried);
-    next.insert(0, b.apply_with(arith::ADDI, index, 1));
-    b.jump(scf::CONTINUE, &next, &[block]);
-    b.body.results(repeat).into()
-}
-
 fn row_and_column(b: &mut Builder, matrix: Matrix, number: Value) -> (Value, Value) {
     let run = if matrix.role == Role::A { matrix.rows } else { matrix.columns };
     let [line, within] = [arith::DIVUI, arith::REMUI].map(|kind| b.apply_with(kind, number, run.into()));
@@ -228,7 +206,7 @@ fn read(b: &mut Builder, fragment: Value, matrix: Matrix, slot: Value) -> Value 
 }
 
 fn converted(b: &mut Builder, element: Value, from: Matrix, to: Type) -> Value {
-    from.conversion(to).map_or(element, |kind| b.convert(kind, element, super::shape::signless(to)))
+    from.conversion(to).map_or(element, |kind| b.convert(kind, element, to.signless()))
 }
 
 fn saturating_sum(b: &mut Builder, left: Value, right: Value, is_signed: bool) -> Value {

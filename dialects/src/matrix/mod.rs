@@ -6,8 +6,6 @@
 mod emulate;
 mod shape;
 
-#[doc(hidden)]
-pub use emulate::count;
 pub use emulate::emulate;
 pub use shape::{Matrix, Role, product_of};
 
@@ -110,11 +108,11 @@ fn verify(body: &Body, op: Op, _: Surroundings) -> Result<(), String> {
         LOAD | STORE | CELL | EXTRACT | INSERT => &body.operands(op)[1..2],
         _ => &[],
     };
-    ensure(counts.iter().all(|&count| shape::signless(body.ty(count)) == Type::I32), "counts in 32 bits")?;
+    ensure(counts.iter().all(|&count| body.ty(count).signless() == Type::I32), "counts in 32 bits")?;
     match (body.kind(op), &fragments[..]) {
         (FILL | INSERT | EXTRACT, _) => {
             let scalar = body.results(op).first().or(body.operands(op).last()).map(|&scalar| body.ty(scalar));
-            ensure(scalar.map(shape::signless) == Some(own.scalar()), "needs a scalar of the elements' type")
+            ensure(scalar.map(Type::signless) == Some(own.scalar()), "needs a scalar of the elements' type")
         }
         (COPY, [_, source]) => ensure(own.is_shaped_like(source.matrix), "must keep the shape and the role"),
         (COMBINE, _) => {

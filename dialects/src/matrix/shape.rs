@@ -38,10 +38,6 @@ pub struct Matrix {
     pub role: Role,
 }
 
-pub(super) fn signless(ty: Type) -> Type {
-    ty.with_sign(Sign::Signless)
-}
-
 impl Matrix {
     /// The most rows or columns.
     pub const MAX_EXTENT: u32 = 128;
@@ -69,7 +65,7 @@ impl Matrix {
 
     /// The type of an element as a value.
     pub fn scalar(self) -> Type {
-        signless(self.element)
+        self.element.signless()
     }
 
     /// Whether its elements are signed integers.
@@ -131,7 +127,7 @@ impl Matrix {
     pub fn conversion(self, to: Type) -> Option<OpKind> {
         let (from, is_signed) = (self.scalar(), self.is_signed());
         Some(match (from.is_float(), to.is_float()) {
-            _ if from == signless(to) => return None,
+            _ if from == to.signless() => return None,
             (true, true) => arith::CONVERTF,
             (true, false) if to.sign() == Sign::Signed => arith::FPTOSI,
             (true, false) => arith::FPTOUI,

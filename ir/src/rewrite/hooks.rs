@@ -2,7 +2,7 @@
 
 use super::Rewrite;
 use crate::text::type_name;
-use crate::{Body, Builder, Context, Op, Proposal, Traits, Value, Values, eval};
+use crate::{Body, Builder, Context, Op, Proposal, Traits, Type, Value, Values, eval};
 use aclspv_common::Diagnostic;
 use aclspv_common::diagnostic::Result;
 
@@ -18,8 +18,9 @@ pub fn fold(body: &mut Body, op: Op) -> bool {
         body.set_operands(op, &operands);
     }
     let attrs = body.attrs(op).clone();
-    let folded = eval::fold(body, def, Proposal::new(&operands, body.ty(result), &attrs));
-    folded.map(|value| body.replace(op, &[value])).is_some()
+    let Some(value) = eval::fold(body, def, Proposal::new(&operands, body.ty(result), &attrs)) else { return false };
+    body.replace(op, &[value]);
+    true
 }
 
 /// Tries the operation's own canonicalisation. Says whether that left some operation which may have one to try.
@@ -36,19 +37,47 @@ pub fn canonicalize(cx: &mut Context, body: &mut Body, op: Op) -> bool {
     }
 }
 
+/// The pattern that applies an operation's [`expand`](crate::OpDef::expand) hook. It declines one that has none.
+pub fn expand<S>(b: &mut Builder, op: Op, _: &mut S) -> Result<Rewrite> {
+    let def = b.body.def(op);
+    let Some(hook) = def.expand else { return Ok(Rewrite::Declined) };
+    if !b.body.regions(op).is_empty() || def.is(Traits::TERMINATOR) {
+        return Err(refusal(b, op, "expand", "the hook is not for operations that hold regions or end a block"));
+    }
+
+    let (operands, attrs) = (Values::from(b.body.operands(op)), b.body.attrs(op).clone());
+    let wanted = b.body.types(b.body.results(op));
+    let value = hook(b, Proposal::new(&operands, wanted.first().copied().unwrap_or(Type::BOOL), &attrs));
+    let values = match (wanted.len(), b.body.defining_op(value)) {
+        (0, _) => Values::new(),
+        (2.., Some(source)) => b.body.results(source).into(),
+        _ => Values::from_elem(value, 1),
+    };
+    if b.body.types(&values) != wanted {
+        let error = refusal(b, op, "expand", &mismatch(b, op, "expansion", &values));
+        return Err(error.help("for several results, return one of an operation that gives them all"));
+    }
+    Ok(Rewrite::Replace(values))
+}
+
 /// The pattern that applies an operation's `lower` hook, or else its `expand` hook.
 pub fn lower<S>(b: &mut Builder, op: Op, state: &mut S) -> Result<Rewrite> {
-    let def = b.body.def(op);
-    let Some(hook) = def.lower else { return super::expand(b, op, state) };
+    let Some(hook) = b.body.def(op).lower else { return expand(b, op, state) };
     let wanted = b.body.types(b.body.results(op));
     match hook(b, op)? {
         Rewrite::Replace(values) if b.body.types(&values) != wanted => {
-            let list =
-                |values: &[Value]| Vec::from_iter(values.iter().map(|&value| type_name(b.cx, b.ty(value)))).join(", ");
-            let (own, given) = (list(b.body.results(op)), list(&values));
-            let message = format!("cannot lower '{def}': it gives ({own}), but its lowering gives ({given})");
-            Err(Diagnostic::error("invalid-expansion", b.body.loc(op), message))
+            Err(refusal(b, op, "lower", &mismatch(b, op, "lowering", &values)))
         }
         rewrite => Ok(rewrite),
     }
+}
+
+fn refusal(b: &Builder, op: Op, verb: &str, why: &str) -> Diagnostic {
+    Diagnostic::error("invalid-expansion", b.body.loc(op), format!("cannot {verb} '{}': {why}", b.body.def(op)))
+}
+
+/// Says that what a hook has `given` does not have the types of the results of `op`.
+fn mismatch(b: &Builder, op: Op, hook: &str, given: &[Value]) -> String {
+    let list = |values: &[Value]| Vec::from_iter(values.iter().map(|&value| type_name(b.cx, b.ty(value)))).join(", ");
+    format!("it gives ({}), but its {hook} gives ({})", list(b.body.results(op)), list(given))
 }

@@ -1,15 +1,14 @@
 //! C's conversions, and the moving of lanes, in signless operations.
 
-use super::lower::signless;
 use aclspv_dialects::{arith, mem, vector};
 use aclspv_ir::{Builder, Sign, Space, Type, TypeKind, Value, Values};
 
 /// `from` and `to` have their signs.
 pub fn convert(b: &mut Builder, value: Value, from: Type, to: Type) -> Value {
-    let (target, is_signed) = (signless(to).with_lanes(from.lanes()), from.sign() != Sign::Unsigned);
-    let zero = b.constant(signless(from), 0);
+    let (target, is_signed) = (to.signless().with_lanes(from.lanes()), from.sign() != Sign::Unsigned);
+    let zero = b.constant(from.signless(), 0);
     let lanes = match (from.kind(), to.kind()) {
-        _ if signless(from) == target => value,
+        _ if from.signless() == target => value,
         (TypeKind::Bool, TypeKind::Pointer) => {
             let number = arith::resize(b, value, Type::I32, false);
             b.convert(mem::FROM_INT, number, target)

@@ -8,7 +8,6 @@
 //!                                         mem.store %to, carrier.unwrap (complex.mul %x, %y)
 //! ```
 
-use super::lower::signless;
 use aclspv_common::Diagnostic;
 use aclspv_common::diagnostic::Result;
 use aclspv_dialects::raw::Description;
@@ -73,8 +72,8 @@ fn replace(b: &mut Builder, call: Op, declaration: &Attrs) -> Result<Values, Str
     given.map_or(Ok(()), |given| check_carrier(def, own, given))?;
     let result = given.map(|given| own.map_or(given, |(ty, _)| ty));
 
-    let operand_types: Types = b.body.types(&operands).into_iter().map(signless).collect();
-    if !def.accepts(&operand_types, result.map(signless).as_slice()) {
+    let operand_types: Types = b.body.types(&operands).into_iter().map(Type::signless).collect();
+    if !def.accepts(&operand_types, result.map(Type::signless).as_slice()) {
         return Err(format!("the types of this function are not those of '{def}'"));
     }
     let built = b.create(def.kind, &operands, result.as_slice(), Attrs::NONE);
@@ -122,7 +121,7 @@ fn struct_carrier(def: &OpDef, own: Option<(Type, Type)>, size: i64) -> Result<T
 
 fn check_carrier(def: &OpDef, own: Option<(Type, Type)>, given: Type) -> Result<(), String> {
     match own {
-        Some((_, carrier)) if carrier != signless(given) => Err(format!("'{def}' needs a {carrier}, not a {given}")),
+        Some((_, carrier)) if carrier != given.signless() => Err(format!("'{def}' needs a {carrier}, not a {given}")),
         _ => Ok(()),
     }
 }

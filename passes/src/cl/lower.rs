@@ -4,13 +4,13 @@
 //! What only the source cares about goes: members and elements become bare offsets, and lexical scopes dissolve.
 //! With `keep-source` they stay, so that the interpreter can tell which member of which element an address is.
 
-use super::{conversions, declared, device_rules, division, objects, work_item};
+use super::{declared, device_rules, division, objects, operators};
 use aclspv_common::Diagnostic;
 use aclspv_common::diagnostic::Result;
-use aclspv_dialects::{arith, cl, keys, math, mem, scf, vector};
+use aclspv_dialects::{arith, cl, keys, mem, scf};
 use aclspv_ir::{
-    Attrs, Block, Body, Builder, Context, Module, Op, OpKind, PassContext, PassDef, PassOption, Place, Region, Run,
-    SideTable, Sign, Traits, Type, Value, ValueDef, Values,
+    Attrs, Block, Body, Builder, Context, Item, Module, Op, PassContext, PassDef, PassOption, Place, Region, Run,
+    SideTable, Type, Value, ValueDef, Values,
 };
 use rustc_hash::FxHashMap;
 
@@ -26,13 +26,13 @@ pub const PASS: PassDef =
         .leaves_gone(&["cl"]);
 
 fn run(pass: &mut PassContext, module: &mut Module) -> Result<()> {
-    let prefers_bodies = pass.argument(&KEEP_SOURCE) != 0 || pass.options.profile.api.vulkan_minor().is_none();
+    let (is_unsafe_math, keeps_source) = (pass.options.float.unsafe_math, pass.argument(&KEEP_SOURCE) != 0);
+    let prefers_bodies = keeps_source || pass.options.profile.api.vulkan_minor().is_none();
     declared::replace_calls(pass.cx, module, prefers_bodies)?;
     keep_reached(module)?;
-    let (is_unsafe_math, keeps_source) = (pass.options.float.unsafe_math, pass.argument(&KEEP_SOURCE) != 0);
     let mut strides = FxHashMap::default();
     for item in module.items.values_mut() {
-        item.results.iter_mut().for_each(|ty| *ty = signless(*ty));
+        item.results.iter_mut().for_each(|ty| *ty = ty.signless());
         if item.body.is_empty() {
             continue;
         }
@@ -71,21 +71,15 @@ fn mark_precise(body: &mut Body) {
 fn keep_reached(module: &mut Module) -> Result<()> {
     module.items.retain(|_, item| !item.attrs.has(keys::UNREACHED));
     let Some(missing) = module.items.values().find(|item| item.attrs.has(keys::UNDEFINED)) else { return Ok(()) };
-    let error = Diagnostic::error(
-        "undefined-symbol",
-        missing.loc,
-        format!("'{}' is used, but no file defines it", device_rules::name(missing)),
-    );
-    let names_it = |body: &Body, op: Op| body.attrs(op).iter().any(|(_, attr)| attr.as_symbol() == Some(&missing.name));
-    let first_use = module
-        .items
-        .values()
-        .find_map(|item| item.body.walk().into_iter().find(|&op| names_it(&item.body, op)).map(|op| item.body.loc(op)));
-    Err(first_use.into_iter().fold(error, |error, loc| error.note(loc, "it is used here")))
-}
-
-pub fn signless(ty: Type) -> Type {
-    ty.with_sign(Sign::Signless)
+    let message = format!("'{}' is used, but no file defines it", device_rules::name(missing));
+    let error = Diagnostic::error("undefined-symbol", missing.loc, message);
+    for Item { body, .. } in module.items() {
+        let names_it = |&op: &Op| body.attrs(op).iter().any(|(_, attr)| attr.as_symbol() == Some(&missing.name));
+        if let Some(user) = body.walk().into_iter().find(names_it) {
+            return Err(error.note(body.loc(user), "it is used here"));
+        }
+    }
+    Err(error)
 }
 
 struct Lowering<'a> {
@@ -112,7 +106,7 @@ impl Lowering<'_> {
             let copy = b.body.blocks(to).get(index).copied().unwrap_or_else(|| b.body.add_block(to, &[]));
             self.blocks[block] = Some(copy);
             for &argument in self.source.arguments(block) {
-                let new = b.body.add_argument(copy, signless(self.source.ty(argument)));
+                let new = b.body.add_argument(copy, self.source.ty(argument).signless());
                 self.stand_for(b, argument, new);
             }
         }
@@ -177,7 +171,7 @@ impl Lowering<'_> {
     }
 
     fn value(&mut self, b: &mut Builder, value: Value) -> Value {
-        let ty = signless(self.source.ty(value));
+        let ty = self.source.ty(value).signless();
         match self.source.value_def(value) {
             ValueDef::Constant(bits) => b.constant(ty, bits),
             ValueDef::Undef => b.body.undef(ty),
@@ -189,14 +183,14 @@ impl Lowering<'_> {
         let source = self.source;
         let operands: Values = source.operands(op).iter().map(|&operand| self.value(b, operand)).collect();
         let mut results = source.types(source.results(op));
-        results.iter_mut().for_each(|ty| *ty = signless(*ty));
+        results.iter_mut().for_each(|ty| *ty = ty.signless());
         let lowered = match source.kind(op) {
             cl::STORE => {
                 objects::store(b, &operands, source.attrs(op));
                 Values::new()
             }
             cl::MEMBER | cl::ELEMENT => Values::from_elem(self.part(b, op, &operands), 1),
-            cl::BUILTIN => builtin(b, &operands, &results, source.attrs(op))?,
+            cl::BUILTIN => operators::builtin(b, &operands, &results, source.attrs(op))?,
             cl::DIV if results[0].is_float() => {
                 let operands = [operands[0], operands[1]];
                 Values::from_elem(division::lower(b, operands, source.attrs(op), self.guards_division), 1)
@@ -209,25 +203,27 @@ impl Lowering<'_> {
                 ));
             }
             _ if source.def(op).dialect == cl::DIALECT.name => {
-                Values::from_elem(expression(b, source, op, &operands, self.marks_signs), 1)
+                Values::from_elem(operators::expression(b, source, op, &operands, self.marks_signs), 1)
             }
-            kind => {
-                let copy = b.create(kind, &operands, &results, source.attrs(op).clone());
-                if !source.successors(op).is_empty() {
-                    b.body.set_successors(
-                        copy,
-                        &source.successors(op).iter().map(|&block| self.block(block)).collect::<Vec<_>>(),
-                    );
-                }
-                for &region in source.regions(op) {
-                    let new = b.body.add_region(copy);
-                    self.region(b, region, new)?;
-                }
-                b.body.results(copy).into()
-            }
+            _ => self.copy(b, op, &operands, &results)?,
         };
         source.results(op).iter().zip(lowered).for_each(|(&old, new)| self.stand_for(b, old, new));
         Ok(())
+    }
+
+    /// Copies an operation of another dialect, and lowers what it holds.
+    fn copy(&mut self, b: &mut Builder, op: Op, operands: &[Value], results: &[Type]) -> Result<Values> {
+        let source = self.source;
+        let copy = b.create(source.kind(op), operands, results, source.attrs(op).clone());
+        if !source.successors(op).is_empty() {
+            let successors: Vec<Block> = source.successors(op).iter().map(|&block| self.block(block)).collect();
+            b.body.set_successors(copy, &successors);
+        }
+        for &region in source.regions(op) {
+            let new = b.body.add_region(copy);
+            self.region(b, region, new)?;
+        }
+        Ok(b.body.results(copy).into())
     }
 }
 
@@ -237,99 +233,4 @@ fn placeholder(body: &mut Body, ty: Type) -> Value {
     let value = body.add_argument(entry, ty);
     body.set_arguments(entry, &params);
     value
-}
-
-fn builtin(b: &mut Builder, operands: &[Value], results: &[Type], attrs: &Attrs) -> Result<Values> {
-    let (name, mut attrs) = (attrs.str(keys::OP).unwrap_or_default(), attrs.clone());
-    if let (Some(query), &[axis], &[ty]) = (name.strip_prefix("work_item."), operands, results)
-        && let Some(value) = work_item::lower(b, query, axis, ty)
-    {
-        return Ok(Values::from_elem(value, 1));
-    }
-    let def = b.cx.find_def(name).filter(|def| def.dialect != cl::DIALECT.name);
-    let def = def.ok_or_else(|| {
-        Diagnostic::error("unknown-operation", b.loc, format!("there is no operation '{name}' to lower this to"))
-    })?;
-    attrs.remove(keys::OP);
-    if let Some((key, kind)) = def.attrs.iter().find(|(key, kind)| !attrs.get(key).is_some_and(|it| kind.admits(it))) {
-        return Err(Diagnostic::error(
-            "invalid-ir",
-            b.loc,
-            format!("'{def}' needs the attribute '{key}' to be {kind}"),
-        ));
-    }
-    if def.is(Traits::TERMINATOR) {
-        // The code after a call of it is still there, so it ends a block of its own.
-        let (_, block) = scf::scope(b, &[]);
-        b.inside(block).create(def.kind, operands, &[], attrs);
-        return Ok(results.iter().map(|&ty| b.body.undef(ty)).collect());
-    }
-    if let [result] = *results {
-        return Ok(Values::from_elem(b.value(def.kind, operands, result, attrs), 1));
-    }
-    let op = b.create(def.kind, operands, results, attrs);
-    Ok(b.body.results(op).into())
-}
-
-/// Lowers an operation with one result. With `marks_signs`, arithmetic that C forbids to overflow says that it is signed.
-fn expression(b: &mut Builder, source: &Body, op: Op, operands: &[Value], marks_signs: bool) -> Value {
-    let (attrs, result) = (source.attrs(op), source.ty(source.result(op)));
-    let first = source.operands(op).first().map_or(result, |&operand| source.ty(operand));
-    let number = |key| attrs.int(key).unwrap_or_default();
-    let signed = (marks_signs && first.sign() == Sign::Signed).then(|| Attrs::of(keys::SIGNED, ()));
-    match source.kind(op) {
-        cl::VARIABLE => b.value(mem::ALLOCA, &[], result, attrs.clone()),
-        cl::LOAD => objects::load(b, operands[0], result, attrs),
-        cl::DIFFERENCE => objects::difference(b, operands, signless(result), number(keys::STRIDE) as u64),
-        cl::CONVERT => conversions::convert(b, operands[0], first, result),
-        cl::REINTERPRET => conversions::reinterpret(b, operands[0], signless(result)),
-        cl::SWIZZLE => conversions::pick(
-            b,
-            operands[0],
-            attrs.list(keys::LANES).iter().map(|lane| lane.as_int().unwrap_or(-1) as u32),
-        ),
-        cl::VECTOR => {
-            let lanes: Values = operands.iter().flat_map(|&part| vector::lanes(b, part)).collect();
-            vector::build(b, &lanes)
-        }
-        cl::NOT => arith::not(b, operands[0]),
-        cl::NEG if !first.is_float() => {
-            let zero = b.constant(signless(first), 0);
-            b.value(arith::SUBI, &[zero, operands[0]], signless(first), signed.unwrap_or(Attrs::NONE))
-        }
-        kind @ (cl::ADD | cl::SUB | cl::MUL) if let Some(signed) = signed => {
-            b.value(operator(kind, first), operands, signless(result), signed)
-        }
-        kind if first.is_pointer() => objects::compare(b, kind, operands),
-        kind => b.value(operator(kind, first), operands, signless(result), attrs.clone()),
-    }
-}
-
-/// The operation that does on `ty` what one of C's operators does.
-fn operator(kind: OpKind, ty: Type) -> OpKind {
-    use arith::*;
-    let [float, signed, unsigned] = match kind {
-        cl::ADD => [ADDF, ADDI, ADDI],
-        cl::SUB => [SUBF, SUBI, SUBI],
-        cl::MUL => [MULF, MULI, MULI],
-        cl::DIV => [DIVF, DIVSI, DIVUI],
-        cl::REM => [REMSI, REMSI, REMUI],
-        cl::SHR => [SHRSI, SHRSI, SHRUI],
-        cl::EQ => [FEQ, EQ, EQ],
-        cl::NE => [FNE, NE, NE],
-        cl::LT => [FLT, SLT, ULT],
-        cl::LE => [FLE, SLE, ULE],
-        cl::SHL => return SHLI,
-        cl::AND => return ANDI,
-        cl::OR => return ORI,
-        cl::XOR => return XORI,
-        cl::NEG => return NEGF,
-        cl::MAD => return math::MAD,
-        _ => return SELECT,
-    };
-    match ty.sign() {
-        _ if ty.is_float() => float,
-        Sign::Unsigned => unsigned,
-        _ => signed,
-    }
 }

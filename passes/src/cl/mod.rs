@@ -6,6 +6,7 @@ mod device_rules;
 mod division;
 mod lower;
 mod objects;
+mod operators;
 mod recursion;
 mod work_item;
 

@@ -1,7 +1,6 @@
 //! C's objects and pointers in untyped memory. A `bool` is a byte, and a bit-field is reached byte by byte,
 //! so that it touches nothing beyond its own bytes.
 
-use super::lower::signless;
 use aclspv_dialects::{arith, cl, keys, mem};
 use aclspv_ir::{Attrs, Builder, OpKind, Sign, Type, Value};
 
@@ -23,7 +22,7 @@ fn shifted(b: &mut Builder, bits: Value, count: i64) -> Value {
 pub fn load(b: &mut Builder, pointer: Value, ty: Type, attrs: &Attrs) -> Value {
     let stored = match bit_field(attrs) {
         Some((shift, width)) => load_bits(b, pointer, ty, shift, width),
-        None => b.value(mem::LOAD, &[pointer], if ty.is_bool() { Type::I8 } else { signless(ty) }, attrs.clone()),
+        None => b.value(mem::LOAD, &[pointer], if ty.is_bool() { Type::I8 } else { ty.signless() }, attrs.clone()),
     };
     if ty.is_bool() { b.apply_with(arith::NE, stored, 0) } else { stored }
 }
@@ -41,7 +40,7 @@ fn load_bits(b: &mut Builder, pointer: Value, ty: Type, shift: u32, width: u32) 
     let (unused, is_signed) = (u64::from(word.bits() - width), ty.sign() == Sign::Signed);
     let top = b.apply_with(arith::SHLI, bits, unused);
     let field = b.apply_with(if is_signed { arith::SHRSI } else { arith::SHRUI }, top, unused);
-    if ty.is_bool() { field } else { arith::resize(b, field, signless(ty), is_signed) }
+    if ty.is_bool() { field } else { arith::resize(b, field, ty.signless(), is_signed) }
 }
 
 pub fn store(b: &mut Builder, operands: &[Value], attrs: &Attrs) {

@@ -7,7 +7,6 @@ use aclspv_common::reflection::{Kernel, Reflection};
 use aclspv_dialects::{arith, gpu, keys, mem, vector};
 use aclspv_ir::{Attrs, Builder, Context, Item, Module, Name, Op, Space, Type, Value};
 use indexmap::IndexMap;
-use rustc_hash::FxHashSet;
 
 /// Where a function finds the size of its work-group.
 #[derive(Clone, PartialEq)]
@@ -48,22 +47,9 @@ pub fn add_global(cx: &Context, module: &mut Module, wanted: &str, loc: Loc, spa
 
 /// Gives the name of the private global in which a kernel leaves a pushed offset, for the functions that it calls.
 pub fn bind(cx: &mut Context, module: &mut Module, record: &Reflection, reaches: &[Reach]) -> Name {
-    let mut sizes: IndexMap<usize, Size> = IndexMap::new();
-    for (kernel, reach) in record.kernels.iter().zip(reaches) {
-        for &index in &reach.items {
-            let size = sizes.entry(index).or_insert_with(|| Size::of(kernel));
-            if *size != Size::of(kernel) {
-                *size = Size::Stored;
-            }
-        }
-    }
-    // The other functions would keep operations that only a kernel can answer.
-    let reached: Vec<(Name, Size)> =
-        sizes.into_iter().map(|(at, size)| (module.items[at].name.clone(), size)).collect();
-    let mut items = std::mem::take(&mut module.items);
-    let is_reached: FxHashSet<&Name> = reached.iter().map(|(name, _)| name).collect();
-    items.retain(|name, _| is_reached.contains(name));
-    module.items = items;
+    let reached = sizes_of_items(module, record, reaches);
+    // Nothing could answer the questions of a function that no kernel reaches, so it goes.
+    module.retain(|item| reached.contains_key(&item.name));
 
     let [size_global, offset_global, printf_global] =
         ["local_size", "global_offset", "printf"].map(|wanted| module.unused_name(wanted));
@@ -94,6 +80,20 @@ pub fn bind(cx: &mut Context, module: &mut Module, record: &Reflection, reaches:
         add_cells(cx, module, &shared.offset_global);
     }
     shared.offset_global
+}
+
+/// For each item that some kernel reaches, where it finds the size of its work-group.
+fn sizes_of_items(module: &Module, record: &Reflection, reaches: &[Reach]) -> IndexMap<Name, Size> {
+    let mut sizes = IndexMap::new();
+    for (kernel, reach) in record.kernels.iter().zip(reaches) {
+        for &index in &reach.items {
+            let size = sizes.entry(module[index].name.clone()).or_insert_with(|| Size::of(kernel));
+            if *size != Size::of(kernel) {
+                *size = Size::Stored;
+            }
+        }
+    }
+    sizes
 }
 
 /// Adds a private global with a word for each axis.

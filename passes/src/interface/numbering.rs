@@ -1,6 +1,6 @@
 //! Hands out the binding numbers of one kernel. They count up from left to right, round those that the source states.
 
-use super::parameter::Parameter;
+use super::parameter::{Parameter, number};
 use aclspv_common::profile::Api;
 use aclspv_common::reflection::{Binding, Kernel};
 use aclspv_dialects::keys;
@@ -15,34 +15,30 @@ pub struct Numbering {
     last: u32,
 }
 
-fn number(parameter: &Parameter, key: &str) -> Option<u32> {
-    parameter.attrs.int(key).map(|number| number as u32)
-}
-
 impl Numbering {
     pub fn new(parameters: &[Parameter], api: Api) -> Numbering {
         let mut numbering = Numbering { is_opengl: api == Api::OpenGl4_5, stated: Vec::new(), next: 0, last: 0 };
-        let stated = parameters.iter().filter_map(|one| Some(numbering.span(one, number(one, keys::BINDING)?)));
+        let stated = parameters.iter().filter_map(|one| Some(numbering.span(one, number(&one.attrs, keys::BINDING)?)));
         numbering.stated = stated.collect();
         numbering
     }
 
     fn span(&self, parameter: &Parameter, first: u32) -> Range<u32> {
-        first..first.saturating_add(number(parameter, keys::LENGTH).filter(|_| self.is_opengl).unwrap_or(1))
+        first..first.saturating_add(number(&parameter.attrs, keys::LENGTH).filter(|_| self.is_opengl).unwrap_or(1))
     }
 
     /// The set and the binding of the next parameter that has one.
     pub fn bind(&mut self, parameter: &Parameter) -> (u32, u32) {
-        if let Some(stated) = number(parameter, keys::BINDING) {
+        if let Some(stated) = number(&parameter.attrs, keys::BINDING) {
             self.last = stated;
-        } else if number(parameter, keys::INDEX).unwrap_or(0) == 0 {
+        } else if number(&parameter.attrs, keys::INDEX).unwrap_or(0) == 0 {
             let mut span = self.span(parameter, self.next);
             while let Some(taken) = self.stated.iter().find(|taken| taken.start < span.end && span.start < taken.end) {
                 span = self.span(parameter, taken.end);
             }
             (self.last, self.next) = (span.start, span.end);
         }
-        (number(parameter, keys::SET).filter(|_| !self.is_opengl).unwrap_or(0), self.last)
+        (number(&parameter.attrs, keys::SET).filter(|_| !self.is_opengl).unwrap_or(0), self.last)
     }
 
     /// The first number after all of the parameters'.

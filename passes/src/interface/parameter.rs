@@ -50,3 +50,8 @@ impl Parameter {
         matches!(self.ty.space(), None | Some(Space::Private)) || self.class() == Some(class::PUSH_CONSTANT)
     }
 }
+
+/// An attribute that is a 32-bit number.
+pub fn number(attrs: &Attrs, key: &str) -> Option<u32> {
+    attrs.int(key).map(|number| number as u32)
+}

@@ -68,9 +68,7 @@ impl Part {
 }
 
 pub fn input(b: &mut Builder, parameter: &Parameter) -> Value {
-    let read = |b: &mut Builder, part: &Part| {
-        b.value(gpu::STAGE_INPUT, &[], part.ty.with_sign(Sign::Signless), part.attrs.clone())
-    };
+    let read = |b: &mut Builder, part: &Part| b.value(gpu::STAGE_INPUT, &[], part.ty.signless(), part.attrs.clone());
     let parts = parts(parameter);
     if let ([only], false) = (&parts[..], parameter.ty.is_pointer()) {
         let value = read(b, only);
@@ -96,7 +94,7 @@ pub fn output(b: &mut Builder, parameter: &Parameter) -> Value {
         b.place = Place::Before(op);
         for part in &parts {
             let (place, align) = part.place_in(b, copy, parameter);
-            let value = mem::load(b, place, part.ty.with_sign(Sign::Signless), align);
+            let value = mem::load(b, place, part.ty.signless(), align);
             b.create(gpu::STAGE_OUTPUT, &[value], &[], part.attrs.clone());
         }
     }

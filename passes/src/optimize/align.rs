@@ -1,10 +1,10 @@
 //! Unrolls a loop that walks through the lanes of a vector view, such as a `__constant` argument's, by one vector.
-//! Each lane is then a constant, where it cost three operations a round, and a driver can fetch the vector whole.
+//! Each lane is then a constant, where it cost three operations a iteration, and a driver can fetch the vector whole.
 //!
 //! A *head* runs up to the next vector, a loop takes whole vectors, and a *tail* takes the lanes that are left.
 //! A walk that is shorter than a vector takes the loop as it was.
 
-use super::{canonicalize, round};
+use super::{canonicalize, iteration};
 use crate::define::function_pass;
 use aclspv_plugin::analyses::loops::{self, Counter, Induction};
 use aclspv_plugin::dialects::{arith, keys, mem, scf};
@@ -120,7 +120,7 @@ impl Walk {
         let before_tail = Values::from(b.body.results(repeat));
         let left = b.apply(arith::SUBI, &[end, before_tail[self.counted]]);
         let last = self.partial(b, &before_tail, left, |count| 0..count, outer);
-        let (_, copies) = round::copy(b, self.repeat, &last, outer);
+        let (_, copies) = iteration::copy(b, self.repeat, &last, outer);
         let no = b.constant(Type::BOOL, 0);
         b.body.replace_uses(copies.value(b.body.result(self.counter.test)), no);
         b.jump(scf::UNREACHABLE, &[], &[]);
@@ -155,13 +155,13 @@ impl Walk {
         let vector = b.apply_with(arith::SHRUI, position, self.lanes.ilog2().into());
         let mut variables = Values::from(first);
         for (done, lane) in (1..).zip(lanes) {
-            let (next, copies) = round::copy(b, self.repeat, &variables, outer);
+            let (next, copies) = iteration::copy(b, self.repeat, &variables, outer);
             let (yes, lane) = (b.constant(Type::BOOL, 1), b.constant(Type::I32, lane));
             for (value, known) in [(b.body.result(self.counter.test), yes), (self.vector, vector), (self.lane, lane)] {
                 b.body.replace_uses(copies.value(value), known);
             }
             variables = next;
-            // Counted from the first round, neighbouring addresses come to share all but a constant.
+            // Counted from the first iteration, neighbouring addresses come to share all but a constant.
             for index in [self.counted, self.walking] {
                 variables[index] = b.apply_with(arith::ADDI, first[index], done);
             }

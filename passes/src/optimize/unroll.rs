@@ -1,7 +1,7 @@
 //! Unrolls fully the loops whose trip count is known.
 //! The prize is a private array whose indices all become constants, since it can then live in registers.
 
-use super::{round, simplify};
+use super::{iteration, simplify};
 use crate::define::function_pass;
 use aclspv_plugin::analyses::address;
 use aclspv_plugin::analyses::loops::{self, Counter};
@@ -89,7 +89,7 @@ fn unroll(b: &mut Builder, repeat: Op, rounds: usize) {
     let mut variables = Values::from(b.body.operands(repeat));
     // The last copy runs only as far as the test that ends the loop.
     for _ in 0..=rounds {
-        (variables, _) = round::copy(&mut b.inside(outer), repeat, &variables, outer);
+        (variables, _) = iteration::copy(&mut b.inside(outer), repeat, &variables, outer);
     }
     b.inside(outer).jump(scf::UNREACHABLE, &[], &[]);
     let results = Values::from(b.body.results(repeat));

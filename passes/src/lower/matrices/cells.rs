@@ -9,8 +9,9 @@
 //! That takes an object which is only ever matrices of one type. Any other fragment stays in memory, and is copied
 //! into a cell or out of one, element by element, for each operation on it.
 
+use aclspv_analysis::address;
 use aclspv_dialects::matrix::{self, Fragment, Matrix};
-use aclspv_dialects::{arith, keys, mem};
+use aclspv_dialects::{arith, keys, mem, scf};
 use aclspv_ir::{Attrs, Body, Builder, Context, Op, Type, Value, Values};
 use indexmap::IndexMap;
 use smallvec::SmallVec;
@@ -43,7 +44,9 @@ pub fn introduce(cx: &mut Context, body: &mut Body, ops: &[Op]) {
     let mut candidates = IndexMap::new();
     for &op in ops {
         for Fragment { index, matrix, .. } in matrix::fragments(body, op) {
-            candidates.extend(alloca_behind(body, body.operands(op)[index]).map(|alloca| (alloca, matrix)));
+            if let Some(alloca) = body.defined_by(address::base(body, body.operand(op, index)), mem::ALLOCA) {
+                candidates.insert(alloca, matrix);
+            }
         }
     }
     for (alloca, matrix) in candidates {
@@ -56,16 +59,6 @@ pub fn introduce(cx: &mut Context, body: &mut Body, ops: &[Op]) {
             if body.ty(body.operands(op)[fragment.index]).is_pointer() {
                 go_through_cell(cx, body, op, fragment);
             }
-        }
-    }
-}
-
-fn alloca_behind(body: &Body, mut pointer: Value) -> Option<Op> {
-    loop {
-        let op = body.defining_op(pointer)?;
-        match body.kind(op) {
-            mem::OFFSET | mem::CAST => [pointer] = body.first_operands(op),
-            kind => return (kind == mem::ALLOCA).then_some(op),
         }
     }
 }
@@ -106,9 +99,7 @@ impl Object {
         let (matrix, attrs) = (self.matrix, Attrs::of(keys::MATRIX, self.matrix));
         let count = mem::size(body, self.alloca) / u64::from(matrix.size());
         let variable = variable(cx, body, self.alloca, matrix, count);
-        if let Some(name) = body.name(body.result(self.alloca)).cloned() {
-            body.set_name(variable, name);
-        }
+        body.inherit_name(variable, body.result(self.alloca));
         for Access { op, operand, offset } in self.accesses {
             let b = &mut Builder::before(cx, body, op);
             let [which, element] = offset.indices(b, matrix);
@@ -192,7 +183,7 @@ fn go_through_cell(cx: &mut Context, body: &mut Body, op: Op, Fragment { index, 
         b.place = after;
     }
     let slots = [b.constant(Type::I32, 0), b.value(matrix::LENGTH, &[], Type::I32, attrs.clone())];
-    matrix::count(b, slots, &[], |b, slot, _| {
+    scf::for_range(b, slots, &[], |b, slot, _| {
         let place = mem::offset(b, address, slot, size.into());
         if is_target {
             let element = b.value(matrix::EXTRACT, &[cell, slot], matrix.scalar(), attrs);

@@ -11,12 +11,14 @@ mod atomic;
 mod bulk;
 mod heap;
 mod limits;
+mod low_words;
 mod matrix;
 mod outline;
 mod position;
 mod rewrite;
 mod roots;
 mod share;
+mod solver;
 mod twins;
 mod views;
 

@@ -3,6 +3,7 @@
 use super::access::Memory;
 use super::addresses::Addresses;
 use super::analysis::{Analysis, Fact, Instance};
+use super::low_words::LowWords;
 use super::outline::{Role, is_atomic, steps};
 use super::position::{Pointer, gcd, scaled};
 use super::roots::{Origin, Root, RootSet};
@@ -14,9 +15,6 @@ use aclspv_ir::{Attr, Body, Builder, Context, Item, Join, Name, Op, Space, Type,
 use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 
-/// How many operations deep a 64-bit index is recomputed in 32 bits.
-const NARROWING_DEPTH: u32 = 12;
-
 pub struct Rewriter<'a> {
     analysis: &'a Analysis,
     instance: &'a Instance,
@@ -25,7 +23,7 @@ pub struct Rewriter<'a> {
     names: &'a [Option<Name>],
     options: &'a Options,
     pointers: FxHashMap<Value, Pointer>,
-    narrowed: FxHashMap<Value, Value>,
+    low_words: LowWords,
     /// The roots that had to be told from others by their address.
     pub ambiguous: RootSet,
 }
@@ -38,9 +36,9 @@ impl<'a> Rewriter<'a> {
         names: &'a [Option<Name>],
         options: &'a Options,
     ) -> Self {
-        let (pointers, narrowed, ambiguous) = Default::default();
+        let (pointers, low_words, ambiguous) = Default::default();
         let instance = &analysis.instances[instance];
-        Rewriter { analysis, instance, addresses, names, options, pointers, narrowed, ambiguous }
+        Rewriter { analysis, instance, addresses, names, options, pointers, low_words, ambiguous }
     }
 
     pub fn rewrite(&mut self, cx: &mut Context, item: &mut Item) -> Result<()> {
@@ -153,7 +151,7 @@ impl<'a> Rewriter<'a> {
                 (Some(constant), _) => pointer.at.plus(constant.wrapping_mul(stride)),
                 (None, ty) => {
                     let is_too_wide = b.ty(index).bits() > ty.bits();
-                    let index = if is_too_wide { self.narrowed(b, index, NARROWING_DEPTH) } else { index };
+                    let index = if is_too_wide { self.low_words.of(b, index) } else { index };
                     let index = arith::resize(b, index, ty, true);
                     pointer.at.advanced(b, index, stride)
                 }
@@ -163,34 +161,6 @@ impl<'a> Rewriter<'a> {
         pointer
     }
 
-    /// The low word of a 64-bit value, computed from low words where that is the same.
-    fn narrowed(&mut self, b: &mut Builder, wide: Value, depth: u32) -> Value {
-        let Some(op) = b.body.defining_op(wide).filter(|_| depth > 0) else {
-            return b.convert(arith::TRUNCI, wide, Type::I32);
-        };
-        if let Some(&known) = self.narrowed.get(&wide) {
-            return known;
-        }
-        let (kind, operands) = (b.body.kind(op), Values::from(b.body.operands(op)));
-        let b = &mut Builder::new(b.cx, b.body, b.body.after(op), b.body.loc(op));
-        let is_short_shift = kind == arith::SHLI && b.body.as_constant(operands[1]).is_some_and(|count| count < 32);
-        let is_modular = matches!(
-            kind,
-            arith::ADDI | arith::SUBI | arith::MULI | arith::ANDI | arith::ORI | arith::XORI | arith::SELECT
-        );
-        let narrow = if is_modular || is_short_shift {
-            let mut narrow = |value| if b.ty(value).is_bool() { value } else { self.narrowed(b, value, depth - 1) };
-            let operands: Values = operands.into_iter().map(&mut narrow).collect();
-            b.apply(kind, &operands)
-        } else if matches!(kind, arith::EXTSI | arith::EXTUI) {
-            arith::resize(b, operands[0], Type::I32, kind == arith::EXTSI)
-        } else {
-            b.convert(arith::TRUNCI, wide, Type::I32)
-        };
-        self.narrowed.insert(wide, narrow);
-        narrow
-    }
-
     /// Gives what stands for the results of an operation that takes pointers and makes none.
     fn use_pointers(&mut self, b: &mut Builder, op: Op) -> Result<Values> {
         let (memory, align) = (self.memory(b.body, op), mem::align(b.body, op));
@@ -198,15 +168,10 @@ impl<'a> Rewriter<'a> {
         let result = b.body.results(op).first().map(|&result| b.ty(result));
         match (b.body.kind(op), result) {
             (mem::LOAD, Some(ty)) => {
+                // Three lanes that are aligned like four may be read together with the fourth.
                 let is_padded = ty.lanes() == 3 && align >= ty.with_lanes(4).size() && !memory.is_volatile;
-                let is_padded = is_padded && memory.has_vector_views(&first);
-                return Ok(smallvec![memory.load(
-                    b,
-                    &first,
-                    ty,
-                    align,
-                    if is_padded { ty.scalar().size() } else { 0 }
-                )]);
+                let padding = if is_padded && memory.has_vector_views(&first) { ty.scalar().size() } else { 0 };
+                return Ok(smallvec![memory.load(b, &first, ty, align, padding)]);
             }
             (mem::TO_INT, Some(ty)) => {
                 let address = self.addresses.encode(b, &first);

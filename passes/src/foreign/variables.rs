@@ -1,5 +1,5 @@
-//! What a module that was raised from SPIR-V needs besides the usual passes. Its variables are typed, and so are not
-//! `mem`'s. One that is only accessed at constant indices becomes a value, whose parts are inserted and extracted.
+//! Turns the variables of a module that was raised from SPIR-V into values. They are typed, so `sroa` cannot split them.
+//! One that is only accessed at constant indices becomes one value, whose parts are inserted and extracted.
 //!
 //! ```text
 //! %v = raw.variable
@@ -13,10 +13,8 @@ use aclspv_analysis::call_graph::CallGraph;
 use aclspv_common::diagnostic::Result;
 use aclspv_dialects::spirv::enums::{Op as Opcode, StorageClass};
 use aclspv_dialects::spirv::{self, Operand, Shape};
-use aclspv_dialects::{arith, keys, mem, raw, scf};
-use aclspv_ir::{
-    Attr, Attrs, Body, Builder, Context, Module, Name, Op, PassContext, PassDef, Sign, Type, TypeKind, Value, Values,
-};
+use aclspv_dialects::{arith, keys, mem, raw};
+use aclspv_ir::{Attr, Attrs, Body, Builder, Context, Module, Name, Op, PassContext, PassDef, Type, Value, Values};
 use indexmap::IndexMap;
 
 /// A variable with a longer array stays in memory if its elements are written one by one, since each write copies it.
@@ -167,7 +165,7 @@ fn promote(b: &mut Builder, pointers: &[Value], initial: Option<Value>) -> Optio
     let (_, ty) = Shape::pointer(b.cx, b.ty(*pointers.first()?))?;
     let Accesses { list, chains } = Accesses::of(b.cx, b.body, pointers, ty)?;
     // A loop's counter is best known to the analyses with no cast round it.
-    let held = if !ty.is_vector() && ty.bits() >= 32 { ty.with_sign(Sign::Signless) } else { ty };
+    let held = if !ty.is_vector() && ty.bits() >= 32 { ty.signless() } else { ty };
     let cast =
         |b: &mut Builder, value, to| if b.ty(value) == to { value } else { b.convert(arith::BITCAST, value, to) };
     let (slot, initial) = (mem::alloca(b, 0, 1), initial.unwrap_or_else(|| b.body.undef(ty)));
@@ -197,16 +195,4 @@ fn promote(b: &mut Builder, pointers: &[Value], initial: Option<Value>) -> Optio
     let definitions = pointers.iter().filter_map(|&pointer| b.body.defining_op(pointer));
     Vec::from_iter(chains.into_iter().chain(definitions)).into_iter().for_each(|op| b.body.erase(op));
     Some(())
-}
-
-/// Before SPIR-V 1.4, only numbers and vectors can be selected.
-pub fn branch_to_select_composites(cx: &mut Context, body: &mut Body) {
-    for op in body.walk() {
-        if body.kind(op) == arith::SELECT && body.ty(body.result(op)).kind() == TypeKind::Dialect {
-            let [condition, yes, no] = body.first_operands(op);
-            let arm = |value| move |_: &mut Builder| Values::from_elem(value, 1);
-            let chosen = scf::if_else(&mut Builder::before(cx, body, op), condition, arm(yes), arm(no));
-            body.replace(op, &chosen);
-        }
-    }
 }
