@@ -29,6 +29,7 @@ impl Counter {
     /// The counter of an `scf.loop`, if it has one.
     pub fn of(body: &Body, repeat: Op) -> Option<Counter> {
         let block = body.arm(repeat, 0);
+        // The test is the condition of the first `if` whose `else` does not come back.
         let guard =
             body.ops(block).find(|&op| body.kind(op) == scf::IF && body.predecessors(body.arm(op, 1)).is_empty())?;
         let test = body.defining_op(scf::If::at(body, guard).condition)?;
@@ -37,7 +38,10 @@ impl Counter {
         else {
             return None;
         };
-        body.last(block).filter(|&last| body.kind(last) == scf::CONTINUE && scf::target(body, last) == repeat)?;
+        let last = body.last(block)?;
+        if body.kind(last) != scf::CONTINUE || scf::target(body, last) != repeat {
+            return None;
+        }
         let Induction { index, step } = Induction::of(body, repeat, variable)?;
         Some(Counter {
             variable,
@@ -101,6 +105,7 @@ pub fn trip_count(body: &Body, repeat: Op, limit: usize) -> Option<usize> {
             if body.kind(op) == scf::IF {
                 has_known_test = true;
                 let taken = body.arm(op, usize::from(operands[0].1 == 0));
+                // An arm that does not come back and holds no `continue` leaves the loop.
                 if body.predecessors(taken).is_empty() && jumps.iter().all(|&jump| body.block_of(jump) == block) {
                     return Some(trips);
                 }
@@ -108,8 +113,11 @@ pub fn trip_count(body: &Body, repeat: Op, limit: usize) -> Option<usize> {
                 known.extend(eval::evaluate(body.def(op), &operands, body.ty(result)).map(|bits| (result, bits)));
             }
         }
-        // Which variables are known has settled by the second iteration, and so has which tests are.
-        let (&[jump], true) = (&jumps[..], has_known_test || trips == 0) else { return None };
+        // A loop that has no known test by its second iteration is taken never to have one.
+        if !has_known_test && trips > 0 {
+            return None;
+        }
+        let &[jump] = &jumps[..] else { return None };
         variables = body.operands(jump).iter().map(|&next| bits_of(&known, next)).collect();
     }
     None

@@ -160,7 +160,7 @@ mod tests {
     }
 
     #[test]
-    fn a_pointer_is_followed_round_a_loop_and_through_a_variable() {
+    fn a_pointer_is_followed_around_a_loop_and_through_a_variable() {
         let code = "%variable = mem.alloca size=4 align=4
             mem.store %variable, %b align=4
             scf.loop %a { ^again(%q: ptr<global>):

@@ -6,9 +6,9 @@ use aclspv_common::{Diagnostic, Loc};
 use aclspv_dialects::spirv::enums::Op as Opcode;
 use rustc_hash::FxHashMap;
 
-/// Of selections and loops in one function.
+/// How deep selections and loops may nest in one function.
 pub const MAX_NESTING: usize = 255;
-/// In one function. The validator searches their list once for each.
+/// The most blocks in one function. The validator searches their list once for each.
 const MAX_BLOCKS: usize = 50_000;
 /// The parts of a type, each counted wherever it occurs, behind pointers too. The validator walks them all.
 const MAX_TYPE_PARTS: usize = 1 << 16;
@@ -16,6 +16,7 @@ const MAX_TYPE_PARTS: usize = 1 << 16;
 const MAX_ID_BOUND: usize = (1 << 22) - 1;
 /// The validator's walks through types and up the dominator tree, in all. It takes some 30 million steps a second.
 const MAX_STEPS: usize = 1_000_000_000;
+/// The steps that each part of a type costs, each time that an instruction names the type.
 const STEPS_FOR_PART: usize = 6;
 
 pub(crate) fn exceeded(loc: Loc, what: &str, limit: usize) -> Diagnostic {
@@ -75,7 +76,7 @@ struct Flow {
     merges: Vec<(u32, usize)>,
     /// For each label, the fewest edges that are known to lead there. It has no more dominators than that.
     distances: FxHashMap<u32, usize>,
-    /// Of the current block.
+    /// The distance of the current block.
     distance: usize,
 }
 

@@ -143,7 +143,7 @@ keys! {
     IMAGE = "image";
     /// The flag of an image that holds depths.
     DEPTH = "depth";
-    /// That of an array of descriptors. One of its elements also has an `index`.
+    /// The length of an array of descriptors. One of its elements also has an `index`.
     LENGTH = "length";
     /// The flag of an image that may be read.
     READS = "reads";

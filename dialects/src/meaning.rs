@@ -32,7 +32,7 @@ macro_rules! signed {
     ($($closure:tt)*) => { by_width!([8 => i8, 16 => i16, 32 => i32, 64 => i64] ($($closure)*)) };
 }
 
-/// For a meaning that keeps zero-extended lanes so, and therefore needs no copy for each narrow width.
+/// For a meaning that is right on zero-extended lanes and keeps them so. One copy then serves all widths up to 32 bits.
 macro_rules! words {
     ($($closure:tt)*) => { by_width!([1..=32 => u32, 64 => u64] ($($closure)*)) };
 }

@@ -191,12 +191,11 @@ fn fold_offset(body: &mut Body, op: Proposal) -> Option<Value> {
 
 fn fold_cast(body: &mut Body, op: Proposal) -> Option<Value> {
     let pointer = op.operands[0];
-    let before = Cast::defining(body, pointer).map(|cast| cast.pointer);
-    [Some(pointer), before]
-        .into_iter()
-        .flatten()
-        .find(|&value| body.ty(value) == op.result)
-        .or_else(|| fold_null(body, op))
+    match Cast::defining(body, pointer) {
+        _ if body.ty(pointer) == op.result => Some(pointer),
+        Some(inner) if body.ty(inner.pointer) == op.result => Some(inner.pointer),
+        _ => fold_null(body, op),
+    }
 }
 
 fn fold_null(body: &mut Body, op: Proposal) -> Option<Value> {

@@ -31,7 +31,7 @@ ops! {
         construct(Flow::Choice, Count::Any).takes(&[Int]).attrs(&[(keys::CASES, AttrKind::List)]);
     /// Leaves the construct that holds the named block, which is its own or one around it.
     EXIT "exit" = JUMP.flow(Flow::Exit);
-    /// Starts the next round of the loop that holds the named block.
+    /// Starts the next iteration of the loop that holds the named block.
     CONTINUE "continue" = JUMP.flow(Flow::Continue);
     /// Ends a block whose end nothing reaches.
     UNREACHABLE "unreachable" = OpDef::new().with(Traits::TERMINATOR);
@@ -156,7 +156,7 @@ pub fn exits(body: &Body, construct: Op) -> impl Iterator<Item = Op> {
     body.senders(Join::Results(construct))
 }
 
-/// The jumps that start a loop's next round.
+/// The jumps that start a loop's next iteration.
 pub fn continues(body: &Body, construct: Op) -> impl Iterator<Item = Op> {
     let jumps = body.inner_blocks(construct).flat_map(|block| body.predecessors(block)).copied();
     jumps.filter(|&jump| body.flow(jump) == Flow::Continue)
@@ -185,6 +185,7 @@ pub fn splice(body: &mut Body, scope: Op) -> bool {
     let block = body.arm(scope, 0);
     let (Some(first), Some(last)) = (body.first(block), body.last(block)) else { return false };
     let falls_out = is_yield(body, last);
+    // Any jump but the one at its end needs the scope.
     if body.predecessors(block).len() > usize::from(falls_out) {
         return false;
     }

@@ -63,7 +63,7 @@ impl Context {
         &self.dialects
     }
 
-    /// Defines each deferred one as it is reached.
+    /// The deferred dialects too, each of which is defined when the iterator reaches it.
     #[doc(hidden)]
     pub fn all_dialects(&self) -> impl Iterator<Item = Dialect> {
         self.dialects.iter().copied().chain(self.deferred.iter().map(|(_, define)| define()))
@@ -132,7 +132,7 @@ impl Context {
         self.sources.derive(Origin::Inlined { callee, call })
     }
 
-    /// A context with the same dialects and types, to build in where this one is only lent.
+    /// A context with the same dialects and types, for a caller that must build but cannot change this one.
     #[doc(hidden)]
     pub fn scratch(&self) -> Context {
         Context {

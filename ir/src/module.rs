@@ -52,7 +52,7 @@ impl Item {
 pub struct Module {
     /// What holds for all of it, such as the width of a pointer.
     pub attrs: Attrs,
-    /// By their own names.
+    /// Each item under its own name.
     #[doc(hidden)]
     pub items: IndexMap<Name, Item, FxBuildHasher>,
 }

@@ -141,9 +141,9 @@ pub struct PassContext<'a> {
     /// The passes that it may run in its turn.
     #[doc(hidden)]
     pub registry: Registry,
-    /// Of the pass.
+    /// The name of the pass that is running.
     pub(crate) name: &'static str,
-    /// How many passes are running it.
+    /// How many other passes it runs inside.
     pub(crate) depth: usize,
 }
 

@@ -1,5 +1,5 @@
-//! The plug-in API's two ways to define a pass. A built-in pass differs only in that its panic is our own fault, and is
-//! not caught, and in that it leaves a module of the `spirv` dialect alone.
+//! The plug-in API's two ways to define a pass, for the built-in ones. Unlike a plug-in's pass, a built-in one does not
+//! have its panics caught, and skips a module of the `spirv` dialect.
 
 use aclspv_common::diagnostic::Result;
 use aclspv_ir::{Body, Module, PassContext, PassDef, Run, Surroundings};

@@ -58,7 +58,7 @@ impl Congruence {
         Congruence::new(modulus, self.residue * other.residue)
     }
 
-    /// What holds of both.
+    /// What holds of a number that may be either of the two.
     pub fn either(self, other: Self) -> Self {
         let agreed = lowest_bit((self.residue ^ other.residue).into());
         Congruence::new(self.modulus.min(other.modulus).min(agreed), self.residue)

@@ -15,7 +15,7 @@ pub struct Facts {
     pub constant: Option<u64>,
     /// The greatest unsigned value.
     pub max: u64,
-    /// The other bits are zero.
+    /// The bits that may be set. The others are zero.
     pub possible: u64,
     /// These bits are set.
     pub ones: u64,
@@ -50,7 +50,7 @@ impl Facts {
         self.with_bits(residue.into(), (modulus - 1 - residue).into())
     }
 
-    /// The run of known bits at the low end.
+    /// What the run of known bits at the low end says.
     #[doc(hidden)]
     pub fn low_bits(self) -> Congruence {
         let known = (self.ones | !self.possible).trailing_ones();
@@ -71,7 +71,7 @@ impl Facts {
         self.max <= self.ty.mask() >> 1
     }
 
-    /// Of the result of an element-wise operation.
+    /// The facts of the result of an element-wise operation, given those of its operands.
     pub fn after(def: &OpDef, operands: &[Facts], ty: Type) -> Facts {
         let constants: Option<SmallVec<[_; 4]>> =
             operands.iter().map(|facts| Some((facts.ty, facts.constant?))).collect();

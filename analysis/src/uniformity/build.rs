@@ -12,7 +12,7 @@ use petgraph::graph::NodeIndex;
 use rustc_hash::FxHashMap;
 
 impl Dependences {
-    /// `known` has those of the callees.
+    /// `known` must already hold the dependences of the callees.
     pub fn of(body: &Body, sources: &Sources, known: &Uniformity) -> Dependences {
         let (found, open, objects) = Default::default();
         let mut builder = Builder { body, sources, known, found, open, objects };

@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 /// How uniform something is, in terms of the function's parameters.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct Fact {
-    /// If all the parameters are uniform.
+    /// Its level if all the parameters are uniform.
     pub level: Level,
     /// A bit for each parameter that it depends on. The last bit also stands for all later ones.
     pub params: u64,
@@ -21,7 +21,7 @@ impl Fact {
         1 << param.min(63)
     }
 
-    /// Of something for each parameter, those that it depends on.
+    /// `all` has an entry for each parameter. Gives the entries of those that this fact depends on.
     pub fn among<T>(self, all: &[T]) -> impl Iterator<Item = &T> {
         all.iter().enumerate().filter(move |&(index, _)| self.params & Fact::bit(index) != 0).map(|(_, each)| each)
     }

@@ -51,7 +51,7 @@ pub struct Uniformity(Vec<Function>);
 pub struct Function {
     dependences: Dependences,
     params: Vec<Level>,
-    /// Of the control flow at its calls.
+    /// The level of the control flow at its calls.
     entry: Level,
 }
 
@@ -69,7 +69,7 @@ impl Uniformity {
                 uniformity.0[index].dependences = Dependences::of(&module.items[index].body, &sources, &uniformity);
             }
             uniformity.pass_down(module, &order, &recursive);
-            // A private global carries values between functions, so what was stored decides the next round.
+            // A private global carries values between functions, so the analysis runs again until those settle.
             let mut has_changed = false;
             for function in &uniformity.0 {
                 for (global, fact) in function.dependences.private_stores() {
@@ -82,7 +82,7 @@ impl Uniformity {
         }
     }
 
-    /// That of the item at `index`.
+    /// The uniformity of the item at `index`.
     pub fn function(&self, index: usize) -> &Function {
         &self.0[index]
     }

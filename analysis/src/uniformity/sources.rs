@@ -19,7 +19,7 @@ pub struct Sources<'a> {
     pub rules: Rules,
     /// For each private global, the level of all that it ever holds, as far as is known yet.
     contents: Vec<Level>,
-    /// Only WGSL's rules ask.
+    /// Left empty unless the rules are WGSL's.
     written: Written,
     /// The axes along which every kernel's work-groups have one invocation.
     flat_axes: [bool; 3],
@@ -80,7 +80,7 @@ impl<'a> Sources<'a> {
         attrs.has(keys::BINDING) && !self.written.globals.contains(name) && !self.written.has_unknown_root
     }
 
-    /// Says whether that is news.
+    /// Notes a store to a private global, and says whether that made it less uniform.
     pub fn note_store(&mut self, global: usize, level: Level) -> bool {
         let contents = &mut self.contents[global];
         std::mem::replace(contents, level.max(*contents)) < level
@@ -114,12 +114,12 @@ impl<'a> Sources<'a> {
         matches!(id, Some(gpu::GLOBAL_ID | gpu::LOCAL_ID)) && self.flat_axes[lane as usize]
     }
 
-    /// Given a uniform address. The graph follows what a `mem.alloca` holds.
+    /// How uniform a load is if its address is uniform. What a `mem.alloca` holds is a node of the graph instead.
     fn level_of_load(&self, body: &Body, load: Op) -> Level {
         let pointer = mem::Load::at(body, load).pointer;
         match (self.rules, body.ty(pointer).space(), self.object(body, pointer)) {
             (.., Some(Object::Alloca(_))) => Level::Launch,
-            // Constant tables are private variables there.
+            // WGSL trusts only read-only bindings. Even a constant table is a private variable there.
             (Rules::Wgsl, _, Some(Object::Global(global))) if self.is_read_only_binding(global) => Level::Launch,
             (Rules::Wgsl, ..) => Level::Varying,
             (_, Some(Space::Constant | Space::PushConstant), _) => Level::Launch,

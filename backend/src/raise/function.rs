@@ -34,7 +34,8 @@ pub struct Function<'a> {
 impl<'a> Function<'a> {
     pub fn raise(cx: &mut Context, item: &Item, effects: &Effects, arithmetic: Arithmetic) -> Result<Body> {
         let (source, body) = (&item.body, Body::with_params(&item.body.types(item.body.params())));
-        let ((values, phis, spills, jumps, is_raised), block, loc) = (Default::default(), body.entry(), item.loc);
+        let (values, phis, spills, jumps, is_raised) = Default::default();
+        let (block, loc) = (body.entry(), item.loc);
         let mut function =
             Function { cx, source, body, effects, arithmetic, block, loc, values, phis, spills, jumps, is_raised };
         for (&old, new) in source.params().iter().zip(Values::from(function.body.params())) {

@@ -1,5 +1,9 @@
 //! The instructions that are one `arith` operation, where they work on booleans or on scalars of 32 or 64 bits.
 //! Narrower ones stay as they are, since a module may be allowed to convert such a type and not to compute with it.
+//!
+//! ```text
+//! %c = spirv.SGreaterThan %a, %b   =>   %c = arith.slt (arith.bitcast %b), (arith.bitcast %a)
+//! ```
 
 use super::Arithmetic;
 use aclspv_dialects::arith::*;

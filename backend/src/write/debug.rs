@@ -10,6 +10,7 @@ use rspirv::dr::{self, Operand::IdRef, Operand::LiteralBit32};
 const SOURCE_VERSION: u32 = 102_000;
 
 impl<'a> Writer<'a> {
+    /// Names a value, if the options keep names.
     pub fn name(&mut self, id: u32, name: Option<&Name>) {
         if self.names_values {
             self.always_name(id, name);

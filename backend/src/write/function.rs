@@ -1,4 +1,10 @@
 //! Writes one function. Block arguments become `OpPhi`.
+//!
+//! ```text
+//! spirv.Branch ^next(%x)   =>   OpBranch %next
+//! ^next(%y: si32):              %next = OpLabel
+//!                               %y = OpPhi %int %x %previous
+//! ```
 
 use super::globals::number;
 use super::{Writer, ill_formed, statement};
@@ -52,9 +58,9 @@ impl<'w, 'a> FunctionWriter<'w, 'a> {
         for &block in body.blocks(body.root()) {
             let label = writer.new_id();
             labels[block] = label;
-            for (target, values) in
-                body.terminator(block).map(|terminator| spirv::edges(body, terminator)).unwrap_or_default()
-            {
+            let Some(terminator) = body.terminator(block) else { continue };
+            for (target, values) in spirv::edges(body, terminator) {
+                // A phi lists a predecessor once, however many of its edges lead here.
                 if !values.is_empty() && incoming[target].last().is_none_or(|edge| edge.0 != label) {
                     incoming[target].push((label, values));
                 }
@@ -135,8 +141,9 @@ impl<'w, 'a> FunctionWriter<'w, 'a> {
         } else if let Some(set) = attrs.str(keys::SET) {
             operands.push(IdRef(self.instruction_set(set)));
         }
+        // This instruction takes a type, for which the IR has a value of that type.
+        let names_type = self.body.kind(op) == spirv::kind(Opcode::CooperativeMatrixLengthKHR);
         for &value in values {
-            let names_type = self.body.kind(op) == spirv::kind(Opcode::CooperativeMatrixLengthKHR);
             operands.push(IdRef(if names_type { self.writer.ty(self.body.ty(value))? } else { self.value(value)? }));
         }
         for (at, literal) in (leading_ids.min(operands.len())..).zip(spirv::literals(attrs)) {
@@ -168,12 +175,8 @@ impl<'w, 'a> FunctionWriter<'w, 'a> {
             return id;
         }
         let id = self.writer.new_id();
-        self.writer.out.ext_inst_imports.push(dr::Instruction::new(
-            Opcode::ExtInstImport,
-            None,
-            Some(id),
-            vec![name.into()],
-        ));
+        let import = dr::Instruction::new(Opcode::ExtInstImport, None, Some(id), vec![name.into()]);
+        self.writer.out.ext_inst_imports.push(import);
         self.writer.instruction_sets.insert(name, id);
         id
     }

@@ -6,7 +6,7 @@ use aclspv_common::diagnostic::Result;
 use aclspv_dialects::keys::{self, decoration};
 use aclspv_dialects::spirv::enums::{Decoration, Op as Opcode};
 use aclspv_dialects::spirv::{self, Image, Operand, Shape};
-use aclspv_ir::{Attr, Attrs, Name, Sign, Type, TypeKind, text};
+use aclspv_ir::{Attr, Attrs, Item, Name, Sign, Type, TypeKind, text};
 use rspirv::dr::{self, Operand::IdRef, Operand::LiteralBit32, Operand::LiteralBit64};
 
 /// A number of this type, as an operand.
@@ -118,9 +118,9 @@ impl Writer<'_> {
             }
             Some(Shape::Struct { members, decorations }) => {
                 self.decorate(id, None, &decorations)?;
-                (0..)
-                    .zip(members)
-                    .try_for_each(|(index, member)| self.decorate(id, Some(index), &member.decorations))?;
+                for (index, member) in (0..).zip(members) {
+                    self.decorate(id, Some(index), &member.decorations)?;
+                }
             }
             _ => {}
         }
@@ -169,21 +169,7 @@ impl Writer<'_> {
         self.items.insert(&item.name, None);
         let id = match (spirv::opcode(item.def), &item.results[..]) {
             (Some(Opcode::Function), _) => self.new_id(),
-            (Some(opcode), &[ty]) => {
-                let class = Shape::pointer(self.cx, ty).filter(|_| opcode == Opcode::Variable);
-                let mut operands = Vec::from_iter(class.map(|(class, _)| class.into()));
-                let length = Operand::Literal(Opcode::CooperativeMatrixLengthKHR as u64);
-                let is_length = opcode == Opcode::SpecConstantOp && spirv::global_operands(item).next() == Some(length);
-                for operand in spirv::global_operands(item) {
-                    operands.push(match operand {
-                        Operand::Literal(bits) if opcode == Opcode::SpecConstant => number(ty, bits),
-                        Operand::Undef(matrix) if is_length => IdRef(self.ty(matrix)?),
-                        _ => self.operand(operand)?,
-                    });
-                }
-                let type_id = self.ty(ty)?;
-                self.declare(opcode, Some(type_id), operands)
-            }
+            (Some(opcode), &[ty]) => self.declare_global(item, opcode, ty)?,
             _ => return Err(ill_formed(format!("it holds a '{}'", item.def))),
         };
         self.open_items -= 1;
@@ -194,5 +180,21 @@ impl Writer<'_> {
             _ => self.always_name(id, Some(name).filter(|_| self.names_items)),
         }
         Ok(id)
+    }
+
+    fn declare_global(&mut self, item: &Item, opcode: Opcode, ty: Type) -> Result<u32> {
+        let class = Shape::pointer(self.cx, ty).filter(|_| opcode == Opcode::Variable);
+        let mut operands = Vec::from_iter(class.map(|(class, _)| class.into()));
+        let length = Operand::Literal(Opcode::CooperativeMatrixLengthKHR as u64);
+        let is_length = opcode == Opcode::SpecConstantOp && spirv::global_operands(item).next() == Some(length);
+        for operand in spirv::global_operands(item) {
+            operands.push(match operand {
+                Operand::Literal(bits) if opcode == Opcode::SpecConstant => number(ty, bits),
+                Operand::Undef(matrix) if is_length => IdRef(self.ty(matrix)?),
+                _ => self.operand(operand)?,
+            });
+        }
+        let type_id = self.ty(ty)?;
+        Ok(self.declare(opcode, Some(type_id), operands))
     }
 }

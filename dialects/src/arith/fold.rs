@@ -81,11 +81,11 @@ pub fn round_trip(body: &mut Body, op: Proposal) -> Option<Value> {
     if body.is_undef(operand) {
         return Some(body.undef(op.result));
     }
+    if body.ty(operand) == op.result {
+        return Some(operand);
+    }
     let lossless = body.defining_op(operand).filter(|&inner| matches!(body.kind(inner), BITCAST | EXTSI | EXTUI));
-    [Some(operand), lossless.map(|inner| body.operand(inner, 0))]
-        .into_iter()
-        .flatten()
-        .find(|&v| body.ty(v) == op.result)
+    lossless.map(|inner| body.operand(inner, 0)).filter(|&before| body.ty(before) == op.result)
 }
 
 /// Cutting an integer and widening it again is a mask, which needs no narrow type.

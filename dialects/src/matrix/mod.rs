@@ -78,9 +78,10 @@ pub struct Fragment {
 /// The operands of `op` that are matrices. An operation that is not among [`ON_FRAGMENTS`] has none.
 pub fn fragments(body: &Body, op: Op) -> SmallVec<[Fragment; 4]> {
     let typed = |key| Matrix::stated(body.attrs(op), key);
-    let Some(own) = ON_FRAGMENTS.contains(&body.kind(op)).then(|| typed(keys::MATRIX)).flatten() else {
+    if !ON_FRAGMENTS.contains(&body.kind(op)) {
         return SmallVec::new();
-    };
+    }
+    let Some(own) = typed(keys::MATRIX) else { return SmallVec::new() };
     let target = |index| Fragment { index, matrix: own, is_target: true };
     let source = |index, key| Fragment { index, matrix: typed(key).unwrap_or(own), is_target: false };
     match body.kind(op) {

@@ -1,4 +1,9 @@
 //! Sees through the instructions that build vectors, matrices, arrays and structs, and take them apart.
+//!
+//! ```text
+//! %v = raw.pure %x, %old op="CompositeInsert" literals=[1]   =>   use(%x)
+//! use(raw.pure %v op="CompositeExtract" literals=[1])
+//! ```
 
 use super::{PURE, defined_by, named, opcode, opcode_in};
 use crate::spirv::{self, Operand, Shape, enums::Op as Opcode};
@@ -80,7 +85,11 @@ fn source_of_part(body: &Body, whole: Value, wanted: &mut Vec<u64>) -> Option<Va
         }
         (Opcode::VectorShuffle, vectors) => lane_among(body, vectors, *path(body, source).get(index as usize)?, wanted),
         (Opcode::CompositeConstruct, parts) if body.ty(whole).is_vector() => lane_among(body, parts, index, wanted),
-        (Opcode::CompositeConstruct, parts) => parts.get(index as usize).copied().inspect(|_| _ = wanted.remove(0)),
+        (Opcode::CompositeConstruct, parts) => {
+            let part = *parts.get(index as usize)?;
+            wanted.remove(0);
+            Some(part)
+        }
         _ => None,
     }
 }

@@ -9,8 +9,8 @@ use super::{EFFECT, PURE, named};
 use crate::keys;
 use crate::spirv::enums::{Capability, Op as Opcode};
 use crate::spirv::{self, opcode_named};
-use aclspv_ir::{Attr, Attrs, Builder, Count, Op, OpKind, Traits, Type, Value, Values};
-use rspirv::grammar::{INSTRUCTION_TABLE, OperandKind, OperandQuantifier};
+use aclspv_ir::{Attr, Attrs, Body, Builder, Count, Op, OpKind, Traits, Type, Value, Values};
+use rspirv::grammar::{INSTRUCTION_TABLE, Instruction, OperandKind, OperandQuantifier};
 
 pub struct Description {
     opcode: Opcode,
@@ -73,32 +73,37 @@ impl Description {
         } else if self.opcode == Opcode::ExtInst {
             return Ok(b.create(self.kind, operands, results, self.attrs.clone()));
         }
-        let is_input = |kind| !matches!(kind, OperandKind::IdResultType | OperandKind::IdResult);
-        let inputs: Vec<_> = grammar.operands.iter().filter(|input| is_input(input.kind)).collect();
-        let needed = inputs.iter().filter(|input| input.quantifier == OperandQuantifier::One).count();
-        let repeated = inputs.last().filter(|input| input.quantifier == OperandQuantifier::ZeroOrMore);
-        if operands.len() < needed || operands.len() > inputs.len() && repeated.is_none() {
-            return Err(format!("Op{} cannot take {} operands", grammar.opname, operands.len()));
-        }
-        let (mut values, mut literals) = (Values::new(), Vec::new());
-        for (index, &operand) in operands.iter().enumerate() {
-            match inputs[index.min(inputs.len() - 1)].kind {
-                OperandKind::IdRef | OperandKind::IdScope | OperandKind::IdMemorySemantics => values.push(operand),
-                _ => literals.push(b.body.as_constant(operand).ok_or_else(|| {
-                    format!(
-                        "Op{} takes a literal as its operand {}, so that must be a constant",
-                        grammar.opname,
-                        index + 1
-                    )
-                })?),
-            }
-        }
+        let (values, literals) = split_operands(b.body, grammar, operands)?;
         let mut attrs = self.attrs.clone();
         if !literals.is_empty() {
             attrs.set(spirv::LITERALS, Attr::from_iter(literals));
         }
         Ok(b.create(self.kind, &values, results, attrs))
     }
+}
+
+/// The operands that the instruction takes as ids, and the bits of those that it takes as literals.
+fn split_operands(body: &Body, grammar: &Instruction, operands: &[Value]) -> Result<(Values, Vec<u64>), String> {
+    let name = grammar.opname;
+    let is_input = |kind| !matches!(kind, OperandKind::IdResultType | OperandKind::IdResult);
+    let inputs: Vec<_> = grammar.operands.iter().filter(|input| is_input(input.kind)).collect();
+    let needed = inputs.iter().filter(|input| input.quantifier == OperandQuantifier::One).count();
+    let last_repeats = inputs.last().is_some_and(|input| input.quantifier == OperandQuantifier::ZeroOrMore);
+    if operands.len() < needed || operands.len() > inputs.len() && !last_repeats {
+        return Err(format!("Op{name} cannot take {} operands", operands.len()));
+    }
+    let (mut values, mut literals) = (Values::new(), Vec::new());
+    for (index, &operand) in operands.iter().enumerate() {
+        let kind = inputs[index.min(inputs.len() - 1)].kind;
+        if matches!(kind, OperandKind::IdRef | OperandKind::IdScope | OperandKind::IdMemorySemantics) {
+            values.push(operand);
+        } else if let Some(bits) = body.as_constant(operand) {
+            literals.push(bits);
+        } else {
+            return Err(format!("Op{name} takes a literal as its operand {}, so that must be a constant", index + 1));
+        }
+    }
+    Ok((values, literals))
 }
 
 /// Reads `Name`, `OpName`, or `set:number`.

@@ -367,6 +367,7 @@ impl Body {
         self.walk_blocks(self.inner_blocks(op))
     }
 
+    /// The same for the operations of some blocks.
     #[doc(hidden)]
     pub fn walk_blocks(&self, blocks: impl DoubleEndedIterator<Item = Block>) -> Vec<Op> {
         let mut pending: Vec<Op> = blocks.rev().filter_map(|block| self.first(block)).collect();

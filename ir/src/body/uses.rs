@@ -69,7 +69,10 @@ impl Body {
 
     /// Makes every operation that takes `old` take `new`.
     pub fn replace_uses(&mut self, old: Value, new: Value) {
-        while let Some(slot) = self.values[old].first_use.filter(|_| old != new) {
+        if old == new {
+            return;
+        }
+        while let Some(slot) = self.values[old].first_use {
             self.unlink_use(slot);
             self.link_use(slot, new);
         }

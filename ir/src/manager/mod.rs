@@ -68,7 +68,7 @@ pub struct Pipeline {
     pub steps: Vec<Step>,
 }
 
-/// Watches a pipeline run. An error from it stops the run, and is laid at the pass's door.
+/// Watches a pipeline run. An error from it stops the run, and counts as an error of that pass.
 pub trait Observer {
     fn before(&mut self, _step: &Step, _pass: &mut PassContext, _module: &Module) -> Result<()> {
         Ok(())
@@ -108,7 +108,9 @@ impl Pipeline {
 impl Step {
     fn run(&self, pass: &mut PassContext, module: &mut Module, observers: &mut [&mut dyn Observer]) -> Result<()> {
         let (def, known) = (self.def, pass.diagnostics.len());
-        if let Some(item) = module.items().find(|item| item.def.is(Traits::FINAL)).filter(|_| !def.takes_final) {
+        if !def.takes_final
+            && let Some(item) = module.items().find(|item| item.def.is(Traits::FINAL))
+        {
             let message = format!("the built-in passes leave a module in the '{}' dialect as it is", item.def.dialect);
             let warning = Diagnostic::warning("skipped-pass", Loc::UNKNOWN, message);
             pass.diagnostics.push(warning.help("the pipeline 'optimize-spirv' raises it first"));
@@ -155,10 +157,10 @@ fn find_any<'a>(
         return None;
     }
     let names: Vec<_> = names.iter().map(|name| name.split_once('.').unwrap_or((name, ""))).collect();
-    // Few kinds of operation occur, so most are cleared without comparing names.
-    let mut cleared = [None; 64];
+    // Few kinds of operation occur, so a small cache of those that were seen saves most comparisons of names.
+    let mut seen = [None; 64];
     let mut is_named = |def: &OpDef| {
-        cleared[def.kind.number() as usize % 64].replace(def.kind) != Some(def.kind)
+        seen[def.kind.number() as usize % 64].replace(def.kind) != Some(def.kind)
             && names.iter().any(|&(dialect, name)| dialect == def.dialect && (name.is_empty() || name == def.name))
     };
     parts.find_map(|(item, body)| {

@@ -14,7 +14,9 @@ impl PassContext<'_> {
         self.run_each(text, |pass, step| {
             let earlier = std::mem::take(&mut pass.statistics);
             let outcome = step.run(pass, module, &mut []);
-            std::mem::replace(&mut pass.statistics, earlier).into_iter().for_each(|(what, n)| pass.count(what, n));
+            for (what, amount) in std::mem::replace(&mut pass.statistics, earlier) {
+                pass.count(what, amount);
+            }
             outcome
         })
     }

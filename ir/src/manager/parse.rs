@@ -61,7 +61,9 @@ impl<'a> Parser<'a> {
     }
 
     fn eat(&mut self, token: char) -> bool {
-        self.rest.strip_prefix(token).map(|rest| self.rest = rest.trim_start()).is_some()
+        let Some(rest) = self.rest.strip_prefix(token) else { return false };
+        self.rest = rest.trim_start();
+        true
     }
 
     /// The next word, and the text from its start.

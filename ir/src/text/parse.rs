@@ -38,14 +38,15 @@ pub(super) struct Parser<'a> {
     pub cursor: Cursor<'a>,
     module: Module,
     version: Option<u32>,
-    /// Each with how deep it nests.
+    /// The type of each alias, with how deep it nests.
     pub aliases: IndexMap<&'a str, (Type, usize)>,
     /// The distinct types that were named before their definitions, each with its first use.
     pub awaited_types: IndexMap<&'a str, (Type, Loc)>,
-    /// Each `loc(..)`, by item and operation. They wait until the verifier has had its say.
+    /// Each `loc(..)`, by item and operation. They are set after verifying, so that its errors point into the text.
     stated_locations: Vec<(usize, Option<Op>, Loc)>,
-    /// How deep the attribute at hand nests here, and at most.
+    /// How deep the attribute at hand nests here.
     pub depth: usize,
+    /// The greatest `depth` so far in the alias at hand.
     pub deepest: usize,
 }
 

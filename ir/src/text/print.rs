@@ -49,18 +49,21 @@ pub fn print_body(cx: &Context, body: &Body) -> String {
     join(printer.data.into_aliases().into_iter().map(plain).chain(printer.lines))
 }
 
-/// The same, line by line.
+/// The text of a module, line by line.
 pub fn lines(cx: &Context, module: &Module, style: Style) -> Vec<Line> {
     let mut printer = Printer { data: DataPrinter::new(cx), style, item: None, lines: Vec::new() };
     if !module.attrs.is_empty() {
         let attrs = printer.data.attrs(&module.attrs);
         printer.lines.push(plain(format!("{MODULE}{attrs}")));
     }
-    let mut is_apart = true;
+    // A blank line comes before the first item, and on both sides of each function.
+    let mut follows_function = true;
     for (index, item) in module.items.values().enumerate() {
-        if std::mem::replace(&mut is_apart, !item.body.is_empty()) || is_apart {
+        let is_function = !item.body.is_empty();
+        if follows_function || is_function {
             printer.lines.push(Line::default());
         }
+        follows_function = is_function;
         printer.item = Some(index);
         printer.item(item);
     }

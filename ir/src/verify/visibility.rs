@@ -16,13 +16,13 @@ pub(super) struct Visibility<'a> {
     depths: SideTable<Region, usize>,
     /// The operation being checked, after those around it.
     path: Vec<Op>,
-    flows: FxHashMap<Region, Flow>,
+    graphs: FxHashMap<Region, RegionGraph>,
 }
 
 impl<'a> Visibility<'a> {
     pub fn new(body: &'a Body, ops: &[Op], blocks: &[Block]) -> Self {
-        let (order, is_defined, is_placed, depths, flows) = Default::default();
-        let mut this = Visibility { body, order, is_defined, is_placed, depths, path: Vec::new(), flows };
+        let (order, is_defined, is_placed, depths, graphs) = Default::default();
+        let mut this = Visibility { body, order, is_defined, is_placed, depths, path: Vec::new(), graphs };
         for (place, &op) in (1..).zip(ops) {
             this.order[op] = place;
             let depth = this.depth_of(op);
@@ -70,9 +70,9 @@ impl<'a> Visibility<'a> {
         if body.block_of(user) == home {
             return definer.is_none_or(|definer| self.order[definer] < self.order[user]);
         }
-        let flow = self.flows.entry(region).or_insert_with(|| Flow::of(body, region));
+        let graph = self.graphs.entry(region).or_insert_with(|| RegionGraph::of(body, region));
         let first_reader = definer.map_or(body.first(home), |definer| body.next(definer));
-        first_reader.is_some_and(|first_reader| flow.dominates(first_reader, user))
+        first_reader.is_some_and(|first_reader| graph.dominates(first_reader, user))
     }
 }
 
@@ -82,13 +82,13 @@ fn ancestor_in(body: &Body, op: Op, region: Region) -> Option<Op> {
 }
 
 /// The control flow of one region. A branch may leave from deep inside an operation, so blocks are cut into runs there.
-struct Flow {
+struct RegionGraph {
     runs: FxHashMap<Op, usize>,
     dominators: Dominators,
 }
 
-impl Flow {
-    fn of(body: &Body, region: Region) -> Flow {
+impl RegionGraph {
+    fn of(body: &Body, region: Region) -> RegionGraph {
         let blocks = body.blocks(region);
         // The first runs are the starts of the blocks, in order.
         let mut graph = vec![Vec::new(); blocks.len()];
@@ -112,7 +112,7 @@ impl Flow {
                 }
             }
         }
-        Flow { runs, dominators: Dominators::of(&graph) }
+        RegionGraph { runs, dominators: Dominators::of(&graph) }
     }
 
     fn dominates(&self, earlier: Op, later: Op) -> bool {

@@ -1,4 +1,9 @@
 //! C's conversions, and the moving of lanes, in signless operations.
+//!
+//! ```text
+//! cl.convert %small : si32   // from ui8   =>   arith.extui %small : i32
+//! cl.convert %x : i1         // from f32        arith.fne %x, 0.0
+//! ```
 
 use aclspv_dialects::{arith, mem, vector};
 use aclspv_ir::{Builder, Sign, Space, Type, TypeKind, Value, Values};

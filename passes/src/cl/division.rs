@@ -1,5 +1,10 @@
 //! Lowers float division to OpenCL's accuracy. GPUs multiply by a reciprocal, which can leave the type's range
 //! although the quotient does not. The steps here change no result on a device that divides exactly.
+//!
+//! ```text
+//! %q = cl.div %a, %b   =>   %k = arith.select (|%b| > 2^126), 0.25, 1.0
+//!                           %q = arith.divf (%a * %k), (%b * %k)
+//! ```
 
 use aclspv_dialects::{arith, math};
 use aclspv_ir::{Attrs, Builder, Type, Value};

@@ -3,6 +3,12 @@
 //!
 //! What only the source cares about goes: members and elements become bare offsets, and lexical scopes dissolve.
 //! With `keep-source` they stay, so that the interpreter can tell which member of which element an address is.
+//!
+//! ```text
+//! %v = cl.variable size=8 align=4           %v = mem.alloca size=8 align=4
+//! %y = cl.member %v offset=4           =>   %y = mem.offset %v, 4 stride=1
+//! %q = cl.div (cl.load %y : ui32), 3        %q = arith.divui (mem.load %y : i32), 3
+//! ```
 
 use super::{declared, device_rules, division, objects, operators};
 use aclspv_common::Diagnostic;

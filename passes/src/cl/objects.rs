@@ -1,5 +1,10 @@
 //! C's objects and pointers in untyped memory. A `bool` is a byte, and a bit-field is reached byte by byte,
 //! so that it touches nothing beyond its own bytes.
+//!
+//! ```text
+//! %f = cl.load %p shift=2 width=3 : ui32   =>   %byte = arith.extui (mem.load %p : i8)
+//!                                               %f = ((%byte >> 2) << 29) >> 29
+//! ```
 
 use aclspv_dialects::{arith, cl, keys, mem};
 use aclspv_ir::{Attrs, Builder, OpKind, Sign, Type, Value};

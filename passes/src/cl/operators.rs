@@ -1,4 +1,10 @@
 //! Lowers C's operators and built-in functions. The type of an operator's operands chooses the operation.
+//!
+//! ```text
+//! cl.lt %a, %b   // si32        arith.slt %a, %b
+//! cl.lt %a, %b   // ui32   =>   arith.ult %a, %b
+//! cl.lt %a, %b   // f32         arith.flt %a, %b
+//! ```
 
 use super::{conversions, objects, work_item};
 use aclspv_common::Diagnostic;

@@ -1,10 +1,15 @@
 //! Lowers `get_global_id` and its kin. Nearly every kernel calls them, so they have no library text to parse and inline.
+//!
+//! ```text
+//! cl.builtin 1 op="work_item.local_id"   =>   vector.extract (gpu.local_id) lane=1
+//! ```
 
 use aclspv_dialects::{arith, gpu, vector};
 use aclspv_ir::{Attrs, Builder, OpKind, Type, Value};
 
 /// The value of `get_{query}(axis)`, if there is such a function. Past the third axis, ids are 0 and sizes are 1.
 pub fn lower(b: &mut Builder, query: &str, axis: Value, ty: Type) -> Option<Value> {
+    // The operation that gives the three axes, how to combine it with a second one, and the value past the third axis.
     let (kind, combined, beyond): (_, Option<(OpKind, OpKind)>, _) = match query {
         "global_id" => (gpu::GLOBAL_ID, Some((arith::ADDI, gpu::GLOBAL_OFFSET)), 0),
         "global_offset" => (gpu::GLOBAL_OFFSET, None, 0),
@@ -23,6 +28,7 @@ pub fn lower(b: &mut Builder, query: &str, axis: Value, ty: Type) -> Option<Valu
     Some(b.apply(operation, &[value, other]))
 }
 
+/// One lane of what `kind` gives, or `beyond` if `axis` names none.
 fn along(b: &mut Builder, kind: OpKind, axis: Value, beyond: u64, ty: Type) -> Value {
     let (axes, known) = (b.value(kind, &[], Type::I32.with_lanes(3), Attrs::NONE), b.body.as_constant(axis));
     let mut chosen = b.constant(Type::I32, beyond);

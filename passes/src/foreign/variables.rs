@@ -122,12 +122,12 @@ impl Accesses {
             (Accesses::default(), Vec::from_iter(pointers.iter().map(|&it| (it, Vec::new()))));
         while let Some((pointer, path)) = pending.pop() {
             for used in body.uses(pointer) {
-                let (op, has_flags) = (used.op, body.attrs(used.op).has(spirv::LITERALS));
-                match (
-                    raw::opcode(body, op).filter(|_| used.index == 0 && !has_flags)?,
-                    body.operands(op),
-                    body.results(op),
-                ) {
+                let op = used.op;
+                // The literals of an access are flags, such as `Volatile`.
+                if used.index != 0 || body.attrs(op).has(spirv::LITERALS) {
+                    return None;
+                }
+                match (raw::opcode(body, op)?, body.operands(op), body.results(op)) {
                     (Opcode::Load, [_], [_]) => found.list.push((op, path.clone())),
                     (Opcode::Store, [_, _], _) if has_part(cx, ty, &path, MAX_LENGTH) => {
                         found.list.push((op, path.clone()))
@@ -164,7 +164,7 @@ fn has_part(cx: &Context, ty: Type, path: &[u64], longest: u64) -> bool {
 fn promote(b: &mut Builder, pointers: &[Value], initial: Option<Value>) -> Option<()> {
     let (_, ty) = Shape::pointer(b.cx, b.ty(*pointers.first()?))?;
     let Accesses { list, chains } = Accesses::of(b.cx, b.body, pointers, ty)?;
-    // A loop's counter is best known to the analyses with no cast round it.
+    // A loop's counter is best known to the analyses with no cast around it.
     let held = if !ty.is_vector() && ty.bits() >= 32 { ty.signless() } else { ty };
     let cast =
         |b: &mut Builder, value, to| if b.ty(value) == to { value } else { b.convert(arith::BITCAST, value, to) };
@@ -193,6 +193,8 @@ fn promote(b: &mut Builder, pointers: &[Value], initial: Option<Value>) -> Optio
         }
     }
     let definitions = pointers.iter().filter_map(|&pointer| b.body.defining_op(pointer));
-    Vec::from_iter(chains.into_iter().chain(definitions)).into_iter().for_each(|op| b.body.erase(op));
+    for op in Vec::from_iter(chains.into_iter().chain(definitions)) {
+        b.body.erase(op);
+    }
     Some(())
 }

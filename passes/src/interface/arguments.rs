@@ -57,6 +57,7 @@ fn inherit(mut attrs: Attrs, parameter: &Parameter, keys: &[&'static str]) -> At
 }
 
 impl Binder<'_> {
+    /// Builds what stands for a parameter.
     fn provide(&mut self, parameter: &Parameter, argument: &Argument) -> Value {
         use ArgumentKind::*;
         let value = match argument.kind {
@@ -94,6 +95,7 @@ impl Binder<'_> {
         }
         let b = &mut self.b;
         let pointer = b.convert(mem::CAST, value, parameter.ty);
+        // No descriptor can be null, so the host says by a specialisation constant that the pointer is.
         let Some(id) = argument.null_spec_id else { return pointer };
         let flag = spec_constant(b, id, 0);
         let choices = [b.apply_with(arith::EQ, flag, 0), pointer, b.constant(parameter.ty, 0)];
@@ -119,15 +121,8 @@ impl Binder<'_> {
         if let Some(sampler) = argument.sampler {
             attrs.set(keys::SAMPLER_BINDING, sampler.binding);
         }
-        self.global(
-            &parameter.name,
-            Space::Handle,
-            inherit(
-                attrs,
-                parameter,
-                &[keys::IMAGE, keys::DEPTH, keys::READS, keys::WRITES, keys::INDEX, keys::LENGTH],
-            ),
-        )
+        let described = [keys::IMAGE, keys::DEPTH, keys::READS, keys::WRITES, keys::INDEX, keys::LENGTH];
+        self.global(&parameter.name, Space::Handle, inherit(attrs, parameter, &described))
     }
 
     /// A pointer to a by-value argument, in whichever block holds it.
@@ -173,7 +168,8 @@ impl Binder<'_> {
         if !parameter.ty.is_pointer() {
             return mem::load(b, place, parameter.ty, 4);
         }
-        // Push constants take only indices that all invocations share.
+        // A struct is read in place, unless it is written, or is indexed at run time in the push constants, which take
+        // only an index that all invocations share.
         let usage = Usage::of(b.body, parameter.value);
         if usage.is_only_read() && !(usage.has_dynamic_offset && uniform_extent(argument).is_none()) {
             for read in usage.reads {

@@ -1,5 +1,10 @@
 //! Replaces what a kernel asks of its launch with constants and specialisation constants.
 //! Invariant: the ids that split a launch default to 0, which leaves the built-ins as they are.
+//!
+//! ```text
+//! vector.extract (gpu.local_size) lane=0   =>   64                                  // if the kernel requires that size
+//!                                               gpu.spec_constant id=0 default=1    // if the host chooses it
+//! ```
 
 use super::reach::Reach;
 use aclspv_common::Loc;
@@ -7,6 +12,7 @@ use aclspv_common::reflection::{Kernel, Reflection};
 use aclspv_dialects::{arith, gpu, keys, mem, vector};
 use aclspv_ir::{Attrs, Builder, Context, Item, Module, Name, Op, Space, Type, Value};
 use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
 
 /// Where a function finds the size of its work-group.
 #[derive(Clone, PartialEq)]
@@ -83,8 +89,8 @@ pub fn bind(cx: &mut Context, module: &mut Module, record: &Reflection, reaches:
 }
 
 /// For each item that some kernel reaches, where it finds the size of its work-group.
-fn sizes_of_items(module: &Module, record: &Reflection, reaches: &[Reach]) -> IndexMap<Name, Size> {
-    let mut sizes = IndexMap::new();
+fn sizes_of_items(module: &Module, record: &Reflection, reaches: &[Reach]) -> IndexMap<Name, Size, FxBuildHasher> {
+    let mut sizes = IndexMap::default();
     for (kernel, reach) in record.kernels.iter().zip(reaches) {
         for &index in &reach.items {
             let size = sizes.entry(module[index].name.clone()).or_insert_with(|| Size::of(kernel));
@@ -101,6 +107,7 @@ fn add_cells(cx: &Context, module: &mut Module, name: &str) {
     add_global(cx, module, name, Loc::UNKNOWN, Space::Private, Attrs::of(keys::ALIGN, 4).with(keys::SIZE, 12));
 }
 
+/// The address of one axis in a global of [`add_cells`].
 pub fn cell(b: &mut Builder, global: &Name, axis: usize) -> Value {
     let cells = mem::address(b, global.clone(), Space::Private);
     mem::offset_by_bytes(b, cells, 4 * axis as i64)

@@ -5,6 +5,14 @@
 //! Afterwards kernels take no parameters. What they took is in globals, whose attributes say where the host puts it:
 //! `set` and `binding` for a buffer or an image, with `uniform` for a uniform buffer, or `spec_id` and `element_size`
 //! for local memory. The module's attribute `record` holds the record.
+//!
+//! ```text
+//! func.func @k(%out: ptr<global>, %n: i32) kernel {        mem.global @out -> ptr<global> set=0 binding=0
+//!   mem.store %out, %n                                =>   mem.global @arguments -> ptr<push_constant> size=4
+//! }                                                        func.func @k() kernel {
+//!                                                            mem.store @out, (mem.load @arguments)
+//!                                                          }
+//! ```
 
 mod arguments;
 mod launch;

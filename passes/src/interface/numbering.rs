@@ -1,4 +1,4 @@
-//! Hands out the binding numbers of one kernel. They count up from left to right, round those that the source states.
+//! Hands out the binding numbers of one kernel. They count up from left to right, and skip those that the source states.
 
 use super::parameter::{Parameter, number};
 use aclspv_common::profile::Api;

@@ -32,7 +32,7 @@ impl Parameter {
         kernel.body.params().iter().enumerate().map(parameter).collect()
     }
 
-    /// Of the value, or of what a pointer points to.
+    /// The bytes of the value, or of what a pointer points to.
     pub fn size(&self) -> u32 {
         self.attrs.int(keys::SIZE).map_or(self.ty.size(), |size| size.clamp(0, u32::MAX.into()) as u32)
     }

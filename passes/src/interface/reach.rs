@@ -37,7 +37,7 @@ impl Reach {
     }
 }
 
-/// One for each kernel, in the module's order. A host function that describes its `params` can be run, so it counts.
+/// The reach of each kernel, in the module's order. A host function that describes its `params` can be run, so it counts.
 pub fn of_kernels(module: &Module) -> Vec<Reach> {
     let direct: Vec<Reach> = module.items.values().map(|item| Reach::direct(module, item)).collect();
     let close = |kernel: usize| {

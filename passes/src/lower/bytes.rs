@@ -1,5 +1,9 @@
 //! Reading a value out of the little-endian bytes of a row of scalars.
 //! Invariant: it computes in words, so it needs no 64-bit integers that the source did not use.
+//!
+//! ```text
+//! read([%a: i8, %b: i8, %c: i16], 0, i32)   =>   %a | %b << 8 | %c << 16
+//! ```
 
 use aclspv_dialects::{arith, vector};
 use aclspv_ir::{Builder, Type, Value, Values};

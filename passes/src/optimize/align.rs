@@ -1,8 +1,15 @@
 //! Unrolls a loop that walks through the lanes of a vector view, such as a `__constant` argument's, by one vector.
-//! Each lane is then a constant, where it cost three operations a iteration, and a driver can fetch the vector whole.
+//! Each lane is then a constant, where it cost three operations an iteration, and a driver can fetch the vector whole.
 //!
 //! A *head* runs up to the next vector, a loop takes whole vectors, and a *tail* takes the lanes that are left.
 //! A walk that is shorter than a vector takes the loop as it was.
+//!
+//! ```text
+//! for (i = first; i < n; i++)   =>   head: the lanes from first % 4 to 3
+//!   use(table[i / 4][i % 4])         for (; n - i > 3; i += 4)
+//!                                      use(table[i / 4][0]) .. use(table[i / 4][3])
+//!                                    tail: the n - i lanes that are left
+//! ```
 
 use super::{canonicalize, iteration};
 use crate::define::function_pass;
@@ -22,7 +29,10 @@ pub const PASS: PassDef = function_pass(
         let size = pass.argument(&SIZE) as usize;
         let mut aligned = 0;
         for op in body.walk() {
-            if let Some(walk) = (aligned < MAX_LOOPS).then(|| Walk::of(body, op, size)).flatten() {
+            if aligned < MAX_LOOPS
+                && body.kind(op) == scf::LOOP
+                && let Some(walk) = Walk::of(body, op, size)
+            {
                 walk.align(&mut Builder::before(pass.cx, body, op));
                 aligned += 1;
             }
@@ -54,7 +64,7 @@ struct Walk {
 
 impl Walk {
     fn of(body: &Body, repeat: Op, size: usize) -> Option<Walk> {
-        let counter = (body.kind(repeat) == scf::LOOP).then(|| Counter::of(body, repeat))?.filter(|it| it.step == 1)?;
+        let counter = Counter::of(body, repeat).filter(|counter| counter.step == 1)?;
         let inside = body.walk_inside(repeat);
         // Invocations may take different heads, so none of them may wait for another.
         let can_copy = |&op: &Op| {
@@ -92,8 +102,8 @@ impl Walk {
 
         // An inclusive limit that wraps around here fails the first test, so that loop stays as it was.
         let end = b.apply_with(arith::ADDI, limit, is_inclusive.into());
-        let has_rounds = b.apply(if is_signed { arith::SLT } else { arith::ULT }, &[first, end]);
-        let both = [has_rounds, self.fills_a_vector(b, first, end)];
+        let is_entered = b.apply(if is_signed { arith::SLT } else { arith::ULT }, &[first, end]);
+        let both = [is_entered, self.fills_a_vector(b, first, end)];
         let is_long = b.apply(arith::ANDI, &both);
         let (_, [long, short]) = scf::branch(b, is_long, &[]);
         self.unrolled(&mut b.inside(long), end, outer);
@@ -114,12 +124,13 @@ impl Walk {
         let inner = &mut b.inside(block);
         let goes_on = self.fills_a_vector(inner, variables[self.counted], end);
         scf::jump_if(inner, (goes_on, false), scf::EXIT, &[block], &variables);
-        let next = self.rounds(inner, &variables, 0..self.lanes, outer);
+        let next = self.iterations(inner, &variables, 0..self.lanes, outer);
         inner.jump(scf::CONTINUE, &next, &[block]);
 
         let before_tail = Values::from(b.body.results(repeat));
         let left = b.apply(arith::SUBI, &[end, before_tail[self.counted]]);
         let last = self.partial(b, &before_tail, left, |count| 0..count, outer);
+        // One more copy, whose test fails, leaves the loop with its results.
         let (_, copies) = iteration::copy(b, self.repeat, &last, outer);
         let no = b.constant(Type::BOOL, 0);
         b.body.replace_uses(copies.value(b.body.result(self.counter.test)), no);
@@ -131,7 +142,7 @@ impl Walk {
         b.apply(arith::ULT, &operands)
     }
 
-    /// Runs the rounds for some lanes of one vector, which depend on `selector`. If that is 0, there are none.
+    /// Runs the iterations for some lanes of one vector, which depend on `selector`. If that is 0, there are none.
     fn partial(
         &self,
         b: &mut Builder,
@@ -143,14 +154,14 @@ impl Walk {
         let cases: Vec<_> = (1..self.lanes).map(|case| vec![case]).collect();
         let (switch, arms) = scf::switch(b, selector, &cases, &b.body.types(variables));
         for (lanes, arm) in (1..self.lanes).map(lanes).chain([Range::default()]).zip(arms) {
-            let next = self.rounds(&mut b.inside(arm), variables, lanes, outer);
+            let next = self.iterations(&mut b.inside(arm), variables, lanes, outer);
             scf::yield_values(&mut b.inside(arm), &next);
         }
         b.body.results(switch).into()
     }
 
-    /// A round for each of these lanes of one vector. The caller knows that the loop's test holds in them.
-    fn rounds(&self, b: &mut Builder, first: &[Value], lanes: Range<u64>, outer: Block) -> Values {
+    /// An iteration for each of these lanes of one vector. The caller knows that the loop's test holds in them.
+    fn iterations(&self, b: &mut Builder, first: &[Value], lanes: Range<u64>, outer: Block) -> Values {
         let position = self.position(b, first);
         let vector = b.apply_with(arith::SHRUI, position, self.lanes.ilog2().into());
         let mut variables = Values::from(first);

@@ -1,4 +1,12 @@
 //! Erases what nothing observes. All is dead until an effect is shown to need it, so dead cycles through loops go too.
+//!
+//! ```text
+//! %r, %s = scf.if %c : i32, i32 {        %r = scf.if %c : i32 {
+//!   %t = arith.muli %x, %x          =>     scf.exit %x
+//!   scf.exit %x, %t                      } else { scf.exit 0 }
+//! } else { scf.exit 0, 0 }               func.return %r
+//! func.return %r
+//! ```
 
 use crate::define::{function_pass, module_pass};
 use aclspv_plugin::analyses::effects;
@@ -60,7 +68,8 @@ pub fn erase_unused(body: &mut Body) -> usize {
     erased
 }
 
-/// A loop counts, since it may never end. So does all in a region that is not ours to understand.
+/// Whether it must stay even if nothing uses its results. A loop must, since it may never end, and so must an
+/// operation with regions whose flow is not known.
 fn is_observable(body: &Body, op: Op) -> bool {
     let only_chooses = body.flow(op) == Flow::Choice && body.is(op, Traits::TRANSPARENT);
     let is_structure = only_chooses || body.jump_target(op).is_some() || body.kind(op) == scf::UNREACHABLE;

@@ -1,4 +1,9 @@
 //! Replaces each operation that can be said in others by what its definition says.
+//!
+//! ```text
+//! %w = vector.bitcast %pair : i32   =>   %high = arith.shli (arith.extui %pair.1), 16
+//!                                        %w = arith.ori (arith.extui %pair.0), %high
+//! ```
 
 use crate::define::function_pass;
 use aclspv_plugin::PassDef;

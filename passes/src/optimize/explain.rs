@@ -1,4 +1,8 @@
 //! Tells why each private object that is left has stayed in memory, where a GPU is slow.
+//!
+//! ```text
+//! remark: 'table' stays in memory: it is indexed by a value that is not known at compile time, in line 7
+//! ```
 
 use crate::define::function_pass;
 use aclspv_plugin::analyses::address;

@@ -2,6 +2,13 @@
 //!
 //! Such a kernel can read nothing that its launch wrote, short of a data race, even if one buffer is passed twice.
 //! Nor can a driver move a read past the write. So the buffers that it only reads may go through a read-only cache.
+//!
+//! ```text
+//! func.func @k(%in, %out) kernel {        func.func @k(%in, %out) gathers kernel {
+//!   mem.store %out, (mem.load %in)   =>     mem.store %out, (mem.load %in)
+//!   func.return                             func.return
+//! }                                       }
+//! ```
 
 use crate::define::module_pass;
 use aclspv_plugin::analyses::effects::{CallEffects, Memories};

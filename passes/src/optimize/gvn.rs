@@ -1,5 +1,12 @@
-//! Computes each value once. A table follows the nesting of regions, so what it holds is always visible.
-//! A load is one more expression, with the age of its memory as a hidden operand.
+//! Computes each value once. A table holds the expressions of the blocks around the current one, so all are visible.
+//! A load is one more expression. Its key includes the *age* of its memory, which each write there increases.
+//!
+//! ```text
+//! %a = arith.addi %x, %y        %a = arith.addi %x, %y
+//! mem.store %p, %a         =>   mem.store %p, %a
+//! %b = arith.addi %y, %x        use(%a, %a)
+//! use(%b, mem.load %p)
+//! ```
 
 use crate::define::function_pass;
 use aclspv_plugin::analyses::effects::{self, Memories};
@@ -31,8 +38,9 @@ struct Expression {
 
 #[derive(Default)]
 struct Numbering {
-    /// Leaving a block truncates both.
+    /// The value of each expression so far. Leaving a block forgets those that it added.
     known: IndexMap<Expression, Value, FxBuildHasher>,
+    /// The conditions whose values the branches around this place decide.
     conditions: IndexMap<Value, bool, FxBuildHasher>,
     changed_inside: SideTable<Op, Memories>,
     /// When each memory last changed.
@@ -57,7 +65,9 @@ impl Numbering {
     fn apply_conditions(&self, body: &mut Body, op: Op) {
         for index in 0..body.operands(op).len() {
             let operand = body.operand(op, index);
-            if let Some(&holds) = (body.ty(operand) == Type::BOOL).then(|| self.conditions.get(&operand)).flatten() {
+            if body.ty(operand) == Type::BOOL
+                && let Some(&holds) = self.conditions.get(&operand)
+            {
                 let constant = body.constant(Type::BOOL, holds.into());
                 body.set_operand(op, index, constant);
             }
@@ -83,7 +93,9 @@ impl Numbering {
         // After a guard, the condition is that of the arm that came back.
         if let Some(condition) = condition {
             let comes_back = [0, 1].map(|arm| !body.predecessors(body.arm(op, arm)).is_empty());
-            self.conditions.extend((comes_back[0] != comes_back[1]).then_some((condition, comes_back[0])));
+            if comes_back[0] != comes_back[1] {
+                self.conditions.insert(condition, comes_back[0]);
+            }
         }
     }
 
@@ -101,10 +113,8 @@ impl Numbering {
                 if let Some(pair) = operands.get_mut(..2).filter(|_| body.is(op, Traits::COMMUTATIVE)) {
                     pair.sort_unstable();
                 }
-                (
-                    Expression { kind, ty: body.ty(result), operands, attrs: body.attrs(op).clone(), memory_age: 0 },
-                    result,
-                )
+                let attrs = body.attrs(op).clone();
+                (Expression { kind, ty: body.ty(result), operands, attrs, memory_age: 0 }, result)
             }
             _ => return,
         };
@@ -123,6 +133,7 @@ impl Numbering {
         Expression { kind: mem::LOAD, ty: mem::access_type(body, access), operands, attrs: Attrs::NONE, memory_age }
     }
 
+    /// Notes a write, after which earlier loads of these memories no longer match.
     fn age(&mut self, memories: Memories) {
         if memories == Memories::NONE {
             return;

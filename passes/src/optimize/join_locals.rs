@@ -1,5 +1,11 @@
 //! Lays `__local` arrays end to end where one pointer may go to either, as in ping-pong buffers.
 //! The pointer is then one index, where it would have been a tag that each access must switch on.
+//!
+//! ```text
+//! mem.global @ping size=256            =>   mem.global @ping size=512
+//! mem.global @pong size=256                 %p = arith.select %c, @ping, (mem.offset @ping, 256)
+//! %p = arith.select %c, @ping, @pong
+//! ```
 
 use crate::define::module_pass;
 use aclspv_plugin::analyses::address;
@@ -14,10 +20,11 @@ pub const PASS: PassDef =
     module_pass("join-locals", "Makes one object of the local arrays that a pointer chooses among.", run);
 
 fn run(pass: &mut PassContext, module: &mut Module) -> Result<()> {
-    let mut users = FxHashMap::<Name, usize>::default();
     if module.items().filter(|item| item.def.kind == mem::GLOBAL && item.results == [LOCAL]).count() < 2 {
         return Ok(());
     }
+    // How many items name each global.
+    let mut users = FxHashMap::<Name, usize>::default();
     for item in module.items() {
         let mut named = IndexSet::new();
         item.for_each_symbol(|name| _ = named.insert(name));

@@ -1,5 +1,12 @@
-//! Moves what a loop computes alike in every round to before it.
-//! Branches keep theirs: a value that is seldom needed should not hold a register throughout.
+//! Moves what a loop computes alike in every iteration to before it.
+//! What stands inside a branch stays there: a value that is seldom needed should not hold a register throughout.
+//!
+//! ```text
+//! scf.loop {                      %t = arith.muli %a, %b
+//!   %t = arith.muli %a, %b   =>   scf.loop {
+//!   use(%t) ..                      use(%t) ..
+//! }                               }
+//! ```
 
 use crate::define::function_pass;
 use aclspv_plugin::dialects::scf;

@@ -1,5 +1,12 @@
 //! Turns variables into values. With structured control flow that takes no dominators: a construct gives
 //! back each variable that is assigned inside it, and a loop carries them. `canonicalize` drops the needless ones.
+//!
+//! ```text
+//! %v = mem.alloca size=4               %v = scf.if %c : i32 {
+//! mem.store %v, 0                 =>     scf.exit 1
+//! scf.if %c { mem.store %v, 1 }        } else { scf.exit 0 }
+//! use(mem.load %v)                     use(%v)
+//! ```
 
 use crate::define::function_pass;
 use aclspv_plugin::analyses::roots;
@@ -44,7 +51,8 @@ pub fn promote(body: &mut Body, is_wanted: impl Fn(Type) -> bool) -> usize {
     let ops = body.walk();
     let has_opaque_region = ops.iter().any(|&op| !body.regions(op).is_empty() && !body.is_construct(op));
     for op in ops {
-        if let Some(ty) = (body.kind(op) == mem::ALLOCA).then(|| whole_type(body, op)).flatten()
+        if body.kind(op) == mem::ALLOCA
+            && let Some(ty) = whole_type(body, op)
             && is_wanted(ty)
             && (!has_opaque_region || is_used_in_known_order(body, op))
         {

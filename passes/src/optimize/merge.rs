@@ -1,5 +1,11 @@
 //! Merges neighbouring loads or stores of global memory into one of a vector.
 //! That is safe at any alignment: `lower-pointers` cuts each access into the widest pieces that it can prove aligned.
+//!
+//! ```text
+//! %a = mem.load %p : f32                   =>   %v = mem.load %p : vector<2xf32>
+//! %b = mem.load (mem.offset %p, 4) : f32        %a = vector.extract %v lane=0
+//!                                               %b = vector.extract %v lane=1
+//! ```
 
 use crate::define::function_pass;
 use aclspv_plugin::analyses::address;
@@ -37,8 +43,10 @@ struct Access {
     size: i64,
 }
 
+/// Merges within one block, and returns how many accesses it merged.
 fn merge_in(cx: &mut Context, body: &mut Body, block: Block) -> usize {
-    // Loads can meet at the first of them until something writes, and stores at the last until something else looks.
+    // Loads merge at the first of them, so a write ends their groups. Stores merge at the last of them, so any other
+    // access to global memory ends their group.
     let (mut loads, mut stores) = (IndexMap::<Anchor, Vec<Access>>::new(), None::<(Anchor, Vec<Access>)>);
     let mut groups = Vec::new();
     for (order, op) in body.ops(block).enumerate() {
@@ -69,6 +77,7 @@ fn merge_in(cx: &mut Context, body: &mut Body, block: Block) -> usize {
     groups.into_iter().filter(|group| group.len() > 1).map(|group| merge_group(cx, body, group)).sum()
 }
 
+/// `None` unless `op` is a load or a store that could be merged.
 fn locate(body: &Body, op: Op, order: usize) -> Option<(Anchor, Access)> {
     if !matches!(body.kind(op), mem::LOAD | mem::STORE) || mem::is_volatile(body, op) {
         return None;
@@ -93,6 +102,7 @@ fn locate(body: &Body, op: Op, order: usize) -> Option<(Anchor, Access)> {
     Some((anchor, Access { op, order, start: i32::try_from(start).ok()?.into(), size: ty.size().into() }))
 }
 
+/// Merges each run of neighbours in a group that shares an anchor, unless two of its accesses overlap.
 fn merge_group(cx: &mut Context, body: &mut Body, mut group: Vec<Access>) -> usize {
     group.sort_by_key(|access| access.start);
     if group.windows(2).any(|pair| pair[0].start + pair[0].size > pair[1].start) {
@@ -113,9 +123,11 @@ fn merge_group(cx: &mut Context, body: &mut Body, mut group: Vec<Access>) -> usi
 /// How many of the first accesses fill words, without a gap and with none lying across two.
 fn whole_words(body: &Body, accesses: &[Access]) -> usize {
     let first = accesses[0].start;
-    let is_aligned = i64::from(mem::align(body, accesses[0].op)) >= WORD;
+    if i64::from(mem::align(body, accesses[0].op)) < WORD {
+        return 0;
+    }
     let (mut end, mut count) = (first, 0);
-    for (index, access) in accesses.iter().enumerate().take_while(|_| is_aligned) {
+    for (index, access) in accesses.iter().enumerate() {
         if access.start != end
             || (end - first) % access.size.min(WORD) != 0
             || end + access.size - first > WORD * MAX_WORDS as i64
@@ -158,6 +170,7 @@ fn merge_run(cx: &mut Context, body: &mut Body, run: &[Access]) {
     run.iter().for_each(|access| b.body.erase(access.op));
 }
 
+/// The value of type `ty` that starts `at` bytes into a vector of words.
 fn unpack(b: &mut Builder, whole: Value, at: i64, ty: Type) -> Value {
     let mut lanes = Values::new();
     for lane in 0..ty.lanes() {
@@ -171,13 +184,16 @@ fn unpack(b: &mut Builder, whole: Value, at: i64, ty: Type) -> Value {
     vector::build(b, &lanes)
 }
 
+/// Adds a value to `words`, as their bytes from `at` on.
 fn pack(b: &mut Builder, words: &mut Values, at: i64, value: Value, word: Type) {
     for mut piece in vector::lanes(b, value) {
         if b.ty(piece).bits() < 32 {
             piece = b.convert(arith::BITCAST, piece, Type::int(b.ty(piece).bits()));
             piece = arith::resize(b, piece, Type::I32, false);
             piece = b.apply_with(arith::SHLI, piece, (at % WORD * 8) as u64);
-            if let Some(lower) = (at % WORD != 0).then(|| words.pop()).flatten() {
+            if at % WORD != 0
+                && let Some(lower) = words.pop()
+            {
                 piece = b.apply(arith::ORI, &[lower, piece]);
             }
         }

@@ -1,5 +1,10 @@
 //! Splits vector arithmetic into lanes, as every GPU does in the end. Lanes that nothing uses then fall away.
 //! Vectors stay only where they move as a whole: at memory, calls and `gpu` operations.
+//!
+//! ```text
+//! %s = arith.addf %a, %b : vector<2xf32>   =>   %s1 = arith.addf %a.1, %b.1
+//! use(vector.extract %s lane=1)                 use(%s1)
+//! ```
 
 use crate::define::function_pass;
 use aclspv_plugin::dialects::vector;

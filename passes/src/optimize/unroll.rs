@@ -1,5 +1,13 @@
 //! Unrolls fully the loops whose trip count is known.
 //! The prize is a private array whose indices all become constants, since it can then live in registers.
+//!
+//! ```text
+//! scf.loop 0 { ^again(%i: i32):       =>   use(0)
+//!   unless %i < 2: scf.exit ^again         use(1)
+//!   use(%i)
+//!   scf.continue (arith.addi %i, 1)
+//! }
+//! ```
 
 use super::{iteration, simplify};
 use crate::define::function_pass;
@@ -25,7 +33,7 @@ const MAX_LARGE_LOOPS: usize = 8;
 const MAX_EXPLAINED_WORK: usize = 100_000;
 
 pub const PASS: PassDef =
-    function_pass("unroll", "Unrolls the loops that have a constant number of rounds, and simplifies.", run)
+    function_pass("unroll", "Unrolls the loops that have a constant number of iterations, and simplifies.", run)
         .options(&[SMALL, LARGE])
         .needs_gone(&["cf"]);
 
@@ -35,17 +43,17 @@ fn run(pass: &mut PassContext, body: &mut Body, around: Surroundings) -> Result<
     for _ in 0..MAX_SWEEPS {
         let before = allowance;
         for op in body.walk().into_iter().rev() {
-            if body.kind(op) != scf::LOOP || body.attrs(op).int(keys::UNROLL).is_some_and(|count| count == 1) {
+            if body.kind(op) != scf::LOOP || is_forbidden(body, op) {
                 continue;
             }
             let inside = body.walk_inside(op);
-            let Some(rounds) = loops::trip_count(body, op, large.min(allowance) / inside.len()) else { continue };
+            let Some(trips) = loops::trip_count(body, op, large.min(allowance) / inside.len()) else { continue };
             let is_wanted =
                 body.attrs(op).has(keys::UNROLL) || inside.iter().any(|&inner| indexes_private_array(body, inner));
             let limit = if Counter::of(body, op).is_some() { small } else { small * UNUSUAL_LOOP_FACTOR };
-            if is_wanted || rounds * inside.len() <= limit {
-                unroll(&mut Builder::before(pass.cx, body, op), op, rounds);
-                allowance = allowance.saturating_sub((rounds + 1) * inside.len());
+            if is_wanted || trips * inside.len() <= limit {
+                unroll(&mut Builder::before(pass.cx, body, op), op, trips);
+                allowance = allowance.saturating_sub((trips + 1) * inside.len());
                 pass.count("loops unrolled", 1);
             }
         }
@@ -62,17 +70,18 @@ fn run(pass: &mut PassContext, body: &mut Body, around: Surroundings) -> Result<
     Ok(())
 }
 
+fn is_forbidden(body: &Body, repeat: Op) -> bool {
+    body.attrs(repeat).int(keys::UNROLL) == Some(1)
+}
+
 fn why_kept(body: &Body, repeat: Op) -> String {
+    let has_constant_bounds =
+        |counter: Counter| [counter.first, counter.limit].iter().all(|&bound| body.as_constant(bound).is_some());
     let size = body.walk_inside(repeat).len();
     match loops::trip_count(body, repeat, MAX_EXPLAINED_WORK / size) {
-        _ if body.attrs(repeat).int(keys::UNROLL) == Some(1) => "the source forbids it".into(),
+        _ if is_forbidden(body, repeat) => "the source forbids it".into(),
         Some(trips) => format!("{trips} iterations of {size} operations would make the function too large"),
-        None if Counter::of(body, repeat).is_some_and(|counter| {
-            [counter.first, counter.limit].iter().all(|&bound| body.as_constant(bound).is_some())
-        }) =>
-        {
-            "it has too many iterations".into()
-        }
+        None if Counter::of(body, repeat).is_some_and(has_constant_bounds) => "it has too many iterations".into(),
         None => "the number of its iterations is not known at compile time".into(),
     }
 }
@@ -83,12 +92,12 @@ fn indexes_private_array(body: &Body, op: Op) -> bool {
         && body.defined_by(address::base(body, mem::Offset::at(body, op).pointer), mem::ALLOCA).is_some()
 }
 
-/// Lays the rounds end to end in one scope.
-fn unroll(b: &mut Builder, repeat: Op, rounds: usize) {
+/// Lays the iterations end to end in one scope.
+fn unroll(b: &mut Builder, repeat: Op, trips: usize) {
     let (whole, outer) = scf::scope(b, &[]);
     let mut variables = Values::from(b.body.operands(repeat));
     // The last copy runs only as far as the test that ends the loop.
-    for _ in 0..=rounds {
+    for _ in 0..=trips {
         (variables, _) = iteration::copy(&mut b.inside(outer), repeat, &variables, outer);
     }
     b.inside(outer).jump(scf::UNREACHABLE, &[], &[]);

@@ -1,5 +1,12 @@
 //! Removes a scope by making its exits the ends of the constructs that hold them: what follows an early exit moves into
 //! the other arm, and a loop that ends the scope takes the scope's exits as its own.
+//!
+//! ```text
+//! scf.scope { ^done:                                 =>   scf.if %c { scf.exit } else { rest() }
+//!   scf.if %c { scf.exit ^done } else { scf.exit }
+//!   rest()
+//! }
+//! ```
 
 use super::arm_around;
 use aclspv_dialects::scf;
@@ -14,7 +21,9 @@ const MAX_EXIT_DEPTH: usize = 32;
 /// `scopes` has the outer ones first. Those that stay are left in it.
 pub fn all_that_can_be(cx: &mut Context, body: &mut Body, scopes: &mut Vec<Op>) {
     for &scope in scopes.iter().rev() {
-        if let Some(plan) = (!body.is_erased(scope)).then(|| Plan::of(body, scope)).flatten() {
+        if !body.is_erased(scope)
+            && let Some(plan) = Plan::of(body, scope)
+        {
             plan.end_with_yield(cx, body, plan.inside);
             scf::splice(body, scope);
         }
@@ -94,8 +103,8 @@ impl Plan {
         }
     }
 
-    /// Leaves nothing after `op`. That moves to its one yield; or it is an exit from the scope, whose values all its
-    /// exits then carry.
+    /// Leaves nothing after `op` in its block. If `op` is an `if` with one exit, the rest moves to there. Otherwise the
+    /// rest is just an exit from the scope, and each exit of `op` takes over its values.
     fn absorb_rest(&self, body: &mut Body, op: Op) {
         let Some(rest) = body.next(op) else { return };
         let (exits, results): (Vec<Op>, Values) = (scf::exits(body, op).collect(), body.results(op).into());

@@ -1,6 +1,15 @@
 //! Leaves only the jumps that SPIR-V has: a yield, a break of the innermost loop or switch, and a break or continue of
 //! the innermost loop. Scopes become plain nesting where they can, and a switch with one arm where they cannot.
 //! Invariant: no operation is copied, and none changes the set of invocations that reach it together.
+//!
+//! ```text
+//! scf.scope { ^done:                         %code = scf.loop : i32 { ^again:
+//!   scf.loop {                          =>     scf.if %c { scf.exit ^again(1) } ..
+//!     scf.if %c { scf.exit ^done } ..        }
+//!   }                                        scf.if (%code == 1) {} else { rest() }
+//!   rest()
+//! }
+//! ```
 
 mod dissolve;
 mod relay;
@@ -80,7 +89,9 @@ fn shrink(body: &mut Body, scopes: &[Op]) {
         return;
     }
     let mut order = SideTable::<Op, usize>::default();
-    body.walk().into_iter().enumerate().for_each(|(number, op)| order[op] = number);
+    for (number, op) in body.walk().into_iter().enumerate() {
+        order[op] = number;
+    }
     for &scope in scopes {
         let first_exit = scf::exits(body, scope).map(|exit| order[exit]).min().unwrap_or(0);
         let precedes_it = |body: &Body, op: Op| body.next(op).is_some_and(|next| order[next] <= first_exit);

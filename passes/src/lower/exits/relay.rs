@@ -1,5 +1,14 @@
 //! Relays a jump that SPIR-V cannot make. It leaves the innermost construct with a code for its target and its values,
 //! and a test after that construct jumps on. Each construct has at most four tests, however many targets pass through.
+//!
+//! ```text
+//! scf.loop { ^outer:                scf.loop { ^outer:
+//!   scf.loop { ^inner:                %code, %slot = scf.loop { ^inner:
+//!     scf.exit ^outer(%x) ..   =>       scf.exit ^inner(1, %x) ..
+//!   } ..                              }
+//! }                                   scf.if (%code == 1) { scf.exit ^outer(%slot) } ..
+//!                                   }
+//! ```
 
 use super::arm_around;
 use aclspv_dialects::{arith, scf};
@@ -24,6 +33,7 @@ struct Departure {
     values: Values,
 }
 
+/// The far jumps that leave one construct, and where they are going.
 #[derive(Default)]
 struct Traffic {
     departures: Vec<Departure>,
@@ -36,11 +46,11 @@ struct Relay<'a> {
     breaks_cross_switches: bool,
     nests: SideTable<Block, Nest>,
     traffic: FxHashMap<Op, Traffic>,
-    /// They start at 1, and 0 is a construct's own exit.
+    /// The number of each target. They start at 1, since 0 stands for a construct's own exit.
     codes: FxHashMap<Target, u64>,
 }
 
-/// Gives how many there were.
+/// Relays each jump that goes too far, and gives how many there were.
 pub fn far_jumps(cx: &mut Context, body: &mut Body, breaks_cross_switches: bool) -> usize {
     let (nests, traffic, codes) = Default::default();
     let ops = body.walk();
@@ -85,6 +95,7 @@ impl Relay<'_> {
         exits.chain(nest.repeat.map(|repeat| (scf::CONTINUE, repeat)))
     }
 
+    /// Lets the jumps leave `construct`, and builds the tests that send them on.
     fn pass_through(&mut self, construct: Op, Traffic { departures, mut targets }: Traffic) {
         let (code, slots) = self.add_results(construct, departures);
         let nest = self.nests[self.body.block_of(construct)];

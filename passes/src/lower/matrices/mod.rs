@@ -1,5 +1,10 @@
 //! Gives cooperative matrices to the device's matrix units, or else computes them with shuffles.
 //! Invariant: a module does all of its matrices in one way, since a fragment in memory may reach any function.
+//!
+//! ```text
+//! matrix.fill %fragment, %x   =>   matrix.fill %cell, %x                                      // with matrix units
+//!                                  for slot in 0..length { mem.store %fragment + slot, %x }   // without
+//! ```
 
 mod cells;
 

@@ -1,5 +1,10 @@
 //! Loads and stores on lowered pointers. An access is cut into pieces: whole elements of a view, lanes, or bits of a lane.
 //! Invariant: a piece is aligned to its own size, and a store changes no byte but its own, whatever its neighbours do.
+//!
+//! ```text
+//! %x = mem.load (@words + %i) : i8   =>   %word = mem.load (mem.element @words, %i >> 2 view=i32)
+//!                                         %x = arith.trunci (%word >> (%i & 3) * 8) : i8
+//! ```
 
 use super::position::{Pointer, Position, scaled};
 use super::roots::{Origin, Root, Roots};
@@ -84,6 +89,7 @@ impl Memory<'_> {
         });
     }
 
+    /// The objects that a store through `pointer` can reach.
     pub fn writable(self, pointer: &Pointer) -> SmallVec<[Root; 4]> {
         pointer.roots.objects().iter().copied().filter(|&root| !self.roots[root].space.is_read_only()).collect()
     }

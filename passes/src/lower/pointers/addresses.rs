@@ -2,6 +2,11 @@
 //! Each object that needs one gets a range: those of known size first, and then each entry point's buffers share the rest.
 //! A range reaches well beyond its object, since code from Fortran keeps pointers such as `a - (1 + lda)`.
 //! Invariant: null is 0, a base is aligned for any type, and no two ranges of one entry point overlap.
+//!
+//! ```text
+//! %n = mem.to_int (@a + %i)   =>   %n = arith.addi %i, <the base of a>
+//! %p = mem.from_int %n             the object whose range holds %n, at %n less its base
+//! ```
 
 use super::position::{Pointer, Position};
 use super::roots::{Addressed, Origin, Root, RootSet, Roots};

@@ -29,7 +29,7 @@ impl Fact {
         Fact { roots: RootSet::of(root), ..Fact::default() }
     }
 
-    /// Says whether that is news.
+    /// Widens this fact so that it covers `other` too. Says whether it changed.
     pub fn include(&mut self, other: &Fact) -> bool {
         if other.roots.all().is_empty() {
             return false;
@@ -80,6 +80,7 @@ impl Instance {
             == (&other.params, &other.results, &other.callees, &other.facts)
     }
 
+    /// Says whether the pointer's fact changed.
     pub fn learn(&mut self, pointer: Value, fact: &Fact) -> bool {
         !fact.roots.all().is_empty() && self.facts.entry(pointer).or_default().include(fact)
     }
@@ -91,7 +92,7 @@ pub struct Analysis {
     /// By the index of the function.
     pub outlines: FxHashMap<usize, Outline>,
     pub instances: Vec<Instance>,
-    /// The instances that the entry points reach, those first. The others served an earlier round.
+    /// The instances that the entry points reach, those first. The others were outgrown while the solver ran.
     pub live: Vec<usize>,
 }
 

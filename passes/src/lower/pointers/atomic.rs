@@ -1,10 +1,18 @@
 //! Atomics on lowered pointers: native where the view is the atomic's own type, plain where no one else can look,
 //! and a loop of compare-and-exchange where the view is wider, or holds a float's bits.
+//!
+//! ```text
+//! %old = mem.atomic_addf %p, %x   =>   %old = scf.loop (mem.atomic_load %p) { ^again(%seen):
+//!                                        %found = mem.atomic_compare_exchange %p, %seen, %seen + %x
+//!                                        scf.if (%found == %seen) { scf.exit ^again(%seen) }
+//!                                        scf.continue %found
+//!                                      }
+//! ```
 
 use super::access::{Memory, Piece};
 use super::position::Pointer;
 use aclspv_common::diagnostic::Result;
-use aclspv_common::{Diagnostic, Feature};
+use aclspv_common::{Diagnostic, Feature, Loc};
 use aclspv_dialects::{arith, math, mem, scf};
 use aclspv_ir::{Attrs, Builder, Op, Value, Values};
 
@@ -15,17 +23,11 @@ impl Memory<'_> {
         let roots = if kind == mem::ATOMIC_LOAD { pointer.roots.objects().into() } else { self.writable(pointer) };
         let at = pointer.at.promised(ty.size());
         let piece = |root| self.piece(root, at, ty, ty.size());
-        let has_wide_atomics = self.profile.has(Feature::Int64Atomics) && self.profile.has(Feature::Int64);
-        if ty.is_int()
-            && ty.bits() == 64
-            && !has_wide_atomics
-            && roots.iter().any(|&root| self.roots[root].is_contended())
-        {
-            let feature = if self.profile.has(Feature::Int64Atomics) { Feature::Int64 } else { Feature::Int64Atomics };
-            let (feature, profile) = (feature.name(), &self.profile.name);
-            let message = format!("this needs the feature '{feature}', which the profile '{profile}' lacks");
-            return Err(Diagnostic::error("missing-feature", b.loc, message));
-        } else if roots.iter().any(|&root| self.roots[root].is_contended() && piece(root).ty.size() != ty.size()) {
+        let mut contended = roots.iter().copied().filter(|&root| self.roots[root].is_contended()).peekable();
+        if ty.is_int() && ty.bits() == 64 && contended.peek().is_some() {
+            self.require_wide_atomics(b.loc)?;
+        }
+        if contended.any(|root| piece(root).ty.size() != ty.size()) {
             let message = format!("this atomic cannot reach its {} bytes at once: they are not aligned", ty.size());
             return Err(Diagnostic::error("misaligned-atomic", b.loc, message));
         }
@@ -50,6 +52,15 @@ impl Memory<'_> {
         }))
     }
 
+    fn require_wide_atomics(self, loc: Loc) -> Result<()> {
+        let missing = [Feature::Int64Atomics, Feature::Int64].into_iter().find(|&feature| !self.profile.has(feature));
+        let Some(feature) = missing else { return Ok(()) };
+        let (feature, profile) = (feature.name(), &self.profile.name);
+        let message = format!("this needs the feature '{feature}', which the profile '{profile}' lacks");
+        Err(Diagnostic::error("missing-feature", loc, message))
+    }
+
+    /// Builds the loop of compare-and-exchange, and gives the value that it replaced.
     fn exchange_until_done(self, b: &mut Builder, op: Op, piece: Piece) -> Value {
         let (cell, ty) = (self.locate(b, piece), mem::access_type(b.body, op));
         let first = b.value(mem::ATOMIC_LOAD, &[cell], piece.cell(), Attrs::NONE);

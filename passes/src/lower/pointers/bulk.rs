@@ -1,4 +1,11 @@
 //! Copying and clearing, as loads and stores of vectors: in a row if they are few, else in a loop.
+//!
+//! ```text
+//! mem.copy %to, %from size=20   =>   %a = mem.load %from : vector<4xi32>
+//!                                    %b = mem.load %from + 16 : i32
+//!                                    mem.store %to, %a
+//!                                    mem.store %to + 16, %b
+//! ```
 
 use super::access::Memory;
 use super::position::Pointer;
@@ -54,16 +61,16 @@ impl Memory<'_> {
         let zero = b.constant(Type::I32, 0);
         let (_, block) = scf::repeat(b, &[zero], &[]);
         let b = &mut b.inside(block);
-        let round = b.body.arguments(block)[0];
+        let iteration = b.body.arguments(block)[0];
         let mut moved = |pointer: &Pointer| {
-            let index = arith::resize(b, round, pointer.roots.index_type(), false);
+            let index = arith::resize(b, iteration, pointer.roots.index_type(), false);
             Pointer { at: pointer.at.advanced(b, index, vector.size().into()), ..pointer.clone() }
         };
         let (to, from) = (moved(to), from.map(moved));
         let value = self.source(b, from, vector);
         self.store(b, &to, value, 1);
 
-        let next = b.apply_with(arith::ADDI, round, 1);
+        let next = b.apply_with(arith::ADDI, iteration, 1);
         let is_done = b.apply_with(arith::EQ, next, count);
         scf::jump_if(b, (is_done, true), scf::EXIT, &[block], &[]);
         b.jump(scf::CONTINUE, &[next], &[block]);

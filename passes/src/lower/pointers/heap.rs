@@ -53,7 +53,7 @@ impl Heap {
         all
     }
 
-    /// Says whether that is news. Two buffers may be one, so what a buffer holds is exposed.
+    /// Says whether anything changed. The host may bind one buffer twice, so a pointer that a buffer holds is exposed.
     pub fn write(&mut self, roots: &Roots, targets: &RootSet, written: &Contents) -> bool {
         let mut is_news = false;
         for &target in targets.objects() {
@@ -65,7 +65,7 @@ impl Heap {
         is_news
     }
 
-    /// Says whether that is news.
+    /// Says whether any was not exposed before.
     pub fn expose(&mut self, pointers: &RootSet) -> bool {
         self.exposed.extend(pointers)
     }

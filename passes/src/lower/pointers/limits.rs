@@ -7,9 +7,9 @@ use aclspv_common::diagnostic::Result;
 use aclspv_ir::{Item, Module, Traits};
 use rustc_hash::FxHashMap;
 
-/// In one function. Each case is a block, and the validator takes no more of those.
+/// The most cases that the accesses of one function may have. Each is a block, and the validator takes no more of those.
 const MAX_CASES: usize = 50_000;
-/// In the copies of all functions. Nearly each needs an id, and SPIR-V has no more of those.
+/// The most operations in the copies of all functions. Nearly each needs an id, and SPIR-V has no more of those.
 const MAX_COPIED_OPERATIONS: usize = 1 << 22;
 
 pub fn check(analysis: &Analysis, module: &Module) -> Result<()> {

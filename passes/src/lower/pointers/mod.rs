@@ -3,6 +3,15 @@
 //! An analysis finds the objects (*roots*) that each pointer may point into. The pointer becomes an index, with a tag
 //! if it has several roots, and each access is cut into pieces that the root's view can hold.
 //! Invariant: afterwards a pointer is a root's address, or one `mem.element` of it that feeds an access.
+//!
+//! ```text
+//! %p = arith.select %c, @a, @b           %tag = arith.select %c, 2, 3
+//! %q = mem.offset %p, %i stride=4   =>   %x = scf.switch %tag cases=[[2]] : f32 {
+//! %x = mem.load %q : f32                   scf.exit (mem.load (mem.element @a, %i view=f32))
+//!                                        } else {
+//!                                          scf.exit (mem.load (mem.element @b, %i view=f32))
+//!                                        }
+//! ```
 
 mod access;
 mod addresses;

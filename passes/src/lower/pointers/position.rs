@@ -88,6 +88,7 @@ impl Position {
     }
 }
 
+/// Multiplies by a constant, with a shift where that will do.
 pub fn scaled(b: &mut Builder, value: Value, factor: i64) -> Value {
     match (factor as u64).is_power_of_two() && factor as u64 <= b.ty(value).mask() {
         true => b.apply_with(arith::SHLI, value, factor.trailing_zeros().into()),
@@ -95,6 +96,7 @@ pub fn scaled(b: &mut Builder, value: Value, factor: i64) -> Value {
     }
 }
 
+/// What stands for a pointer once it is lowered.
 #[derive(Clone, Debug)]
 pub struct Pointer {
     pub roots: RootSet,

@@ -1,4 +1,10 @@
-//! Rewrites one instance of a function, in the order of its text.
+//! Rewrites one instance of a function, in the order of its text. In this one, `%p` always points into `@a`.
+//!
+//! ```text
+//! func.func @f(%p: ptr<global>) {               func.func @f(%p: i32) {
+//!   mem.load (mem.offset %p, 1 stride=4)   =>     mem.load (mem.element @a, %p + 1 view=f32)
+//! }                                             }
+//! ```
 
 use super::access::Memory;
 use super::addresses::Addresses;
@@ -112,6 +118,7 @@ impl<'a> Rewriter<'a> {
         Memory { roots: &self.analysis.roots, profile: &self.options.profile, is_volatile: mem::is_volatile(body, op) }
     }
 
+    /// The lowered form of the pointer that `op` gives.
     fn make_pointer(&mut self, b: &mut Builder, op: Op) -> Result<Pointer> {
         let fact = self.instance.fact(b.body, b.body.result(op));
         let address = match b.body.kind(op) {
@@ -202,6 +209,7 @@ impl<'a> Rewriter<'a> {
         Ok(Values::new())
     }
 
+    /// Lowers `mem.eq`, `mem.lt` or `mem.diff`.
     fn compare(&self, b: &mut Builder, op: Op, result: Type) -> Value {
         let sides = [0, 1].map(|index| self.operand(b, op, index));
         let ty = sides[0].roots.index_type().max(sides[1].roots.index_type());
@@ -217,7 +225,8 @@ impl<'a> Rewriter<'a> {
                 let is_same_place = b.apply(arith::EQ, &counts);
                 b.apply(arith::ANDI, &[is_same_root, is_same_place])
             }
-            // Signed, for the loop that steps down past the start. Only a count of bytes can need the sign bit itself.
+            // The comparison is signed, so that a loop may step down past the start of its array. A count of single
+            // bytes may need all 32 bits, so there it is the sign of the difference that counts.
             mem::LT if unit > 1 => b.apply(arith::SLT, &counts),
             mem::LT => {
                 let distance = b.apply(arith::SUBI, &counts);

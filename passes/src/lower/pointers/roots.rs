@@ -80,6 +80,7 @@ pub enum Addressed {
     ByMany,
 }
 
+/// What is known of one root.
 #[derive(Debug)]
 pub struct Object {
     pub origin: Origin,
@@ -136,7 +137,7 @@ impl Object {
         self.spaces & 1 << space as u32 != 0
     }
 
-    /// Says whether that is news.
+    /// Lets pointers of this space point to it. Says whether they could not before.
     pub fn allow(&mut self, space: Space) -> bool {
         let is_new = !self.may_be_seen_as(space);
         self.spaces |= 1 << space as u32;

@@ -2,8 +2,19 @@
 //!
 //! The cycles of a region are its loops, and with their back edges cut they hold the inner loops. What is left has an
 //! order in which every branch goes forward, and a forward branch leaves a scope that ends at its target. A cycle with
-//! several entries takes the number of the one to go to, and starts each round with a switch on it.
+//! several entries takes the number of the one to go to, and starts each iteration with a switch on it.
 //! Invariant: invocations that meet at a block meet there still, since each block follows all that lead to it.
+//!
+//! ```text
+//!   cf.cond_br %c, ^again, ^done        scf.scope { ^done:
+//! ^again:                                 scf.if %c { scf.exit } else { scf.exit ^done }
+//!   work()                         =>     scf.loop { ^again:
+//!   cf.cond_br %d, ^again, ^done            work()
+//! ^done:                                    scf.if %d { scf.continue ^again } else { scf.exit ^done }
+//!   rest()                                }
+//!                                       }
+//!                                       rest()
+//! ```
 
 mod spill;
 mod split;
@@ -12,8 +23,8 @@ use aclspv_common::diagnostic::Result;
 use aclspv_common::{Diagnostic, Loc};
 use aclspv_dialects::{cf, keys, scf};
 use aclspv_ir::{
-    Block, Body, Builder, Context, Module, Op, OpKind, PassContext, PassDef, Place, Region, Run, Surroundings, Type,
-    Value,
+    Block, Body, Builder, Context, Flow, Module, Op, OpKind, PassContext, PassDef, Place, Region, Run, Surroundings,
+    Type, Value,
 };
 use indexmap::IndexMap;
 use petgraph::algo::kosaraju_scc;
@@ -37,7 +48,7 @@ fn structurize(pass: &mut PassContext, body: &mut Body, around: Surroundings) ->
     let regions: Vec<Region> = regions.filter(|&region| body.blocks(region).len() > 1).collect();
     for &op in &ops {
         let goes_elsewhere = body.successors(op).iter().any(|&block| body.blocks(body.region_of(block)).len() > 1);
-        if goes_elsewhere && body.flow(op) == aclspv_ir::Flow::Opaque && !is_branch(body, op) {
+        if goes_elsewhere && body.flow(op) == Flow::Opaque && !is_branch(body, op) {
             let message = format!("cannot structurize '{}': nothing says how it chooses its block", body.def(op));
             return Err(Diagnostic::error("unknown-branch", body.loc(op), message));
         }
@@ -47,7 +58,7 @@ fn structurize(pass: &mut PassContext, body: &mut Body, around: Surroundings) ->
     }
     for region in regions {
         split::after_branches(pass.cx, body, region);
-        Flow::of(pass.cx, body, region, around.item.loc).structurize(region, around.module)?;
+        Branches::of(pass.cx, body, region, around.item.loc).structurize(region, around.module)?;
     }
     Ok(())
 }
@@ -77,7 +88,7 @@ fn expand_branch(b: &mut Builder, op: Op) {
 }
 
 /// The branches between the blocks of one region.
-struct Flow<'a> {
+struct Branches<'a> {
     cx: &'a mut Context,
     body: &'a mut Body,
     loc: Loc,
@@ -93,9 +104,9 @@ struct Step {
     is_cycle: bool,
 }
 
-impl<'a> Flow<'a> {
+impl<'a> Branches<'a> {
     fn of(cx: &'a mut Context, body: &'a mut Body, region: Region, loc: Loc) -> Self {
-        Flow {
+        Branches {
             loc: body.first(body.blocks(region)[0]).map_or(loc, |op| body.loc(op)),
             cx,
             body,
@@ -133,7 +144,9 @@ impl<'a> Flow<'a> {
                 let target = (self.body.kind(op) == cf::BR).then(|| self.body.successors(op)[0]);
                 if let Some(target) = target.filter(|&target| self.body.region_of(target) == region) {
                     let incoming = self.incoming.entry(target).or_default();
-                    pending.extend(incoming.is_empty().then_some(target));
+                    if incoming.is_empty() {
+                        pending.push(target);
+                    }
                     incoming.push((block, op));
                 }
             }

@@ -1,4 +1,9 @@
 //! Passes through memory the values that one block defines and another uses, since the blocks will be in different scopes.
+//!
+//! ```text
+//! ^a: %x = compute()   =>   ^a: mem.store %slot, compute()
+//! ^b: use(%x)               ^b: use(mem.load %slot)
+//! ```
 
 use aclspv_common::Diagnostic;
 use aclspv_common::diagnostic::Result;

@@ -1,5 +1,13 @@
 //! A branch may sit deep inside a block. What follows it is then no part of the cycle that it closes, so it gets a block
 //! of its own. Invariant: a barrier after a loop made of branches stays after that loop.
+//!
+//! ```text
+//! ^again:                             ^again:
+//!   scf.if %c { cf.br ^again }   =>     scf.if %c { cf.br ^again }
+//!   gpu.barrier                         cf.br ^after
+//!                                     ^after:
+//!                                       gpu.barrier
+//! ```
 
 use aclspv_common::Loc;
 use aclspv_dialects::{cf, func, scf};
@@ -37,7 +45,9 @@ fn open(cx: &mut Context, body: &mut Body, construct: Op, region: Region, after:
     let arms: Vec<Block> = body.inner_blocks(construct).collect();
     let move_out = |arm: Block| {
         let block = body.add_block(region, &[]);
-        body.first(arm).into_iter().for_each(|first| body.move_tail(first, Place::End(block)));
+        if let Some(first) = body.first(arm) {
+            body.move_tail(first, Place::End(block));
+        }
         branch_to(cx, body, arm, block, body.loc(construct));
         block
     };

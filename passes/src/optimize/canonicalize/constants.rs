@@ -1,4 +1,10 @@
 //! Reads constant data at compile time.
+//!
+//! ```text
+//! mem.global @table init=x"0700000009000000" ..      =>   use(9)
+//! %p = mem.offset (mem.address @table), 1 stride=4
+//! use(mem.load %p : i32)
+//! ```
 
 use aclspv_plugin::analyses::address;
 use aclspv_plugin::dialects::{keys, mem, vector};
@@ -15,6 +21,7 @@ pub fn fold_load(b: &mut Builder, load: Op, module: &Module) {
     }
 }
 
+/// The constant global that a load reads, and the offset in it, if both are known and the load stays inside.
 fn constant_place<'a>(body: &Body, load: Op, module: &'a Module) -> Option<(&'a Item, i64)> {
     let pointer = mem::Load::at(body, load).pointer;
     if body.ty(pointer) != Type::pointer(Space::Constant) || mem::is_volatile(body, load) {
@@ -41,6 +48,7 @@ fn pointer_at(b: &mut Builder, module: &Module, global: &Item, start: i64, ty: T
     Some(mem::offset_by_bytes(b, address, *addend))
 }
 
+/// `None` if the bytes may overlap a pointer, whose address is not known yet.
 fn number_at(b: &mut Builder, global: &Item, start: i64, ty: Type) -> Option<Value> {
     const WIDEST_POINTER: i64 = 8;
     let is_near = |entry: &[Attr]| {

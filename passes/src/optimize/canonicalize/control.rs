@@ -26,7 +26,7 @@ pub fn choose_known_arm(b: &mut Builder, op: Op) {
 }
 
 /// A loop that never continues becomes a scope.
-pub fn dissolve_single_round(b: &mut Builder, op: Op) -> bool {
+pub fn dissolve_single_iteration(b: &mut Builder, op: Op) -> bool {
     let runs_once = b.body.kind(op) == scf::LOOP && scf::continues(b.body, op).next().is_none();
     if runs_once {
         drop_constant_loop_variables(b.body, op);
@@ -73,7 +73,9 @@ pub fn drop_constant_results(body: &mut Body, construct: Op) {
             let value = first.unwrap_or_else(|| body.undef(body.ty(result)));
             body.replace_uses(result, value);
         }
-        unused.extend((!body.is_used(result)).then_some(result));
+        if !body.is_used(result) {
+            unused.push(result);
+        }
     }
     unused.sort_unstable();
     body.retain_receivers(Join::Results(construct), |result| unused.binary_search(&result).is_err());

@@ -1,5 +1,12 @@
-//! A guard is an `if` that only one arm comes back from. What follows it can as well be in that arm, or the reverse.
-//! Guards that leave a loop or the function are kept flat. The others become `if` and `else`, and perhaps then selects.
+//! A *guard* is an `if` of which only one arm comes back, so the code after it could as well be in that arm.
+//! A guard that leaves a loop or the function is kept flat. Any other takes in that code, and may then become a select.
+//!
+//! ```text
+//! scf.scope { ^done:                                      scf.scope {
+//!   scf.if %c { scf.exit ^done } else { scf.exit }   =>     scf.if %c { scf.exit } else { rest() }
+//!   rest()                                                }
+//! }
+//! ```
 
 use aclspv_plugin::dialects::{func, scf};
 use aclspv_plugin::{Block, Body, Builder, Flow, Op, Place, Values};

@@ -1,5 +1,12 @@
 //! Brings a function to its plainest form: folds operations, simplifies control flow and erases what is left unused.
 //! Invariant: no convergent operation changes the set of invocations that reach it.
+//!
+//! ```text
+//! %y = arith.addi %x, 0    =>   %r = arith.select %c, %x, 1
+//! %r = scf.if %c : i32 {
+//!   scf.exit %y
+//! } else { scf.exit 1 }
+//! ```
 
 mod constants;
 mod control;
@@ -67,7 +74,8 @@ impl Sweep<'_> {
             self.needs_another |= guards::nest_early_exits(&mut Builder::before(self.cx, self.body, op), block);
         }
         let b = &mut Builder::before(self.cx, self.body, op);
-        self.needs_another |= control::drop_constant_loop_variables(b.body, op) | control::dissolve_single_round(b, op);
+        self.needs_another |=
+            control::drop_constant_loop_variables(b.body, op) | control::dissolve_single_iteration(b, op);
         control::drop_constant_results(b.body, op);
         match b.body.kind(op) {
             scf::SCOPE if scf::splice(b.body, op) => {}

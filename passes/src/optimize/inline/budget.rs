@@ -20,11 +20,12 @@ const INSISTENCE: usize = 4;
 const MODULE_FACTOR: usize = 16;
 /// One function gets at most this part of what is left of that, so that cheap ones still fit later.
 const MODULE_SHARES: usize = 4;
-/// Of branches and loops in a caller. The validator's time is cubic in it, and WGSL takes 60 levels.
+/// How deep branches and loops may nest in a caller. The validator's time is cubic in that, and WGSL takes 60 levels.
 const MAX_NESTING: usize = 40;
 /// How often the same code is copied up a chain of calls. Each time, it is simplified again.
 const MAX_GENERATIONS: usize = 32;
 
+/// What the budget knows of a function.
 #[derive(Clone, Copy, Default)]
 pub struct Shape {
     /// In operations.

@@ -1,4 +1,11 @@
 //! Inlines from the leaves up, simplifying on the way so that a callee is judged and copied at its true size.
+//!
+//! ```text
+//! func.func @twice(%x: i32) -> i32 {        %r = scf.scope : i32 {
+//!   func.return (arith.addi %x, %x)    =>     scf.exit (arith.addi %a, %a)
+//! }                                         }
+//! %r = func.call @twice(%a) : i32
+//! ```
 
 mod budget;
 
@@ -7,7 +14,7 @@ use crate::define::module_pass;
 use aclspv_plugin::analyses::call_graph::CallGraph;
 use aclspv_plugin::dialects::{func, keys, scf};
 use aclspv_plugin::{Body, Builder, Loc, Mapping, Module, Op, PassContext, PassDef, PassOption, Place, Result};
-use budget::{Budget, CALLER, GROWTH, SMALL, Shape, nesting_depths};
+use budget::{Budget, CALLER, GROWTH, SMALL, Shape, Verdict, nesting_depths};
 use rustc_hash::FxHashMap;
 
 const SIMPLIFY: PassOption =
@@ -27,27 +34,12 @@ fn run(pass: &mut PassContext, module: &mut Module) -> Result<()> {
     let mut candidates = vec![Err("it calls itself, or has no body"); module.item_count()];
 
     for group in graph.callees_first() {
-        for &index in group.iter().filter(|&&index| !module[index].body.is_empty()).collect::<Vec<_>>() {
-            let mut body = std::mem::take(&mut module[index].body);
-            let (ops, mut caller) = (body.walk(), Shape::default());
-            let depths = nesting_depths(&body, &ops);
-            caller.size = ops.len();
-            for call in ops {
-                let callee = func::callee(&body, call).and_then(|name| module.index_of(name));
-                let Some((callee, candidate)) = callee.map(|callee| (&module[callee], candidates[callee])) else {
-                    continue;
-                };
-                match candidate.and_then(|shape| budget.admit(&mut caller, shape, depths[call])) {
-                    Ok(()) => {
-                        inline(&mut Builder::before(pass.cx, &mut body, call), call, &callee.body);
-                        pass.count("calls inlined", 1);
-                    }
-                    Err(why) if pass.wants_remarks() && !callee.attrs.has(keys::LIBRARY) => {
-                        pass.remark(body.loc(call), format!("'{}' is not inlined here: {why}", callee.name));
-                    }
-                    Err(_) => {}
-                }
+        for &index in &group {
+            if module[index].body.is_empty() {
+                continue;
             }
+            let mut body = std::mem::take(&mut module[index].body);
+            let caller = inline_calls(pass, &mut body, module, &candidates, &budget);
             if pass.argument(&SIMPLIFY) != 0 {
                 simplify::simplify(pass, &mut body, module)?;
             }
@@ -59,6 +51,34 @@ fn run(pass: &mut PassContext, module: &mut Module) -> Result<()> {
     }
     dce::erase_unused_items(module);
     Ok(())
+}
+
+/// Inlines the calls in `body` that are worth it and fit, and gives its shape afterwards.
+fn inline_calls(
+    pass: &mut PassContext,
+    body: &mut Body,
+    module: &Module,
+    candidates: &[Verdict<Shape>],
+    budget: &Budget,
+) -> Shape {
+    let (ops, mut caller) = (body.walk(), Shape::default());
+    let depths = nesting_depths(body, &ops);
+    caller.size = ops.len();
+    for call in ops {
+        let Some(index) = func::callee(body, call).and_then(|name| module.index_of(name)) else { continue };
+        let callee = &module[index];
+        match candidates[index].and_then(|shape| budget.admit(&mut caller, shape, depths[call])) {
+            Ok(()) => {
+                inline(&mut Builder::before(pass.cx, body, call), call, &callee.body);
+                pass.count("calls inlined", 1);
+            }
+            Err(why) if pass.wants_remarks() && !callee.attrs.has(keys::LIBRARY) => {
+                pass.remark(body.loc(call), format!("'{}' is not inlined here: {why}", callee.name));
+            }
+            Err(_) => {}
+        }
+    }
+    caller
 }
 
 /// Puts the callee in a scope, which its returns then leave.

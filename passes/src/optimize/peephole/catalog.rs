@@ -1,5 +1,5 @@
-//! Chooses the rules for one round on one e-graph. Reading all of them would be a fifth of a small compile, so a rule is
-//! only skimmed for the shape of its pattern until an e-graph has that shape.
+//! Chooses the rules for one iteration on one e-graph. Parsing all of them would take a fifth of a small compile, so a
+//! rule is only skimmed for the shape of its pattern, and is parsed once an e-graph has that shape.
 
 use super::graph::{self, Analysis, Graph, Head, Node};
 use super::parse;

@@ -46,7 +46,9 @@ pub fn for_each_trial<E>(rule: &Rule, mut visit: impl FnMut(&[Facts], Typing) ->
             let samples: Vec<_> = types.iter().map(|&ty| samples(ty, mode, &literals)).collect();
             let trials =
                 combinations(&samples, MAX_TRIALS).chain((0..SCATTERED_TRIALS).map(|seed| scattered(&samples, seed)));
-            trials.into_iter().try_for_each(|values| visit(&values, typing))?;
+            for values in trials {
+                visit(&values, typing)?;
+            }
         }
     }
     Ok(())

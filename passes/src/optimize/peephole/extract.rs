@@ -1,5 +1,6 @@
 //! Takes what the e-graph found back into the IR, one operation at a time and in place.
-//! A value that is there anyway costs nothing, so sharing is priced right, and a change is made only if it is cheaper.
+//! An operation is replaced only if the new form is cheaper than all that dies with it. A value that the function
+//! computes anyway counts as free, so a shared one is not paid for twice.
 
 use super::graph::{Graph, Head, Node};
 use aclspv_plugin::analyses::cost;

@@ -152,7 +152,9 @@ impl Replacement {
                     constant.is_some() && constant == literal.bits(ty)
                 }
             };
-            fits.then_some(())?;
+            if !fits {
+                return None;
+            }
         }
         classes.into_iter().collect()
     }
@@ -172,8 +174,13 @@ impl egg::Applier<Node, Analysis> for Replacement {
         let facts: SmallVec<[Facts; 8]> = classes.iter().map(|&class| graph[class].data).collect();
         let applies = rule.allows(&facts, ty, graph.analysis.mode)
             && rule.replacement.build(&mut Bindings(&facts), ty).is_some_and(|facts| facts.ty == ty);
-        let built = applies.then(|| rule.replacement.build(&mut Match { graph, variables: &classes }, ty)).flatten();
-        built.filter(|&new| graph.union(class, new)).map(|_| class).into_iter().collect()
+        if applies
+            && let Some(new) = rule.replacement.build(&mut Match { graph, variables: &classes }, ty)
+            && graph.union(class, new)
+        {
+            return vec![class];
+        }
+        Vec::new()
     }
 }
 

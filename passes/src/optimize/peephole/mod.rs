@@ -1,5 +1,11 @@
 //! Algebra, as rules over an e-graph of the function's scalar arithmetic.
 //! Every limit is a count, never a time, so that the output is the same on any machine.
+//!
+//! ```text
+//! %a = arith.addi %x, 3     =>   %b = arith.addi %x, 8
+//! %b = arith.addi %a, 5          %c = arith.andi %b, 15
+//! %c = arith.remui %b, 16
+//! ```
 
 mod catalog;
 mod check;

@@ -30,11 +30,12 @@ pub struct Accesses {
     pub list: Vec<Access>,
     /// The offsets and casts on the way to them.
     pub pointers: Vec<Op>,
-    /// And inside the object. Otherwise `Access::start` means nothing.
+    /// Whether each is at a constant offset inside the object. Otherwise [`Access::start`] means nothing.
     pub are_at_constant_offsets: bool,
 }
 
 impl Accesses {
+    /// `None` if the address goes anywhere but to plain accesses.
     pub fn of(body: &Body, module: &Module, alloca: Op) -> Option<Accesses> {
         if body.attrs(alloca).has(keys::SPEC_ID) {
             // Its size is the host's to set.

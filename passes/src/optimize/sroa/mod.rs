@@ -1,5 +1,13 @@
 //! Splits private objects by byte range, whatever their type was in the source: structs, arrays, vectors and unions.
 //! Each range that a load or store names becomes an object of its own, which `mem2reg` can promote.
+//!
+//! ```text
+//! %s = mem.alloca size=8                  %s0 = mem.alloca size=4
+//! mem.store %s, %a                   =>   %s1 = mem.alloca size=4
+//! mem.store (mem.offset %s, 4), %b        mem.store %s0, %a
+//! use(mem.load %s : i32)                  mem.store %s1, %b
+//!                                         use(mem.load %s0 : i32)
+//! ```
 
 mod accesses;
 mod cells;
@@ -41,12 +49,12 @@ pub fn split_objects(cx: &mut Context, body: &mut Body, module: &Module) -> usiz
     let pending = body.walk().into_iter().filter(|&op| body.kind(op) == mem::ALLOCA).collect();
     let mut splitter = Splitter { cx, body, module, pending, untyped: Vec::new(), changed: 0 };
     loop {
-        match splitter.pending.pop_front() {
-            Some(alloca) => splitter.visit(alloca, false),
-            None => match splitter.untyped.pop() {
-                Some(alloca) => splitter.visit(alloca, true),
-                None => return splitter.changed,
-            },
+        if let Some(alloca) = splitter.pending.pop_front() {
+            splitter.visit(alloca, false);
+        } else if let Some(alloca) = splitter.untyped.pop() {
+            splitter.visit(alloca, true);
+        } else {
+            return splitter.changed;
         }
     }
 }
@@ -57,6 +65,7 @@ impl Splitter<'_> {
             return;
         }
         let Some(accesses) = Accesses::of(self.body, self.module, alloca) else { return };
+        // Nothing reads it, or all that is copied out of it is undefined.
         if !accesses.has(Role::Reads) || (!accesses.has(Role::Writes) && accesses.are_all_copies(self.body)) {
             accesses.list.iter().for_each(|access| self.erase_access(access.op));
             return self.erase_object(alloca, &accesses);
@@ -97,12 +106,8 @@ impl Splitter<'_> {
             let at: Values =
                 pointers.iter().map(|&whole| mem::offset_by_bytes(b, whole, (start - range.start) as i64)).collect();
             let Some(ty) = cell.ty else {
-                b.create(
-                    b.body.kind(op),
-                    &at,
-                    &[],
-                    b.body.attrs(op).clone().with(keys::SIZE, end - start).with(keys::ALIGN, align),
-                );
+                let attrs = b.body.attrs(op).clone().with(keys::SIZE, end - start).with(keys::ALIGN, align);
+                b.create(b.body.kind(op), &at, &[], attrs);
                 continue;
             };
             let value = match at.get(1) {
@@ -120,8 +125,12 @@ impl Splitter<'_> {
         for cell in cells.all() {
             let align = align_after(mem::align(self.body, alloca), cell.start);
             let part = mem::alloca(&mut Builder::before(self.cx, self.body, alloca), cell.end - cell.start, align);
-            name.iter().for_each(|name| self.body.set_name(part, name.clone()));
-            self.pending.extend(self.body.defining_op(part).filter(|_| cell.ty.is_none()));
+            if let Some(name) = &name {
+                self.body.set_name(part, name.clone());
+            }
+            if cell.ty.is_none() {
+                self.pending.extend(self.body.defining_op(part));
+            }
             parts.push(part);
         }
         let object = Parts { cells, parts: &parts, module: self.module };
@@ -131,7 +140,7 @@ impl Splitter<'_> {
         self.erase_object(alloca, accesses);
     }
 
-    /// The object at the other end of a copy gets another look.
+    /// Erases an access. If it is a copy, the object at its other end may now split, so that is visited again.
     fn erase_access(&mut self, op: Op) {
         if !self.body.is_erased(op) && self.body.kind(op) == mem::COPY {
             let bases = self.body.operands(op).iter().map(|&pointer| address::base(self.body, pointer));

@@ -27,7 +27,7 @@ struct Uses {
     /// The functions that take its address.
     owners: BTreeSet<usize>,
     is_written: bool,
-    /// At run time, which keeps it out of registers.
+    /// It is indexed at run time, which keeps it out of registers.
     is_indexed: bool,
     holds_pointers: bool,
     /// For an image: the types of its texels, and whether they are signed.

@@ -2,6 +2,12 @@
 //!
 //! Bindings are the same memory already. Variables and tables are laid end to end, like frames on a stack: a
 //! function's variables come after those of all its callers, so that two which never live together share their place.
+//!
+//! ```text
+//! mem.global @a size=16   =>   mem.global @joined size=32
+//! mem.global @b size=16        use(@joined, mem.offset @joined, 16)
+//! use(@a, @b)
+//! ```
 
 use super::kind::Kinds;
 use crate::lower::pointers::analysis::Analysis;
