@@ -217,6 +217,12 @@ pub fn old_marker(queue: Handle<Queue>, event_out: Out<Handle<Event>>) -> Result
     enqueue(queue, marker, 0, In::from_raw(std::ptr::null()), event_out).map(drop)
 }
 
+/// OpenCL 1.1's barrier, which has neither a wait list nor an event.
+pub fn old_barrier(queue: Handle<Queue>) -> Result {
+    enqueue(queue, barrier, 0, In::from_raw(std::ptr::null()), Out::from_raw(std::ptr::null_mut())).map(drop)
+}
+
+/// `clEnqueueWaitForEvents`, which is a barrier with a wait list.
 pub fn old_wait(queue: Handle<Queue>, count: cl_uint, events: In<Handle<Event>>) -> Result {
     queue.get().and(ensure(count > 0 && !events.is_null(), CL_INVALID_VALUE))?;
     let enqueued = enqueue(queue, barrier, count, events, Out::from_raw(std::ptr::null_mut()));

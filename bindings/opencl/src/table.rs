@@ -130,8 +130,7 @@ fn add_commands(t: &mut cl_icd_dispatch) {
     t.clEnqueueBarrierWithWaitList = queue::barrier.enqueue();
     t.clEnqueueMarker = queue::old_marker.call();
     t.clEnqueueWaitForEvents = queue::old_wait.call();
-    // A queue runs in order, so a barrier has nothing to add.
-    t.clEnqueueBarrier = queue::flush.call();
+    t.clEnqueueBarrier = queue::old_barrier.call();
     t.clEnqueueSVMFree = svm::enqueue_free.enqueue();
     t.clEnqueueSVMMemcpy = svm::copy.enqueue();
     t.clEnqueueSVMMemFill = svm::fill.enqueue();

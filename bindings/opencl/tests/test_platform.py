@@ -85,6 +85,16 @@ class OnTheInterpreter(unittest.TestCase):
         queue.finish()
         self.assertEqual(self.read(x), [-25])
 
+    def test_the_barrier_of_opencl_1_1_orders_an_out_of_order_queue(self) -> None:
+        queue = cl.CommandQueue(self.context, properties=cl.command_queue_properties.OUT_OF_ORDER_EXEC_MODE_ENABLE)
+        x, one, gate = self.buffer([1]), self.buffer([1]), cl.UserEvent(self.context)
+        self.add(queue, (1,), None, x, x, np.int32(9), wait_for=[gate])
+        self.assertEqual(ctypes.CDLL("libOpenCL.so.1").clEnqueueBarrier(ctypes.c_void_p(queue.int_ptr)), 0)
+        self.add(queue, (1,), None, x, one, np.int32(5))
+        gate.set_status(cl.command_execution_status.COMPLETE)
+        queue.finish()
+        self.assertEqual(self.read(x), [15])
+
     def test_a_kernel_tells_its_attributes(self) -> None:
         attributes = ["reqd_work_group_size(2,3,1)", "vec_type_hint(uchar4)", "work_group_size_hint(8,1,1)"]
         program = cl.Program(self.context, f"kernel __attribute__(({','.join(attributes)})) void k() {{}}").build()
