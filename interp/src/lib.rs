@@ -11,6 +11,7 @@ mod draw;
 mod lift;
 mod machine;
 mod memory;
+mod outcome;
 mod partial;
 mod pool;
 mod prepare;
@@ -23,8 +24,9 @@ mod variation;
 mod watch;
 
 pub use device::Interpreter;
+pub use outcome::{Effort, LineCost, Outcome, Visit};
 pub use prepare::Interpreted;
-pub use settings::{Effort, LineCost, Outcome, Progress, Settings, Visit};
+pub use settings::{Progress, Settings};
 
 use aclspv_common::diagnostic::Result;
 use aclspv_device::{Arg, Dispatch, Grid, refusal};

@@ -20,10 +20,10 @@ struct Live {
 
 static LIVE: Mutex<Live> = Mutex::new(Live { by_address: BTreeMap::new(), next_slot: 0 });
 
-/// What a [`View`] of this memory is known by.
+/// The [owner](View::owner) of an allocation of this memory.
 struct Lasting {
     address: u64,
-    /// For the checks, a byte for each of its own that is 0xff until something fills that.
+    /// For the checks: one mark for each byte of the allocation, which is 0xff until something has filled that byte.
     unfilled: OnceLock<View>,
 }
 
@@ -71,8 +71,8 @@ pub fn all() -> Vec<(u64, View)> {
 
 /// Has the checks follow which bytes of a new allocation get filled. Without this, all count as filled.
 pub fn mark_unfilled(whole: &View) {
-    let marks = View::on_host(whole.size()).ok().filter(|marks| marks.fill_on_host(&[u8::MAX]));
-    if let (Some(lasting), Some(marks)) = (whole.owner::<Lasting>(), marks) {
+    if let (Some(lasting), Ok(marks)) = (whole.owner::<Lasting>(), View::on_host(whole.size())) {
+        marks.fill_on_host(&[u8::MAX]);
         _ = lasting.unfilled.set(marks);
     }
 }
@@ -97,7 +97,7 @@ fn marks_of(view: &View) -> Option<View> {
     all_marks(view)?.slice(view.offset(), view.size()).ok()
 }
 
-/// What a transfer writes is as filled as what it reads.
+/// Copies the marks along with a transfer, so a copy of unfilled bytes is unfilled too.
 pub fn transfer_marks(transfer: &Transfer) {
     let (Place::Linear(from), Place::Linear(to)) = transfer.ends() else { return };
     let marks = |block: &Strided| Some(Strided { view: marks_of(&block.view)?, ..block.clone() });

@@ -3,7 +3,7 @@
 use crate::machine::batch::Batches;
 use crate::scrutiny::FINDING_CODES;
 use crate::settings::USUAL_SUBGROUP_SIZE;
-use crate::{LineCost, Outcome, Settings};
+use crate::{Outcome, Settings};
 use aclspv_common::reflection::{Kernel, Reflection};
 use aclspv_device::Dispatch;
 
@@ -30,41 +30,10 @@ pub fn run_in_parts(
     let traced = parts.iter().position(holds_traced).unwrap_or(0);
     let mut whole = Outcome::default();
     for (index, part) in parts.iter().enumerate() {
-        whole.add(run(part, &Settings { trace: settings.trace.filter(|_| index == traced), ..*settings }));
+        whole.merge(run(part, &Settings { trace: settings.trace.filter(|_| index == traced), ..*settings }));
         if whole.diagnostics.iter().any(|found| found.is_error() && !FINDING_CODES.contains(&found.code)) {
             break;
         }
     }
     whole
-}
-
-impl Outcome {
-    fn add(&mut self, part: Outcome) {
-        for found in part.diagnostics {
-            if self.diagnostics.iter().all(|known| (known.code, known.loc) != (found.code, found.loc)) {
-                self.diagnostics.push(found);
-            }
-        }
-        self.printed.extend(part.printed);
-        self.trace.extend(part.trace);
-        for line in part.profile {
-            match self.profile.iter_mut().find(|known| known.loc == line.loc) {
-                Some(known) => known.add(line),
-                None => self.profile.push(line),
-            }
-        }
-        self.profile.sort_by_key(|line| line.loc);
-    }
-}
-
-impl LineCost {
-    fn add(&mut self, more: LineCost) {
-        self.instructions += more.instructions;
-        self.sectors.add(more.sectors.least as usize, more.sectors.taken as usize);
-        self.bank_passes.add(more.bank_passes.least as usize, more.bank_passes.taken as usize);
-        for side in 0..2 {
-            self.global_bytes[side] += more.global_bytes[side];
-            self.local_bytes[side] += more.local_bytes[side];
-        }
-    }
 }

@@ -9,7 +9,7 @@ use std::sync::{Arc, Condvar, LazyLock, Mutex, PoisonError, RwLock};
 
 pub static CORES: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
 
-/// With the process that it belongs to: a forked child has none of its threads, and starts its own.
+/// The pool, and the id of the process that started it. A forked child has none of its threads, and starts its own.
 static POOL: Mutex<Option<(u32, Arc<Pool>)>> = Mutex::new(None);
 
 #[derive(Default)]
@@ -75,6 +75,7 @@ pub fn with_helpers<T>(helpers: usize, help: &(dyn Fn() + Sync), own: impl FnOnc
             pool.has_invitations.notify_all();
         }
     });
+    // This drops `Invited`, and so waits for the helpers, before their panic is looked for.
     let invitation = invited.map(|invited| invited.1.clone());
     match invitation.and_then(|invitation| lock(&invitation.panic).take()) {
         Some(panic) => resume_unwind(panic),

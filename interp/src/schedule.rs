@@ -28,7 +28,7 @@ const HELP_THRESHOLD: Duration = Duration::from_micros(60);
 #[derive(Default)]
 pub struct Pace(AtomicU64);
 
-/// What one thread has found. Faults come with their batch.
+/// What one thread has found. A fault and a stray access each come with the number of their batch.
 #[derive(Default)]
 struct Share {
     fault: Option<(u64, Diagnostic)>,
@@ -47,7 +47,8 @@ struct Schedule<'a> {
 
 /// The most work-groups that may share a batch.
 pub fn groups_at_once(program: &Program, plan: &Plan, grid: Grid, settings: &Settings) -> u64 {
-    // With several groups no address in local memory is the same in all lanes, which only tiny groups make up for.
+    // Each group in a batch has its own local memory, so no access to that is the same in all lanes, which is slower.
+    // That pays only for groups that would otherwise leave most of a chunk of lanes empty.
     let keeps_to_itself = plan.cooperates && (grid.group_size() > CHUNK as u64 || settings.is_watched());
     let is_followed = settings.profile || settings.debugger.is_some();
     if keeps_to_itself || program.has_collectives || program.waits || plan.printf.is_some() || is_followed {
@@ -97,17 +98,25 @@ pub fn run(job: Job, pace: &Pace, differences: &[Difference]) -> Result<Outcome>
     let mut shares = std::mem::take(&mut *lock(&shares));
     shares.push(own);
 
+    Ok(gather(shares, watchers, settings))
+}
+
+/// Of the threads' faults and stray accesses, only those of the earliest batch are reported.
+fn gather(shares: Vec<Share>, watchers: Watchers, settings: &Settings) -> Outcome {
     let mut outcome = Outcome::default();
     watchers.into_iter().for_each(|watcher| watcher.finish(&mut outcome));
-    let stray = shares.iter().filter_map(|share| share.stray).min().filter(|_| !settings.check);
-    outcome.diagnostics.extend(stray.map(|(_, loc)| {
+    if let Some((_, loc)) = shares.iter().filter_map(|share| share.stray).min()
+        && !settings.check
+    {
         let message = "an access was out of bounds: it read zeros, or wrote nothing";
-        Diagnostic::warning("out-of-bounds", loc, message).help("run with --check to see them all")
-    }));
-    let fault = shares.iter().filter_map(|share| share.fault.as_ref()).min_by_key(|fault| fault.0);
-    outcome.diagnostics.extend(fault.map(|fault| fault.1.clone()));
+        let warning = Diagnostic::warning("out-of-bounds", loc, message).help("run with --check to see them all");
+        outcome.diagnostics.push(warning);
+    }
+    if let Some((_, fault)) = shares.iter().filter_map(|share| share.fault.as_ref()).min_by_key(|fault| fault.0) {
+        outcome.diagnostics.push(fault.clone());
+    }
     outcome.results.extend(shares.into_iter().flat_map(|share| share.results));
-    Ok(outcome)
+    outcome
 }
 
 impl Schedule<'_> {
@@ -124,9 +133,8 @@ impl Schedule<'_> {
         let claim = if program.waits { 1 } else { (batches.count() / (16 * self.threads)).clamp(1, MAX_CLAIM) };
         let claims = std::iter::repeat_with(|| self.next.fetch_add(claim, Relaxed));
         for batch in claims.flat_map(|first| first..first + claim).take_while(|&batch| batch < self.end.load(Relaxed)) {
-            if let Err(fault) =
-                settings.check_cancellation(Loc::UNKNOWN).and_then(|()| machine.run(batches.at_turn(batch), watchers))
-            {
+            let go_on = settings.check_cancellation(Loc::UNKNOWN);
+            if let Err(fault) = go_on.and_then(|()| machine.run(batches.at_turn(batch), watchers)) {
                 self.end.fetch_min(batch, Relaxed);
                 share.fault = Some((batch, fault));
                 break;

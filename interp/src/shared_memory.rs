@@ -6,7 +6,7 @@ use aclspv_common::Loc;
 use aclspv_common::diagnostic::Result;
 use aclspv_device::View;
 
-/// What a [`tail`] is known by: the view that it starts at.
+/// The [owner](View::owner) of a [`tail`]: the slice that it stands for.
 pub(crate) struct Tail(pub View);
 
 pub fn allocate(size: u64) -> Result<View> {
@@ -14,7 +14,8 @@ pub fn allocate(size: u64) -> Result<View> {
     memory::allocate(size, true)
 }
 
-/// The rest of `whole` from any byte on. A kernel takes it, where it takes a slice only at certain offsets.
+/// The rest of `whole` from any byte on. A plain slice would be refused as an argument unless its offset were aligned,
+/// so this is a view of its own, at offset 0.
 #[allow(unsafe_code)]
 pub fn tail(whole: &View, offset: u64) -> Option<View> {
     let rest = whole.slice(offset, whole.size().checked_sub(offset)?).ok()?;

@@ -27,9 +27,11 @@ pub fn run(job: Job, pace: &Pace, fixes_subgroups: bool) -> Result<Outcome> {
         variations.push(("order-dependence", how, Batches { is_reversed: true, groups_each: 1, ..usual }));
     }
     let varies_size = extras.subgroup_size && !fixes_subgroups && job.program.knows_subgroups();
-    for size in SUBGROUP_SIZES.into_iter().filter(|&size| varies_size && size != usual.subgroup_size) {
-        let how = format!("with sub-groups of {size} instead of {}", usual.subgroup_size);
-        variations.push(("subgroup-size-dependence", how, Batches { subgroup_size: size, ..usual }));
+    if varies_size {
+        for size in SUBGROUP_SIZES.into_iter().filter(|&size| size != usual.subgroup_size) {
+            let how = format!("with sub-groups of {size} instead of {}", usual.subgroup_size);
+            variations.push(("subgroup-size-dependence", how, Batches { subgroup_size: size, ..usual }));
+        }
     }
     if variations.is_empty() {
         return schedule::run(job, pace, &[]);
@@ -37,8 +39,11 @@ pub fn run(job: Job, pace: &Pace, fixes_subgroups: bool) -> Result<Outcome> {
 
     let before = snapshot(job);
     let (expected, ends) = rehearse(job, usual, &before)?;
+    if !ends {
+        return schedule::run(job, pace, &[]);
+    }
     let (mut differences, mut failures) = (Vec::<Difference>::new(), Vec::new());
-    for (code, how, batches) in variations.into_iter().filter(|_| ends) {
+    for (code, how, batches) in variations {
         let (found, ends) = rehearse(job, batches, &before)?;
         if !ends {
             failures.push(Diagnostic::error(code, Loc::UNKNOWN, format!("the kernel does not come to its end {how}")));
@@ -59,8 +64,9 @@ pub fn run(job: Job, pace: &Pace, fixes_subgroups: bool) -> Result<Outcome> {
 
 fn snapshot(job: Job) -> Snapshot {
     let copy = |storage: &Storage| {
-        let mut copy = vec![0; storage.bytes().map_or(0, |bytes| bytes.len())];
-        storage.bytes().inspect(|bytes| bytes.copy_to(0, &mut copy));
+        let Some(bytes) = storage.bytes() else { return Vec::new() };
+        let mut copy = vec![0; bytes.len()];
+        bytes.copy_to(0, &mut copy);
         copy
     };
     let objects = job.plan.objects.all.iter();
@@ -78,7 +84,7 @@ fn rehearse(job: Job, batches: Batches, before: &Snapshot) -> Result<(Snapshot, 
     for ((object, before), left) in job.plan.objects.all.iter().zip(before).zip(&mut left) {
         let Some(bytes) = object.storage.bytes() else { continue };
         bytes.copy_from(before);
-        // The order of what is printed is nobody's result.
+        // The order of printed lines is unspecified, so it does not count as a difference.
         if job.plan.printf.as_ref().is_some_and(|printf| printf.is_same_as(bytes)) {
             left.clear();
         }

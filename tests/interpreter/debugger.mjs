@@ -115,6 +115,7 @@ const SCENARIOS = {
             "i < 0 && p[99].mass": "0",
             "p[99].mass + 1": "error: it is out of bounds",
             "p[0].weight": "error: a Body has no member 'weight'",
+            "p - -1e300": "error: a pointer moves only by an integer",
             "i / n": "error: it divides by zero",
             "i = 3": "error: unexpected '='",
             ["(".repeat(5000)]: "error: an expression may have 1000 characters",

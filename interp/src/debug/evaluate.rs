@@ -96,6 +96,7 @@ impl Evaluator<'_> {
                 ("+", number) => number.into(),
                 ("-", Number { ty, bits }) if ty.is_float() => Value::Number { ty, bits: bits ^ 1 << (ty.bits() - 1) },
                 ("-", number) => Number::from_integer(number.ty, -number.integer()).into(),
+                // The operator that is left is `~`.
                 (_, number) => arithmetic("^", number, Number::from_integer(number.ty, -1))?.into(),
             },
             Node::Binary("&&", operands) => {
@@ -193,6 +194,11 @@ impl Evaluator<'_> {
             other => Ok(other),
         };
         match (operator, left, right) {
+            ("+" | "-", Value::Pointer { .. }, _) | ("+", _, Value::Pointer { .. })
+                if a.ty.is_float() || b.ty.is_float() =>
+            {
+                Err("a pointer moves only by an integer".into())
+            }
             ("+", Value::Pointer { .. }, Value::Number { .. }) => moved(left, b.integer()),
             ("+", Value::Number { .. }, Value::Pointer { .. }) => moved(right, a.integer()),
             ("-", Value::Pointer { .. }, Value::Number { .. }) => moved(left, -b.integer()),

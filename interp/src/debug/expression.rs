@@ -4,10 +4,10 @@ use aclspv_common::reflection::{NumberClass, NumberType};
 use aclspv_ir::{Sign, Type};
 use std::str::FromStr;
 
-/// It bounds the depth of the tree too.
+/// The longest text that is read. That also bounds how deep the parser recurses.
 const MAX_LENGTH: usize = 1000;
 
-/// From the loosest to the tightest.
+/// The binary operators, from the lowest precedence to the highest.
 const LEVELS: [&[&str]; 10] = [
     &["||"],
     &["&&"],
@@ -20,6 +20,7 @@ const LEVELS: [&[&str]; 10] = [
     &["+", "-"],
     &["*", "/", "%"],
 ];
+/// The tokens of two characters.
 const PAIRS: [&str; 9] = ["||", "&&", "==", "!=", "<=", ">=", "<<", ">>", "->"];
 
 #[derive(Clone, Debug)]
@@ -169,8 +170,10 @@ fn scalar_named(name: &str) -> Option<Type> {
 
 /// A literal, with the type that C gives it.
 fn number(token: &str) -> Option<Node> {
-    let token = Some(token.to_ascii_lowercase())
-        .filter(|token| token.starts_with(|it: char| it == '.' || it.is_ascii_digit()))?;
+    if !token.starts_with(|first: char| first == '.' || first.is_ascii_digit()) {
+        return None;
+    }
+    let token = token.to_ascii_lowercase();
     let hexadecimal = token.strip_prefix("0x");
     if hexadecimal.is_none() && token.contains(['.', 'e']) {
         return Some(match token.strip_suffix('f') {
@@ -180,11 +183,12 @@ fn number(token: &str) -> Option<Node> {
     }
     let radix = hexadecimal.map_or(if token.starts_with('0') { 8 } else { 10 }, |_| 16);
     let value = u64::from_str_radix(hexadecimal.unwrap_or(&token).trim_end_matches(['u', 'l']), radix).ok()?;
-    let candidates = [(32, true), (32, false), (64, true)].into_iter();
-    let mut allowed = candidates.filter(|&(bits, is_signed)| {
-        (bits == 64 || !token.contains('l')) && if token.contains('u') { !is_signed } else { is_signed || radix != 10 }
-    });
-    let (bits, is_signed) =
-        allowed.find(|&(bits, is_signed)| value >> (bits - u32::from(is_signed)) == 0).unwrap_or((64, false));
+    // It has the first of `int`, `uint`, `long` and `ulong` that its suffix and radix allow, and that holds it.
+    let fits = |&(bits, is_signed): &(u32, bool)| {
+        let has_width = bits == 64 || !token.contains('l');
+        let has_sign = if token.contains('u') { !is_signed } else { is_signed || radix != 10 };
+        has_width && has_sign && value >> (bits - u32::from(is_signed)) == 0
+    };
+    let (bits, is_signed) = [(32, true), (32, false), (64, true)].into_iter().find(fits).unwrap_or((64, false));
     Some(Node::Number(integer(bits, is_signed), value))
 }

@@ -27,7 +27,7 @@ pub trait Debugger: Send {
 pub struct Line {
     pub file: String,
     pub number: u32,
-    /// Where its function is declared.
+    /// The number of the line on which its function is declared.
     pub function_number: u32,
 }
 

@@ -14,7 +14,7 @@ pub struct Paused<'a> {
     pub(crate) parameters: &'a FxHashMap<u32, Pointer>,
 }
 
-/// One call of a user's function by one work-item. It holds for as long as the run is stopped.
+/// One call of a user's function by one work-item. It is valid for as long as the run is stopped.
 #[derive(Clone, Debug)]
 pub struct Frame {
     pub item: usize,
@@ -36,7 +36,7 @@ impl Paused<'_> {
         self.machine.alive.lanes()
     }
 
-    /// Those that are at the current line. The others wait for them at a later one.
+    /// The work-items that are at the current line. The others wait for them at a later one.
     pub fn active_items(&self) -> impl Iterator<Item = usize> {
         self.machine.flow.active.lanes()
     }
@@ -52,7 +52,7 @@ impl Paused<'_> {
         self.machine.path_of(item).len()
     }
 
-    /// From the innermost call out.
+    /// A work-item's calls, from the innermost out.
     pub fn stack(&self, item: usize) -> Vec<Frame> {
         let machine = self.machine;
         let frame = |address: Address| {

@@ -7,7 +7,7 @@ use crate::machine::objects::Storage;
 use aclspv_dialects::cl::{self, CType};
 use aclspv_ir::Type;
 
-/// It holds for as long as the run is stopped. A place in memory is an object's number and an offset.
+/// A value that is valid for as long as the run is stopped. A place in memory is an object's number and an offset.
 #[derive(Clone, Copy, Debug)]
 pub enum Value {
     /// Something in memory. A bit-field has its first bit and its width.
@@ -82,7 +82,7 @@ impl Paused<'_> {
         }
     }
 
-    /// As the source has written it.
+    /// The name of a value's type, as the source has written it.
     pub fn type_name(&self, value: Value) -> String {
         let cx = self.machine.cx;
         let pointer = |space: &str, pointee| format!("{space} {} *", cl::spell_as_written(cx, pointee));
@@ -129,7 +129,7 @@ impl Paused<'_> {
         Parts::Indexed(types.size(pointee).map_or(0, |size| u64::from(left) / size))
     }
 
-    /// Of an array, or of what a pointer points into.
+    /// `value[index]`, for an array or a pointer.
     pub fn element(&self, item: usize, value: Value, index: i64) -> Result<Value, String> {
         let Value::Pointer { pointee, to: (number, offset) } = self.load(item, value)? else {
             return Err(format!("a {} is no array or pointer", self.type_name(value)));

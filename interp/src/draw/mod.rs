@@ -8,7 +8,6 @@ mod stream;
 use crate::code::Interface;
 use crate::machine::bytes::Bytes;
 use crate::{Interpreted, Outcome};
-use aclspv_common::Severity;
 use aclspv_common::reflection::{Interpolation, Kernel};
 use aclspv_device::draw::{Cull, Draw, colour_output, source_of, varyings};
 use aclspv_device::{Arg, Dispatch, Grid, Sort, failure};
@@ -19,11 +18,11 @@ use rustc_hash::FxHashMap;
 use std::cell::RefCell;
 use stream::Stream;
 
-/// The fragments that one launch shades.
+/// The most fragments that one launch shades.
 const MAX_WAITING: usize = 1 << 16;
-/// In all instances. The outputs of all are held at once.
+/// The most vertices of a draw, over all its instances. The outputs of all are held at once.
 const MAX_VERTICES: u32 = 1 << 24;
-/// Whole quads.
+/// A multiple of four, so that a quad stays in one work-group.
 const FRAGMENTS_IN_GROUP: usize = 128;
 
 type Outputs = FxHashMap<Interface, Stream<'static>>;
@@ -53,13 +52,14 @@ impl Interpreted {
         use ExecutionMode::*;
         let has_mode = |wanted: &[ExecutionMode]| self.modes(&fragment.name).iter().any(|mode| wanted.contains(mode));
         let tests_early = has_mode(&[EarlyFragmentTests]);
-        let is_interlocked =
-            has_mode(&[PixelInterlockOrderedEXT, SampleInterlockOrderedEXT, ShadingRateInterlockOrderedEXT])
-                || has_mode(&[
-                    PixelInterlockUnorderedEXT,
-                    SampleInterlockUnorderedEXT,
-                    ShadingRateInterlockUnorderedEXT,
-                ]);
+        let is_interlocked = has_mode(&[
+            PixelInterlockOrderedEXT,
+            PixelInterlockUnorderedEXT,
+            SampleInterlockOrderedEXT,
+            SampleInterlockUnorderedEXT,
+            ShadingRateInterlockOrderedEXT,
+            ShadingRateInterlockUnorderedEXT,
+        ]);
         let drawer =
             Drawer { program: self, draw, vertex, fragment, tests_early, is_interlocked, outcome: RefCell::default() };
         let mut canvas = Canvas::new(draw);
@@ -94,7 +94,7 @@ impl Drawer<'_> {
             stream.bytes
         };
         let found = self.program.run_uniform(&dispatch, &self.program.settings(), Some(&connect));
-        let has_failed = found.diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error);
+        let has_failed = found.error().is_some();
         let mut outcome = self.outcome.borrow_mut();
         outcome.printed.extend(found.printed);
         let origin =
@@ -146,7 +146,8 @@ impl Drawer<'_> {
             }
             let corners = [0, 1, 2].map(|corner| [0, 1, 2, 3].map(|axis| positions.float(first + corner, axis)));
             for piece in raster::visible_pieces(first, corners, &distances(clip), self.draw.size()) {
-                if self.draw.state.cull == if piece.faces_front { Cull::Front } else { Cull::Back } {
+                let side = if piece.faces_front { Cull::Front } else { Cull::Back };
+                if self.draw.state.cull == side {
                     continue;
                 }
                 for mut quad in piece.quads() {
@@ -174,7 +175,10 @@ impl Drawer<'_> {
     ) -> Result<(), Stopped> {
         let Some(&last) = fragments.last() else { return Ok(()) };
         fragments.resize(fragments.len().next_multiple_of(FRAGMENTS_IN_GROUP), Fragment { is_helper: true, ..last });
-        let fill = |place, stream: &Stream| self.fill_fragment_input(place, stream, &fragments, vertices);
+        let fill = |place, stream: &Stream| {
+            self.fill_built_in(place, stream, &fragments, vertices);
+            self.interpolate(place, stream, &fragments, vertices);
+        };
         let sizes = [fragments.len() as u32, FRAGMENTS_IN_GROUP as u32];
         let outputs = self.shade(&self.draw.fragment, self.fragment, sizes, &fill)?;
 
@@ -197,33 +201,33 @@ impl Drawer<'_> {
         Ok(())
     }
 
-    fn fill_fragment_input(&self, place: Interface, stream: &Stream, fragments: &[Fragment], vertices: &Outputs) {
-        if let Interface::BuiltIn(number) = place {
-            let each = self.draw.vertex.grid.global[0];
-            for (at, fragment) in (0..).zip(fragments) {
-                let ([x, y], first) = (fragment.pixel.map(|index| index as f32 + 0.5), fragment.first_vertex);
-                match BuiltIn::from_u32(number) {
-                    Some(BuiltIn::FragCoord) => {
-                        stream.set_words(at, &[x, y, fragment.depth, fragment.inverse_w].map(f32::to_bits));
-                    }
-                    Some(BuiltIn::FrontFacing) => stream.set_words(at, &[fragment.faces_front.into()]),
-                    Some(BuiltIn::HelperInvocation) => stream.set_words(at, &[fragment.is_helper.into()]),
-                    Some(BuiltIn::SampleMask) => stream.set_words(at, &[(!fragment.is_helper).into()]),
-                    Some(BuiltIn::SamplePosition) => stream.set_words(at, &[0.5f32.to_bits(); 2]),
-                    Some(BuiltIn::PrimitiveId) => stream.set_words(at, &[first % each / 3]),
-                    Some(BuiltIn::ClipDistance | BuiltIn::CullDistance) if let Some(given) = vertices.get(&place) => {
-                        let corner = |word, corner: usize| given.float(first + corner as u32, word);
-                        let mixed =
-                            |word| (0..3).map(|index| fragment.weights[index] * corner(word, index)).sum::<f64>();
-                        stream.set_words(
-                            at,
-                            &Vec::from_iter((0..stream.stride / 4).map(|word| (mixed(word) as f32).to_bits())),
-                        );
-                    }
-                    _ => {}
+    fn fill_built_in(&self, place: Interface, stream: &Stream, fragments: &[Fragment], vertices: &Outputs) {
+        let Interface::BuiltIn(number) = place else { return };
+        let each = self.draw.vertex.grid.global[0];
+        for (at, fragment) in (0..).zip(fragments) {
+            let ([x, y], first) = (fragment.pixel.map(|index| index as f32 + 0.5), fragment.first_vertex);
+            match BuiltIn::from_u32(number) {
+                Some(BuiltIn::FragCoord) => {
+                    stream.set_words(at, &[x, y, fragment.depth, fragment.inverse_w].map(f32::to_bits));
                 }
+                Some(BuiltIn::FrontFacing) => stream.set_words(at, &[fragment.faces_front.into()]),
+                Some(BuiltIn::HelperInvocation) => stream.set_words(at, &[fragment.is_helper.into()]),
+                Some(BuiltIn::SampleMask) => stream.set_words(at, &[(!fragment.is_helper).into()]),
+                Some(BuiltIn::SamplePosition) => stream.set_words(at, &[0.5f32.to_bits(); 2]),
+                Some(BuiltIn::PrimitiveId) => stream.set_words(at, &[first % each / 3]),
+                Some(BuiltIn::ClipDistance | BuiltIn::CullDistance) if let Some(given) = vertices.get(&place) => {
+                    let corner = |word, corner: usize| given.float(first + corner as u32, word);
+                    let mixed = |word| (0..3).map(|index| fragment.weights[index] * corner(word, index)).sum::<f64>();
+                    let words: Vec<u32> = (0..stream.stride / 4).map(|word| (mixed(word) as f32).to_bits()).collect();
+                    stream.set_words(at, &words);
+                }
+                _ => {}
             }
         }
+    }
+
+    /// Fills the fragment stage's inputs at `place` from the vertex stage's outputs at the corners of each triangle.
+    fn interpolate(&self, place: Interface, stream: &Stream, fragments: &[Fragment], vertices: &Outputs) {
         let inputs =
             varyings(self.fragment, false).filter(|&(index, _)| Interface::of(&self.fragment.args[index]) == place);
         for (_, input) in inputs {

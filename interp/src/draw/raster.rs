@@ -12,14 +12,14 @@ const GUARD_BAND: f64 = 16.0;
 #[derive(Clone, Copy)]
 pub struct Fragment {
     pub pixel: [u32; 2],
-    /// Of its triangle.
+    /// The index of its triangle's first vertex.
     pub first_vertex: u32,
     pub faces_front: bool,
     /// It lies outside the triangle, and only completes a quad.
     pub is_helper: bool,
-    /// Of the triangle's vertices, in space.
+    /// How much each vertex of the triangle counts here, with perspective.
     pub weights: [f64; 3],
-    /// The same on the screen.
+    /// The same without perspective.
     pub screen_weights: [f64; 3],
     pub depth: f32,
     pub inverse_w: f32,
@@ -28,9 +28,9 @@ pub struct Fragment {
 /// A corner of what is left of a triangle after clipping.
 #[derive(Clone, Copy)]
 struct Corner {
-    /// Of the triangle's vertices.
+    /// It is the sum of the triangle's vertices with these weights.
     weights: [f64; 3],
-    /// On the grid.
+    /// Where it is on the screen, in steps of the grid.
     place: [i64; 2],
     depth: f64,
     inverse_w: f64,

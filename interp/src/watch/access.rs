@@ -22,12 +22,14 @@ pub enum Kind {
 #[derive(Clone, Copy)]
 pub struct Access<'a> {
     pub kind: Kind,
+    /// The number of the object.
     pub number: u64,
     pub object: &'a Object<'a>,
     pub offset: &'a Lanes,
     pub lanes: &'a Mask,
     pub size: u32,
     pub align: u32,
+    /// The kind of place that a report names for it.
     pub goal: Goal,
 }
 
@@ -37,7 +39,11 @@ impl Kind {
     }
 
     pub fn verb(self) -> &'static str {
-        ["reads", "writes", "reads", "atomically changes"][self as usize]
+        match self {
+            Kind::Read | Kind::AtomicRead => "reads",
+            Kind::Write => "writes",
+            Kind::AtomicWrite => "atomically changes",
+        }
     }
 }
 
@@ -64,6 +70,7 @@ impl Access<'_> {
     }
 }
 
+/// Calls `visit` for each object that the instruction is about to read or write.
 #[inline]
 pub fn for_each(machine: &Machine, instruction: &Instruction, mut visit: impl FnMut(&Access)) {
     let (Instruction { action, inputs, outputs, .. }, active) = (instruction, &machine.flow.active);

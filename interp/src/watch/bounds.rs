@@ -59,7 +59,7 @@ fn report(
     });
 }
 
-/// An access that leaves the whole object too is reported as that.
+/// Finds an index that leaves its array but stays in the object. One that leaves the object too is left to [`check`].
 #[inline]
 pub fn check_index(machine: &Machine, inputs: &[Slot], probe: &Probe, findings: &mut Findings) {
     let (&Probe::Index { array, length, index: ty, verb }, &[object, start, index, accessed]) = (probe, inputs) else {
@@ -86,8 +86,10 @@ pub fn check_index(machine: &Machine, inputs: &[Slot], probe: &Probe, findings: 
             None => format!("{who} {verb} element {index} of an array that has {extent}"),
         };
         let hit = machine.place(object, state.bits(accessed, lane) as u32, Goal::Block(0));
-        let error = Diagnostic::error(code, loc, message);
-        let error = hit.into_iter().fold(error, |error, hit| error.help(format!("that is within {}", hit.path)));
+        let mut error = Diagnostic::error(code, loc, message);
+        if let Some(hit) = hit {
+            error = error.help(format!("that is within {}", hit.path));
+        }
         machine.program.variables[object.variable as usize].declared(error)
     });
 }

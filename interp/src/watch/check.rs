@@ -93,7 +93,7 @@ impl Watcher for Checker<'_> {
             }
             Action::Fence => self.races.fence(machine, instruction),
             Action::Probe(probe) => self.probe(machine, instruction, probe),
-            Action::Event => self.copies.name(machine, instruction.inputs[0]),
+            Action::Event => self.copies.give_event(machine, instruction.inputs[0]),
             Action::Return if machine.state.depth() == 1 => self.copies.finish(machine, &mut self.findings),
             &Action::Image(action) => images::check(machine, instruction, action, &mut self.races, &mut self.findings),
             _ => self.access(machine, instruction),

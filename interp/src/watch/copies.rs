@@ -14,7 +14,7 @@ use std::ops::Range;
 const MAX_EVENTS: u64 = 1 << 10;
 const EVENT_SIZE: u32 = 4;
 
-/// Those of one batch.
+/// The group copies of one batch that are under way.
 #[derive(Default)]
 pub struct Copies {
     running: Option<Copy>,
@@ -31,7 +31,7 @@ struct Copy {
 #[derive(Default)]
 struct End {
     object: u64,
-    /// Sorted and apart, once the copy has run.
+    /// The bytes that the copy touches there. [`End::settle`] sorts them, and joins those that meet.
     ranges: Vec<Range<u32>>,
 }
 
@@ -66,7 +66,7 @@ impl Copies {
     }
 
     /// The copy has run, and is about to get its event.
-    pub fn name(&mut self, machine: &Machine, given: Slot) {
+    pub fn give_event(&mut self, machine: &Machine, given: Slot) {
         let Some(mut copy) = self.running.take() else { return };
         copy.event = machine.event_for(given);
         copy.ends.iter_mut().for_each(End::settle);
@@ -125,6 +125,7 @@ impl Copies {
         }
         let mut has_met = false;
         for copy in &self.unwaited {
+            // A read races only with the copy's target, and a write with its source too.
             let ends = copy.ends.iter().zip(["read", "write"]).skip(usize::from(!access.kind.writes()));
             for (end, verb) in ends.filter(|(end, _)| end.object == access.number) {
                 let lanes = access.lanes.filter(|lane| end.overlaps(range(lane)));

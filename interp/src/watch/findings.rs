@@ -18,7 +18,7 @@ type Key = (&'static str, u32, u64);
 
 pub struct Finding {
     pub diagnostic: Diagnostic,
-    /// The first at fault, in its batch.
+    /// The first lane of its batch that was at fault.
     pub lane: usize,
     count: u64,
 }
@@ -70,7 +70,7 @@ impl Findings {
         });
     }
 
-    /// The same for an instruction that has run earlier.
+    /// Counts a fault of the instruction at `address`, which may have run earlier. It adds no call stack.
     pub fn add_at(
         &mut self,
         machine: &Machine,
@@ -90,7 +90,9 @@ impl Findings {
             let is_allowed = places.any(is_allowed_at);
             (!is_allowed).then_some(Finding { diagnostic, lane, count: 0 })
         });
-        found.iter_mut().for_each(|finding| finding.count += count);
+        if let Some(finding) = found {
+            finding.count += count;
+        }
     }
 
     /// A number for the line of an instruction. Code without lines is told apart by its address.
@@ -98,13 +100,17 @@ impl Findings {
         self.sites.line_of[address as usize].unwrap_or(!address)
     }
 
-    /// Adds to the count of a fault on another line, if that has been found.
+    /// Adds to the count of a fault on another line, if that has been found. Gives whether it has.
     pub fn recount(&mut self, address: Address, (code, detail): (&'static str, u64)) -> bool {
         let key = (code, self.line(address), detail);
-        self.found.get_mut(&key).map(|found| found.iter_mut().for_each(|finding| finding.count += 1)).is_some()
+        let Some(found) = self.found.get_mut(&key) else { return false };
+        if let Some(finding) = found {
+            finding.count += 1;
+        }
+        true
     }
 
-    /// Those that were found after the first `seen`, which it moves past them.
+    /// The findings after the first `seen`. It then sets `seen` to the number of all.
     pub fn since(&self, seen: &mut usize) -> impl Iterator<Item = &Finding> {
         self.found[std::mem::replace(seen, self.found.len())..].values().flatten()
     }

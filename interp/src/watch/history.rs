@@ -1,5 +1,6 @@
 //! What each word of an object remembers, to find races: its last plain write, two reads, and two atomic writes.
-//! Invariant: a write that races with any earlier read races with one of those two, and so for atomic writes.
+//! Invariant: a write that races with any earlier read races with one of those two reads. The same holds for the
+//! two atomic writes.
 
 use super::access::{Access, Kind};
 use crate::code::Address;
@@ -47,7 +48,8 @@ impl Mark {
 /// What the barriers so far have ordered, in one kind of memory.
 #[derive(Clone)]
 pub struct Order {
-    /// Accesses before this are another batch's. It is 0 for local memory, which a batch has to itself.
+    /// Accesses before this time belong to an earlier batch, which no barrier orders.
+    /// It is 0 for local memory, which a batch has to itself.
     pub floor: Clock,
     /// All of this batch's accesses before this are ordered before what comes now.
     pub group: Clock,
@@ -66,6 +68,7 @@ impl Default for Order {
 }
 
 impl Order {
+    /// Whether the earlier access is ordered before what `lane` does now. The `&` and `|` spare this hot path branches.
     #[inline(always)]
     fn precedes(&self, mark: Mark, lane: usize) -> bool {
         let (clock, subgroup) = (mark.clock(), (lane % MAX_LANES) >> self.subgroup_shift);
@@ -79,7 +82,7 @@ impl Order {
 pub struct Conflict {
     pub lane: usize,
     pub earlier: Mark,
-    /// Of the earlier access.
+    /// What the earlier access did.
     pub kind: Kind,
     pub offset: u32,
 }
@@ -94,7 +97,8 @@ pub struct History {
     updates: Pair,
 }
 
-/// Accesses that do not race with each other. Each cell has one, and another that was not ordered after it.
+/// Two marks for each cell, of accesses that may happen together: two reads, or two atomic writes.
+/// A new access replaces the first if it is ordered after that, and else the second.
 #[derive(Default)]
 struct Pair([Vec<u64>; 2]);
 
@@ -108,7 +112,8 @@ impl Pair {
     #[inline(always)]
     fn keep(&mut self, cell: usize, mark: Mark, order: &Order) {
         let [first, other] = &mut self.0;
-        *if order.precedes(Mark(first[cell]), mark.lane()) { &mut first[cell] } else { &mut other[cell] } = mark.0;
+        let kept = if order.precedes(Mark(first[cell]), mark.lane()) { first } else { other };
+        kept[cell] = mark.0;
     }
 }
 
@@ -164,6 +169,7 @@ impl History {
         }
     }
 
+    /// Allocates the marks that this access needs, and splits words into bytes at the first access to part of one.
     fn prepare(&mut self, access: &Access) {
         let is_aligned =
             || access.align >= 4 || access.lanes.lanes().all(|lane| access.offset.get::<u32>(lane).is_multiple_of(4));

@@ -52,7 +52,7 @@ impl Settings<'_> {
     }
 }
 
-/// Those that the settings ask for, and one for the `differences` that earlier runs have shown.
+/// The watchers that the settings ask for, and one for the `differences` that earlier runs have shown.
 pub fn all<'a>(machine: &Machine<'a>, differences: &'a [Difference]) -> Result<Watchers<'a>> {
     let (settings, mut watchers) = (machine.settings, Watchers::new());
     let sites = || Sites::new(machine.program, machine.sources);

@@ -38,7 +38,7 @@ pub struct NanFinder {
 /// The user's call of a built-in function.
 struct Call {
     function: usize,
-    /// Inside it.
+    /// The depth of the call stack inside the function.
     depth: usize,
     /// The floats among its arguments, each for all lanes.
     arguments: Vec<(Type, Vec<u64>)>,

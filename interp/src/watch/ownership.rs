@@ -8,11 +8,11 @@ use crate::scrutiny::BufferUse;
 use aclspv_common::Diagnostic;
 use aclspv_ir::Space;
 
-/// For each object of an argument.
+/// What the host has stated of each argument's object, by the object's number.
 pub struct Rights(Vec<BufferUse>);
 
 impl Rights {
-    /// One buffer may be several arguments, of which the most open counts.
+    /// One buffer may be passed as several arguments. It is then restricted only as far as all of them say.
     pub fn new(machine: &Machine) -> Rights {
         let of_object = |number: u64| {
             let uses = machine.plan.holders.iter().zip(machine.settings.buffers).filter(|pair| *pair.0 == number);

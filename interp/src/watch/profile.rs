@@ -6,7 +6,7 @@
 use super::{Sites, Watcher, access};
 use crate::code::Instruction;
 use crate::machine::Machine;
-use crate::{LineCost, Outcome};
+use crate::{Effort, LineCost, Outcome};
 use aclspv_ir::Space;
 use aclspv_ir::eval::CHUNK;
 
@@ -26,11 +26,11 @@ pub struct Profiler {
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Word {
-    /// The words of one request have the same.
     request: Request,
     index: u32,
 }
 
+/// What a GPU serves as one: the accesses of one sub-group to one object.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Request {
     is_local: bool,
@@ -44,6 +44,7 @@ impl Profiler {
         Profiler { costs: costs.chain([LineCost::default()]).collect(), sites, touched: Vec::new(), line: 0 }
     }
 
+    /// Charges the words that have been touched to the current line.
     fn weigh(&mut self) {
         self.touched.sort_unstable();
         self.touched.dedup();
@@ -52,13 +53,14 @@ impl Profiler {
             if words[0].request.is_local {
                 let mut banks = [0; BANKS];
                 words.iter().for_each(|word| banks[word.index as usize % BANKS] += 1);
-                cost.bank_passes.add(words.len().div_ceil(BANKS), banks.into_iter().max().unwrap_or(0));
+                let taken = banks.into_iter().max().unwrap_or(0);
+                cost.bank_passes += Effort { least: words.len().div_ceil(BANKS) as u64, taken };
             } else {
                 let sectors = words.chunk_by(|a, b| a.index / WORDS_PER_SECTOR == b.index / WORDS_PER_SECTOR).count();
                 let is_one_run = (words[words.len() - 1].index - words[0].index) as usize + 1 == words.len();
                 // A run that only starts within a sector is as coalesced as it can be.
-                cost.sectors
-                    .add(if is_one_run { sectors } else { words.len().div_ceil(WORDS_PER_SECTOR as usize) }, sectors);
+                let least = if is_one_run { sectors } else { words.len().div_ceil(WORDS_PER_SECTOR as usize) };
+                cost.sectors += Effort { least: least as u64, taken: sectors as u64 };
             }
         }
         self.touched.clear();

@@ -1,5 +1,6 @@
-//! Finds data races in local and global memory and in images. Lock step hides a missing barrier, so the order of execution says
-//! nothing. What counts is whether a barrier came between two accesses, which a clock tells.
+//! Finds data races in local memory, global memory and images. Lanes run in lock step, which hides a missing barrier,
+//! so the order of execution says nothing. What counts is whether a barrier came between two accesses. A clock that
+//! ticks at each barrier tells that.
 
 use super::access::{Access, Kind, byte_written};
 use super::findings::{Culprits, Findings};
@@ -26,12 +27,12 @@ pub struct Races {
     /// For each object that exists before the run, its history. It has none if nothing can write to it.
     history_of: Vec<Option<usize>>,
     clock: Clock,
-    /// Of local memory, global memory and images.
+    /// One each for local memory, global memory and images.
     orders: [Order; 3],
     batches: Vec<Batch>,
     /// The memory that fences have named since the last barrier, which then orders it too.
     fenced: u64,
-    /// Of this batch's last fence.
+    /// The time of this batch's last fence.
     last_fence: Clock,
     /// What this batch had published when it last ran an atomic.
     acquired: Option<Clock>,
@@ -118,8 +119,10 @@ impl Races {
                 self.report(machine, access, &conflict, is_for_group, findings);
             }
         }
-        if let (true, Some(batch)) = (is_atomic, self.batches.last_mut()) {
-            batch.published = if access.kind.writes() { self.last_fence } else { batch.published };
+        if is_atomic && let Some(batch) = self.batches.last_mut() {
+            if access.kind.writes() {
+                batch.published = self.last_fence;
+            }
             self.acquired = Some(batch.published);
         }
     }
@@ -146,6 +149,7 @@ impl Races {
         let (earlier, here) = (conflict.earlier, findings.sites.address(machine));
         let detail = |address| u64::from(findings.line(address)) << 32 | u64::from(access.object.variable);
         let (own, mirrored) = (detail(earlier.site()), detail(here));
+        // The same two lines in the other order are the same race.
         if findings.recount(earlier.site(), ("data-race", mirrored)) {
             return;
         }

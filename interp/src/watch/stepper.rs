@@ -17,7 +17,7 @@ const JUMPS: [&str; 5] = ["return", "break", "continue", "goto", "}"];
 
 pub struct Stepper<'a> {
     debugger: &'a Mutex<dyn Debugger>,
-    /// For each instruction that starts a line, the index of that.
+    /// For each instruction that starts a line, the index of that line among those that the debugger was given.
     starts: Vec<Option<usize>>,
     parameters: FxHashMap<u32, Pointer>,
     checker: Option<Checker<'a>>,
@@ -65,7 +65,9 @@ fn line_at(machine: &Machine, address: Address) -> Option<Line> {
 
 impl Watcher for Stepper<'_> {
     fn start(&mut self, machine: &Machine) {
-        self.checker.iter_mut().for_each(|checker| checker.start(machine));
+        if let Some(checker) = &mut self.checker {
+            checker.start(machine);
+        }
     }
 
     fn before(&mut self, machine: &Machine, instruction: &Instruction) {
@@ -86,6 +88,8 @@ impl Watcher for Stepper<'_> {
     }
 
     fn finish(self: Box<Self>, outcome: &mut Outcome) {
-        self.checker.into_iter().for_each(|checker| Box::new(checker).finish(outcome));
+        if let Some(checker) = self.checker {
+            Box::new(checker).finish(outcome);
+        }
     }
 }

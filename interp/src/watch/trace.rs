@@ -63,11 +63,8 @@ impl Tracer {
             _ if ty.is_pointer() => Some(machine.show_pointer((bits(0), bits(1) as u32), None)),
             Shape::One(declared) => {
                 let size = u64::from(ty.scalar().size().max(1));
-                Some(types.show(
-                    declared,
-                    0,
-                    &Seen(machine, |at| (bits((at / size) as usize) >> (at % size * 8)) as u8),
-                ))
+                let byte = |at: u64| (bits((at / size) as usize) >> (at % size * 8)) as u8;
+                Some(types.show(declared, 0, &Seen(machine, byte)))
             }
             _ => Some(self.numbers(machine, slots, ty)),
         }
