@@ -1,10 +1,11 @@
 //! Loads plug-ins from the libraries that a command line names.
 
 use crate::{Error, Result, terminal};
+use aclspv_device::lock;
 use aclspv_driver::{libraries, plugins};
 use aclspv_plugin::border;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 /// The flag that loads a library, in both commands.
 pub const FLAG: &str = "load-pass-plugin";
@@ -13,7 +14,7 @@ static LIBRARIES: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
 /// The files that were loaded.
 pub fn loaded() -> Vec<PathBuf> {
-    LIBRARIES.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    lock(&LIBRARIES).clone()
 }
 
 pub fn argument() -> clap::Arg {
@@ -29,7 +30,7 @@ pub fn requested(matches: &clap::ArgMatches) -> Vec<PathBuf> {
 /// Opens a library, and installs its plug-in.
 pub fn load(path: &Path) -> Result {
     let (_, plugin) = libraries::open(path).map_err(Error::placeless)?;
-    LIBRARIES.lock().unwrap_or_else(PoisonError::into_inner).push(path.into());
+    lock(&LIBRARIES).push(path.into());
     plugins::install(plugin)
 }
 

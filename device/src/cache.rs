@@ -12,7 +12,7 @@ use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
 /// Names the folder, or is `off`.
 pub const VARIABLE: &str = "ACLSPV_CACHE";
-/// Opens what is sealed. Its last byte is the version of that format.
+/// The first bytes of all that is sealed. The last of them is the version of that format.
 const MAGIC: &[u8; 8] = b"aclspv\0\x01";
 const MAX_BYTES: u64 = 512 << 20;
 
@@ -23,7 +23,7 @@ pub struct Cache {
     unchecked_bytes: AtomicU64,
 }
 
-/// A hash that is wide enough to stand for what it was made from.
+/// A hash that is so wide that two different values never share one in practice.
 pub fn key(of: impl Hash) -> u128 {
     let mut hasher = Xxh3::new();
     of.hash(&mut hasher);
@@ -42,7 +42,7 @@ pub fn unseal(sealed: &[u8]) -> Option<&[u8]> {
 }
 
 impl Cache {
-    /// The user's, unless it is switched off.
+    /// The user's cache, unless it is switched off.
     pub fn of_user() -> Option<Cache> {
         let folder = match std::env::var_os(VARIABLE).filter(|folder| !folder.is_empty()) {
             Some(folder) if folder == "off" => return None,
@@ -72,7 +72,9 @@ impl Cache {
         fs::create_dir_all(&self.folder)?;
         let temporary = self.path(self::key((key, std::process::id(), std::thread::current().id())));
         fs::write(&temporary, sealed).and_then(|()| fs::rename(&temporary, self.path(key)))?;
-        if self.unchecked_bytes.fetch_add(sealed.len() as u64, Relaxed) + sealed.len() as u64 >= self.max_bytes / 16 {
+        // Listing the folder is slow, so it is done at the first store, and then after each sixteenth of the limit.
+        let size = sealed.len() as u64;
+        if self.unchecked_bytes.fetch_add(size, Relaxed) + size >= self.max_bytes / 16 {
             self.unchecked_bytes.store(0, Relaxed);
             self.trim()?;
         }

@@ -21,7 +21,7 @@ impl Dispatch {
         }
     }
 
-    /// The same, where only an entry point of one stage will do.
+    /// Like [`Self::check`], but the entry point must also be of the `wanted` stage.
     pub fn check_stage<'r>(&self, record: &'r Reflection, wanted: Stage) -> Result<&'r Kernel> {
         match record.entry(&self.kernel)?.stage {
             stage if stage == wanted => self.check(record),
@@ -30,7 +30,7 @@ impl Dispatch {
     }
 }
 
-/// `why` is the end of the sentence.
+/// Refuses an argument. `why` ends the sentence that names it, as in "needs at least 1 byte".
 pub fn wrong_argument(kernel: &Kernel, index: usize, why: &str) -> Diagnostic {
     refusal(format!("argument {index} '{}' of '{}' {why}", kernel.args[index].name, kernel.name))
 }
@@ -49,7 +49,7 @@ impl Arg {
             (Sort::Value(size), Arg::Value(bytes)) if bytes.len() == size as usize => Ok(()),
             (Sort::Image(_), Arg::Image(image, _))
                 if let Some(fixed) = parameter.image_format.as_deref().and_then(StorageFormat::named)
-                    && fixed.codes != [image.layout.format.order as u32, image.layout.format.channel as u32] =>
+                    && fixed.codes != image.layout.format.codes() =>
             {
                 Err(format!("takes only images of the format {}: compile with --image-format", fixed.name))
             }
@@ -110,7 +110,7 @@ impl Grid {
         )))
     }
 
-    /// Refuses sizes that are 0, do not divide or are not the kernel's.
+    /// Refuses a size of 0, a local size that does not divide the global one, or one other than the kernel requires.
     pub fn check(&self, kernel: &Kernel) -> Result<()> {
         let ids = kernel.workgroup_axis_spec_ids.unwrap_or_default();
         let clashes = |fixed: &[u32; 3]| (0..3).any(|axis| ids[axis].is_none() && fixed[axis] != self.local[axis]);

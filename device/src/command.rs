@@ -72,7 +72,7 @@ pub struct Report {
 }
 
 impl Report {
-    /// For a command with no source, whose failure is all in its code and message.
+    /// The failure as a `Result`, without its place in the source. That suits a copy or a fill, which has none.
     pub fn outcome(&self) -> Result<()> {
         let Some(error) = self.error() else { return Ok(()) };
         let known = [code::LOST, code::OUT_OF_MEMORY, code::UNSUPPORTED].into_iter().find(|&code| code == error.code);

@@ -35,7 +35,7 @@ pub struct Dispatch {
     pub args: Vec<Arg>,
     /// The user's specialisation constants: an id, and the bits of its value.
     pub specs: Vec<(u32, u64)>,
-    /// For a part of a launch whose last work-groups are smaller.
+    /// Set if this is one of the [uniform parts](Dispatch::uniform_parts) of a larger launch.
     pub within: Option<crate::Within>,
 }
 

@@ -47,7 +47,7 @@ pub struct Draw {
     /// Its global size is the number of vertices, three for each triangle, and then that of instances.
     pub vertex: Dispatch,
     pub fragment: Dispatch,
-    /// By location.
+    /// The image for each output location.
     pub colours: Vec<Image>,
     pub depth: Option<Image>,
     pub state: DrawState,
@@ -72,7 +72,7 @@ pub fn colour_output(fragment: &Kernel, index: usize) -> Option<(usize, Varying)
 }
 
 impl Draw {
-    /// Of its images, which are all alike.
+    /// The width and the height, which all of its images share.
     pub fn size(&self) -> [u32; 2] {
         self.images().next().map_or([0; 2], |image| [image.layout.size[0], image.layout.size[1]])
     }
@@ -118,13 +118,13 @@ impl Draw {
     fn check_push_constants(&self, vertex: &Kernel, fragment: &Kernel) -> Result<()> {
         let blocks = [(&self.vertex, vertex), (&self.fragment, fragment)];
         let [first, second] = blocks.map(|(stage, entry)| stage.value_blocks(entry, |_, _| 0).push_constants);
-        let pushed = |entry: &Kernel, at: usize| {
-            let extents =
-                entry.args.iter().filter(|value| value.binding().is_none()).filter_map(Argument::value_extent);
-            extents.into_iter().any(|(offset, size)| (offset..offset + size).contains(&(at as u32)))
+        let is_pushed = |entry: &Kernel, at: usize| {
+            let unbound = entry.args.iter().filter(|value| value.binding().is_none());
+            let mut extents = unbound.filter_map(Argument::value_extent);
+            extents.any(|(offset, size)| (offset..offset + size).contains(&(at as u32)))
         };
-        let shared = 0..first.len().min(second.len());
-        if shared.into_iter().any(|at| first[at] != second[at] && pushed(vertex, at) && pushed(fragment, at)) {
+        let clashes = |at: usize| first[at] != second[at] && is_pushed(vertex, at) && is_pushed(fragment, at);
+        if (0..first.len().min(second.len())).any(clashes) {
             return Err(refusal("the stages share their push constants, but their by-value arguments differ")
                 .help("begin both with the same by-value arguments, or pass one stage's in a __constant buffer"));
         }

@@ -48,7 +48,9 @@ struct Shared {
     completed: Condvar,
     report: OnceLock<Report>,
     is_cancelled: AtomicBool,
+    /// It is complete, and its callbacks have run.
     is_over: AtomicBool,
+    /// The kind of device that runs the command, which decides whether a waiter spins before it sleeps.
     device_kind: OnceLock<Kind>,
 }
 
@@ -146,7 +148,7 @@ impl Event {
         });
     }
 
-    /// Gives whether it was still open.
+    /// Completes the event, unless it is complete already. Gives whether this call has completed it.
     pub fn complete(&self, report: Report) -> bool {
         let mut report = Some(report);
         self.change(Status::Complete, |times| {
@@ -158,6 +160,7 @@ impl Event {
         report.is_none()
     }
 
+    /// Moves on to `status` unless it has got that far, and then wakes the waiters and runs the callbacks that are due.
     fn change(&self, status: Status, stamp: impl FnOnce(&mut Times)) {
         let mut state = lock(&self.0.state);
         if state.status >= status {

@@ -12,7 +12,7 @@ pub struct ImageLayout {
     pub size: [u32; 3],
     /// Mip levels, each half as large as the one before.
     pub levels: u32,
-    /// In each texel of a multisampled image.
+    /// The samples in each texel. It is 1 unless the image is multisampled.
     pub samples: u32,
     /// A draw's depth test or a shadow lookup compares with it, for which a GPU needs a format of its own.
     pub is_compared: bool,
@@ -57,7 +57,7 @@ impl ImageLayout {
         ImageLayout { size: [0, 1, 2].map(along), levels: 1, ..*self }
     }
 
-    /// Of the texels, packed tightly.
+    /// The bytes of all texels of all levels, packed tightly.
     pub fn byte_size(&self) -> u64 {
         self.level_offset(self.levels)
     }

@@ -47,7 +47,7 @@ pub struct Limits {
     pub local_memory_size: u64,
     pub memory_size: u64,
     pub max_buffer_size: u64,
-    /// For one kernel.
+    /// This and the next two are the most that one kernel may take.
     pub max_constant_buffers: u32,
     pub max_read_images: u32,
     pub max_written_images: u32,

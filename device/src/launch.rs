@@ -1,12 +1,10 @@
 //! A run of a kernel on the caller's own slices. They are lent to the device for that one run: in place where it
 //! computes in the host's memory, and otherwise by a copy there and back.
 
-pub use crate::{
-    AddressMode, ChannelOrder, ChannelType, Compare, Grid, ImageFormat, ImageShape, Sampler, Sampling, Sort, refusal,
-};
-
 use crate::check::{mismatch, wrong_argument};
-use crate::{Command, Dispatch, ImageLayout, Kind, Place, Queue, Transfer, View};
+use crate::{
+    Command, Dispatch, Grid, ImageFormat, ImageLayout, ImageShape, Kind, Place, Queue, Sampling, Sort, Transfer, View,
+};
 use aclspv_common::diagnostic::Result;
 use aclspv_common::reflection::{Argument, Kernel};
 use std::marker::PhantomData;
@@ -91,6 +89,7 @@ pub struct Loan<'a> {
     queue: &'a Queue,
     /// The copies back to the host.
     returns: Vec<Transfer>,
+    /// A kernel works on one of the slices itself, and not on a copy.
     is_in_place: bool,
     _slices: PhantomData<&'a mut [u8]>,
 }
@@ -106,6 +105,7 @@ impl<'a> Loan<'a> {
     /// Lends all the arguments of a launch of `kernel`.
     pub fn launch(&mut self, launch: Launch<'a>, kernel: &Kernel) -> Result<Dispatch> {
         kernel.check_argument_count(launch.args.len())?;
+        // A `SameAs` argument uses the buffer of its holder. A buffer is written if any of its users may write it.
         let holder = |arg: &Arg| if let Arg::SameAs(holder) = *arg { Some(holder) } else { None };
         let holders: Vec<Option<usize>> = launch.args.iter().map(holder).collect();
         let is_written = |index: usize| {
@@ -133,6 +133,7 @@ impl<'a> Loan<'a> {
                 (Arg::Null | Arg::SameAs(_), _) => crate::Arg::Null,
             });
         }
+        // A holder may come after its user, so the sharing is filled in last.
         let held = args.clone();
         for (index, holder) in holders.iter().enumerate().filter_map(|(index, holder)| Some((index, (*holder)?))) {
             let shared = shared_buffer(&held, holder, &kernel.args[index]);
@@ -161,8 +162,11 @@ impl<'a> Loan<'a> {
         if self.is_interpreted() {
             return View::holding(bytes);
         }
-        let (view, extent) = (self.queue.device().allocate(bytes.len() as u64)?, [bytes.len() as u64, 1, 1]);
-        self.upload(bytes, Place::tight(view.clone(), extent), extent).map(|()| view)
+        let view = self.queue.device().allocate(bytes.len() as u64)?;
+        // SAFETY: the copy only reads them, and has finished when this returns.
+        let own = unsafe { View::lent(bytes.as_ptr().cast_mut(), bytes.len()) };
+        self.copy(Transfer::between(own, view.clone())?)?;
+        Ok(view)
     }
 
     pub fn image(&mut self, texels: Texels<'a>, layout: ImageLayout, is_written: bool) -> Result<crate::Image> {
@@ -185,12 +189,6 @@ impl<'a> Loan<'a> {
             }
         }
         Ok(image)
-    }
-
-    fn upload(&self, bytes: &[u8], to: Place, extent: [u64; 3]) -> Result<()> {
-        // SAFETY: the copy only reads them, and has finished when this returns.
-        let from = Place::tight(unsafe { View::lent(bytes.as_ptr().cast_mut(), bytes.len()) }, extent);
-        self.copy(Transfer::new(from, to, extent)?)
     }
 
     fn copy(&self, transfer: Transfer) -> Result<()> {

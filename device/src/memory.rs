@@ -22,7 +22,7 @@ struct Memory {
     size: u64,
     /// Where the host sees it, if it does.
     mapped: Option<NonNull<u8>>,
-    /// What the device knows it by. Dropping this frees it.
+    /// The device's own handle to it. Dropping that frees the memory.
     owner: Box<dyn Any + Send + Sync>,
 }
 
@@ -105,7 +105,7 @@ impl View {
         self.size
     }
 
-    /// From the start of its allocation.
+    /// Where it starts in its allocation.
     pub fn offset(&self) -> u64 {
         self.offset
     }
@@ -116,7 +116,7 @@ impl View {
         self.memory.mapped.map(|start| unsafe { start.add(self.offset as usize) })
     }
 
-    /// What its device knows the allocation by, if that is a `T`.
+    /// The device's own handle to the allocation, if that is a `T`.
     pub fn owner<T: Any>(&self) -> Option<&T> {
         self.memory.owner.downcast_ref()
     }

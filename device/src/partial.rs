@@ -21,6 +21,7 @@ impl Dispatch {
     /// The uniform launches that together are this one, with the full groups first.
     pub fn uniform_parts(&self) -> impl Iterator<Item = Dispatch> {
         let whole = self.grid;
+        // Each bit of `corner` chooses, along one axis, between the full groups and the smaller one after them.
         (0..8).filter_map(move |corner: usize| {
             let (mut grid, mut first_group) = (whole, [0; 3]);
             for (axis, first) in first_group.iter_mut().enumerate() {

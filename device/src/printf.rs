@@ -9,7 +9,7 @@ pub const BUFFER_SIZE: usize = 1 << 20;
 /// Widths and precisions are cut to this.
 const MAX_FIELD: usize = 4096;
 
-/// What follows the count in an empty buffer. It is no call's length, which marks where an overflow began.
+/// The byte that fills an empty buffer. Read as a length it is too large, so reading stops at a call that did not fit.
 pub const FILLING: u8 = 0xFF;
 
 /// A buffer that holds no call.
@@ -113,7 +113,8 @@ impl<'a> Conversion<'a> {
     }
 
     fn integer(&self, value: u64, bits: u32, out: &mut Vec<u8>) {
-        let (signed, unsigned) = ((value << (64 - bits)) as i64 >> (64 - bits), value << (64 - bits) >> (64 - bits));
+        let spare = 64 - bits;
+        let (signed, unsigned) = ((value << spare) as i64 >> spare, value << spare >> spare);
         let is_marked = self.flags.contains('#') && unsigned != 0;
         let (prefix, digits) = match self.letter {
             'd' | 'i' => (self.sign(signed < 0), signed.unsigned_abs().to_string()),
@@ -137,7 +138,7 @@ impl<'a> Conversion<'a> {
             _ if value.is_infinite() => "inf".into(),
             'f' => self.point(&format!("{magnitude:.precision$}")),
             'e' => self.scientific(magnitude, precision),
-            'g' => self.shortest(magnitude, precision.max(1)),
+            'g' => self.general(magnitude, precision.max(1)),
             _ => {
                 prefix += "0x";
                 self.hexadecimal(magnitude)
@@ -164,7 +165,8 @@ impl<'a> Conversion<'a> {
         format!("{}e{exponent:+03}", self.point(&digits))
     }
 
-    fn shortest(&self, magnitude: f64, significant: usize) -> String {
+    /// `%g`: fixed or scientific notation, by the size of the exponent.
+    fn general(&self, magnitude: f64, significant: usize) -> String {
         let (_, exponent) = decimal_parts(magnitude, significant - 1);
         match usize::try_from(significant as i32 - 1 - exponent) {
             Ok(decimals) if exponent >= -4 => self.point(&format!("{magnitude:.decimals$}")),
@@ -172,6 +174,7 @@ impl<'a> Conversion<'a> {
         }
     }
 
+    /// `%a`, without the sign and the `0x`.
     fn hexadecimal(&self, magnitude: f64) -> String {
         const DIGITS: usize = 13;
         let (biased, fraction) = ((magnitude.to_bits() >> 52) as i32, magnitude.to_bits() & ((1 << 52) - 1));

@@ -12,7 +12,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-/// A batch grows while it is this quick. A GPU's watchdog may end one that takes two seconds.
+/// Batches are sized to take about this long. A GPU's watchdog may end one that takes two seconds.
 const BATCH_TIME: Duration = Duration::from_millis(20);
 const MAX_BATCH: usize = 256;
 /// A caller that is this far ahead of the device is held back, so that memory stays flat.
@@ -55,17 +55,20 @@ struct Shared {
 #[derive(Default)]
 struct State {
     waiting: VecDeque<Task>,
-    /// Of the newest command.
+    /// The event of the newest command.
     last: Option<Event>,
     /// A thread has the turn.
     is_busy: bool,
     /// That thread is waiting for an event from elsewhere.
     is_blocked: bool,
+    /// The queue has been dropped, so its thread ends once nothing waits.
     is_closed: bool,
     is_thread_asleep: bool,
+    /// A caller of `submit` is waiting for room.
     is_caller_held: bool,
     /// The process in which the queue's thread was started. A forked child needs one of its own.
     thread_process: Option<u32>,
+    /// The most commands that the next batch may have.
     batch_limit: usize,
 }
 
@@ -97,7 +100,7 @@ impl Queue {
         event
     }
 
-    /// The same for a command whose event was given out before. It never holds its caller back.
+    /// Like [`Self::submit`], for a command whose event exists already. It never holds its caller back.
     pub fn submit_for(&self, event: Event, command: Command, after: Vec<Event>) {
         self.hand_over(self.push(event, command, after));
     }
@@ -119,6 +122,7 @@ impl Queue {
         let state = lock(&self.0.state);
         let running = state.last.clone().filter(|_| state.is_busy);
         drop(state);
+        // A short spin for the last command is cheaper than a marker, if that command is about to end.
         if !running.is_some_and(|last| self.0.device.info().kind.spin_until(|| last.is_over())) {
             self.run(Command::MARKER.untimed(), Vec::new());
         }
@@ -169,6 +173,7 @@ impl Drop for Queue {
 }
 
 impl Shared {
+    /// The loop of the queue's thread. When it runs out of commands it first spins for more, and then sleeps.
     fn serve(&self) {
         let (mut state, mut expects_more) = (lock(&self.state), false);
         while !(state.is_closed && state.waiting.is_empty()) {
@@ -206,11 +211,14 @@ impl Shared {
         }
         drop(state);
 
-        awaited.iter().flatten().for_each(|event| _ = event.wait());
+        for event in awaited.unwrap_or_default() {
+            event.wait();
+        }
         let (count, start) = (batch.len(), now());
         self.execute(batch);
 
         let mut state = lock(&self.state);
+        // The next batch has as many commands as fit in `BATCH_TIME` at this pace, but at most twice the old limit.
         let fitting = BATCH_TIME.as_nanos() * count as u128 / (now() - start).as_nanos().max(1);
         state.batch_limit = (fitting as usize).min(2 * state.batch_limit.max(1)).min(MAX_BATCH);
         (state.is_busy, state.is_blocked) = (false, false);
@@ -219,6 +227,7 @@ impl Shared {
 
     fn execute(&self, batch: Vec<Task>) {
         let mut finish = |task: &Task, report: Report| {
+            // A command also fails if one that it waits for has failed earlier in the same batch.
             let report = task.obstacle().filter(|_| report.error().is_none()).unwrap_or(report);
             if let Some(listener) = &self.options.listener {
                 listener(&task.event, &report);

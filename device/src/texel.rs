@@ -152,6 +152,12 @@ impl ImageFormat {
         self.order.components().len() * self.channel.size()
     }
 
+    /// OpenCL's numbers for its order and its channel type.
+    #[doc(hidden)]
+    pub fn codes(self) -> [u32; 2] {
+        [self.order as u32, self.channel as u32]
+    }
+
     /// The bits of the RGBA vector that a kernel reads from the texel at the start of `texel`.
     /// Missing colours are 0, and a missing alpha is 1.
     #[doc(hidden)]

@@ -8,7 +8,7 @@ use aclspv_common::diagnostic::Result;
 #[derive(Clone, Debug)]
 pub struct Strided {
     pub view: View,
-    /// Of the block's first byte, in the view.
+    /// The offset of the block's first byte in the view.
     pub start: u64,
     pub row_pitch: u64,
     pub slice_pitch: u64,
@@ -89,8 +89,9 @@ impl Transfer {
             let [row, rows, slices] = extent;
             return Err(refusal(format!("a block of {row}x{rows}x{slices} bytes does not fit in its buffer or image")));
         }
-        if matches!((&from, &to), (Place::Linear(from), Place::Linear(to)) if from.is_tight(extent) && to.is_tight(extent))
-        {
+        // A block with no gaps at either end is copied as one row.
+        let is_tight = |place: &Place| matches!(place, Place::Linear(block) if block.is_tight(extent));
+        if is_tight(&from) && is_tight(&to) {
             extent = [extent.iter().product(), 1, 1];
         }
         Ok(Transfer { from, to, extent })
@@ -143,7 +144,8 @@ impl Transfer {
     /// The first byte of each row of the block.
     pub fn rows(&self) -> impl Iterator<Item = [u64; 3]> + use<> {
         let [row, rows, slices] = self.extent;
-        (0..if row == 0 { 0 } else { slices }).flat_map(move |slice| (0..rows).map(move |row| [0, row, slice]))
+        let slices = if row == 0 { 0 } else { slices };
+        (0..slices).flat_map(move |slice| (0..rows).map(move |row| [0, row, slice]))
     }
 
     /// Copies with this thread, if the host sees both ends. Gives whether it does.

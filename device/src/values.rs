@@ -15,6 +15,7 @@ impl Dispatch {
     /// The id and bits of every specialisation constant to set, the user's and the compiler's.
     pub fn spec_values(&self, kernel: &Kernel) -> BTreeMap<u32, u64> {
         let mut values: BTreeMap<u32, u64> = self.specs.iter().copied().collect();
+        // A kernel that has no use for a constant has no id for it, and then `ids` is empty.
         let mut set = |ids: &[u32], given: &[u32]| values.extend(ids.iter().zip(given).map(|(&id, &v)| (id, v.into())));
         set(kernel.workgroup_size_spec_ids.as_slice().as_flattened(), &self.grid.local);
         set(kernel.global_offset_spec_ids.as_slice().as_flattened(), &self.grid.offset);
@@ -35,8 +36,7 @@ impl Dispatch {
                     set(spec_id.as_slice(), &[bytes.div_ceil(*element_size.max(&1))]);
                 }
                 (_, Arg::Image(image, _)) => {
-                    let format = [image.layout.format.order as u32, image.layout.format.channel as u32];
-                    set(parameter.image_format_spec_ids.as_slice().as_flattened(), &format);
+                    set(parameter.image_format_spec_ids.as_slice().as_flattened(), &image.layout.format.codes());
                 }
                 (_, Arg::Null) => set(parameter.null_spec_id.as_slice(), &[1]),
                 _ => {}
@@ -45,7 +45,7 @@ impl Dispatch {
         values
     }
 
-    /// Lays out the by-value arguments. `address_of` gives the address of a buffer, which is the argument at an index.
+    /// Lays out the by-value arguments. `address_of` is given an argument's index and its buffer, for the address.
     pub fn value_blocks(&self, kernel: &Kernel, address_of: impl Fn(usize, &View) -> u64) -> ValueBlocks {
         use ArgumentKind::*;
         let mut blocks =

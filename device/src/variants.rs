@@ -4,10 +4,11 @@ use crate::{Dispatch, lock};
 use aclspv_common::diagnostic::Result;
 use lru::LruCache;
 use std::collections::BTreeMap;
+use std::num::NonZero;
 use std::sync::{Arc, Mutex};
 
 /// A program that keeps changing its constants must not keep growing.
-const MAX_VARIANTS: usize = 1024;
+const MAX_VARIANTS: NonZero<usize> = NonZero::new(1024).unwrap();
 
 /// A kernel's name, and the bits of each constant by its id.
 type Key = (String, BTreeMap<u32, u64>);
@@ -16,7 +17,7 @@ pub struct Variants<T>(Mutex<LruCache<Key, Arc<T>>>);
 
 impl<T> Default for Variants<T> {
     fn default() -> Self {
-        Variants(Mutex::new(LruCache::unbounded()))
+        Variants(Mutex::new(LruCache::sparse(MAX_VARIANTS)))
     }
 }
 
@@ -33,11 +34,7 @@ impl<T> Variants<T> {
             return Ok(known.clone());
         }
         let prepared = Arc::new(prepare(&key.1)?);
-        let mut all = lock(&self.0);
-        all.put(key, prepared.clone());
-        if all.len() > MAX_VARIANTS {
-            all.pop_lru();
-        }
+        lock(&self.0).put(key, prepared.clone());
         Ok(prepared)
     }
 }

@@ -7,6 +7,9 @@ use aclspv_ir::eval::round_to_half;
 use half::f16;
 use std::fmt;
 
+/// The most bytes that one generated argument, such as `zeros:N`, may have.
+const MAX_BYTES: u64 = 16 << 30;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Scalar {
     pub class: Class,
@@ -60,10 +63,13 @@ impl Scalar {
             }
             (Class::Float, None) => lower.parse().ok().map(Number::Float),
             (_, hex) => {
-                let radix = hex.map_or(if digits.starts_with('0') { 8 } else { 10 }, |_| 16);
-                u64::from_str_radix(hex.unwrap_or(digits), radix)
-                    .ok()
-                    .map(|value| Number::Integer(sign * value as i128))
+                let radix = match hex {
+                    Some(_) => 16,
+                    None if digits.starts_with('0') => 8,
+                    None => 10,
+                };
+                let magnitude = u64::from_str_radix(hex.unwrap_or(digits), radix).ok();
+                magnitude.map(|value| Number::Integer(sign * value as i128))
             }
         };
         number.ok_or_else(|| format!("'{word}' is not a number of type {self}"))
@@ -96,7 +102,7 @@ impl Scalar {
         Ok(())
     }
 
-    /// The same for a number of a file, which was not written with this type in mind: its value must be kept.
+    /// Like [`Self::store`], for a number from a file. Its value must be kept, so -1 does not fit an unsigned type.
     pub fn store_value(self, number: Number, out: &mut Vec<u8>) -> Result<(), String> {
         self.store(number, out)?;
         let stored = self.load(&out[out.len() - self.size..]);
@@ -216,39 +222,16 @@ impl From<NumberType> for Element {
     }
 }
 
-/// The most that one argument made from a description may take.
-const MAX_BYTES: u64 = 16 << 30;
-
 impl fmt::Display for Scalar {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str(
-            NumberType { class: self.class, size: self.size as u8, lanes: 1 }.name().as_deref().unwrap_or("?"),
-        )
+        let name = NumberType { class: self.class, size: self.size as u8, lanes: 1 }.name();
+        out.write_str(name.as_deref().unwrap_or("?"))
     }
 }
 
 impl fmt::Display for Element {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         if self.lanes == 1 { self.scalar.fmt(out) } else { write!(out, "{}{}", self.scalar, self.lanes) }
-    }
-}
-
-/// SplitMix64: the same numbers from the same seed, on every machine and in every version.
-pub struct Random(pub u64);
-
-impl Random {
-    /// Any value of an integer type, or a float from 0 up to 1.
-    pub fn next(&mut self, scalar: Scalar) -> Number {
-        self.0 = self.0.wrapping_add(0x9E37_79B9_7F4A_7C15);
-        let mix = |bits: u64, shift: u32, factor: u64| (bits ^ bits >> shift).wrapping_mul(factor);
-        let bits = mix(mix(mix(self.0, 30, 0xBF58_476D_1CE4_E5B9), 27, 0x94D0_49BB_1331_11EB), 31, 1);
-        let precision = match (scalar.class, scalar.size) {
-            (Class::Float, 2) => f16::MANTISSA_DIGITS,
-            (Class::Float, 4) => f32::MANTISSA_DIGITS,
-            (Class::Float, _) => f64::MANTISSA_DIGITS,
-            _ => return scalar.load(&bits.to_le_bytes()),
-        };
-        Number::Float((bits >> (64 - precision)) as f64 / (1u64 << precision) as f64)
     }
 }
 

@@ -20,6 +20,14 @@ pub const CAPTURE_VARIABLE: &str = "ACLSPV_CAPTURE_FOLDER";
 /// A [`Capture`] as JSON.
 pub const MANIFEST: &str = "launch.json";
 
+/// The codes of what only the platform finds.
+const HOST_CODES: [&str; 2] = ["failed-call", "host-write"];
+
+/// The codes of all findings that an [`Allowance`] can name.
+fn codes() -> impl Iterator<Item = &'static str> {
+    scrutiny::FINDING_CODES.into_iter().chain(HOST_CODES)
+}
+
 /// Findings that are not to be reported, written `CODE[:KERNEL[:LINE]]`. A part may end in `*`.
 #[derive(Clone, Debug)]
 pub struct Allowance(Vec<String>);
@@ -33,7 +41,6 @@ impl FromStr for Allowance {
 
     fn from_str(text: &str) -> Result<Allowance, String> {
         let parts = Vec::from_iter(text.split(':').map(|part| part.trim().to_owned()));
-        let codes = || scrutiny::FINDING_CODES.iter().chain(&HOST_CODES).copied();
         let is_line = |part: &String| part == "*" || part.parse::<u32>().is_ok();
         if parts.len() > 3 || text.contains(',') || !parts.get(2).is_none_or(is_line) {
             return Err(format!("'{text}' is not of the form CODE[:KERNEL[:LINE]]"));
@@ -53,17 +60,14 @@ impl std::fmt::Display for Allowance {
 impl Allowance {
     pub fn covers(&self, kernel: &str, finding: &Diagnostic) -> bool {
         let line = finding.location.as_ref().map(|at| at.line.to_string()).unwrap_or_default();
-        let is_finding = scrutiny::FINDING_CODES.iter().chain(&HOST_CODES).any(|it| *it == finding.code);
+        let is_finding = codes().any(|code| code == finding.code);
         is_finding && self.0.iter().zip([&finding.code, kernel, &line]).all(|(pattern, text)| matches(pattern, text))
     }
 }
 
-/// The codes of what only the platform finds.
-pub const HOST_CODES: [&str; 2] = ["failed-call", "host-write"];
-
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct LaunchInfo {
-    /// Among all launches of its process, from 1.
+    /// Its place among all launches of its process, counted from 1.
     pub number: u64,
     pub kernel: String,
     pub global: Vec<u32>,
@@ -71,7 +75,7 @@ pub struct LaunchInfo {
     pub offset: Vec<u32>,
 }
 
-/// A `key` is the same for all repeats of one fault.
+/// One line of the journal. A `key` is the same for all repeats of one fault.
 #[derive(Serialize, Deserialize)]
 pub enum Entry {
     Launch,
@@ -103,7 +107,9 @@ impl FromStr for Choice {
 
 impl std::fmt::Display for Choice {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        self.kernel.iter().try_for_each(|kernel| write!(out, "{kernel}:"))?;
+        if let Some(kernel) = &self.kernel {
+            write!(out, "{kernel}:")?;
+        }
         write!(out, "{}", self.number)
     }
 }
@@ -135,17 +141,13 @@ pub enum CapturedArg {
     Value {
         number: Option<String>,
     },
-    /// The format is in the words of `--arg`.
+    /// `format` has OpenCL's numbers for the order and the channel type.
     Image {
-        order: String,
-        channel: String,
+        format: [u32; 2],
         size: [u32; 3],
     },
-    Sampler {
-        normalized: bool,
-        address: String,
-        linear: bool,
-    },
+    /// The value of the `sampler_t`.
+    Sampler(u32),
     Local(u32),
     SameAs(usize),
     Null,

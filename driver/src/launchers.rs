@@ -108,7 +108,7 @@ fn rust_type(data_type: DataType, size: u32, record: &Reflection) -> (String, u3
     (if lanes == 1 { lane } else { format!("[{lane}; {}]", lanes.next_power_of_two()) }, scalar.size as u32)
 }
 
-/// The fields that cover a struct, and whether Rust would move any of them unless the struct is packed.
+/// The text of the fields that cover a struct, and whether Rust would move any of them unless the struct is packed.
 fn fields(layout: &Struct, record: &Reflection) -> (String, bool) {
     let overlaps = |pair: &[Member]| pair[0].offset + pair[0].size > pair[1].offset;
     if layout.members.windows(2).any(overlaps) {

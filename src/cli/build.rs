@@ -3,8 +3,7 @@
 use super::check::MessageFormat;
 use crate::flags::Flags;
 use crate::project::{self, Mode, Outcome, Recipe};
-use crate::{Error, Result};
-use std::io::Write;
+use crate::{Error, Result, terminal};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
@@ -57,7 +56,7 @@ fn build(args: &Args, flags: &Flags) -> Result<Vec<crate::Diagnostic>> {
         };
         diagnostics.extend(found);
         if !args.quiet {
-            _ = writeln!(std::io::stderr(), "{word:>8} {}", path.display());
+            terminal::report(&format!("{word:>8} {}\n", path.display()));
         }
     };
     project::build(&recipe, recipe.select(args.config.as_deref())?, flags, mode, args.jobs, report)?;

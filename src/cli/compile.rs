@@ -215,17 +215,13 @@ fn check_finished_module(session: &mut Session, words: &[u32]) -> Result {
 
 fn dependency_rule(args: &Args, output: &Path, headers: &[PathBuf]) -> Result<String> {
     let target = args.depfile_target.clone().map_or_else(|| emit::make_word(output), Ok)?;
-    let inputs: Vec<_> = args
-        .files
-        .iter()
-        .filter(|file| *file != "-")
-        .chain(headers)
-        .map(|path| emit::make_word(path))
-        .collect::<Result<_>>()?;
-    let phony = inputs[inputs.len() - headers.len()..].iter().filter(|_| args.has_phony_rules);
-    Ok(format!(
-        "{target}: {}\n{}",
-        inputs.join(" \\\n  "),
-        phony.map(|header| format!("{header}:\n")).collect::<String>()
-    ))
+    let files = args.files.iter().filter(|file| *file != "-");
+    let inputs = files.chain(headers).map(|path| emit::make_word(path)).collect::<Result<Vec<_>>>()?;
+    let mut rule = format!("{target}: {}\n", inputs.join(" \\\n  "));
+    if args.has_phony_rules {
+        for header in &inputs[inputs.len() - headers.len()..] {
+            rule += &format!("{header}:\n");
+        }
+    }
+    Ok(rule)
 }

@@ -21,8 +21,9 @@ pub struct RecipeArgs {
 impl RecipeArgs {
     /// The files of the nearest recipe, for a command that was given none.
     pub fn listed_files(&self, with_host: bool) -> Result<IndexSet<PathBuf>> {
-        aclspv_driver::profile::locate_recipe("".as_ref())
-            .ok_or_else(|| Error::usage("name a file, since there is no aclspv.toml"))?;
+        if aclspv_driver::profile::locate_recipe("".as_ref()).is_none() {
+            return Err(Error::usage("name a file, since there is no aclspv.toml"));
+        }
         let recipe = Recipe::open(None)?;
         let host = recipe.host.iter().filter(|_| with_host);
         let configurations = recipe.select(self.config.as_deref())?.iter().chain(host);

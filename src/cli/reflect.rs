@@ -26,8 +26,8 @@ pub fn main(args: Args, flags: &Flags) -> Result {
     }
     let mut sections: Vec<String> = record.kernels.iter().map(emit::kernel_table).collect();
     let features: Vec<_> = record.features.iter().map(|feature| feature.name()).collect();
-    sections
-        .push(format!("device features: {}\n", if features.is_empty() { "none".into() } else { features.join(", ") }));
+    let features = if features.is_empty() { "none".into() } else { features.join(", ") };
+    sections.push(format!("device features: {features}\n"));
     let named = &record.requirements;
     if !named.is_empty() {
         let all = named.capabilities.iter().chain(&named.extensions).chain(&named.features).map(String::as_str);

@@ -1,12 +1,14 @@
 //! Reads one `--arg` in the light of its parameter, which supplies the type that the text leaves out.
 
 use super::array::{Array, count};
-use super::element::{Class, Element, Number, Random, Scalar};
+use super::element::{Class, Element, Number, Scalar};
 use super::npy::{self, Layout};
+use super::random::Random;
 use super::{extension, image, picture};
 use aclspv_common::inputs;
 use aclspv_common::reflection::{Argument, Struct};
-use aclspv_device::launch::{Arg, Image, ImageFormat, Sampling, Sort, Texels};
+use aclspv_device::launch::{Arg, Image, Texels};
+use aclspv_device::{ImageFormat, Sampling, Sort};
 use std::io::Read;
 
 /// An argument that owns its data.
@@ -23,7 +25,7 @@ pub enum Given {
 impl Given {
     /// `grid` is the global size, slowest axis first: the shape of data whose size is not stated.
     pub fn parse(text: &str, parameter: &Argument, structs: &[Struct], grid: &[usize]) -> Result<Given, String> {
-        // An array of numbers has their data type too.
+        // An array type has the data type of its elements, so only the size tells the two apart.
         let declared =
             Element::of(parameter.data_type).filter(|element| element.size() >= parameter.type_size as usize);
         let numpy_file = text.strip_prefix('@').filter(|path| extension(path.as_ref()) == "npy");

@@ -27,8 +27,9 @@ impl Array {
     }
 
     pub fn zeros(element: Element, shape: Vec<usize>) -> Result<Array, String> {
-        // A zeroed allocation costs nothing until it is touched, but cannot fail gently: so ask first.
-        let size = element.room_for(count(&shape)).map(|_| count(&shape) * element.size())?;
+        // A zeroed allocation costs nothing until it is touched, but aborts if it fails. So first see that there is room.
+        element.room_for(count(&shape))?;
+        let size = count(&shape) * element.size();
         Ok(Array { element, shape, bytes: vec![0; size] })
     }
 

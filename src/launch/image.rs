@@ -3,8 +3,7 @@
 use super::argument::{self, Given};
 use super::array::{Array, count};
 use super::element::{Class, Element, Scalar};
-use aclspv_device::ImageLayout;
-use aclspv_device::launch::{AddressMode, ChannelOrder, ChannelType, Compare, ImageFormat, ImageShape, Sampling};
+use aclspv_device::{AddressMode, ChannelOrder, ChannelType, Compare, ImageFormat, ImageLayout, ImageShape, Sampling};
 
 const ORDERS: [(&str, ChannelOrder); 5] = [
     ("r", ChannelOrder::R),
@@ -71,6 +70,17 @@ pub fn format_named(order: &str, channel: &str) -> Option<(ImageFormat, Element)
     Some((ImageFormat { order, channel }, element))
 }
 
+/// Our names for the format with OpenCL's numbers for an order and a channel type.
+pub fn format_names([order, channel]: [u32; 2]) -> Option<(&'static str, &'static str)> {
+    let (order, _) = ORDERS.into_iter().find(|known| known.1 as u32 == order)?;
+    let (channel, ..) = CHANNELS.into_iter().find(|known| known.2 as u32 == channel)?;
+    Some((order, channel))
+}
+
+pub fn address_mode_name(mode: AddressMode) -> &'static str {
+    ADDRESS_MODES.into_iter().find(|known| known.1 == mode).expect("the table has every mode").0
+}
+
 pub fn address_mode_named(name: &str) -> Option<AddressMode> {
     let name = name.to_ascii_lowercase().replace('_', "-");
     ADDRESS_MODES.iter().find(|(known, _)| *known == name).map(|&(_, mode)| mode)
@@ -114,7 +124,11 @@ pub fn parse(text: &str, shape: ImageShape, grid: &[usize]) -> Result<Given, Str
             return Err(format!("number {index} of its {kind} needs the format of the first, and the size {wanted:?}"));
         }
     }
-    *(if kind == "levels" { &mut texture.levels } else { &mut texture.samples }) = planes.len() as u32;
+    if kind == "levels" {
+        texture.levels = planes.len() as u32;
+    } else {
+        texture.samples = planes.len() as u32;
+    }
     let array = Array::flat(array.element, planes.iter().flat_map(|plane| plane.array.bytes.iter().copied()).collect());
     Ok(Given::Image { array, format, size, texture })
 }

@@ -6,6 +6,7 @@ pub mod image;
 pub mod npy;
 pub mod options;
 pub mod picture;
+pub mod random;
 pub mod structs;
 
 pub use aclspv_driver::element;
@@ -15,6 +16,7 @@ use crate::Error;
 use aclspv_common::launch::refusal;
 use std::path::Path;
 
+/// A file's extension in lower case.
 pub fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }

@@ -55,7 +55,7 @@ pub fn add_use(stated: &mut BufferUse, word: &str) -> bool {
     true
 }
 
-/// What the words before an argument say for the checks, and the rest.
+/// Splits words such as `read-only:` off the front of an argument.
 fn split_uses(mut text: &str) -> (BufferUse, &str) {
     let mut stated = BufferUse::default();
     while let Some((_, rest)) = text.split_once(':').filter(|(word, _)| add_use(&mut stated, word)) {
@@ -140,7 +140,11 @@ fn specialisation(record: &Reflection, name: &str, value: &str) -> Result<(u32, 
     let constant = record.spec_constants.iter().find(|known| known.name == name || name.parse() == Ok(known.id));
     let constant = constant.ok_or_else(|| refused(format!("the source names no specialisation constant '{name}'")))?;
     let element = Element::of(constant.data_type).or(Element::named("uint")).expect("a type");
-    let digits = ["false", "true"].into_iter().position(|word| word == value).map_or(value, |bit| ["0", "1"][bit]);
+    let digits = match value {
+        "false" => "0",
+        "true" => "1",
+        digits => digits,
+    };
     let bytes = element.scalar.parse(digits).and_then(|number| element.pack(1, |_| number));
     let bytes = bytes.map_err(|why| refused(format!("--spec {name}: {why}")))?;
     Ok((constant.id, bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte))))

@@ -5,7 +5,7 @@ use super::element::{Class, Element, Number, Scalar};
 use png::{BitDepth, ColorType, Transformations};
 use std::io::Cursor;
 
-/// By their number of channels, less one.
+/// The types of pixels with one, two, three and four channels.
 const COLOR_TYPES: [ColorType; 4] = [ColorType::Grayscale, ColorType::GrayscaleAlpha, ColorType::Rgb, ColorType::Rgba];
 
 /// How the channels of a pixel lie in an element. One 32-bit integer is four bytes.
@@ -57,6 +57,7 @@ pub fn read(file: &[u8], wanted: Option<Element>) -> Result<Array, String> {
     let mut shape = vec![frame.height as usize, frame.width as usize];
     shape.extend((channels.lanes == 1 && found > 1).then_some(found));
     let sample = |index: usize| stored.load(&samples[index * stored.size..]);
+    // Grey fills all three colours, and a file without alpha is opaque.
     let lane = |index: usize| match (index / channels.lanes * found, index % channels.lanes) {
         _ if channels.lanes == 1 || channels.lanes == found => sample(index),
         (pixel, colour @ ..3) => sample(pixel + if found < 3 { 0 } else { colour }),

@@ -10,12 +10,13 @@ pub fn show(parameter: &Argument, structs: &[Struct], bytes: &[u8], is_whole: bo
     let layout = structs.get(index as usize).filter(|layout| layout.size > 0)?;
     let size = Some(layout.size as usize).filter(|&size| bytes.len().is_multiple_of(size))?;
     let one = |bytes: &[u8]| value(parameter.data_type, bytes, structs);
+    // If the first struct cannot be shown, none can.
     one(bytes.get(..size)?)?;
     let values = show_list(bytes.chunks_exact(size), is_whole, |bytes| one(bytes).unwrap_or_default());
     Some(format!("{}: {}[{}] ={values}\n", parameter.name, layout.name, bytes.len() / size))
 }
 
-/// A struct's members come before it in the record, so this ends.
+/// The recursion ends because a struct's members can only be the structs that come before it in the record.
 fn value(ty: DataType, bytes: &[u8], structs: &[Struct]) -> Option<String> {
     Some(match ty {
         DataType::Struct { index } => {

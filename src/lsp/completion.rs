@@ -45,7 +45,8 @@ impl Query<'_> {
             let is_unasked = self.params.context.as_ref().is_some_and(|context| context.trigger_character.is_some());
             return (!is_unasked).then(|| self.names_in_scope());
         }
-        // The rest of the file may be what uses this macro, or closes this macro's call. If not, it is best left out.
+        // First the file is cut off at the cursor, and its brackets are closed. Inside a macro's body or its arguments
+        // that finds nothing, and then the real rest of the file is tried.
         let rest = &self.document.lines.text[self.place.offset + self.name.len()..];
         let members = [&code.ending(), rest].into_iter().find_map(|end| self.members(&format!("{before}{end}")))?;
         let in_order = members.iter().map(offer).enumerate().map(|(rank, mut offer)| {
@@ -81,7 +82,7 @@ impl Query<'_> {
         offers.into_values().collect()
     }
 
-    /// One that hides another comes after it.
+    /// The names in scope at the cursor. One that hides another comes after it.
     fn visible_items(&self) -> Vec<&Item> {
         let current = &self.document.index.items;
         // After some faults the checker does not run at all. Then the old scopes are out of date too.

@@ -11,7 +11,7 @@ pub enum Role {
     Used,
 }
 
-/// It leaves out words that name nothing in the program: directives, header names, messages and macro parameters.
+/// The identifiers of a file. It leaves out words that name nothing in the program: directives, header names, messages and macro parameters.
 pub fn names(text: &str) -> Vec<(WrittenToken<'_>, Role)> {
     let mut names = Vec::new();
     for line in written_tokens(text).chunk_by(|_, next| !next.starts_line) {

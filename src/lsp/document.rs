@@ -1,7 +1,8 @@
 //! One file that the editor has open, and a request at a place in it.
 
 use super::index::{Index, Item, Place};
-use super::protocol::{Lines, Params};
+use super::lines::Lines;
+use super::protocol::Params;
 use super::workspace::Workspace;
 use crate::project::Recipe;
 use crate::reflection::Reflection;
@@ -17,17 +18,17 @@ use std::sync::Arc;
 
 pub struct Document {
     pub uri: String,
-    /// As the editor spells it.
+    /// Its path as the editor spells it.
     pub path: PathBuf,
     pub real_path: Arc<Path>,
     pub lines: Lines,
     pub version: Option<i64>,
-    /// Those of the host side, if it has one.
+    /// The options of its host side, or of its device side if it has no other.
     pub options: Options,
     pub index: Index,
     /// The last meaning of each name since the file was last free of errors. It serves code that does not parse.
     pub remembered: BTreeMap<String, Item>,
-    /// Of the last text that compiled.
+    /// The reflection record of the last text that compiled.
     record: Reflection,
 }
 
@@ -67,9 +68,9 @@ pub struct Query<'a> {
     pub workspace: &'a Workspace,
     pub document: &'a Document,
     pub params: &'a Params,
-    /// In bytes.
+    /// The cursor's offset in bytes.
     pub cursor: usize,
-    /// It may be empty.
+    /// The name under the cursor, which may be empty.
     pub name: &'a str,
     /// Where the name starts.
     pub place: Place,

@@ -84,7 +84,7 @@ impl Index {
         Ok(index)
     }
 
-    /// In a file with two sides, it is the host's.
+    /// The item whose name starts at `place`. In a file with two sides, it is the host's.
     pub fn item_at(&self, place: &Place) -> Option<usize> {
         self.mentions.iter().find(|mention| mention.place == *place).map(|mention| mention.item)
     }
@@ -120,6 +120,7 @@ impl Index {
             names(text).into_iter().map(move |(token, role)| (token.text, place(token.offset), role))
         });
         let left_over = Vec::from_iter(written.filter(|(_, place, _)| !resolved.contains(place)));
+        // A macro that is undefined again is not among those that the preprocessor ends with, so it is added here.
         let undefined = HashSet::<_>::from_iter(left_over.iter().filter(|it| it.2 == Role::Undefined).map(|it| it.0));
         for (name, place, _) in left_over.iter().filter(|it| it.2 == Role::Defined && undefined.contains(it.0)) {
             let text = &texts[&place.file][place.offset..];

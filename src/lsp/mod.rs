@@ -5,7 +5,9 @@ mod completion;
 mod directives;
 mod document;
 mod index;
+mod lines;
 mod navigation;
+mod places;
 mod protocol;
 mod rename;
 mod search;
@@ -19,7 +21,8 @@ use crate::flags::Flags;
 use crate::{Error, Result};
 use document::Query;
 use lsp_server::{Connection, ErrorCode, Message, Notification, Request, Response};
-use protocol::{Params, Places};
+use places::Places;
+use protocol::Params;
 use rename::Renaming;
 use serde_json::{Value, json};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -81,11 +84,7 @@ fn capabilities() -> Value {
 impl Server {
     fn run(mut self) -> Result<(), &'static str> {
         loop {
-            let early = self.is_stale.then(|| self.connection.receiver.recv_timeout(PAUSE).ok()).flatten();
-            if early.is_none() {
-                self.refresh();
-            }
-            match early.or_else(|| self.connection.receiver.recv().ok()).ok_or("it closed without a shutdown")? {
+            match self.next_message().ok_or("it closed without a shutdown")? {
                 Message::Request(request) if request.method == "shutdown" => {
                     self.send(Response::new_ok(request.id, ()));
                     self.wait_for_exit();
@@ -96,6 +95,17 @@ impl Server {
                 Message::Response(_) => {}
             }
         }
+    }
+
+    /// Waits for a message. If none comes within [`PAUSE`] of a change, it first publishes new diagnostics.
+    fn next_message(&mut self) -> Option<Message> {
+        if self.is_stale
+            && let Ok(message) = self.connection.receiver.recv_timeout(PAUSE)
+        {
+            return Some(message);
+        }
+        self.refresh();
+        self.connection.receiver.recv().ok()
     }
 
     /// Messages may still be on their way after a shutdown. The reader stops at `exit`.

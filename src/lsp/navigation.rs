@@ -2,13 +2,13 @@
 
 use super::document::Query;
 use super::index::Place;
-use super::protocol::Places;
+use super::places::Places;
 use super::search::Search;
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
 
 impl Query<'_> {
-    /// A function's is its body, which may be in another file.
+    /// A function's definition is its body, which may be in another file. An `#include` leads to its file.
     pub fn definition(&self) -> Option<Value> {
         let (lines, mut places) = (&self.document.lines, Places::new(self.workspace));
         let is_on_this_line =
@@ -25,7 +25,7 @@ impl Query<'_> {
         Some(places.location(place.as_ref().or(item.definition.as_ref())?, self.name.len()))
     }
 
-    /// The first that the file sees, which for a function is often a prototype.
+    /// The first declaration that the file sees, which for a function is often a prototype.
     pub fn declaration(&self) -> Option<Value> {
         let index = &self.document.index;
         let item = index.item_at(&self.place);

@@ -2,7 +2,7 @@
 
 use super::document::Query;
 use super::index::Place;
-use super::protocol::Places;
+use super::places::Places;
 use super::search::Search;
 use aclspv_frontend::index::EntityKind;
 use aclspv_frontend::preprocess::{TokenKind, written_tokens};

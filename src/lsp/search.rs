@@ -77,7 +77,7 @@ impl Search {
         }
     }
 
-    /// Takes two items of one name.
+    /// Whether two items of the same name are one entity: the linker would join them, or the compiler defines both.
     fn are_linked(&self, left: ItemId, right: ItemId) -> bool {
         let [first, second] = [left, right].map(|id| &self.item(id).entity);
         let is_built_in = |id| self.item(id).definition.is_none();

@@ -9,9 +9,9 @@ use serde_json::{Value, json};
 use std::ops::Range;
 
 struct Signature {
-    /// Up to the end of its parameter list.
+    /// The declaration up to the end of its parameter list.
     label: String,
-    /// Each within the label.
+    /// Where each parameter is in the label.
     parameters: Vec<Range<usize>>,
     /// The types that a built-in function takes, or the body of a macro.
     remark: String,

@@ -2,7 +2,7 @@
 
 use super::document::Query;
 use super::index::{Index, Item};
-use super::protocol::Places;
+use super::places::Places;
 use super::workspace::Workspace;
 use aclspv_frontend::index::EntityKind;
 use indexmap::IndexSet;
@@ -50,7 +50,7 @@ fn kind_number(kind: EntityKind) -> Option<u32> {
     })
 }
 
-/// In the order of the file. A function's range takes in its body.
+/// The symbols that `file` defines, in its order. A function's range takes in its body.
 fn symbols(index: &Index, file: &Path, places: &mut Places) -> Vec<Value> {
     let mut by_place = BTreeMap::new();
     for Item { entity, definition, body_end, .. } in index.items.iter().filter(|item| item.entity.scope_end.is_none()) {

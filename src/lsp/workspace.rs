@@ -3,7 +3,8 @@
 
 use super::document::Document;
 use super::index::Index;
-use super::protocol::{Lines, TextDocument};
+use super::lines::Lines;
+use super::protocol::TextDocument;
 use super::uri::path_of;
 use crate::Result;
 use crate::flags::Flags;
@@ -36,14 +37,14 @@ impl Files for Overlay {
 }
 
 impl Overlay {
-    /// As the compiler reads it. It is empty if the file cannot be read.
+    /// A file's text as the compiler reads it. It is empty if the file cannot be read.
     pub fn text(&self, path: &Path) -> String {
         decode(&self.read(path).unwrap_or_default()).unwrap_or_default().into()
     }
 }
 
 pub struct Workspace {
-    /// They come after those of any recipe.
+    /// The flags of `aclspv lsp`, which come after those of any recipe.
     pub flags: Flags,
     /// The folders that the editor has open.
     pub roots: Vec<PathBuf>,
@@ -97,7 +98,11 @@ impl Workspace {
     }
 }
 
-/// The nearest come first. Hidden files and links to folders are left out.
+fn is_source(path: &Path) -> bool {
+    SOURCE_EXTENSIONS.iter().any(|&known| path.extension() == Some(known.as_ref())) && path.is_file()
+}
+
+/// The source files below a folder, the nearest first. Hidden files and links to folders are left out.
 fn sources_below(root: &Path) -> Vec<PathBuf> {
     let (mut folders, mut found, mut budget) = (VecDeque::from([root.to_owned()]), Vec::new(), MAX_ENTRIES_SEARCHED);
     while let Some(folder) = folders.pop_front() {
@@ -108,8 +113,7 @@ fn sources_below(root: &Path) -> Vec<PathBuf> {
             let path = entry.path();
             if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
                 folders.push_back(path);
-            } else if SOURCE_EXTENSIONS.iter().any(|&known| path.extension() == Some(known.as_ref())) && path.is_file()
-            {
+            } else if is_source(&path) {
                 found.push(path);
             }
         }

@@ -78,11 +78,11 @@ impl Reducer<'_> {
         for run in lengths.flat_map(|length| targets.rchunks(length)) {
             let mut candidate = self.module.clone();
             run.iter().for_each(|target| change(&mut candidate, target));
-            if size(&candidate) < size(&self.module)
-                && verify(self.cx, &candidate).is_ok()
-                && attempt(&self.replay.with_module(self.cx, &candidate, Style::default()))?.as_ref()
-                    == Some(&self.failure)
-            {
+            if size(&candidate) >= size(&self.module) || verify(self.cx, &candidate).is_err() {
+                continue;
+            }
+            let failure = attempt(&self.replay.with_module(self.cx, &candidate, Style::default()))?;
+            if failure.as_ref() == Some(&self.failure) {
                 self.module = candidate;
             }
         }
@@ -103,7 +103,7 @@ fn replace_by_operand(body: &mut Body, op: Op) {
     }
 }
 
-/// Puts a region that only its own last operation names in the place of its construct.
+/// Replaces an `if` or a loop by the operations of one of its regions, unless one of those exits from the region early.
 fn unwrap_region<const INDEX: usize>(body: &mut Body, op: Op) {
     let Some(&[block]) = body.regions(op).get(INDEX).map(|&region| body.blocks(region)) else { return };
     let Some(last) = body.last(block).filter(|&last| body.predecessors(block) == [last]) else { return };

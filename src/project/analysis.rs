@@ -19,7 +19,7 @@ pub struct Plan {
     only: Option<Side>,
     /// The other files of its module.
     fellows: Vec<PathBuf>,
-    /// The recipe names no device target, so that of `device` is only the default.
+    /// The recipe names no device target, so the target in `device` is only a default.
     is_target_open: bool,
 }
 

@@ -2,6 +2,7 @@
 
 mod analysis;
 mod build;
+mod job;
 mod recipe;
 mod stale;
 mod stamp;

@@ -53,12 +53,23 @@ pub enum Form {
 
 impl Form {
     pub fn extension(self) -> &'static str {
-        ["spv", "wgsl", "metal", "hlsl", "glsl"][self as usize]
+        match self {
+            Form::Spv => "spv",
+            Form::Wgsl => "wgsl",
+            Form::Msl => "metal",
+            Form::Hlsl => "hlsl",
+            Form::Glsl => "glsl",
+        }
     }
 
     pub fn language(self) -> Option<ShadingLanguage> {
-        use ShadingLanguage::*;
-        [None, Some(Wgsl), Some(Msl), Some(Hlsl), Some(Glsl)][self as usize]
+        match self {
+            Form::Spv => None,
+            Form::Wgsl => Some(ShadingLanguage::Wgsl),
+            Form::Msl => Some(ShadingLanguage::Msl),
+            Form::Hlsl => Some(ShadingLanguage::Hlsl),
+            Form::Glsl => Some(ShadingLanguage::Glsl),
+        }
     }
 }
 

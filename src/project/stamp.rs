@@ -15,9 +15,11 @@ pub const STAMP_FOLDER: &str = ".stamps";
 
 #[derive(Deserialize, Serialize)]
 pub struct Stamp {
+    /// A hash of the options, the compiler and its plug-ins.
     settings: u64,
+    /// A hash of each file that was read or written, and `None` for one that was looked for in vain.
     files: BTreeMap<PathBuf, Option<u64>>,
-    /// Those of the files that the build wrote.
+    /// The files that the build wrote.
     #[serde(default)]
     pub outputs: Vec<PathBuf>,
     /// The project's folder, if the output is outside it. Several projects may share such an output folder.

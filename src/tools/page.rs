@@ -118,7 +118,13 @@ fn missing_from(lines: &[(String, Loc)], other: &[(String, Loc)]) -> Vec<bool> {
     };
     let mut left = HashMap::<_, isize>::new();
     other.iter().for_each(|line| *left.entry(key(line)).or_default() += 1);
-    lines.iter().map(|line| *left.entry(key(line)).and_modify(|count| *count -= 1).or_insert(-1) < 0).collect()
+    // Each line of `other` accounts for one equal line.
+    let is_missing = |line| {
+        let count = left.entry(key(line)).or_default();
+        *count -= 1;
+        *count < 0
+    };
+    lines.iter().map(is_missing).collect()
 }
 
 fn escape(text: &str) -> String {

@@ -58,9 +58,11 @@ impl Observer for Reproducer {
 
 impl Tool for Reproducer {
     fn failed(&mut self, _: &Step, pass: &mut PassContext, _: &Module) {
-        if let (true, Some(error)) = (std::mem::take(&mut self.is_stale), pass.diagnostics.pop()) {
-            pass.diagnostics
-                .push(error.help(format!("to replay: aclspv-opt --run-reproducer {}", self.path.display())));
+        if std::mem::take(&mut self.is_stale)
+            && let Some(error) = pass.diagnostics.pop()
+        {
+            let help = format!("to replay: aclspv-opt --run-reproducer {}", self.path.display());
+            pass.diagnostics.push(error.help(help));
         }
     }
 

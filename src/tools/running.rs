@@ -45,7 +45,7 @@ struct Effects {
 
 pub struct Runner {
     args: Args,
-    /// From the first stage that runs. Later stages have no parameters to describe.
+    /// The record of the first stage that runs. Later stages have no parameters to describe.
     record: Option<Reflection>,
     earlier: Option<Effects>,
     ignores_races: bool,

@@ -1,4 +1,4 @@
-//! `--verify-each`: ill-formed IR is laid at the door of the pass that made it.
+//! `--verify-each`: verifies the IR after each pass, and names the pass that left it ill-formed.
 
 use super::Tool;
 use aclspv_common::diagnostic::Result;

@@ -14,7 +14,7 @@ pub struct File {
     size: usize,
 }
 
-/// C sees the fields before `owned`, which point into it.
+/// `aclspv_result`. C sees only the fields before `owned`, and they point into it.
 #[repr(C)]
 pub struct Compiled {
     words: *const u32,

@@ -12,7 +12,7 @@ pub enum Answer {
 }
 
 impl Answer {
-    /// `T` has no padding.
+    /// The bytes of `values`, whose type must have no padding.
     pub fn list<T: Copy>(values: &[T]) -> Answer {
         // SAFETY: every byte of such values is initialised.
         Answer::Bytes(unsafe { std::slice::from_raw_parts(values.as_ptr().cast(), size_of_val(values)) }.into())
@@ -26,6 +26,7 @@ impl Answer {
         Answer::list(&Vec::from_iter(names.into_iter().map(entry)))
     }
 
+    /// Stores the answer in the `room` bytes at `place`, and its length in `size`. Either may be null.
     pub fn give(self, room: usize, place: *mut c_void, size: Out<usize>) -> Result {
         let needed = match &self {
             Answer::Bytes(bytes) => bytes.len(),

@@ -1,9 +1,14 @@
 //! Makes C functions of Rust ones. It gives their parameters types, and turns results and panics into error codes.
+//!
+//! Each shape of entry point has a trait, with one implementation for each number of parameters. For example,
+//! `memory::info.query()` turns `fn(Handle<Memory>, cl_mem_info) -> Result<Answer>` into `clGetMemObjectInfo`.
+//!
 //! Invariant: a parameter comes from a caller who keeps OpenCL's rules, so a pointer is null or good for its stated size.
 
 use crate::answer::Answer;
+use crate::enqueue::{Work, enqueue};
 use crate::object::{Handle, Ref};
-use crate::queue::{self, Queue, Work};
+use crate::queue::Queue;
 use crate::{Result, ensure};
 use opencl_sys::*;
 use std::ffi::{CStr, c_char, c_void};
@@ -81,7 +86,7 @@ impl<T: Param> In<T> {
         (!self.is_null()).then(|| T::from_raw(unsafe { self.0.add(index).read_unaligned() }))
     }
 
-    /// A list and its length, which are either both given or both absent.
+    /// The first `count` values. It fails with `otherwise` if only one of the pointer and the count is 0.
     pub fn list(&self, count: cl_uint, otherwise: cl_int) -> Result<Vec<T>> {
         ensure(self.is_null() == (count == 0), otherwise)?;
         Ok((0..count as usize).filter_map(|index| self.at(index)).collect())
@@ -99,7 +104,7 @@ impl<T: Param + Copy + Default + PartialEq> In<T> {
         Ok(pairs)
     }
 
-    /// The same list as a query gives it back: with its 0, or empty if it was null.
+    /// The list of `pairs` as a query gives it back: ended by a 0, or empty if the caller passed null.
     pub fn echo(&self, pairs: &[[T; 2]]) -> Vec<T> {
         pairs.iter().flatten().copied().chain((!self.is_null()).then(T::default)).collect()
     }
@@ -162,21 +167,25 @@ impl<T: Param> Out<T> {
     }
 }
 
-fn guarded<T>(call: impl FnOnce() -> Result<T>) -> Result<T> {
+/// Turns a panic into an error code, since unwinding into C would abort the caller's process.
+pub fn guarded<T>(call: impl FnOnce() -> Result<T>) -> Result<T> {
     catch_unwind(AssertUnwindSafe(call)).unwrap_or(Err(CL_OUT_OF_RESOURCES))
 }
 
+/// The return value of an entry point that gives an error code.
 pub fn status(call: impl FnOnce() -> Result) -> cl_int {
     guarded(call).err().unwrap_or(CL_SUCCESS)
 }
 
+/// The return value of an entry point that gives a pointer, and stores its error code in `code`.
 fn pointer(code: *mut cl_int, call: impl FnOnce() -> Result<*mut c_void>) -> *mut c_void {
     let made = guarded(call);
     Out::<cl_int>(code).set(made.err().unwrap_or(CL_SUCCESS));
     made.unwrap_or(std::ptr::null_mut())
 }
 
-/// The function that a type stands for. A function item has no data, so its type says all.
+/// Makes a value of a function's own type. A C function can capture nothing, so it finds the Rust function that it
+/// wraps through a type parameter. That works because each function has a type of its own, with no data.
 fn function<F: Copy>() -> F {
     const { assert!(size_of::<F>() == 0) };
     // SAFETY: it has no bytes, and a value of it was handed to the method that made the caller.
@@ -261,7 +270,7 @@ macro_rules! adapters {
                     queue: cl_command_queue, $($arg: $ty::Raw,)* count: cl_uint, list: *const cl_event, event: *mut cl_event,
                 ) -> cl_int {
                     let plan = |queue: &Ref<Queue>| function::<F>()(queue, $($ty::from_raw($arg)),*);
-                    status(|| queue::enqueue(Handle::from_raw(queue), plan, count, In(list), Out(event)).map(drop))
+                    status(|| enqueue(Handle::from_raw(queue), plan, count, In(list), Out(event)).map(drop))
                 }
                 Some(c::<F, $($ty),*>)
             }
@@ -277,7 +286,7 @@ macro_rules! adapters {
                     count: cl_uint, list: *const cl_event, event: *mut cl_event, code: *mut cl_int,
                 ) -> *mut c_void {
                     let plan = |queue: &Ref<Queue>| function::<F>()(queue, $($ty::from_raw($arg)),*);
-                    pointer(code, || queue::enqueue(Handle::from_raw(queue), plan, count, In(list), Out(event)))
+                    pointer(code, || enqueue(Handle::from_raw(queue), plan, count, In(list), Out(event)))
                 }
                 Some(c::<F, $($ty),*>)
             }

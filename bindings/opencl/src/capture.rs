@@ -3,9 +3,9 @@
 
 use crate::kernel::Kernel;
 use crate::{Result, checking};
-use aclspv_device::{Arg, ChannelType, Command, Dispatch, Event, Place, Sampling, Transfer, View};
+use aclspv_device::{Arg, Command, Dispatch, Event, Place, Sampling, Transfer, View};
 use aclspv_driver::element::Element;
-use aclspv_driver::exec::scrutiny;
+use aclspv_driver::exec::scrutiny::{self, BufferUse};
 use aclspv_driver::exec::{self, CAPTURE_VARIABLE, CapturedArg, Choice, LAUNCH_VARIABLE, LaunchInfo, Origin};
 use opencl_sys::*;
 use std::io::Write;
@@ -13,7 +13,7 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-/// Which launch, and the folder for it.
+/// The launch to capture, and the folder that gets its files.
 pub static WANTED: LazyLock<Option<(Choice, PathBuf)>> = LazyLock::new(|| {
     Some((std::env::var(LAUNCH_VARIABLE).ok()?.parse().ok()?, std::env::var_os(CAPTURE_VARIABLE)?.into()))
 });
@@ -40,56 +40,38 @@ pub fn choose(
         return None;
     }
     let (args, uses) = (&dispatch.args, checking::buffer_uses(kernel));
-    let describe = |(index, arg): (usize, &Arg)| {
-        let number = Element::of(kernel.record.args[index].data_type).map(|element| element.to_string());
-        match arg {
-            Arg::Buffer(view) => {
-                match args[..index].iter().position(|other| matches!(other, Arg::Buffer(other) if other == view)) {
-                    Some(holder) => CapturedArg::SameAs(holder),
-                    None => {
-                        let stated = [
-                            (uses[index].is_read_only, "read_only"),
-                            (uses[index].is_write_only, "write_only"),
-                            (scrutiny::is_unfilled(view), "unfilled"),
-                        ];
-                        CapturedArg::Buffer {
-                            number,
-                            uses: stated.iter().filter(|it| it.0).map(|it| it.1.into()).collect(),
-                        }
-                    }
-                }
-            }
-            Arg::Value(_) => CapturedArg::Value { number },
-            &Arg::Local(size) => CapturedArg::Local(size),
-            Arg::Null => CapturedArg::Null,
-            Arg::Image(image, _) => {
-                let channel = match image.layout.format.channel {
-                    ChannelType::Float16 => "half".into(),
-                    ChannelType::Float32 => "float".into(),
-                    other => format!("{other:?}").to_lowercase(),
-                };
-                CapturedArg::Image {
-                    order: format!("{:?}", image.layout.format.order),
-                    channel,
-                    size: image.layout.size,
-                }
-            }
-            Arg::Sampler(Sampling { sampler, .. }) => CapturedArg::Sampler {
-                normalized: sampler.normalized,
-                address: format!("{:?}", sampler.address),
-                linear: sampler.linear,
-            },
-        }
-    };
     let views = || args.iter().filter_map(|arg| if let Arg::Buffer(view) = arg { Some(view) } else { None });
     let manifest = exec::Capture {
         launch: launch.clone(),
         device: device.into(),
         origin: origin.clone(),
-        args: args.iter().enumerate().map(describe).collect(),
+        args: (0..args.len()).map(|index| describe(kernel, args, index, uses[index])).collect(),
         has_overlap: views().any(|one| views().any(|other| one != other && one.overlaps(other))),
     };
     Some(Capture { folder, manifest, args: args.clone() })
+}
+
+fn describe(kernel: &Kernel, args: &[Arg], index: usize, stated: BufferUse) -> CapturedArg {
+    let number = Element::of(kernel.record.args[index].data_type).map(|element| element.to_string());
+    match &args[index] {
+        Arg::Buffer(view) => {
+            let is_same = |other: &Arg| matches!(other, Arg::Buffer(other) if other == view);
+            if let Some(holder) = args[..index].iter().position(is_same) {
+                return CapturedArg::SameAs(holder);
+            }
+            let words = [
+                stated.is_read_only.then_some("read_only"),
+                stated.is_write_only.then_some("write_only"),
+                scrutiny::is_unfilled(view).then_some("unfilled"),
+            ];
+            CapturedArg::Buffer { number, uses: words.into_iter().flatten().map(Into::into).collect() }
+        }
+        Arg::Value(_) => CapturedArg::Value { number },
+        &Arg::Local(size) => CapturedArg::Local(size),
+        Arg::Null => CapturedArg::Null,
+        Arg::Image(image, _) => CapturedArg::Image { format: image.layout.format.codes(), size: image.layout.size },
+        Arg::Sampler(Sampling { sampler, .. }) => CapturedArg::Sampler(sampler.bits()),
+    }
 }
 
 impl Capture {
@@ -99,15 +81,19 @@ impl Capture {
         let event = submit(launch)?;
         // An out-of-order queue would not wait by itself.
         event.wait();
-        let saved = before.and_then(|()| self.save("out", &submit));
-        if let Err(why) =
-            saved.and_then(|()| std::fs::write(self.folder.join(exec::MANIFEST), serde_json::to_vec(&self.manifest)?))
-        {
+        let saved = before.and_then(|()| self.save("out", &submit)).and_then(|()| self.save_manifest());
+        if let Err(why) = saved {
             _ = writeln!(std::io::stderr(), "error: the launch cannot be captured: {why}");
         }
         Ok(event)
     }
 
+    /// It is written last, so that `aclspv exec` never takes half a capture for a whole one.
+    fn save_manifest(&self) -> std::io::Result<()> {
+        std::fs::write(self.folder.join(exec::MANIFEST), serde_json::to_vec(&self.manifest)?)
+    }
+
+    /// Writes the bytes of each argument to a file that is named by its index.
     fn save(&self, extension: &str, submit: &impl Fn(Command) -> Result<Event>) -> std::io::Result<()> {
         for (index, arg) in self.args.iter().enumerate() {
             let bytes = match arg {

@@ -17,11 +17,12 @@ use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
 const SOURCE_NAME: &str = "program.cl";
-/// Options for other makers' compilers, which programs pass to whatever platform they find.
+/// Options for other vendors' compilers, which programs pass to whatever platform they find.
 const FOREIGN_OPTIONS: [&str; 8] =
     ["-cl-nv-", "-cl-intel-", "-cl-amd-", "-cl-arm-", "-cl-qcom-", "-nv-", "-fno-bin-", "-fbin-"];
 const ARGUMENT_INFO: &str = "-cl-kernel-arg-info";
 
+/// One preprocessed source.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Unit {
     text: String,
@@ -34,16 +35,16 @@ pub struct Unit {
 pub struct Code {
     pub kind: cl_program_binary_type,
     pub has_argument_info: bool,
-    /// Of an object or a library.
+    /// Empty for an executable.
     pub units: Vec<Unit>,
-    /// Of an executable.
+    /// Only an executable has them.
     #[serde(skip)]
     pub kernels: Option<Arc<Program>>,
-    /// Of an executable whose launches are checked or may be captured.
+    /// The sources of an executable, if its launches are checked or may be captured.
     pub origin: Option<Arc<Origin>>,
 }
 
-/// The code, or whether it was the options that were wrong. Either way with the log.
+/// The code or the kind of error, and the build log.
 pub type Outcome = (std::result::Result<Code, ErrorKind>, String);
 
 pub fn split_options(options: &str) -> Option<Vec<String>> {
@@ -82,16 +83,19 @@ fn executable(
     let compiler = compiler(device, options)?;
     let backend = &device.open().expect("it was opened for the compiler").backend;
     let program = Program::linked(backend, compiler.options()?, sources, &compiler.files)?;
-    let (warnings, has_argument_info) = (program.warnings().to_vec(), options.iter().any(|word| word == ARGUMENT_INFO));
-    let kernels = Some(Arc::new(program));
-    let origin = keeps_origins().then(|| origin(device, &compiler, sources, options).map(Arc::new)).transpose()?;
-    Ok((
-        Code { kind: CL_PROGRAM_BINARY_TYPE_EXECUTABLE, has_argument_info, units: Vec::new(), kernels, origin },
-        warnings,
-    ))
+    let warnings = program.warnings().to_vec();
+    let code = Code {
+        kind: CL_PROGRAM_BINARY_TYPE_EXECUTABLE,
+        has_argument_info: options.iter().any(|word| word == ARGUMENT_INFO),
+        units: Vec::new(),
+        kernels: Some(Arc::new(program)),
+        origin: keeps_origins().then(|| origin(device, &compiler, sources, options).map(Arc::new)).transpose()?,
+    };
+    Ok((code, warnings))
 }
 
-/// A report quotes the source, and a capture holds it. So a binary then holds it too, and is compiled from it.
+/// Whether programs must keep their source, for a report to quote or for a capture to hold. A binary then holds
+/// the source in the place of compiled code, and loading it compiles again.
 fn keeps_origins() -> bool {
     *IS_CHECKED || crate::capture::WANTED.is_some()
 }
@@ -107,8 +111,10 @@ fn origin(
         sources.iter().map(|source| source.text().map(String::from)).collect::<aclspv_driver::Result<Vec<_>>>()?;
     let is_plain = texts.iter().chain(options).all(|text| !text.contains("include"))
         && !options.concat().contains(['#', '\\', '\n']);
-    for (text, source) in texts.iter_mut().zip(sources).filter(|_| !is_plain) {
-        *text = Session::new(compiler.options()?).preprocess(source, &compiler.files)?;
+    if !is_plain {
+        for (text, source) in texts.iter_mut().zip(sources) {
+            *text = Session::new(compiler.options()?).preprocess(source, &compiler.files)?;
+        }
     }
     let kept = options.iter().filter(|word| is_plain || word.starts_with("-cl-") || *word == "-w").cloned();
     Ok(Origin { texts, options: own_options(device).into_iter().map(Into::into).chain(kept).collect() })
@@ -139,7 +145,8 @@ pub fn link(device: &Device, units: Vec<Unit>, is_library: bool) -> Outcome {
             Code { kind: CL_PROGRAM_BINARY_TYPE_LIBRARY, has_argument_info: false, units, kernels: None, origin: None };
         return (Ok(code), String::new());
     }
-    // One compile has one set of options: a liberty only if every unit allows it, and the newest language.
+    // The units are compiled together, with one set of options. One that relaxes the rules is kept only if every
+    // unit has it. Sorting puts the newest `-cl-std` last, where it wins.
     let is_kept = |word: &&String| {
         word.starts_with("-cl-std")
             || *word == ARGUMENT_INFO
@@ -153,7 +160,7 @@ pub fn link(device: &Device, units: Vec<Unit>, is_library: bool) -> Outcome {
     logged(executable(device, &Vec::from_iter(units.iter().enumerate().map(source)), &options))
 }
 
-/// What a binary must have been made by, and for.
+/// Names this build and the device's profile. A binary is loaded only if it holds the same text.
 fn maker(device: &Device) -> String {
     format!("{BUILD} {:?} {}", device.info().profile, keeps_origins())
 }
@@ -162,7 +169,9 @@ impl Code {
     pub fn to_binary(&self, device: &Device) -> Vec<u8> {
         let mut content = serde_json::to_vec(&(maker(device), self)).expect("it is plain data");
         content.push(b'\n');
-        content.extend(self.kernels.iter().filter(|_| self.origin.is_none()).flat_map(|program| program.to_bytes()));
+        if let (Some(program), None) = (&self.kernels, &self.origin) {
+            content.extend(program.to_bytes());
+        }
         cache::seal(&content)
     }
 

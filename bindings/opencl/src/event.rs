@@ -50,8 +50,8 @@ pub fn of_command(queue: &Ref<Queue>, kind: cl_command_type, inner: aclspv_devic
 pub fn create_user(context: Handle<Context>) -> Result<cl_event> {
     let (context, inner) = (context.get()?, aclspv_device::Event::default());
     inner.advance(Status::Submitted);
-    Ok(Object::new(Event { context, inner, queue: None, kind: CL_COMMAND_USER, user_status: OnceLock::new() })
-        .retained())
+    let event = Event { context, inner, queue: None, kind: CL_COMMAND_USER, user_status: OnceLock::new() };
+    Ok(Object::new(event).retained())
 }
 
 pub fn set_user_status(event: Handle<Event>, status: cl_int) -> Result {
@@ -86,7 +86,9 @@ pub fn add_callback(
         _ => return Err(CL_INVALID_VALUE),
     };
     event.inner.clone().on(status, move |_| {
-        let told = Some(event.status()).filter(|&status| status < 0).unwrap_or(wanted);
+        // A failed command passes its error code, which is negative, in the place of the status that was asked for.
+        let status = event.status();
+        let told = if status < 0 { status } else { wanted };
         // SAFETY: the caller gave this function for just this call.
         unsafe { callback(event.handle(), told, data.raw()) }
     });

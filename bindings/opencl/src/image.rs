@@ -3,9 +3,9 @@
 use crate::answer::Answer;
 use crate::border::{In, Out, Param};
 use crate::context::Context;
-use crate::copies::host_block;
 use crate::memory::{self, Memory, check_flags};
 use crate::object::{Handle, Object, Ref};
+use crate::rect_copies::host_block;
 use crate::{Result, ensure};
 use aclspv_device::{Access, ChannelOrder, ChannelType, ImageFormat, ImageLayout, ImageShape, Limits};
 use opencl_sys::*;
@@ -95,7 +95,7 @@ pub fn pitches(shape: ImageShape, row: usize, slice: usize) -> [usize; 2] {
     }
 }
 
-/// The reverse.
+/// The reverse of [`pitches`]: the row and slice pitch that OpenCL reports for a block with these pitches.
 pub fn stated_pitches(shape: ImageShape, [row, slice]: [u64; 2]) -> [usize; 2] {
     let slice = match shape {
         ImageShape::D1Array => row,
@@ -103,6 +103,17 @@ pub fn stated_pitches(shape: ImageShape, [row, slice]: [u64; 2]) -> [usize; 2] {
         _ => 0,
     };
     [row as usize, slice as usize]
+}
+
+/// The size along each coordinate. A descriptor's fields that the shape does not use may hold anything.
+fn size_of_shape(shape: ImageShape, given: &cl_image_desc) -> [usize; 3] {
+    match shape {
+        ImageShape::D1Array => [given.image_width, given.image_array_size, 1],
+        ImageShape::D2 => [given.image_width, given.image_height, 1],
+        ImageShape::D2Array => [given.image_width, given.image_height, given.image_array_size],
+        ImageShape::D3 => [given.image_width, given.image_height, given.image_depth],
+        _ => [given.image_width, 1, 1],
+    }
 }
 
 fn image(
@@ -116,13 +127,7 @@ fn image(
     let format = format.at(0).filter(|&format| is_valid(format)).ok_or(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR)?;
     let given = description.ok_or(CL_INVALID_IMAGE_DESCRIPTOR)?;
     let shape = shape_of(given.image_type).ok_or(CL_INVALID_IMAGE_DESCRIPTOR)?;
-    let size = match shape {
-        ImageShape::D1Array => [given.image_width, given.image_array_size, 1],
-        ImageShape::D2 => [given.image_width, given.image_height, 1],
-        ImageShape::D2Array => [given.image_width, given.image_height, given.image_array_size],
-        ImageShape::D3 => [given.image_width, given.image_height, given.image_depth],
-        _ => [given.image_width, 1, 1],
-    };
+    let size = size_of_shape(shape, &given);
     let is_plain = given.num_mip_levels == 0 && given.num_samples == 0;
     ensure(is_plain && !size.contains(&0), CL_INVALID_IMAGE_DESCRIPTOR)?;
     ensure(given.buffer.is_null() || shape != ImageShape::D2, CL_INVALID_OPERATION)?;
@@ -141,11 +146,11 @@ fn image(
         return Ok(Memory { layout: Some(layout), ..Memory::within(buffer, flags, 0, layout.byte_size())? });
     }
     let pitches = pitches(shape, given.image_row_pitch, given.image_slice_pitch);
-    let texels = match host.is_null() {
-        true => ensure(pitches == [0, 0], CL_INVALID_IMAGE_DESCRIPTOR).map(|()| None)?,
-        false => {
-            Some(host_block(host, [0; 3], layout.extent(layout.size), pitches).or(Err(CL_INVALID_IMAGE_DESCRIPTOR))?)
-        }
+    let texels = if host.is_null() {
+        ensure(pitches == [0, 0], CL_INVALID_IMAGE_DESCRIPTOR)?;
+        None
+    } else {
+        Some(host_block(host, [0; 3], layout.extent(layout.size), pitches).or(Err(CL_INVALID_IMAGE_DESCRIPTOR))?)
     };
     let fits = context.devices.iter().any(|device| layout.byte_size() <= device.info().limits.max_buffer_size);
     ensure(fits, CL_MEM_OBJECT_ALLOCATION_FAILURE)?;

@@ -1,11 +1,13 @@
 //! Reads, writes, copies and fills of images.
 
 use crate::border::{In, bytes_at};
-use crate::copies::{host_block, part, transfer};
+use crate::copies::{part, transfer};
+use crate::enqueue::Work;
 use crate::image::pitches;
 use crate::memory::Memory;
 use crate::object::{Handle, Ref};
-use crate::queue::{Queue, Work};
+use crate::queue::Queue;
+use crate::rect_copies::host_block;
 use crate::{Result, ensure};
 use aclspv_device::{ChannelOrder, ImageLayout, Place, Strided, View};
 use opencl_sys::*;
@@ -16,7 +18,7 @@ pub struct Texels {
     pub memory: Ref<Memory>,
     pub layout: ImageLayout,
     pub place: Place,
-    /// Both in bytes along a row, as a transfer measures them.
+    /// In this and in `extent`, the first number counts bytes and not texels, as in a transfer.
     pub origin: [u64; 3],
     pub extent: [u64; 3],
 }
@@ -133,10 +135,10 @@ pub fn fill(
     let channels = if to.layout.format.order == ChannelOrder::Depth { 1 } else { 4 };
     let mut colour = bytes_at(colour, channels * size_of::<u32>()).ok_or(CL_INVALID_VALUE)?;
     colour.resize(size_of::<[u32; 4]>(), 0);
+    let rgba = std::array::from_fn(|channel| u32::from_ne_bytes(colour.as_chunks().0[channel]));
     let mut texel = vec![0; to.layout.format.texel_size()];
-    to.layout
-        .format
-        .write(&mut texel, std::array::from_fn(|channel| u32::from_ne_bytes(colour.as_chunks().0[channel])));
+    to.layout.format.write(&mut texel, rgba);
+    // One row is filled on the host, and a pitch of 0 copies it to every row of the image.
     let row = View::on_host(to.extent[0]).or(Err(CL_OUT_OF_HOST_MEMORY))?;
     row.fill_on_host(&texel);
     let every_row = Place::Linear(Strided { view: row, start: 0, row_pitch: 0, slice_pitch: 0 });

@@ -1,9 +1,11 @@
-//! Launches. A kernel's arguments are captured when it is enqueued.
+//! Launches. Each takes a copy of its kernel's arguments, so the program may set others right after enqueueing it.
 
 use crate::border::In;
+use crate::enqueue::Work;
 use crate::kernel::{Given, Kernel, local_memory};
+use crate::memory::Memory;
 use crate::object::{Handle, Ref};
-use crate::queue::{Queue, Work};
+use crate::queue::Queue;
 use crate::{Result, checking, ensure, svm};
 use aclspv_device::{Arg, Command, Dispatch, Grid, Limits, lock};
 use opencl_sys::*;
@@ -48,17 +50,14 @@ fn check_groups(grid: Grid, kernel: &Kernel, limits: &Limits) -> Result {
     ensure(divides && fits && fixed.is_none_or(|fixed| fixed == grid.local), CL_INVALID_WORK_GROUP_SIZE)
 }
 
-fn launch(queue: &Queue, kernel: &Kernel, kind: cl_command_type, grid: Grid) -> Result<Work> {
-    ensure(kernel.program.context == queue.context, CL_INVALID_CONTEXT)?;
-    let code = kernel.program.executable(&queue.device).and_then(|code| Some((code.kernels?, code.origin)));
-    let ((executable, origin), limits) = (code.ok_or(CL_INVALID_PROGRAM_EXECUTABLE)?, &queue.device.info().limits);
-    let (given, mut memories) = (lock(&kernel.args).clone(), Vec::new());
-    let local_bytes = local_memory(&kernel.record, &given);
-    let capture = |given: Option<Given>| match given.ok_or(CL_INVALID_KERNEL_ARGS)? {
+/// The argument on the queue's device. Its memory object, if it has one, is added to `memories`.
+fn resolve(queue: &Queue, given: Option<Given>, memories: &mut Vec<Ref<Memory>>) -> Result<Arg> {
+    match given.ok_or(CL_INVALID_KERNEL_ARGS)? {
         Given::Plain(arg) => Ok(arg),
-        Given::Shared(address) => svm::view_at(&queue.context, std::ptr::without_provenance(address))
-            .map(Arg::Buffer)
-            .ok_or(CL_INVALID_KERNEL_ARGS),
+        Given::Shared(address) => {
+            let view = svm::view_at(&queue.context, std::ptr::without_provenance(address));
+            view.map(Arg::Buffer).ok_or(CL_INVALID_KERNEL_ARGS)
+        }
         Given::Memory(memory) => {
             let memory = memory.upgrade().ok_or(CL_INVALID_KERNEL_ARGS)?;
             memories.push(memory.clone());
@@ -67,18 +66,28 @@ fn launch(queue: &Queue, kernel: &Kernel, kind: cl_command_type, grid: Grid) -> 
                 None => memory.view(queue).map(Arg::Buffer),
             }
         }
-    };
-    let args = given.into_iter().map(capture).collect::<Result<_>>()?;
+    }
+}
+
+fn launch(queue: &Queue, kernel: &Kernel, kind: cl_command_type, grid: Grid) -> Result<Work> {
+    ensure(kernel.program.context == queue.context, CL_INVALID_CONTEXT)?;
+    let code = kernel.program.executable(&queue.device).and_then(|code| Some((code.kernels?, code.origin)));
+    let (executable, origin) = code.ok_or(CL_INVALID_PROGRAM_EXECUTABLE)?;
+    let limits = &queue.device.info().limits;
+    let (given, mut memories) = (lock(&kernel.args).clone(), Vec::new());
+    let local_bytes = local_memory(&kernel.record, &given);
+    let args = given.into_iter().map(|given| resolve(queue, given, &mut memories)).collect::<Result<_>>()?;
     if grid.global.contains(&0) {
         return Ok(Work::new(kind, Command::MARKER, &[]));
     }
     check_groups(grid, kernel, limits)?;
     ensure(local_bytes <= limits.local_memory_size, CL_OUT_OF_RESOURCES)?;
     let dispatch = Dispatch::new(&kernel.record.name, grid, args);
+    // A program keeps its origin only if its launches are checked or may be captured.
     let (command, capture) = match origin {
         None => (executable.command(dispatch).map_err(Into::into), None),
         Some(origin) => {
-            let launch = checking::number(&dispatch);
+            let launch = checking::count_launch(&dispatch);
             let capture = crate::capture::choose(kernel, &origin, &queue.device.info().name, &dispatch, &launch);
             (checking::command(kernel, &executable, dispatch, &launch), capture)
         }

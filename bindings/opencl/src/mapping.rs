@@ -4,11 +4,12 @@
 use crate::border::{In, Out};
 use crate::checking::owners;
 use crate::copies::{part, transfer};
+use crate::enqueue::Work;
 use crate::image::stated_pitches;
 use crate::image_copies::Texels;
 use crate::memory::Memory;
 use crate::object::{Handle, Ref};
-use crate::queue::{Queue, Work};
+use crate::queue::Queue;
 use crate::{Result, ensure};
 use aclspv_device::{Command, ImageShape, Place, Strided, View, lock};
 use opencl_sys::*;
@@ -16,12 +17,13 @@ use std::ffi::c_void;
 
 pub struct Mapping {
     host: Strided,
-    /// In the memory object, in bytes along a row.
+    /// Where the block starts in the memory object. The first number counts bytes, also in an image.
     origin: [u64; 3],
     extent: [u64; 3],
     is_written: bool,
 }
 
+/// The host's pointer to the block's first byte, or null if the host does not see it.
 pub fn address(block: &Strided) -> *mut c_void {
     block.view.mapped().map_or(std::ptr::null_mut(), |start| start.as_ptr().wrapping_add(block.start as usize).cast())
 }
@@ -76,7 +78,8 @@ pub fn map_buffer(
     let (buffer, extent) = (queue.memory(buffer)?, [size as u64, 1, 1]);
     let place = Place::tight(part(queue, &buffer, offset, size)?, extent);
     ensure(size > 0, CL_INVALID_VALUE)?;
-    Ok(map(CL_COMMAND_MAP_BUFFER, &buffer, flags, place, [[offset as u64, 0, 0], extent])?.0.blocking(is_blocking))
+    let (work, _) = map(CL_COMMAND_MAP_BUFFER, &buffer, flags, place, [[offset as u64, 0, 0], extent])?;
+    Ok(work.blocking(is_blocking))
 }
 
 pub fn map_image(

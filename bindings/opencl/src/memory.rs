@@ -23,7 +23,7 @@ pub struct Memory {
     pub context: Ref<Context>,
     pub flags: cl_mem_flags,
     pub size: u64,
-    /// Within the storage.
+    /// Where a sub-buffer starts in the storage.
     pub offset: u64,
     /// Only an image has one.
     pub layout: Option<ImageLayout>,
@@ -50,7 +50,7 @@ pub fn check_flags(flags: cl_mem_flags) -> Result {
 /// The program's memory at `start`, which OpenCL makes it keep for as long as commands use it.
 pub fn host_view(start: *const c_void, size: u64) -> Result<View> {
     ensure(!start.is_null(), CL_INVALID_VALUE)?;
-    // SAFETY: as just said. Only a pointer that the program gave for writing is written through.
+    // SAFETY: the program keeps that memory valid. Only a pointer that the program gave for writing is written through.
     Ok(unsafe { View::lent(start.cast_mut().cast(), size as usize) })
 }
 
@@ -79,6 +79,8 @@ impl Memory {
         check_flags(flags)?;
         ensure(flags & HOST_POINTER == 0, CL_INVALID_VALUE)?;
         let mut all = flags | parent.flags & HOST_POINTER;
+        // In each group of flags, the part may repeat its parent's, state none, or state the strictest. Under a parent
+        // that restricts nothing, it may state any.
         for (group, open, closed) in [(KERNEL_ACCESS, CL_MEM_READ_WRITE, 0), (HOST_ACCESS, 0, CL_MEM_HOST_NO_ACCESS)] {
             let (own, inherited) = (flags & group, parent.flags & group);
             ensure([0, inherited, closed].contains(&own) || [0, open].contains(&inherited), CL_INVALID_VALUE)?;
@@ -135,7 +137,7 @@ impl Memory {
     }
 }
 
-/// There are none yet, so the list is null or empty.
+/// OpenCL 3.0 defines no property of a memory object, so the list must be null or empty.
 pub fn no_properties(properties: In<cl_mem_properties>) -> Result<Vec<cl_mem_properties>> {
     ensure(properties.at(0).unwrap_or(0) == 0, CL_INVALID_PROPERTY).map(|()| properties.echo(&[]))
 }
@@ -161,8 +163,8 @@ fn buffer(context: Handle<Context>, flags: cl_mem_flags, size: u64, host: *mut c
     let fits = context.devices.iter().any(|device| size <= device.info().limits.max_buffer_size);
     ensure(size > 0 && fits, CL_INVALID_BUFFER_SIZE)?;
     // A buffer on shared virtual memory keeps that memory's address in kernels.
-    let given =
-        crate::svm::view_at(&context, host).and_then(|view| view.slice(0, size).ok()).or(host_view(host, size).ok());
+    let shared = crate::svm::view_at(&context, host).and_then(|view| view.slice(0, size).ok());
+    let given = shared.or(host_view(host, size).ok());
     Memory::new(context, flags, size, None, given.map(|view| Strided::tight(view, [size, 1, 1])))
 }
 

@@ -15,7 +15,7 @@ use std::ffi::c_void;
 use std::marker::PhantomData;
 use std::sync::{Arc, Mutex, Weak};
 
-/// How many slots are released after one, before it is used again.
+/// A released slot is used again only after this many others have been released.
 const QUARANTINE: usize = 4096;
 
 static FREE: Mutex<VecDeque<&'static Slot>> = Mutex::new(VecDeque::new());
@@ -31,6 +31,7 @@ struct Entry {
     object: Option<Weak<dyn Any + Send + Sync>>,
     /// The program's references. Other objects may keep this one alive after the last.
     count: cl_uint,
+    /// Keeps the object alive while `count` is above 0.
     retained: Option<Arc<dyn Any + Send + Sync>>,
 }
 
@@ -81,7 +82,7 @@ impl<T: Kind> Handle<T> {
 impl<T: Kind> Object<T> {
     /// An object that the program has no reference to yet.
     pub fn new(value: T) -> Ref<T> {
-        let reused = Some(lock(&FREE)).filter(|free| free.len() > QUARANTINE).and_then(|mut free| free.pop_front());
+        let reused = take_free_slot();
         let slot = reused.unwrap_or_else(|| Box::leak(Box::new(Slot { table: &TABLE, entry: Mutex::default() })));
         let object = Arc::new(Object { value, slot: OwnedSlot(slot) });
         lock(&slot.entry).object = Some(Arc::downgrade(&object) as _);
@@ -105,8 +106,14 @@ impl<T: Kind> Object<T> {
     }
 }
 
+fn take_free_slot() -> Option<&'static Slot> {
+    let mut free = lock(&FREE);
+    if free.len() > QUARANTINE { free.pop_front() } else { None }
+}
+
 pub fn retain<T: Kind>(handle: Handle<T>) -> Result {
-    handle.get().map(|object| _ = object.retained())
+    handle.get()?.retained();
+    Ok(())
 }
 
 pub fn release<T: Kind>(handle: Handle<T>) -> Result {

@@ -18,8 +18,8 @@ pub static PLATFORM: LazyLock<Ref<Platform>> = LazyLock::new(|| Object::new(Plat
 /// Found on first use, so that a program which picks another platform never starts Vulkan.
 static DEVICES: LazyLock<Vec<Ref<Device>>> = LazyLock::new(|| Device::all().into_iter().map(Object::new).collect());
 
-/// A null handle stands for it.
-pub fn check(platform: Handle<Platform>) -> Result {
+/// Refuses the handle of anything but this platform. A null handle stands for this platform.
+fn check(platform: Handle<Platform>) -> Result {
     if platform.is_null() { Ok(()) } else { platform.get().map(drop) }
 }
 

@@ -13,7 +13,7 @@ use opencl_sys::*;
 use std::ffi::c_char;
 use std::sync::{Arc, Mutex};
 
-/// They allow liberties that the objects may already have taken, so they change nothing.
+/// The link options that are accepted. Each only permits an optimisation, so it is right to ignore them.
 const LINK_OPTIONS: [&str; 6] = [
     "-cl-denorms-are-zero",
     "-cl-no-signed-zeros",
@@ -33,7 +33,7 @@ pub struct Program {
 
 #[derive(Default)]
 struct Build {
-    /// `None` before the first.
+    /// `None` before the first build.
     status: Option<cl_build_status>,
     options: String,
     log: String,
@@ -44,7 +44,7 @@ impl Kind for Program {
     const INVALID: cl_int = CL_INVALID_PROGRAM;
 }
 
-/// The codes of a step for wrong options, and for wrong code.
+/// The error codes with which a build, a compile or a link refuses wrong options, and wrong source.
 type Failures = [cl_int; 2];
 
 impl Program {
@@ -93,6 +93,7 @@ impl Program {
                 verdict = Err(if kind == ErrorKind::Usage { wrong_options } else { wrong_code });
             }
             let status = Some(if code.is_ok() { CL_BUILD_SUCCESS } else { CL_BUILD_ERROR });
+            // A program that was made from a binary has no source to build again, so a failure leaves it its code.
             let code = code.ok().or(earlier.filter(|_| self.source.is_none()));
             *lock(self.build_for(device)?) = Build { status, options: options.into(), log, code };
         }
@@ -100,12 +101,12 @@ impl Program {
     }
 }
 
-/// Of the first device that has one.
+/// The build log of the first device that has one.
 pub fn first_log(program: &Program) -> String {
     program.builds.iter().map(|(_, build)| lock(build).log.clone()).find(|log| !log.is_empty()).unwrap_or_default()
 }
 
-/// The devices that a call names, which must be among `all`. With none named, those.
+/// The devices that a call names, which must be among `all`. If it names none, they are `all`.
 fn chosen(count: cl_uint, named: In<Handle<Device>>, all: Vec<Ref<Device>>) -> Result<Vec<Ref<Device>>> {
     let named = named.list(count, CL_INVALID_VALUE)?.iter().map(Handle::get).collect::<Result<Vec<_>>>()?;
     ensure(named.iter().all(|device| all.contains(device)), CL_INVALID_DEVICE)?;
@@ -121,8 +122,10 @@ fn notifying(
 ) -> Result {
     ensure(callback.is_some() || data.raw().is_null(), CL_INVALID_VALUE)?;
     let verdict = work();
-    // SAFETY: the caller gave this function for just this call.
-    callback.inspect(|callback| unsafe { callback(program.handle(), data.raw()) });
+    if let Some(callback) = callback {
+        // SAFETY: the caller gave this function for just this call.
+        unsafe { callback(program.handle(), data.raw()) }
+    }
     verdict
 }
 
@@ -268,10 +271,8 @@ pub fn info(program: Handle<Program>, name: cl_program_info) -> Result<Answer> {
     let binary = |(device, build): &(Ref<Device>, Mutex<Build>)| {
         lock(build).code.as_ref().map(|code| code.to_binary(device)).unwrap_or_default()
     };
-    let names = || {
-        Ok::<_, cl_int>(Vec::from_iter(
-            program.first_executable()?.reflection().kernels.iter().map(|kernel| kernel.name.clone()),
-        ))
+    let names = || -> Result<Vec<String>> {
+        Ok(program.first_executable()?.reflection().kernels.iter().map(|kernel| kernel.name.clone()).collect())
     };
     Ok(match name {
         CL_PROGRAM_REFERENCE_COUNT => program.reference_count().into(),

@@ -1,20 +1,15 @@
-//! Command queues, and what every `clEnqueue..` does around its own work. Commands are never held back, so a flush
-//! has nothing to do.
+//! Command queues. Commands are never held back, so a flush has nothing to do.
 
 use crate::answer::Answer;
-use crate::border::{In, Out, Param};
-use crate::capture::Capture;
-use crate::checking::owners;
+use crate::border::In;
 use crate::context::Context;
-use crate::device::{Device, IS_CHECKED};
-use crate::event::{self, Event};
+use crate::device::Device;
 use crate::memory::Memory;
 use crate::object::{Handle, Kind, Object, Ref};
 use crate::unordered::Unordered;
 use crate::{Result, ensure};
-use aclspv_device::{Command, QueueOptions, Report, Status, code};
+use aclspv_device::{QueueOptions, Report, code};
 use opencl_sys::*;
-use std::ffi::c_void;
 use std::io::Write;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -25,52 +20,19 @@ pub const OFFERED_PROPERTIES: cl_command_queue_properties =
 pub struct Queue {
     pub context: Ref<Context>,
     pub device: Ref<Device>,
-    /// Of the device, in the context.
+    /// The place of its device among those of the context.
     pub index: usize,
     pub inner: Arc<aclspv_device::Queue>,
-    /// For an out-of-order queue. In a context of several devices that too runs its commands in order, as it may.
-    unordered: Option<Unordered>,
+    /// Set for an out-of-order queue in a context of one device. With several devices such a queue runs in order.
+    pub unordered: Option<Unordered>,
     pub flags: cl_command_queue_properties,
     properties: Vec<cl_queue_properties>,
     /// A command has failed, and no call has said so yet.
     has_failed: Arc<AtomicBool>,
 }
 
-/// What one `clEnqueue..` asks for.
-pub struct Work {
-    kind: cl_command_type,
-    pub command: Command,
-    /// They are brought to the queue's device first, and live until the command has run.
-    pub memories: Vec<Ref<Memory>>,
-    pub is_blocking: bool,
-    /// What the call returns.
-    pub pointer: *mut c_void,
-    /// It runs when the command is complete.
-    pub afterwards: Option<Box<dyn FnOnce() + Send>>,
-    pub capture: Option<Capture>,
-}
-
 impl Kind for Queue {
     const INVALID: cl_int = CL_INVALID_COMMAND_QUEUE;
-}
-
-impl Work {
-    pub fn new(kind: cl_command_type, command: impl Into<Command>, memories: &[&Ref<Memory>]) -> Work {
-        let (command, memories) = (command.into(), memories.iter().copied().cloned().collect());
-        Work {
-            kind,
-            command,
-            memories,
-            is_blocking: false,
-            pointer: std::ptr::null_mut(),
-            afterwards: None,
-            capture: None,
-        }
-    }
-
-    pub fn blocking(self, is_blocking: cl_bool) -> Work {
-        Work { is_blocking: is_blocking != 0, ..self }
-    }
 }
 
 impl Queue {
@@ -80,7 +42,8 @@ impl Queue {
         ensure(memory.context == self.context, CL_INVALID_CONTEXT).map(|()| memory)
     }
 
-    fn take_failure(&self) -> Result {
+    /// Fails once if a command has failed since the last call.
+    pub fn take_failure(&self) -> Result {
         ensure(!self.has_failed.swap(false, Relaxed), CL_OUT_OF_RESOURCES)
     }
 }
@@ -118,6 +81,7 @@ fn open(
             let mut out = std::io::stdout().lock();
             _ = out.write_all(&report.printed).and_then(|()| out.flush());
         }
+        // A command that failed only because an earlier one did has nothing new to report.
         if report.error().is_none_or(|error| error.code != code::DEPENDENCY_FAILED) {
             report.diagnostics.iter().for_each(|diagnostic| reporter.tell(diagnostic));
             flag.fetch_or(report.error().is_some(), Relaxed);
@@ -155,76 +119,4 @@ pub fn finish(queue: Handle<Queue>) -> Result {
         None => queue.inner.finish(),
     }
     queue.take_failure()
-}
-
-/// Checks the queue and the wait list, has `plan` say what to do, and submits that.
-pub fn enqueue(
-    queue: Handle<Queue>,
-    plan: impl FnOnce(&Ref<Queue>) -> Result<Work>,
-    count: cl_uint,
-    wait_list: In<Handle<Event>>,
-    event_out: Out<Handle<Event>>,
-) -> Result<*mut c_void> {
-    let queue = queue.get()?;
-    let mut after = Vec::new();
-    for event in wait_list.list(count, CL_INVALID_EVENT_WAIT_LIST)? {
-        let event = event.get().or(Err(CL_INVALID_EVENT_WAIT_LIST))?;
-        ensure(event.context == queue.context, CL_INVALID_CONTEXT)?;
-        after.push(event.inner.clone());
-    }
-    let Work { kind, command, memories, is_blocking, pointer, afterwards, capture } = plan(&queue)?;
-    let submit = |command: Command, after: Vec<aclspv_device::Event>| {
-        let is_ready = || queue.inner.is_idle() && after.iter().all(|event| event.status() == Status::Complete);
-        Ok(match queue.context.devices.len() {
-            _ if let Some(unordered) = &queue.unordered => unordered.submit(&queue.inner, kind, command, after),
-            1 if is_blocking || *IS_CHECKED && is_ready() => queue.inner.run(command, after),
-            1 => queue.inner.submit(command, after),
-            _ => crate::storage::submit_among_devices(&queue, command, after, &memories)?,
-        })
-    };
-    let command = if event_out.is_null() { command.untimed() } else { command };
-    owners::before(kind, &command, &memories);
-    let inner = match capture {
-        Some(capture) => capture.around(command, |command| submit(command, after.clone()))?,
-        None => submit(command, after)?,
-    };
-    owners::after(&inner, &memories);
-    if !memories.is_empty() || afterwards.is_some() {
-        inner.on(Status::Complete, move |_| drop((afterwards.map(|afterwards| afterwards()), memories)));
-    }
-    if is_blocking {
-        inner.wait();
-        queue.take_failure()?;
-        ensure(!inner.has_failed(), CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)?;
-    }
-    if !event_out.is_null() {
-        event_out.set(event::of_command(&queue, kind, inner).retained());
-    }
-    Ok(pointer)
-}
-
-pub fn marker(_: &Ref<Queue>) -> Result<Work> {
-    Ok(Work::new(CL_COMMAND_MARKER, Command::MARKER, &[]))
-}
-
-pub fn barrier(_: &Ref<Queue>) -> Result<Work> {
-    Ok(Work::new(CL_COMMAND_BARRIER, Command::MARKER, &[]))
-}
-
-/// OpenCL 1.1's marker, which has no wait list.
-pub fn old_marker(queue: Handle<Queue>, event_out: Out<Handle<Event>>) -> Result {
-    queue.get().and(ensure(!event_out.is_null(), CL_INVALID_VALUE))?;
-    enqueue(queue, marker, 0, In::from_raw(std::ptr::null()), event_out).map(drop)
-}
-
-/// OpenCL 1.1's barrier, which has neither a wait list nor an event.
-pub fn old_barrier(queue: Handle<Queue>) -> Result {
-    enqueue(queue, barrier, 0, In::from_raw(std::ptr::null()), Out::from_raw(std::ptr::null_mut())).map(drop)
-}
-
-/// `clEnqueueWaitForEvents`, which is a barrier with a wait list.
-pub fn old_wait(queue: Handle<Queue>, count: cl_uint, events: In<Handle<Event>>) -> Result {
-    queue.get().and(ensure(count > 0 && !events.is_null(), CL_INVALID_VALUE))?;
-    let enqueued = enqueue(queue, barrier, count, events, Out::from_raw(std::ptr::null_mut()));
-    enqueued.map(drop).map_err(|code| if code == CL_INVALID_EVENT_WAIT_LIST { CL_INVALID_EVENT } else { code })
 }

@@ -22,14 +22,14 @@ pub struct Storage {
     layout: Option<ImageLayout>,
     /// The program's own memory, which the interpreter uses in place.
     lent: Option<View>,
-    /// For each device of the context.
+    /// One for each device of the context.
     copies: Vec<OnceLock<Held>>,
     /// The device that has the current copy, and the last command to use it.
     current: Mutex<(usize, Option<Event>)>,
 }
 
 impl Storage {
-    /// It starts on the context's first device, as a copy of `initial`. With `is_lent` that stays the program's to map.
+    /// Allocates on the context's first device, and copies `initial` there. `is_lent` is `CL_MEM_USE_HOST_PTR`.
     pub fn new(
         context: &Context,
         size: u64,
@@ -105,6 +105,7 @@ pub fn submit_among_devices(
     mut after: Vec<Event>,
     memories: &[Ref<Memory>],
 ) -> Result<Event> {
+    // Otherwise two threads could both take the same command for the last to use an object.
     static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
     let _turn = lock(&ONE_AT_A_TIME);
     for memory in memories {

@@ -1,11 +1,12 @@
 //! Shared virtual memory. Only the interpreter offers it, since Vulkan cannot promise a device the host's addresses.
 
-use crate::border::{In, Out, Param, UserData};
+use crate::border::{In, Out, Param, UserData, guarded};
 use crate::context::Context;
 use crate::copies::{between, fill_command};
+use crate::enqueue::Work;
 use crate::memory::{KERNEL_ACCESS, host_view};
 use crate::object::{Handle, Ref};
-use crate::queue::{Queue, Work};
+use crate::queue::Queue;
 use crate::{Result, ensure};
 use aclspv_device::{Command, View, lock};
 use aclspv_driver::run::shared_memory;
@@ -28,19 +29,19 @@ pub extern "C" fn allocate(
     alignment: cl_uint,
 ) -> *mut c_void {
     let allocate = || {
-        let context = Handle::<Context>::from_raw(context).get().ok()?;
+        let context = Handle::<Context>::from_raw(context).get()?;
         let are_flags_right =
             flags & !(KERNEL_ACCESS | CL_MEM_SVM_FINE_GRAIN_BUFFER) == 0 && (flags & KERNEL_ACCESS).count_ones() <= 1;
         let is_aligned = alignment == 0 || alignment.is_power_of_two() && u64::from(alignment) <= View::ALIGNMENT;
-        let is_offered = context.devices.iter().any(|device| device.is_interpreter());
-        let view = (are_flags_right && is_aligned && is_offered && size > 0)
-            .then(|| shared_memory::allocate(size as u64))?
-            .ok()?;
-        let start = view.mapped()?.as_ptr();
+        ensure(are_flags_right && is_aligned && size > 0, CL_INVALID_VALUE)?;
+        ensure(context.devices.iter().any(|device| device.is_interpreter()), CL_INVALID_OPERATION)?;
+        let view = shared_memory::allocate(size as u64).or(Err(CL_OUT_OF_HOST_MEMORY))?;
+        let start = view.mapped().ok_or(CL_OUT_OF_HOST_MEMORY)?.as_ptr();
         lock(&context.shared).insert(start.addr(), view);
-        Some(start.cast())
+        Ok(start.cast())
     };
-    allocate().unwrap_or(std::ptr::null_mut())
+    // `clSVMAlloc` has no place for an error code.
+    guarded(allocate).unwrap_or(std::ptr::null_mut())
 }
 
 pub extern "C" fn free(context: cl_context, pointer: *mut c_void) {
@@ -54,7 +55,7 @@ fn work(queue: &Queue, kind: cl_command_type, command: Result<Command>) -> Resul
     Ok(Work::new(kind, command?, &[]))
 }
 
-/// The program may free shared memory as soon as it has enqueued a command, so that keeps it alive.
+/// The bytes at `pointer`. A view of shared memory keeps it alive, since the program may free it right after enqueueing.
 fn range(queue: &Queue, pointer: *const c_void, size: usize) -> Result<View> {
     match view_at(&queue.context, pointer) {
         Some(view) => view.slice(0, size as u64).or(Err(CL_INVALID_VALUE)),

@@ -9,7 +9,7 @@ use crate::object::{Handle, Notify, release, retain};
 use crate::program::{self, Program};
 use crate::queue::{self, Queue};
 use crate::sampler::{self, Sampler};
-use crate::{copies, device, image, image_copies, launch, mapping, platform, svm};
+use crate::{copies, device, enqueue, image, image_copies, kernel_info, launch, mapping, platform, rect_copies, svm};
 use opencl_sys::cl_icd::cl_icd_dispatch;
 use opencl_sys::*;
 use std::ffi::{c_char, c_void};
@@ -99,11 +99,11 @@ fn add_programs(t: &mut cl_icd_dispatch) {
     t.clSetKernelArg = kernel::set_argument.call();
     t.clSetKernelArgSVMPointer = kernel::set_shared_argument.call();
     t.clSetKernelExecInfo = kernel::set_exec_info.call();
-    t.clGetKernelInfo = kernel::info.query();
-    t.clGetKernelArgInfo = kernel::argument_info.query();
-    t.clGetKernelWorkGroupInfo = kernel::group_info.query();
-    t.clGetKernelSubGroupInfo = kernel::sub_group_info.call();
-    t.clGetKernelSubGroupInfoKHR = kernel::sub_group_info.call();
+    t.clGetKernelInfo = kernel_info::info.query();
+    t.clGetKernelArgInfo = kernel_info::argument_info.query();
+    t.clGetKernelWorkGroupInfo = kernel_info::group_info.query();
+    t.clGetKernelSubGroupInfo = kernel_info::sub_group_info.call();
+    t.clGetKernelSubGroupInfoKHR = kernel_info::sub_group_info.call();
 }
 
 fn add_commands(t: &mut cl_icd_dispatch) {
@@ -113,9 +113,9 @@ fn add_commands(t: &mut cl_icd_dispatch) {
     t.clEnqueueWriteBuffer = copies::write.enqueue();
     t.clEnqueueCopyBuffer = copies::copy.enqueue();
     t.clEnqueueFillBuffer = copies::fill.enqueue();
-    t.clEnqueueReadBufferRect = copies::read_rect.enqueue();
-    t.clEnqueueWriteBufferRect = copies::write_rect.enqueue();
-    t.clEnqueueCopyBufferRect = copies::copy_rect.enqueue();
+    t.clEnqueueReadBufferRect = rect_copies::read.enqueue();
+    t.clEnqueueWriteBufferRect = rect_copies::write.enqueue();
+    t.clEnqueueCopyBufferRect = rect_copies::copy.enqueue();
     t.clEnqueueMigrateMemObjects = copies::migrate.enqueue();
     t.clEnqueueReadImage = image_copies::read.enqueue();
     t.clEnqueueWriteImage = image_copies::write.enqueue();
@@ -126,11 +126,11 @@ fn add_commands(t: &mut cl_icd_dispatch) {
     t.clEnqueueMapBuffer = mapping::map_buffer.map();
     t.clEnqueueMapImage = mapping::map_image.map();
     t.clEnqueueUnmapMemObject = mapping::unmap.enqueue();
-    t.clEnqueueMarkerWithWaitList = queue::marker.enqueue();
-    t.clEnqueueBarrierWithWaitList = queue::barrier.enqueue();
-    t.clEnqueueMarker = queue::old_marker.call();
-    t.clEnqueueWaitForEvents = queue::old_wait.call();
-    t.clEnqueueBarrier = queue::old_barrier.call();
+    t.clEnqueueMarkerWithWaitList = enqueue::marker.enqueue();
+    t.clEnqueueBarrierWithWaitList = enqueue::barrier.enqueue();
+    t.clEnqueueMarker = enqueue::old_marker.call();
+    t.clEnqueueWaitForEvents = enqueue::old_wait.call();
+    t.clEnqueueBarrier = enqueue::old_barrier.call();
     t.clEnqueueSVMFree = svm::enqueue_free.enqueue();
     t.clEnqueueSVMMemcpy = svm::copy.enqueue();
     t.clEnqueueSVMMemFill = svm::fill.enqueue();

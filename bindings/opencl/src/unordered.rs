@@ -11,11 +11,12 @@ pub struct Unordered(Mutex<State>);
 struct State {
     /// Every command that is not complete, and some that are.
     open: Vec<Event>,
-    /// All later commands wait for it.
+    /// The last barrier, which all later commands wait for.
     barrier: Option<Event>,
 }
 
-/// A command that goes to the queue when the last event that it waits for lets go of it.
+/// A command that is held aside. Each event that it waits for owns a share, and drops that on completion.
+/// Dropping the last share submits the command.
 struct Held {
     queue: Arc<Queue>,
     command: Command,
@@ -27,12 +28,15 @@ impl Unordered {
     pub fn submit(&self, queue: &Arc<Queue>, kind: cl_command_type, command: Command, mut after: Vec<Event>) -> Event {
         let (event, mut state) = (Event::default(), lock(&self.0));
         let waits_for_all = after.is_empty() && matches!(kind, CL_COMMAND_MARKER | CL_COMMAND_BARRIER);
+        // Completed events are swept out only when the list is full. Doubling the room keeps that cheap on average.
         if waits_for_all || state.open.len() == state.open.capacity() {
             state.open.retain(|earlier| earlier.report().is_none());
             let count = state.open.len();
             state.open.reserve(count);
         }
-        after.extend(state.open.iter().filter(|_| waits_for_all).cloned());
+        if waits_for_all {
+            after.extend_from_slice(&state.open);
+        }
         after.extend(state.barrier.clone().filter(|barrier| barrier.report().is_none()));
         state.open.push(event.clone());
         if kind == CL_COMMAND_BARRIER {

@@ -11,21 +11,32 @@
 import functools
 import json
 import shlex
-import sys
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, Self
 
 import numpy as np
 
 from . import _native
-from ._arguments import Image, LocalMemory, Packed, Sampler, Sizes, check_count, constants, named_error, pack, sizes
+from ._arguments import (
+    Image,
+    LocalMemory,
+    Packed,
+    Sampler,
+    Size,
+    Sizes,
+    check_count,
+    constants,
+    named_error,
+    pack,
+    sizes,
+)
 from ._buffer import Buffer
 from ._device import Device, DeviceInfo, devices
-from ._diagnostics import CompilerWarning, Diagnostic, Error, warn
+from ._diagnostics import CompilerWarning, Diagnostic, Error, tell, warn
 from ._event import Event
 from ._kernels import DeviceKernel, DeviceProgram
 from ._types import CType, Record
-from ._watching import LineCost, Visit, costs, visits
+from ._watching import LineCost, Visit
 
 __all__ = [
     "Buffer",
@@ -121,10 +132,10 @@ class Kernel:
 
     def __call__(
         self,
-        global_size: int | Sequence[int],
-        local_size: int | Sequence[int] | None,
+        global_size: Size,
+        local_size: Size | None,
         *args: object,
-        global_offset: int | Sequence[int] = (),
+        global_offset: Size = (),
         specs: Mapping[int | str, float] | None = None,
         backend: Literal["interp", "vulkan"] = "interp",
         device: str | None = None,
@@ -151,34 +162,35 @@ class Kernel:
             if any(diagnostic.code == "device-lost" for diagnostic in error.diagnostics):
                 _vulkan.cache_clear()
             raise
-        sys.stdout.write(printed.decode(errors="replace"))
-        warn(warnings)
+        tell(printed, warnings, depth=4)
 
     def trace(
         self,
-        item: int | Sequence[int],
-        global_size: int | Sequence[int],
-        local_size: int | Sequence[int] | None,
+        item: Size,
+        global_size: Size,
+        local_size: Size | None,
         *args: object,
-        global_offset: int | Sequence[int] = (),
+        global_offset: Size = (),
         specs: Mapping[int | str, float] | None = None,
         max_steps: int | None = None,
     ) -> list[Visit]:
         """Runs the kernel on the interpreter, and gives each line that the work-item with the global id `item` ran."""
         traced = [*np.atleast_1d(item).tolist(), 0, 0][:3]
-        return visits(self._watch(sizes(global_size, local_size, global_offset), args, specs, max_steps, traced))
+        seen = self._watch(sizes(global_size, local_size, global_offset), args, specs, max_steps, traced)
+        return [Visit(**fields) for fields in seen["trace"]]
 
     def profile(
         self,
-        global_size: int | Sequence[int],
-        local_size: int | Sequence[int] | None,
+        global_size: Size,
+        local_size: Size | None,
         *args: object,
-        global_offset: int | Sequence[int] = (),
+        global_offset: Size = (),
         specs: Mapping[int | str, float] | None = None,
         max_steps: int | None = None,
     ) -> list[LineCost]:
         """Runs the kernel on the interpreter, and gives the instructions and memory traffic of each line."""
-        return costs(self._watch(sizes(global_size, local_size, global_offset), args, specs, max_steps, None))
+        seen = self._watch(sizes(global_size, local_size, global_offset), args, specs, max_steps, None)
+        return [LineCost(**fields) for fields in seen["profile"]]
 
     def _watch(
         self,
@@ -190,8 +202,7 @@ class Kernel:
     ) -> dict[str, Any]:
         program, values = self.program._on(_interpreter(False, "cl", max_steps)), constants(self.program._record, specs)
         printed, warnings, text = program.watch(self.function_name, grid, self._pack(args), values, traced)
-        sys.stdout.write(printed.decode(errors="replace"))
-        warn(warnings)
+        tell(printed, warnings)
         seen: dict[str, Any] = json.loads(text)
         return seen
 

@@ -48,15 +48,15 @@ class CompilerWarning(UserWarning):
     """A warning of the compiler or the interpreter."""
 
 
-def tell(printed: bytes, sent: str) -> None:
+def tell(printed: bytes, sent: str, depth: int = 5) -> None:
     """Shows what commands printed and warned of, and raises their errors."""
     sys.stdout.write(printed.decode(errors="replace"))
     if any(diagnostic.severity == "error" for diagnostic in _read(sent)):
         raise Error(sent)
-    warn(sent, depth=5)
+    warn(sent, depth)
 
 
 def warn(sent: str, depth: int = 3) -> None:
-    """Raises each warning at the line that called the package."""
+    """Issues each warning at the user's line, which is `depth` frames up if this function's own is the first."""
     for diagnostic in _read(sent):
         warnings.warn(str(diagnostic), CompilerWarning, stacklevel=depth)

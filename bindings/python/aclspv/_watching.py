@@ -1,7 +1,6 @@
 """What a traced or profiled run has seen."""
 
 from dataclasses import dataclass
-from typing import Any
 
 
 @dataclass(frozen=True)
@@ -36,11 +35,3 @@ class LineCost:
     #: Its passes over the banks of local memory, and those that it would take without conflicts.
     bank_passes: int
     least_bank_passes: int
-
-
-def visits(seen: dict[str, Any]) -> list[Visit]:
-    return [Visit(file, line, text, assignments) for (file, line, text), assignments in seen["trace"]]
-
-
-def costs(seen: dict[str, Any]) -> list[LineCost]:
-    return [LineCost(*(place or ("", 0, "")), *numbers) for place, *numbers in seen["profile"]]

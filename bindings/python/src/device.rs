@@ -68,8 +68,13 @@ impl Device {
         specs: Vec<(u32, u64)>,
     ) -> PyResult<Event> {
         let (global, local, offset) = sizes;
-        let dispatch = local.into_iter().fold(Dispatch::new(kernel, global).offset(offset), Dispatch::local_size);
-        let dispatch = specs.into_iter().fold(dispatch, |dispatch, (id, bits)| dispatch.spec(id, bits));
+        let mut dispatch = Dispatch::new(kernel, global).offset(offset);
+        if let Some(local) = local {
+            dispatch = dispatch.local_size(local);
+        }
+        for (id, bits) in specs {
+            dispatch = dispatch.spec(id, bits);
+        }
         self.inner.submit(&program.0, args.iter().try_fold(dispatch, add_argument)?).map(Event).map_err(raised)
     }
 
@@ -104,7 +109,7 @@ fn add_argument(dispatch: Dispatch, given: &Bound<PyAny>) -> PyResult<Dispatch> 
     } else if let Some(size) = given.getattr_opt("size")? {
         dispatch.local_memory(size.extract()?)
     } else {
-        dispatch.sampler(Sampler::from_bits(given.getattr("bits")?.extract()?))
+        dispatch.arg(Arg::Sampler(Sampler::from_bits(given.getattr("bits")?.extract()?).into()))
     })
 }
 

@@ -3,7 +3,7 @@
 mod argument;
 mod device;
 
-use aclspv_driver::run::{self, Interpreter, Launch, Stage, Vulkan};
+use aclspv_driver::run::{self, Candidate, Interpreter, Launch, Stage, Vulkan};
 use argument::{Argument, Lender};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -23,8 +23,8 @@ fn raised(error: aclspv_driver::Error) -> PyErr {
 #[pyclass(frozen)]
 struct Backend {
     inner: run::Backend,
-    /// Checks name lines and variables, the upper stages exist, and a device gets code for its own profile,
-    /// only if it starts again from the source.
+    /// A program is compiled again from its source for this backend. The checks need that to name lines and variables,
+    /// the stages above SPIR-V to exist at all, and a Vulkan device to get code for its own profile.
     wants_source: bool,
 }
 
@@ -52,14 +52,12 @@ impl Backend {
         Ok(Backend { inner: inner.map_err(raised)?, wants_source: true })
     }
 
-    /// Any device of the list.
+    /// Opens a device as `run::Device::open` does, or without a name as `run::Device::best` does.
     #[staticmethod]
-    fn named(name: Option<&str>) -> PyResult<Backend> {
-        let device = name.map_or_else(run::Device::best, run::Device::open).map_err(raised)?;
-        Ok(Backend {
-            wants_source: matches!(device.backend(), run::Backend::Vulkan(_)),
-            inner: device.backend().clone(),
-        })
+    fn named(name: Option<String>) -> PyResult<Backend> {
+        let candidate = Candidate::named(&name.or_else(Candidate::wanted).unwrap_or_default()).map_err(raised)?;
+        let inner = candidate.open_for(Interpreter::new(), true).map_err(raised)?;
+        Ok(Backend { wants_source: matches!(inner, run::Backend::Vulkan(_)), inner })
     }
 }
 
@@ -117,9 +115,21 @@ struct Program(run::Program);
 /// The global size, the local size and the offset.
 type Sizes = (Vec<u32>, Option<Vec<u32>>, Vec<u32>);
 
-fn launch(kernel: &str, (global, local, offset): Sizes, specs: Vec<(u32, u64)>) -> Launch<'_> {
-    let launch = local.into_iter().fold(Launch::new(kernel, global).offset(offset), Launch::local_size);
-    specs.into_iter().fold(launch, |launch, (id, bits)| launch.spec(id, bits))
+fn launch<'a>(
+    kernel: &'a str,
+    (global, local, offset): Sizes,
+    args: &'a [Option<Argument>],
+    specs: Vec<(u32, u64)>,
+) -> PyResult<Launch<'a>> {
+    let mut launch = Launch::new(kernel, global).offset(offset);
+    if let Some(local) = local {
+        launch = launch.local_size(local);
+    }
+    for (id, bits) in specs {
+        launch = launch.spec(id, bits);
+    }
+    let mut lender = Lender::default();
+    args.iter().try_fold(launch, |launch, argument| lender.add(launch, argument))
 }
 
 #[pymethods]
@@ -133,9 +143,7 @@ impl Program {
         args: Vec<Option<Argument>>,
         specs: Vec<(u32, u64)>,
     ) -> PyResult<(Vec<u8>, String)> {
-        let launch = launch(kernel, sizes, specs);
-        let mut lender = Lender::default();
-        let launch = args.iter().try_fold(launch, |launch, argument| lender.add(launch, argument))?;
+        let launch = launch(kernel, sizes, &args, specs)?;
         let mut signal = Ok(());
         let outcome = py.detach(|| {
             self.0.run_until(launch, &mut || {
@@ -147,7 +155,7 @@ impl Program {
         Ok((outcome.printed().into(), json(outcome.warnings())))
     }
 
-    /// The same for a run that traces one work-item, or else is profiled. What it has seen comes third, as JSON.
+    /// Like `run`, but it traces one work-item, or without `trace` makes a profile. That comes third, as JSON.
     fn watch(
         &self,
         py: Python,
@@ -157,8 +165,7 @@ impl Program {
         specs: Vec<(u32, u64)>,
         trace: Option<[u32; 3]>,
     ) -> PyResult<(Vec<u8>, String, String)> {
-        let (launch, mut lender) = (launch(kernel, sizes, specs), Lender::default());
-        let launch = args.iter().try_fold(launch, |launch, argument| lender.add(launch, argument))?;
+        let launch = launch(kernel, sizes, &args, specs)?;
         let watch = || run::Watch { trace, profile: trace.is_none(), is_json: true, ..Default::default() };
         let outcome = py.detach(|| self.0.watch(launch, watch())).map_err(raised)?;
         let warnings = aclspv_driver::Error::if_any(outcome.diagnostics.clone()).map_err(raised)?;

@@ -24,6 +24,11 @@ class Watching(unittest.TestCase):
         with self.assertRaisesRegex(aclspv.Error, "no invocation"):
             self.program.weigh.trace((3, 1), 32, None, self.bodies, 2)
 
+    def test_a_warning_points_at_the_caller(self) -> None:
+        with self.assertWarnsRegex(aclspv.CompilerWarning, "out of bounds") as caught:
+            self.program.weigh.trace(3, 64, None, self.bodies, 2)
+        self.assertEqual(caught.filename, __file__)
+
     def test_a_profile_counts_traffic_and_sectors_by_line(self) -> None:
         (cost,) = [cost for cost in self.program.weigh.profile(32, None, self.bodies, 2) if cost.line == 4]
         self.assertEqual((cost.global_bytes_written, cost.sectors, cost.least_sectors), (128, 16, 4))

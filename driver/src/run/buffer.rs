@@ -53,10 +53,8 @@ impl<T: Pod> Buffer<T> {
             Bound::Unbounded => self.len(),
         };
         if start > end || end > self.len() {
-            return Err(Error::placeless(refusal(format!(
-                "a buffer of {} has no elements {start}..{end}",
-                self.len()
-            ))));
+            let message = format!("a buffer of {} has no elements {start}..{end}", self.len());
+            return Err(Error::placeless(refusal(message)));
         }
         let view = self.view.slice(Self::bytes(start), Self::bytes(end - start)).map_err(Error::placeless)?;
         Ok(Buffer { view, ..self.clone() })
@@ -68,7 +66,7 @@ impl<T: Pod> Buffer<T> {
         self.read_into(&mut data).map(|()| data)
     }
 
-    /// The same, into a slice of the same length.
+    /// Like [`read`](Self::read), but into a slice of the same length.
     #[allow(unsafe_code)]
     pub fn read_into(&self, data: &mut [T]) -> Result {
         // SAFETY: the slice is borrowed until the copy has finished.

@@ -40,7 +40,7 @@ impl Candidate {
         })
     }
 
-    /// What the environment names, if it names a device.
+    /// The value of `ACLSPV_DEVICE`, if that is set.
     pub fn wanted() -> Option<String> {
         std::env::var(DEVICE_VARIABLE).ok().filter(|name| !name.is_empty())
     }
@@ -50,12 +50,7 @@ impl Candidate {
         Candidate::wanted().map_or_else(Candidate::all, |name| Vec::from_iter(Candidate::named(&name)))
     }
 
-    /// `interpreter` has the settings, if this is the interpreter.
-    pub fn open(&self, interpreter: Interpreter) -> Result<Backend> {
-        self.open_for(interpreter, true)
-    }
-
-    /// The same for a caller that knows whether it will draw.
+    /// Opens it. The interpreter gets the settings in `interpreter`. Unless `draws`, Vulkan prefers a compute-only queue.
     pub fn open_for(&self, interpreter: Interpreter, draws: bool) -> Result<Backend> {
         let Some(adapter) = &self.adapter else { return Ok(interpreter.into()) };
         let opened = aclspv_runtime::Vulkan::open_for(adapter.clone(), draws).map_err(Error::placeless)?;

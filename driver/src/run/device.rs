@@ -1,5 +1,5 @@
 //! A device that keeps its buffers, and runs commands in order without making the caller wait.
-//! Invariant: no failure goes unheard. One that its event has not reported comes from the next read or `finish`.
+//! Invariant: no failure is lost. One that its event has not reported comes from the next read or `finish`.
 
 use super::{Backend, Buffer, Candidate, DeviceKind, Dispatch, Event, Interpreter, Outcome, Pod, Program, Vulkan};
 use crate::{Compiler, Error, Feature, Module, Result};
@@ -21,9 +21,9 @@ struct Shared {
 
 #[derive(Default)]
 struct History {
-    /// In the order of their submission.
+    /// The commands that may not be done yet, in the order of their submission.
     open: VecDeque<Event>,
-    /// Those that are done, and have something to tell that the user has not heard.
+    /// The commands that are done, and whose output or diagnostics the user may not have seen.
     untold: Vec<Event>,
 }
 
@@ -31,20 +31,20 @@ struct History {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct DeviceInfo {
-    /// As its driver gives it.
+    /// The name that its driver gives it.
     pub name: String,
     /// Whether it is a GPU, a driver on the CPU, or the interpreter.
     pub kind: DeviceKind,
     /// What kernels may use on it.
     pub features: Vec<Feature>,
-    /// In bytes.
+    /// The most bytes that one buffer may have.
     pub max_buffer_size: u64,
-    /// The work-items in one work-group.
+    /// The most work-items that one work-group may have.
     pub max_group_size: u32,
 }
 
-impl From<&Info> for DeviceInfo {
-    fn from(info: &Info) -> DeviceInfo {
+impl DeviceInfo {
+    fn of(info: &Info) -> DeviceInfo {
         DeviceInfo {
             name: info.name.clone(),
             kind: info.kind,
@@ -58,7 +58,7 @@ impl From<&Info> for DeviceInfo {
 impl Device {
     /// Each Vulkan device, GPUs first, and then the interpreter.
     pub fn list() -> Vec<DeviceInfo> {
-        Candidate::all().iter().map(|candidate| DeviceInfo::from(&candidate.info)).collect()
+        Candidate::all().iter().map(|candidate| DeviceInfo::of(&candidate.info)).collect()
     }
 
     /// The device that the environment variable `ACLSPV_DEVICE` names, or else the first of [`Device::list`].
@@ -68,12 +68,12 @@ impl Device {
 
     /// Opens `"interp"`, or the first device that has `name` in its own, or that index in [`Device::list`].
     pub fn open(name: &str) -> Result<Device> {
-        Candidate::named(name)?.open(Interpreter::new()).map(Device::from)
+        Candidate::named(name)?.open_for(Interpreter::new(), true).map(Device::from)
     }
 
     /// Its entry in [`Device::list`].
     pub fn info(&self) -> DeviceInfo {
-        self.0.queue.device().info().into()
+        DeviceInfo::of(self.0.queue.device().info())
     }
 
     /// Compiles for this device, as [`Backend::compile`] does.
@@ -142,11 +142,6 @@ impl Device {
         }
     }
 
-    #[doc(hidden)]
-    pub fn backend(&self) -> &Backend {
-        &self.0.backend
-    }
-
     pub(super) fn queue(&self) -> &Queue {
         &self.0.queue
     }
@@ -169,7 +164,7 @@ impl Device {
         Error::if_any(self.0.queue.run(command, Vec::new()).wait().diagnostics.clone()).map(drop)
     }
 
-    /// Fails with the first failure that the user has not heard of.
+    /// Fails with the first failure that has not been reported yet.
     pub(super) fn check_history(&self) -> Result {
         let mut history = lock(&self.0.history);
         history.settle();
@@ -190,6 +185,7 @@ impl History {
             if report.printed.is_empty() && report.diagnostics.is_empty() {
                 continue;
             }
+            // A loop that launches the same faulty kernel is reported once, and not once for each launch.
             while self.untold.pop_if(|last| last.is_seen.load(Relaxed)).is_some() {}
             let repeats = self.untold.last().is_some_and(|last| last.inner.wait().diagnostics == report.diagnostics);
             if !(repeats && report.printed.is_empty()) {

@@ -1,7 +1,7 @@
 //! Builds a launch from buffers that are already on a device.
 
 use super::sizes::Sizes;
-use super::{Buffer, Device, Pod, Sampler};
+use super::{Buffer, Device, Pod};
 use aclspv_common::diagnostic::Result;
 use aclspv_common::reflection::Reflection;
 use aclspv_device::Arg;
@@ -15,7 +15,7 @@ pub struct Dispatch {
     sizes: Sizes,
     args: Vec<Arg>,
     specs: Vec<(u32, u64)>,
-    /// Of each of its buffers.
+    /// The device of each of its buffers. It can be submitted only to that one.
     pub(super) devices: Vec<Device>,
 }
 
@@ -63,11 +63,6 @@ impl Dispatch {
     /// Adds a null pointer.
     pub fn null(self) -> Self {
         self.arg(Arg::Null)
-    }
-
-    /// Adds a `sampler_t`.
-    pub fn sampler(self, sampler: Sampler) -> Self {
-        self.arg(Arg::Sampler(sampler.into()))
     }
 
     #[doc(hidden)]

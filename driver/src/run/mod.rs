@@ -10,6 +10,7 @@ mod launch;
 mod outcome;
 mod program;
 mod sizes;
+mod watch;
 
 pub use crate::session::Stage;
 pub use aclspv_device::draw::{Blend, Cull};
@@ -24,4 +25,5 @@ pub use dispatch::Dispatch;
 pub use draw::Target;
 pub use launch::{Image, Launch};
 pub use outcome::{Event, Outcome};
-pub use program::{Program, Watch};
+pub use program::Program;
+pub use watch::Watch;

@@ -1,6 +1,6 @@
 //! Code made ready for one backend, and a run of it on the caller's slices.
 
-use super::{Backend, Interpreter, Launch, Outcome, Stage, Vulkan};
+use super::{Backend, Interpreter, Launch, Outcome, Stage, Vulkan, Watch};
 use crate::reflection::Reflection;
 use crate::session::Session;
 use crate::source::{Format, Source};
@@ -10,12 +10,10 @@ use aclspv_common::{Options, with_deep_stack};
 use aclspv_device::launch::Loan;
 use aclspv_device::{Command, Dispatch, Executable, Queue, QueueOptions, code, failure, refusal};
 use aclspv_frontend::preprocess::{Files, Memory};
-use aclspv_interp::debug::Debugger;
 use aclspv_interp::scrutiny::{BufferUse, Scrutinised};
-use aclspv_interp::{Interpreted, Progress, Settings};
-use serde_json::json;
+use aclspv_interp::{Interpreted, Settings};
 use std::panic::{RefUnwindSafe, UnwindSafe};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
 /// The most runs that [`Launch::repeat`] times.
@@ -38,32 +36,20 @@ pub(super) enum Code {
 impl UnwindSafe for Program {}
 impl RefUnwindSafe for Program {}
 
-/// The ways to look inside a run of the interpreter.
-#[derive(Clone, Copy, Default)]
-pub struct Watch<'a> {
-    pub trace: Option<[u32; 3]>,
-    pub profile: bool,
-    pub progress: Option<Progress<'a>>,
-    /// What the checks are to assume of each argument.
-    pub buffers: &'a [BufferUse],
-    pub debugger: Option<&'a Mutex<dyn Debugger>>,
-    /// The observations are JSON, and not text for people.
-    pub is_json: bool,
-}
-
 impl Program {
     #[doc(hidden)]
     pub fn new(backend: &Backend, options: Options, source: &Source, files: &dyn Files) -> Result<Program> {
         Program::linked(backend, options, std::slice::from_ref(source), files)
     }
 
-    /// The same for several C files.
+    /// Compiles one source of any format, or links several C files.
     #[doc(hidden)]
     pub fn linked(backend: &Backend, mut options: Options, sources: &[Source], files: &dyn Files) -> Result<Program> {
-        let lower_stage = match *backend {
+        // The interpreter may run a stage above SPIR-V, and then the compile stops there.
+        let early_stage = match *backend {
             Backend::Interpreter(interpreter) => {
-                let is_readable = sources.iter().all(|source| source.format() != Format::Spirv);
-                let wants_c = is_readable && (interpreter.check || options.profile.api == Api::Host);
+                let has_source = sources.iter().all(|source| source.format() != Format::Spirv);
+                let wants_c = has_source && (interpreter.check || options.profile.api == Api::Host);
                 options.debug_info |= interpreter.check;
                 let stage = interpreter.stage.unwrap_or(if wants_c { Stage::Cl } else { Stage::Spirv });
                 (stage != Stage::Spirv).then_some((stage, interpreter))
@@ -74,7 +60,7 @@ impl Program {
             Backend::Vulkan(_) => None,
         };
         let mut session = Session::new(options);
-        with_deep_stack(|| match lower_stage {
+        with_deep_stack(|| match early_stage {
             Some((stage, interpreter)) => {
                 let (module, reflection) = session.described_module(sources, files, stage)?;
                 Ok(Program::interpreted(session, module, reflection, interpreter))
@@ -99,10 +85,11 @@ impl Program {
     }
 
     fn interpreted(mut session: Session, module: aclspv_ir::Module, record: Reflection, how: Interpreter) -> Program {
-        let (warnings, max_steps) = (session.take_warnings(), how.max_steps.unwrap_or(Settings::default().max_steps));
-        let interpreted = Interpreted::new(session.cx, module, record, how.check, max_steps).with_extras(how.extras);
-        let interpreted =
-            interpreted.with_subgroup_size(how.subgroup_size.unwrap_or(Settings::default().subgroup_size));
+        let (warnings, usual) = (session.take_warnings(), Settings::default());
+        let max_steps = how.max_steps.unwrap_or(usual.max_steps);
+        let interpreted = Interpreted::new(session.cx, module, record, how.check, max_steps)
+            .with_extras(how.extras)
+            .with_subgroup_size(how.subgroup_size.unwrap_or(usual.subgroup_size));
         Program { code: Code::Interpreted(Arc::new(interpreted)), warnings }
     }
 
@@ -159,24 +146,6 @@ impl Program {
         self.watch(launch, Watch::default())?.checked()
     }
 
-    /// Fails only if the launch is refused. The faults of a run are among the diagnostics of its outcome.
-    #[doc(hidden)]
-    pub fn watch(&self, launch: Launch, watch: Watch) -> Result<Outcome> {
-        let Watch { trace, profile, progress, buffers, debugger, is_json } = watch;
-        self.with_loan(launch, |queue, command, dispatch| {
-            let Code::Interpreted(interpreted) = &self.code else {
-                return Ok(Outcome::of(queue.run(command, Vec::new()).wait()));
-            };
-            let (sources, settings) = (interpreted.sources(), interpreted.settings());
-            let found =
-                interpreted.run(dispatch, &Settings { trace, profile, progress, buffers, debugger, ..settings });
-            let profile = if found.profile.is_empty() { String::new() } else { found.render_profile(sources) };
-            let observations =
-                if is_json { observations_as_json(&found, sources) } else { found.render_trace(sources) + &profile };
-            Ok(Outcome { observations, ..Outcome::of_interpreter(found, interpreted) })
-        })
-    }
-
     /// Runs a kernel on another thread, and gives up once `is_interrupted` says so. A GPU finishes it unseen.
     #[doc(hidden)]
     pub fn run_until(&self, launch: Launch, is_interrupted: &mut dyn FnMut() -> bool) -> Result<Outcome> {
@@ -195,7 +164,7 @@ impl Program {
 
     /// Lends the slices of a launch, has `run` run it, and brings the results back. Then times its repeats.
     #[allow(unsafe_code)]
-    fn with_loan(
+    pub(super) fn with_loan(
         &self,
         launch: Launch,
         run: impl FnOnce(&Queue, Command, &Dispatch) -> Result<Outcome, aclspv_common::Diagnostic>,
@@ -240,7 +209,7 @@ impl Program {
         }
     }
 
-    /// The same, with the findings of the interpreter's checks going to `sink` instead of failing the command.
+    /// Like [`Self::command`], with the findings of the interpreter's checks going to `sink` instead of failing the command.
     #[doc(hidden)]
     pub fn scrutinised_command(
         &self,
@@ -251,29 +220,6 @@ impl Program {
         let Code::Interpreted(program) = &self.code else { return self.command(dispatch) };
         Command::dispatch(Arc::new(Scrutinised { program: program.clone(), buffers, sink }), dispatch)
     }
-}
-
-fn observations_as_json(found: &aclspv_interp::Outcome, sources: &aclspv_common::Sources) -> String {
-    let line = |loc| sources.position(loc).map(|at| json!([at.file, at.line, at.text.unwrap_or_default().trim()]));
-    let trace = found.trace.iter().map(|visit| json!([line(visit.loc), visit.assignments]));
-    let profile = found.profile.iter().map(|cost| {
-        let aclspv_interp::LineCost { global_bytes: [read, written], local_bytes: [fetched, kept], .. } = *cost;
-        let [(sectors, least_sectors), (passes, least_passes)] =
-            [cost.sectors, cost.bank_passes].map(|it| (it.taken, it.least));
-        json!([
-            line(cost.loc),
-            cost.instructions,
-            read,
-            written,
-            fetched,
-            kept,
-            sectors,
-            least_sectors,
-            passes,
-            least_passes
-        ])
-    });
-    json!({"trace": Vec::from_iter(trace), "profile": Vec::from_iter(profile)}).to_string()
 }
 
 impl std::fmt::Debug for Program {

@@ -21,11 +21,12 @@ impl Sizes {
         if !(1..=3).contains(&dimensions) {
             return Err(refusal(format!("a global size has 1 to 3 dimensions, not {dimensions}")));
         }
-        let padded =
-            |sizes: &[u32], fill: u32, what: &str| match sizes.iter().skip(dimensions).all(|&size| size == fill) {
-                true => Ok([0, 1, 2].map(|axis| sizes.get(axis).copied().unwrap_or(fill))),
-                false => Err(refusal(format!("the {what} has more dimensions than the global size"))),
-            };
+        let padded = |sizes: &[u32], fill: u32, what: &str| {
+            if sizes.iter().skip(dimensions).any(|&size| size != fill) {
+                return Err(refusal(format!("the {what} has more dimensions than the global size")));
+            }
+            Ok([0, 1, 2].map(|axis| sizes.get(axis).copied().unwrap_or(fill)))
+        };
         let global = padded(&self.global, 1, "global size")?;
         let local = match &self.local {
             Some(local) => padded(local, 1, "local size")?,

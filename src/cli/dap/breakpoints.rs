@@ -8,18 +8,19 @@ use std::path::{Path, PathBuf};
 pub struct Breakpoints {
     /// The lines that the run can stop at, each with the full path of its file.
     lines: Vec<(PathBuf, Line)>,
-    set: Vec<Set>,
+    placed: Vec<Placed>,
     last_id: i64,
 }
 
-struct Set {
+/// A breakpoint on a line that has code.
+struct Placed {
     id: i64,
     /// An index into the lines.
     line: usize,
     condition: Option<Expression>,
-    /// The arrivals that it has yet to let pass.
+    /// How many more arrivals it lets pass, by its hit count.
     ignored: u64,
-    /// It prints this instead of stopping.
+    /// A log point prints this instead of stopping.
     message: Option<String>,
 }
 
@@ -40,10 +41,10 @@ impl Breakpoints {
         Breakpoints { lines, ..Breakpoints::default() }
     }
 
-    /// Replaces those of a file. Its first line has the number `first_line`.
+    /// Replaces the breakpoints of a file. `first_line` is 0 or 1: the number that the editor gives a file's first line.
     pub fn replace(&mut self, path: &str, wanted: Vec<SourceBreakpoint>, first_line: i64) -> Vec<Breakpoint> {
         let path = full_path(path);
-        self.set.retain(|set| self.lines[set.line].0 != path);
+        self.placed.retain(|placed| self.lines[placed.line].0 != path);
         let add = |wanted: SourceBreakpoint| {
             self.last_id += 1;
             let (id, asked) = (Some(self.last_id), Some(wanted.line));
@@ -55,7 +56,7 @@ impl Breakpoints {
         wanted.into_iter().map(add).collect()
     }
 
-    /// Gives its line: the first of the same function that has code, from the one asked for on.
+    /// Places a breakpoint on the line asked for, or on the next one of that function that has code. Gives that line.
     fn add(&mut self, path: &Path, wanted: SourceBreakpoint) -> Result<i64, String> {
         let covers = |line: &Line| {
             (i64::from(line.function_number.min(line.number))..=line.number.into()).contains(&wanted.line)
@@ -67,28 +68,28 @@ impl Breakpoints {
         let count = stated(wanted.hit_condition).map(|count| count.trim().parse::<u64>()).transpose();
         let ignored = count.or(Err("a hit count is a whole number"))?.unwrap_or(0).saturating_sub(1);
         let condition = stated(wanted.condition).map(|text| text.parse()).transpose()?;
-        self.set.push(Set { id: self.last_id, line, condition, ignored, message: stated(wanted.log_message) });
+        self.placed.push(Placed { id: self.last_id, line, condition, ignored, message: stated(wanted.log_message) });
         Ok(found.number.into())
     }
 
     /// The active work-items have come to a line. What is to be printed for them is added to `log`.
     pub fn arrive(&mut self, run: &Paused, line: usize, log: &mut String) -> Option<Hit> {
         let mut hit = None;
-        for set in self.set.iter_mut().filter(|set| set.line == line) {
+        for placed in self.placed.iter_mut().filter(|placed| placed.line == line) {
             let mut failure = None;
-            // A condition that cannot be evaluated stops the run, or its typing error would pass for a clean result.
+            // A condition that cannot be evaluated stops the run. Otherwise a mistyped one would look as if it never held.
             let holds = |frame: &Frame| {
-                let answer = set.condition.as_ref().map_or(Ok(true), |condition| run.holds(frame, condition));
+                let answer = placed.condition.as_ref().map_or(Ok(true), |condition| run.holds(frame, condition));
                 answer.map_err(|why| failure.get_or_insert(why)).unwrap_or(true)
             };
             let frames: Vec<Frame> =
                 run.active_items().filter_map(|item| run.stack(item).into_iter().next()).filter(holds).collect();
             log.extend(failure.map(|why| format!("the breakpoint's condition cannot be evaluated: {why}\n")));
-            match (frames.first(), &set.message) {
+            match (frames.first(), &placed.message) {
                 (None, _) => {}
-                _ if set.ignored > 0 => set.ignored -= 1,
+                _ if placed.ignored > 0 => placed.ignored -= 1,
                 (_, Some(message)) => log.extend(frames.iter().map(|frame| interpolate(run, frame, message) + "\n")),
-                (Some(frame), None) => _ = hit.get_or_insert(Hit { id: set.id, item: frame.item }),
+                (Some(frame), None) => _ = hit.get_or_insert(Hit { id: placed.id, item: frame.item }),
             }
         }
         hit

@@ -42,8 +42,8 @@ impl Client {
                 let Some(seq) = message["seq"].as_i64().filter(|_| message["type"] == "request") else { continue };
                 // Arguments that are all optional may be left out as a whole.
                 let arguments = if message["arguments"].is_object() { &message["arguments"] } else { &json!({}) };
-                match serde_json::from_value(json!({"seq": seq, "command": message["command"], "arguments": arguments}))
-                {
+                let request = json!({"seq": seq, "command": message["command"], "arguments": arguments});
+                match serde_json::from_value(request) {
                     Ok(request) => _ = sender.send(request),
                     Err(why) => respond(&refusals, seq, Err(format!("aclspv cannot read this request: {why}"))),
                 }
@@ -57,7 +57,7 @@ impl Client {
         self.requests.recv().unwrap_or_else(|_| std::process::exit(0))
     }
 
-    /// The same without waiting.
+    /// Gives the next request if it has arrived.
     pub fn poll(&self) -> Option<Request> {
         match self.requests.try_recv() {
             Err(TryRecvError::Disconnected) => std::process::exit(0),

@@ -66,16 +66,18 @@ pub fn serve(flags: &Flags) -> Result {
         lock(&session).launching = Some(request.seq);
         let outcome = launch(&session, arguments, flags);
         let mut session = lock(&session);
-        let has_started = session.launching.is_none();
-        match (&outcome, session.launching.take()) {
-            (Err(error), Some(seq)) => session.client.respond(seq, Err(error.to_string())),
-            (Err(error), None) => session.client.print(OutputEventCategory::Stderr, format!("{error}\n")),
-            (Ok(()), _) => {}
+        // The session answers the request when the kernel starts, so one that is still open has been refused.
+        if let Some(seq) = session.launching.take() {
+            if let Err(error) = outcome {
+                session.client.respond(seq, Err(error.to_string()));
+            }
+            continue;
         }
-        if has_started {
-            session.client.send(Event::Exited(ExitedEventBody { exit_code: outcome.is_err().into() }));
-            session.client.send(Event::Terminated(None));
+        if let Err(error) = &outcome {
+            session.client.print(OutputEventCategory::Stderr, format!("{error}\n"));
         }
+        session.client.send(Event::Exited(ExitedEventBody { exit_code: outcome.is_err().into() }));
+        session.client.send(Event::Terminated(None));
     }
 }
 
@@ -90,20 +92,10 @@ fn launch(session: &Mutex<Session>, arguments: &LaunchRequestArguments, flags: &
         Words::List(words) => words,
         Words::Line(line) => shlex::split(&line).ok_or_else(|| Error::usage("a quote in 'args' is not closed"))?,
     };
-    words.extend(check.unwrap_or(true).then(|| "--check".into()));
-
-    let command = <Run as clap::CommandFactory>::command().args_override_self(true);
-    let has_value = |word: &str| {
-        let is_named =
-            |option: &&clap::Arg| option.get_long().is_some_and(|name| word.strip_prefix("--") == Some(name));
-        command.get_arguments().find(is_named).is_some_and(|option| option.get_action().takes_values())
-    };
-    let (own, mut others) = Flags::split(words.into_iter().map(OsString::from), has_value)?;
-    others.extend(["--".into(), program.into()]);
-    let parsed = command.try_get_matches_from(others).and_then(|found| clap::FromArgMatches::from_arg_matches(&found));
-    let Run { args } = parsed.map_err(|why| {
-        Error::usage(why.to_string().split("\n\n").next().unwrap_or_default().trim_start_matches("error: "))
-    })?;
+    if check.unwrap_or(true) {
+        words.push("--check".into());
+    }
+    let (args, own) = parse_run_options(words, program)?;
 
     lock(session).prepare(stop_on_entry, arguments.no_debug == Some(true));
     let print = |category: OutputEventCategory, text: String| lock(session).client.print(category, text);
@@ -114,5 +106,23 @@ fn launch(session: &Mutex<Session>, arguments: &LaunchRequestArguments, flags: &
         },
         warnings: &|all| all.iter().for_each(|warning| print(OutputEventCategory::Stderr, format!("{warning}\n"))),
     };
-    run::launch(args, &flags.clone().followed_by(&own), sink, Some(session))
+    run::launch(args, &flags.followed_by(&own), sink, Some(session))
+}
+
+/// Reads `words` as `aclspv run` would, and gives its options and the compile options among them.
+fn parse_run_options(words: Vec<String>, program: PathBuf) -> Result<(run::Args, Flags)> {
+    let command = <Run as clap::CommandFactory>::command().args_override_self(true);
+    let has_value = |word: &str| {
+        let is_named =
+            |option: &&clap::Arg| option.get_long().is_some_and(|name| word.strip_prefix("--") == Some(name));
+        command.get_arguments().find(is_named).is_some_and(|option| option.get_action().takes_values())
+    };
+    let (flags, mut others) = Flags::split(words.into_iter().map(OsString::from), has_value)?;
+    others.extend(["--".into(), program.into()]);
+    let parsed = command.try_get_matches_from(others).and_then(|found| clap::FromArgMatches::from_arg_matches(&found));
+    // Only the first paragraph of clap's message suits an editor. The rest is about `--help`.
+    let Run { args } = parsed.map_err(|why| {
+        Error::usage(why.to_string().split("\n\n").next().unwrap_or_default().trim_start_matches("error: "))
+    })?;
+    Ok((args, flags))
 }

@@ -2,7 +2,8 @@
 
 use crate::cli::test::file::{CAPTURE_VERSION, PROGRAM_SECTION};
 use crate::launch::element::{Class, Element, Scalar};
-use crate::launch::image::format_named;
+use crate::launch::image::{address_mode_name, format_named, format_names};
+use crate::run::Sampler;
 use aclspv_driver::exec::{Capture, CapturedArg, MANIFEST};
 use std::fmt::Write;
 use std::path::Path;
@@ -47,17 +48,17 @@ fn argument(arg: &CapturedArg, bytes: &[u8]) -> Result<String, String> {
                 && element.size() == bytes.len()
                 && element.scalar == exact_scalar(Some(element), bytes) =>
         {
-            format!(
-                "{element} {}",
-                Vec::from_iter(element.unpack(bytes).map(|lane| element.scalar.show(lane))).join(" ")
-            )
+            let lanes: Vec<String> = element.unpack(bytes).map(|lane| element.scalar.show(lane)).collect();
+            format!("{element} {}", lanes.join(" "))
         }
         CapturedArg::Buffer { number, .. } | CapturedArg::Value { number } => {
             let scalar = exact_scalar(named(number), bytes);
             format!("buffer {scalar}[{}] {}", bytes.len() / scalar.size, values(scalar, bytes))
         }
-        CapturedArg::Image { order, channel, size: [width, height, depth] } => {
-            let texel = format_named(order, channel).ok_or(format!("a test has no images of {order} {channel}"))?.1;
+        CapturedArg::Image { format, size: [width, height, depth] } => {
+            let unknown = || format!("a test has no images of the format {format:#x?}");
+            let (order, channel) = format_names(*format).ok_or_else(unknown)?;
+            let (_, texel) = format_named(order, channel).ok_or_else(unknown)?;
             let scalar = exact_scalar(Some(texel), bytes);
             format!(
                 "image {scalar} {} \\\n    image_width {width} image_height {height} image_depth {depth} \
@@ -66,14 +67,11 @@ fn argument(arg: &CapturedArg, bytes: &[u8]) -> Result<String, String> {
                 order.to_uppercase(),
             )
         }
-        CapturedArg::Sampler { normalized, address, linear } => {
-            let words =
-                address.split_inclusive(|letter: char| letter.is_lowercase()).fold(String::new(), |all, piece| {
-                    let starts_word = piece.starts_with(char::is_uppercase) && !all.is_empty();
-                    all + if starts_word { "_" } else { "" } + &piece.to_uppercase()
-                });
-            let filter = if *linear { "LINEAR" } else { "NEAREST" };
-            format!("sampler normalized_coords {} addressing_mode {words} filter_mode {filter}", u8::from(*normalized))
+        &CapturedArg::Sampler(bits) => {
+            let Sampler { normalized, address, linear } = Sampler::from_bits(bits);
+            let address = address_mode_name(address).to_uppercase().replace('-', "_");
+            let filter = if linear { "LINEAR" } else { "NEAREST" };
+            format!("sampler normalized_coords {} addressing_mode {address} filter_mode {filter}", u8::from(normalized))
         }
         CapturedArg::Local(size) => format!("buffer uchar[{size}] NULL"),
         CapturedArg::Null => "buffer uchar[1] NULL".into(),

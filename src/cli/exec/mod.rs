@@ -4,14 +4,12 @@ mod capture;
 mod summary;
 
 use crate::source::Source;
-use crate::{Error, Result, output};
-use aclspv_common::{Diagnostic, Loc};
+use crate::{Error, Result, output, terminal};
 use aclspv_driver::exec::scrutiny::Extras;
 use aclspv_driver::exec::{self, Allowance, Choice};
 use aclspv_driver::run::Candidate;
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::ffi::OsString;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 use summary::Summary;
@@ -70,13 +68,16 @@ fn test_path(name: &str) -> Result<PathBuf, &'static str> {
 }
 
 pub fn main(args: Args) -> Result {
-    args.device.as_deref().map(Candidate::named).transpose()?;
+    // A wrong device or output is refused before the program runs, which may take long.
+    if let Some(device) = &args.device {
+        Candidate::named(device)?;
+    }
     args.json.iter().chain(&args.capture).try_for_each(|path| output::check(path))?;
     let folder = tempfile::tempdir().map_err(|why| output::failure(&std::env::temp_dir(), why))?;
     let status = run(&args, folder.path())?;
     let summary = Summary::of(&std::fs::read_to_string(folder.path().join(JOURNAL)).unwrap_or_default());
     if args.check {
-        _ = std::io::stderr().write_all(summary.text().as_bytes());
+        terminal::report(&summary.text());
     }
     if let Some(path) = &args.json {
         output::write(path, (serde_json::to_string_pretty(&summary).expect("it is plain data") + "\n").as_bytes())?;
@@ -84,6 +85,7 @@ pub fn main(args: Args) -> Result {
     if let Some(path) = &args.capture {
         save_capture(&folder.path().join(CAPTURED), path, &args.choice())?;
     }
+    // `exit` runs no destructors, and the folder must go.
     drop(folder);
     std::process::exit(if summary.faults() > 0 { 1 } else { exit_code(status) })
 }
@@ -99,13 +101,18 @@ fn run(args: &Args, folder: &Path) -> Result<ExitStatus> {
     output::write(&folder.join("aclspv.icd"), format!("{}\n", library()?.display()).as_bytes())?;
     let mut command = Command::new(&args.words[0]);
     command.args(&args.words[1..]).env("OCL_ICD_VENDORS", folder.join("")).env_remove("OCL_ICD_FILENAMES");
-    command.envs(args.device.iter().map(|device| ("ACLSPV_DEVICE", device)));
+    if let Some(device) = &args.device {
+        command.env(aclspv_runtime::DEVICE_VARIABLE, device);
+    }
     if args.check {
         let from_file = args.suppressions.as_deref().map(read_suppressions).transpose()?.unwrap_or_default();
         let rules = args.allow.iter().chain(&from_file).map(Allowance::to_string);
         let rules = Vec::from_iter(rules.chain(std::env::var(exec::ALLOW_VARIABLE))).join(",");
         command.env("ACLSPV_CHECK", "1").env(exec::JOURNAL_VARIABLE, folder.join(JOURNAL));
-        command.env(exec::ALLOW_VARIABLE, rules).envs(args.also.iter().map(|list| (exec::ALSO_VARIABLE, list)));
+        command.env(exec::ALLOW_VARIABLE, rules);
+        if let Some(list) = &args.also {
+            command.env(exec::ALSO_VARIABLE, list);
+        }
     }
     if args.capture.is_some() {
         command
@@ -139,17 +146,15 @@ fn save_capture(folder: &Path, path: &Path, choice: &Choice) -> Result {
     output::write(path, capture::test_file(&capture, folder).map_err(failure)?.as_bytes())?;
     if capture.has_overlap {
         let message = "two arguments overlap in the program, but are apart in the capture";
-        crate::terminal::print(
-            Error::placeless(Diagnostic::warning("inexact-capture", Loc::UNKNOWN, message)).diagnostics(),
-        );
+        terminal::warn("inexact-capture", message, None);
     }
     Ok(())
 }
 
 /// The platform is beside the command in a checkout, and in `lib` beside `bin` once installed.
 fn library() -> Result<PathBuf> {
-    let (name, command) =
-        (format!("{DLL_PREFIX}aclspv_opencl{DLL_SUFFIX}"), std::env::current_exe().unwrap_or_default());
+    let name = format!("{DLL_PREFIX}aclspv_opencl{DLL_SUFFIX}");
+    let command = std::env::current_exe().unwrap_or_default();
     let places = [command.with_file_name(&name), command.with_file_name("../lib").join(&name)];
     places.into_iter().find_map(|place| place.canonicalize().ok()).ok_or_else(|| {
         let message = format!("{name} is not beside this command: `scripts/install` in a checkout installs both");
@@ -157,7 +162,7 @@ fn library() -> Result<PathBuf> {
     })
 }
 
-/// A signal counts as in a shell.
+/// A program that a signal has ended gives 128 plus its number, as in a shell.
 fn exit_code(status: ExitStatus) -> i32 {
     #[cfg(unix)]
     if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {

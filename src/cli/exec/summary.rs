@@ -5,14 +5,14 @@ use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 use serde_json::Value;
 
-/// Of the JSON form. Fields are only ever added.
+/// The version of the JSON form. Fields are only ever added.
 const FORMAT_VERSION: u32 = 1;
 
 #[derive(Serialize)]
 pub struct Summary {
     format_version: u32,
     launches: u64,
-    /// The different findings that were allowed.
+    /// How many different findings were allowed.
     allowed: usize,
     findings: Vec<Finding>,
 }
@@ -21,9 +21,9 @@ pub struct Summary {
 struct Finding {
     #[serde(flatten)]
     report: Value,
-    /// The first that had it.
+    /// The first launch that had it.
     launch: Option<LaunchInfo>,
-    /// The launches or calls that had it.
+    /// How many launches or calls had it.
     occurrences: u64,
 }
 
@@ -42,7 +42,7 @@ impl Summary {
                 Entry::Found { key, launch, report } => {
                     findings.entry(key).or_insert(Finding { report, launch, occurrences: 0 }).occurrences += 1
                 }
-                Entry::Again { key } => findings.get_mut(&key).into_iter().for_each(|found| found.occurrences += 1),
+                Entry::Again { key } => _ = findings.entry(key).and_modify(|found| found.occurrences += 1),
             }
         }
         let findings = findings.into_values().collect();
@@ -56,10 +56,11 @@ impl Summary {
     pub fn text(&self) -> String {
         let (faults, launches) = (count(self.faults(), "fault", "s"), count(self.launches, "launch", "es"));
         let mut text = format!("aclspv: {faults} in {launches}");
-        for (number, noun) in
-            [(self.findings.len() as u64 - self.faults(), "warning"), (self.allowed as u64, "allowed finding")]
-        {
-            text.extend((number > 0).then(|| format!(", {}", count(number, noun, "s"))));
+        let warnings = self.findings.len() as u64 - self.faults();
+        for (number, noun) in [(warnings, "warning"), (self.allowed as u64, "allowed finding")] {
+            if number > 0 {
+                text += &format!(", {}", count(number, noun, "s"));
+            }
         }
         for Finding { report, launch, occurrences } in &self.findings {
             let (at, field) = (&report["location"], |value: &Value| value.as_str().unwrap_or_default().to_owned());

@@ -73,7 +73,7 @@ pub struct Args {
     profile: bool,
 }
 
-/// Where a run's words go.
+/// Where a run's output goes: to the terminal, or to the editor that debugs it.
 pub struct Sink<'a> {
     pub results: &'a dyn Fn(&[u8]) -> Result,
     pub warnings: &'a dyn Fn(&[Diagnostic]),
@@ -89,16 +89,7 @@ pub fn launch(mut args: Args, flags: &Flags, sink: Sink, debugger: Option<&Mutex
     let source = Source::read(&args.files[0])?;
     let is_stated = args.launch.has_global_size() || args.side.is_some();
     let replay = (!is_stated).then(|| Replay::read(&args.files[0], &source, &mut args.launch)).transpose()?;
-    let (flags, mut sources) = match &replay {
-        Some(replay) => (Flags::parse(&replay.file.flags)?.followed_by(flags), replay.file.sources(&source)?),
-        None => (flags.clone(), vec![source]),
-    };
-    for path in &args.files[1..] {
-        sources.push(Source::read(path)?);
-    }
-    let flags = if args.side.as_deref() == Some("host") { flags.for_host() } else { flags };
-    let is_capture = replay.as_ref().is_some_and(|replay| replay.file.is_capture);
-    let (flags, sources) = if is_capture { (flags, sources) } else { args.recipe.program(sources, &flags)? };
+    let (flags, sources) = args.flags_and_sources(flags, source, replay.as_ref())?;
     let (mut program, mut place) = args.program(&flags, &sources, debugger.is_some())?;
     if let Some(formats) = image_formats(&args.launch, &flags, &program)? {
         (program, place) = args.program(&flags.followed_by(&formats), &sources, debugger.is_some())?;
@@ -135,7 +126,7 @@ fn image_formats(launch: &LaunchArgs, flags: &Flags, program: &Program) -> Resul
     let (stated, mut words) = (flags.options()?.image_formats, Vec::new());
     for (parameter, given) in kernel.args.iter().zip(given) {
         if let (Some(fixed), Given::Image { format, .. }) = (&parameter.image_format, given)
-            && let Some(wanted) = StorageFormat::with_codes([format.order as u32, format.channel as u32])
+            && let Some(wanted) = StorageFormat::with_codes(format.codes())
             && wanted.name != fixed
             && stated.of(&parameter.name).is_none()
         {
@@ -146,6 +137,21 @@ fn image_formats(launch: &LaunchArgs, flags: &Flags, program: &Program) -> Resul
 }
 
 impl Args {
+    /// All that is compiled, by the command line, the test file if there is one, and the recipe.
+    fn flags_and_sources(&self, flags: &Flags, first: Source, replay: Option<&Replay>) -> Result<(Flags, Vec<Source>)> {
+        let (flags, mut sources) = match replay {
+            Some(replay) => (Flags::parse(&replay.file.flags)?.followed_by(flags), replay.file.sources(&first)?),
+            None => (flags.clone(), vec![first]),
+        };
+        for path in &self.files[1..] {
+            sources.push(Source::read(path)?);
+        }
+        let flags = if self.side.as_deref() == Some("host") { flags.for_host() } else { flags };
+        let is_capture = replay.is_some_and(|replay| replay.file.is_capture);
+        if is_capture { Ok((flags, sources)) } else { self.recipe.program(sources, &flags) }
+    }
+
+    /// Opens the device, and compiles for it.
     fn program(&self, flags: &Flags, sources: &[Source], is_debugged: bool) -> Result<(Program, OpenPlace)> {
         let is_watched = self.trace.is_some() || self.profile || is_debugged;
         let mut place = self.place.clone();
@@ -154,19 +160,19 @@ impl Args {
         } else if self.repeat.is_some() {
             place.require_vulkan("--repeat")?;
         }
-        let is_readable = sources.iter().all(|source| source.format() != Format::Spirv);
-        if is_watched && is_readable {
+        let has_source = sources.iter().all(|source| source.format() != Format::Spirv);
+        if is_watched && has_source {
             place.stage.get_or_insert(Stage::Cl);
         }
         let place = place.open()?;
         let mut options = place.options(flags)?;
         options.debug_info |= is_watched;
         let picked = place::fix_group_size(&mut options, &self.launch.sizes(""));
-        let is_told = !options.no_warnings && is_readable;
+        let may_warn = !options.no_warnings && has_source;
         let program = place.program(options, sources)?;
         let is_used =
             |size: &[u32; 3]| program.reflection().kernels.iter().any(|kernel| kernel.workgroup_size == Some(*size));
-        if let Some(size) = picked.filter(|size| is_told && is_used(size)) {
+        if let Some(size) = picked.filter(|size| may_warn && is_used(size)) {
             place::warn_of_group_size(size);
         }
         Ok((program, place))

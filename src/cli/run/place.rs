@@ -3,9 +3,9 @@
 use crate::flags::Flags;
 use crate::run::{Backend, Interpreter, Launch, Outcome, Program, Stage, Vulkan};
 use crate::source::Source;
-use crate::{Error, Result};
+use crate::{Error, Result, terminal};
+use aclspv_common::Options;
 use aclspv_common::profile::{Api, WEB_WORKGROUP_SIZE};
-use aclspv_common::{Diagnostic, Loc, Options};
 use aclspv_driver::exec::Allowance;
 use aclspv_frontend::preprocess::Disk;
 use aclspv_interp::scrutiny::Extras;
@@ -51,8 +51,9 @@ pub struct Place {
 /// A [`Place`] with its device open.
 pub struct OpenPlace {
     backend: Backend,
-    /// For `auto`: which device to turn to.
-    fallback: Option<Option<String>>,
+    /// With `--backend auto`, a module that the interpreter cannot run goes to Vulkan, and to `device` if that is given.
+    falls_back: bool,
+    device: Option<String>,
     allowed: Vec<Allowance>,
 }
 
@@ -91,7 +92,7 @@ impl Place {
             }
             .into(),
         };
-        Ok(OpenPlace { backend, fallback: (self.backend == Kind::Auto).then_some(self.device), allowed: self.allow })
+        Ok(OpenPlace { backend, falls_back: self.backend == Kind::Auto, device: self.device, allowed: self.allow })
     }
 }
 
@@ -108,16 +109,17 @@ impl OpenPlace {
     }
 
     pub fn program(&self, options: Options, sources: &[Source]) -> Result<Program> {
-        let Some(device) = &self.fallback else { return Program::linked(&self.backend, options, sources, &Disk) };
+        if !self.falls_back {
+            return Program::linked(&self.backend, options, sources, &Disk);
+        }
         let interpreted = Program::linked(&self.backend, options.clone(), sources, &Disk);
         let refusal = match interpreted.and_then(|program| program.preflight().map(|()| program)) {
             Err(error) if error.diagnostics().iter().any(|each| each.code == "unimplemented-opcode") => error,
             settled => return settled,
         };
         let why = refusal.diagnostics().last().map_or("", |last| &last.message);
-        let notice = Diagnostic::warning("backend-fallback", Loc::UNKNOWN, format!("running on Vulkan: {why}"));
-        crate::terminal::print(Error::placeless(notice).diagnostics());
-        Program::linked(&Vulkan::choose(device.as_deref())?.into(), options, sources, &Disk)
+        terminal::warn("backend-fallback", format!("running on Vulkan: {why}"), None);
+        Program::linked(&Vulkan::choose(self.device.as_deref())?.into(), options, sources, &Disk)
     }
 }
 
@@ -131,10 +133,9 @@ pub fn fix_group_size(options: &mut Options, launch: &Launch) -> Option<[u32; 3]
     options.workgroup_size.filter(|_| launch.sizes.local.is_none())
 }
 
-/// Tells that a run was not of the module that `compile` gives.
+/// Warns that the module which runs has another work-group size than the one that `compile` gives.
 pub fn warn_of_group_size([x, y, z]: [u32; 3]) {
     let message = format!("the global size is no multiple of WebGPU's default work-group, so this one is {x},{y},{z}");
-    let warning = Diagnostic::warning("other-workgroup-size", Loc::UNKNOWN, message);
     let help = format!("`compile --workgroup-size {x},{y},{z}` gives the module that runs here");
-    crate::terminal::print(Error::placeless(warning.help(help)).diagnostics());
+    terminal::warn("other-workgroup-size", message, Some(help));
 }

@@ -12,7 +12,7 @@ pub struct Replay {
 }
 
 impl Replay {
-    /// The first launch, or the first of the kernel that `launch` names. That is given its sizes.
+    /// Reads the file's first launch, or the first of the kernel that `launch` names, and copies its sizes to `launch`.
     pub fn read(path: &Path, source: &Source, launch: &mut LaunchArgs) -> Result<Replay> {
         let no_size = || Error::usage("give the number of work-items with --global, or a file that holds a launch");
         if source.format() == Format::Spirv || launch.has_sizes_or_arguments() {

@@ -20,7 +20,7 @@ pub struct Wanted {
     prints: Vec<String>,
 }
 
-/// The same, by the index of the argument that holds the data.
+/// What is [`Wanted`], by the index of the argument that holds the data.
 pub struct Plan<'a> {
     saves: Vec<(usize, &'a Path)>,
     prints: Vec<usize>,
@@ -51,8 +51,7 @@ impl Wanted {
 }
 
 impl Plan<'_> {
-    /// `grid` is the global size, slowest axis first.
-    /// It writes the files, and gives the text to print.
+    /// Writes the files, and gives the text to print. `grid` is the global size, slowest axis first.
     pub fn deliver(&self, kernel: &Kernel, structs: &[Struct], given: &[Given], grid: &[usize]) -> Result<String> {
         let array = |index: usize| given[index].array().expect("planned");
         let files = self.saves.iter().map(|&(index, path)| {

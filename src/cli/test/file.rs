@@ -31,7 +31,7 @@ const CONFIG_KEYS: [&str; 13] = [
 ];
 
 pub const PROGRAM_SECTION: &str = "[program source]";
-/// Of what `exec --capture` adds to the format: `same`, the words for the checks, and several programs in one file.
+/// The version of what `exec --capture` adds to the format: `same`, the words for the checks, and several programs in one file.
 pub const CAPTURE_VERSION: u32 = 1;
 
 /// What is wrong with a file, and on which line.
@@ -41,14 +41,14 @@ pub type Fault = (usize, String);
 pub struct TestFile {
     /// Where the program is, if not in the file itself.
     pub program_path: Option<PathBuf>,
-    /// The `[program source]` sections, which are linked. Each is on the lines where it stands.
+    /// The `[program source]` sections, which are linked. Each is padded with blank lines to keep its line numbers.
     pub program_texts: Vec<String>,
     pub flags: String,
     pub expects_build_failure: bool,
     pub extensions: Vec<String>,
     /// It is meant for a particular OpenCL implementation.
     pub names_a_device: bool,
-    /// It has all the flags and sources of the program that it was taken from, so no recipe applies.
+    /// `exec --capture` wrote it, with all the flags and sources of its program, so no recipe applies.
     pub is_capture: bool,
     pub tests: Vec<Test>,
 }
@@ -247,8 +247,12 @@ impl Keys<'_> {
     }
 
     fn is_true(&self, key: &str) -> Result<bool, Fault> {
-        let flag = |text: &str| ["false", "0", "true", "1"].iter().position(|word| text.eq_ignore_ascii_case(word));
-        Ok(self.read(key, "true or false", flag)?.is_some_and(|position| position >= 2))
+        let flag = |text: &str| match text.to_ascii_lowercase().as_str() {
+            "true" | "1" => Some(true),
+            "false" | "0" => Some(false),
+            _ => None,
+        };
+        Ok(self.read(key, "true or false", flag)?.unwrap_or(false))
     }
 
     fn sizes(&self, key: &str, dimensions: usize) -> Result<Option<Vec<u32>>, Fault> {

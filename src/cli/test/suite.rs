@@ -23,7 +23,7 @@ pub enum Verdict {
 
 pub struct Suite {
     source: Source,
-    /// Or what is wrong with it.
+    /// The parsed file, or what is wrong with it.
     file: Result<TestFile, String>,
     /// The tests to run: the full name of each, and its index if it is not the test of the build.
     chosen: Vec<(String, Option<usize>)>,
@@ -55,15 +55,18 @@ impl Suite {
     }
 
     pub fn run(&self, place: &OpenPlace, recipe: &RecipeArgs, flags: &Flags) -> Vec<(String, Verdict)> {
-        let mut builder = (!self.chosen.is_empty()).then(|| self.builder(place, recipe, flags));
-        let mut verdict = |index: Option<usize>| match builder.as_mut().expect("a test is chosen") {
+        if self.chosen.is_empty() {
+            return Vec::new();
+        }
+        let mut builder = self.builder(place, recipe, flags);
+        let mut verdict = |index: Option<usize>| match &mut builder {
             Ok(builder) => builder.verdict(index),
             Err(verdict) => verdict.clone(),
         };
         self.chosen.iter().map(|(name, index)| (name.clone(), verdict(*index))).collect()
     }
 
-    /// Or the verdict that all of the file's tests share.
+    /// Where no test can run, it fails with the verdict that all of them share.
     fn builder<'a>(&'a self, place: &'a OpenPlace, recipe: &RecipeArgs, flags: &Flags) -> Result<Builder<'a>, Verdict> {
         let file = self.file.as_ref().map_err(|why| Verdict::Failed(why.clone()))?;
         let failed = |error: Error| Verdict::Failed(error.to_string());

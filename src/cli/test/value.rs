@@ -2,10 +2,11 @@
 
 use crate::launch::argument::{Given, whole_number};
 use crate::launch::array::Array;
-use crate::launch::element::{Class, Element, Number, Random, Scalar};
+use crate::launch::element::{Class, Element, Number, Scalar};
 use crate::launch::image::{address_mode_named, format_named};
 use crate::launch::options::add_use;
-use aclspv_device::launch::Sampler;
+use crate::launch::random::Random;
+use aclspv_device::Sampler;
 use aclspv_interp::scrutiny::BufferUse;
 
 /// What a buffer holds before the run if the test only states its result: nothing that a kernel is likely to write.
@@ -105,11 +106,8 @@ fn element(name: &str) -> Result<Element, String> {
 fn data(element: Element, count: usize, words: &[&str]) -> Result<Given, String> {
     let (is_repeated, words) = match words {
         [word] if word.eq_ignore_ascii_case("null") => {
-            return count
-                .saturating_mul(element.size())
-                .try_into()
-                .map(Given::Local)
-                .map_err(|_| "it is too large".into());
+            let size = count.saturating_mul(element.size()).try_into().or(Err("it is too large"))?;
+            return Ok(Given::Local(size));
         }
         [word] if word.eq_ignore_ascii_case("random") => {
             let mut random = Random(0);

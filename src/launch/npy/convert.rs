@@ -11,7 +11,7 @@ pub struct Conversion {
     moves: Vec<Move>,
     /// The paths of fields, such as `.inner.mass`, for messages.
     paths: Vec<String>,
-    /// Of an item in the file, and in C.
+    /// The bytes of an item in the file, and in C.
     sizes: [usize; 2],
 }
 
@@ -39,14 +39,14 @@ impl Conversion {
     }
 
     fn add(&mut self, (start, from): Placed, (target, to): Placed, path: &str) -> Result<(), String> {
-        let refuse = |why: String| Err(if path.is_empty() { why } else { format!("in the field {path}, {why}") });
+        let in_field = |why: String| if path.is_empty() { why } else { format!("in the field {path}, {why}") };
         if self.moves.len().saturating_add(from.count) > MAX_NUMBERS {
             return Err(format!("one item holds more than {MAX_NUMBERS} numbers"));
         }
         let is_bytes = matches!(to.part, Part::Number(Scalar { size: 1, .. }, _) | Part::Text(_));
         let pairs: Vec<_> = match (&from.part, &to.part) {
             (Part::Record(fields), Part::Record(members)) if from.count == to.count => {
-                let pairs = match_fields(fields, members).or_else(|why| refuse(why).map(|()| Vec::new()))?;
+                let pairs = match_fields(fields, members).map_err(in_field)?;
                 for index in 0..from.count {
                     for (field, member) in &pairs {
                         let from = (start + index * fields.size + field.offset, &field.layout);
@@ -68,7 +68,8 @@ impl Conversion {
                 let padded = padded.map(|element| Layout::of_element(element).times(to.count));
                 let to = padded.as_ref().filter(|padded| padded.numbers() == from.numbers()).unwrap_or(to);
                 if from.numbers().is_none_or(|numbers| Some(numbers) != to.numbers() || numbers > MAX_NUMBERS) {
-                    return refuse(format!("the file has {} where the kernel has {}", describe(from), describe(to)));
+                    let why = format!("the file has {} where the kernel has {}", describe(from), describe(to));
+                    return Err(in_field(why));
                 }
                 leaves(start, from).into_iter().zip(leaves(target, to)).collect()
             }

@@ -19,10 +19,10 @@ const MAX_HEADER_WORK: u64 = 1 << 22;
 
 /// The array in a file.
 pub struct Stored {
-    /// Of one item.
+    /// The layout of one item.
     layout: Layout,
     shape: Vec<usize>,
-    /// In C's order.
+    /// The items, with the last axis varying fastest.
     bytes: Vec<u8>,
 }
 

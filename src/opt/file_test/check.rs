@@ -85,17 +85,11 @@ impl Matcher<'_> {
 
     fn require(&mut self, directive: &Directive, range: Range<usize>) -> Result<Range<usize>, Failure> {
         let from = range.start;
-        self.find(directive, range)?.map_or_else(
-            || {
-                directive.fails(format!(
-                    "{}: no match for '{}' from {}",
-                    directive.name,
-                    directive.text,
-                    self.show(from)
-                ))
-            },
-            Ok,
-        )
+        let Some(found) = self.find(directive, range)? else {
+            let Directive { name, text, .. } = directive;
+            return directive.fails(format!("{name}: no match for '{text}' from {}", self.show(from)));
+        };
+        Ok(found)
     }
 
     fn forbid(&mut self, directive: &Directive, until: usize) -> Result<(), Failure> {

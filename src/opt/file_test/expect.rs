@@ -5,7 +5,7 @@ use crate::session::Session;
 use aclspv_dialects::cl;
 use aclspv_interp::Settings;
 use aclspv_ir::text::{format_constant, parse_constant};
-use aclspv_ir::{Module, Type};
+use aclspv_ir::{Body, Module, Type};
 
 pub fn check(directive: &Directive, session: &Session, before: &Module, after: &Module) -> Result<(), Failure> {
     let call = directive.text.strip_prefix('@').and_then(|rest| rest.split_once('('));
@@ -13,10 +13,8 @@ pub fn check(directive: &Directive, session: &Session, before: &Module, after: &
         return directive.fails("expected the form '@function(arguments) == results'");
     };
     // C's dialect has no meaning of its own until it is lowered.
-    let is_c = before
-        .items
-        .values()
-        .any(|item| item.body.walk().into_iter().any(|op| item.body.def(op).dialect == cl::DIALECT.name));
+    let has_c = |body: &Body| body.walk().into_iter().any(|op| body.def(op).dialect == cl::DIALECT.name);
+    let is_c = before.items.values().any(|item| has_c(&item.body));
     for (when, module) in [("before", before), ("after", after)].into_iter().skip(is_c.into()) {
         compare(session, module, name, arguments, results)
             .or_else(|why| directive.fails(format!("EXPECT: {when} the passes, @{name} {why}")))?;

@@ -9,6 +9,7 @@ use std::cell::Cell;
 use std::ffi::c_void;
 use std::sync::OnceLock;
 
+/// OpenCL leaves the names of queries from this number on to vendors.
 const FIRST_VENDOR_QUERY: usize = 0x4000;
 
 thread_local! {
@@ -23,12 +24,13 @@ pub fn current() -> &'static str {
 /// The table that does the work.
 static REAL: OnceLock<cl_icd_dispatch> = OnceLock::new();
 
-/// One field of the table.
+/// One field of the table, as a type. A C function can capture nothing, so this is how it knows what it wraps.
 trait Field<F> {
     const NAME: &'static str;
     fn real() -> F;
 }
 
+/// The type of a field. `watched` gives a function that calls the real one, and then explains any failure.
 trait Watch: Sized {
     fn watched<E: Field<Self>>() -> Self;
 }
@@ -41,8 +43,8 @@ fn word<T>(argument: &T) -> usize {
     usize::from_le_bytes(bytes)
 }
 
-fn conclude(name: &'static str, code: cl_int, arguments: &[usize]) {
-    // Asking is the only way to learn whether a platform has one of the makers' own queries.
+fn report_failure(name: &'static str, code: cl_int, arguments: &[usize]) {
+    // A program can learn whether a vendor's query exists only by trying it, so that failure is not reported.
     let is_probe = name.ends_with("Info") && matches!(*arguments, [.., FIRST_VENDOR_QUERY..=0xffff, _, _, _]);
     if code == CL_SUCCESS || is_probe && code == CL_INVALID_VALUE {
         return;
@@ -68,7 +70,7 @@ macro_rules! watches {
                     CURRENT.set(E::NAME);
                     // SAFETY: the caller's promise.
                     let code = E::real().map_or(CL_INVALID_OPERATION, |real| unsafe { real($($arg),*) });
-                    conclude(E::NAME, code, &words);
+                    report_failure(E::NAME, code, &words);
                     code
                 }
                 Some(c::<E, $($ty),*>)
@@ -84,7 +86,7 @@ macro_rules! watches {
                     CURRENT.set(E::NAME);
                     // SAFETY: the caller's promise.
                     let made = E::real().map_or(std::ptr::null_mut(), |real| unsafe { real($($arg,)* &mut code) });
-                    conclude(E::NAME, code, &words);
+                    report_failure(E::NAME, code, &words);
                     <crate::border::Out<cl_int> as crate::border::Param>::from_raw(out).set(code);
                     made
                 }

@@ -85,6 +85,7 @@ fn list<T: Param>(address: usize) -> In<T> {
     In::from_raw(std::ptr::with_exposed_provenance(address))
 }
 
+/// The reason that the arguments show. Each is a machine word, in the order of the function's parameters.
 fn particular(function: &str, code: cl_int, arguments: &[usize]) -> Option<String> {
     match (function, code, arguments) {
         ("clSetKernelArg", _, &[kernel, index, size, value]) => argument(&*object(kernel)?, code, index, size, value),
@@ -150,6 +151,10 @@ fn argument(kernel: &Kernel, code: cl_int, index: usize, size: usize, value: usi
     Some(format!("argument {index} of '{name}', '{}', is {}, but {why}", parameter.name, parameter.expectation()))
 }
 
+fn is_size(given: &[usize], wanted: [u32; 3]) -> bool {
+    (0..3).all(|axis| given.get(axis).copied().unwrap_or(1) == wanted[axis] as usize)
+}
+
 fn launch(
     queue: &Queue,
     kernel: &Kernel,
@@ -168,12 +173,11 @@ fn launch(
             (needed > room).then(|| format!("'{name}' needs {needed} bytes of local memory, but the device has {room}"))
         }
         (CL_INVALID_WORK_GROUP_SIZE, local, Some(fixed))
-            if local.as_ref().is_none_or(|local| {
-                (0..3).any(|axis| local.get(axis).copied().unwrap_or(1) != fixed[axis] as usize)
-            }) =>
+            if !local.as_ref().is_some_and(|local| is_size(local, fixed)) =>
         {
             Some(format!(
-                "'{name}' requires the local size {fixed:?}, which this launch of global size {global:?} cannot have or does not give"
+                "'{name}' requires the local size {fixed:?}, which this launch of global size {global:?} cannot have \
+                 or does not give"
             ))
         }
         (CL_INVALID_WORK_GROUP_SIZE | CL_INVALID_WORK_ITEM_SIZE, Some(local), _) => {

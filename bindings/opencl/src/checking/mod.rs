@@ -31,21 +31,21 @@ static ALLOWED: LazyLock<Vec<Allowance>> = LazyLock::new(|| {
 static JOURNAL: LazyLock<Option<File>> =
     LazyLock::new(|| File::options().append(true).create(true).open(std::env::var_os(JOURNAL_VARIABLE)?).ok());
 
-/// The keys of what has been told.
+/// The keys of the faults that have been reported.
 static TOLD: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
 
 fn setting<T: FromStr<Err = String>>(variable: &str, text: &str) -> Option<T> {
     text.parse().inspect_err(|why| _ = writeln!(std::io::stderr(), "warning: {variable} is ignored: {why}")).ok()
 }
 
-/// One write to a file that is open for appending, so that the lines of several processes stay whole.
+/// Adds a line to the journal. It is one write in append mode, so that the lines of several processes stay whole.
 fn record(entry: &Entry) {
     if let (Some(mut journal), Ok(line)) = (JOURNAL.as_ref(), serde_json::to_string(entry)) {
         _ = journal.write_all((line + "\n").as_bytes());
     }
 }
 
-/// Faults are the same if their codes, kernels and lines are, and their `subject`.
+/// Reports a fault, unless it is allowed or a repeat. A repeat has the same code, kernel, lines and `subject`.
 pub fn tell(finding: &Diagnostic, launch: Option<&LaunchInfo>, subject: &str) {
     let kernel = launch.map_or("", |launch| &launch.kernel);
     let notes = finding.notes.iter().map(|note| &note.location);
@@ -65,8 +65,8 @@ pub fn tell(finding: &Diagnostic, launch: Option<&LaunchInfo>, subject: &str) {
     record(&Entry::Found { key, launch: launch.cloned(), report: serde_json::json!(finding) });
 }
 
-/// Counts a launch.
-pub fn number(dispatch: &Dispatch) -> LaunchInfo {
+/// Gives a launch the next number.
+pub fn count_launch(dispatch: &Dispatch) -> LaunchInfo {
     static COUNT: AtomicU64 = AtomicU64::new(0);
     let grid = dispatch.grid;
     let [global, local, offset] =

@@ -6,15 +6,16 @@
 
 use crate::device::IS_CHECKED;
 use crate::kernel::Kernel;
+use crate::mapping::address;
 use crate::memory::Memory;
 use crate::object::Ref;
 use crate::storage::{Held, Storage};
+use aclspv_device::cache;
 use aclspv_device::{Action, Arg, Command, Dispatch, Event, ImageStorage, Place, Report, Status, View, failure, lock};
 use aclspv_driver::exec::LaunchInfo;
 use aclspv_driver::exec::scrutiny::{self, BufferUse};
 use opencl_sys::*;
 use std::collections::BTreeMap;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::{Arc, Mutex, Weak};
 
 /// By the address of their storage, which the `Weak` in each keeps from being used again.
@@ -28,8 +29,14 @@ struct Exposed {
     mappings: Vec<Mapped>,
     /// The commands on it that have not run yet.
     pending: Vec<Event>,
-    /// Of the bytes after the last command, unless the host was free to change them. With it, whether it could read.
-    hash: Option<(u64, bool)>,
+    /// The bytes after the last command. It is `None` while the host or a pending command may change them.
+    snapshot: Option<Snapshot>,
+}
+
+struct Snapshot {
+    hash: u128,
+    /// The host had the buffer mapped for reading.
+    was_mapped: bool,
 }
 
 struct Mapped {
@@ -42,8 +49,8 @@ fn key(memory: &Memory) -> usize {
     Arc::as_ptr(&memory.storage).addr()
 }
 
-fn hash(bytes: &View) -> u64 {
-    BuildHasherDefault::<DefaultHasher>::default().hash_one(bytes.to_vec())
+fn hash(bytes: &View) -> u128 {
+    cache::key(bytes.to_vec())
 }
 
 fn rows(place: &Place, [row, rows, slices]: [u64; 3]) -> Vec<View> {
@@ -67,7 +74,7 @@ fn expose<T>(memory: &Memory, change: impl FnOnce(&mut Exposed) -> T) -> T {
             bytes,
             mappings: Vec::new(),
             pending: Vec::new(),
-            hash: None,
+            snapshot: None,
         }
     }))
 }
@@ -78,10 +85,16 @@ fn tell(code: &'static str, message: String, advice: &str, launch: Option<&Launc
 
 /// A memory object with storage of its own has been made.
 pub fn created(memory: &Memory) {
-    if *IS_CHECKED && memory.host.is_some() {
-        expose(memory, |exposed| exposed.hash = exposed.bytes.as_ref().map(|bytes| (hash(bytes), false)));
-    } else if *IS_CHECKED && memory.flags & CL_MEM_COPY_HOST_PTR == 0 {
-        whole_buffer(memory).iter().for_each(scrutiny::mark_unfilled);
+    if !*IS_CHECKED {
+        return;
+    }
+    if memory.host.is_some() {
+        let snapshot = |bytes: &View| Snapshot { hash: hash(bytes), was_mapped: false };
+        expose(memory, |exposed| exposed.snapshot = exposed.bytes.as_ref().map(snapshot));
+    } else if memory.flags & CL_MEM_COPY_HOST_PTR == 0
+        && let Some(bytes) = whole_buffer(memory)
+    {
+        scrutiny::mark_unfilled(&bytes);
     }
 }
 
@@ -89,7 +102,9 @@ pub fn created(memory: &Memory) {
 pub fn mapped(memory: &Memory, place: &Place, extent: [u64; 3], pointer: usize, is_for_writing: bool) {
     if *IS_CHECKED {
         let rows = rows(place, extent);
-        rows.iter().filter(|_| is_for_writing).for_each(scrutiny::mark_filled);
+        if is_for_writing {
+            rows.iter().for_each(scrutiny::mark_filled);
+        }
         expose(memory, |exposed| exposed.mappings.push(Mapped { pointer, rows, is_for_writing }));
     }
 }
@@ -102,7 +117,8 @@ pub fn unmapped(memory: &Memory, pointer: usize) {
     }
 }
 
-/// What a mapping that forbids this use of these bytes is for.
+/// Finds a mapping that forbids the device to read these bytes, or to write them. Gives "reading" or "writing",
+/// by what the host has mapped them for.
 fn forbidding_mapping(used: &[View], writes: bool) -> Option<&'static str> {
     let all = lock(&EXPOSED);
     let mut mappings = all.values().filter(|it| it.storage.strong_count() > 0).flat_map(|exposed| &exposed.mappings);
@@ -148,12 +164,8 @@ fn check_copy(command: &Command) {
     for (used, writes) in ends {
         if let Some(purpose) = forbidding_mapping(&used, writes) {
             let (call, verb) = (super::calls::current(), if writes { "writes" } else { "reads" });
-            tell(
-                "mapped-buffer",
-                format!("{call} {verb} a buffer that the host has mapped for {purpose}"),
-                UNMAP_FIRST,
-                None,
-            );
+            let message = format!("{call} {verb} a buffer that the host has mapped for {purpose}");
+            tell("mapped-buffer", message, UNMAP_FIRST, None);
         }
     }
 }
@@ -161,20 +173,23 @@ fn check_copy(command: &Command) {
 /// OpenCL lets the host change its own memory, and then say so by writing that to the buffer which uses it.
 fn is_announcement(command: &Command) -> bool {
     let Action::Transfer(copy) = command.action() else { return false };
-    matches!(copy.ends(), (Place::Linear(from), Place::Linear(to)) if crate::mapping::address(from) == crate::mapping::address(to))
+    matches!(copy.ends(), (Place::Linear(from), Place::Linear(to)) if address(from) == address(to))
 }
 
 fn check_unchanged(memory: &Memory) {
-    let taken = lock(&EXPOSED).get_mut(&key(memory)).and_then(|exposed| exposed.hash.take().zip(exposed.bytes.clone()));
-    let Some(((_, was_mapped), bytes)) = taken.filter(|((before, _), bytes)| *before != hash(bytes)) else { return };
-    let when = if was_mapped { "it was mapped only for reading" } else { "it was not mapped" };
+    let taken = lock(&EXPOSED).get_mut(&key(memory)).and_then(|it| it.snapshot.take().zip(it.bytes.clone()));
+    let Some((before, bytes)) = taken else { return };
+    if before.hash == hash(&bytes) {
+        return;
+    }
+    let when = if before.was_mapped { "it was mapped only for reading" } else { "it was not mapped" };
     let message = format!("the host has written to a buffer of {} bytes while {when}", bytes.size());
     let advice =
         format!("{} has found the change, which a GPU may never see: map with CL_MAP_WRITE", super::calls::current());
     tell("host-write", message, &advice, None);
 }
 
-/// A command is about to be submitted.
+/// Checks a command that is about to be submitted against the mappings, and its buffers against their snapshots.
 pub fn before(kind: cl_command_type, command: &Command, memories: &[Ref<Memory>]) {
     if !*IS_CHECKED {
         return;
@@ -187,14 +202,18 @@ pub fn before(kind: cl_command_type, command: &Command, memories: &[Ref<Memory>]
     }
 }
 
-/// It has been, and has run unless it waits for something.
+/// Takes new snapshots of the buffers of a command that has been submitted, if it has run by now.
 pub fn after(event: &Event, memories: &[Ref<Memory>]) {
-    for memory in memories.iter().filter(|_| *IS_CHECKED) {
+    if !*IS_CHECKED {
+        return;
+    }
+    for memory in memories {
         let mut all = lock(&EXPOSED);
-        let Some(Exposed { bytes, mappings, hash: kept, pending, .. }) = all.get_mut(&key(memory)) else { continue };
+        let Some(Exposed { bytes, mappings, snapshot, pending, .. }) = all.get_mut(&key(memory)) else { continue };
         pending.push(event.clone());
         pending.retain(|event| event.status() != Status::Complete);
         let is_settled = pending.is_empty() && mappings.iter().all(|mapped| !mapped.is_for_writing);
-        *kept = bytes.as_ref().filter(|_| is_settled).map(|bytes| (hash(bytes), !mappings.is_empty()));
+        let was_mapped = !mappings.is_empty();
+        *snapshot = bytes.as_ref().filter(|_| is_settled).map(|bytes| Snapshot { hash: hash(bytes), was_mapped });
     }
 }
