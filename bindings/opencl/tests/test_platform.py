@@ -232,6 +232,10 @@ class Platform(unittest.TestCase):
             peaks.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
         self.assertLess(peaks[1] - peaks[0], 6 << 10)
 
+    def test_exec_outlives_an_interrupt_to_give_its_summary(self) -> None:
+        done = python("import os, signal; os.kill(os.getppid(), signal.SIGINT); exit(3)", "--check")
+        self.assertEqual((done.returncode, done.stderr), (3, "aclspv: 0 faults in 0 launches\n"))
+
     def test_exec_gives_the_exit_status_or_that_a_check_failed(self) -> None:
         self.assertEqual(python("exit(7)").returncode, 7)
         source = "kernel void k(global int *x) { x[1] = 0; }"

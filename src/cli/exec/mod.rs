@@ -119,8 +119,23 @@ fn run(args: &Args, folder: &Path) -> Result<ExitStatus> {
             .env(exec::LAUNCH_VARIABLE, args.choice().to_string())
             .env(exec::CAPTURE_VARIABLE, folder.join(CAPTURED));
     }
+    outlive_interrupts();
     let name = args.words[0].to_string_lossy();
     command.status().map_err(|why| Error::new("unreadable-file", format!("cannot start '{name}': {why}")))
+}
+
+/// Ctrl-C reaches both the program and this process, which must still write its reports and remove its folder.
+/// It gets a handler that does nothing, because the program would inherit an ignored signal.
+fn outlive_interrupts() {
+    #[cfg(unix)]
+    #[allow(unsafe_code)]
+    // SAFETY: the handler does nothing, which is safe in signal context.
+    unsafe {
+        extern "C" fn do_nothing(_: libc::c_int) {}
+        if libc::signal(libc::SIGINT, libc::SIG_IGN) != libc::SIG_IGN {
+            libc::signal(libc::SIGINT, do_nothing as *const () as libc::sighandler_t);
+        }
+    }
 }
 
 fn read_suppressions(path: &Path) -> Result<Vec<Allowance>> {
