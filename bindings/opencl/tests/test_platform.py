@@ -236,6 +236,10 @@ class Platform(unittest.TestCase):
         done = python("import os, signal; os.kill(os.getppid(), signal.SIGINT); exit(3)", "--check")
         self.assertEqual((done.returncode, done.stderr), (3, "aclspv: 0 faults in 0 launches\n"))
 
+    def test_exec_passes_a_request_to_end_on_to_its_program(self) -> None:
+        done = python("import os, signal, time; os.kill(os.getppid(), signal.SIGTERM); time.sleep(600)", "--check")
+        self.assertEqual((done.returncode, done.stderr), (128 + 15, "aclspv: 0 faults in 0 launches\n"))
+
     def test_exec_gives_the_exit_status_or_that_a_check_failed(self) -> None:
         self.assertEqual(python("exit(7)").returncode, 7)
         source = "kernel void k(global int *x) { x[1] = 0; }"

@@ -1,6 +1,7 @@
 //! `aclspv exec`: runs an OpenCL program with aclspv as its only platform.
 
 mod capture;
+mod child;
 mod summary;
 
 use crate::source::Source;
@@ -87,7 +88,7 @@ pub fn main(args: Args) -> Result {
     }
     // `exit` runs no destructors, and the folder must go.
     drop(folder);
-    std::process::exit(if summary.faults() > 0 { 1 } else { exit_code(status) })
+    std::process::exit(if summary.faults() > 0 { 1 } else { child::exit_code(status) })
 }
 
 impl Args {
@@ -119,23 +120,8 @@ fn run(args: &Args, folder: &Path) -> Result<ExitStatus> {
             .env(exec::LAUNCH_VARIABLE, args.choice().to_string())
             .env(exec::CAPTURE_VARIABLE, folder.join(CAPTURED));
     }
-    outlive_interrupts();
     let name = args.words[0].to_string_lossy();
-    command.status().map_err(|why| Error::new("unreadable-file", format!("cannot start '{name}': {why}")))
-}
-
-/// Ctrl-C reaches both the program and this process, which must still write its reports and remove its folder.
-/// It gets a handler that does nothing, because the program would inherit an ignored signal.
-fn outlive_interrupts() {
-    #[cfg(unix)]
-    #[allow(unsafe_code)]
-    // SAFETY: the handler does nothing, which is safe in signal context.
-    unsafe {
-        extern "C" fn do_nothing(_: libc::c_int) {}
-        if libc::signal(libc::SIGINT, libc::SIG_IGN) != libc::SIG_IGN {
-            libc::signal(libc::SIGINT, do_nothing as *const () as libc::sighandler_t);
-        }
-    }
+    child::run(&mut command).map_err(|why| Error::new("unreadable-file", format!("cannot start '{name}': {why}")))
 }
 
 fn read_suppressions(path: &Path) -> Result<Vec<Allowance>> {
@@ -175,13 +161,4 @@ fn library() -> Result<PathBuf> {
         let message = format!("{name} is not beside this command: `scripts/install` in a checkout installs both");
         Error::new("unreadable-file", message)
     })
-}
-
-/// A program that a signal has ended gives 128 plus its number, as in a shell.
-fn exit_code(status: ExitStatus) -> i32 {
-    #[cfg(unix)]
-    if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
-        return 128 + signal;
-    }
-    status.code().unwrap_or(1)
 }
