@@ -78,6 +78,7 @@ impl View {
         // SAFETY: the layout is not empty, and has room for `padded` bytes after the first aligned address.
         unsafe {
             let start = NonNull::new(alloc_zeroed(layout)).ok_or_else(exhausted)?;
+            crate::prefer_huge_pages(std::slice::from_raw_parts_mut(start.as_ptr().cast(), total));
             let block = Block { address: start.as_ptr().expose_provenance(), layout };
             let aligned = start.add(start.align_offset(View::ALIGNMENT as usize));
             Ok(View { size, ..View::new(padded, Some(aligned), block) })

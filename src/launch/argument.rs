@@ -142,9 +142,15 @@ pub fn data(text: &str, element: Option<Element>, grid: &[usize]) -> Result<Arra
 
 /// Hands the bytes of a file to `decode`, and names the file in a refusal.
 fn read<T>(path: &str, decode: impl FnOnce(Vec<u8>) -> Result<T, String>) -> Result<T, String> {
-    let mut bytes = Vec::new();
-    let read = inputs::open(path.as_ref()).and_then(|mut file| file.read_to_end(&mut bytes));
-    read.map_err(|why| why.to_string()).and_then(|_| decode(bytes)).map_err(|why| format!("cannot read {path}: {why}"))
+    let bytes = read_bytes(path).map_err(|why| why.to_string());
+    bytes.and_then(decode).map_err(|why| format!("cannot read {path}: {why}"))
+}
+
+fn read_bytes(path: &str) -> std::io::Result<Vec<u8>> {
+    let (mut file, mut bytes) = (inputs::open(path.as_ref())?, Vec::new());
+    bytes.try_reserve_exact(file.metadata()?.len() as usize)?;
+    aclspv_device::prefer_huge_pages(bytes.spare_capacity_mut());
+    file.read_to_end(&mut bytes).map(|_| bytes)
 }
 
 fn decode(path: &str, file: Vec<u8>, element: Option<Element>) -> Result<Array, String> {
