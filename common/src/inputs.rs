@@ -30,18 +30,19 @@ pub fn open(path: &Path) -> io::Result<File> {
     File::open(path).inspect(|_| note(path))
 }
 
-/// Notes an input that is read by other means, later, or perhaps never.
+/// Records an input that is not read through [`open`].
 pub fn note(path: &Path) {
     if let Some(inputs) = &mut *inputs() {
         inputs.extend(identity(path));
     }
 }
 
+/// Whether this path leads to one of the inputs.
 pub fn contains(path: &Path) -> bool {
     inputs().as_ref().is_some_and(|inputs| identity(path).is_some_and(|file| inputs.contains(&file)))
 }
 
-/// Only regular files have one: a terminal or a pipe may well be both read and written.
+/// Only regular files have an identity, since a terminal or a pipe may well be both read and written.
 #[cfg(unix)]
 fn identity(path: &Path) -> Option<Identity> {
     use std::os::unix::fs::MetadataExt;

@@ -4,6 +4,7 @@
 
 #[warn(missing_docs)]
 pub mod diagnostic;
+mod image_shape;
 pub mod inputs;
 pub mod launch;
 mod matrix;

@@ -78,9 +78,9 @@ pub struct RuleFile {
 /// What the plug-ins of one compile add to it, besides those of the process.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Plugins {
-    /// The driver's numbers for them.
+    /// The numbers under which the driver has registered them.
     pub keys: Vec<usize>,
-    /// The files that some came from.
+    /// The files of those that were loaded from one.
     pub libraries: Vec<PathBuf>,
     /// For every plug-in in use that has some: its name, and the C that comes before each source.
     pub declarations: Vec<(&'static str, &'static str)>,
@@ -101,7 +101,7 @@ pub struct FloatMode {
     pub correctly_rounded_divide_sqrt: bool,
 }
 
-/// Settings for the parameters of a name, or for all.
+/// The values of an option such as `--local-memory [ARG=]BYTES`, each for the parameters of one name or for all.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct PerArgument<T>(Vec<(Option<String>, T)>);
 
@@ -129,7 +129,7 @@ pub struct Options {
     pub profile: Profile,
     pub standard: Standard,
     pub opt_level: OptLevel,
-    /// Only then is an input that is SPIR-V optimised.
+    /// Whether an `-O` option was given. An input that is SPIR-V is optimised only then.
     pub is_level_given: bool,
     pub debug_info: bool,
     pub float: FloatMode,
@@ -148,7 +148,7 @@ pub struct Options {
     pub memory_model: Option<MemoryModel>,
     pub size_t_bits: Option<u32>,
     pub constant_args: Option<ConstantArgs>,
-    /// For kernels that state none.
+    /// The work-group size of the kernels that state none.
     pub workgroup_size: Option<[u32; 3]>,
     /// On the web: the bytes of `__local` arguments.
     pub local_memory: PerArgument<u32>,
@@ -202,7 +202,7 @@ impl Options {
         self.debug_info || self.shading_language.is_some()
     }
 
-    /// Whether the output has fences that are no barriers.
+    /// Whether the output can have a memory fence without a barrier.
     pub fn has_fences(&self) -> bool {
         self.profile.api != Api::WebGpu
             || matches!(self.shading_language, Some(ShadingLanguage::Hlsl | ShadingLanguage::Glsl))

@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Loc(u32);
 
+/// Set in a [`Loc`] whose other bits are an index into the origins, and not an offset into the files.
 const DERIVED: u32 = 1 << 31;
 
 impl Loc {
@@ -16,7 +17,11 @@ impl Loc {
     /// The place `bytes` further on in the same file. A derived place stays as it is.
     #[doc(hidden)]
     pub fn plus(self, bytes: usize) -> Loc {
-        if self == Loc::UNKNOWN || self.0 & DERIVED != 0 { self } else { Loc(self.0 + bytes as u32) }
+        if self == Loc::UNKNOWN || self.is_derived() { self } else { Loc(self.0 + bytes as u32) }
+    }
+
+    fn is_derived(self) -> bool {
+        self.0 & DERIVED != 0
     }
 }
 
@@ -101,7 +106,7 @@ pub struct Position<'a> {
 pub struct Sources {
     files: Vec<File>,
     origins: Vec<Origin>,
-    /// By the end of the directive.
+    /// The `#line` directives, by the place where each ends.
     renumberings: BTreeMap<Loc, Renumbering>,
 }
 
@@ -122,6 +127,7 @@ impl Sources {
         Loc(start)
     }
 
+    /// A new place, for code that came to it this way.
     pub fn derive(&mut self, origin: Origin) -> Loc {
         self.origins.push(origin);
         Loc(DERIVED | (self.origins.len() - 1) as u32)
@@ -137,12 +143,12 @@ impl Sources {
     }
 
     pub fn origin(&self, loc: Loc) -> Option<&Origin> {
-        (loc.0 & DERIVED != 0).then(|| self.origins.get((loc.0 & !DERIVED) as usize))?
+        if loc.is_derived() { self.origins.get((loc.0 & !DERIVED) as usize) } else { None }
     }
 
     /// The file and byte offset of a place that is not derived.
     pub fn file_offset(&self, loc: Loc) -> Option<(&File, usize)> {
-        if loc.0 & DERIVED != 0 {
+        if loc.is_derived() {
             return None;
         }
         let file = self.files[..self.files.partition_point(|file| file.start <= loc.0)].last()?;
@@ -155,7 +161,7 @@ impl Sources {
             loc = match self.origin(loc) {
                 Some(Origin::Macro { site, .. }) => *site,
                 Some(Origin::Inlined { callee, call }) => match self.user_site(*callee) {
-                    inner if self.is_users(inner) => return inner,
+                    inner if self.is_written_by_user(inner) => return inner,
                     _ => *call,
                 },
                 _ => return loc,
@@ -171,7 +177,7 @@ impl Sources {
         self.file_offset(loc).is_some_and(|(file, _)| file.built_in)
     }
 
-    fn is_users(&self, loc: Loc) -> bool {
+    fn is_written_by_user(&self, loc: Loc) -> bool {
         loc != Loc::UNKNOWN && self.file_offset(loc).is_none_or(|(file, _)| !file.built_in)
     }
 

@@ -4,7 +4,7 @@ use crate::reflection::NumberClass::{self, Float, Signed, Unsigned};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct StorageFormat {
-    /// WebGPU's.
+    /// Its name in WebGPU.
     pub name: &'static str,
     /// SPIR-V's number for it.
     pub number: u32,
@@ -61,7 +61,7 @@ impl StorageFormat {
         Self::ALL.into_iter().find(|format| format.codes == codes)
     }
 
-    /// The one that loses least. An image that is both read and written can have only one channel.
+    /// The format of this class that loses the least precision. An image that is also read can have only one channel.
     pub fn usual(class: NumberClass, is_read: bool) -> Option<StorageFormat> {
         Self::ALL.into_iter().find(|format| format.class == class && (!is_read || format.has_one_channel()))
     }

@@ -13,14 +13,11 @@ mod types;
 
 pub use builtins::{names as builtin_names, prototypes as builtin_prototypes};
 
-use aclspv_common::{Diagnostic, Options, Sources};
+use aclspv_common::{Diagnostic, Options, Sources, with_deep_stack};
 use aclspv_ir::{Context, Module};
 use check::Checker;
 use preprocess::{Files, Preprocessed};
 use std::path::PathBuf;
-
-/// Enough for the deepest code that the parser's limits let through. Only the pages that are used cost anything.
-const STACK_SIZE: usize = 256 << 20;
 
 /// One source file.
 #[derive(Clone, Copy, Debug)]
@@ -40,7 +37,7 @@ pub struct Translation {
 
 /// Checks the units, and links them into one module.
 pub fn translate(cx: &mut Context, units: &[Unit], options: &Options, files: &dyn Files) -> Translation {
-    stacker::maybe_grow(STACK_SIZE / 2, STACK_SIZE, || {
+    with_deep_stack(|| {
         let mut checker = Checker::new(options);
         let check = |&unit| check(&mut checker, &mut cx.sources, unit, options, files).dependencies;
         let dependencies = units.iter().flat_map(check).collect();
@@ -51,7 +48,7 @@ pub fn translate(cx: &mut Context, units: &[Unit], options: &Options, files: &dy
 
 /// Every use and declaration of a name in a unit, however faulty that is.
 pub fn index(sources: &mut Sources, unit: Unit, options: &Options, files: &dyn Files) -> index::Index {
-    stacker::maybe_grow(STACK_SIZE / 2, STACK_SIZE, || {
+    with_deep_stack(|| {
         let mut checker = Checker::new(options);
         checker.references = Some(check::References::default());
         let macros = check(&mut checker, sources, unit, options, files).macros;
@@ -59,7 +56,7 @@ pub fn index(sources: &mut Sources, unit: Unit, options: &Options, files: &dyn F
     })
 }
 
-/// Gives the files that the unit includes and the macros that it defines, without its tokens.
+/// Preprocesses and checks one unit. Of the result, only `dependencies` and `macros` are filled in.
 fn check(
     checker: &mut Checker,
     sources: &mut Sources,
@@ -78,6 +75,7 @@ fn check(
     Preprocessed { dependencies, macros, ..Preprocessed::default() }
 }
 
+/// Joins the checked units, adds the built-in functions that they call, and writes the module.
 fn link(checker: &mut Checker, cx: &mut Context, options: &Options) -> Option<Module> {
     if checker.has_errors() {
         return None;
@@ -85,7 +83,9 @@ fn link(checker: &mut Checker, cx: &mut Context, options: &Options) -> Option<Mo
     checker.link();
     let entries = checker.entry_points();
     tracing::debug_span!("library").in_scope(|| checker.instantiate_reached(&entries, &mut cx.sources));
-    entries.iter().for_each(|&kernel| checker.complete_kernel(kernel));
+    for &kernel in &entries {
+        checker.complete_kernel(kernel);
+    }
     let _span = tracing::debug_span!("emit").entered();
     let emitter = emit::Emitter::new(cx, &checker.program, &checker.symbols, options);
     (!checker.has_errors()).then(|| emitter.module(&entries))

@@ -41,6 +41,7 @@ impl fmt::Display for Side {
     }
 }
 
+/// Writes one message, and under it the source line with its place underlined.
 fn entry(
     out: &mut Formatter,
     location: Option<&Location>,
@@ -55,7 +56,7 @@ fn entry(
     let Some(Location { line, length, excerpt: Some((before, after)), .. }) = location else { return Ok(()) };
     let (number, before) = (format!("{line:>5}"), printable(before));
     write!(out, "\n{number} | {before}{}", printable(after).trim_end())?;
-    write!(out, "\n{:1$} | {2:3$}", "", number.len(), "", before.chars().count())?;
+    write!(out, "\n{} | {}", " ".repeat(number.len()), " ".repeat(before.chars().count()))?;
     paint(out, GREEN, &format!("{:~<1$}", '^', *length as usize))
 }
 

@@ -89,7 +89,9 @@ impl Position<'_> {
             let mut before = String::from(if column > EXCERPT_MARGIN { "..." } else { "" });
             before.extend(letters.by_ref().take(column.min(EXCERPT_MARGIN)));
             let mut after: String = letters.by_ref().take(EXCERPT_MARGIN).collect();
-            after.extend(letters.next().map(|_| "..."));
+            if letters.next().is_some() {
+                after += "...";
+            }
             (before, after)
         });
         let length = excerpt.as_ref().map_or(1, |(_, after)| word_length(after)) as u32;
@@ -121,7 +123,7 @@ impl Sources {
     /// The macros from the outermost in, then the calls and includes from the innermost out.
     fn back_trace(&self, mut loc: Loc) -> Vec<Note> {
         let site = self.user_site(loc);
-        // Most steps of a long trace are left out, so only those that stay are spelt.
+        // Most steps of a long trace are left out, so they become notes only at the end.
         let mut steps: Vec<Step> = Vec::new();
         loop {
             loc = match self.origin(loc) {

@@ -4,10 +4,11 @@ use super::references::Target;
 use super::{Checked, Checker, Reported};
 use crate::program::{BinaryOp, Expr, Kind, Store};
 use crate::syntax::tree::{self, ExprKind, Name, Suffix};
-use crate::types::{Length, Member, Qualified, Space, Type, VECTOR_WIDTHS};
+use crate::types::{Length, Member, Qualified, Space, Type, VECTOR_WIDTHS, align_at};
 use aclspv_common::{Diagnostic, Loc};
 use smallvec::SmallVec;
 
+/// The lanes that a swizzle chooses: `.zx` is `[2, 0]`.
 type Picks = SmallVec<[u8; 16]>;
 
 impl Checker<'_> {
@@ -69,13 +70,12 @@ impl Checker<'_> {
                 None => self.lanes_in_memory(base, matrix.column())?,
             },
             (Type::Array(id), Some(at)) => {
-                if matches!(self.program.types[id].length, Length::Fixed(length @ 2..) if at < 0 || at > length.into())
+                // An array of one element often stands for a longer one, and the address just past the end may be taken.
+                if let Length::Fixed(length @ 2..) = self.program.types[id].length
+                    && !(0..=length.into()).contains(&at)
                 {
-                    self.warn(
-                        "out-of-bounds",
-                        index.loc,
-                        format!("the index {at} is outside '{}'", self.spell(base.ty)),
-                    );
+                    let message = format!("the index {at} is outside '{}'", self.spell(base.ty));
+                    self.warn("out-of-bounds", index.loc, message);
                 }
                 self.load(base)?
             }
@@ -111,11 +111,8 @@ impl Checker<'_> {
             let Type::Record(id) = base.ty else { break };
             let Member { ty, offset, bits, .. } = self.program.types[id].members[index];
             let object = self.part_of(base.object(), ty, offset);
-            base = Expr::place(
-                Kind::Member { record: Box::new(base), index: index as u32, offset, bits },
-                object,
-                name.loc,
-            );
+            let member = Kind::Member { record: Box::new(base), index: index as u32, offset, bits };
+            base = Expr::place(member, object, name.loc);
         }
         if base.ty == Type::Error { Err(Reported) } else { Ok(base) }
     }
@@ -123,7 +120,7 @@ impl Checker<'_> {
     /// A part has the qualifiers of the whole, and no more alignment than its offset in the whole gives it.
     fn part_of(&self, whole: Qualified, mut part: Qualified, offset: u64) -> Qualified {
         let types = &self.program.types;
-        let align = types.align_of(whole).min(1 << offset.trailing_zeros().min(31));
+        let align = align_at(types.align_of(whole), offset);
         part.qualifiers.align = (align < types.align_of(part.ty.into())).then_some(align);
         part.qualifiers.space = whole.qualifiers.space.max(Space::Private);
         part.qualifiers.is_const |= whole.qualifiers.is_const;
@@ -143,17 +140,17 @@ impl Checker<'_> {
         let error = Diagnostic::error("no-member", name.loc, format!("'{}' has no member '{text}'", self.spell(ty)));
         let error = match ty {
             Type::Record(_) if self.excuses(name.symbol) => return Err(Reported),
-            Type::Record(id) => error.suggest(
-                text,
-                self.program.types[id].members.iter().filter_map(|member| Some(&self.symbols[member.name?])),
-            ),
+            Type::Record(id) => {
+                let names = self.program.types[id].members.iter().filter_map(|member| member.name);
+                error.suggest(text, names.map(|name| &self.symbols[name]))
+            }
             Type::Pointer(_) => error.help(format!("did you mean '->{text}'?")),
             _ => error,
         };
         Err(self.report(error))
     }
 
-    /// The lanes that a swizzle names. For halves, a vector of three counts as one of four.
+    /// The lanes that a swizzle names. For `.lo`, `.hi`, `.even` and `.odd`, a vector of three counts as one of four.
     fn picks(&mut self, ty: Type, name: Name) -> Checked<Picks> {
         let (text, lanes) = (&self.symbols[name.symbol], ty.lanes());
         let half = lanes.div_ceil(2);
@@ -184,10 +181,11 @@ pub fn swizzled(vector: Expr, picks: Picks, loc: Loc) -> Expr {
     let ty = vector.ty.element().map_or(Type::Error, |element| Type::with_lanes(element, picks.len() as u8));
     let qualifiers = vector.qualifiers;
     let kind = match vector.kind {
-        Kind::Swizzle(whole, first) => Kind::Swizzle(
-            whole,
-            picks.iter().map(|&pick| first.get(usize::from(pick)).copied().unwrap_or(u8::MAX)).collect(),
-        ),
+        Kind::Swizzle(whole, first) => {
+            // `.hi.y` of three lanes picks the padding, which is no lane.
+            let lane_of_whole = |&pick: &u8| first.get(usize::from(pick)).copied().unwrap_or(u8::MAX);
+            Kind::Swizzle(whole, picks.iter().map(lane_of_whole).collect())
+        }
         _ => Kind::Swizzle(Box::new(vector), picks),
     };
     Expr { kind, ty, qualifiers, loc }.folded()

@@ -1,20 +1,15 @@
-//! Reads `__attribute__`s, aclspv's own annotations among them.
+//! Reads `__attribute__`s. Each is understood, ignored as a hint, refused, or unknown.
 
 use super::{Checked, Checker};
-use crate::program::{Annotations, Interface};
+use crate::program::Interface;
 use crate::syntax::tree::{Argument, Attribute, ExprKind};
 use crate::types::Matrix;
-use aclspv_common::reflection::Interpolation;
 use aclspv_common::{Diagnostic, Loc};
-use aclspv_dialects::raw::Description;
 
 /// In bytes.
 const MAX_ALIGNMENT: u32 = 1 << 16;
 /// What a bare `aligned` means: the greatest alignment of a scalar, or of a 16-byte vector.
 const DEFAULT_ALIGNMENT: u32 = 16;
-const NO_SPEC_ID: u32 = u32::MAX;
-/// Drivers keep a table with an entry for each number up to the greatest.
-const MAX_BINDINGS: u32 = 1 << 16;
 
 const UNDERSTOOD: &str = "aclspv_coop_mat aligned always_inline annotate ext_vector_type intel_reqd_sub_group_size \
     noinline opencl_unroll_hint overloadable packed reqd_work_group_size vector_size";
@@ -29,22 +24,6 @@ const REFUSED: &str = "address_space alias arm_sve_vector_bits blocks clang_buil
     opencl_private scalar_storage_order transparent_union weakref";
 /// A ballot has a bit for each work-item of a sub-group.
 const MAX_SUB_GROUP_SIZE: u32 = 128;
-const OPERATION: &str = "aclspv_op";
-const INSTRUCTION: &str = "aclspv_instruction";
-const ANNOTATIONS: [(&str, usize); 11] = [
-    ("aclspv_binding", 1),
-    ("aclspv_builtin", 1),
-    ("aclspv_execmodel", 1),
-    ("aclspv_flat", 0),
-    ("aclspv_location", 1),
-    ("aclspv_no_perspective", 0),
-    ("aclspv_set", 1),
-    ("aclspv_specid", 1),
-    ("aclspv_storage_class", 1),
-    ("aclspv_wrkgroup_size", 3),
-    ("reqd_work_group_size", 3),
-];
-
 #[derive(Clone, Copy, Default)]
 pub struct Attributes {
     pub aligned: Option<u32>,
@@ -65,8 +44,13 @@ pub enum VectorSize {
     Bytes(u32),
 }
 
-fn plain(name: &str) -> &str {
+/// `__packed__` is `packed`.
+fn without_underscores(name: &str) -> &str {
     name.strip_prefix("__").and_then(|name| name.strip_suffix("__")).unwrap_or(name)
+}
+
+fn is_listed(list: &str, name: &str) -> bool {
+    list.split(' ').any(|known| known == name)
 }
 
 fn known() -> impl Iterator<Item = &'static str> {
@@ -75,13 +59,14 @@ fn known() -> impl Iterator<Item = &'static str> {
 
 /// The answer of `__has_attribute`.
 pub fn has_attribute(name: &str) -> bool {
-    known().any(|known| known == plain(name))
+    known().any(|known| known == without_underscores(name))
 }
 
 /// Whether a program could compute something else without this attribute.
 pub fn changes_results(name: &str) -> bool {
-    let is_hint = matches!(plain(name), "always_inline" | "noinline" | "opencl_unroll_hint");
-    !is_hint && UNDERSTOOD.split(' ').chain(REFUSED.split(' ')).any(|known| known == plain(name))
+    let name = without_underscores(name);
+    let is_hint = matches!(name, "always_inline" | "noinline" | "opencl_unroll_hint");
+    !is_hint && (is_listed(UNDERSTOOD, name) || is_listed(REFUSED, name))
 }
 
 impl Checker<'_> {
@@ -99,7 +84,7 @@ impl Checker<'_> {
 
     fn attribute(&mut self, attribute: &Attribute, all: &mut Attributes) -> Checked<()> {
         let loc = attribute.name.loc;
-        match (plain(&self.symbols[attribute.name.symbol]), &attribute.arguments[..]) {
+        match (without_underscores(&self.symbols[attribute.name.symbol]), &attribute.arguments[..]) {
             ("nothrow", _) if attribute.is_declspec => all.nothrow = Some(loc),
             ("aligned", []) => all.aligned = all.aligned.max(Some(DEFAULT_ALIGNMENT)),
             ("aligned" | "_Alignas", [argument]) => all.aligned = all.aligned.max(Some(self.alignment(argument)?)),
@@ -143,11 +128,11 @@ impl Checker<'_> {
                 let text = self.string_bytes(tokens)?;
                 self.annotation(&String::from_utf8_lossy(&text), loc, &mut all.interface)?;
             }
-            (name, _) if REFUSED.split(' ').any(|known| known == name) => {
+            (name, _) if is_listed(REFUSED, name) => {
                 let message = format!("the attribute '{name}' is not supported, and ignoring it could change results");
                 return self.fail("unsupported", loc, message);
             }
-            (name, _) if UNDERSTOOD.split(' ').any(|known| known == name) => {
+            (name, _) if is_listed(UNDERSTOOD, name) => {
                 return self.fail("invalid-attribute", loc, format!("the attribute '{name}' has the wrong arguments"));
             }
             (name, _) if has_attribute(name) => {}
@@ -189,68 +174,7 @@ impl Checker<'_> {
         Ok(bytes)
     }
 
-    /// Other tools' annotations are kept for plug-ins.
-    fn annotation(&mut self, text: &str, loc: Loc, interface: &mut Interface) -> Checked<()> {
-        let (name, rest) = text.split_at(text.find('(').unwrap_or(text.len()));
-        let (name, rest) = (name.trim(), rest.trim());
-        if [OPERATION, INSTRUCTION].contains(&name) {
-            return self.meaning(name, rest, loc, interface);
-        }
-        let Some(&(_, count)) = ANNOTATIONS.iter().find(|known| known.0 == name) else {
-            if !name.starts_with("aclspv_") {
-                interface.annotations = interface.annotations.with(text, &mut self.symbols);
-                return Ok(());
-            }
-            let unknown = Diagnostic::error("invalid-attribute", loc, format!("there is no attribute '{name}'"));
-            return Err(self.report(
-                unknown.suggest(name, ANNOTATIONS.iter().map(|known| known.0).chain([OPERATION, INSTRUCTION])),
-            ));
-        };
-        let Some(numbers) = numbers(rest, name == "aclspv_specid").filter(|numbers| numbers.len() == count) else {
-            let wanted = ["no arguments", "one 32-bit decimal integer", "", "three 32-bit decimal integers"][count];
-            return self.fail("invalid-attribute", loc, format!("'{name}' takes {wanted}, not '{rest}'"));
-        };
-        match (name, &numbers[..]) {
-            ("aclspv_specid", [NO_SPEC_ID]) => Ok(()),
-            ("aclspv_specid", &[id]) => self.set_once(&mut interface.spec_id, id, loc),
-            ("aclspv_binding", &[binding]) if binding >= MAX_BINDINGS => {
-                self.fail("invalid-attribute", loc, format!("a binding number must be less than {MAX_BINDINGS}"))
-            }
-            ("aclspv_binding", &[binding]) => self.set_once(&mut interface.binding, binding, loc),
-            ("aclspv_builtin", &[builtin]) => self.set_once(&mut interface.builtin, builtin, loc),
-            ("aclspv_execmodel", &[model]) => self.set_once(&mut interface.execution_model, model, loc),
-            ("aclspv_location", &[location]) => self.set_once(&mut interface.location, location, loc),
-            ("aclspv_set", &[set]) => self.set_once(&mut interface.set, set, loc),
-            ("aclspv_storage_class", &[class]) => self.set_once(&mut interface.storage_class, class, loc),
-            (_, &[x, y, z]) if numbers.contains(&0) => {
-                self.fail("invalid-attribute", loc, format!("a work-group of {x} by {y} by {z} is empty"))
-            }
-            (_, &[x, y, z]) => self.set_once(&mut interface.workgroup_size, [x, y, z], loc),
-            ("aclspv_flat", _) => self.set_once(&mut interface.interpolation, Interpolation::Flat, loc),
-            _ => self.set_once(&mut interface.interpolation, Interpolation::NoPerspective, loc),
-        }
-    }
-
-    /// The annotations that make a function an operation of the IR, or an instruction of SPIR-V.
-    fn meaning(&mut self, name: &str, rest: &str, loc: Loc, interface: &mut Interface) -> Checked<()> {
-        let Some(text) = rest.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')).map(str::trim) else {
-            return self.fail("invalid-attribute", loc, format!("'{name}' takes a name in parentheses"));
-        };
-        let symbol = self.symbols.intern(text);
-        if name == OPERATION {
-            return self.set_once(&mut interface.operation, symbol, loc);
-        }
-        match Description::parse(text) {
-            Ok(_) => self.set_once(&mut interface.instruction, symbol, loc),
-            Err(why) => self.fail("invalid-attribute", loc, why),
-        }
-    }
-
-    /// `own`, with the pragmas of plug-ins that stand just before their declaration or loop.
-    pub(super) fn with_pragmas(&mut self, own: Annotations) -> Annotations {
-        own.and(std::mem::take(&mut self.function.pragmas), &mut self.symbols)
-    }
-
+    /// Fills `slot`, unless an earlier attribute has given it another value.
     pub(super) fn set_once<T: Copy + PartialEq>(
         &mut self,
         slot: &mut Option<(T, Loc)>,
@@ -265,17 +189,4 @@ impl Checker<'_> {
             _ => Ok(()),
         }
     }
-}
-
-/// The numbers of `(1, 2, 3)`.
-fn numbers(text: &str, allows_hexadecimal: bool) -> Option<Vec<u32>> {
-    if text.is_empty() {
-        return Some(Vec::new());
-    }
-    let number = |text: &str| {
-        let hexadecimal = text.strip_prefix("0x").or(text.strip_prefix("0X")).filter(|_| allows_hexadecimal);
-        let (digits, radix) = hexadecimal.map_or((text, 10), |digits| (digits, 16));
-        u32::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with('+'))
-    };
-    text.strip_prefix('(')?.strip_suffix(')')?.split(',').map(str::trim).map(number).collect()
 }

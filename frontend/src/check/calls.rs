@@ -1,6 +1,5 @@
 //! Calls: of the user's functions and their overloads, of built-in functions, and through pointers.
 
-use super::conversions::encloses;
 use super::references::Target;
 use super::scope::Entity;
 use super::{Checked, Checker, Reported};
@@ -36,11 +35,8 @@ impl Checker<'_> {
         };
         if HEAP_FUNCTIONS.contains(&&*text) && !self.context.is_host && !overloads.iter().any(|&id| self.is_defined(id))
         {
-            return self.fail(
-                "heap-allocation",
-                name.loc,
-                format!("heap allocation ('{text}') is not allowed in device code"),
-            );
+            let message = format!("heap allocation ('{text}') is not allowed in device code");
+            return self.fail("heap-allocation", name.loc, message);
         }
         let arguments = self.arguments(arguments);
         let is_builtin = || builtins::exists(&text, self.caller());
@@ -74,7 +70,7 @@ impl Checker<'_> {
         matches!(self.program[id].body, Body::Defined(_))
     }
 
-    /// Records a call or an address. A cycle of calls always names some function before its definition ends.
+    /// Records that a function is called, or that its address is taken.
     pub(super) fn use_function(&mut self, name: Name, id: FunctionId) -> Checked<()> {
         self.refer(name, Target::Function(id));
         if self.context.is_host && !self.runs_here(id) {
@@ -84,6 +80,7 @@ impl Checker<'_> {
                 Diagnostic::error("device-call", name.loc, message).note(self.program[id].loc, "it is declared here"),
             ));
         }
+        // Any recursion names some function before the end of its definition.
         self.function.definition.is_suspect |= !self.is_defined(id);
         self.function.definition.callees.push(id);
         Ok(())
@@ -113,76 +110,7 @@ impl Checker<'_> {
         }
     }
 
-    /// The overload that fits every argument at least as well as all others do, and whether it fits exactly.
-    fn best_overload(&self, overloads: &[FunctionId], arguments: &[Expr]) -> Option<(FunctionId, bool)> {
-        let has_own = overloads.iter().any(|&id| self.runs_here(id));
-        let costs = |id: FunctionId| {
-            let parameters = &self.program.types[self.program[id].signature].parameters;
-            let costs = arguments
-                .iter()
-                .zip(parameters)
-                .map(|(argument, &to)| self.cost(argument, to))
-                .collect::<Option<Vec<u8>>>();
-            let is_candidate = parameters.len() == arguments.len() && (self.runs_here(id) || !has_own);
-            Some((id, costs.filter(|_| is_candidate)?))
-        };
-        let candidates = overloads.iter().copied().filter(|&id| self.runs_here(id) || !has_own);
-        if let [only] = candidates.collect::<Vec<_>>()[..]
-            && !self.program[only].is_overloadable
-        {
-            return Some((only, true));
-        }
-        let viable: Vec<_> = overloads.iter().filter_map(|&id| costs(id)).collect();
-        let beats =
-            |best: &[u8], other: &[u8]| best != other && best.iter().zip(other).all(|(best, other)| best <= other);
-        let (best, costs) =
-            viable.iter().min_by_key(|(_, costs)| costs.iter().map(|&cost| u32::from(cost)).sum::<u32>())?;
-        viable
-            .iter()
-            .all(|(id, other)| id == best || beats(costs, other))
-            .then(|| (*best, costs.iter().all(|&cost| cost <= 1)))
-    }
-
-    /// How far a conversion goes: from 0 for none, through qualifiers, promotions and conversions, to widening.
-    fn cost(&self, argument: &Expr, to: Type) -> Option<u8> {
-        Some(match (argument.ty, to) {
-            (from, _) if from == to => 0,
-            (Type::Scalar(from), Type::Scalar(to))
-                if from.promoted() == to || (from, to) == (Scalar::Float, Scalar::Double) =>
-            {
-                2
-            }
-            (Type::Scalar(_), Type::Scalar(_) | Type::Sampler) | (Type::Pointer(_), Type::BOOL) => 3,
-            (Type::Scalar(_), Type::Vector(..)) => 4,
-            (_, Type::Pointer(_) | Type::Event) if argument.is_null() => 3,
-            (Type::Pointer(from), Type::Pointer(to)) => {
-                let (from, to) = (self.program.types[from], self.program.types[to]);
-                let keeps_qualifiers = to.is_read_only() || !from.qualifiers.is_const;
-                match self.is_compatible(from.ty, to.ty) {
-                    _ if !encloses(to.qualifiers.space, from.qualifiers.space) => return None,
-                    true if keeps_qualifiers => 1 + u8::from(from.qualifiers.space != to.qualifiers.space),
-                    _ if from.ty == Type::Void || to.ty == Type::Void => 3,
-                    _ => 5,
-                }
-            }
-            _ => return None,
-        })
-    }
-
-    fn no_overload(&mut self, name: Name, overloads: &[FunctionId], arguments: &[Expr]) -> Checked<Expr> {
-        let given: Vec<_> = arguments.iter().map(|argument| self.spell(argument.ty)).collect();
-        let message =
-            format!("no single overload of '{}' fits ({}) best", &self.symbols[name.symbol], given.join(", "));
-        let error = overloads.iter().take(8).fold(Diagnostic::error("no-overload", name.loc, message), |error, &id| {
-            error.note(
-                self.program[id].loc,
-                format!("one is '{}'", self.spell(Type::Function(self.program[id].signature))),
-            )
-        });
-        Err(self.report(error))
-    }
-
-    /// Converts the arguments to the parameters. Variadic ones are gathered behind one more.
+    /// Converts the arguments to the parameters. The variadic ones are stored in a temporary, whose address is passed last.
     fn pass(
         &mut self,
         mut arguments: Vec<Expr>,
@@ -229,10 +157,8 @@ impl Checker<'_> {
             stores.push(Store { offset, bits: None, value: self.assignable(argument, promoted)? });
             offset += self.program.types.size_of(promoted).next_multiple_of(VARIADIC_SLOT.into());
         }
-        let slots = self
-            .program
-            .types
-            .array_of(Type::Scalar(Scalar::ULong), Length::Fixed(offset / u64::from(VARIADIC_SLOT) + 1));
+        let length = Length::Fixed(offset / u64::from(VARIADIC_SLOT) + 1);
+        let slots = self.program.types.array_of(Type::Scalar(Scalar::ULong), length);
         let buffer = self.temporary(slots.in_space(Space::Private), stores, loc);
         Ok(self.load(buffer)?.converted(self.size_t()))
     }

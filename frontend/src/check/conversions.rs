@@ -6,10 +6,11 @@ use crate::types::{Length, Qualified, Scalar, Space, Type};
 use aclspv_common::{Diagnostic, Loc};
 
 impl Expr {
-    /// The conversion, which is known to be allowed.
+    /// Converts to `to`. The caller has checked that this is allowed.
     pub(super) fn converted(self, to: Type) -> Expr {
         match self.kind {
             _ if self.ty == to => self,
+            // A comparison gives an `int`. Where a `bool` is wanted, take the one that it was made from.
             Kind::Convert(truth) if truth.ty == to && to.element() == Some(Scalar::Bool) => *truth,
             _ => self.wrapped(Kind::Convert, to).folded(),
         }
@@ -74,7 +75,7 @@ impl Checker<'_> {
     /// A pointer to `place`, seen as a `pointee`.
     pub(super) fn address(&mut self, place: Expr, mut pointee: Qualified) -> Expr {
         let ty = self.pointer_to(pointee);
-        // The row of a matrix stays in sight, so that an index into it is known to be within the row.
+        // `&*p` is `p`. But `m[i]` of a 2D array keeps its array type, so that the checks know the bounds of the row.
         let is_row = matches!(place.ty, Type::Array(_)) && pointee.ty != place.ty;
         let address = match place.kind {
             Kind::Dereference(pointer) if !is_row || pointer.lanes().is_some() => pointer.converted(ty),
@@ -97,7 +98,7 @@ impl Checker<'_> {
         }
     }
 
-    /// Whether two types are the same, but for the qualifiers of what they point to and lengths left unsaid.
+    /// Whether two types are the same, apart from array lengths that one leaves out, and `restrict` or alignment on pointees.
     pub(super) fn is_compatible(&self, left: Type, right: Type) -> bool {
         let types = &self.program.types;
         match (left, right) {
@@ -118,11 +119,7 @@ impl Checker<'_> {
                 let (left, right) = (&types[left], &types[right]);
                 (left.is_variadic, left.parameters.len()) == (right.is_variadic, right.parameters.len())
                     && self.is_compatible(left.result, right.result)
-                    && left
-                        .parameters
-                        .iter()
-                        .zip(&right.parameters)
-                        .all(|(&left, &right)| self.is_compatible(left, right))
+                    && std::iter::zip(&left.parameters, &right.parameters).all(|(&a, &b)| self.is_compatible(a, b))
             }
             _ => false,
         }
@@ -145,11 +142,8 @@ impl Checker<'_> {
                 if value.is_null() && (from.is_integer() || self.points_to_void(from)) => {}
             (Type::Pointer(_), Type::Pointer(_)) => return self.assignable_pointer(value, to),
             _ if from.is_pointer() && to.is_integer() || from.is_integer() && to.is_pointer() => {
-                self.warn(
-                    "integer-pointer",
-                    loc,
-                    format!("'{}' becomes '{}' without a cast", self.spell(from), self.spell(to)),
-                );
+                let message = format!("'{}' becomes '{}' without a cast", self.spell(from), self.spell(to));
+                self.warn("integer-pointer", loc, message);
             }
             _ => return Err(self.inconvertible(from, to, loc)),
         }
@@ -161,11 +155,8 @@ impl Checker<'_> {
     }
 
     fn inconvertible(&mut self, from: Type, to: Type, loc: Loc) -> Reported {
-        let error = Diagnostic::error(
-            "invalid-conversion",
-            loc,
-            format!("cannot convert '{}' to '{}'", self.spell(from), self.spell(to)),
-        );
+        let message = format!("cannot convert '{}' to '{}'", self.spell(from), self.spell(to));
+        let error = Diagnostic::error("invalid-conversion", loc, message);
         let has_function = from.is_vector() && from.lanes() == to.lanes();
         self.report(if has_function { error.help(format!("convert_{}() does that", self.spell(to))) } else { error })
     }
@@ -196,7 +187,7 @@ impl Checker<'_> {
         Ok(value.converted(to))
     }
 
-    /// Moves a string literal to where a pointer of type `to` can reach it. The device rules judge that later.
+    /// Moves a string literal to the address space that `to` points into. The device rules later check that it may be there.
     pub(super) fn placed_string(&mut self, value: Expr, to: Type) -> Expr {
         let literal = match &value.kind {
             Kind::Convert(inner) if value.ty.is_pointer() => inner,
@@ -263,11 +254,8 @@ impl Checker<'_> {
         let element = ty.element().unwrap_or(Scalar::Int);
         let lanes: usize = parts.iter().map(|part| usize::from(part.ty.lanes())).sum();
         if lanes != usize::from(ty.lanes()) {
-            return self.fail(
-                "invalid-vector",
-                loc,
-                format!("'{}' needs {} elements, but has {lanes}", self.spell(ty), ty.lanes()),
-            );
+            let message = format!("'{}' needs {} elements, but has {lanes}", self.spell(ty), ty.lanes());
+            return self.fail("invalid-vector", loc, message);
         }
         let parts = parts.into_iter().map(|part| {
             let to = Type::with_lanes(element, part.ty.lanes());

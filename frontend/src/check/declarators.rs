@@ -18,13 +18,14 @@ const MAX_FUNCTION_WEIGHT: usize = 16_384;
 pub struct Derived {
     pub ty: Qualified,
     pub attributes: Attributes,
-    /// Those of the function type, if that is what it is.
+    /// The parameters, if it is a function.
     pub parameters: ParameterList,
     /// The length of an array, where that is no constant.
     pub variable_length: Option<Expr>,
 }
 
 impl Checker<'_> {
+    /// Applies a declarator's pointers, arrays and parameter lists to the type of its specifiers.
     pub(super) fn derive(&mut self, base: &Base, declarator: &Declarator) -> Checked<Derived> {
         let attributes = self.attributes(&declarator.attributes, base.attributes);
         let mut derived =
@@ -70,14 +71,17 @@ impl Checker<'_> {
     /// [`Self::derive`], where the size must be known when compiling.
     pub(super) fn derive_fixed(&mut self, base: &Base, declarator: &Declarator) -> Checked<Derived> {
         let derived = self.derive(base, declarator)?;
-        derived.variable_length.as_ref().map_or(Ok(()), |length| Err(self.misplaced_variable_length(length.loc)))?;
-        Ok(derived)
+        match &derived.variable_length {
+            Some(length) => Err(self.misplaced_variable_length(length.loc)),
+            None => Ok(derived),
+        }
     }
 
     pub(super) fn misplaced_variable_length(&mut self, loc: Loc) -> Reported {
-        let message = match self.context.is_host {
-            true => "only the first dimension of a local array can have a length that is no constant",
-            false => "variable-length arrays are not allowed in device code",
+        let message = if self.context.is_host {
+            "only the first dimension of a local array can have a length that is no constant"
+        } else {
+            "variable-length arrays are not allowed in device code"
         };
         self.error("variable-length-array", loc, message)
     }
@@ -127,6 +131,7 @@ impl Checker<'_> {
         }
     }
 
+    /// Reads the length of an array. One that is known only at run time is left in `variable`.
     fn length(&mut self, length: Option<&tree::Expr>, variable: &mut Option<Expr>) -> Checked<Length> {
         let Some(length) = length else { return Ok(Length::Unknown) };
         let length = self.value(length)?;
@@ -150,11 +155,8 @@ impl Checker<'_> {
         let types = &mut self.program.types;
         let array = types.array_of(element, length);
         if matches!(element, Type::Array(id) if matches!(types[id].length, Length::Specialized { .. })) {
-            return self.fail(
-                "spec-constant",
-                loc,
-                "only the first dimension of an array can be a specialisation constant",
-            );
+            let message = "only the first dimension of an array can be a specialisation constant";
+            return self.fail("spec-constant", loc, message);
         }
         self.ensure_size(array, MAX_TYPE_SIZE, loc).map(|()| array)
     }
@@ -167,23 +169,17 @@ impl Checker<'_> {
     }
 
     pub(super) fn ensure_complete(&mut self, ty: Type, loc: Loc, role: &str) -> Checked<()> {
-        match self.program.types.layout(ty) {
-            Some(_) => Ok(()),
-            None => self.fail(
-                "incomplete-type",
-                loc,
-                format!("{role} cannot have the incomplete type '{}'", self.spell(ty)),
-            ),
+        if self.program.types.layout(ty).is_some() {
+            return Ok(());
         }
+        self.fail("incomplete-type", loc, format!("{role} cannot have the incomplete type '{}'", self.spell(ty)))
     }
 
+    /// Refuses an image, a sampler or an event as `role`, unless it is among `allowed`.
     pub(super) fn ensure_plain_data(&mut self, ty: Type, loc: Loc, role: &str, allowed: &[Type]) -> Checked<()> {
         if matches!(ty, Type::Image(_) | Type::Sampler | Type::Event) && !allowed.contains(&ty) {
-            return self.fail(
-                "invalid-type",
-                loc,
-                format!("{role} cannot be '{}', which is not plain old data", self.spell(ty)),
-            );
+            let message = format!("{role} cannot be '{}', which is not plain old data", self.spell(ty));
+            return self.fail("invalid-type", loc, message);
         }
         Ok(())
     }

@@ -10,6 +10,7 @@ use crate::types::{Length, Qualified, Scalar, Type, predefined_constant};
 use aclspv_common::{Diagnostic, Loc};
 
 impl Checker<'_> {
+    /// Checks an expression, and reads it if it is a place.
     pub(super) fn value(&mut self, expr: &tree::Expr) -> Checked<Expr> {
         let value = self.expr(expr).and_then(|expr| self.load(expr))?;
         if value.lanes().is_none() {
@@ -18,7 +19,7 @@ impl Checker<'_> {
         Ok(value)
     }
 
-    /// A place, where the expression is one.
+    /// Checks an expression. A place stays a place.
     pub(super) fn expr(&mut self, expr: &tree::Expr) -> Checked<Expr> {
         let loc = expr.loc;
         match &expr.kind {
@@ -55,7 +56,7 @@ impl Checker<'_> {
         list.into_iter().map(|expr| self.value(expr)).collect::<Vec<_>>().into_iter().collect()
     }
 
-    /// For an expression whose type alone is wanted: what it calls is not needed.
+    /// Checks an expression of which only the type is wanted. The functions that it calls do not count as used.
     pub(super) fn unevaluated(&mut self, expr: &tree::Expr) -> Checked<Expr> {
         let callees = self.function.definition.callees.len();
         let checked = self.expr(expr);
@@ -125,7 +126,9 @@ impl Checker<'_> {
             UnaryOp::Extension => return self.expr(operand),
             UnaryOp::Query(query) => {
                 let operand = self.unevaluated(operand)?;
-                self.ensure_addressable(&operand, query == Query::Size && operand.ty.is_integer(), loc)?;
+                if query == Query::Size {
+                    self.ensure_no_bit_field(&operand, loc)?;
+                }
                 self.query(query, operand.object(), loc)?
             }
             UnaryOp::AddressOf => self.expr(operand).and_then(|place| self.address_of(place, loc))?,
@@ -138,17 +141,15 @@ impl Checker<'_> {
         Ok(Expr { loc, ..result })
     }
 
-    fn ensure_addressable(&mut self, place: &Expr, applies: bool, loc: Loc) -> Checked<()> {
+    fn ensure_no_bit_field(&mut self, place: &Expr, loc: Loc) -> Checked<()> {
         match place.kind {
-            Kind::Member { bits: Some(_), .. } if applies => {
-                self.fail("bit-field", loc, "a bit-field has no address or size")
-            }
+            Kind::Member { bits: Some(_), .. } => self.fail("bit-field", loc, "a bit-field has no address or size"),
             _ => Ok(()),
         }
     }
 
     fn address_of(&mut self, place: Expr, loc: Loc) -> Checked<Expr> {
-        self.ensure_addressable(&place, true, loc)?;
+        self.ensure_no_bit_field(&place, loc)?;
         self.ensure_plain_data(place.ty, loc, "what a pointer points to", &[Type::Event])?;
         match place.kind {
             Kind::Swizzle(..) => self.fail("not-a-place", loc, "the components of a vector have no address"),
@@ -183,18 +184,17 @@ impl Checker<'_> {
             (_, Some(scalar)) if scalar.is_integer() => {
                 Ok(value.converted(promoted).wrapped(Kind::Not, promoted).folded())
             }
-            _ => self.fail(
-                "invalid-operands",
-                loc,
-                format!("this operator does not apply to '{}'", self.spell(value.ty)),
-            ),
+            _ => {
+                let message = format!("this operator does not apply to '{}'", self.spell(value.ty));
+                self.fail("invalid-operands", loc, message)
+            }
         }
     }
 
     fn query(&mut self, query: Query, object: Qualified, loc: Loc) -> Checked<Expr> {
         let (ty, size_t) = (object.ty, self.size_t());
-        let length = if let Type::Array(id) = ty { Some(self.program.types[id]) } else { None };
-        match (query, length.map(|array| (array.length, array.element))) {
+        let array = if let Type::Array(id) = ty { Some(self.program.types[id]) } else { None };
+        match (query, array.map(|array| (array.length, array.element))) {
             (Query::VectorStep, _) if ty.element().is_some() => {
                 Ok(Expr::constant(Type::INT, ty.lanes().next_power_of_two().into(), loc))
             }
@@ -206,20 +206,18 @@ impl Checker<'_> {
             (_, Some((Length::Variable, _))) => Err(self.misplaced_variable_length(loc)),
             (_, Some((Length::Specialized { id, default }, element))) => {
                 let count = Expr::new(Kind::SpecConstant { id, default }, Type::Scalar(Scalar::UInt), loc);
-                self.binary(
-                    BinaryOp::Multiply,
-                    count,
-                    Expr::constant(size_t, self.program.types.size_of(element), loc),
-                    loc,
-                )
+                let element_size = Expr::constant(size_t, self.program.types.size_of(element), loc);
+                self.binary(BinaryOp::Multiply, count, element_size, loc)
             }
             _ if ty == Type::Void => Ok(Expr::constant(size_t, 1, loc)),
-            _ => self
-                .ensure_complete(ty, loc, "the operand of 'sizeof'")
-                .map(|()| Expr::constant(size_t, self.program.types.size_of(ty), loc)),
+            _ => {
+                self.ensure_complete(ty, loc, "the operand of 'sizeof'")?;
+                Ok(Expr::constant(size_t, self.program.types.size_of(ty), loc))
+            }
         }
     }
 
+    /// `(T)(a, b)` is a literal if `T` is a vector or a matrix, and otherwise a cast of a comma expression.
     fn cast_or_vector(&mut self, name: &TypeName, operand: &tree::Expr, loc: Loc) -> Checked<Expr> {
         let ty = self.type_name(name)?.ty;
         let (base, suffixes): (_, &[(Loc, Suffix)]) = match &operand.kind {
@@ -227,7 +225,7 @@ impl Checker<'_> {
             _ => (operand, &[]),
         };
         let matrix = self.program.types.as_column_matrix(ty);
-        let parts = match &base.kind {
+        let mut parts = match &base.kind {
             ExprKind::Parenthesized(inner) if ty.is_vector() || matrix.is_some() => match &inner.kind {
                 ExprKind::Comma(list) => self.values(list)?,
                 _ => vec![self.value(inner)?],
@@ -237,16 +235,12 @@ impl Checker<'_> {
         if let Some(matrix) = matrix {
             return self.column_matrix_literal(matrix, parts, loc).and_then(|matrix| self.suffixes(matrix, suffixes));
         }
-        // In `(float2)(v).xy` with another type of `v`, the suffix can only be meant for `v`.
-        match <[Expr; 1]>::try_from(parts) {
-            Ok([only]) if only.ty != ty && !matches!(only.ty, Type::Scalar(_)) => {
-                let value = self.suffixes(only, suffixes).and_then(|expr| self.load(expr))?;
-                self.cast(value, ty, loc)
-            }
-            parts => self
-                .vector_literal(ty, parts.map_or_else(|parts| parts, Vec::from), loc)
-                .and_then(|vector| self.suffixes(vector, suffixes)),
+        // In `(float2)(v).xy` where `v` is no `float2`, the suffix can only be meant for `v`.
+        if matches!(&parts[..], [only] if only.ty != ty && !matches!(only.ty, Type::Scalar(_))) {
+            let value = self.suffixes(parts.remove(0), suffixes).and_then(|expr| self.load(expr))?;
+            return self.cast(value, ty, loc);
         }
+        self.vector_literal(ty, parts, loc).and_then(|vector| self.suffixes(vector, suffixes))
     }
 
     fn generic_selection(
@@ -267,20 +261,21 @@ impl Checker<'_> {
                 chosen = Some(self.expr(expr));
                 continue;
             }
-            // It may make no sense for this selector, but the blocks in it have not been parsed yet.
+            // A case that is not chosen may make no sense for this type. It is only skimmed, for its syntax errors.
             self.skim_with(|this| _ = this.expr(expr));
         }
         match (chosen, default) {
             (Some(chosen), default) => {
-                default.inspect(|expr| self.skim_with(|this| _ = this.expr(expr)));
+                if let Some(expr) = default {
+                    self.skim_with(|this| _ = this.expr(expr));
+                }
                 chosen
             }
             (None, Some(expr)) => self.expr(expr),
-            (None, None) => self.fail(
-                "invalid-operands",
-                selector.loc,
-                format!("this '_Generic' has no case for '{}'", self.spell(ty)),
-            ),
+            (None, None) => {
+                let message = format!("this '_Generic' has no case for '{}'", self.spell(ty));
+                self.fail("invalid-operands", selector.loc, message)
+            }
         }
     }
 }

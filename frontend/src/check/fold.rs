@@ -74,6 +74,7 @@ fn convert_lanes(operand: &Expr, to: Scalar, count: u8) -> Option<Lanes> {
         return Some(Lanes::from_elem(convert(Scalar::ULong, to, offset_from_null(operand)?), 1));
     };
     let lanes = operand.lanes()?;
+    // In a vector, true has every bit set.
     let is_mask = from == Scalar::Bool && count > 1;
     let lane =
         |bits: u64| if is_mask { convert(Scalar::Long, to, bits.wrapping_neg()) } else { convert(from, to, bits) };
@@ -100,6 +101,7 @@ fn convert(from: Scalar, to: Scalar, bits: u64) -> u64 {
         (false, _) if to.is_float() => float_bits(to, from.value_of(bits) as f64),
         (false, _) => to.bits_of(from.value_of(bits)),
         (true, _) if to.is_float() => float_bits(to, float_of(from, bits)),
+        // A float that is out of range saturates.
         (true, _) => {
             let span = 1i128 << (to.bits() - u32::from(to.is_signed()));
             to.bits_of((float_of(from, bits) as i128).clamp(if to.is_signed() { -span } else { 0 }, span - 1))

@@ -1,4 +1,4 @@
-//! Holds the arguments of `printf` to its format, where that is known. It warns of what would print wrongly.
+//! Checks the arguments of `printf` against a constant format, and warns of what would print wrongly.
 
 use super::Checker;
 use crate::program::{Expr, Kind, Storage};
@@ -56,9 +56,10 @@ impl<'a> Conversion<'a> {
             "" | "hh" | "h" | "hl" => 32,
             _ => 64,
         };
-        let has_letter = match element.is_float() {
-            true => FLOAT_LETTERS.contains(self.letter),
-            false => (INTEGER_LETTERS.contains(self.letter) || self.letter == 'c') && element.bits() <= most_bits,
+        let has_letter = if element.is_float() {
+            FLOAT_LETTERS.contains(self.letter)
+        } else {
+            (INTEGER_LETTERS.contains(self.letter) || self.letter == 'c') && element.bits() <= most_bits
         };
         has_letter && self.lanes.parse() == Ok(lanes)
     }

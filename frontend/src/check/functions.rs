@@ -39,10 +39,11 @@ impl Checker<'_> {
             if !std::mem::replace(&mut self.function.holds_function, true) {
                 self.error("syntax", name.loc, "a function cannot be defined inside another; is a '}' missing?");
             }
-            // Most likely it is, so the function is declared where it was meant to stand.
+            // Most likely a brace is missing, so the function is checked as if it stood at file scope.
             let check = |this: &mut Self| this.function(base, declarator, name, derived, body);
             return self.outside_function(|this| this.in_scope(this.scopes.file_scope(), check));
         }
+        // A prototype of `printf` must not hide the built-in function.
         if body.is_none() && derived.parameters.ellipsis.is_some() && &self.symbols[name.symbol] == "printf" {
             return Ok(());
         }
@@ -80,6 +81,7 @@ impl Checker<'_> {
         Ok(())
     }
 
+    /// Where a function runs: as `restrict(..)` says, or else as its file does.
     /// A kernel in a shared file is the device's alone.
     fn sides(&mut self, restrictions: &[Name], is_kernel: bool) -> Checked<Sides> {
         let mut sides = Sides { host: false, device: false };
@@ -132,12 +134,12 @@ impl Checker<'_> {
                 self.error(code, loc, format!("a function that runs on the device {fault}"));
             }
         }
-        let outer = std::mem::take(&mut self.function.lacking);
+        let outer = std::mem::take(&mut self.function.has_refused_double);
         self.ensure_wholly_in_profile(self.program.types[function.signature].result, function.loc);
         for &parameter in &derived.parameters.variables {
             self.ensure_wholly_in_profile(self.program[parameter].ty.ty, self.program[parameter].loc);
         }
-        self.function.lacking.extend(outer);
+        self.function.has_refused_double |= outer;
     }
 
     /// Binds the name, to an earlier declaration's function if there is one.
@@ -150,11 +152,8 @@ impl Checker<'_> {
         let id = match overloads.iter().find(|&&earlier| self.is_same_function(&self.program[earlier], &function)) {
             Some(&earlier) => self.redeclare(earlier, function, is_definition).map(|()| earlier)?,
             None if overloads.len() == MAX_OVERLOADS => {
-                return self.fail(
-                    "limit-exceeded",
-                    name.loc,
-                    format!("this name has more than {MAX_OVERLOADS} overloads"),
-                );
+                let message = format!("this name has more than {MAX_OVERLOADS} overloads");
+                return self.fail("limit-exceeded", name.loc, message);
             }
             None => {
                 self.program.functions.push(function);
@@ -195,24 +194,7 @@ impl Checker<'_> {
         if is_definition && !matches!(earlier.body, Body::Missing) {
             return Err(self.redefinition(name.symbol, name.loc, earlier.loc));
         }
-        let mut interface = earlier.interface;
-        if let Some((size, loc)) = later.interface.workgroup_size {
-            self.set_once(&mut interface.workgroup_size, size, loc)?;
-        }
-        if let Some((model, loc)) = later.interface.execution_model {
-            self.set_once(&mut interface.execution_model, model, loc)?;
-        }
-        if let Some((size, loc)) = later.interface.sub_group_size {
-            self.set_once(&mut interface.sub_group_size, size, loc)?;
-        }
-        if let Some((operation, loc)) = later.interface.operation {
-            self.set_once(&mut interface.operation, operation, loc)?;
-        }
-        if let Some((instruction, loc)) = later.interface.instruction {
-            self.set_once(&mut interface.instruction, instruction, loc)?;
-        }
-        interface.annotations = interface.annotations.and(later.interface.annotations, &mut self.symbols);
-        interface.hints = interface.hints.and(later.interface.hints, &mut self.symbols);
+        let interface = self.merged_interface(earlier.interface, later.interface)?;
         let function = &mut self.program[id];
         function.interface = interface;
         function.inline = later.inline.or(function.inline);
@@ -227,14 +209,36 @@ impl Checker<'_> {
         Ok(())
     }
 
+    /// What two declarations of one function say together. They must not contradict each other.
+    fn merged_interface(&mut self, mut interface: Interface, later: Interface) -> Checked<Interface> {
+        if let Some((size, loc)) = later.workgroup_size {
+            self.set_once(&mut interface.workgroup_size, size, loc)?;
+        }
+        if let Some((model, loc)) = later.execution_model {
+            self.set_once(&mut interface.execution_model, model, loc)?;
+        }
+        if let Some((size, loc)) = later.sub_group_size {
+            self.set_once(&mut interface.sub_group_size, size, loc)?;
+        }
+        if let Some((operation, loc)) = later.operation {
+            self.set_once(&mut interface.operation, operation, loc)?;
+        }
+        if let Some((instruction, loc)) = later.instruction {
+            self.set_once(&mut interface.instruction, instruction, loc)?;
+        }
+        interface.annotations = interface.annotations.and(later.annotations, &mut self.symbols);
+        interface.hints = interface.hints.and(later.hints, &mut self.symbols);
+        Ok(interface)
+    }
+
     fn define(&mut self, id: FunctionId, parameters: ParameterList, body: Unread) {
         if body.end - body.start > MAX_FUNCTION_TOKENS {
             let message = format!("this function has more than {MAX_FUNCTION_TOKENS} tokens");
             self.error("limit-exceeded", self.program[id].loc, message);
         } else if self.runs_here(id) {
-            let lacking = std::mem::take(&mut self.function.lacking);
+            let has_refused_double = std::mem::take(&mut self.function.has_refused_double);
             self.in_body(|this| {
-                this.function.lacking = lacking;
+                this.function.has_refused_double = has_refused_double;
                 this.in_scope(parameters.scope, |this| this.check_body(id, &parameters.variables, body))
             });
         } else {
@@ -256,7 +260,7 @@ impl Checker<'_> {
         });
     }
 
-    /// A body starts with nothing known, and its pragmas end with it.
+    /// Checks a body with a fresh [`FunctionState`](super::FunctionState). Its pragmas end with it, except `pack`.
     fn in_body(&mut self, check: impl FnOnce(&mut Self)) {
         let outer = self.context;
         self.outside_function(check);
@@ -279,15 +283,15 @@ impl Checker<'_> {
         }
         self.check_interface(id, parameters);
         let (errors, mut statements) = (self.quota.errors(), Vec::new());
-        parameters.iter().for_each(|&parameter| self.check_parameter(parameter));
+        for &parameter in parameters {
+            self.check_parameter(parameter);
+        }
         self.statements(body, &mut statements);
         let end = self.parser.end_of(body);
         self.check_labels();
-        if signature.result != Type::Void
-            && errors == self.quota.errors()
-            && self.struck_out.is_empty()
-            && may_complete(&statements)
-        {
+        // A faulty or skipped statement may have been the `return`.
+        let is_faultless = errors == self.quota.errors() && self.struck_out.is_empty();
+        if signature.result != Type::Void && is_faultless && may_complete(&statements) {
             self.warn_of_missing_return(id, end);
         }
         let mut definition = std::mem::take(&mut self.function.definition);

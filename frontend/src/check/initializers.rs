@@ -17,8 +17,8 @@ const MAX_SEPARATE_CHARACTERS: usize = 16;
 /// So is any string that comes after this many stores.
 const MANY_STORES: usize = 1 << 16;
 
-/// An offset, a first bit, and a size unless the value is a number, a vector or a pointer.
-/// So a whole struct sorts before the parts that overwrite some of it.
+/// Sorts the stores: by offset, by the first bit of a bit-field, and then aggregates by falling size before other values.
+/// So a whole struct is stored before the parts that override some of it.
 type Key = (u64, u8, Reverse<Option<u64>>);
 /// An offset, and how deep the type there is. So a union sorts before the unions within it.
 type UnionKey = (u64, Reverse<usize>);
@@ -31,6 +31,7 @@ struct Stores {
     members: BTreeMap<UnionKey, u64>,
 }
 
+/// The object, or a member or element of it at any depth.
 #[derive(Clone, Copy)]
 struct Slot {
     ty: Type,
@@ -38,11 +39,11 @@ struct Slot {
     bits: Option<BitField>,
 }
 
-/// An aggregate that is being filled, and the index of its next part.
+/// The aggregates that are being filled, outermost first, each with the index of its next part.
 type Cursor = Vec<(Slot, u64)>;
 
 impl Checker<'_> {
-    /// An array of unknown length takes it from the initialiser.
+    /// Checks the initialiser of an object of type `ty`. An array of unknown length gets its length here.
     pub(super) fn initializer(&mut self, ty: &mut Type, initializer: &Initializer) -> Checked<Vec<Store>> {
         let (slot, loc, mut stores) = (Slot { ty: *ty, offset: 0, bits: None }, initializer.loc(), Stores::default());
         if !matches!(ty, Type::Array(_)) {
@@ -76,12 +77,11 @@ impl Checker<'_> {
         let stores = self.initializer(&mut object.ty, initializer)?;
         self.ensure_size(object.ty, MAX_OBJECT_SIZE, loc)?;
         object.qualifiers.space = match object.qualifiers.space {
-            Space::Unstated => Space::Private,
+            Space::Unstated | Space::Private => Space::Private,
             Space::Constant => {
                 let data = self.data(&stores)?;
                 return Ok(Expr::place(Kind::Variable(self.anonymous_static(object, data, false, loc)), object, loc));
             }
-            Space::Private => Space::Private,
             space => {
                 return self.fail("address-space", loc, format!("a compound literal cannot be {}", space.keyword()));
             }
@@ -112,15 +112,13 @@ impl Checker<'_> {
         for element in elements {
             let repeats = self.designate(&mut cursor, &element.designators)?;
             let Some(slot) = self.next_slot(&mut cursor) else {
-                self.warn(
-                    "excess-initializers",
-                    element.value.loc(),
-                    format!("'{}' has no room for this initialiser", self.spell(whole.ty)),
-                );
+                self.warn_of_excess(whole.ty, element.value.loc());
                 break;
             };
             let depth = cursor.len() - 1;
-            cursor.iter().for_each(|&(around, member)| self.choose_member(around, member, stores));
+            for &(around, member) in &cursor {
+                self.choose_member(around, member, stores);
+            }
             outcome = self.element(slot, &element.value, &mut cursor, stores).and(outcome);
             self.repeat_element(slot, repeats, element.value.loc(), stores)?;
             cursor[depth].1 += repeats;
@@ -128,6 +126,10 @@ impl Checker<'_> {
             self.advance(&mut cursor);
         }
         outcome.map(|()| count)
+    }
+
+    fn warn_of_excess(&mut self, ty: Type, loc: Loc) {
+        self.warn("excess-initializers", loc, format!("'{}' has no room for this initialiser", self.spell(ty)));
     }
 
     /// Braces around a scalar or the lanes of a vector.
@@ -147,17 +149,14 @@ impl Checker<'_> {
             _ if ty.is_vector() => self.vector_literal(ty, parts, loc),
             [_, rest @ ..] => {
                 if let Some(excess) = rest.first() {
-                    self.warn(
-                        "excess-initializers",
-                        excess.loc,
-                        format!("'{}' has no room for this initialiser", self.spell(ty)),
-                    );
+                    self.warn_of_excess(ty, excess.loc);
                 }
                 self.assignable(parts.swap_remove(0), ty)
             }
         }
     }
 
+    /// Fills `slot` from one element of a list. Where braces were left out, the cursor goes down to the first scalar.
     fn element(
         &mut self,
         mut slot: Slot,
@@ -181,11 +180,8 @@ impl Checker<'_> {
             }
             cursor.push((slot, 0));
             let Some(first) = self.current_slot(cursor) else {
-                return self.fail(
-                    "invalid-initializer",
-                    expr.loc,
-                    format!("'{}' is empty, so its initialiser must be '{{}}'", self.spell(slot.ty)),
-                );
+                let message = format!("'{}' is empty, so its initialiser must be '{{}}'", self.spell(slot.ty));
+                return self.fail("invalid-initializer", expr.loc, message);
             };
             self.choose_member(slot, cursor[cursor.len() - 1].1, stores);
             slot = first;
@@ -195,16 +191,13 @@ impl Checker<'_> {
         Ok(())
     }
 
-    /// Braces and strings clear what they leave out, which no store can do inside a struct that was copied whole.
+    /// Braces and strings set what they leave out to zero. Inside a struct that was copied whole, no store would do that.
     fn ensure_not_copied(&mut self, slot: Slot, cursor: &Cursor, stores: &Stores, loc: Loc) -> Checked<()> {
         let own = self.keys(slot).start;
         let is_copied = |key| key < own && stores.values.contains_key(&key);
         if slot.ty.is_aggregate() && cursor.iter().any(|&(around, _)| is_copied(self.keys(around).start)) {
-            return self.fail(
-                "unsupported",
-                loc,
-                "this overrides an array or a struct inside one that was given whole",
-            );
+            let message = "this overrides an array or a struct inside one that was given whole";
+            return self.fail("unsupported", loc, message);
         }
         Ok(())
     }
@@ -234,6 +227,7 @@ impl Checker<'_> {
         }
     }
 
+    /// The next part to fill. The cursor leaves each aggregate that is full.
     fn next_slot(&self, cursor: &mut Cursor) -> Option<Slot> {
         loop {
             match self.current_slot(cursor) {
@@ -246,6 +240,7 @@ impl Checker<'_> {
 
     fn advance(&self, cursor: &mut Cursor) {
         match cursor.last_mut() {
+            // A union is full after one member.
             Some((Slot { ty: Type::Record(id), .. }, index)) if self.program.types[*id].is_union => {
                 *index = u32::MAX.into()
             }
@@ -254,7 +249,7 @@ impl Checker<'_> {
         }
     }
 
-    /// Moves the cursor, and gives how many further elements a closing range covers.
+    /// Moves the cursor to what the designators name. If they end in a range, gives its length less one.
     fn designate(&mut self, cursor: &mut Cursor, designators: &[Designator]) -> Checked<u64> {
         let Some(mut slot) = designators.first().map(|_| cursor[0].0) else { return Ok(0) };
         let mut repeats = 0;
@@ -307,16 +302,13 @@ impl Checker<'_> {
     pub(super) fn charge_range(&mut self, values: u64, loc: Loc) -> Checked<()> {
         self.range_values = self.range_values.saturating_add(values);
         if values > 0 && self.range_values > MAX_RANGE_VALUES {
-            return self.fail(
-                "limit-exceeded",
-                loc,
-                format!("the ranges cover more than {MAX_RANGE_VALUES} values in all"),
-            );
+            let message = format!("the ranges cover more than {MAX_RANGE_VALUES} values in all");
+            return self.fail("limit-exceeded", loc, message);
         }
         Ok(())
     }
 
-    /// The keys of the stores that start within a slot, but for a larger aggregate around it.
+    /// The keys of the stores within a slot. A larger aggregate that starts at the same offset is not among them.
     fn keys(&self, slot: Slot) -> std::ops::Range<Key> {
         let size = self.program.types.size_of(slot.ty);
         let first = (slot.offset, 0, Reverse(Some(size)));
@@ -356,11 +348,10 @@ impl Checker<'_> {
         for shift in (1..=repeats).map(|step| step * self.program.types.size_of(slot.ty)) {
             self.erase(Slot { offset: slot.offset + shift, ..slot }, stores);
             stores.members.extend(members.iter().map(|&((offset, depth), member)| ((offset + shift, depth), member)));
-            stores.values.extend(
-                pattern.iter().map(|(key, store)| {
-                    ((key.0 + shift, key.1, key.2), Store { offset: key.0 + shift, ..store.clone() })
-                }),
-            );
+            for &((offset, bit, size), ref store) in &pattern {
+                let offset = offset + shift;
+                stores.values.insert((offset, bit, size), Store { offset, ..store.clone() });
+            }
         }
         Ok(())
     }

@@ -1,50 +1,22 @@
-//! The shader's interface: what an entry point may take, storage classes, and specialisation constants.
+//! The shader's interface: what an entry point may take, and which storage classes fit a parameter or a variable.
 
 use super::parameters::ParameterList;
 use super::{Checked, Checker};
-use crate::preprocess::Symbol;
-use crate::program::{Expr, Function, FunctionId, Interface, Kind, Linkage, SpecConstant, Store, VariableId};
-use crate::types::{Access, Length, Scalar, Space, Type};
+use crate::program::execution_model::*;
+use crate::program::storage_class::*;
+use crate::program::{Function, FunctionId, Interface, Linkage, VariableId};
+use crate::types::{Access, Space, Type};
 use aclspv_common::options::{Addressing, Standard};
 use aclspv_common::{Diagnostic, Loc};
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 
-// SPIR-V's numbers for execution models.
-const VERTEX: u32 = 0;
-const FRAGMENT: u32 = 4;
-const COMPUTE: u32 = 5;
-const MODELS: [&str; 7] =
-    ["Vertex", "TessellationControl", "TessellationEvaluation", "Geometry", "Fragment", "GLCompute", "Kernel"];
-
-// And for storage classes.
-const UNIFORM_CONSTANT: u32 = 0;
-const INPUT: u32 = 1;
-const UNIFORM: u32 = 2;
-const OUTPUT: u32 = 3;
-const WORKGROUP: u32 = 4;
-const PRIVATE: u32 = 6;
-const FUNCTION: u32 = 7;
-const PUSH_CONSTANT: u32 = 9;
-const STORAGE_BUFFER: u32 = 12;
-const CLASSES: [&str; 13] = [
-    "UniformConstant",
-    "Input",
-    "Uniform",
-    "Output",
-    "Workgroup",
-    "CrossWorkgroup",
-    "Private",
-    "Function",
-    "Generic",
-    "PushConstant",
-    "AtomicCounter",
-    "Image",
-    "StorageBuffer",
-];
-
 fn named(names: &[&str], number: u32) -> String {
     names.get(number as usize).map_or(number.to_string(), |name| format!("{name} ({number})"))
+}
+
+fn misused_class(class: u32, loc: Loc, fault: &str) -> Diagnostic {
+    Diagnostic::error("storage-class", loc, format!("the storage class {} {fault}", named(&CLASS_NAMES, class)))
 }
 
 impl Checker<'_> {
@@ -63,11 +35,8 @@ impl Checker<'_> {
         }
         let (model, loc) = execution_model.unwrap_or((COMPUTE, Loc::UNKNOWN));
         if ![VERTEX, FRAGMENT, COMPUTE].contains(&model) {
-            let refusal = Diagnostic::error(
-                "execution-model",
-                loc,
-                format!("the execution model {} is not supported", named(&MODELS, model)),
-            );
+            let message = format!("the execution model {} is not supported", named(&MODEL_NAMES, model));
+            let refusal = Diagnostic::error("execution-model", loc, message);
             self.report(refusal.help("Vertex (0), Fragment (4) and GLCompute (5) are"));
             return;
         }
@@ -77,18 +46,15 @@ impl Checker<'_> {
         }
     }
 
-    /// What only the spelling of a kernel's declaration shows.
+    /// Refuses what a kernel's type does not show: `static`, and `size_t` as the name of a parameter's type.
     pub(super) fn check_kernel_declaration(&mut self, kernel: &Function, parameters: &ParameterList) {
         if kernel.linkage == Linkage::Internal {
             self.error("kernel-signature", kernel.loc, "a kernel cannot be 'static'");
         }
         for ty in &parameters.value_types {
             if let name @ ("size_t" | "ptrdiff_t" | "intptr_t" | "uintptr_t") = &self.symbols[ty.symbol] {
-                self.error(
-                    "kernel-signature",
-                    ty.loc,
-                    format!("a kernel cannot take a '{name}', whose size on the host may differ"),
-                );
+                let message = format!("a kernel cannot take a '{name}', whose size on the host may differ");
+                self.error("kernel-signature", ty.loc, message);
             }
         }
     }
@@ -100,26 +66,7 @@ impl Checker<'_> {
     fn entry_parameter(&mut self, id: VariableId, model: u32) -> Checked<()> {
         let (ty, loc, interface) = (self.program[id].ty.ty, self.program[id].loc, self.interface_of(id));
         let class = interface.storage_class.map(|class| class.0);
-        if let Some((_, loc)) = interface.spec_id {
-            self.warn("spec-constant", loc, "'aclspv_specid' is ignored on a parameter");
-        }
-        if let Some((class, loc)) = interface.storage_class
-            && let Some(fault) = self.storage_class_fault(class, ty, model)
-        {
-            return self.fail("storage-class", loc, format!("the storage class {} {fault}", named(&CLASSES, class)));
-        }
-        if let Some((class @ (INPUT | OUTPUT), loc)) = interface.storage_class
-            && let Err((fault, member)) = self.locations_of(id)
-        {
-            let message = format!("the storage class {} {fault}", named(&CLASSES, class));
-            let error = Diagnostic::error("storage-class", loc, message);
-            return Err(self.report(member.into_iter().fold(error, |error, loc| error.note(loc, "the member is here"))));
-        }
-        if let Some((_, loc)) =
-            interface.location.or(interface.builtin).filter(|_| !matches!(class, Some(INPUT | OUTPUT)))
-        {
-            return self.fail("invalid-attribute", loc, "only a stage's input or output can have this attribute");
-        }
+        self.check_parameter_attributes(id, model)?;
         let space = self.program.types.pointee(ty).map(|pointee| pointee.qualifiers.space);
         let is_for_fragments = match (class, ty) {
             (Some(class), _) => !matches!(class, WORKGROUP | STORAGE_BUFFER),
@@ -155,6 +102,33 @@ impl Checker<'_> {
         self.fail("kernel-signature", loc, fault)
     }
 
+    fn check_parameter_attributes(&mut self, id: VariableId, model: u32) -> Checked<()> {
+        let (ty, interface) = (self.program[id].ty.ty, self.interface_of(id));
+        if let Some((_, loc)) = interface.spec_id {
+            self.warn("spec-constant", loc, "'aclspv_specid' is ignored on a parameter");
+        }
+        if let Some((class, loc)) = interface.storage_class
+            && let Some(fault) = self.storage_class_fault(class, ty, model)
+        {
+            return Err(self.report(misused_class(class, loc, fault)));
+        }
+        if let Some((class @ (INPUT | OUTPUT), loc)) = interface.storage_class
+            && let Err((fault, member)) = self.locations_of(id)
+        {
+            let mut error = misused_class(class, loc, fault);
+            if let Some(loc) = member {
+                error = error.note(loc, "the member is here");
+            }
+            return Err(self.report(error));
+        }
+        if let Some((_, loc)) = interface.location.or(interface.builtin)
+            && !matches!(interface.storage_class, Some((INPUT | OUTPUT, _)))
+        {
+            return self.fail("invalid-attribute", loc, "only a stage's input or output can have this attribute");
+        }
+        Ok(())
+    }
+
     fn is_logical(&self) -> bool {
         self.options.addressing == Addressing::Logical
     }
@@ -179,7 +153,7 @@ impl Checker<'_> {
         }
     }
 
-    /// Those of a stage's input or output. A built-in one has none.
+    /// The locations that a stage's input or output takes. A built-in variable takes none.
     fn locations_of(&self, id: VariableId) -> Result<Range<u32>, (&'static str, Option<Loc>)> {
         let (ty, interface, types) = (self.program[id].ty.ty, self.interface_of(id), &self.program.types);
         let value = types.pointee(ty).map_or(ty, |pointee| pointee.ty);
@@ -224,75 +198,6 @@ impl Checker<'_> {
             }
             _ => "is not supported on Vulkan",
         };
-        self.fail("storage-class", loc, format!("the storage class {} {fault}", named(&CLASSES, class)))
-    }
-
-    /// Applies `aclspv_specid` to the length of an array, or to the initialiser of a scalar.
-    pub(super) fn specialize(
-        &mut self,
-        variable: VariableId,
-        id: u32,
-        stores: &mut Option<Vec<Store>>,
-        loc: Loc,
-    ) -> Checked<()> {
-        let (object, name) = (self.program[variable].ty, self.program[variable].name.unwrap_or(Symbol::EMPTY));
-        let first_use = match (object.ty, stores.as_deref()) {
-            _ if self.context.is_host => return Ok(()),
-            _ if object.qualifiers.space == Space::Constant => {
-                self.warn("spec-constant", loc, "'aclspv_specid' is ignored on a __constant variable");
-                return Ok(());
-            }
-            (Type::Array(array), _) => match self.program.types[array].length {
-                Length::Fixed(default) => Some(SpecConstant { name, ty: Scalar::UInt, default }),
-                _ => None,
-            },
-            (Type::Scalar(ty), Some([store])) if ty != Scalar::Bool => {
-                store.value.lanes().map(|lanes| SpecConstant { name, ty, default: lanes[0] })
-            }
-            (Type::Scalar(ty), _) if ty != Scalar::Bool => None,
-            (ty, _) => {
-                return self.fail(
-                    "spec-constant",
-                    loc,
-                    format!("a specialisation constant must be an integer or a float, not '{}'", self.spell(ty)),
-                );
-            }
-        };
-        let Some(constant) = self.program.spec_constants.get(&id).copied().or(first_use) else {
-            return self.fail(
-                "spec-constant",
-                loc,
-                format!("the first use of specialisation constant {id} needs a constant for its default"),
-            );
-        };
-        self.program.spec_constants.insert(id, constant);
-        if let Type::Array(array) = object.ty {
-            if stores.is_some() {
-                return self.fail(
-                    "spec-constant",
-                    loc,
-                    "an array whose length is a specialisation constant cannot have an initialiser",
-                );
-            }
-            let length = self.specialized_length(id, loc)?;
-            self.program[variable].ty.ty = self.array_of(self.program.types[array].element, length, loc)?;
-        } else {
-            let value = Expr::new(Kind::SpecConstant { id, default: constant.default }, Type::Scalar(constant.ty), loc);
-            *stores = Some(vec![Store { offset: 0, bits: None, value: value.converted(object.ty) }]);
-        }
-        Ok(())
-    }
-
-    pub(super) fn specialized_length(&mut self, id: u32, loc: Loc) -> Checked<Length> {
-        match self.program.spec_constants[&id] {
-            SpecConstant { ty: Scalar::Int | Scalar::UInt, default: default @ 1..0x8000_0000, .. } => {
-                Ok(Length::Specialized { id, default })
-            }
-            _ => self.fail(
-                "spec-constant",
-                loc,
-                "a specialisation constant for a length must be a positive 32-bit integer",
-            ),
-        }
+        Err(self.report(misused_class(class, loc, fault)))
     }
 }

@@ -19,7 +19,7 @@ pub struct Jumps {
     label_count: usize,
     /// The loops and switches around the present statement, innermost last.
     pub around: Vec<Breakable>,
-    /// The number of the innermost statement expression.
+    /// The number of the innermost statement expression. No jump may enter one.
     pub expression: Option<usize>,
     pub expression_count: usize,
 }
@@ -28,7 +28,7 @@ struct NamedLabel {
     label: Label,
     /// Its place, and the statement expression that it is in.
     definition: Option<(Loc, Option<usize>)>,
-    /// Each `goto`, with the same.
+    /// The place of each `goto`, and the statement expression that it is in.
     uses: Vec<(Loc, Option<usize>)>,
 }
 
@@ -78,10 +78,8 @@ impl Checker<'_> {
             None => switch.default.replace((label, loc)),
         };
         if let Some((_, earlier)) = earlier {
-            return Err(self.report(
-                Diagnostic::error("duplicate-case", loc, "the switch has this case already")
-                    .note(earlier, "it is here"),
-            ));
+            let error = Diagnostic::error("duplicate-case", loc, "the switch has this case already");
+            return Err(self.report(error.note(earlier, "it is here")));
         }
         Ok(Statement::new(StatementKind::Case(label), loc))
     }
@@ -115,14 +113,9 @@ impl Checker<'_> {
                     None if self.excuses(symbol) => {}
                     None => {
                         let name = &self.symbols[symbol];
-                        let known = labels
-                            .iter()
-                            .filter(|(_, label)| label.definition.is_some())
-                            .map(|(&name, _)| &self.symbols[name]);
-                        self.report(
-                            Diagnostic::error("undeclared-label", loc, format!("there is no label '{name}'"))
-                                .suggest(name, known),
-                        );
+                        let defined = labels.iter().filter(|(_, label)| label.definition.is_some());
+                        let error = Diagnostic::error("undeclared-label", loc, format!("there is no label '{name}'"));
+                        self.report(error.suggest(name, defined.map(|(&name, _)| &self.symbols[name])));
                         break;
                     }
                 }

@@ -16,6 +16,7 @@ impl Checker<'_> {
         Expr::place(Kind::Variable(variable), object, loc)
     }
 
+    /// Gives a kernel the prologue that computes its entry values, and drops a sub-group size that it does not need.
     pub fn complete_kernel(&mut self, kernel: FunctionId) {
         let required_size = self.program[kernel].interface.sub_group_size;
         if self.entry_values.is_empty() && required_size.is_none() {
@@ -39,7 +40,7 @@ impl Checker<'_> {
         let ty = target.ty;
         let value = Box::new(Expr::new(Kind::Call(function, Vec::new()), ty, loc));
         let assignment = Expr::new(Kind::Assign { target, value, gives_old: false }, ty, loc);
-        Statement { loc, has_entry: false, kind: StatementKind::Expr(assignment) }
+        Statement::new(StatementKind::Expr(assignment), loc)
     }
 
     fn definition(&self, id: FunctionId) -> Option<&Definition> {

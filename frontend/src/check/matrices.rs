@@ -21,10 +21,6 @@ pub fn is_matrix_function(name: &str) -> bool {
     name.strip_prefix(PREFIX).is_some_and(|name| FUNCTIONS.iter().any(|function| function.0 == name))
 }
 
-fn node(op: MatrixOp, operands: Vec<Expr>, ty: Type, loc: Loc) -> Expr {
-    Expr::new(Kind::Matrix(op, operands), ty, loc)
-}
-
 impl Checker<'_> {
     /// The shape that `aclspv_coop_mat(scope, rows, columns, role)` states. Its element is the declaration's to give.
     pub(super) fn matrix_attribute(&mut self, arguments: [&Argument; 4], loc: Loc) -> Checked<Matrix> {
@@ -57,7 +53,7 @@ impl Checker<'_> {
         }
     }
 
-    /// Builds an operation, where the code can have sub-groups.
+    /// Builds an operation on matrices, or refuses it where there are no sub-groups.
     fn on_matrices(&mut self, op: MatrixOp, operands: Vec<Expr>, ty: Type, loc: Loc) -> Checked<Expr> {
         if self.context.is_host || !self.options.profile.has(Feature::Subgroups) {
             let profile = &self.options.profile.name;
@@ -65,7 +61,7 @@ impl Checker<'_> {
             return self.fail("profile-lacks", loc, message);
         }
         self.function.definition.uses_sub_groups = true;
-        Ok(node(op, operands, ty, loc))
+        Ok(Expr::new(Kind::Matrix(op, operands), ty, loc))
     }
 
     /// The type of a matrix that must have a shape by now.
@@ -92,12 +88,8 @@ impl Checker<'_> {
         match (function, &Vec::from_iter(values.iter().map(|value| value.ty))[..]) {
             ("load", [Type::Pointer(_), _, _]) => {
                 let (element, is_column_major, operands) = self.stored_matrix(values)?;
-                self.on_matrices(
-                    MatrixOp::Load { is_column_major },
-                    operands,
-                    Type::Matrix(Matrix::unshaped(element)),
-                    loc,
-                )
+                let ty = Type::Matrix(Matrix::unshaped(element));
+                self.on_matrices(MatrixOp::Load { is_column_major }, operands, ty, loc)
             }
             ("store", &[Type::Pointer(pointer), Type::Matrix(matrix), _, _]) => {
                 let stored = values.remove(1);
@@ -120,12 +112,8 @@ impl Checker<'_> {
                     let message = format!("'{name}' {why}, not '{left}', '{right}' and '{sum}'");
                     return self.fail("no-overload", loc, message);
                 }
-                self.on_matrices(
-                    MatrixOp::MultiplyAdd { saturates: function != "mul_add" },
-                    values,
-                    Type::Matrix(sum),
-                    loc,
-                )
+                let saturates = function == "mul_add_sat";
+                self.on_matrices(MatrixOp::MultiplyAdd { saturates }, values, Type::Matrix(sum), loc)
             }
             _ => Err(self.misused(name, loc)),
         }
@@ -164,11 +152,8 @@ impl Checker<'_> {
         if in_memory == matrix.element {
             return Ok(());
         }
-        let error = Diagnostic::error(
-            "invalid-operands",
-            loc,
-            format!("the memory holds '{}', but the matrix is '{matrix}'", in_memory.name()),
-        );
+        let message = format!("the memory holds '{}', but the matrix is '{matrix}'", in_memory.name());
+        let error = Diagnostic::error("invalid-operands", loc, message);
         Err(self.report(error.help("cast the pointer to read its bytes, or the matrix to convert its elements")))
     }
 

@@ -2,13 +2,17 @@
 //! Invariant: each fault is reported once. What depends on it fails with [`Reported`], and says nothing more.
 
 mod access;
+mod annotations;
+mod assignments;
 mod attributes;
 mod calls;
 mod column_matrices;
 mod constant_strings;
 mod conversions;
 mod data;
+mod declarations;
 mod declarators;
+mod enums;
 mod expressions;
 mod fold;
 mod formats;
@@ -22,12 +26,15 @@ mod link;
 mod literals;
 mod matrices;
 mod operators;
+mod overloads;
 mod parameters;
+mod pointers;
 mod profile;
 mod reading;
 mod records;
 mod references;
 mod scope;
+mod spec_constants;
 mod specifiers;
 mod statements;
 mod textures;
@@ -42,7 +49,7 @@ use crate::preprocess::{Pragma, PragmaKind, Preprocessed, Side, Symbol, Symbols}
 use crate::program::{Annotations, Definition, FunctionId, Program, VariableId};
 use crate::syntax::tree::{self, Foreign};
 use crate::syntax::{Parser, Vocabulary};
-use crate::types::{Qualified, RecordId, Scalar, Type, Types};
+use crate::types::{Qualified, RecordId, Type, Types};
 use aclspv_common::diagnostic::Quota;
 use aclspv_common::options::Standard;
 use aclspv_common::profile::Api;
@@ -64,7 +71,7 @@ pub struct Checker<'a> {
     /// The uses of names, where an editor wants them.
     pub references: Option<References>,
     quota: Quota,
-    /// How many values the ranges of `case`s and initialisers have stood for.
+    /// How many values the `a ... b` ranges of `case`s and initialisers have covered so far.
     range_values: u64,
     /// How many bytes the initialisers of static objects have filled.
     data_size: usize,
@@ -73,7 +80,7 @@ pub struct Checker<'a> {
     scopes: Scopes,
     /// How many statements are around the present one.
     statement_depth: usize,
-    /// Names in text that a syntax error struck out.
+    /// The names in the text that was skipped after a syntax error. That text may have declared them.
     struck_out: FxHashSet<Symbol>,
     /// The functions and variables with linkage that the present file has declared, in any scope.
     linked_names: FxHashMap<Symbol, Entity>,
@@ -82,7 +89,7 @@ pub struct Checker<'a> {
     entry_values: FxHashMap<FunctionId, VariableId>,
     /// The parameters that each array of textures stands for.
     texture_arrays: FxHashMap<VariableId, Vec<VariableId>>,
-    /// What declarations of structs have asked of their layout, before the definitions.
+    /// The attributes of structs that are declared but not yet defined, as in `struct __attribute__((packed)) S;`.
     early_attributes: FxHashMap<RecordId, attributes::Attributes>,
     context: Context,
     function: FunctionState,
@@ -99,12 +106,15 @@ struct Context {
     is_skimmed: bool,
     /// Whether a pointer points to the generic space unless it says otherwise.
     has_generic_pointers: bool,
-    /// What the present file declares.
+    /// The side that the present file declares with `#pragma aclspv side`.
     side: Option<Side>,
+    /// Whether `a * b + c` may be fused.
     contracts: bool,
+    /// A pragma has turned contraction or reassociation off, so float operations must stay as written.
     is_precise: bool,
-    /// `float_control(precise, on)`, which the pragmas behind `is_precise` do not turn off.
+    /// `float_control(precise, on)` asks for the same. It is kept apart, since those other pragmas cannot turn it off.
     is_under_float_control: bool,
+    /// The greatest alignment of a member, from `#pragma pack`.
     pack: Option<u32>,
 }
 
@@ -117,12 +127,12 @@ struct FunctionState {
     runs_on_host: bool,
     variadic_arguments: Option<VariableId>,
     jumps: jumps::Jumps,
-    /// It has been reported for a definition inside it. A missing brace puts all later ones there.
+    /// A definition inside it has been reported. One report is enough, since a missing `}` puts all later ones there too.
     holds_function: bool,
     /// The pragmas of plug-ins that stand before the present statement or declaration.
     pragmas: Annotations,
-    /// The types that it was told the profile lacks.
-    lacking: Vec<Scalar>,
+    /// A use of `double` that the profile lacks is reported only once in each function.
+    has_refused_double: bool,
 }
 
 impl<'a> Checker<'a> {
@@ -169,7 +179,7 @@ impl<'a> Checker<'a> {
         self.check_text(unit, self.context);
     }
 
-    /// A statement that may stand at file scope too.
+    /// Checks one of the statements that may also stand at file scope.
     fn declarative(&mut self, statement: &tree::Statement, out: &mut Vec<crate::program::Statement>) -> Checked<()> {
         match &statement.kind {
             tree::StatementKind::Declaration(declaration) => self.declaration(declaration, out),
@@ -203,7 +213,7 @@ impl<'a> Checker<'a> {
         !self.context.is_host && (self.function.id.is_some() || self.context.side != Some(Side::Host))
     }
 
-    /// Whether an unknown name is to be passed over: a syntax error may have hidden it, or no more errors are shown.
+    /// Whether an unknown name goes unreported: a syntax error may have hidden its declaration, or reporting is off.
     fn excuses(&self, name: Symbol) -> bool {
         self.struck_out.contains(&name) || self.parser.has_stopped() || self.context.is_skimmed
     }
@@ -221,6 +231,7 @@ impl<'a> Checker<'a> {
         self.report(Diagnostic::error(code, loc, format!("{subject} {verdict}")))
     }
 
+    /// Skimmed code reports nothing, and the library reports only errors.
     fn report(&mut self, diagnostic: Diagnostic) -> Reported {
         let is_wanted = !self.context.is_skimmed && (diagnostic.is_error() || !self.context.is_library);
         if is_wanted { self.keep(diagnostic) } else { Reported }
@@ -231,7 +242,9 @@ impl<'a> Checker<'a> {
         if self.quota.is_spent() {
             self.parser.stop();
         }
-        self.diagnostics.extend(is_admitted.then_some(diagnostic));
+        if is_admitted {
+            self.diagnostics.push(diagnostic);
+        }
         Reported
     }
 

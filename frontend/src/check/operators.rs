@@ -1,9 +1,8 @@
-//! Binary operators, assignments and `?:`, on scalars, vectors and pointers.
+//! Binary operators and `?:`, on scalars and vectors.
 
-use super::conversions::encloses;
 use super::{Checked, Checker, Reported};
 use crate::program::{BinaryOp, Expr, Kind, Store};
-use crate::syntax::tree::{self, ExprKind, UnaryOp};
+use crate::syntax::tree::{self, ExprKind};
 use crate::types::{Scalar, Space, Type};
 use aclspv_common::profile::Api;
 use aclspv_common::{Diagnostic, Loc, Quirk};
@@ -13,16 +12,16 @@ pub fn comparison_type(ty: Type) -> Type {
     if let Type::Vector(element, lanes) = ty { Type::Vector(element.signed(), lanes) } else { Type::INT }
 }
 
-fn node(op: BinaryOp, operands: [Expr; 2], ty: Type, loc: Loc) -> Expr {
+pub fn binary_node(op: BinaryOp, operands: [Expr; 2], ty: Type, loc: Loc) -> Expr {
     Expr::new(Kind::Binary(op, Box::new(operands)), ty, loc).folded()
 }
 
-fn negated(value: Expr) -> Expr {
+pub fn negated(value: Expr) -> Expr {
     let ty = value.ty;
     value.wrapped(Kind::Negate, ty).folded()
 }
 
-/// Joins a sum or difference with a product among its operands.
+/// Makes a multiply-add of `a * b + c`, `c - a * b` and the like. Any other sum or difference stays as it is.
 fn contracted(op: BinaryOp, [left, right]: [Expr; 2], loc: Loc) -> Expr {
     let signed = |value| if op == BinaryOp::Subtract { negated(value) } else { value };
     let ty = left.ty;
@@ -35,7 +34,7 @@ fn contracted(op: BinaryOp, [left, right]: [Expr; 2], loc: Loc) -> Expr {
             let [first, second] = *factors;
             [signed(first), second, addend]
         }
-        (left, right) => return node(op, [left, right], ty, loc),
+        (left, right) => return binary_node(op, [left, right], ty, loc),
     };
     Expr::new(Kind::MultiplyAdd(Box::new(operands)), ty, loc)
 }
@@ -50,11 +49,8 @@ impl Checker<'_> {
     ) -> Checked<Expr> {
         let is_ordering = |op: BinaryOp| op.precedence() == BinaryOp::Less.precedence();
         if matches!(left.kind, ExprKind::Binary(inner, ..) if is_ordering(inner) && is_ordering(op)) {
-            self.warn(
-                "chained-comparison",
-                loc,
-                "this compares the 0 or 1 of the comparison before it; is '&&' meant?",
-            );
+            let message = "this compares the 0 or 1 of the comparison before it; is '&&' meant?";
+            self.warn("chained-comparison", loc, message);
         }
         let (left, right) = (self.value(left), self.value(right));
         self.binary(op, left?, right?, loc)
@@ -86,17 +82,17 @@ impl Checker<'_> {
             self.warn("division-by-zero", loc, "this divides by zero");
         }
         Ok(match op {
-            _ if op.is_comparison() => {
-                node(op, operands, Type::with_lanes(Scalar::Bool, ty.lanes()), loc).converted(comparison_type(ty))
-            }
+            _ if op.is_comparison() => binary_node(op, operands, Type::with_lanes(Scalar::Bool, ty.lanes()), loc)
+                .converted(comparison_type(ty)),
             Add | Subtract if is_float && self.context.contracts => contracted(op, operands, loc),
             Divide if self.must_round_division(&operands) => {
                 return self.call_builtin("__builtin_divide", operands.into(), loc);
             }
-            _ => node(op, operands, ty, loc),
+            _ => binary_node(op, operands, ty, loc),
         })
     }
 
+    /// Whether a division needs the library's correctly rounded version. A division of constants is folded instead.
     fn must_round_division(&self, operands: &[Expr; 2]) -> bool {
         let (float, profile) = (self.options.float, &self.options.profile);
         let is_due = match operands[0].ty.element() {
@@ -127,10 +123,8 @@ impl Checker<'_> {
                 if scalar > element && !is_tolerated {
                     let message =
                         format!("'{}' has a higher rank than the elements of '{}'", scalar.name(), self.spell(vector));
-                    return Err(self.report(
-                        Diagnostic::error("invalid-operands", loc, message)
-                            .help(format!("cast it to '{}'", element.name())),
-                    ));
+                    let error = Diagnostic::error("invalid-operands", loc, message);
+                    return Err(self.report(error.help(format!("cast it to '{}'", element.name()))));
                 }
                 vector
             }
@@ -147,160 +141,21 @@ impl Checker<'_> {
             Type::Scalar(scalar) => Type::Scalar(scalar.promoted()),
             vector => vector,
         };
-        Ok(node(op, [left.converted(ty), widened(right, ty)], ty, loc))
+        Ok(binary_node(op, [left.converted(ty), widened(right, ty)], ty, loc))
     }
 
     /// On vectors there is no short circuit.
     fn logical(&mut self, op: BinaryOp, left: Expr, right: Expr, loc: Loc) -> Checked<Expr> {
-        let (op, [left, right]) = match left.ty.is_vector() || right.ty.is_vector() {
-            true => (
-                if op == BinaryOp::And { BinaryOp::BitAnd } else { BinaryOp::BitOr },
-                self.arithmetic(op.spelling(), [left, right], loc)?,
-            ),
-            false => (op, [left, right]),
+        let (op, [left, right]) = if left.ty.is_vector() || right.ty.is_vector() {
+            let bitwise = if op == BinaryOp::And { BinaryOp::BitAnd } else { BinaryOp::BitOr };
+            (bitwise, self.arithmetic(op.spelling(), [left, right], loc)?)
+        } else {
+            (op, [left, right])
         };
         let result = comparison_type(left.ty);
         let operands = [self.truth(left)?, self.truth(right)?];
         let ty = operands[0].ty;
-        Ok(node(op, operands, ty, loc).converted(result))
-    }
-
-    fn pointer_binary(&mut self, op: BinaryOp, left: Expr, right: Expr, loc: Loc) -> Checked<Expr> {
-        let types = [left.ty, right.ty];
-        match op {
-            BinaryOp::Add if left.ty.is_integer() => self.offset(right, left, false, loc),
-            BinaryOp::Add | BinaryOp::Subtract if right.ty.is_integer() => {
-                self.offset(left, right, op == BinaryOp::Subtract, loc)
-            }
-            BinaryOp::Subtract if let [Some(first), Some(second)] = types.map(|ty| self.program.types.pointee(ty)) => {
-                if !self.is_compatible(first.ty, second.ty) {
-                    return Err(self.misfit("-", types, loc));
-                }
-                let operands = self.common_pointers("-", [left, right], loc)?;
-                Ok(Expr::new(
-                    Kind::Difference(Box::new(operands)),
-                    Type::Scalar(self.program.types.size_t.signed()),
-                    loc,
-                ))
-            }
-            _ if op.is_comparison() => {
-                Ok(node(op, self.common_pointers(op.spelling(), [left, right], loc)?, Type::BOOL, loc)
-                    .converted(Type::INT))
-            }
-            _ => Err(self.misfit(op.spelling(), types, loc)),
-        }
-    }
-
-    fn offset(&mut self, pointer: Expr, index: Expr, is_backwards: bool, loc: Loc) -> Checked<Expr> {
-        let (ty, types) = (pointer.ty, &self.program.types);
-        let is_int = matches!(index.ty, Type::Scalar(scalar) if scalar <= Scalar::Int) && !is_backwards;
-        let index = index.converted(if is_int { Type::INT } else { Type::Scalar(types.size_t.signed()) });
-        if let Some(pointee) = types.pointee(ty).filter(|pointee| pointee.ty != Type::Void) {
-            self.ensure_complete(pointee.ty, loc, "what a moving pointer points to")?;
-        }
-        Ok(Expr::new(Kind::Offset(Box::new([pointer, if is_backwards { negated(index) } else { index }])), ty, loc))
-    }
-
-    /// Gives one type to two pointers, or to a pointer and an integer.
-    fn common_pointers(&mut self, operator: &str, operands: [Expr; 2], loc: Loc) -> Checked<[Expr; 2]> {
-        let types = [operands[0].ty, operands[1].ty];
-        let is_null = |at: usize| operands[at].is_null() && (types[at].is_integer() || self.points_to_void(types[at]));
-        let ty = match types.map(|ty| self.program.types.pointee(ty)) {
-            [Some(_), _] if is_null(1) => types[0],
-            [_, Some(_)] if is_null(0) => types[1],
-            [Some(mut common), Some(other)] => {
-                let (first, second) = (common.qualifiers, other.qualifiers);
-                let spaces = [first.space, second.space];
-                let meet_in_generic = (self.context.has_generic_pointers || spaces.contains(&Space::Generic))
-                    && spaces.iter().all(|&space| encloses(Space::Generic, space));
-                if first.space != second.space && !meet_in_generic {
-                    return Err(self.changes_space(types[1], types[0], loc));
-                }
-                if !self.is_compatible(common.ty, other.ty) {
-                    if common.ty != Type::Void && other.ty != Type::Void {
-                        let [left, right] = types.map(|ty| self.spell(ty));
-                        self.warn(
-                            "incompatible-pointers",
-                            loc,
-                            format!("'{left}' and '{right}' point to different types"),
-                        );
-                    }
-                    common.ty = Type::Void;
-                }
-                common.qualifiers.space = if first.space == second.space { first.space } else { Space::Generic };
-                common.qualifiers.is_const |= second.is_const;
-                common.qualifiers.is_volatile |= second.is_volatile;
-                common.qualifiers.align = first.align.into_iter().chain(second.align).min();
-                self.pointer_to(common)
-            }
-            _ if types.iter().any(|ty| ty.is_integer()) => {
-                self.warn("integer-pointer", loc, "this mixes a pointer with an integer");
-                types[usize::from(types[0].is_integer())]
-            }
-            _ => return Err(self.misfit(operator, types, loc)),
-        };
-        Ok(operands.map(|operand| operand.converted(ty)))
-    }
-
-    pub(super) fn assign(&mut self, op: Option<BinaryOp>, target: Expr, mut value: Expr, loc: Loc) -> Checked<Expr> {
-        self.ensure_writable(&target, loc)?;
-        let ty = target.ty;
-        if let Some(op) = op {
-            if ty.is_matrix() || self.program.types.as_column_matrix(ty).is_some() {
-                return self.update_matrix(op, target, value, loc);
-            }
-            let is_narrow_field = matches!(target.kind, Kind::Member { bits: Some(bits), .. } if bits.width < 32);
-            let current = Expr::new(Kind::Current, ty, loc).converted(if is_narrow_field { Type::INT } else { ty });
-            value = self.binary(op, current, value, loc)?;
-        }
-        let (target, value) = (Box::new(target), Box::new(self.assignable(value, ty)?));
-        Ok(Expr::new(Kind::Assign { target, value, gives_old: false }, ty, loc))
-    }
-
-    /// `++` and `--`.
-    pub(super) fn step(&mut self, op: UnaryOp, target: Expr, is_postfix: bool, loc: Loc) -> Checked<Expr> {
-        let one = match target.ty {
-            Type::Vector(element, _) if element.is_integer() => Expr::constant(target.ty, 1, loc),
-            Type::Scalar(_) | Type::Pointer(_) => Expr::constant(Type::INT, 1, loc),
-            ty => {
-                return self.fail(
-                    "invalid-operands",
-                    loc,
-                    format!("'++' and '--' do not apply to '{}'", self.spell(ty)),
-                );
-            }
-        };
-        let op = if op == UnaryOp::Increment { BinaryOp::Add } else { BinaryOp::Subtract };
-        let mut assignment = self.assign(Some(op), target, one, loc)?;
-        if let Kind::Assign { gives_old, .. } = &mut assignment.kind {
-            *gives_old = is_postfix;
-        }
-        Ok(assignment)
-    }
-
-    fn ensure_writable(&mut self, target: &Expr, loc: Loc) -> Checked<()> {
-        let (code, fault) = match (&target.kind, target.ty) {
-            _ if !target.is_place() => ("not-a-place", "this is only a value, so it cannot be assigned to".into()),
-            (_, Type::Array(_) | Type::Function(_) | Type::Void | Type::Image(_) | Type::Sampler | Type::Atomic(_)) => {
-                ("not-a-place", format!("'{}' cannot be assigned to", self.spell(target.ty)))
-            }
-            _ if target.qualifiers.space == Space::Constant => {
-                ("read-only", "cannot write to __constant memory".into())
-            }
-            _ if target.qualifiers.is_const => ("read-only", "cannot write to something that is 'const'".into()),
-            (_, Type::Record(id)) if self.program.types[id].contents.has_const_member => {
-                ("read-only", format!("'{}' has a 'const' member", self.spell(target.ty)))
-            }
-            (Kind::Swizzle(_, picks), _) if (1..picks.len()).any(|at| picks[..at].contains(&picks[at])) => {
-                ("invalid-vector", "this assigns to one component twice".into())
-            }
-            _ => return Ok(()),
-        };
-        let error = Diagnostic::error(code, loc, fault);
-        Err(self.report(match target.kind {
-            Kind::Variable(id) => error.note(self.program[id].loc, "it is declared here"),
-            _ => error,
-        }))
+        Ok(binary_node(op, operands, ty, loc).converted(result))
     }
 
     pub(super) fn conditional(
@@ -347,14 +202,16 @@ impl Checker<'_> {
         places.map(|place| Expr::place(place, object, loc).wrapped(Kind::Load, object.ty))
     }
 
+    /// A vector as the condition of `?:` chooses by the top bit of each lane.
     fn sign_bits(&self, mask: Expr) -> Expr {
         let (signed, truths, loc) = (comparison_type(mask.ty), Type::Vector(Scalar::Bool, mask.ty.lanes()), mask.loc);
         match mask.kind {
             Kind::Convert(comparison) if comparison.ty == truths => *comparison,
-            _ => node(BinaryOp::Less, [mask.converted(signed), Expr::constant(signed, 0, loc)], truths, loc),
+            _ => binary_node(BinaryOp::Less, [mask.converted(signed), Expr::constant(signed, 0, loc)], truths, loc),
         }
     }
 
+    /// Converts the two arms of `?:` to one type.
     fn common_arms(&mut self, arms: [Expr; 2], condition: Type, loc: Loc) -> Checked<[Expr; 2]> {
         match [arms[0].ty, arms[1].ty] {
             [Type::Scalar(yes), Type::Scalar(no)] if condition.is_vector() => {

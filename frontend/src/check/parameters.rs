@@ -1,4 +1,4 @@
-//! Parameter lists. Each parameter is declared before the next is read, in a scope that a definition goes back into.
+//! Parameter lists. Each parameter is declared before the next is read, in a scope that the function's body enters again.
 
 use super::declarators::Derived;
 use super::scope::{Entity, ScopeId};
@@ -14,7 +14,7 @@ pub struct ParameterList {
     pub variables: Vec<VariableId>,
     pub scope: ScopeId,
     pub ellipsis: Option<Loc>,
-    /// The typedef names of those that are passed by value.
+    /// The typedef names of the parameters that are passed by value. A kernel may not take a `size_t`.
     pub value_types: Vec<Name>,
 }
 

@@ -1,31 +1,30 @@
-//! The scalar types that a profile may lack. All others are emulated, so only `double` can be missing.
+//! Refuses `double` where the profile lacks it. Any other type that a profile lacks is emulated.
 
 use super::Checker;
-use crate::types::Type;
+use crate::types::{Scalar, Type};
 use aclspv_common::{Feature, Loc};
 
 impl Checker<'_> {
-    /// Reports, once a function, a value's type or a pointer's pointee that the profile lacks.
+    /// Checks the type of a value, or what a pointer points to.
     pub(super) fn ensure_in_profile(&mut self, ty: Type, loc: Loc) {
-        let scalar = self.program.types.scalar_within(ty);
-        let Some(scalar) = scalar.filter(|scalar| scalar.is_float() && scalar.bits() == 64) else { return };
-        let is_lacking =
-            !self.options.profile.has(Feature::Float64) && !self.context.is_library && self.is_device_code();
-        if is_lacking && !self.function.lacking.contains(&scalar) {
-            self.function.lacking.push(scalar);
-            let (ty, profile) = (scalar.name(), &self.options.profile.name);
-            self.error(
-                "profile-lacks",
-                loc,
-                format!("'{ty}' needs the feature float64, which the profile '{profile}' lacks"),
-            );
+        if self.program.types.scalar_within(ty) == Some(Scalar::Double) {
+            self.ensure_double_exists(loc);
         }
     }
 
-    /// The same for a parameter or result, and for all the members of one that is a struct.
+    /// Checks a parameter or a result, with all its members if it is a struct.
     pub(super) fn ensure_wholly_in_profile(&mut self, ty: Type, loc: Loc) {
-        for scalar in self.program.types.contents(ty).scalars() {
-            self.ensure_in_profile(Type::Scalar(scalar), loc);
+        if self.program.types.contents(ty).has_double {
+            self.ensure_double_exists(loc);
+        }
+    }
+
+    fn ensure_double_exists(&mut self, loc: Loc) {
+        let profile = &self.options.profile;
+        let is_lacking = !profile.has(Feature::Float64) && !self.context.is_library && self.is_device_code();
+        if is_lacking && !std::mem::replace(&mut self.function.has_refused_double, true) {
+            let message = format!("'double' needs the feature float64, which the profile '{}' lacks", profile.name);
+            self.error("profile-lacks", loc, message);
         }
     }
 }

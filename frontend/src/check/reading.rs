@@ -50,7 +50,7 @@ impl Checker<'_> {
                 _ = self.declarative(&external, &mut Vec::new());
             }
             self.recover(Parser::skip_statement);
-            // What is left of an input that has passed a limit may be huge.
+            // The rest of an input that has passed a limit may be huge, so it is not read.
             if self.diagnostics[earlier..].iter().any(is_limit) {
                 self.parser.stop();
             }

@@ -13,7 +13,6 @@ use crate::types::{Member, Qualified, RecordId, Space, Type};
 use aclspv_common::Loc;
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
-use std::fmt::Write;
 
 /// The most members that the description of a struct lists.
 const MAX_MEMBERS_SHOWN: usize = 32;
@@ -61,9 +60,13 @@ impl Checker<'_> {
     /// Notes the tag and the members of a struct or union that has just been completed.
     pub(super) fn refer_to_definition_of(&mut self, id: RecordId, tag: Option<Name>) {
         if self.references.is_some() {
-            tag.inspect(|&tag| self.refer_in_declaration(tag, Target::Record(id)));
+            if let Some(tag) = tag {
+                self.refer_in_declaration(tag, Target::Record(id));
+            }
             for (index, Member { name, loc, .. }) in self.program.types[id].members.clone().into_iter().enumerate() {
-                name.inspect(|&symbol| self.refer_in_declaration(Name { symbol, loc }, Target::Member(id, index)));
+                if let Some(symbol) = name {
+                    self.refer_in_declaration(Name { symbol, loc }, Target::Member(id, index));
+                }
             }
         }
     }
@@ -78,7 +81,7 @@ impl Checker<'_> {
         }
     }
 
-    /// Those of anonymous members too.
+    /// The members that can be named on a value of this type, with those inside anonymous members.
     fn named_members(&self, whole: Type) -> Vec<(Symbol, Target)> {
         let Type::Record(id) = whole else { return Vec::new() };
         let members = self.program.types[id].members.iter().enumerate();
@@ -93,8 +96,9 @@ impl Checker<'_> {
     pub fn into_index(mut self, macros: &[(Symbol, Loc)]) -> Index {
         // This covers the parameters of prototypes, and variables whose initialisers are faulty.
         for id in (0..self.program.variables.len()).map(VariableId) {
-            let (name, loc) = (self.program[id].name, self.program[id].loc);
-            name.inspect(|&symbol| self.refer_in_declaration(Name { symbol, loc }, Target::Variable(id)));
+            if let Some(symbol) = self.program[id].name {
+                self.refer_in_declaration(Name { symbol, loc: self.program[id].loc }, Target::Variable(id));
+            }
         }
         let References { targets, uses, selected } = self.references.take().unwrap_or_default();
         let (scope_ends, parameters) = (FxHashMap::from_iter(self.scopes.local_names()), self.parameters_by_id());
@@ -205,19 +209,17 @@ impl Checker<'_> {
     }
 
     fn describe_member(&self, member: &Member) -> String {
-        format!(
-            "{}, offset {}",
-            self.describe(member.ty, member.name.map_or("", |name| &self.symbols[name])),
-            member.offset
-        )
+        let name = member.name.map_or("", |name| &self.symbols[name]);
+        format!("{}, offset {}", self.describe(member.ty, name), member.offset)
     }
 
     /// A line for each member.
     fn members(&self, ty: Type) -> String {
         let members = if let Type::Record(id) = ty { &self.program.types[id].members[..] } else { &[] };
-        members.iter().take(MAX_MEMBERS_SHOWN).fold(String::new(), |mut lines, member| {
-            _ = write!(lines, "\n    {}", self.describe_member(member));
-            lines
-        })
+        members
+            .iter()
+            .take(MAX_MEMBERS_SHOWN)
+            .map(|member| "\n    ".to_owned() + &self.describe_member(member))
+            .collect()
     }
 }

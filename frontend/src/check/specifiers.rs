@@ -177,9 +177,8 @@ impl Checker<'_> {
             let help = format!("'{text}' is a tag, which needs 'struct', 'union' or 'enum' before it");
             return self.report(unknown.help(help));
         }
-        let vectors = Scalar::ALL[1..]
-            .iter()
-            .flat_map(|&scalar| VECTOR_WIDTHS.map(|lanes| self.spell(Type::Vector(scalar, lanes))));
+        let numbers = Scalar::ALL.iter().filter(|&&scalar| scalar != Scalar::Bool);
+        let vectors = numbers.flat_map(|&scalar| VECTOR_WIDTHS.map(|lanes| self.spell(Type::Vector(scalar, lanes))));
         let vectors: Vec<String> = vectors.collect();
         let typedefs = self.scopes.visible_names().filter(|(_, entity)| matches!(entity, Entity::Typedef(..)));
         let keywords =

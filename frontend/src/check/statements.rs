@@ -10,29 +10,8 @@ use crate::syntax::{MAX_NESTING, Parser, Word, too_deep};
 use crate::types::{Scalar, Type};
 use aclspv_common::{Diagnostic, Loc};
 
-/// A statement that governs a block is two levels in one pair of brackets.
+/// `if (c) { .. }` is two levels of statements in one pair of braces.
 const MAX_STATEMENT_DEPTH: usize = 2 * MAX_NESTING;
-
-fn any_entry(statements: &[Statement]) -> bool {
-    statements.iter().any(|statement| statement.has_entry)
-}
-
-impl Statement {
-    pub(super) fn new(kind: StatementKind, loc: Loc) -> Statement {
-        let has_entry = match &kind {
-            StatementKind::Label(_) | StatementKind::Case(_) => true,
-            StatementKind::Block(statements) => any_entry(statements),
-            StatementKind::If(arms, otherwise) => any_entry(otherwise) || arms.iter().any(|arm| any_entry(&arm.1)),
-            StatementKind::Loop(repeat) => any_entry(&repeat.body),
-            // A `case` inside a nested statement is a jump into that statement.
-            StatementKind::Switch(switch) => {
-                switch.body.iter().any(|inner| inner.has_entry && !matches!(inner.kind, StatementKind::Case(_)))
-            }
-            _ => false,
-        };
-        Statement { loc, has_entry, kind }
-    }
-}
 
 impl Checker<'_> {
     /// Reads and checks the inside of a block, and says whether its last statement is an expression.
@@ -54,7 +33,7 @@ impl Checker<'_> {
         })
     }
 
-    /// Checks the statement that starts so, and reads the rest of it.
+    /// Checks the statement whose head has been parsed, and reads the rest of it.
     fn statement(&mut self, statement: &tree::Statement, out: &mut Vec<Statement>) {
         let unroll = self.prefixes(&statement.prefixes, out);
         if let Ok(Some(kind)) = self.deeper(statement.loc, |this| this.statement_kind(statement, unroll, out)) {
@@ -72,7 +51,7 @@ impl Checker<'_> {
         result
     }
 
-    /// Adds the labels, and gives how the statement is asked to unroll.
+    /// Adds the labels to `out`, applies the pragmas, and gives the unroll count that they ask for.
     fn prefixes(&mut self, prefixes: &[Prefix], out: &mut Vec<Statement>) -> Option<u32> {
         let mut unroll = None;
         self.function.pragmas = Default::default();
@@ -109,7 +88,7 @@ impl Checker<'_> {
             Source::If(condition) => self.if_statement(condition),
             Source::Switch(selector) => StatementKind::Switch(Box::new(self.switch(selector))),
             Source::For | Source::While(_) | Source::Do => {
-                self.scoped(|this| this.repeat(&statement.kind, unroll, loc))
+                self.scoped(|this| this.loop_statement(&statement.kind, unroll, loc))
             }
             Source::Break => match self.function.jumps.around.last_mut() {
                 Some(target) => {
@@ -184,18 +163,15 @@ impl Checker<'_> {
         self.value(expr)
     }
 
-    /// A faulty one is false, so that the statements that it governs are still checked.
+    /// A faulty condition is taken as false, so that the statements under it are still checked.
     fn condition(&mut self, expr: &tree::Expr) -> Expr {
         if matches!(expr.kind, ExprKind::Assign(None, ..)) {
             self.warn("assignment-as-condition", expr.loc, "this condition is an assignment; is '==' meant?");
         }
         let truth = self.value(expr).and_then(|value| match value.ty {
             Type::Vector(..) => {
-                let error = Diagnostic::error(
-                    "invalid-operands",
-                    expr.loc,
-                    format!("a condition cannot be '{}'", self.spell(value.ty)),
-                );
+                let message = format!("a condition cannot be '{}'", self.spell(value.ty));
+                let error = Diagnostic::error("invalid-operands", expr.loc, message);
                 Err(self.report(error.help("any() and all() make one answer of a vector")))
             }
             _ => self.truth(value),
@@ -203,13 +179,14 @@ impl Checker<'_> {
         truth.unwrap_or(Expr::constant(Type::BOOL, 0, expr.loc))
     }
 
+    /// Reads the body of a loop, or of a switch on a `selector`, and gives the jumps that it holds.
     fn breakable(&mut self, selector: Option<Scalar>) -> (Vec<Statement>, Breakable) {
         let expression = self.function.jumps.expression;
         self.function.jumps.around.push(Breakable { selector, expression, ..Breakable::default() });
         (self.body(), self.function.jumps.around.pop().unwrap_or_default())
     }
 
-    fn repeat(&mut self, head: &tree::StatementKind, unroll: Option<u32>, loc: Loc) -> StatementKind {
+    fn loop_statement(&mut self, head: &tree::StatementKind, unroll: Option<u32>, loc: Loc) -> StatementKind {
         let annotations = std::mem::take(&mut self.function.pragmas);
         let (mut statements, tests_first) = (Vec::new(), !matches!(head, tree::StatementKind::Do));
         let (mut condition, step) = match head {
@@ -284,10 +261,8 @@ impl Checker<'_> {
         let mut statements = Vec::new();
         let ends_in_value = self.in_block(|this| this.statements(block, &mut statements));
         self.function.jumps.expression = outer;
-        match statements
-            .pop_if(|last| ends_in_value && matches!(last.kind, StatementKind::Expr(_)))
-            .map(|last| last.kind)
-        {
+        let last = statements.pop_if(|last| ends_in_value && matches!(last.kind, StatementKind::Expr(_)));
+        match last.map(|last| last.kind) {
             _ if errors != self.quota.errors() => Err(super::Reported),
             Some(StatementKind::Expr(value)) => {
                 let ty = value.ty;

@@ -12,23 +12,22 @@ use smallvec::SmallVec;
 /// The most conversions between a target's old value and the operator that takes it.
 const MAX_PROMOTIONS: usize = 3;
 
-/// One address, or one for each lane of a swizzle but those in padding.
+/// The address of a target, or of each lane of a swizzle. The padding lane of a vector of three has none.
 type Lanes = SmallVec<[Option<Address>; 1]>;
 
 /// An assignment whose right side is being evaluated.
 pub struct Assignment<'a> {
     target: &'a Expr,
-    /// Where the target is and what it held, once the right side has asked.
+    /// The target's address and old value, once a compound assignment has read them.
     read: Option<(Lanes, Value)>,
 }
 
 /// Whether an operand is the old value of an assignment's target.
 pub fn is_current(operand: &Expr) -> bool {
-    let inner =
-        std::iter::successors(
-            Some(operand),
-            |&expr| if let Kind::Convert(inner) = &expr.kind { Some(&**inner) } else { None },
-        );
+    let inner = std::iter::successors(Some(operand), |&expr| match &expr.kind {
+        Kind::Convert(inner) => Some(&**inner),
+        _ => None,
+    });
     inner.take(MAX_PROMOTIONS + 1).any(|expr| matches!(expr.kind, Kind::Current))
 }
 
@@ -81,14 +80,11 @@ impl<'a> Writer<'_, 'a> {
 
     fn write_lanes(&mut self, lanes: &Lanes, value: Value) {
         for (index, address) in (0u32..).zip(lanes).filter_map(|(index, lane)| Some((index, (*lane)?))) {
-            let part = match lanes.len() {
-                1 => value,
-                _ => self.op(
-                    cl::SWIZZLE,
-                    &[value],
-                    self.body.ty(value).scalar(),
-                    Attrs::of(keys::LANES, Attr::from_iter([index])),
-                ),
+            let part = if lanes.len() == 1 {
+                value
+            } else {
+                let attrs = Attrs::of(keys::LANES, Attr::from_iter([index]));
+                self.op(cl::SWIZZLE, &[value], self.body.ty(value).scalar(), attrs)
             };
             self.store(address, part);
         }

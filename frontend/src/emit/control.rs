@@ -7,7 +7,8 @@ use crate::types::Type;
 use aclspv_dialects::{cf, scf};
 use aclspv_ir::{self as ir, Block, Op, Value};
 
-/// A ladder with more conditions than this is a row of `if`s that leave one scope, since SPIR-V limits nesting.
+/// A *ladder* is `if .. else if .. else`. SPIR-V limits nesting, so one with more conditions than this becomes
+/// a row of `if`s that leave one scope.
 const MAX_NESTED_LADDER: usize = 16;
 
 #[derive(Clone, Copy)]
@@ -49,7 +50,7 @@ impl<'a> Writer<'_, 'a> {
         self.fill_to(block, Jump::Exit(block), fill);
     }
 
-    /// Jumps if the condition is as given, and else goes on.
+    /// If `condition` equals `holds`, runs `first` and jumps with the value that it gives. Otherwise goes on.
     pub(super) fn jump_if(
         &mut self,
         condition: Value,
@@ -108,6 +109,7 @@ impl<'a> Writer<'_, 'a> {
         None
     }
 
+    /// Writes `a ? b : c ? d : e` as one ladder.
     pub(super) fn conditional(&mut self, expr: &'a Expr, target: Option<Address>) -> Value {
         let (mut conditions, mut arms, mut rest) = (Vec::new(), Vec::new(), expr);
         while let Kind::Conditional(operands) = &rest.kind
@@ -118,19 +120,17 @@ impl<'a> Writer<'_, 'a> {
             rest = &operands[2];
         }
         arms.push(rest);
-        let op = self
-            .ladder(&conditions, ir_result(self.program, expr.ty), &|this, index| this.outcome(arms[index], target));
+        let result = ir_result(self.program, expr.ty);
+        let op = self.ladder(&conditions, result, &|this, index| this.outcome(arms[index], target));
         self.result_of(op)
     }
 
     pub(super) fn short_circuit(&mut self, op: BinaryOp, [left, right]: &'a [Expr; 2]) -> Value {
         let is_or = op == BinaryOp::Or;
         let arm = |this: &mut Self, index| {
-            Some(if (index == 0) == is_or {
-                this.body.constant(ir::Type::BOOL, is_or.into())
-            } else {
-                this.value(right)
-            })
+            // Arm 0 runs if `left` is true, which decides `||`. The other arm decides `&&`.
+            let is_decided = (index == 0) == is_or;
+            Some(if is_decided { this.body.constant(ir::Type::BOOL, is_or.into()) } else { this.value(right) })
         };
         let op = self.ladder(&[left], Some(ir::Type::BOOL), &arm);
         self.body.result(op)

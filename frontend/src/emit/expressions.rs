@@ -53,12 +53,10 @@ impl<'a> Writer<'_, 'a> {
                 let stride = self.emitter.shared_attrs(keys::STRIDE, self.program.types.stride(operands[0].ty));
                 self.apply(cl::DIFFERENCE, &**operands, expr, stride)
             }
-            Kind::Swizzle(vector, picks) => self.apply(
-                cl::SWIZZLE,
-                from_ref(vector),
-                expr,
-                Attrs::of(keys::LANES, picks.iter().map(|&pick| u32::from(pick)).collect::<Attr>()),
-            ),
+            Kind::Swizzle(vector, picks) => {
+                let lanes = Attr::from_iter(picks.iter().map(|&pick| u32::from(pick)));
+                self.apply(cl::SWIZZLE, from_ref(vector), expr, Attrs::of(keys::LANES, lanes))
+            }
             Kind::Vector(parts) => self.apply(cl::VECTOR, parts, expr, Attrs::NONE),
             Kind::Conditional(operands) if operands[0].ty.is_vector() => {
                 self.apply(cl::SELECT, &**operands, expr, Attrs::NONE)
@@ -124,8 +122,11 @@ impl<'a> Writer<'_, 'a> {
         }
     }
 
+    /// Evaluates all but the last of a comma expression, and gives that one.
     fn all_but_last(&mut self, list: &'a [Expr]) -> &'a Expr {
-        list[..list.len() - 1].iter().for_each(|expr| self.discard(expr));
+        for expr in &list[..list.len() - 1] {
+            self.discard(expr);
+        }
         &list[list.len() - 1]
     }
 
@@ -176,19 +177,22 @@ impl<'a> Writer<'_, 'a> {
         self.op(cl::VECTOR, &lanes, ty, Attrs::NONE)
     }
 
-    /// Pointers convert to and from integers of their own width only.
+    /// A conversion between a pointer and an integer goes through `size_t`.
     fn convert(&mut self, operand: &'a Expr, expr: &Expr) -> Value {
         if expr.ty == Type::Void {
             self.discard(operand);
             return self.body.undef(ir::Type::BOOL);
         }
-        let value = self.values(from_ref(operand), expr)[0];
-        let crosses = operand.ty.is_pointer() != expr.ty.is_pointer() && expr.ty != Type::BOOL;
-        let steps = crosses.then_some(Type::Scalar(self.program.types.size_t)).into_iter().chain([expr.ty]);
-        steps.fold(value, |value, step| match self.ty(step) {
-            ty if ty == self.body.ty(value) => value,
-            ty => self.op(cl::CONVERT, &[value], ty, Attrs::NONE),
-        })
+        let mut value = self.values(from_ref(operand), expr)[0];
+        if operand.ty.is_pointer() != expr.ty.is_pointer() && expr.ty != Type::BOOL {
+            value = self.convert_value(value, Type::Scalar(self.program.types.size_t));
+        }
+        self.convert_value(value, expr.ty)
+    }
+
+    fn convert_value(&mut self, value: Value, to: Type) -> Value {
+        let ty = self.ty(to);
+        if ty == self.body.ty(value) { value } else { self.op(cl::CONVERT, &[value], ty, Attrs::NONE) }
     }
 
     fn binary(&mut self, op: BinaryOp, operands: &'a [Expr; 2], expr: &Expr) -> Value {
@@ -218,7 +222,8 @@ impl<'a> Writer<'_, 'a> {
         self.op(kind, &values, ty, if ty.is_float() { self.float_attrs.clone() } else { Attrs::NONE })
     }
 
-    /// The user's branches stay, so that the interpreter's checks see only what the source evaluates.
+    /// Whether to evaluate these operands even where the source would not, to save a branch. Only the library's are:
+    /// in the user's code, the interpreter's checks must see just what the source evaluates.
     fn may_speculate(&self, operands: &[Expr]) -> bool {
         self.is_library() && operands.iter().all(|operand| self.is_harmless(operand, MAX_SPECULATED_DEPTH))
     }
@@ -240,7 +245,7 @@ impl<'a> Writer<'_, 'a> {
     }
 }
 
-/// The fourth lane of three, as `.hi.y` names it.
+/// Whether this is the fourth lane of a vector of three, as `.hi.y` is.
 fn lies_in_padding(place: &Expr) -> bool {
     matches!(&place.kind, Kind::Swizzle(vector, picks) if picks[0] >= vector.ty.lanes())
 }

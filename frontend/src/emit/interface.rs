@@ -1,15 +1,13 @@
 //! What the module says of its entry points and their types, for binding them and for the reflection record.
 
 use super::{Emitter, ir_scalar, ir_type, set_flags};
+use crate::program::execution_model::{FRAGMENT, VERTEX};
+use crate::program::storage_class::{INPUT, OUTPUT};
 use crate::program::{Annotations, Definition, FunctionId, Interface, VariableId};
 use crate::types::{Access, Type, VaryingPart};
 use aclspv_common::reflection::Interpolation;
 use aclspv_dialects::keys;
 use aclspv_ir::{Attr, Attrs};
-
-/// SPIR-V's numbers for these storage classes.
-const INPUT: u32 = 1;
-const OUTPUT: u32 = 3;
 
 impl Emitter<'_> {
     pub(super) fn describe_kernel(&mut self, id: FunctionId, definition: &Definition, attrs: &mut Attrs) {
@@ -18,7 +16,7 @@ impl Emitter<'_> {
         attrs.set(keys::PARAMS, self.parameters(definition));
         // The graphics stages have no work-groups.
         match (execution_model, workgroup_size) {
-            (Some((model @ (0 | 4), _)), _) => attrs.set(keys::EXECUTION_MODEL, model),
+            (Some((model @ (VERTEX | FRAGMENT), _)), _) => attrs.set(keys::EXECUTION_MODEL, model),
             (_, Some((size, _))) => attrs.set(keys::WORKGROUP_SIZE, Attr::from_iter(size)),
             _ => set_flags(attrs, [(keys::PARTIAL_GROUPS, self.allows_partial_groups)]),
         }
@@ -55,10 +53,8 @@ impl Emitter<'_> {
             let signature = &types[function.signature];
             let size = |&ty: &Type| types.layout(ty).filter(|_| ty.is_aggregate()).map_or(0, |layout| layout.size);
             attrs.set(key, &self.symbols[text]);
-            attrs.set(
-                keys::STRUCT_SIZES,
-                Attr::from_iter([&signature.result].into_iter().chain(&signature.parameters).map(size)),
-            );
+            let sizes = [&signature.result].into_iter().chain(&signature.parameters).map(size);
+            attrs.set(keys::STRUCT_SIZES, Attr::from_iter(sizes));
         }
     }
 
@@ -84,10 +80,11 @@ impl Emitter<'_> {
             (keys::STORAGE_CLASS, interface.storage_class),
             (keys::BUILTIN, interface.builtin),
         ];
-        numbers
-            .into_iter()
-            .filter_map(|(key, value)| Some((key, value?.0)))
-            .for_each(|(key, value)| attrs.set(key, value));
+        for (key, stated) in numbers {
+            if let Some((number, _)) = stated {
+                attrs.set(key, number);
+            }
+        }
         let flags =
             [(keys::RESTRICT, variable.ty.qualifiers.is_restrict), (keys::BY_VALUE, variable.ty.ty.is_aggregate())];
         set_flags(&mut attrs, flags);

@@ -7,18 +7,22 @@ mod expressions;
 mod interface;
 mod matrices;
 mod objects;
+mod plain_blocks;
 mod statements;
+mod switches;
 mod types;
+mod writer;
 
 use crate::preprocess::Symbols;
-use crate::program::{Body, Data, Definition, FunctionId, Label, Linkage, Program, Storage, Target, VariableId};
+use crate::program::{Body, Data, FunctionId, Linkage, Program, Storage, Target, VariableId};
 use crate::types::{Length, Scalar, Space, Type};
 use aclspv_common::profile::Api;
 use aclspv_common::{Loc, Options};
 use aclspv_dialects::{func, keys, mem};
-use aclspv_ir::{self as ir, Attr, Attrs, Block, Builder, Context, Item, Module, Name, OpKind, Sign, Value};
+use aclspv_ir::{self as ir, Attr, Attrs, Context, Item, Module, Name, Sign};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::VecDeque;
+use writer::Writer;
 
 /// What an item is made from. A kernel that is also called is two items.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -45,28 +49,6 @@ pub struct Emitter<'a> {
     allows_partial_groups: bool,
     /// Whether the items being written are there for the device rules alone.
     is_unreached: bool,
-}
-
-/// Writes the body of one function.
-struct Writer<'e, 'a> {
-    emitter: &'e mut Emitter<'a>,
-    program: &'a Program,
-    function: FunctionId,
-    body: ir::Body,
-    block: Block,
-    /// The block of the present statement, to whose end its temporaries live.
-    home: Block,
-    loc: Loc,
-    /// Of every float operation.
-    float_attrs: Attrs,
-    /// The address of each variable. An image is its own.
-    variables: FxHashMap<VariableId, Value>,
-    /// Where a struct is returned.
-    result: Option<objects::Address>,
-    assignments: Vec<assignments::Assignment<'a>>,
-    labels: FxHashMap<Label, Block>,
-    breaks: Vec<control::Jump>,
-    continues: Vec<control::Jump>,
 }
 
 fn ir_space(space: Space) -> ir::Space {
@@ -127,9 +109,8 @@ impl<'a> Emitter<'a> {
     /// The module of these entry points. With them comes all that might break a device rule.
     pub fn module(mut self, entries: &[FunctionId]) -> Module {
         let program = self.program;
-        self.write(
-            entries.iter().map(|&id| if program[id].is_kernel { Source::Kernel(id) } else { Source::Function(id) }),
-        );
+        let source = |&id: &FunctionId| if program[id].is_kernel { Source::Kernel(id) } else { Source::Function(id) };
+        self.write(entries.iter().map(source));
         self.is_unreached = true;
         let entries_by_id: FxHashSet<_> = entries.iter().collect();
         let is_suspect = |id: &FunctionId| {
@@ -151,8 +132,11 @@ impl<'a> Emitter<'a> {
         self.module
     }
 
+    /// Writes these items, and all that they name.
     fn write(&mut self, roots: impl Iterator<Item = Source>) {
-        roots.for_each(|root| _ = self.name_of(root));
+        for root in roots {
+            self.name_of(root);
+        }
         while let Some(source) = self.pending.pop_front() {
             let name = self.names[&source].clone();
             let (mut item, source_name) = match source {
@@ -297,61 +281,9 @@ impl<'a> Emitter<'a> {
 }
 
 fn set_flags<const N: usize>(attrs: &mut Attrs, flags: [(&'static str, bool); N]) {
-    flags.into_iter().filter(|flag| flag.1).for_each(|(name, _)| attrs.set(name, ()));
-}
-
-impl<'e, 'a> Writer<'e, 'a> {
-    fn write(
-        emitter: &'e mut Emitter<'a>,
-        function: FunctionId,
-        definition: &'a Definition,
-        is_entry: bool,
-    ) -> ir::Body {
-        let (program, body) = (emitter.program, ir::Body::with_params(&[]));
-        let mut writer = Writer {
-            emitter,
-            program,
-            function,
-            block: body.entry(),
-            home: body.entry(),
-            body,
-            loc: program[function].loc,
-            float_attrs: if definition.is_precise { Attrs::of(keys::PRECISE, ()) } else { Attrs::NONE },
-            variables: FxHashMap::default(),
-            result: None,
-            assignments: Vec::new(),
-            labels: FxHashMap::default(),
-            breaks: Vec::new(),
-            continues: Vec::new(),
-        };
-        let result = program.types[program[function].signature].result;
-        writer.parameters(result, &definition.parameters);
-        if is_entry {
-            writer.statements(&definition.prologue);
+    for (name, is_set) in flags {
+        if is_set {
+            attrs.set(name, ());
         }
-        writer.statements(&definition.statements);
-        writer.loc = definition.end;
-        writer.fall_off_the_end(result);
-        writer.body
-    }
-
-    fn builder(&mut self) -> Builder<'_> {
-        Builder::at_end(self.emitter.cx, &mut self.body, self.block, self.loc)
-    }
-
-    /// Builds an operation with one result.
-    fn op(&mut self, kind: OpKind, operands: &[Value], result: ir::Type, attrs: Attrs) -> Value {
-        let op = self.builder().create(kind, operands, &[result], attrs);
-        self.body.result(op)
-    }
-
-    /// Nobody looks into the built-in library, so it has no lexical scopes, and its elements have no C types.
-    fn is_library(&self) -> bool {
-        self.program[self.function].is_library
-    }
-
-    /// For an expression of type `void`, a value that nothing uses.
-    fn ty(&self, ty: Type) -> ir::Type {
-        ir_type(self.program, ty).unwrap_or(ir::Type::BOOL)
     }
 }

@@ -2,13 +2,13 @@
 
 use super::{Source, Writer, ir_space, set_flags};
 use crate::program::{Data, Expr, Kind, Storage, Store, VariableId};
-use crate::types::{BitField, Space, Type};
+use crate::types::{BitField, Space, Type, align_at};
 use aclspv_dialects::{cl, keys, mem};
 use aclspv_ir::{self as ir, Attr, Attrs, Block, Value};
 
 /// An initialiser with more constants than this is copied from constant data.
 const MAX_SEPARATE_STORES: usize = 16;
-/// Unless that data would have more bytes than this for each of them.
+/// A sparse initialiser is not: its data would have more bytes than this for each constant.
 const MAX_BYTES_PER_STORE: u64 = 256;
 /// The most members whose padding a copy describes.
 const MAX_DESCRIBED_MEMBERS: usize = 64;
@@ -33,10 +33,8 @@ impl<'a> Writer<'_, 'a> {
     /// A struct arrives as the address of a copy, and its caller says where to return one.
     pub(super) fn parameters(&mut self, result: Type, parameters: &[VariableId]) {
         if result.is_aggregate() {
-            self.result = Some(Address::new(
-                self.body.add_argument(self.block, PRIVATE),
-                self.program.types.align_of(result.into()),
-            ));
+            let pointer = self.body.add_argument(self.block, PRIVATE);
+            self.result = Some(Address::new(pointer, self.program.types.align_of(result.into())));
         }
         for &id in parameters {
             let variable = &self.program[id];
@@ -89,7 +87,8 @@ impl<'a> Writer<'_, 'a> {
         Address::new(self.allocate(Attrs::of(keys::SIZE, size).with(keys::ALIGN, align), Some(self.home)), align)
     }
 
-    /// A variable whose declaration a jump may pass by lives as long as the function runs.
+    /// The address of a variable. One that is not declared yet was jumped over, so it is declared at the start
+    /// of the function.
     pub(super) fn variable(&mut self, id: VariableId) -> Address {
         let variable = &self.program[id];
         let pointer = match (&variable.storage, self.variables.get(&id)) {
@@ -128,7 +127,7 @@ impl<'a> Writer<'_, 'a> {
         Address { is_volatile: address.is_volatile || expr.qualifiers.is_volatile, ..address }
     }
 
-    /// A lane, or what an initialiser writes.
+    /// The address of a lane, or of what one step of an initialiser writes.
     pub(super) fn part(&mut self, whole: Address, offset: u64) -> Address {
         if offset == 0 {
             return whole;
@@ -147,7 +146,7 @@ impl<'a> Writer<'_, 'a> {
 
     fn moved(&mut self, whole: Address, offset: u64, attrs: Attrs) -> Address {
         let pointer = self.op(cl::MEMBER, &[whole.pointer], self.body.ty(whole.pointer), attrs);
-        Address { pointer, align: whole.align.min(1 << offset.trailing_zeros().min(31)), ..whole }
+        Address { pointer, align: align_at(whole.align, offset), ..whole }
     }
 
     /// The attributes of an element that is reached from `pointer`.
@@ -157,14 +156,12 @@ impl<'a> Writer<'_, 'a> {
         let Some(element) = types.pointee(pointer.ty).filter(|_| !is_library) else {
             return self.emitter.shared_attrs(keys::STRIDE, stride);
         };
-        // The host makes each address generic. `&array + 1` starts at an array too, but steps over whole ones.
-        let start = if let Kind::Convert(inner) = &pointer.kind
-            && self.emitter.is_host
-        {
-            inner
-        } else {
-            pointer
+        // On the host each address is converted to a generic pointer, so look through that.
+        let start = match &pointer.kind {
+            Kind::Convert(inner) if self.emitter.is_host => inner,
+            _ => pointer,
         };
+        // `&array + 1` starts at an array too, but it steps over whole arrays, so the element types must match.
         let array = match &start.kind {
             Kind::Address(place) if matches!(place.ty, Type::Array(id) if types[id].element == element.ty) => {
                 Some(place.ty)

@@ -1,5 +1,5 @@
 //! Reads the current file, and carries out its directives.
-//! Invariant: when a directive is done, the lexer stands at the end of a line whose successor counts.
+//! Invariant: after a directive, the lexer stands at the end of a line, and the next line is not one that `#if` skips.
 
 use super::Preprocessor;
 use super::macros::macro_name;
@@ -28,6 +28,7 @@ const DIRECTIVES: [&str; 15] = [
 /// An `#if` whose `#endif` has not come yet.
 pub struct Conditional {
     pub loc: Loc,
+    /// Whether one of its groups has been chosen.
     is_taken: bool,
     has_else: bool,
     /// The macro of an `#ifndef` that opens its file, and so may guard all of it.

@@ -18,11 +18,13 @@ pub struct Expansion {
     active: Vec<(Symbol, usize)>,
     /// While a list is expanded on its own: the heights of `pending` and `active` that reads must not pass.
     floor: Option<(usize, usize)>,
+    /// How many lists are being expanded on their own, one inside the other.
     nesting: usize,
+    /// What [`Preprocessor::charge`] has counted.
     work: usize,
-    /// The gap before a macro's name, owed to the next token.
+    /// The white space before the name of the macro that was just replaced. The next token gets it.
     gap: Gap,
-    /// `defined` is an operator.
+    /// Inside `#if`, where `defined` is an operator.
     pub in_condition: bool,
 }
 
@@ -59,6 +61,7 @@ impl Preprocessor<'_> {
         }
     }
 
+    /// The next token, with no macro expanded.
     #[inline]
     pub(super) fn next_raw(&mut self) -> Option<Token> {
         let Expansion { pending, active, floor, .. } = &mut self.expansion;
@@ -79,6 +82,7 @@ impl Preprocessor<'_> {
         Some(token)
     }
 
+    /// Whether the next token is `(`.
     pub(super) fn next_is_open(&self) -> bool {
         let Expansion { pending, floor, .. } = &self.expansion;
         match pending[floor.unwrap_or_default().0..].last() {
@@ -234,6 +238,7 @@ impl Preprocessor<'_> {
         self.sources.derive(Origin::Macro { name: definition.name.clone(), spelling: part.token.loc, site: name.loc })
     }
 
+    /// An argument with its macros expanded. That is done once, when it is first needed.
     fn expanded<'t>(&mut self, arguments: &'t mut Arguments, index: usize) -> &'t [Token] {
         let Arguments { tokens, raw, expanded } = arguments;
         let range = expanded[index].get_or_insert_with(|| {

@@ -15,7 +15,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-/// In bytes.
+/// A file counts as one more include for each so many bytes.
 const LARGE_FILE: usize = 32 << 10;
 
 pub struct OpenFile {
@@ -56,7 +56,7 @@ pub struct HeaderName {
 pub struct Includes {
     /// The identity of each path that was read.
     pub read: IndexMap<PathBuf, PathBuf>,
-    /// Files that add nothing when read again: never, or while a macro is defined.
+    /// The files that need not be read again: `None` after `#pragma once`, or else the macro of their include guard.
     guards: FxHashMap<PathBuf, Option<Symbol>>,
     count: usize,
     bytes: usize,
@@ -91,9 +91,10 @@ impl Preprocessor<'_> {
             let message = format!("with '{name}', the source passes the limit of {} MiB", MAX_TOTAL_SOURCE >> 20);
             return Err(Diagnostic::error("limit-exceeded", included_from, message));
         }
-        let start = match place.is_built_in {
-            true => self.sources.add_built_in(name.clone(), text.clone()),
-            false => self.sources.add(name.clone(), text.clone(), included_from),
+        let start = if place.is_built_in {
+            self.sources.add_built_in(name.clone(), text.clone())
+        } else {
+            self.sources.add(name.clone(), text.clone(), included_from)
         };
         let declared_side = side::declared_in(&text);
         let side = declared_side.or(self.side);
@@ -137,6 +138,7 @@ impl Preprocessor<'_> {
             let path = &file.place.path;
             let identity = self.includes.read.get(path).cloned().unwrap_or_else(|| self.files.identity(path));
             let known = self.includes.guards.entry(identity).or_insert(guard);
+            // `#pragma once` outweighs an include guard.
             *known = known.and(guard);
         }
     }
@@ -178,15 +180,13 @@ impl Preprocessor<'_> {
         // Even a file that its guard shuts out has been read, and a large one counts for several.
         *count += 1 + bytes.len() / LARGE_FILE;
         if *count > MAX_INCLUDES {
-            return Err(Diagnostic::error(
-                "limit-exceeded",
-                loc,
-                format!("there are more than {MAX_INCLUDES} includes"),
-            ));
+            let message = format!("there are more than {MAX_INCLUDES} includes");
+            return Err(Diagnostic::error("limit-exceeded", loc, message));
         }
-        let identity = match place.is_built_in {
-            true => &place.path,
-            false => read.entry(place.path.clone()).or_insert_with(|| self.files.identity(&place.path)),
+        let identity = if place.is_built_in {
+            &place.path
+        } else {
+            read.entry(place.path.clone()).or_insert_with(|| self.files.identity(&place.path))
         };
         if let Some(&guard) = guards.get(identity)
             && guard.is_none_or(|guard| self.is_defined(guard))
@@ -194,11 +194,8 @@ impl Preprocessor<'_> {
             return Ok(());
         }
         if self.stack.len() > MAX_INCLUDE_DEPTH {
-            let error = Diagnostic::error(
-                "limit-exceeded",
-                loc,
-                format!("includes are nested more than {MAX_INCLUDE_DEPTH} deep"),
-            );
+            let message = format!("includes are nested more than {MAX_INCLUDE_DEPTH} deep");
+            let error = Diagnostic::error("limit-exceeded", loc, message);
             return Err(error.help("does a file include itself?"));
         }
         self.enter_file(place, &bytes, loc)
@@ -231,21 +228,19 @@ impl Preprocessor<'_> {
             let path = folder.join(&name);
             match self.files.read(&path) {
                 Ok(bytes) => return Ok(Some((Place { path, is_built_in: false, next_folder }, bytes.into()))),
-                Err(error)
-                    if matches!(
-                        error.kind(),
-                        ErrorKind::NotFound | ErrorKind::NotADirectory | ErrorKind::IsADirectory
-                    ) => {}
+                Err(error) if is_absent(&error) => {}
                 Err(error) => {
-                    return Err(Diagnostic::error(
-                        "unreadable-file",
-                        loc,
-                        format!("cannot read '{}': {error}", path.display()),
-                    ));
+                    let message = format!("cannot read '{}': {error}", path.display());
+                    return Err(Diagnostic::error("unreadable-file", loc, message));
                 }
             }
         }
         let built_in = runtime::built_in(&name, self.options);
         Ok(built_in.map(|text| (Place::new(format!("<{name}>"), true), text.as_bytes().into())))
     }
+}
+
+/// Whether the search may go on in the next folder.
+fn is_absent(error: &std::io::Error) -> bool {
+    matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory | ErrorKind::IsADirectory)
 }

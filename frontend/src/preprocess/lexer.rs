@@ -9,11 +9,11 @@ pub struct Lexer {
     text: Arc<str>,
     at: usize,
     start: Loc,
-    /// From each offset of `text` on, the file as written is so many bytes further. The nearest is last.
+    /// Pairs of an offset in `text`, and how many bytes further the file as written is from there on. The next is last.
     shifts: Vec<(usize, usize)>,
     shift: usize,
     pub unclosed_comment: Option<Loc>,
-    /// The gap before the first token of a file counts as a line break.
+    /// No token has been read yet. The first one counts as the start of a line.
     pub is_fresh: bool,
 }
 
@@ -78,14 +78,13 @@ impl Lexer {
         Some(rest[..length].into())
     }
 
-    /// Moves to the end of the line, and returns what was passed.
-    pub fn skip_line(&mut self) -> &str {
-        let from = self.at;
+    /// Moves to the end of the line, past any comments and literals.
+    fn skip_line(&mut self) {
         loop {
             let rest = &self.text.as_bytes()[self.at..];
             self.at += rest.iter().position(|byte| matches!(byte, b'\n' | b'/' | b'"' | b'\'')).unwrap_or(rest.len());
             match self.peek() {
-                None | Some(b'\n') => return &self.text[from..self.at],
+                None | Some(b'\n') => return,
                 Some(b'/') => self.at += usize::from(self.skip_blanks() == Gap::None),
                 Some(_) => self.at = quoted(self.text.as_bytes(), self.at).1,
             }

@@ -2,8 +2,9 @@
 //! A body is checked once, when it is defined, and stored with each token's role, so expanding it cannot fail.
 
 use super::Preprocessor;
+use super::computed::Computed;
 use super::lexer::Lexer;
-use super::predefined::{self, Computed};
+use super::predefined;
 use super::token::{Gap, Symbol, Symbols, Token, TokenKind};
 use aclspv_common::diagnostic::Result;
 use aclspv_common::{Diagnostic, Loc};
@@ -51,7 +52,7 @@ pub enum Role {
 #[derive(Clone, Debug, Default)]
 pub struct Slot {
     pub definition: Option<Arc<Macro>>,
-    /// The predefined macros have been searched for it. That waits for its first use, so they cost nothing at start-up.
+    /// Whether the predefined macros have been searched for this name. That happens at its first use, to keep start-up fast.
     is_known: bool,
     pub is_expanding: bool,
 }
@@ -188,7 +189,9 @@ fn parse_body(mut rest: &[Token], parameters: Option<&Parameters>) -> Result<Vec
             },
             (Symbol::VA_OPT, _) if parameters.is_some_and(|parameters| parameters.is_variadic) => {
                 inner = parse_body(optional_tokens(&mut rest, token.loc)?, parameters)?;
-                inner.iter_mut().take(1).for_each(|first| first.is_pasted = is_pasted);
+                if let Some(first) = inner.first_mut() {
+                    first.is_pasted = is_pasted;
+                }
                 Role::Optional(inner.len())
             }
             (_, Some(index)) if is_pasted || rest.first().is_some_and(|next| next.text == Symbol::PASTE) => {

@@ -1,6 +1,7 @@
 //! The C preprocessor: bytes in, tokens out. Tokens are pulled through three layers: the lexer, directives, and macros.
 //! Invariant: no directive or pragma is left among the tokens, and every token knows the macros that it came through.
 
+mod computed;
 mod condition;
 mod decode;
 mod directive;

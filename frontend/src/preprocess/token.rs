@@ -62,7 +62,7 @@ impl Symbols {
     }
 
     /// The symbol of `text`, if any token so far has had it.
-    pub fn find(&self, text: &str) -> Option<Symbol> {
+    fn find(&self, text: &str) -> Option<Symbol> {
         self.texts.get_index_of(text).map(|index| Symbol(index as u32))
     }
 }

@@ -1,4 +1,4 @@
-//! One pass over a file's brackets: it pairs the braces, and refuses what would take the grammar long to find too deep.
+//! One pass over a file's brackets: it pairs the braces, and refuses deep nesting before the grammar spends time on it.
 
 use super::word::{Lexeme, Word};
 use super::{MAX_EXPRESSION_DEPTH, MAX_NESTING, Parsed, too_deep};
@@ -13,7 +13,7 @@ const MAX_RUN: usize = 16 * MAX_EXPRESSION_DEPTH;
 pub struct Braces {
     /// The index of each `{`, in order, and of its `}`.
     pairs: Vec<(usize, Option<usize>)>,
-    /// The innermost `{` that the file leaves open, until that has been reported.
+    /// The innermost `{` that the file leaves open.
     pub unclosed: Option<usize>,
 }
 

@@ -143,6 +143,7 @@ impl Builder<'_> {
         let ty = Box::new(self.type_name(take(parts))?);
         Ok(match (op, parts.next()) {
             (UnaryOp::Query(query), None) => ExprKind::TypeQuery(query, ty),
+            // `sizeof (T){..}` measures a compound literal.
             (_, list) => ExprKind::Unary(op, Box::new(self.compound_literal(ty, take(&mut list.into_iter()), parts)?)),
         })
     }

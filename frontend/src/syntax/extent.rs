@@ -10,7 +10,7 @@ pub struct Extent {
     previous: Word,
     /// What would close each bracket that is open, and each `?` outside them.
     awaited: SmallVec<[Word; 16]>,
-    /// Where a `struct` or `enum` may still get its body, how much was awaited at its keyword.
+    /// While a `struct` or `enum` may still get its body: the length of `awaited` at its keyword.
     tag_depth: Option<usize>,
     /// Whether a declarator's name could come next.
     pub follows_type: bool,

@@ -15,7 +15,7 @@ pub struct Names<'a> {
     pub declared: &'a dyn Fn(Symbol) -> Option<Meaning>,
 }
 
-/// A piece as the grammar reads it. One piece's buffers serve the next.
+/// The text that the grammar reads for one piece, such as `<name><infix><constant>;`. The buffers are reused.
 #[derive(Default)]
 pub struct Spelling {
     text: String,
@@ -29,13 +29,14 @@ impl Spelling {
         self.tokens.resize(self.text.len(), token as u32);
     }
 
-    /// The last token of a piece ends it. So a rule that fails after that token has only skipped over it.
+    /// The token to blame for an error at this offset. A rule that fails past the end of the text has only skipped
+    /// the last token of the piece, so that one is blamed, unless the file ends there.
     pub fn token_of_error(&self, offset: usize, end_of_file: usize) -> usize {
         let is_past_last = offset > 0 && offset == self.text.len() && self.token_at(offset) < end_of_file;
         self.token_at(offset - usize::from(is_past_last))
     }
 
-    pub fn token_at(&self, offset: usize) -> usize {
+    fn token_at(&self, offset: usize) -> usize {
         self.tokens[offset] as usize
     }
 }

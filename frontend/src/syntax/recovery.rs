@@ -64,11 +64,8 @@ impl Parser {
     pub(super) fn fail_in(&mut self, piece: Rule, error: Error<Rule>, symbols: &Symbols) -> Diagnostic {
         let (InputLocation::Pos(offset) | InputLocation::Span((offset, _))) = error.location;
         let ErrorVariant::ParsingError { positives, .. } = error.variant else {
-            return Diagnostic::error(
-                "limit-exceeded",
-                self.loc_at(self.cursor.next),
-                "this expression nests too deeply",
-            );
+            let message = "this expression nests too deeply";
+            return Diagnostic::error("limit-exceeded", self.loc_at(self.cursor.next), message);
         };
         let at = self.spelling.token_of_error(offset, self.tokens.len());
         self.lose_at(at);
@@ -141,10 +138,8 @@ impl Parser {
                 Word::Else => open_ifs > 0,
                 next => matches!(next, Word::Comma | Word::Semicolon | Word::CloseParen),
             };
-            if matches!(word, Word::Semicolon | Word::OpenBrace | Word::CloseBrace)
-                && self.cursor.next > error
-                && !goes_on
-            {
+            let may_end = matches!(word, Word::Semicolon | Word::OpenBrace | Word::CloseBrace);
+            if may_end && self.cursor.next > error && !goes_on {
                 break;
             }
         }
@@ -164,7 +159,7 @@ impl Parser {
         &self.tokens[self.cursor.next.min(self.cursor.end)..self.cursor.end]
     }
 
-    /// Where the parenthesis is missing, it stops at the block that should have followed.
+    /// Skips past the `)` of a parenthesis that is open. If it is missing, stops at the block that should have followed.
     fn pass_closing_parenthesis(&mut self) {
         let mut depth = 1;
         while depth > 0 && !self.is_at_end() {

@@ -59,7 +59,7 @@ impl Types {
         self.pointee(pointer).map_or(1, |pointee| self.size_of(pointee.ty))
     }
 
-    /// As in GNU C, that of `void` is 1.
+    /// As in GNU C, the size of `void` is 1.
     pub fn size_of(&self, ty: Type) -> u64 {
         self.layout(ty).map_or(1, |layout| layout.size)
     }
@@ -73,7 +73,8 @@ impl Types {
         }
     }
 
-    /// The bytes of an aggregate that may hold nothing, a union's among them. Absent past `most` parts.
+    /// The ranges of bytes in an aggregate that may hold no value: its padding, and all of any union.
+    /// Absent if the aggregate has more than `most` parts.
     pub fn padding(&self, ty: Type, most: usize) -> Option<Vec<Range<u64>>> {
         let (mut pending, mut gaps, mut end) = (vec![(ty, 0)], Vec::new(), 0);
         for _ in 0..most {
@@ -86,10 +87,8 @@ impl Types {
                 Type::Matrix(_) => {}
                 Type::Record(id) if self[id].is_union => {}
                 Type::Record(id) if self[id].members.len() <= most => {
-                    let whole = self[id]
-                        .members
-                        .iter()
-                        .filter(|member| member.bits.is_none() && self.layout(member.ty.ty).is_some());
+                    let fills_bytes = |member: &&Member| member.bits.is_none() && self.layout(member.ty.ty).is_some();
+                    let whole = self[id].members.iter().filter(fills_bytes);
                     pending.extend(whole.rev().map(|member| (member.ty.ty, offset + member.offset)));
                 }
                 Type::Array(id) if let (Length::Fixed(count), false) = (self[id].length, self.is_dense(part)) => {
@@ -103,6 +102,7 @@ impl Types {
         None
     }
 
+    /// Whether the elements surely have no padding.
     fn is_dense(&self, array: Type) -> bool {
         !matches!(self.innermost(array), Type::Record(_) | Type::Vector(_, 3) | Type::Matrix(_))
     }
@@ -133,6 +133,7 @@ impl Types {
 }
 
 impl MemberRequest {
+    /// Where the member starts, given the first free bit. A bit-field moves on rather than straddle two units of its type.
     fn first_bit(&self, free_bit: u128, type_bits: u128) -> u128 {
         let unit = type_bits.max(8);
         match self.width.map(u128::from) {
@@ -141,6 +142,11 @@ impl MemberRequest {
             Some(_) => free_bit.next_multiple_of(unit),
         }
     }
+}
+
+/// The alignment of what lies `offset` bytes into something that is aligned to `align`.
+pub fn align_at(align: u32, offset: u64) -> u32 {
+    align.min(1 << offset.trailing_zeros().min(31))
 }
 
 fn saturate(bytes: u128) -> u64 {

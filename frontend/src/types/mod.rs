@@ -13,7 +13,7 @@ mod varying;
 
 pub use alias::{Alias, Enum};
 pub use column_matrix::ColumnMatrix;
-pub use layout::{Layout, MemberRequest};
+pub use layout::{Layout, MemberRequest, align_at};
 pub use matrix::Matrix;
 pub use predefined::{is_predefined_type, predefined_constant, predefined_type};
 pub use record::{BitField, Member, Placement, Record};
@@ -62,7 +62,7 @@ pub struct EnumId(u32);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Space {
-    /// Left to the context of the declaration. No pointee or object has it.
+    /// The declaration names no space, so its context decides. No finished pointee or object has this one.
     #[default]
     Unstated,
     Private,
@@ -152,10 +152,10 @@ pub struct Types {
     pub size_t: Scalar,
     pointees: IndexSet<Qualified, FxBuildHasher>,
     arrays: IndexSet<Array, FxBuildHasher>,
-    /// By array.
+    /// The layout of each of `arrays`.
     array_layouts: Vec<Option<Layout>>,
     signatures: IndexSet<Signature, FxBuildHasher>,
-    /// By signature, the [`Self::weight`] of its parameters.
+    /// For each of `signatures`, the summed [`Self::weight`] of its parameters.
     parameter_weights: Vec<usize>,
     records: Vec<Record>,
     enums: Vec<Enum>,
@@ -271,7 +271,9 @@ impl Types {
     pub fn function(&mut self, signature: Signature) -> SignatureId {
         let weight: usize = signature.parameters.iter().map(|&parameter| self.weight(parameter)).sum();
         let (index, is_new) = self.signatures.insert_full(signature);
-        self.parameter_weights.extend(is_new.then_some(weight));
+        if is_new {
+            self.parameter_weights.push(weight);
+        }
         SignatureId(index as u32)
     }
 

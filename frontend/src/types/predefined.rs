@@ -2,7 +2,7 @@
 
 use super::{Access, ColumnMatrix, Image, ImageShape, Scalar, Type};
 
-/// The type of this name, or the feature that it belongs to where Vulkan lacks that.
+/// The type of this name. `Err` names the feature that the type belongs to, where Vulkan lacks that.
 pub fn predefined_type(name: &str, size_t: Scalar) -> Option<Result<Type, &'static str>> {
     if let Some(value) = name.strip_prefix("atomic_") {
         let scalar = if value == "flag" { Scalar::Int } else { predefined_type(value, size_t)?.ok()?.element()? };
@@ -26,7 +26,7 @@ pub fn predefined_type(name: &str, size_t: Scalar) -> Option<Result<Type, &'stat
     }))
 }
 
-/// Keywords are left out.
+/// Whether this is a predefined typedef, such as `uint` or `float4`. `int` and `float` are keywords instead.
 pub fn is_predefined_type(name: &str) -> bool {
     let is_keyword = Scalar::named(name).is_some() && !name.starts_with('u');
     !is_keyword && predefined_type(name, Scalar::UInt).is_some() || ColumnMatrix::named(name).is_some()

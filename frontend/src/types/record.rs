@@ -18,9 +18,9 @@ pub struct Record {
     /// Absent until the closing brace.
     pub layout: Option<Layout>,
     pub contents: Contents,
-    /// For an anonymous member, where it is.
+    /// If this is the type of an anonymous member, that member.
     holder: Option<MemberId>,
-    /// The members that have names, those inside anonymous ones too. An anonymous member hands its own to its holder.
+    /// The members that have names, with those inside anonymous members. Only the outermost record keeps this table.
     named: FxHashMap<Symbol, MemberId>,
 }
 
@@ -57,12 +57,12 @@ pub struct BitField {
 /// What an object holds, through all its members and elements.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Contents {
-    /// The records and arrays around its deepest part.
+    /// How many structs, unions and arrays are around its deepest part.
     pub depth: usize,
     pub has_pointer: bool,
     pub has_const_member: bool,
-    /// A bit for each [`Scalar`] that a part has or points to.
-    scalars: u16,
+    /// Whether a part is a `double`, or points to one.
+    pub has_double: bool,
 }
 
 /// A member whose name an earlier one has.
@@ -70,12 +70,6 @@ pub struct Clash {
     pub name: Symbol,
     pub loc: Loc,
     pub earlier: Loc,
-}
-
-impl Contents {
-    pub fn scalars(self) -> impl Iterator<Item = Scalar> {
-        Scalar::ALL.into_iter().filter(move |&scalar| self.scalars & 1 << scalar as u16 != 0)
-    }
 }
 
 impl Types {
@@ -94,7 +88,7 @@ impl Types {
             Type::Record(id) => self[id].contents,
             ty => Contents {
                 has_pointer: ty.is_pointer(),
-                scalars: self.scalar_within(ty).map_or(0, |scalar| 1 << scalar as u16),
+                has_double: self.scalar_within(ty) == Some(Scalar::Double),
                 ..Contents::default()
             },
         };
@@ -110,7 +104,7 @@ impl Types {
         }
     }
 
-    /// Gives a record its members.
+    /// Gives a record its members, and returns those whose names are used twice.
     pub fn complete(&mut self, id: RecordId, members: Vec<Member>, layout: Layout) -> Vec<Clash> {
         let contents = members.iter().fold(Contents { depth: 1, ..Contents::default() }, |all, member| {
             let own = self.contents(member.ty.ty);
@@ -118,7 +112,7 @@ impl Types {
                 depth: all.depth.max(own.depth + 1),
                 has_pointer: all.has_pointer || own.has_pointer,
                 has_const_member: all.has_const_member || own.has_const_member || member.ty.qualifiers.is_const,
-                scalars: all.scalars | own.scalars,
+                has_double: all.has_double || own.has_double,
             }
         });
         let record = self.record_mut(id);

@@ -73,7 +73,7 @@ impl Types {
         self.declare(ty.into(), "").trim_end().to_owned()
     }
 
-    /// Typedefs can double a type's spelling at each level, so functions among parameters are only hinted at.
+    /// Function pointers among the parameters are abbreviated, since typedefs could double the text at each level.
     pub fn spell_parameters(&self, id: SignatureId) -> String {
         let spell =
             |&ty| if self.holds_function_pointer(ty) { "<function pointer>".to_owned() } else { self.spell(ty) };

@@ -12,12 +12,12 @@ const MAX_LOCATIONS: usize = 128;
 pub struct VaryingPart {
     pub ty: Type,
     pub offset: u64,
-    /// That of the innermost member.
+    /// The name of the innermost member that holds it.
     pub name: Option<Symbol>,
     pub interpolation: Interpolation,
 }
 
-/// The end of a sentence, and the member that it is about.
+/// Why a type cannot be an input or output, as the end of a sentence, and the member at fault.
 type Fault = (&'static str, Option<Loc>);
 
 impl Types {
@@ -40,11 +40,8 @@ impl Types {
             Type::Record(id) if !self[id].is_union && !self[id].members.is_empty() => {
                 for member in &self[id].members {
                     let offset = whole.offset + member.offset;
-                    if member.placement.misplaced.is_some() {
-                        return Err((
-                            "gives each member the next location, and none a place of its own",
-                            member.placement.misplaced,
-                        ));
+                    if let Some(loc) = member.placement.misplaced {
+                        return Err(("gives each member the next location, and none a place of its own", Some(loc)));
                     } else if member.bits.is_some() || !offset.is_multiple_of(4) {
                         return Err(("needs members of whole words", Some(member.loc)));
                     }
