@@ -31,36 +31,30 @@ impl Checker<'_> {
 
     fn write(&mut self, value: &Expr, offset: u64, bits: Option<BitField>, data: &mut Data) -> Checked<()> {
         let size = self.program.types.size_of(value.ty);
+        if bits.is_none() {
+            // This may override a part of a struct that was given whole.
+            data.clear(offset, self.program.types.value_size(value.ty));
+        }
         match (&value.kind, bits) {
-            (Kind::Constant(lanes), Some(BitField { shift, width })) => {
-                let field = u128::from(lanes[0] & u64::MAX >> (64 - width)) << shift;
-                let bytes = field.to_le_bytes().into_iter().take(usize::from(shift + width).div_ceil(8));
-                let merged: Vec<u8> =
-                    (offset as usize..).zip(bytes).map(|(at, byte)| byte | data.bytes.get(at).unwrap_or(&0)).collect();
-                data.put(offset, &merged);
-            }
+            (Kind::Constant(lanes), Some(field)) => data.put_field(offset, lanes[0], field),
             (Kind::Constant(lanes), None) => data.put_constant(offset, lanes, value.ty),
             (Kind::Load(place), None) if let Kind::Literal(_, stores) = &place.kind => {
-                data.clear(offset, size);
                 self.write_all(stores, offset, data)?
             }
-            (Kind::Load(place), None) if let Some(bytes) = self.constant_bytes(place) => {
-                data.clear(offset, size);
-                data.put(offset, bytes)
-            }
+            (Kind::Load(place), None) if let Some(bytes) = self.constant_bytes(place) => data.put(offset, bytes),
             (Kind::Convert(number), None)
-                if let (true, Some(address)) = (value.ty.is_pointer(), number.as_integer()) =>
+                if value.ty.is_pointer()
+                    && let Some(address) = number.as_integer() =>
             {
                 data.put(offset, &address.to_le_bytes()[..size as usize]);
             }
             _ => match self.static_address(value)?.filter(|_| value.ty.is_pointer()) {
-                Some((target, addend)) => data.relocations.push(Relocation { offset, target, addend }),
+                Some((target, addend)) => {
+                    data.relocations.insert(data.relocations_before(offset), Relocation { offset, target, addend })
+                }
                 None => {
-                    return self.fail(
-                        "not-constant",
-                        value.loc,
-                        "this initialiser must be a constant, since its variable is static",
-                    );
+                    let message = "this initialiser must be a constant, since its variable is static";
+                    return self.fail("not-constant", value.loc, message);
                 }
             },
         }
@@ -121,6 +115,16 @@ impl Data {
         self.put(offset, &bytes_of(lanes, ty).collect::<SmallVec<[u8; 16]>>());
     }
 
+    /// Sets a bit-field, and keeps the other bits of its bytes.
+    fn put_field(&mut self, offset: u64, value: u64, BitField { shift, width }: BitField) {
+        let (start, count) = (offset as usize, usize::from(shift + width).div_ceil(8));
+        let (mut bytes, stored) = ([0; 16], &self.bytes[self.stored(start..start + count)]);
+        bytes[..stored.len()].copy_from_slice(stored);
+        let mask = ((1u128 << width) - 1) << shift;
+        let merged = (u128::from_le_bytes(bytes) & !mask) | (u128::from(value) << shift & mask);
+        self.put(offset, &merged.to_le_bytes()[..count]);
+    }
+
     /// Zeros at the end are left out, so that a large array that is mostly zero costs nothing.
     fn put(&mut self, offset: u64, bytes: &[u8]) {
         let start = offset as usize;
@@ -134,6 +138,11 @@ impl Data {
     fn clear(&mut self, offset: u64, size: u64) {
         let range = self.stored(offset as usize..(offset + size) as usize);
         self.bytes[range].fill(0);
+        self.relocations.drain(self.relocations_before(offset)..self.relocations_before(offset + size));
+    }
+
+    fn relocations_before(&self, offset: u64) -> usize {
+        self.relocations.partition_point(|relocation| relocation.offset < offset)
     }
 
     /// The part of a range that is not among the zeros left out.

@@ -54,7 +54,10 @@ impl Checker<'_> {
             ("unpredictable", [Value(value)]) => self.value(value),
             ("expect", [Value(value), Value(expected)])
             | ("expect_with_probability", [Value(value), Value(expected), _]) => {
-                self.unevaluated(expected).and_then(|_| self.value(value))
+                let (value, expected) = (self.value(value)?, self.value(expected)?);
+                // The hint means nothing here, but its side effects must still happen.
+                let ty = value.ty;
+                Ok(if expected.is_simple() { value } else { Expr::new(Kind::Sequence(vec![expected, value]), ty, loc) })
             }
             ("constant_p", [Value(operand)]) => {
                 Ok(truth(self.unevaluated(operand).and_then(|operand| self.load(operand))?.lanes().is_some()))
@@ -132,9 +135,8 @@ impl Checker<'_> {
                 }
                 (Suffix::Subscript(index), Type::Array(id)) => {
                     ty = self.program.types[id].element;
-                    offset = offset.wrapping_add(
-                        (self.integer_constant(index)? as u64).wrapping_mul(self.program.types.size_of(ty)),
-                    );
+                    let index = self.integer_constant(index)? as u64;
+                    offset = offset.wrapping_add(index.wrapping_mul(self.program.types.size_of(ty)));
                 }
                 _ => return self.fail("syntax", *loc, "only members and the elements of arrays have offsets"),
             }
@@ -146,11 +148,8 @@ impl Checker<'_> {
         let (from, types) = (value.ty, &self.program.types);
         let fits = if keeps_bits { types.size_of(from) == types.size_of(to) } else { from.lanes() == to.lanes() };
         if !fits || [from, to].iter().any(|ty| ty.element().is_none_or(|element| element == Scalar::Bool)) {
-            return self.fail(
-                "invalid-conversion",
-                loc,
-                format!("cannot convert '{}' to '{}'", self.spell(from), self.spell(to)),
-            );
+            let message = format!("cannot convert '{}' to '{}'", self.spell(from), self.spell(to));
+            return self.fail("invalid-conversion", loc, message);
         }
         Ok(if keeps_bits { value.wrapped(Kind::Reinterpret, to).folded() } else { value.converted(to) })
     }
@@ -169,14 +168,14 @@ impl Checker<'_> {
             {
                 Ok(swizzled(Expr::new(Kind::Vector(vectors), Type::Vector(element, count), loc).folded(), picks, loc))
             }
-            _ => self.fail(
-                "no-overload",
-                loc,
-                "'__builtin_shufflevector' takes two vectors, and then constant lane numbers",
-            ),
+            _ => {
+                let message = "'__builtin_shufflevector' takes two vectors, and then constant lane numbers";
+                self.fail("no-overload", loc, message)
+            }
         }
     }
 
+    /// `va_arg`: moves the list past one argument, and reads that argument.
     fn next_variadic(&mut self, list: &tree::Expr, ty: Type, loc: Loc) -> Checked<Expr> {
         let step =
             Expr::constant(self.size_t(), self.program.types.size_of(ty).next_multiple_of(VARIADIC_SLOT.into()), loc);
@@ -202,10 +201,7 @@ impl Checker<'_> {
         let [first, again] = self.evaluated_once(pointer.converted(generic));
         let test = format!("mem.is_in space={}", space.keyword().trim_start_matches('_'));
         let is_in = Expr::new(Kind::Operation(test.into(), vec![first]), Type::BOOL, loc);
-        Ok(Expr::new(
-            Kind::Conditional(Box::new([is_in, again.converted(named), Expr::constant(named, 0, loc)])),
-            named,
-            loc,
-        ))
+        let operands = [is_in, again.converted(named), Expr::constant(named, 0, loc)];
+        Ok(Expr::new(Kind::Conditional(Box::new(operands)), named, loc))
     }
 }

@@ -2,7 +2,7 @@
 
 use super::fold::float_bits;
 use super::{Checked, Checker};
-use crate::preprocess::{Token, TokenKind};
+use crate::preprocess::{Token, TokenKind, simple_escape};
 use crate::program::{Data, Expr, Kind};
 use crate::types::{Length, Scalar, Space, Type};
 use aclspv_common::{Feature, Loc};
@@ -91,7 +91,7 @@ impl Checker<'_> {
     }
 }
 
-/// The first type that its suffix allows and that holds it.
+/// An integer literal has the first type that its suffix allows and that holds its value.
 fn integer(text: &str, radix: u32) -> Result<(Scalar, u64), &'static str> {
     let digits = text.trim_end_matches(['u', 'U', 'l', 'L']);
     let suffix = &text[digits.len()..];
@@ -108,10 +108,8 @@ fn integer(text: &str, radix: u32) -> Result<(Scalar, u64), &'static str> {
         let has_sign = if scalar.is_signed() { !is_unsigned } else { is_unsigned || radix != 10 };
         has_sign && (length.is_empty() || scalar.bits() == 64) && scalar.holds(value.into())
     };
-    Ok((
-        [Scalar::Int, Scalar::UInt, Scalar::Long].into_iter().find(|&ty| is_allowed(ty)).unwrap_or(Scalar::ULong),
-        value,
-    ))
+    let ty = [Scalar::Int, Scalar::UInt, Scalar::Long].into_iter().find(|&ty| is_allowed(ty));
+    Ok((ty.unwrap_or(Scalar::ULong), value))
 }
 
 /// A double that rounds to `scalar` as the number itself does.
@@ -152,8 +150,7 @@ fn unescape(mut text: &str) -> Option<Vec<u8>> {
             'u' => (rest, 16, 4),
             'U' => (rest, 16, 8),
             _ => {
-                let control = "abefnrtv".find(letter).map(|at| char::from(b"\x07\x08\x1b\x0c\n\r\t\x0b"[at]));
-                bytes.extend(control.unwrap_or(letter).encode_utf8(&mut [0; 4]).bytes());
+                bytes.extend(simple_escape(letter).encode_utf8(&mut [0; 4]).bytes());
                 text = rest;
                 continue;
             }
@@ -161,6 +158,7 @@ fn unescape(mut text: &str) -> Option<Vec<u8>> {
         let count = digits.chars().take(most).take_while(|digit| digit.is_digit(radix)).count();
         let value = u32::from_str_radix(&digits[..count], radix).ok()?;
         match letter {
+            'u' | 'U' if count < most => return None,
             'u' | 'U' => bytes.extend(char::from_u32(value)?.encode_utf8(&mut [0; 4]).bytes()),
             _ => bytes.push(value.try_into().ok()?),
         }

@@ -1,7 +1,7 @@
 //! The integer expressions of `#if`. Every value is a 64-bit integer, signed or unsigned, held in an `i128`.
 
 use super::token::{Symbol, Symbols, Token, TokenKind};
-use super::{MAX_CONDITION_NESTING, Preprocessor};
+use super::{MAX_CONDITION_NESTING, Preprocessor, simple_escape};
 use aclspv_common::diagnostic::Result;
 use aclspv_common::{Diagnostic, Loc};
 
@@ -37,6 +37,7 @@ impl Preprocessor<'_> {
     }
 }
 
+/// The token `1` or `0`.
 pub fn truth(holds: bool, loc: Loc) -> Token {
     Token::new(TokenKind::Number, if holds { Symbol::ONE } else { Symbol::ZERO }, loc)
 }
@@ -215,9 +216,7 @@ fn character(text: &str) -> Option<Value> {
     let code = match inside.as_bytes() {
         [b'\\', b'x' | b'u' | b'U', ..] => u32::from_str_radix(&inside[2..], 16).ok()?,
         [b'\\', b'0'..=b'7', ..] => u32::from_str_radix(&inside[1..], 8).ok()?,
-        [b'\\', letter] => {
-            b"abtnvfr".iter().position(|known| known == letter).map_or((*letter).into(), |index| index as u32 + 7)
-        }
+        [b'\\', letter] => simple_escape(char::from(*letter)).into(),
         _ => inside.parse::<char>().ok()?.into(),
     };
     Some(Value::wrapped(if prefix.is_empty() { (code as i8).into() } else { code.into() }, false))

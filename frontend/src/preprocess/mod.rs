@@ -25,6 +25,7 @@ pub use files::{Disk, Files, MAX_FILE_SIZE, Memory, without_dots};
 pub use lexer::{WrittenToken, written_tokens};
 pub use pragma::{Pragma, PragmaKind};
 pub use predefined::{definition as predefined_definition, optional_features, predefined_names};
+pub(crate) use quote::simple_escape;
 pub use runtime::RUNTIME_HEADERS;
 pub use side::{Side, declared_side};
 pub use token::{Symbol, Symbols, Token, TokenKind};
@@ -117,7 +118,7 @@ struct Preprocessor<'a> {
     symbols: &'a mut Symbols,
     options: &'a Options,
     files: &'a dyn Files,
-    /// By symbol.
+    /// Indexed by symbol.
     macros: Vec<macros::Slot>,
     stack: Vec<include::OpenFile>,
     includes: include::Includes,

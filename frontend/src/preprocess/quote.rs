@@ -9,6 +9,21 @@ pub fn escape(text: &str) -> String {
     text.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n")
 }
 
+/// What `\n`, `\"` and the other escapes of one letter stand for.
+pub fn simple_escape(letter: char) -> char {
+    match letter {
+        'a' => '\x07',
+        'b' => '\x08',
+        'e' => '\x1b',
+        'f' => '\x0c',
+        'n' => '\n',
+        'r' => '\r',
+        't' => '\t',
+        'v' => '\x0b',
+        _ => letter,
+    }
+}
+
 impl Preprocessor<'_> {
     /// The text of `tokens`, with one blank for each gap between them.
     pub(super) fn spell(&self, tokens: &[Token], spelling: for<'t> fn(&Token, &'t str) -> Cow<'t, str>) -> String {

@@ -101,7 +101,7 @@ fn conditions_use_64_bit_arithmetic() {
         "18446744073709551615 == ~0u && 1 << 40 == 0x10000000000 && -8 >> 1 == -4",
         "1 || 1 / 0",
         "-7 / 2 == -3 && -7 % 2 == -1 && 010 == 8 && 0b11 == 3",
-        r"'a' == 97 && '\n' == 10 && '\377' < 0 && '\x41' == 'A'",
+        r"'a' == 97 && '\n' == 10 && '\e' == 27 && '\377' < 0 && '\x41' == 'A'",
         "defined M_PI && defined(__has_include) && !defined nothing && !nothing && true",
         "__has_include(<aclspv.h>) && __has_include(\"sub/a.h\") && !__has_include(<no.h>)",
         "__has_attribute(__packed__) && !__has_attribute(nothing) && __has_feature(c_static_assert)",

@@ -29,6 +29,7 @@ constant long c = 18446744073709551616; // error@19: too large for any integer t
 constant float d = 1e; // error@20: is malformed
 constant float e = 0x1.8; // error@20: is malformed
 constant int f = '\x100'; // error@18: malformed or out of range
+constant char u[] = "\u41"; // error@21: malformed or out of range
 constant int g = 'ab'; // warning@18: more than one character
 constant int h = L'a'; // error@18: wide characters and strings are not supported
 // -----

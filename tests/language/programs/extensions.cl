@@ -33,6 +33,8 @@ int test(int zero) {
     CHECK(__builtin_shufflevector(q, q + 1, 2, 5).y == 4 && __builtin_convertvector(q.yz, pair).y == 4);
     CHECK(__builtin_astype(q.y, int) == 0x40400000 && __builtin_expect(zero, 1) == 0 && __builtin_popcount(zero + 7) == 3);
     CHECK(__builtin_constant_p(1 + 2) && !__builtin_constant_p(zero) && __builtin_types_compatible_p(quad, float4));
+    calls = zero;
+    CHECK(__builtin_expect(zero + 5, calls++) == 5 && calls == 1);
     CHECK(__builtin_choose_expr(1, 2, q) == 2 && sizeof __func__ == 5);
 #if !__has_attribute(overloadable) || !__has_builtin(__builtin_offsetof) || __has_builtin(__builtin_nothing)
     CHECK(0);

@@ -9,6 +9,11 @@ struct Tight { int first : 5; unsigned second : 30; };
 
 static int counter, *last = &counter;
 static struct Flags preset = {5, -3, 1, 0xabcdef0123, 'z'};
+#ifdef __ACLSPV__ // gcc forgets the whole struct where a later initialiser names a part of it
+static struct Flags changed[] = {(struct Flags){3, -1}, [0].low = 4};
+#else
+static struct Flags changed[] = {{4, -1}};
+#endif
 static const char *names[] = {"zero", "one"};
 
 static int factorial(int n) { return n < 2 ? 1 : n * factorial(n - 1); }
@@ -41,6 +46,7 @@ int test(int zero) {
     struct Flags flags = preset;
     CHECK(flags.low == 5 && flags.middle == -3 && flags.on && flags.wide == 0xabcdef0123 && flags.after == 'z');
     CHECK((flags.low += 4) == 1 && flags.low - 2 < 0 && (flags.middle = 64) == -64 && flags.low-- == 1 && flags.on == 1);
+    CHECK(changed[zero].low == 4 && changed[zero].middle == -1);
     struct Tight tight = {-16, 0x3fffffff};
     tight.second -= 1;
     CHECK(tight.first == -16 && tight.second == 0x3ffffffe);

@@ -19,6 +19,8 @@ constant struct { uchar text[24]; char cut[18]; } sayings[] = {
 constant Point nowhere = {0, 0};
 constant Line diagonal = {{1, 2}, {3, 4}};
 constant Line lines[] = {diagonal, [0].first = nowhere};
+typedef struct { constant int *first, *second; } Pair;
+constant Pair pairs[] = {(Pair){&origin.x, &origin.y}, [0].first = 0, [1] = (Pair){primes, primes}, [1].first = &twice};
 
 int test(int zero) {
     CHECK(sizeof primes == 24 && primes[zero + 3] == 7 && primes[zero + 5] == 13 && twice == 14 && plain[zero + 1] == 5);
@@ -49,6 +51,7 @@ int test(int zero) {
     CHECK(lines[zero].first.y == 0 && lines[zero].second.y == 4 && own[zero].first.y == 0 && own[zero].second.y == 4);
     struct { int a; struct { int b; union { struct { int c, d; }; }; }; } nested = {1, {.d = 4, .b = 2}};
     CHECK(nested.b == 2 && nested.c == 0 && nested.d == 4);
+    CHECK(!pairs[zero].first && *pairs[zero].second == 9 && *pairs[zero + 1].first == 14 && *pairs[zero + 1].second == 2);
     CHECK(0x1.00000100000000001p0f == 0x1.000002p0f && 0x1.000001p0f == 1.0f);
     return 0;
 }
