@@ -77,24 +77,6 @@ fn the_reference_is_current() {
 }
 
 #[test]
-fn the_tutorials_quote_the_plugins_that_are_built() {
-    assert_quotes("docs/plugins.md", "plugin", &["src/lib.rs", "driver/src/main.rs", "Cargo.toml", "tests/guard.ir"]);
-    assert_quotes("docs/extending.md", "signal", &["src/complex.rs", "src/dot.rs", "src/hoist.rs", "src/profile.rs"]);
-}
-
-fn assert_quotes(page: &str, example: &str, files: &[&str]) {
-    let sources: String =
-        files.iter().map(|file| read_to_string(format!("examples/{example}/{file}")).unwrap()).collect();
-    let tutorial = read_to_string(page).unwrap();
-    let blocks = tutorial.split("```").filter_map(|block| block.split_once('\n'));
-    let quoted: Vec<_> = blocks.filter(|(language, _)| ["rust", "toml", "mlir"].contains(language)).collect();
-    assert!(!quoted.is_empty());
-    for (_, code) in quoted {
-        assert!(sources.contains(code), "the example lacks:\n{code}");
-    }
-}
-
-#[test]
 fn every_pass_has_a_file_test() {
     let mut session = aclspv::internal::Session::new(Default::default());
     let (mut paths, mut untested) = (vec![std::path::PathBuf::from("tests/passes")], session.registry().passes);

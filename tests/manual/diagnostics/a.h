@@ -1,0 +1,2 @@
+#define ONE onr
+int f(int one) { return ONE; }

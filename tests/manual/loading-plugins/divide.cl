@@ -1,0 +1,1 @@
+../../../examples/plugin/divide.cl

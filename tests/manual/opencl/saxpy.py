@@ -1,0 +1,1 @@
+../../../examples/opencl/saxpy.py

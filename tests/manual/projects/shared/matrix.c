@@ -1,0 +1,1 @@
+float norm(float x) { return x * x; }

@@ -1,0 +1,3 @@
+float norm(float x);
+
+kernel void solve(global float *x) { *x = norm(*x); }
