@@ -188,7 +188,7 @@ impl<'m> Entry<'m> {
         with_deep_stack(|| {
             let (name, spec) = (dispatch.kernel.as_str(), &|id| constants.get(&id).copied());
             let lifted = spirv::is_stage_of(self.module)
-                .then(|| lift::lift(self.cx, self.module, Some(name), spec, subgroup_size));
+                .then(|| lift::lift(self.cx, self.module, Some(dispatch), spec, subgroup_size));
             let lifted = lifted.transpose()?;
             let (cx, module) = lifted.as_ref().map_or((self.cx, self.module), |(cx, module)| (cx, module));
             let request = decode::Request { cx, module, record: self.record, spec, detail };

@@ -5,7 +5,7 @@ use crate::binary::{Instruction, invalid, leading_ids};
 use aclspv_common::Loc;
 use aclspv_common::diagnostic::Result;
 use aclspv_dialects::keys;
-use aclspv_dialects::spirv::{self, Operand, enums::Op as Opcode};
+use aclspv_dialects::spirv::{self, Operand, Shape, enums::Op as Opcode};
 use aclspv_ir::{Attr, Attrs, Block, Body, Item, Op, Place, Value, Values};
 use rspirv::grammar::INSTRUCTION_TABLE;
 use rustc_hash::FxHashMap;
@@ -87,14 +87,19 @@ impl FunctionReader<'_, '_> {
         let value = match self.reader.operand(id)? {
             Operand::Constant(ty, bits) => self.body.constant(ty, bits),
             Operand::Undef(ty) => self.body.undef(ty),
-            Operand::Symbol(name)
-                if let Some(&ty) = self.reader.module.items.get(&name).and_then(|item| item.results.first()) =>
-            {
+            Operand::Symbol(name) => {
+                let global =
+                    self.reader.module.items.get(&name).filter(|item| item.def.kind != spirv::kind(Opcode::Function));
+                let ty = global.map(|item| item.results[0]).unwrap_or_else(|| {
+                    // The optimiser knows no use of a function but a call, so it would drop this one.
+                    self.reader.module.attrs.set(keys::UNREAD, "a function that is an operand");
+                    Shape::Opaque(Opcode::TypeFunction).intern(self.reader.cx)
+                });
                 let (start, def) = (self.body.start_of(self.body.entry()), &spirv::REFERENCE_DEF);
                 let op = self.body.insert(start, def, Loc::UNKNOWN, &[], Attrs::of(keys::SYMBOL, Attr::Symbol(name)));
                 self.body.add_result(op, ty)
             }
-            _ => return Err(unsupported("a function that is used as a value")),
+            Operand::Literal(_) => return Err(invalid(format!("%{id} is no value"))),
         };
         self.values.insert(id, value);
         Ok(value)
@@ -169,7 +174,7 @@ impl FunctionReader<'_, '_> {
             (Opcode::FunctionCall, [callee, ..]) => {
                 (Attrs::of(keys::CALLEE, Attr::Symbol(self.reader.symbol_for(*callee, None))), 1)
             }
-            (Opcode::ExtInst, [set, ..]) => match self.reader.strings.get(set) {
+            (Opcode::ExtInst | Opcode::ExtInstWithForwardRefsKHR, [set, ..]) => match self.reader.strings.get(set) {
                 Some(set) if !set.starts_with("NonSemantic.") && !set.contains("DebugInfo") => {
                     (Attrs::of(keys::SET, &**set), 1)
                 }
@@ -177,11 +182,14 @@ impl FunctionReader<'_, '_> {
             },
             _ => (Attrs::NONE, 0),
         };
+        // The writer puts all literals in one place. These two may have an id between their masks, but are never written.
+        let has_two_masks =
+            matches!(opcode, Opcode::CooperativeMatrixLoadTensorNV | Opcode::CooperativeMatrixStoreTensorNV);
         let (mut operands, mut literals) = (Values::new(), Vec::new());
         for (at, (&word, is_id)) in words.iter().zip(id_words(opcode, words)).enumerate().skip(skipped) {
             if is_id {
                 operands.push(self.value(word)?);
-            } else if at == leading_ids(grammar) + literals.len() {
+            } else if has_two_masks || at == leading_ids(grammar) + literals.len() {
                 literals.push(word);
             } else {
                 return Err(unsupported(format!("these operands of Op{opcode:?}")));

@@ -80,6 +80,10 @@ impl Reader<'_> {
                 self.globals.insert(id, Operand::Undef(ty));
                 return Ok(ty);
             }
+            (Opcode::TypeTensorLayoutNV, &[rank, clamp]) => {
+                Shape::TensorLayout([self.operand(rank)?, self.operand(clamp)?])
+            }
+            (Opcode::TypeTensorViewNV, _) => Shape::TensorView(self.read_operands(opcode, words)?),
             (Opcode::TypeSampledImage, &[image]) => Shape::SampledImage(self.ty(image)?),
             (Opcode::TypeSampler, _) => Shape::Sampler,
             _ => Shape::Opaque(opcode),

@@ -85,7 +85,9 @@ fn unread(instruction: &Instruction) -> Option<String> {
         (Opcode::ExtInstImport, [_, name @ ..]) => {
             Some(string(name).0).filter(|set| set.starts_with("NonSemantic.") && !set.contains("DebugInfo"))
         }
-        (Opcode::DecorateId, _) => Some("OpDecorateId".into()),
+        (Opcode::DecorateId | Opcode::TypeTensorLayoutNV | Opcode::TypeTensorViewNV, _) => {
+            Some(format!("Op{:?}", instruction.opcode))
+        }
         (Opcode::Decorate | Opcode::DecorateString, &[_, number, ..])
         | (Opcode::MemberDecorate | Opcode::MemberDecorateString, &[_, _, number, ..]) => {
             Decoration::from_u32(number).is_none().then(|| format!("the decoration {number}"))
@@ -144,7 +146,7 @@ fn id_words(opcode: Opcode, words: &[u32]) -> Vec<bool> {
         let Some(&word) = words.get(are_ids.len()) else { break };
         are_ids.push(is_id(operand.kind));
         match operand.kind {
-            OperandKind::ImageOperands => are_ids.resize(words.len(), true),
+            OperandKind::ImageOperands | OperandKind::TensorAddressingOperands => are_ids.resize(words.len(), true),
             OperandKind::MemoryAccess => {
                 let access = MemoryAccess::from_bits_retain(word);
                 let scopes = access & (MemoryAccess::MAKE_POINTER_AVAILABLE | MemoryAccess::MAKE_POINTER_VISIBLE);
@@ -232,7 +234,10 @@ impl Reader<'_> {
 
     /// `attrs`, with the name that the module gives `id`. Hosts find a binding or a block by it.
     fn named(&self, attrs: Attrs, id: u32) -> Attrs {
-        self.names.get(&id).into_iter().fold(attrs, |attrs, name| attrs.with(keys::NAME, Attr::Str(name.clone())))
+        match self.names.get(&id) {
+            Some(name) => attrs.with(keys::NAME, Attr::Str(name.clone())),
+            None => attrs,
+        }
     }
 
     /// The name of the item that `id` becomes.

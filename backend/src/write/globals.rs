@@ -107,7 +107,8 @@ impl Writer<'_> {
             &Some(Shape::Opaque(opcode @ (Opcode::TypeRayQueryKHR | Opcode::TypeAccelerationStructureKHR))) => {
                 (opcode, Vec::new())
             }
-            Some(Shape::Opaque(_) | Shape::SmallFloat { .. }) | None => {
+            Some(Shape::Opaque(_) | Shape::SmallFloat { .. } | Shape::TensorLayout(_) | Shape::TensorView(_))
+            | None => {
                 return Err(ill_formed(format!("it has the type {}", text::type_name(self.cx, ty))));
             }
         };

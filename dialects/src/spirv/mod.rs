@@ -7,7 +7,8 @@
 //! - `Switch` has one literal for each case, and the default as its first successor. `ExtInst` has the attribute `set`,
 //!   and `FunctionCall` has `callee`. `CooperativeMatrixLengthKHR` takes an undefined value of its type.
 //! - Scalar constants, vectors of one such constant and undefined values are the body's own. Any other global is an
-//!   item, which `spirv.reference` names. See [`Operand`], [`Shape`] and [`EntryPoint`].
+//!   item, which `spirv.reference` names, and so is a function that is an operand.
+//!   See [`Operand`], [`Shape`] and [`EntryPoint`].
 //! - `decorations`, on an item or an operation, maps names to no word, one word or a list.
 
 mod globals;

@@ -51,6 +51,10 @@ pub enum Shape {
         element: Type,
         constants: [Operand; 4],
     },
+    /// Where a cooperative matrix lies in memory. The constants are its number of dimensions and its clamp mode.
+    TensorLayout([Operand; 2]),
+    /// The constants are its number of dimensions, whether it has extents of its own, and then the permutation.
+    TensorView(Vec<Operand>),
     Image(Image),
     SampledImage(Type),
     Sampler,
@@ -59,7 +63,8 @@ pub enum Shape {
         encoding: FPEncoding,
         lanes: u32,
     },
-    /// A type of which only the declaring opcode is kept: a ray query, or what a forward pointer points to.
+    /// A type of which only the declaring opcode is kept: a ray query, a function that is an operand, or what a
+    /// forward pointer points to.
     Opaque(Opcode),
 }
 
@@ -85,6 +90,8 @@ impl Shape {
             Shape::CooperativeMatrix { element, constants } => {
                 ("spirv.cooperative_matrix", [element.into()].into_iter().chain(constants.map(Attr::from)).collect())
             }
+            Shape::TensorLayout(constants) => ("spirv.tensor_layout", constants.map(Attr::from).into()),
+            Shape::TensorView(constants) => ("spirv.tensor_view", constants.into_iter().map(Attr::from).collect()),
             Shape::SampledImage(image) => ("spirv.sampled_image", vec![image.into()]),
             Shape::Sampler => ("spirv.sampler", Vec::new()),
             Shape::SmallFloat { encoding, lanes } => ("spirv.small_float", vec![name_of(encoding), lanes.into()]),
@@ -129,6 +136,10 @@ impl Shape {
                 element: element.as_type()?,
                 constants: [Operand::of(scope)?, Operand::of(rows)?, Operand::of(columns)?, Operand::of(usage)?],
             },
+            ("spirv.tensor_layout", [rank, clamp]) => Shape::TensorLayout([Operand::of(rank)?, Operand::of(clamp)?]),
+            ("spirv.tensor_view", constants) => {
+                Shape::TensorView(constants.iter().map(Operand::of).collect::<Option<_>>()?)
+            }
             ("spirv.sampled_image", [image]) => Shape::SampledImage(image.as_type()?),
             ("spirv.sampler", []) => Shape::Sampler,
             ("spirv.small_float", [encoding, lanes]) => {

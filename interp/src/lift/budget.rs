@@ -5,9 +5,9 @@ use aclspv_common::{Diagnostic, Loc};
 
 /// The most scalars that one value may have.
 const MAX_SCALARS: u64 = 1 << 20;
-/// Work that costs no more is not counted, so the length of a module alone never meets the limit.
+/// A piece of work that costs at most this is not counted, so a long module of small values never meets the limit.
 const FREE_COST: u64 = 1 << 10;
-/// For all other work together.
+/// The limit on all counted work together.
 const MAX_COST: u64 = 1 << 22;
 
 /// What is done with a value's scalars, and what that costs for each.

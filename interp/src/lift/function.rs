@@ -5,7 +5,7 @@ use super::budget::{Work, check_size};
 use super::layout::{Form, Layout};
 use super::rounding::rounded;
 use super::table::{self, Rule, Wanted};
-use super::term::{Term, Terms};
+use super::term::{Term, Terms, values};
 use crate::decode::unimplemented;
 use aclspv_common::diagnostic::Result;
 use aclspv_common::{Diagnostic, Loc};
@@ -36,6 +36,13 @@ impl Instruction<'_> {
         self.literals.get(index).copied().unwrap_or(0)
     }
 
+    /// The function that the operand at `index` names.
+    pub fn function(&self, index: usize) -> Option<&Name> {
+        let (source, op) = self.site?;
+        let reference = source.defined_by(*source.operands(op).get(index)?, spirv::REFERENCE)?;
+        source.attrs(reference).symbol(keys::SYMBOL)
+    }
+
     pub fn invalid(&self) -> Diagnostic {
         unimplemented(self.loc, format_args!("Op{:?} on these operands", self.opcode))
     }
@@ -44,7 +51,7 @@ impl Instruction<'_> {
 pub struct Function<'l, 'm> {
     pub lifter: &'l mut Lifter<'m>,
     pub body: Body,
-    /// Where it builds.
+    /// The block that new operations are added to.
     pub block: Block,
     pub loc: Loc,
     /// The counterpart of each of the source's blocks that is reached.
@@ -106,7 +113,9 @@ impl<'l, 'm> Function<'l, 'm> {
             (None, Some(symbol)) if source.kind(op) == spirv::REFERENCE => self.global(symbol)?,
             _ => return Err(unimplemented(self.loc, format_args!("'{}' among SPIR-V", source.def(op)))),
         };
-        result.into_iter().for_each(|result| self.define(source, result, scalars.clone()));
+        if let Some(result) = result {
+            self.define(source, result, scalars);
+        }
         Ok(())
     }
 
@@ -116,7 +125,6 @@ impl<'l, 'm> Function<'l, 'm> {
             return super::described::lift(self, instruction)
                 .ok_or_else(|| unimplemented(self.loc, format_args!("Op{opcode:?}")));
         };
-        self.ensure_role_is_kept(instruction)?;
         let rounding = spirv::decorations(instruction.attrs).int(decoration::FP_ROUNDING_MODE);
         let is_small = self.computes_with_small_floats(instruction);
         let scalars = match (rule, rounding.and_then(|mode| FPRoundingMode::from_u32(mode as u32))) {
@@ -130,6 +138,7 @@ impl<'l, 'm> Function<'l, 'm> {
             (_, None | Some(FPRoundingMode::RTE)) => self.apply(rule, instruction)?,
             (_, Some(mode)) => return Err(unimplemented(self.loc, format_args!("Op{opcode:?} that rounds {mode:?}"))),
         };
+        let scalars = self.moved_for_new_role(instruction, scalars)?;
         // The validator cannot count the parts of an array whose length is specialised.
         match instruction.result {
             Some(ty) if self.layout(ty)?.count != scalars.len() as u64 => Err(instruction.invalid()),
@@ -169,7 +178,7 @@ impl<'l, 'm> Function<'l, 'm> {
     pub fn formula(&mut self, args: &[Values], formula: impl for<'t> FnOnce(&[Terms<'t>]) -> Terms<'t>) -> Values {
         let builder = RefCell::new(self.builder());
         let terms = |arg: &Values| arg.iter().map(|&value| Term::new(&builder, |_| value)).collect();
-        formula(&args.iter().map(terms).collect::<Vec<_>>()).iter().map(|term| term.value).collect()
+        values(&formula(&args.iter().map(terms).collect::<Vec<_>>()))
     }
 
     /// For an instruction with two results, of which its last operand points to where the second goes.
@@ -214,6 +223,10 @@ impl<'l, 'm> Function<'l, 'm> {
     }
 
     pub fn global(&mut self, symbol: &Name) -> Result<Values> {
+        // An instruction that takes a function finds it by name.
+        if self.lifter.module.items.get(symbol).is_some_and(|item| item.def.kind == spirv::kind(Opcode::Function)) {
+            return Ok(Values::new());
+        }
         if let Some(ty) = self.lifter.null_type(symbol) {
             return self.filled(ty, Some(0));
         }
@@ -225,7 +238,7 @@ impl<'l, 'm> Function<'l, 'm> {
         Ok(Values::from_elem(mem::address(&mut self.builder(), name, space), 1))
     }
 
-    /// Of a type that is to be a value.
+    /// The layout of a type that is to be a value, which is refused if it has too many scalars.
     pub fn layout(&mut self, ty: Type) -> Result<Rc<Layout>> {
         let layout = self.lifter.layout(ty, self.loc)?;
         check_size(layout.count, self.loc).map(|()| layout)
@@ -252,6 +265,27 @@ impl<'l, 'm> Function<'l, 'm> {
         if let Form::Scalar(ty) = layout.form { Ok(ty) } else { Err(instruction.invalid()) }
     }
 
+    /// The new name of the function that an operand names, which must take and give these scalars.
+    pub fn callback(
+        &mut self,
+        instruction: &Instruction,
+        operand: usize,
+        params: &[Type],
+        result: Type,
+    ) -> Result<Name> {
+        let module = self.lifter.module;
+        let item = instruction.function(operand).and_then(|name| module.items.get(name));
+        let item = item.filter(|item| !item.body.is_empty()).ok_or_else(|| instruction.invalid())?;
+        let mut taken = Vec::new();
+        for &param in item.body.params() {
+            taken.extend(self.scalar_types(Some(item.body.ty(param)))?);
+        }
+        if taken != params || self.scalar_types(item.results.first().copied())? != [result] {
+            return Err(instruction.invalid());
+        }
+        Ok(self.lifter.function_name(&item.name))
+    }
+
     pub fn pointee(&mut self, instruction: &Instruction, operand: usize) -> Result<Rc<Layout>> {
         let known = instruction.site.and_then(|(source, op)| self.pointees[source.operand(op, operand)].clone());
         known.map_or_else(|| self.lifter.pointee(instruction.types[operand], self.loc), Ok)
@@ -271,7 +305,7 @@ impl<'l, 'm> Function<'l, 'm> {
     }
 }
 
-/// A scalar is each of its own components.
+/// The component at `at` of a vector. A scalar stands for a vector that has it in every component.
 fn component<T: Copy>(scalars: &[T], at: usize) -> T {
     scalars[at.min(scalars.len() - 1)]
 }

@@ -51,7 +51,7 @@ impl Lifter<'_> {
         for item in
             module.items.values().filter(|item| spirv::opcode(item.def).is_some_and(|opcode| opcode.is_constant()))
         {
-            // It may be huge, and only ever start a variable.
+            // A null constant is not listed, since it may be a huge array that only initialises a variable.
             if self.null_type(&item.name).is_none() {
                 let constant = Function::new(self, item.loc).evaluate(item);
                 self.constants.insert(item.name.clone(), constant);
@@ -137,7 +137,8 @@ impl Lifter<'_> {
         let decorations = spirv::decorations(&item.attrs);
         let attrs = Attrs::of(keys::NAME, Attr::Str(item.name.clone()));
         if let Some(binding) = decorations.int(decoration::BINDING) {
-            // What is bound is a block or a handle, unless it is an array of them.
+            // A bound variable is a block, a handle, or an array of descriptors. An image with its sampler is a
+            // sequence too, but one of scalars.
             let is_array =
                 matches!(&layout.form, Form::Sequence { element, .. } if !matches!(element.form, Form::Scalar(_)));
             let attrs = if is_array { attrs.with(keys::LENGTH, layout.size) } else { attrs };

@@ -154,7 +154,7 @@ fn any(vote: Term) -> Term {
 }
 
 fn first_lane(any: Term) -> Term {
-    lowest_lane(&ballot(any.then(|b| b.constant(Type::BOOL, 1))))
+    lowest_lane(&ballot(any.truth(true)))
 }
 
 fn shuffle<'t>(value: Term<'t>, lane: Term<'t>) -> Term<'t> {

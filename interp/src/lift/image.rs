@@ -52,6 +52,7 @@ fn size<'t>(image: Term<'t>, level: Option<Term<'t>>) -> Terms<'t> {
     image.then(|b| b.value(gpu::IMAGE_SIZE, &operands, Type::I32.with_lanes(3), Attrs::NONE)).lanes()
 }
 
+/// The number in 32 bits, which is what the image operations take.
 fn word(number: Term) -> Term {
     resized(number, channel_type(number.ty))
 }
@@ -133,7 +134,10 @@ impl<'i> Access<'i> {
             offset = vector::lanes(b, centre)[..2].iter().map(|&at| b.convert(arith::FPTOSI, at, Type::I32)).collect();
         }
         function.formula(&[self.coordinates.clone(), offset], |args| {
-            let moved = |axis: usize| args[1].get(axis).into_iter().fold(word(args[0][axis]), |at, &by| at + word(by));
+            let moved = |axis: usize| match args[1].get(axis) {
+                Some(&by) => word(args[0][axis]) + word(by),
+                None => word(args[0][axis]),
+            };
             vec![join(&(0..self.count(false).min(args[0].len())).map(moved).collect::<Terms>())]
         })[0]
     }
@@ -228,7 +232,7 @@ fn texel_pointer(function: &mut Function, instruction: &Instruction) -> Result<V
         let index = axes.clone().rev().fold(sizes[0].like(0), |index, (at, size)| index * size + at);
         let index = axes.fold(index, |index, (at, size)| at.with(arith::ULT, size).select(index, -1));
         let texels = image.convert(mem::CAST, Type::pointer(Space::Global));
-        vec![texels.then(|b| mem::offset(b, texels.value, index.value, texel.size as i64))]
+        vec![texels.offset(index, texel.size as i64)]
     }))
 }
 

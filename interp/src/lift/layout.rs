@@ -2,11 +2,11 @@
 //! Decorations give the places where a type has them, and natural alignment where it has none.
 
 use super::Lifter;
+use super::spread::Spread;
 use crate::decode::unimplemented;
 use aclspv_common::Loc;
 use aclspv_common::diagnostic::Result;
 use aclspv_dialects::keys::decoration;
-use aclspv_dialects::matrix::Matrix;
 use aclspv_dialects::spirv::enums::{Op as Opcode, StorageClass};
 use aclspv_dialects::spirv::{Member, Shape};
 use aclspv_ir::{Attrs, Sign, Space, Type};
@@ -33,7 +33,8 @@ pub enum Form {
     Sequence { element: Rc<Layout>, length: u64, stride: u64 },
     /// Each member with its offset.
     Struct(Vec<(Rc<Layout>, u64)>),
-    /// An element of an array of descriptors, with what it is bound to. It counts as one byte of its array.
+    /// An element of an array of descriptors, with the layout of what it is bound to. Its size is one byte, so that
+    /// an offset into the array is an index.
     Descriptor(Rc<Layout>),
 }
 
@@ -52,6 +53,24 @@ impl Layout {
 
     fn vector(lane: Rc<Layout>, lanes: u64, stride: Option<u64>) -> Rc<Layout> {
         Rc::new(Layout { align: lane.align * lanes.next_power_of_two(), ..Layout::sequence(lane, lanes, stride) })
+    }
+
+    fn list(scalar: Type, length: usize) -> Rc<Layout> {
+        Rc::new(Layout::sequence(Layout::scalar(scalar), length as u64, None))
+    }
+
+    /// Of the elements of a cooperative matrix that one invocation holds.
+    pub fn fragment(spread: Spread) -> Rc<Layout> {
+        Layout::list(spread.matrix.scalar(), spread.length())
+    }
+
+    /// The size of its largest scalar, which is how C would align it.
+    pub fn scalar_align(&self) -> u64 {
+        match &self.form {
+            Form::Scalar(_) | Form::Descriptor(_) => self.align,
+            Form::Sequence { element, .. } => element.scalar_align(),
+            Form::Struct(members) => members.iter().map(|member| member.0.scalar_align()).max().unwrap_or(1),
+        }
     }
 
     /// The distance between two of them in an array without decorations.
@@ -178,21 +197,19 @@ impl Lifter<'_> {
                 Rc::new(Layout::sequence(column, columns.into(), between))
             }
             Some(Shape::CooperativeMatrix { .. }) => {
-                self.cooperative_matrix(ty, loc)?.map_or_else(handle, |matrix| self.fragment_layout(matrix))
+                self.cooperative_matrix(ty, loc)?.map_or_else(handle, Layout::fragment)
             }
+            Some(Shape::TensorLayout(constants)) => {
+                Layout::list(Type::I32, self.tensor_layout(&constants, loc)?.words())
+            }
+            Some(Shape::TensorView(constants)) => Layout::list(Type::I32, self.tensor_view(&constants, loc)?.words()),
             Some(Shape::SmallFloat { .. }) => self.layout(Shape::stored(self.cx, ty), loc)?,
             Some(Shape::Struct { members, .. }) => self.lay_out_struct(&members, loc)?,
             Some(Shape::Image(_) | Shape::Sampler) => handle(),
-            Some(Shape::SampledImage(_)) => Rc::new(Layout::sequence(handle(), 2, None)),
+            Some(Shape::SampledImage(_)) => Layout::list(Type::pointer(Space::Handle), 2),
             Some(Shape::Opaque(Opcode::TypeVoid)) => self.lay_out_struct(&[], loc)?,
             Some(Shape::Opaque(opcode)) => return Err(unimplemented(loc, format_args!("Op{opcode:?}"))),
         })
-    }
-
-    /// Of the elements that each invocation holds.
-    pub fn fragment_layout(&self, matrix: Matrix) -> Rc<Layout> {
-        let element = Layout::scalar(matrix.element.with_sign(Sign::Signless));
-        Rc::new(Layout::sequence(element, self.fragment_length(matrix), None))
     }
 
     fn member_layout(&mut self, ty: Type, member: &Attrs, loc: Loc) -> Result<Rc<Layout>> {

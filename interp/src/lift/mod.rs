@@ -18,14 +18,18 @@ mod helper;
 mod image;
 mod layout;
 mod memory;
+mod rearrange;
 mod rounding;
 mod small;
+mod spread;
 mod table;
+mod tensor;
 mod term;
 
 use aclspv_common::diagnostic::Result;
+use aclspv_device::Dispatch;
 use aclspv_dialects::spirv::enums::{ExecutionModel, GlslStd450Op, Op as Opcode};
-use aclspv_dialects::{func, spirv};
+use aclspv_dialects::{func, gpu, spirv};
 use aclspv_ir::{Attrs, Context, Item, Module, Name, Type};
 use budget::Budget;
 use function::Function;
@@ -38,6 +42,8 @@ pub struct Lifter<'m> {
     module: &'m Module,
     spec: &'m dyn Fn(u32) -> Option<u64>,
     subgroup_size: u32,
+    /// `None` unless a compute shader is among what is lifted.
+    group_size: Option<u32>,
     scratch: Context,
     lifted: Module,
     layouts: FxHashMap<Type, Rc<layout::Layout>>,
@@ -49,11 +55,14 @@ pub struct Lifter<'m> {
     has_helpers: bool,
 }
 
-/// Lifts the entry point with this name, or else all of them, with what they reach. Each becomes a kernel.
+/// The pre-flight assumes work-groups of this size where the launch is to choose it.
+const USUAL_GROUP_SIZE: u32 = 256;
+
+/// Lifts the entry point of a dispatch, or else all of them, with what they reach. Each becomes a kernel.
 pub fn lift(
     cx: &Context,
     module: &Module,
-    only: Option<&str>,
+    only: Option<&Dispatch>,
     spec: &dyn Fn(u32) -> Option<u64>,
     subgroup_size: u32,
 ) -> Result<(Context, Module)> {
@@ -61,12 +70,29 @@ pub fn lift(
     scratch.register(extra::DIALECT);
     let lifted = Module { attrs: Attrs::of(Module::POINTER_BITS, 64), ..Module::default() };
     let (layouts, constants, called, budget) = Default::default();
-    let entries = spirv::entry_points(module).filter(|entry| only.is_none_or(|name| *name == *entry.name));
+    let entries =
+        spirv::entry_points(module).filter(|entry| only.is_none_or(|dispatch| *dispatch.kernel == *entry.name));
     // Entry points of different stages may share a name.
     let entries = Vec::from_iter(entries.take(if only.is_some() { 1 } else { usize::MAX }));
     let has_helpers = entries.iter().any(|entry| entry.model == ExecutionModel::Fragment);
-    let mut lifter =
-        Lifter { cx, module, spec, subgroup_size, scratch, lifted, layouts, constants, called, budget, has_helpers };
+    let compute = entries.iter().filter(|entry| entry.model == ExecutionModel::GLCompute);
+    let size_of =
+        |name| only.map_or_else(|| expected_group_size(module, name), |dispatch| dispatch.grid.group_size() as u32);
+    let group_size = compute.map(|entry| size_of(&entry.name).max(1)).min();
+    let mut lifter = Lifter {
+        cx,
+        module,
+        spec,
+        subgroup_size,
+        group_size,
+        scratch,
+        lifted,
+        layouts,
+        constants,
+        called,
+        budget,
+        has_helpers,
+    };
     lifter.evaluate_constants();
 
     let define = lifter.scratch.def(func::FUNC);
@@ -80,7 +106,7 @@ pub fn lift(
         let mut function = Function::new(&mut lifter, item.loc);
         let results = function.scalar_types(item.results.first().copied())?;
         let mut body = if item.body.is_empty() { Default::default() } else { function.lift(&item.body)? };
-        // With several entry points it is only the pre-flight, which no mode can fail.
+        // Only the pre-flight lifts several entry points, and no mode changes its answer.
         if let [entry] = &entries[..] {
             rounding::apply_modes(&mut lifter.scratch, &mut body, &entry.modes);
         }
@@ -89,6 +115,13 @@ pub fn lift(
         done += 1;
     }
     Ok((lifter.scratch, lifter.lifted))
+}
+
+fn expected_group_size(module: &Module, entry: &str) -> u32 {
+    let kernel = gpu::record(module).and_then(|record| record.kernel(entry));
+    let fixed =
+        kernel.filter(|kernel| kernel.workgroup_axis_spec_ids.is_none()).and_then(|kernel| kernel.workgroup_size);
+    fixed.map_or(USUAL_GROUP_SIZE, |axes| axes.into_iter().fold(1, u32::saturating_mul))
 }
 
 impl Lifter<'_> {
@@ -135,6 +168,8 @@ pub fn knows(opcode: Opcode) -> bool {
             | TypeVector
             | TypeMatrix
             | TypeCooperativeMatrixKHR
+            | TypeTensorLayoutNV
+            | TypeTensorViewNV
             | TypeImage
             | TypeSampler
             | TypeSampledImage

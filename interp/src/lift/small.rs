@@ -7,7 +7,7 @@
 
 use super::function::{Function, Instruction};
 use super::term::{Term, Terms, dot};
-use super::{composite, cooperative, flow};
+use super::{composite, cooperative, flow, rearrange, tensor};
 use aclspv_common::diagnostic::Result;
 use aclspv_dialects::spirv::enums::{FPEncoding, Op as Opcode};
 use aclspv_dialects::spirv::{self, Shape};
@@ -94,7 +94,9 @@ impl Function<'_, '_> {
     pub fn computes_with_small_floats(&self, Instruction { opcode, types, result, .. }: &Instruction) -> bool {
         types.iter().chain(result).any(|&ty| self.small_float(Some(ty)).is_some())
             && !matches!(opcode, Opcode::Load | Opcode::Store | Opcode::Select | Opcode::Bitcast)
-            && [composite::rule, cooperative::rule, flow::rule].iter().all(|table| table(*opcode).is_none())
+            && [composite::rule, cooperative::rule, rearrange::rule, tensor::rule, flow::rule]
+                .iter()
+                .all(|table| table(*opcode).is_none())
     }
 
     pub fn in_doubles(&mut self, instruction: &Instruction) -> Result<Values> {

@@ -2,7 +2,7 @@
 
 use super::function::{Function, Instruction};
 use super::term::{Term, Terms, dot, reinterpret};
-use super::{composite, cooperative, extra, flow, group, helper, image, memory};
+use super::{composite, cooperative, extra, flow, group, helper, image, memory, rearrange, tensor};
 use aclspv_common::diagnostic::Result;
 use aclspv_dialects::spirv::enums::Op as Opcode;
 use aclspv_dialects::{arith, gpu, math, mem};
@@ -40,6 +40,8 @@ pub fn rule(opcode: Opcode) -> Option<Rule> {
         matrices,
         composite::rule,
         cooperative::rule,
+        rearrange::rule,
+        tensor::rule,
         memory::rule,
         flow::rule,
         group::rule,
@@ -60,10 +62,7 @@ fn numbers(opcode: Opcode) -> Option<Rule> {
         SDiv => Is(arith::DIVSI),
         UMod => Is(arith::REMUI),
         SRem => Is(arith::REMSI),
-        SMod => Each(|[a, b, ..], _| {
-            let rest = a.with(arith::REMSI, b);
-            ((rest ^ b).less(0) & !rest.equals(0)).select(rest + b, rest)
-        }),
+        SMod => Each(|[a, b, ..], _| a.modulo(b)),
         SNegate | FNegate => Each(|[a, ..], _| -a),
         IAddCarry => Whole(|args, _| pairs(args, |a, b| [a + b, (a + b).with(arith::ULT, a).resize(a.ty, false)])),
         ISubBorrow => Whole(|args, _| pairs(args, |a, b| [a - b, a.with(arith::ULT, b).resize(a.ty, false)])),
@@ -215,14 +214,7 @@ fn integer_dot<'t>(args: &[Terms<'t>], wanted: Wanted, are_signed: [bool; 2]) ->
 
 /// Only the addition of the accumulator saturates. SPIR-V leaves an overflow before it undefined.
 fn saturating_dot<'t>(args: &[Terms<'t>], wanted: Wanted, are_signed: [bool; 2]) -> Terms<'t> {
-    let (product, accumulator) = (integer_dot(args, wanted, are_signed)[0], args[2][0]);
-    let sum = product + accumulator;
-    if !are_signed[0] {
-        return vec![sum.with(arith::ULT, product).select(sum.like(-1), sum)];
-    }
-    let greatest = sum.like((sum.ty.mask() >> 1) as i64);
-    let overflows = ((sum ^ product) & (sum ^ accumulator)).less(0);
-    vec![overflows.select(accumulator.less(0).select(!greatest, greatest), sum)]
+    vec![integer_dot(args, wanted, are_signed)[0].saturating_add(args[2][0], are_signed[0])]
 }
 
 fn row<'t>(matrix: &[Term<'t>], rows: usize, index: usize) -> impl Iterator<Item = Term<'t>> {

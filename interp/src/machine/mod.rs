@@ -380,7 +380,9 @@ impl<'a> Machine<'a> {
 
     fn leave(&mut self) {
         self.state.leave(&self.program.functions);
-        self.callers.pop().into_iter().for_each(|caller| self.flow.leave(caller));
+        if let Some(caller) = self.callers.pop() {
+            self.flow.leave(caller);
+        }
     }
 
     /// Drops the active lanes, and leaves each call in which no others wait.
