@@ -147,3 +147,57 @@ fn small_floats_round_to_even_and_overflow_each_in_its_way() {
         assert!(same(rows[index][0][1], e4m3) && same(rows[index][0][2], e5m2), "{index:x}: {:x?}", rows[index][0]);
     }
 }
+
+#[test]
+fn floats_of_four_bits_mean_the_same_on_every_backend() {
+    if !has_tools() {
+        return;
+    }
+    let meaning = |code: u32| {
+        [0f32, 0.5, 1.0, 1.5, 2.0, 3.0, 4.0, 6.0][code as usize % 8] * if code & 8 == 0 { 1.0 } else { -1.0 }
+    };
+    let module = compiled("float4.spvasm", "");
+    for backend in [Backend::default()].into_iter().chain(vulkan().cloned()) {
+        let mut rows: [[u32; 8]; 16] = std::array::from_fn(|index| [0x7654_3210 ^ (index as u32 * 0x1111_1111); 8]);
+        loaded(&backend, &module).run(Launch::new("main", [16]).buffer(&mut rows)).unwrap();
+        for [word, extracted, _, _, cast @ ..] in rows {
+            assert_eq!(extracted, meaning(word >> 20).to_bits(), "of {word:x}");
+            assert_eq!(cast, [0, 4, 8, 12].map(|shift| meaning(word >> shift).to_bits()), "of {word:x}");
+        }
+    }
+}
+
+#[test]
+fn rounding_to_a_float_of_four_bits_is_refused_but_not_called_invalid() {
+    if has_tools() {
+        let text =
+            include_str!("shaders/float4.spvasm").replace("%new =", "%rounded = OpFConvert %fp4 %one_float\n%new =");
+        let refusal = Backend::default().compile(&Compiler::new(), "m.spv", assembled(&text)).unwrap_err();
+        assert_eq!(refusal.diagnostics()[0].code, "unsupported-spirv");
+        assert!(refusal.to_string().contains("SPV_EXT_ocp_microscaling_types"), "{refusal}");
+    }
+}
+
+#[test]
+fn debug_information_of_a_later_version_may_refer_forward() {
+    // The raw words are an `OpExtInstWithForwardRefsKHR`: the type of a pointer to what is declared after it.
+    let text = "OpCapability Shader
+        OpExtension \"SPV_KHR_relaxed_extended_instruction\"
+        %set = OpExtInstImport \"NonSemantic.Shader.DebugInfo.102\"
+        OpMemoryModel Logical GLSL450
+        OpEntryPoint GLCompute %main \"main\"
+        OpExecutionMode %main LocalSize 1 1 1
+        %void = OpTypeVoid
+        %plain = OpTypeFunction %void
+        %uint = OpTypeInt 32 0
+        %zero = OpConstant %uint 0
+        !0x81151 %void %pointer %set 3 %pointee %zero %zero
+        %pointee = OpExtInst %void %set 0
+        %main = OpFunction %void None %plain
+        %start = OpLabel
+        OpReturn
+        OpFunctionEnd";
+    if has_tools() {
+        loaded(&Backend::default(), &assembled(text)).preflight().unwrap();
+    }
+}

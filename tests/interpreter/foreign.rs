@@ -7,6 +7,7 @@ use aclspv::run::{
     AddressMode, Backend, ChannelOrder, ChannelType, Image, ImageFormat, Interpreter, Launch, Program, Sampler,
 };
 use aclspv_dialects::spirv::enums::{GlslStd450Op, Op};
+use aclspv_dialects::spirv::opcode_named;
 use std::collections::BTreeSet;
 
 const SHADERS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/interpreter/shaders");
@@ -40,7 +41,22 @@ pub fn made_by(tool: &str, arguments: &str, files: &[(&str, &[u8])]) -> Vec<u8> 
 }
 
 pub fn assembled(text: &str) -> Vec<u8> {
+    let text = Vec::from_iter(text.lines().map(|line| by_first_word(line).unwrap_or_else(|| line.into()))).join("\n");
     made_by("spirv-as", "--target-env vulkan1.3 in", &[("in", text.as_bytes())])
+}
+
+/// Older assemblers lack the instructions of cooperative matrices and tensors, but take any instruction as raw words.
+/// The `OpNoLine` keeps those from being read as optional operands of the instruction before.
+fn by_first_word(line: &str) -> Option<String> {
+    let (result, instruction) = line.split_once(" = ").map_or((None, line), |(result, rest)| (Some(result), rest));
+    let mut words = Vec::from_iter(instruction.split_whitespace());
+    let name =
+        words.first()?.strip_prefix("Op").filter(|name| name.contains("Cooperative") || name.contains("Tensor"))?;
+    let opcode = opcode_named(name)?;
+    if let Some(result) = result {
+        words.insert(if opcode.is_type() { 1 } else { 2 }, result);
+    }
+    Some(format!("OpNoLine !{} {}", (words.len() as u32) << 16 | opcode as u32, words[1..].join(" ")))
 }
 
 pub fn compiled(name: &str, target: &str) -> Vec<u8> {
@@ -263,6 +279,7 @@ fn each_implemented_instruction_is_in_a_shader() {
     let names = COMPUTE.into_iter().chain([
         "optional.spvasm",
         "cooperative.spvasm",
+        "tensors.spvasm",
         "modes.spvasm",
         "small.spvasm",
         "textures.comp",

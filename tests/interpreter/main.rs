@@ -9,5 +9,6 @@ mod inside;
 mod requested;
 #[path = "../support/mod.rs"]
 mod support;
+mod tensors;
 mod textures;
 mod written;
