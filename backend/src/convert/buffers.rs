@@ -11,7 +11,7 @@ use aclspv_dialects::spirv::Shape;
 use aclspv_ir::{Item, Name, Space};
 use indexmap::IndexSet;
 
-/// An index is signed, so that of a byte ends here.
+/// An index is a signed 32-bit number, so single bytes can be reached only up to here.
 const MAX_INDEXED_BYTES: u32 = 1 << 31;
 
 /// What the code does with a storage buffer.
@@ -21,7 +21,7 @@ pub struct BufferUse {
     pub is_written: bool,
     pub is_volatile: bool,
     pub has_byte_view: bool,
-    /// These three hold if they do for any kernel that uses it.
+    /// This and the next two are set if they hold for any kernel that uses the buffer.
     is_aliased: bool,
     is_coherent: bool,
     /// A read may follow a write to it, or to a buffer that it may overlap.
@@ -91,7 +91,7 @@ impl Target<'_> {
         if buffer.is_coherent && !self.needs.has_vulkan_memory_model() {
             self.decorate_member(view, COHERENT);
         }
-        // naga hands it on from the variable, which only HLSL and GLSL can say.
+        // naga reads this decoration only from the variable, and only HLSL and GLSL can express it.
         if buffer.is_coherent && is_web && self.options.has_fences() {
             self.decorate(view, COHERENT, ());
         }

@@ -102,7 +102,8 @@ impl Target<'_> {
         }
     }
 
-    /// Without it, work-items that have taken different branches need not be together again for a sub-group function.
+    /// The mode that makes a sub-group meet again. Without it, work-items that have taken different branches
+    /// need not be together for a sub-group function.
     fn reconvergence_mode(&mut self, stage: Stage) -> Option<Mode> {
         let needs = &mut self.needs;
         let is_due = stage == Stage::Compute && needs.features.contains(&Feature::Subgroups) && needs.is_vulkan();

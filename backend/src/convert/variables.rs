@@ -140,7 +140,8 @@ impl Target<'_> {
         Ok((shape.intern(self.cx), Layout::Array))
     }
 
-    /// The constant counts the source's elements, which need not be the view's.
+    /// The length of an array that a specialisation constant sizes. The constant counts the source's elements, which
+    /// may differ in size from the view's.
     fn specialised_length(&mut self, id: u32, object: &Attrs, view: Type, loc: Loc) -> Result<Operand> {
         let element_size = object.int(keys::ELEMENT_SIZE).map_or(1, |size| size.max(1) as u64);
         let (view_size, default) =

@@ -1,4 +1,10 @@
 //! The integer operations that Vulkan lacks at some widths, or leaves undefined for some operands.
+//!
+//! ```text
+//! %r = arith.remsi %a, %b    =>    %q = arith.divsi %a, %b
+//!                                  %whole = arith.muli %q, %b
+//!                                  %r = arith.subi %a, %whole
+//! ```
 
 use super::State;
 use aclspv_common::diagnostic::Result;
@@ -25,7 +31,7 @@ pub fn mask_shift_count(b: &mut Builder, op: Op, state: &mut State) -> Result<Re
     Ok(Rewrite::Done)
 }
 
-/// Drivers have it for words, and WGSL not at all.
+/// The high half of a product. Drivers have an instruction for it only at 32 bits, and WGSL has none.
 pub fn high_product(b: &mut Builder, op: Op, state: &mut State) -> Result<Rewrite> {
     let ([left, right], is_signed) = ([0, 1].map(|index| b.body.operand(op, index)), b.body.kind(op) == MULHSI);
     let ty = b.ty(left);
@@ -71,7 +77,7 @@ pub fn long_multiplication(b: &mut Builder, left: Value, right: Value, is_signed
     high
 }
 
-/// Counts or reverses the bits of a value that is no word.
+/// Counts or reverses the bits of an integer of 8, 16 or 64 bits, with the operations for 32.
 pub fn by_words(b: &mut Builder, op: Op, value: Value) -> Value {
     let (kind, ty) = (b.body.kind(op), b.ty(value));
     let on_word = |b: &mut Builder, part| {

@@ -1,5 +1,10 @@
 //! Rewrites, within the SSA dialects, the operations that the target lacks or leaves undefined.
 //! Afterwards each operation is one instruction of SPIR-V, or a fixed few.
+//!
+//! ```text
+//! %h = arith.convertf %double : f16    =>    %f = <%double as a float, rounded to odd>
+//!                                            %h = arith.convertf %f : f16
+//! ```
 
 mod integers;
 mod web_atomics;
@@ -66,7 +71,7 @@ pub fn operations(pass: &mut PassContext, module: &mut Module) -> Result<()> {
     Ok(())
 }
 
-/// It must be the last rewrite, since any other may build an expression of constants.
+/// Hides from WGSL the constants that it would refuse. It must come last, since any other rewrite may build more.
 pub fn constants(pass: &mut PassContext, module: &mut Module) {
     if pass.options.profile.api == Api::WebGpu {
         module.items_mut().for_each(|item| web_constants::hide(pass.cx, &mut item.body));
@@ -81,23 +86,30 @@ pub fn erase_unused_values(body: &mut Body) {
     }
 }
 
-/// Computes lane by lane where the vector is too wide. On the web any is, since WGSL lacks `&&` and `||` on vectors.
+/// Computes lane by lane where the vector is too wide. The web splits all, since WGSL lacks `&&` and `||` on vectors.
 fn split_vector(b: &mut Builder, op: Op, state: &mut State) -> Result<Rewrite> {
     let max_lanes = if state.is_web || b.body.kind(op) == math::UNPACK_HALF { 1 } else { MAX_LANES };
-    let ty = match *b.body.results(op) {
-        [result] if b.ty(result).lanes() > max_lanes && b.body.is(op, Traits::ELEMENTWISE) => b.ty(result),
-        _ => return Ok(Rewrite::Declined),
-    };
+    Ok(match *b.body.results(op) {
+        [result] if b.ty(result).lanes() > max_lanes && b.body.is(op, Traits::ELEMENTWISE) => {
+            lane_by_lane(b, op).into()
+        }
+        _ => Rewrite::Declined,
+    })
+}
+
+/// The result of an elementwise operation on vectors, from that operation on each lane.
+pub fn lane_by_lane(b: &mut Builder, op: Op) -> Value {
+    let ty = b.ty(b.body.result(op));
     let (vectors, attrs) = (Values::from(b.body.operands(op)), b.body.attrs(op).clone());
     let lane = |lane| {
         let operands: Values = vectors.iter().map(|&operand| vector::extract(b, operand, lane)).collect();
         b.value(b.body.kind(op), &operands, ty.scalar(), attrs.clone())
     };
     let lanes: Values = (0..ty.lanes()).map(lane).collect();
-    Ok(vector::build(b, &lanes).into())
+    vector::build(b, &lanes)
 }
 
-/// A lane of a vector that was split needs no vector.
+/// Takes a lane straight from the scalars that a split left, so that their vector falls out of use.
 fn fold_extract(b: &mut Builder, op: Op, _: &mut State) -> Result<Rewrite> {
     let (operands, attrs) = (Values::from(b.body.operands(op)), b.body.attrs(op).clone());
     let (def, lane) = (b.body.def(op), b.ty(b.body.result(op)));
@@ -124,7 +136,7 @@ fn splat_condition(b: &mut Builder, op: Op, _: &mut State) -> Result<Rewrite> {
     Ok(Rewrite::Done)
 }
 
-/// SPIR-V has a cast between short vectors, which so needs no expansion.
+/// Expands an operation into simpler ones, unless it is a cast between short vectors, which SPIR-V has.
 fn expand(b: &mut Builder, op: Op, state: &mut State) -> Result<Rewrite> {
     let is_short = |&value: &Value| b.ty(value).lanes() <= MAX_LANES;
     if b.body.kind(op) == vector::BITCAST && b.body.operands(op).iter().chain(b.body.results(op)).all(is_short) {

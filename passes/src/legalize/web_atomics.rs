@@ -1,5 +1,13 @@
 //! An atomic of WGSL has the sign of its object. So an object that has signed minima or maxima holds signed words.
 //! If it has unsigned ones too, it stays unsigned, and the signed ones become loops of compare-and-exchange.
+//!
+//! ```text
+//! %old = mem.atomic_minsi %p, %v    =>    %old = scf.loop {
+//!                                           %seen = mem.atomic_load %p
+//!                                           %least = arith.minsi %seen, %v
+//!                                           <exit with %seen if it is %least, or if %least can be exchanged for it>
+//!                                         }
+//! ```
 
 use aclspv_analysis::address::written_global;
 use aclspv_common::Options;
@@ -36,7 +44,7 @@ fn globals_with(module: &Module, kinds: [OpKind; 2]) -> FxHashSet<Name> {
     globals
 }
 
-/// Exchanges until the word needs no change. Only if the old value is wanted does it matter whose exchange it was.
+/// Exchanges until the word needs no change. It looks at the exchange's result only if the old value is wanted.
 fn exchange_in_loop(b: &mut Builder, atomic: Op) {
     let combine = if b.body.kind(atomic) == mem::ATOMIC_MINSI { arith::MINSI } else { arith::MAXSI };
     let [pointer, value] = b.body.first_operands(atomic);

@@ -38,7 +38,7 @@ fn hide_operand(b: &mut Builder, op: Op, index: usize) {
     b.body.set_operand(op, index, hidden);
 }
 
-/// The bits of such a float become a float only at run time.
+/// WGSL has no literal for an infinity or a NaN, so such a constant is cast from its bits at run time.
 fn replace_missing_literals(b: &mut Builder, op: Op) {
     for (index, operand) in Values::from(b.body.operands(op)).into_iter().enumerate() {
         let ty = b.ty(operand);

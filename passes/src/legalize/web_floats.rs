@@ -1,11 +1,19 @@
-//! The operations on floats that WGSL lacks, or that naga or a driver after it would read as others.
+//! Rewrites the operations on floats that WGSL lacks, or that naga or a driver after it would misread. Most become tests
+//! of bits, which a compiler cannot drop by assuming that no float is a NaN or an infinity.
+//! They also serve a Vulkan device that makes that assumption.
+//!
+//! ```text
+//! %nan = math.isnan %x    =>    %bits = arith.bitcast %x : i32
+//!                               %magnitude = arith.andi %bits, 0x7fffffff
+//!                               %nan = arith.ult 0x7f800000, %magnitude
+//! ```
 
 use aclspv_analysis::floats::as_integer;
 use aclspv_dialects::arith::*;
 use aclspv_dialects::math;
 use aclspv_ir::{Builder, Op, OpKind, Type, Value, Values, eval};
 
-/// A value to take the place of the operation's result.
+/// A value to take the place of the operation's result, or `None` if the operation can stay.
 pub fn rewrite(b: &mut Builder, op: Op) -> Option<Value> {
     let (kind, operands) = (b.body.kind(op), Values::from(b.body.operands(op)));
     Some(match (kind, &operands[..]) {

@@ -2,6 +2,10 @@
 //! So a right shift that may be part of one is flagged, and the back end writes it as the extraction of a bit field.
 //!
 //! The driver inlines, and so the `short` may be made anywhere in the same kernel. Other kernels keep their shifts.
+//!
+//! ```text
+//! %high = arith.shrui %x, 8    =>    %high = arith.shrui %x, 8 as_field
+//! ```
 
 use aclspv_analysis::call_graph::CallGraph;
 use aclspv_common::Quirk;
@@ -39,7 +43,7 @@ pub fn run(pass: &mut PassContext, module: &mut Module) -> Result<()> {
     Ok(())
 }
 
-/// One that is only loaded does no harm.
+/// Whether it computes a `short`. One that is only loaded does not set off the fault.
 fn makes_a_short(body: &Body) -> bool {
     let gives_short = |op| body.results(op).iter().any(|&result| body.ty(result).scalar() == Type::I16);
     body.walk().into_iter().any(|op| gives_short(op) && body.is(op, Traits::PURE))

@@ -1,5 +1,10 @@
 //! WGSL cannot say that a place is never reached, and refuses a loop that has no exit.
 //! So such a place goes on to the end of its construct, and such a loop gets an exit that is never taken.
+//!
+//! ```text
+//! loop { work; continue }                   =>    loop { if false { exit }; work; continue }
+//! if %c { unreachable } else { yield %x }   =>    if %c { yield undef } else { yield %x }
+//! ```
 
 use aclspv_common::diagnostic::Result;
 use aclspv_common::profile::Api;

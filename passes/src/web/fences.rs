@@ -3,6 +3,11 @@
 //! A fence goes if nothing can observe it: without atomics or volatile accesses, no invocation can tell when another has
 //! passed one. A fence on local memory or images that a whole work-group reaches becomes a barrier. The back end refuses
 //! the rest.
+//!
+//! ```text
+//! gpu.fence LOCAL     =>    gpu.barrier LOCAL     where the whole group reaches it
+//! gpu.fence GLOBAL    =>    nothing               in a module with no atomic or volatile access
+//! ```
 
 use aclspv_analysis::uniformity::{Level, Rules, Uniformity};
 use aclspv_common::diagnostic::Result;

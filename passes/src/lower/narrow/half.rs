@@ -1,4 +1,9 @@
 //! Conversions between floats and the bits of halves. They are exact, which the hardware's packing need not be.
+//!
+//! ```text
+//! %sum = arith.addf %a, %b : f16    =>    %wide = arith.addf <to_float(%a)>, <to_float(%b)> : f32
+//!                                         %sum = <from_float(%wide)> : i32
+//! ```
 
 use aclspv_dialects::arith::{
     ADDI, ANDI, BITCAST, CONVERTF, FLT, FNE, FPTOUI, MINUI, MULF, ORI, SELECT, SHLI, SHRUI, SUBI, UITOFP, ULT,

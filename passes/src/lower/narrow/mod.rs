@@ -1,5 +1,10 @@
 //! Computes in words where the profile lacks 8-bit integers, 16-bit integers or halves.
 //! Invariant: the word holds the narrow value's bits, and zeros above them.
+//!
+//! ```text
+//! %sum = arith.addi %a, %b : i8    =>    %wide = arith.addi %a, %b : i32
+//!                                        %sum = arith.andi %wide, 0xff
+//! ```
 
 pub mod half;
 
@@ -84,7 +89,7 @@ impl Missing {
         values.into_iter().for_each(|value| body.set_type(value, self.carrier(body.ty(value))));
     }
 
-    /// That is all there is to do for an operation that only moves bits, or keeps the zeros above them.
+    /// Gives the operation words for its narrow types. That is enough if it only moves bits, or keeps the zeros above them.
     fn widen_in_place(&self, body: &mut Body, op: Op) {
         for index in 0..body.operands(op).len() {
             let operand = body.operand(op, index);

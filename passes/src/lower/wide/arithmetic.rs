@@ -1,4 +1,10 @@
 //! The operations on 64-bit integers that take a few operations on their words.
+//!
+//! ```text
+//! %same = arith.eq %a, %b    =>    %same = <%a.low is %b.low, and %a.high is %b.high>
+//! %x = arith.xori %a, %b     =>    %x.low = arith.xori %a.low, %b.low
+//!                                  %x.high = arith.xori %a.high, %b.high
+//! ```
 
 use super::{Pair, join, split};
 use aclspv_dialects::arith::*;

@@ -1,5 +1,9 @@
 //! 64-bit division from 32-bit divisions. It is long, so a module has it once, as a function.
 //! It has no loop: the quotient is estimated from the divisor's leading bits and then corrected, as in Knuth's algorithm D.
+//!
+//! ```text
+//! %q = arith.divui %a, %b : i64    =>    %q = func.call @aclspv.divide_ulong(%a, %b)
+//! ```
 
 use super::arithmetic::{negate_if, sign_and_magnitude};
 use super::{join, split};

@@ -1,4 +1,8 @@
 //! Conversions between 64-bit integers and floats. Each rounds once.
+//!
+//! ```text
+//! %d = arith.uitofp %a : f64    =>    %d = <%a.high as a double> * 2^32 + <%a.low as a double>
+//! ```
 
 use super::arithmetic::{negate_if, sign_and_magnitude};
 use super::{join, split};
@@ -47,7 +51,7 @@ fn unsigned_to_float(b: &mut Builder, value: Value) -> Value {
     b.apply(MULF, &factors)
 }
 
-/// It serves both signs, since a value out of range may give anything. Every step is exact.
+/// Converts to a signed or an unsigned integer alike, since a value out of range may give anything. Every step is exact.
 pub fn to_integer(b: &mut Builder, value: Value) -> Value {
     let value = if b.ty(value) == Type::F16 { b.convert(CONVERTF, value, Type::F32) } else { value };
     let [unit, per_unit, zero] = [HIGH_UNIT, HIGH_UNIT.recip(), 0.0].map(|number| b.float(b.ty(value), number));

@@ -1,5 +1,12 @@
 //! A sub-group's reductions and scans of 64-bit integers. Carries and comparisons tie the two words together, so each
 //! invocation fetches the values of the others in turn, and combines those that count for it.
+//!
+//! ```text
+//! %sum = gpu.subgroup_fold %x operation="addi"    =>    %sum = scf.loop <for each lane> {
+//!                                                         %theirs = gpu.subgroup_shuffle %x, %lane
+//!                                                         <add %theirs, if that lane is active>
+//!                                                       }
+//! ```
 
 use aclspv_dialects::arith::*;
 use aclspv_dialects::{gpu, keys, scf, vector};

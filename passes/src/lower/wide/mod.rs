@@ -108,7 +108,7 @@ fn lower(b: &mut Builder, op: Op, state: &mut State) -> Result<Rewrite> {
         vector::BITCAST if ty == Type::I64 && b.ty(operands[0]) == Type::I32.with_lanes(2) => Rewrite::Declined,
         vector::EXTRACT => vector::extract(b, operands[0], vector::lane_of(b.body, op)).into(),
         vector::BITCAST | arith::BITCAST => reinterpret(b, operands[0], ty).into(),
-        _ if ty.is_vector() && b.body.is(op, Traits::ELEMENTWISE) => lane_by_lane(b, op, ty).into(),
+        _ if ty.is_vector() && b.body.is(op, Traits::ELEMENTWISE) => legalize::lane_by_lane(b, op).into(),
         gpu::OPAQUE => {
             let words: Values =
                 Words.split(b, operands[0], &ty).into_iter().map(|word| b.apply(kind, &[word])).collect();
@@ -179,16 +179,6 @@ fn reinterpret(b: &mut Builder, value: Value, to: Type) -> Value {
     }
     let words: Values = (0..2 * to.lanes()).map(|word| super::bytes::read(b, &row, 4 * word, Type::I32)).collect();
     join_lanes(b, &words)
-}
-
-fn lane_by_lane(b: &mut Builder, op: Op, ty: Type) -> Value {
-    let (kind, vectors, attrs) = (b.body.kind(op), Values::from(b.body.operands(op)), b.body.attrs(op).clone());
-    let lane = |lane| {
-        let operands: Values = vectors.iter().map(|&operand| vector::extract(b, operand, lane)).collect();
-        b.value(kind, &operands, ty.scalar(), attrs.clone())
-    };
-    let lanes: Values = (0..ty.lanes()).map(lane).collect();
-    vector::build(b, &lanes)
 }
 
 /// Makes a switch choose by the number of its arm, which comparisons find.
