@@ -1,7 +1,7 @@
 //! Spreads independent jobs over threads. Invariant: results come in the order of the jobs, however long each takes.
 
 use crate::Result;
-use aclspv_common::with_deep_stack;
+use aclspv_common::deep_thread;
 use std::collections::BTreeMap;
 use std::num::NonZero;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -25,7 +25,7 @@ pub fn in_order<Job: Sync, Done: Send>(
         for sender in std::iter::repeat_n(sender, threads.min(jobs.len())) {
             let serve = move || std::iter::from_fn(claim).try_for_each(|result| sender.send(result)).is_ok();
             // Where the system refuses a thread, the others take more jobs. Where it refuses all, this one does.
-            _ = std::thread::Builder::new().spawn_scoped(scope, || with_deep_stack(serve));
+            _ = deep_thread().spawn_scoped(scope, serve);
         }
         let (mut early, mut due) = (BTreeMap::new(), 0);
         for (index, result) in results.into_iter().chain(std::iter::from_fn(claim)) {

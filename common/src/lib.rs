@@ -16,10 +16,11 @@ pub mod reflection;
 pub mod source;
 mod stack;
 pub mod storage_format;
+pub mod words;
 
 pub use diagnostic::{Diagnostic, Severity};
 pub use options::Options;
 pub use profile::{Feature, Profile};
 pub use quirk::Quirk;
 pub use source::{Loc, Sources};
-pub use stack::with_deep_stack;
+pub use stack::{deep_thread, with_deep_stack};

@@ -7,7 +7,7 @@
 //! OpTypeArray %uint %length                        var<workgroup> tile: array<u32, (count * 4u)>;
 //! ```
 
-use super::words::{BOUND, HEADER_WORDS, append, instructions};
+use aclspv_common::words::{HEADER_WORDS, append, instructions, new_id};
 use aclspv_dialects::spirv::enums::{Decoration, Op as Opcode};
 use std::collections::HashMap;
 
@@ -28,7 +28,7 @@ pub fn fix(module: &[u32]) -> (Vec<u32>, Vec<Length>) {
     // Each has the id of its type too.
     let mut open: HashMap<u32, (u32, Length)> = HashMap::new();
     for instruction in instructions(module) {
-        match (instruction.opcode(), instruction.operands()) {
+        match (Opcode::from_u32(instruction.opcode), instruction.operands) {
             (Some(Opcode::Decorate), &[id, kind, spec_id]) if kind == Decoration::SpecId as u32 => {
                 spec_ids.insert(id, spec_id);
             }
@@ -46,16 +46,15 @@ pub fn fix(module: &[u32]) -> (Vec<u32>, Vec<Length>) {
                 continue;
             }
             (Some(Opcode::TypeArray), &[id, element, length]) if let Some((ty, length)) = open.get(&length) => {
-                let stand_in = fixed[BOUND];
-                fixed[BOUND] += 1;
-                append(&mut fixed, Opcode::Constant, &[*ty, stand_in, FIRST_STAND_IN + lengths.len() as u32]);
-                append(&mut fixed, Opcode::TypeArray, &[id, element, stand_in]);
+                let stand_in = new_id(&mut fixed);
+                append(&mut fixed, Opcode::Constant as u32, &[*ty, stand_in, FIRST_STAND_IN + lengths.len() as u32]);
+                append(&mut fixed, Opcode::TypeArray as u32, &[id, element, stand_in]);
                 lengths.push(length.clone());
                 continue;
             }
             _ => {}
         }
-        fixed.extend(instruction.words);
+        append(&mut fixed, instruction.opcode, instruction.operands);
     }
     (fixed, lengths)
 }

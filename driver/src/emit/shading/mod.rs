@@ -5,7 +5,6 @@ mod mend;
 mod names;
 mod text;
 mod uniform;
-mod words;
 
 use super::Shader;
 use crate::reflection::Binding;

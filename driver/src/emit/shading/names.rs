@@ -1,6 +1,6 @@
 //! Gives the text the names of the source. naga keeps those of variables and parameters, but not those of values.
 
-use super::words::instructions;
+use aclspv_common::words::instructions;
 use aclspv_dialects::spirv::enums::Op as Opcode;
 use naga::{AddressSpace, Expression, Function, Module, TypeInner};
 use std::collections::{HashMap, HashSet};
@@ -17,7 +17,7 @@ pub fn name_values(module: &mut Module, words: &[u32]) {
     let starts = module.functions.iter().filter_map(|(handle, _)| module.functions.get_span(handle).to_range());
     let (mut first_function, first_span) = (None, starts.map(|span| span.start).min().unwrap_or(0));
     for instruction in instructions(words) {
-        match (instruction.opcode(), instruction.operands()) {
+        match (Opcode::from_u32(instruction.opcode), instruction.operands) {
             (Some(Opcode::Name), [id, text @ ..]) => {
                 let bytes = text.iter().flat_map(|word| word.to_le_bytes()).take_while(|&byte| byte != 0);
                 by_id.insert(*id, String::from_utf8_lossy(&Vec::from_iter(bytes)).into_owned());
