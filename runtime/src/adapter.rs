@@ -153,7 +153,7 @@ impl Adapter {
         Ok(profile)
     }
 
-    /// Vulkan 1.1 cannot say, and there it is 0.
+    /// Which driver this is. Vulkan 1.1 has no such query, so there it is 0.
     fn driver_id(&self) -> vk::DriverId {
         let mut driver = vk::PhysicalDeviceDriverProperties::default();
         if self.version() >= (1, 2) {

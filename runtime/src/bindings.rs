@@ -47,7 +47,7 @@ pub fn check(gpu: &Arc<Gpu>, kernel: &Kernel, dispatch: &Dispatch) -> Result<()>
             }),
             (Arg::Image(image, sampling), Some(ty)) => {
                 image::check_use(gpu, image, ty, sampling.sampler)?;
-                image::check_for_shader(gpu, image.layout, parameter)
+                image::check_for_shader(gpu, image.layout, parameter, kernel.stage)
             }
             _ => Ok(()),
         }

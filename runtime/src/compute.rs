@@ -24,7 +24,7 @@ impl Batch<'_> {
     /// Records a checked dispatch.
     pub fn dispatch(&mut self, module: &Module, dispatch: &Dispatch) -> Result<Recorded> {
         let kernel = module.reflection().entry(&dispatch.kernel)?;
-        let layout = module.layout(kernel)?;
+        let (layout, loaded) = (module.layout(kernel)?, module.loaded_for(kernel, dispatch)?);
         let (mut pipelines, mut counts) = (Vec::new(), Vec::new());
         for uniform in dispatch.uniform_parts() {
             let parts = split(uniform.grid.groups(), self.gpu.limits().max_compute_work_group_count, kernel)?;
@@ -39,7 +39,7 @@ impl Batch<'_> {
                         constants.extend(ids.into_iter().flatten().zip(place.map(u64::from)));
                     }
                 }
-                pipelines.push(module.pipeline(dispatch, layout, constants)?);
+                pipelines.push(module.pipeline(&loaded, dispatch, layout, constants)?);
                 counts.push(part.count);
             }
         }

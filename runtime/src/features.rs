@@ -180,7 +180,7 @@ impl Offer {
             Feature::CooperativeMatrix => !self.matrix_products.is_empty(),
             Feature::Int64Atomics => self.meets(Demand::LocalAtomics64),
             Feature::Reconvergence => self.meets(Demand::Reconvergence),
-            // No capability tells of the others.
+            // A feature with no capability, such as a fused multiply-add, cannot be asked of Vulkan.
             _ => !needs(feature).is_empty(),
         };
         has_rest && needs(feature).iter().all(|&capability| self.has(capability))
@@ -227,7 +227,7 @@ impl Offer {
             PhysicalStorageBufferAddresses if self.minor_version >= 2 => optional.addresses.buffer_device_address,
             VariablePointers => optional.pointers.variable_pointers,
             VariablePointersStorageBuffer => optional.pointers.variable_pointers_storage_buffer,
-            // Then each format says for itself.
+            // With these flags the capability is always allowed, and each format says what it offers.
             StorageImageReadWithoutFormat | StorageImageWriteWithoutFormat if self.has_format_features2() => vk::TRUE,
             StorageImageReadWithoutFormat => core.shader_storage_image_read_without_format,
             StorageImageWriteWithoutFormat => core.shader_storage_image_write_without_format,

@@ -6,13 +6,14 @@ use crate::gpu::{Gpu, Memory, Owned, make};
 use crate::{attempt, buffer, not_ours, unsupported, within};
 use aclspv_common::diagnostic::Result;
 use aclspv_common::launch::refusal;
-use aclspv_common::reflection::{AccessQualifier, Argument, ArgumentKind, NumberClass};
+use aclspv_common::reflection::{AccessQualifier, Argument, ArgumentKind, NumberClass, Stage};
 use aclspv_device::{
     Access, AddressMode, ChannelOrder, ChannelType, Compare, Image, ImageFormat, ImageLayout, ImageShape, ImageStorage,
     Sampler, Sampling,
 };
 use ash::vk::{self, DescriptorType as Type, FormatFeatureFlags as Features, ImageUsageFlags as Usage};
 use gpu_allocator::MemoryLocation;
+use rspirv::spirv;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -100,27 +101,39 @@ pub fn require(gpu: &Gpu, layout @ ImageLayout { format, .. }: ImageLayout, need
     }
 }
 
-/// Refuses an image whose format the shader's own accesses cannot take.
-pub fn check_for_shader(
-    gpu: &Gpu,
-    layout @ ImageLayout { format, .. }: ImageLayout,
-    parameter: &Argument,
-) -> Result<()> {
-    use vk::FormatFeatureFlags2 as Features2;
-    let (name, order, channel) = (&parameter.name, format.order, format.channel);
-    let class = match channel {
+pub fn class_of(format: ImageFormat) -> NumberClass {
+    match format.channel {
         ChannelType::Int8 | ChannelType::Int16 | ChannelType::Int32 => NumberClass::Signed,
         ChannelType::Uint8 | ChannelType::Uint16 | ChannelType::Uint32 => NumberClass::Unsigned,
         _ => NumberClass::Float,
-    };
-    if let Some(wanted) = parameter.texel_class.filter(|&wanted| wanted != class) {
+    }
+}
+
+/// Refuses an image whose format the shader's own accesses cannot take.
+pub fn check_for_shader(gpu: &Gpu, layout: ImageLayout, parameter: &Argument, stage: Stage) -> Result<()> {
+    let (name, ImageFormat { order, channel }) = (&parameter.name, layout.format);
+    if let Some(wanted) = parameter.texel_class.filter(|&wanted| wanted != class_of(layout.format)) {
         return Err(refusal(format!(
             "'{name}' is used as an image of {wanted:?} numbers, but has {channel:?} channels"
         )));
     }
+    // A launch rewrites the module to name the format. A draw does not.
+    let is_named = stage == Stage::Compute && format_to_name(layout, parameter).is_some();
+    match access_that_needs_a_format(gpu, layout, parameter) {
+        Some(access) if !is_named => {
+            Err(unsupported(format!("a kernel cannot {access} '{name}' on this device, as {order:?} {channel:?}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// "read" or "write", if the shader does that to the image with no format, and the device cannot.
+pub fn access_that_needs_a_format(gpu: &Gpu, layout: ImageLayout, parameter: &Argument) -> Option<&'static str> {
+    use vk::FormatFeatureFlags2 as Features2;
     let is_formatless = matches!(parameter.kind, ArgumentKind::StorageImage { .. }) && parameter.image_format.is_none();
-    if !is_formatless || !gpu.offer.has_format_features2() {
-        return Ok(());
+    let [reads_any, writes_any] = gpu.offer.takes_any_storage_format();
+    if !is_formatless || reads_any && writes_any || !gpu.offer.has_format_features2() {
+        return None;
     }
     let mut offered = vk::FormatProperties3::default();
     let (adapter, mut all) = (&gpu.adapter, vk::FormatProperties2::default().push_next(&mut offered));
@@ -130,16 +143,44 @@ pub fn check_for_shader(
     };
     let offered =
         if layout.shape == ImageShape::D1Buffer { offered.buffer_features } else { offered.optimal_tiling_features };
-    let [reads_any, writes_any] = gpu.offer.takes_any_storage_format();
     let is_read =
         parameter.declared.as_ref().is_some_and(|declared| declared.access == Some(AccessQualifier::ReadWrite));
-    let can_read = reads_any || offered.contains(Features2::STORAGE_READ_WITHOUT_FORMAT);
-    let can_write = writes_any || offered.contains(Features2::STORAGE_WRITE_WITHOUT_FORMAT);
-    if is_read && !can_read || !parameter.read_only && !can_write {
-        let access = if can_write { "read" } else { "write" };
-        return Err(unsupported(format!("a kernel cannot {access} '{name}' on this device, as {order:?} {channel:?}")));
+    if !parameter.read_only && !writes_any && !offered.contains(Features2::STORAGE_WRITE_WITHOUT_FORMAT) {
+        Some("write")
+    } else if is_read && !reads_any && !offered.contains(Features2::STORAGE_READ_WITHOUT_FORMAT) {
+        Some("read")
+    } else {
+        None
     }
-    Ok(())
+}
+
+/// SPIR-V's name for the format, if it has one and the parameter can be given it: a single image, compiled from C.
+pub fn format_to_name(layout: ImageLayout, parameter: &Argument) -> Option<spirv::ImageFormat> {
+    use spirv::ImageFormat as F;
+    if parameter.declared.is_none() || parameter.array_index.is_some() {
+        return None;
+    }
+    let [r, rg, rgba] = match layout.format.channel {
+        ChannelType::Snorm8 => [F::R8Snorm, F::Rg8Snorm, F::Rgba8Snorm],
+        ChannelType::Unorm8 => [F::R8, F::Rg8, F::Rgba8],
+        ChannelType::Int8 => [F::R8i, F::Rg8i, F::Rgba8i],
+        ChannelType::Uint8 => [F::R8ui, F::Rg8ui, F::Rgba8ui],
+        ChannelType::Snorm16 => [F::R16Snorm, F::Rg16Snorm, F::Rgba16Snorm],
+        ChannelType::Unorm16 => [F::R16, F::Rg16, F::Rgba16],
+        ChannelType::Int16 => [F::R16i, F::Rg16i, F::Rgba16i],
+        ChannelType::Uint16 => [F::R16ui, F::Rg16ui, F::Rgba16ui],
+        ChannelType::Float16 => [F::R16f, F::Rg16f, F::Rgba16f],
+        ChannelType::Int32 => [F::R32i, F::Rg32i, F::Rgba32i],
+        ChannelType::Uint32 => [F::R32ui, F::Rg32ui, F::Rgba32ui],
+        ChannelType::Float32 => [F::R32f, F::Rg32f, F::Rgba32f],
+        _ => return None,
+    };
+    match layout.format.order {
+        ChannelOrder::R | ChannelOrder::Depth => Some(r),
+        ChannelOrder::Rg => Some(rg),
+        ChannelOrder::Rgba => Some(rgba),
+        _ => None,
+    }
 }
 
 /// Refuses an image that cannot be bound as a descriptor of this type.

@@ -3,6 +3,7 @@
 
 #![allow(unsafe_code, reason = "this crate is the boundary with Vulkan")]
 
+mod adaptation;
 mod adapter;
 mod batch;
 mod bindings;

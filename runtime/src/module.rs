@@ -1,19 +1,22 @@
 //! A module on a device, and the pipelines that have been made from it.
 
+use crate::adaptation::Adaptation;
 use crate::compute;
 use crate::gpu::{Gpu, Owned, make};
 use crate::layout::Layout;
 use aclspv_common::diagnostic::Result;
 use aclspv_common::reflection::{Kernel, Reflection, Stage};
 use aclspv_device::cache::{self, Cache};
-use aclspv_device::{Dispatch, Executable, Grid, Variants};
+use aclspv_device::{Dispatch, Executable, Grid, Variants, lock};
 use ash::vk;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::ffi::CString;
-use std::sync::{Arc, LazyLock, OnceLock};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 
 /// The bytes of a pipeline cache that holds no pipeline.
 const EMPTY_CACHE_SIZE: usize = 32;
+/// Each holds a copy of the module. A program that goes past this many starts afresh.
+const MAX_ADAPTATIONS: usize = 64;
 
 static DISK: LazyLock<Option<Cache>> = LazyLock::new(Cache::of_user);
 
@@ -21,10 +24,18 @@ pub struct Module {
     pub(crate) gpu: Arc<Gpu>,
     words: Vec<u32>,
     record: Reflection,
-    /// The driver's module, and the hash of the words. It is made at the first launch, which reports a refusal.
-    loaded: OnceLock<Result<(Owned<vk::ShaderModule>, u128)>>,
+    /// It is made at the first launch, which reports a refusal.
+    loaded: OnceLock<Result<Arc<Loaded>>>,
+    adapted: Mutex<HashMap<Adaptation, Arc<Loaded>>>,
     /// For each kernel of the record.
     layouts: Vec<OnceLock<Result<Layout>>>,
+}
+
+/// One form of the module, as the driver has it.
+pub(crate) struct Loaded {
+    handle: Owned<vk::ShaderModule>,
+    /// Of its words.
+    hash: u128,
     pipelines: Variants<Owned<vk::Pipeline>>,
 }
 
@@ -40,21 +51,41 @@ impl Module {
     /// `words` is a valid module, and `record` has been checked against it.
     pub(crate) fn new(gpu: Arc<Gpu>, words: Vec<u32>, record: Reflection) -> Module {
         let layouts = record.kernels.iter().map(|_| OnceLock::new()).collect();
-        Module { gpu, words, record, loaded: OnceLock::new(), layouts, pipelines: Variants::default() }
+        Module { gpu, words, record, loaded: OnceLock::new(), adapted: Mutex::default(), layouts }
     }
 
     pub fn words(&self) -> &[u32] {
         &self.words
     }
 
-    fn loaded(&self) -> Result<&(Owned<vk::ShaderModule>, u128)> {
-        let load = || {
+    fn load(&self, words: &[u32]) -> Result<Arc<Loaded>> {
+        let info = vk::ShaderModuleCreateInfo::default().code(words);
+        let handle = make!(self.gpu, create_shader_module, destroy_shader_module, info)?;
+        Ok(Arc::new(Loaded { handle, hash: cache::key(words), pipelines: Variants::default() }))
+    }
+
+    fn loaded(&self) -> Result<&Arc<Loaded>> {
+        let admit_and_load = || {
             self.gpu.offer.admit(&self.words, &self.gpu.adapter.name())?;
             self.gpu.offer.admit_products(&self.record, &self.gpu.adapter.name())?;
-            let info = vk::ShaderModuleCreateInfo::default().code(&self.words);
-            Ok((make!(self.gpu, create_shader_module, destroy_shader_module, info)?, cache::key(&self.words)))
+            self.load(&self.words)
         };
-        self.loaded.get_or_init(load).as_ref().map_err(Clone::clone)
+        self.loaded.get_or_init(admit_and_load).as_ref().map_err(Clone::clone)
+    }
+
+    /// The form that serves these arguments.
+    pub(crate) fn loaded_for(&self, kernel: &Kernel, dispatch: &Dispatch) -> Result<Arc<Loaded>> {
+        let plain = self.loaded()?;
+        let Some(adaptation) = Adaptation::of(&self.gpu, kernel, dispatch) else { return Ok(plain.clone()) };
+        let mut known = lock(&self.adapted);
+        if let Some(loaded) = known.get(&adaptation) {
+            return Ok(loaded.clone());
+        } else if known.len() == MAX_ADAPTATIONS {
+            known.clear();
+        }
+        let loaded = self.load(&adaptation.apply(&self.words))?;
+        known.insert(adaptation, loaded.clone());
+        Ok(loaded)
     }
 
     /// The layout of one of the record's own kernels.
@@ -66,6 +97,10 @@ impl Module {
     }
 
     pub(crate) fn shader(&self, name: &str, constants: &BTreeMap<u32, u64>) -> Result<Shader> {
+        Ok(self.shader_in(self.loaded()?, name, constants))
+    }
+
+    fn shader_in(&self, loaded: &Loaded, name: &str, constants: &BTreeMap<u32, u64>) -> Shader {
         let (mut entries, mut data) = (Vec::new(), Vec::new());
         for (&constant_id, bits) in constants {
             let known = self.record.spec_constants.iter().find(|known| known.id == constant_id);
@@ -73,28 +108,30 @@ impl Module {
             entries.push(vk::SpecializationMapEntry { constant_id, offset: data.len() as u32, size });
             data.extend(bits.to_le_bytes());
         }
-        Ok(Shader { module: self.loaded()?.0.raw, name: CString::new(name).unwrap_or_default(), entries, data })
+        Shader { module: loaded.handle.raw, name: CString::new(name).unwrap_or_default(), entries, data }
     }
 
     /// Has the driver compile a kernel for its default constants, with no launch.
     pub fn compile(&self, kernel: &str) -> Result<()> {
         let layout = self.layout(self.record.entry(kernel)?)?;
-        self.pipeline(&Dispatch::new(kernel, Grid::SINGLE, Vec::new()), layout, BTreeMap::new()).map(drop)
+        self.pipeline(self.loaded()?, &Dispatch::new(kernel, Grid::SINGLE, Vec::new()), layout, BTreeMap::new())
+            .map(drop)
     }
 
     /// The pipeline for these constants: from memory, else by way of the cache on disk, else from the driver's compiler.
     pub(crate) fn pipeline(
         &self,
+        loaded: &Loaded,
         dispatch: &Dispatch,
         layout: &Layout,
         constants: BTreeMap<u32, u64>,
     ) -> Result<Arc<Owned<vk::Pipeline>>> {
-        self.pipelines.get_or_prepare(dispatch, constants, |constants| {
-            let (gpu, shader) = (&self.gpu, self.shader(&dispatch.kernel, constants)?);
+        loaded.pipelines.get_or_prepare(dispatch, constants, |constants| {
+            let (gpu, shader) = (&self.gpu, self.shader_in(loaded, &dispatch.kernel, constants));
             let vk::PhysicalDeviceProperties { vendor_id, device_id, driver_version, pipeline_cache_uuid, .. } =
                 gpu.adapter.properties;
             let driver = (vendor_id, device_id, driver_version, pipeline_cache_uuid);
-            let key = cache::key(("pipeline", driver, self.loaded()?.1, &dispatch.kernel, constants));
+            let key = cache::key(("pipeline", driver, loaded.hash, &dispatch.kernel, constants));
             let stored = DISK.as_ref().and_then(|disk| disk.get(key));
             let info = vk::PipelineCacheCreateInfo::default().initial_data(stored.as_deref().unwrap_or_default());
             let cache = make!(gpu, create_pipeline_cache, destroy_pipeline_cache, info)?;

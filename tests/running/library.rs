@@ -36,6 +36,16 @@ fn one_buffer_may_be_passed_twice() {
 }
 
 #[test]
+fn one_program_runs_in_place_and_between_two_buffers() {
+    on_every_backend("", SAXPY, |program| {
+        let (mut y, launch) = ([1.0f32, 2.0], || Launch::new("saxpy", [2]));
+        program.run(launch().buffer(&mut y).same_as(0).value(&2.0f32)).unwrap();
+        program.run(launch().buffer(&mut y).input(&[10.0f32, 20.0]).value(&1.0f32)).unwrap();
+        assert_eq!(y, [13.0, 26.0]);
+    });
+}
+
+#[test]
 fn a_kernel_can_tell_a_null_buffer() {
     let source =
         "kernel void k(global int *out, global int *a, global int *b) { *out = (a ? *a : 5) + (b ? *b : 50); }";
@@ -74,6 +84,26 @@ fn images_are_sampled_and_written_in_their_formats() {
             .sampler(Sampler { linear: true, normalized: false, address: AddressMode::ClampToEdge });
         program.run(launch.image(Image::output(output, [1, 1, 2], &mut out))).unwrap();
         assert_eq!(out, [[-1, -1], [500, 200]]);
+    });
+}
+
+/// Some devices read a storage image only if the module names its format, which each launch then does.
+#[test]
+fn images_that_are_read_and_written_take_each_launchs_formats() {
+    let source = "kernel void k(read_write image2d_t a, read_write image2d_t b, read_write image1d_t counts) {
+        write_imagef(a, (int2)(0, 0), read_imagef(a, (int2)(0, 0)) + read_imagef(b, (int2)(0, 0)));
+        write_imagei(counts, 0, read_imagei(counts, 0) - get_image_width(b));
+    }";
+    on_every_backend("-cl-std=CL3.0", source, |program| {
+        let rgba = |channel| ImageFormat { order: ChannelOrder::Rgba, channel };
+        let (floats, bytes) = (rgba(ChannelType::Float32), rgba(ChannelType::Unorm8));
+        let (mut sum, mut counts) = ([1.0f32, 2.0, 3.0, 4.0], [1i16; 4]);
+        let (mut of_floats, mut of_bytes) = ([0.5f32; 4], [255u8, 0, 255, 0]);
+        for b in [Image::output(floats, [1; 3], &mut of_floats), Image::output(bytes, [1; 3], &mut of_bytes)] {
+            let launch = Launch::new("k", [1]).image(Image::output(floats, [1; 3], &mut sum)).image(b);
+            program.run(launch.image(Image::output(rgba(ChannelType::Int16), [1; 3], &mut counts))).unwrap();
+        }
+        assert_eq!((sum, counts), ([2.5, 2.5, 4.5, 4.5], [-1; 4]));
     });
 }
 

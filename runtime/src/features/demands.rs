@@ -1,11 +1,10 @@
 //! What a valid module asks of a device. Vulkan ties some features to how a capability is used, not to the capability.
 
 use aclspv_common::profile::FloatWidth;
+use aclspv_common::words::{Instruction, instructions};
 use rspirv::spirv::{Capability, ExecutionMode, Op, StorageClass};
 use std::collections::HashSet;
 use std::fmt;
-
-const HEADER_WORDS: usize = 5;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Demand {
@@ -27,28 +26,19 @@ impl fmt::Display for Demand {
     }
 }
 
-/// The opcode and the operands of each.
-fn instructions(words: &[u32]) -> impl Iterator<Item = (Option<Op>, &[u32])> {
-    let mut rest = words.get(HEADER_WORDS..).unwrap_or_default();
-    std::iter::from_fn(move || {
-        let length = (rest.first()? >> 16).max(1) as usize;
-        let (head, operands) = rest.split_off(..length)?.split_first()?;
-        Some((Op::from_u32(head & 0xffff), operands))
-    })
-}
-
-/// They stand first in a module.
+/// The capabilities that a module declares. They are its first instructions.
 pub fn capabilities(words: &[u32]) -> impl Iterator<Item = Capability> {
-    let declarations = instructions(words).take_while(|(opcode, _)| *opcode == Some(Op::Capability));
-    declarations.filter_map(|(_, operands)| Capability::from_u32(*operands.first()?))
+    let declarations = instructions(words).take_while(|instruction| instruction.opcode == Op::Capability as u32);
+    declarations.filter_map(|declaration| Capability::from_u32(*declaration.operands.first()?))
 }
 
+/// What the module needs that no capability tells.
 pub fn beyond_capabilities(words: &[u32]) -> Vec<Demand> {
     let mut demands = Vec::new();
     // The ids of the types that sub-groups need a feature for, of 64-bit integers, and of local pointers to those.
     let [mut extended, mut long, mut local_long] = [(); 3].map(|()| HashSet::new());
-    for (opcode, operands) in instructions(words) {
-        let Some(opcode) = opcode else { continue };
+    for Instruction { opcode, operands, .. } in instructions(words) {
+        let Some(opcode) = Op::from_u32(opcode) else { continue };
         let is_within = |first: Op, last: Op| (first as u32..=last as u32).contains(&(opcode as u32));
         match (opcode, operands) {
             (Op::ExecutionMode, &[_, mode, ref literals @ ..]) => demands.extend(of_mode(mode, literals)),
