@@ -31,6 +31,8 @@ pub enum Quirk {
     FmaFoldedAsFused,
     /// Division of `double`s is a reciprocal and a multiplication.
     InexactDoubleDivision,
+    /// A choice between a one and the zero of the other sign gives the wrong zero.
+    OneOrZero,
 }
 
 impl Quirk {
@@ -50,6 +52,7 @@ impl Quirk {
             OperandWithoutPhi,
             FmaFoldedAsFused,
             InexactDoubleDivision,
+            OneOrZero,
         ])
     }
 
@@ -68,6 +71,7 @@ impl Quirk {
             Quirk::OperandWithoutPhi => "operand-without-phi",
             Quirk::FmaFoldedAsFused => "fma-folded-as-fused",
             Quirk::InexactDoubleDivision => "inexact-double-division",
+            Quirk::OneOrZero => "one-or-zero",
         }
     }
 }

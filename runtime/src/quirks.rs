@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 const MENDED_LAVAPIPE: u32 = vk::make_api_version(0, 26, 2, 0);
 
 /// In the optimiser that all of Mesa's drivers share.
-const MESA: [Quirk; 2] = [Quirk::WideSignedCompare, Quirk::FoldedConversions];
+const MESA: [Quirk; 3] = [Quirk::WideSignedCompare, Quirk::FoldedConversions, Quirk::OneOrZero];
 /// In its drivers for GPUs. They were seen in the code that it compiles for AMD's.
 const MESA_ON_GPUS: [Quirk; 2] = [Quirk::FmaFoldedAsFused, Quirk::InexactDoubleDivision];
 /// In the code that runs work-items as the lanes of a CPU's vector.

@@ -34,6 +34,7 @@ fn example(quirk: Quirk) -> (&'static str, &'static str, bool) {
             ("kernel void k(global float *p) { *p = fma(*p, p[1], p[2]); }", "OpBitwiseOr", true)
         }
         Quirk::InexactDoubleDivision => ("kernel void k(global double *p) { *p /= p[1]; }", "OpFDiv", true),
+        Quirk::OneOrZero => ("kernel void k(global float *p) { *p = *p < 3 ? -1.0f : 0.0f; }", "OpBitwiseXor", true),
         Quirk::OperandWithoutPhi => {
             ("kernel void k(global int *p) { int i = 0; while (i < *p) i += 3; *p = i; }", "OpPhi", true)
         }
