@@ -33,7 +33,7 @@ fn a_uniform_condition_that_wgsl_doubts_is_broadcast() {
 fn a_barrier_that_only_some_may_reach_is_refused() {
     for body in [
         "if (l < n)\n barrier(1);",
-        "if (get_global_id(0) >= n) return;\n barrier(1); p[l] = 1;",
+        "if (get_global_id(0) >= n) return; for (int i = l; i < n; i++)\n barrier(1);",
         "for (int i = l; i < n; i++)\n barrier(1);",
         "for (int i = 0; i < n; i++) {\n barrier(1); if (in[i] == l) break; }",
         "if (atomic_inc(p) == 0)\n barrier(1);",

@@ -72,6 +72,15 @@ fn pass_as_wgsl() {
     all_are_right_or_refused_at_a_line(Form::Wgsl);
 }
 
+/// OpenCL leaves such a kernel undefined, so only WGSL has to give these results.
+#[test]
+fn spare_work_items_may_return_before_a_barrier() {
+    if Form::Wgsl.can_run() {
+        let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/web/returns-before-barriers.cl");
+        assert_eq!(run(&path, Form::Wgsl), Ok(()));
+    }
+}
+
 #[test]
 fn pass_as_spirv_in_wgpu() {
     all_are_right_or_refused_at_a_line(Form::Spirv);

@@ -8,12 +8,13 @@
 //! if %more { barrier }    =>    if @aclspv.broadcast(%more) { barrier }
 //! ```
 
+use super::group::{first_does, local_barrier, local_word, word_in};
 use super::synchronising_ops;
 use aclspv_analysis::uniformity::{Function, Level, Rules, Uniformity};
 use aclspv_common::diagnostic::Result;
 use aclspv_common::{Diagnostic, Loc};
-use aclspv_dialects::{arith, func, gpu, keys, mem, scf, vector};
-use aclspv_ir::{Attrs, Body, Builder, Context, Item, Module, Op, PassContext, PassDef, Run, Space, Type, Values};
+use aclspv_dialects::{arith, func, gpu, mem, scf};
+use aclspv_ir::{Body, Builder, Context, Item, Module, Op, PassContext, PassDef, Run, Type};
 
 pub const PASS: PassDef = PassDef::new(
     "broadcast-conditions",
@@ -73,26 +74,16 @@ fn broadcast(b: &mut Builder, decider: Op) {
 
 fn define_broadcast(cx: &mut Context, module: &mut Module, loc: Loc) {
     let slot = module.unused_name("broadcast_slot");
-    let global = Item::new(cx.def(mem::GLOBAL), slot.clone(), loc, vec![Type::pointer(Space::Local)]);
-    module.insert(global.with_attrs(Attrs::of(keys::ALIGN, 4).with(keys::SIZE, 4)));
+    module.insert(local_word(cx, slot.clone(), loc));
 
     let mut body = Body::with_params(&[Type::I32]);
     let (entry, own) = (body.entry(), body.params()[0]);
     let b = &mut Builder::at_end(cx, &mut body, entry, loc);
-    let (zero, local_memory) = (b.constant(Type::I32, 0), b.constant(Type::I32, gpu::FENCE_LOCAL));
-    let object = mem::address(b, slot, Space::Local);
-    let cell = mem::element(b, object, Type::I32, &[zero]);
-    let id = b.apply(gpu::LOCAL_ID, &[]);
-    let any_axis = vector::lanes(b, id).into_iter().fold(zero, |bits, axis| b.apply(arith::ORI, &[bits, axis]));
-    let is_first = b.apply(arith::EQ, &[any_axis, zero]);
-    let store = |b: &mut Builder| {
-        mem::store(b, cell, own, 4);
-        Values::new()
-    };
-    scf::if_else(b, is_first, store, |_| Values::new());
-    b.create(gpu::BARRIER, &[local_memory], &[], Attrs::NONE);
+    let cell = word_in(b, slot);
+    first_does(b, |b| _ = mem::store(b, cell, own, 4));
+    local_barrier(b);
     let shared = mem::load(b, cell, Type::I32, 4);
-    b.create(gpu::BARRIER, &[local_memory], &[], Attrs::NONE);
+    local_barrier(b);
     b.jump(func::RETURN, &[shared], &[]);
     module.insert(Item::new(cx.def(func::FUNC), gpu::BROADCAST, loc, vec![Type::I32]).with_body(body));
 }

@@ -4,7 +4,9 @@
 
 mod broadcast;
 mod dead_ends;
+mod early_returns;
 mod fences;
+mod group;
 mod rejoin;
 
 use aclspv_analysis::call_graph::CallGraph;

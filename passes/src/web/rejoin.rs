@@ -6,9 +6,10 @@
 //!     =>    loop { scope { barrier; if %varying { exit }; work; exit }; continue }
 //! ```
 
-use super::synchronising_ops;
+use super::{early_returns, synchronising_ops};
 use aclspv_analysis::uniformity::{Level, Rules, Uniformity};
 use aclspv_common::diagnostic::Result;
+use aclspv_common::options::ShadingLanguage;
 use aclspv_dialects::{func, scf};
 use aclspv_ir::{Block, Body, Builder, Context, Module, Op, PassContext, PassDef, Place, Run, Values};
 use indexmap::IndexSet;
@@ -21,6 +22,10 @@ pub const PASS: PassDef = PassDef::new(
 .needs_gone(&["cf"]);
 
 fn rejoin_jumps(pass: &mut PassContext, module: &mut Module) -> Result<()> {
+    // Only for WGSL is a barrier that stays divergent an error, which the spare work-items rely on.
+    if pass.options.shading_language == Some(ShadingLanguage::Wgsl) {
+        early_returns::defer(pass.cx, module);
+    }
     let synchronising = if pass.options.is_for_webgpu() { synchronising_ops(module) } else { Vec::new() };
     if synchronising.iter().all(Vec::is_empty) {
         return Ok(());
