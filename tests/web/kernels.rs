@@ -92,6 +92,15 @@ fn pass_as_glsl() {
 }
 
 #[test]
+fn glsl_leaves_local_memory_as_it_finds_it() {
+    let folder = crate::folder_with(
+        "kernel void k(global int *x) { local int t[4000]; t[x[0]] = 1; barrier(CLK_LOCAL_MEM_FENCE); x[1] = t[x[2]]; }",
+    );
+    let text = folder.aclspv("compile k.cl --emit glsl --workgroup-size 1").success();
+    assert!(text.contains("[4000];") && text.len() < 4000, "{text}");
+}
+
+#[test]
 fn pass_as_hlsl() {
     all_are_right_or_refused_at_a_line(Form::Hlsl);
 }

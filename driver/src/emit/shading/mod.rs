@@ -178,7 +178,8 @@ fn write_glsl(module: &Module, info: &ModuleInfo) -> Result<Written> {
         version: glsl::Version::Desktop(450),
         binding_map,
         writer_flags: glsl::WriterFlags::empty(),
-        ..Default::default()
+        // OpenCL promises no zeros there, and a driver may take minutes over the list of them that naga would write.
+        zero_initialize_workgroup_memory: false,
     };
     let pipeline =
         glsl::PipelineOptions { shader_stage: entry.stage, entry_point: entry.name.clone(), multiview: None };
