@@ -85,7 +85,9 @@ def main() -> None:
             comparison = f"{theirs * 1e3:.3f} | {ratios[-1]:.2f}"
         print(f"| {name} | {ours * 1e3:.3f} | {comparison} |", flush=True)
     if ratios:
-        print(f"| geometric mean | | | {statistics.geometric_mean(ratios):.2f} |")
+        for name, summary in (("geometric mean", statistics.geometric_mean), ("median", statistics.median)):
+            print(f"| {name} | | | {summary(ratios):.2f} |")
+        print(f"| worst | | | {min(ratios):.2f} |")
 
 
 if __name__ == "__main__":
