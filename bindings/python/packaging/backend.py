@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import maturin
+import maturin  # type: ignore[import-untyped]
 from maturin import build_editable, get_requires_for_build_wheel
 
 __all__ = ["build_editable", "build_wheel", "get_requires_for_build_wheel"]
