@@ -9,6 +9,9 @@ use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU32, Ordering};
 
+/// Reading or writing this many bytes takes longer than starting a thread.
+pub const WORTH_A_THREAD: usize = 512 << 10;
+
 /// Writes one file, or standard output for `-`.
 pub fn write(path: &Path, bytes: &[u8]) -> Result {
     write_all(&[(path, bytes)])
@@ -21,14 +24,31 @@ pub fn print(text: &str) -> Result {
 
 pub fn write_all(outputs: &[(&Path, &[u8])]) -> Result {
     outputs.iter().try_for_each(|(path, _)| check(path))?;
-    let mut staged = Vec::new();
-    for &(path, bytes) in outputs {
-        staged.extend(stage(path, bytes).map_err(|error| failure(path, error))?);
-    }
+    let mut staged = stage_all(outputs)?;
     for file in &mut staged {
         file.put_in_place().map_err(|error| failure(&file.target, error))?;
     }
     Ok(())
+}
+
+/// Large files are written side by side, and all else in order.
+fn stage_all(outputs: &[(&Path, &[u8])]) -> Result<Vec<Staged>> {
+    let staged = |path, bytes| stage(path, bytes).map_err(|error| failure(path, error));
+    std::thread::scope(|scope| {
+        let (mut all, mut threads) = (Vec::new(), Vec::new());
+        for (index, &(path, bytes)) in outputs.iter().enumerate() {
+            if bytes.len() >= WORTH_A_THREAD && index + 1 < outputs.len() && !is_stream(path) {
+                threads.push((index, scope.spawn(move || staged(path, bytes))));
+            } else {
+                all.push((index, staged(path, bytes)?));
+            }
+        }
+        for (index, thread) in threads {
+            all.push((index, thread.join().expect("writing does not panic")?));
+        }
+        all.sort_by_key(|&(index, _)| index);
+        Ok(all.into_iter().filter_map(|(_, file)| file).collect())
+    })
 }
 
 /// Deletes an output that turned out to be of no use.
@@ -79,21 +99,25 @@ impl Drop for Staged {
     }
 }
 
-/// Streams, open descriptors and devices cannot be replaced, so they are written at once.
+/// Whether it is standard output, an open descriptor, a pipe or a device. Those cannot be replaced.
+fn is_stream(path: &Path) -> bool {
+    ["-", "/dev/stdout", "/dev/stderr"].iter().any(|name| path == *name)
+        || path.starts_with("/dev/fd")
+        || fs::metadata(path).is_ok_and(|metadata| !metadata.is_file())
+}
+
+/// A stream is written at once.
 fn stage(path: &Path, bytes: &[u8]) -> io::Result<Option<Staged>> {
     if path == "-" || path == "/dev/stdout" {
         return stream(io::stdout().lock(), bytes).map(|()| None);
-    }
-    let existing = fs::metadata(path).ok();
-    let is_descriptor = path == "/dev/stderr" || path.starts_with("/dev/fd");
-    if is_descriptor || existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
+    } else if is_stream(path) {
         return stream(File::options().append(true).open(path)?, bytes).map(|()| None);
     }
     let target = if path.is_symlink() { link_target(path)? } else { path.into() };
     let (mut file, temporary) = create_beside(&target)?;
     let staged = Staged { temporary, target, is_renamed: false };
     file.write_all(bytes)?;
-    if let Some(metadata) = existing {
+    if let Ok(metadata) = fs::metadata(path) {
         // Some file systems have no permissions to keep.
         _ = file.set_permissions(metadata.permissions());
     }

@@ -132,7 +132,17 @@ fn read_arguments(texts: &[String], record: &Reflection, kernel: &Kernel, shape:
             Error::placeless(refusal(format!("argument {index}, '{text}': {why}")).help(help))
         })
     };
-    texts.iter().zip(&kernel.args).enumerate().map(read).collect()
+    let is_large_file = |text: &&String| {
+        let file = text.split_once('@').and_then(|(_, path)| std::fs::metadata(path).ok());
+        file.is_some_and(|file| file.len() >= crate::output::WORTH_A_THREAD as u64)
+    };
+    let jobs = texts.iter().zip(&kernel.args).enumerate();
+    if texts.iter().filter(is_large_file).count() < 2 {
+        return jobs.map(read).collect();
+    }
+    let mut all = Vec::new();
+    crate::parallel::in_order(&Vec::from_iter(jobs), None, |&job| read(job), |given| given.map(|it| all.push(it)))?;
+    Ok(all)
 }
 
 /// The id and bits of one `--spec`.

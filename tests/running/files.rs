@@ -148,6 +148,16 @@ fn numpy_reads_a_saved_buffer_in_its_shape() {
 }
 
 #[test]
+fn large_files_keep_their_places_when_they_are_read_and_written_side_by_side() {
+    let [first, second] = [1, 2].map(|byte| vec![byte; 3 << 20]);
+    let folder = Scratch::new().with("a.bin", &first).with("b.bin", &second);
+    let words = "--arg @a.bin --arg @b.bin --save 1=b.out --save 0=a.out --save 1=again.out";
+    run(&folder, "global uchar *a, global uchar *b", "a[0] = b[7];", words).success();
+    assert!(folder.read("a.out") == [&[2], &first[1..]].concat());
+    assert!(folder.read("b.out") == second && folder.read("again.out") == second);
+}
+
+#[test]
 fn pictures_of_every_kind_give_their_colours() {
     let script = "rgb = Image.fromarray(np.array([[[255, 0, 0], [1, 2, 3]]], 'u1'))
         rgb.save('rgb.png'); rgb.save('keyed.png', transparency=(255, 0, 0))
