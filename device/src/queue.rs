@@ -5,7 +5,7 @@
 //!
 //! Invariant: one thread at a time has the turn, and only it takes commands. Every event is completed, whatever fails.
 
-use crate::{Command, Device, Event, Report, Status, code, failure, lock, now};
+use crate::{Command, Device, Event, Process, Report, Status, code, failure, lock, now};
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -67,7 +67,7 @@ struct State {
     /// A caller of `submit` is waiting for room.
     is_caller_held: bool,
     /// The process in which the queue's thread was started. A forked child needs one of its own.
-    thread_process: Option<u32>,
+    thread_process: Option<Process>,
     /// The most commands that the next batch may have.
     batch_limit: usize,
 }
@@ -131,7 +131,7 @@ impl Queue {
     fn push(&self, event: Event, command: Command, after: Vec<Event>) -> MutexGuard<'_, State> {
         event.expect_from(self.0.device.info().kind);
         let mut state = lock(&self.0.state);
-        if state.thread_process.is_some_and(|process| process != std::process::id()) {
+        if state.thread_process.is_some_and(|process| process != Process::current()) {
             // What the parent had in flight belongs to it, and must not even be dropped here.
             std::mem::forget(std::mem::take(&mut *state));
         }
@@ -149,7 +149,7 @@ impl Queue {
         if state.thread_process.is_none() {
             let shared = self.0.clone();
             if std::thread::Builder::new().name("aclspv queue".into()).spawn(move || shared.serve()).is_ok() {
-                state.thread_process = Some(std::process::id());
+                state.thread_process = Some(Process::current());
             }
             // Without a thread the caller does the work.
             while state.thread_process.is_none() && !state.is_busy && !state.waiting.is_empty() {

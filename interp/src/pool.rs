@@ -1,7 +1,7 @@
 //! The threads that help with launches. They are started once, and shared by all launches of the process.
 //! Invariant: a launch never waits for a helper that has not started on it, so one endless kernel holds up no other.
 
-use aclspv_device::lock;
+use aclspv_device::{Process, lock};
 use std::any::Any;
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
@@ -9,8 +9,8 @@ use std::sync::{Arc, Condvar, LazyLock, Mutex, PoisonError, RwLock};
 
 pub static CORES: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
 
-/// The pool, and the id of the process that started it. A forked child has none of its threads, and starts its own.
-static POOL: Mutex<Option<(u32, Arc<Pool>)>> = Mutex::new(None);
+/// The pool, and the process that started it. A forked child has none of its threads, and starts its own.
+static POOL: Mutex<Option<(Process, Arc<Pool>)>> = Mutex::new(None);
 
 #[derive(Default)]
 struct Pool {
@@ -29,7 +29,7 @@ struct Invited(Arc<Pool>, Arc<Invitation>);
 
 impl Pool {
     fn current() -> Arc<Pool> {
-        let (mut current, process) = (lock(&POOL), std::process::id());
+        let (mut current, process) = (lock(&POOL), Process::current());
         if let Some((_, pool)) = current.as_ref().filter(|(owner, _)| *owner == process) {
             return pool.clone();
         }

@@ -4,7 +4,7 @@ use crate::attempt;
 use crate::features::Offer;
 use aclspv_common::diagnostic::Result;
 use aclspv_common::{Diagnostic, Feature, Loc, Profile};
-use aclspv_device::code;
+use aclspv_device::{Process, code};
 use ash::vk;
 use rspirv::spirv::Capability;
 use std::fmt::Display;
@@ -38,7 +38,7 @@ pub(crate) struct Instance {
     /// It also keeps the loader's code mapped.
     pub loader: ash::Entry,
     /// The process that made it. In a forked child the driver could wait for ever for its threads.
-    process: u32,
+    process: Process,
 }
 
 /// A device that has not been opened.
@@ -74,13 +74,13 @@ impl Instance {
         }
         // SAFETY: `info` borrows all that it points to.
         let raw = unsafe { loader.create_instance(&info, None) }.map_err(no_device)?;
-        Ok(Instance { raw, loader, process: std::process::id() })
+        Ok(Instance { raw, loader, process: Process::current() })
     }
 }
 
 impl Drop for Instance {
     fn drop(&mut self) {
-        if self.process == std::process::id() {
+        if self.process == Process::current() {
             // SAFETY: every device holds the instance through its adapter, so none is left.
             unsafe { self.raw.destroy_instance(None) }
         }

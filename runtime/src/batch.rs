@@ -1,41 +1,20 @@
-//! Records commands, and submits them together. What a batch needs is made once, and passed on to the next.
+//! Records commands, and submits them together.
 //! Invariant: a barrier stands between any two commands, so every command sees all that came before it.
 
 use crate::attempt;
 use crate::buffer::{self, Placement};
-use crate::gpu::{Gpu, Owned, make};
+use crate::gpu::Gpu;
+use crate::kit::{Kit, MAX_STAMPS, Spent, descriptor_pool};
 use aclspv_common::Diagnostic;
 use aclspv_common::diagnostic::Result;
 use aclspv_device::{Kind, Transfer, View, now};
-use ash::vk::{self, AccessFlags as Access, DescriptorType as Type, PipelineStageFlags as Stages};
+use ash::vk::{self, AccessFlags as Access, PipelineStageFlags as Stages};
 use std::any::Any;
 use std::sync::Arc;
 use std::time::Duration;
 
 /// A larger copy goes through it in pieces, which stay in the processor's cache.
 pub const STAGING_SIZE: u64 = 4 << 20;
-const MAX_STAMPS: usize = 1024;
-/// The sets in one descriptor pool, and its descriptors of each type. A batch takes as many pools as it needs.
-const POOL_SETS: u32 = 256;
-const POOL_DESCRIPTORS: u32 = 2048;
-
-/// The objects that batches reuse.
-pub struct Kit {
-    pool: Owned<vk::CommandPool>,
-    commands: vk::CommandBuffer,
-    fence: Owned<vk::Fence>,
-    stamps: Option<Owned<vk::QueryPool>>,
-    descriptor_pools: Vec<Owned<vk::DescriptorPool>>,
-    staging: Option<View>,
-    /// What its last submission used, until that is made ready for the next.
-    spent: Option<Spent>,
-}
-
-#[derive(Clone, Copy)]
-struct Spent {
-    stamps: usize,
-    descriptor_pools: usize,
-}
 
 /// The last command, if no barrier has followed it yet.
 #[derive(Clone, Copy, PartialEq)]
@@ -71,39 +50,6 @@ pub struct Batch<'a> {
     recorded_stamps: usize,
 }
 
-impl Kit {
-    pub fn new(gpu: &Arc<Gpu>) -> Result<Kit> {
-        let info = vk::CommandPoolCreateInfo::default().queue_family_index(gpu.family_index);
-        let pool = make!(gpu, create_command_pool, destroy_command_pool, info)?;
-        let info = vk::CommandBufferAllocateInfo::default().command_pool(pool.raw).command_buffer_count(1);
-        // SAFETY: the pool is this kit's alone, and frees the buffer with itself.
-        let commands = attempt("allocate commands", unsafe { gpu.raw.allocate_command_buffers(&info) })?[0];
-        let fence = make!(gpu, create_fence, destroy_fence, vk::FenceCreateInfo::default())?;
-        let info = vk::QueryPoolCreateInfo::default().query_type(vk::QueryType::TIMESTAMP);
-        let stamps = (gpu.family.timestamp_valid_bits > 0)
-            .then(|| make!(gpu, create_query_pool, destroy_query_pool, info.query_count(MAX_STAMPS as u32)));
-        let (stamps, descriptor_pools) = (stamps.transpose()?, Vec::new());
-        let spent = Some(Spent { stamps: MAX_STAMPS, descriptor_pools: 0 });
-        Ok(Kit { pool, commands, fence, stamps, descriptor_pools, staging: None, spent })
-    }
-
-    /// Makes it ready for another submission. This comes after the last one's commands are told of, who need not wait.
-    pub fn recycle(&mut self) -> Result<()> {
-        let (Some(spent), gpu) = (self.spent.take(), &self.pool.gpu) else { return Ok(()) };
-        // SAFETY: the commands have ended, and with them all use of these objects.
-        unsafe {
-            if let (Some(pool), true, 1..) = (&self.stamps, gpu.resets_queries(), spent.stamps) {
-                gpu.raw.reset_query_pool(pool.raw, 0, spent.stamps as u32);
-            }
-            for pool in self.descriptor_pools.iter().take(spent.descriptor_pools) {
-                attempt("reset descriptors", gpu.raw.reset_descriptor_pool(pool.raw, Default::default()))?;
-            }
-            attempt("reset a fence", gpu.raw.reset_fences(&[self.fence.raw]))?;
-            attempt("reset commands", gpu.raw.reset_command_pool(self.pool.raw, Default::default()))
-        }
-    }
-}
-
 impl<'a> Batch<'a> {
     pub fn new(gpu: &'a Arc<Gpu>, kit: &'a mut Kit, is_timed: bool) -> Batch<'a> {
         let (held, downloads, times) = Default::default();
@@ -131,12 +77,13 @@ impl<'a> Batch<'a> {
     pub fn commands(&mut self) -> Result<vk::CommandBuffer> {
         self.failure.clone().map_or(Ok(()), Err)?;
         if !self.is_recording {
-            self.begin()?;
+            self.kit.current.make_ready()?;
+            self.is_recording = true;
         }
         if self.unordered.take().is_some() {
             self.record_barrier(Stages::ALL_COMMANDS, &[]);
         }
-        Ok(self.kit.commands)
+        Ok(self.kit.current.commands)
     }
 
     /// The same for a dispatch. After another dispatch, a narrower barrier will do.
@@ -145,15 +92,6 @@ impl<'a> Batch<'a> {
             self.record_barrier(Stages::COMPUTE_SHADER, &[]);
         }
         self.commands()
-    }
-
-    fn begin(&mut self) -> Result<()> {
-        self.kit.recycle()?;
-        let info = vk::CommandBufferBeginInfo::default().flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
-        // SAFETY: the buffer is new or reset, and this thread's.
-        attempt("begin commands", unsafe { self.gpu.raw.begin_command_buffer(self.kit.commands, &info) })?;
-        self.is_recording = true;
-        Ok(())
     }
 
     /// Keeps something alive until the recorded commands have run.
@@ -184,7 +122,7 @@ impl<'a> Batch<'a> {
             _ => (Access::MEMORY_WRITE, Access::MEMORY_READ),
         };
         let memory = [vk::MemoryBarrier::default().src_access_mask(written).dst_access_mask(written | used)];
-        let (before, commands) = (stages & !Stages::HOST, self.kit.commands);
+        let (before, commands) = (stages & !Stages::HOST, self.kit.current.commands);
         // SAFETY: the buffer is recording, and the images are this device's.
         unsafe {
             self.gpu.raw.cmd_pipeline_barrier(commands, before, stages, Default::default(), &memory, &[], transitions)
@@ -213,11 +151,11 @@ impl<'a> Batch<'a> {
     ) -> Result<Vec<vk::DescriptorSet>> {
         loop {
             self.pools_in_use = self.pools_in_use.max(1);
-            let is_new = self.pools_in_use > self.kit.descriptor_pools.len();
+            let is_new = self.pools_in_use > self.kit.current.descriptor_pools.len();
             if is_new {
-                self.kit.descriptor_pools.push(descriptor_pool(self.gpu, descriptors.max(POOL_DESCRIPTORS))?);
+                self.kit.current.descriptor_pools.push(descriptor_pool(self.gpu, descriptors)?);
             }
-            let pool = self.kit.descriptor_pools[self.pools_in_use - 1].raw;
+            let pool = self.kit.current.descriptor_pools[self.pools_in_use - 1].raw;
             let info = vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool).set_layouts(layouts);
             // SAFETY: the pool is this batch's, and since Vulkan 1.1 a full one says so.
             match unsafe { self.gpu.raw.allocate_descriptor_sets(&info) } {
@@ -234,9 +172,10 @@ impl<'a> Batch<'a> {
         } else if let Some(stamp) = self.fresh_stamp {
             return stamp;
         }
-        if let Some(pool) = self.kit.stamps.as_ref().filter(|_| self.is_recording && self.recorded_stamps < MAX_STAMPS)
+        if let Some(pool) =
+            self.kit.current.stamps.as_ref().filter(|_| self.is_recording && self.recorded_stamps < MAX_STAMPS)
         {
-            let (commands, query) = (self.kit.commands, self.recorded_stamps as u32);
+            let (commands, query) = (self.kit.current.commands, self.recorded_stamps as u32);
             // SAFETY: the buffer is recording, outside a render pass, and the pool has this query.
             unsafe {
                 if !self.gpu.resets_queries() {
@@ -264,7 +203,7 @@ impl<'a> Batch<'a> {
             self.failure = self.submit().err();
             self.flushes += 1;
             self.held.clear();
-            self.kit.spent = Some(Spent { stamps: self.recorded_stamps, descriptor_pools: self.pools_in_use });
+            self.kit.turn(Spent { stamps: self.recorded_stamps, descriptor_pools: self.pools_in_use });
             (self.staged_bytes, self.pools_in_use, self.recorded_stamps, self.unordered, self.fresh_stamp) =
                 Default::default();
         }
@@ -278,8 +217,10 @@ impl<'a> Batch<'a> {
             self.record_barrier(Stages::ALL_COMMANDS | Stages::HOST, &[]);
         }
         // SAFETY: the buffer is recording.
-        attempt("end commands", unsafe { self.gpu.raw.end_command_buffer(self.kit.commands) })?;
-        self.gpu.run(self.kit.commands, self.kit.fence.raw)?;
+        attempt("end commands", unsafe { self.gpu.raw.end_command_buffer(self.kit.current.commands) })?;
+        // A failure to make the next one ready comes again when it is needed.
+        let Kit { current, next, .. } = &mut *self.kit;
+        self.gpu.run(current.commands, current.fence.raw, || _ = next.make_ready())?;
         self.read_stamps()?;
         downloads.iter().for_each(|download| _ = download.run_on_host());
         Ok(())
@@ -287,7 +228,7 @@ impl<'a> Batch<'a> {
 
     /// The last stamp is taken to be now, and the device's clock says how long before that the others were.
     fn read_stamps(&mut self) -> Result<()> {
-        let (Some(pool), 1..) = (&self.kit.stamps, self.recorded_stamps) else { return Ok(()) };
+        let (Some(pool), 1..) = (&self.kit.current.stamps, self.recorded_stamps) else { return Ok(()) };
         let (end, mut ticks) = (now(), vec![0u64; self.recorded_stamps]);
         let flags = vk::QueryResultFlags::TYPE_64 | vk::QueryResultFlags::WAIT;
         // SAFETY: each of these queries was written, and there is room for each.
@@ -299,12 +240,4 @@ impl<'a> Batch<'a> {
         }
         Ok(())
     }
-}
-
-fn descriptor_pool(gpu: &Arc<Gpu>, descriptor_count: u32) -> Result<Owned<vk::DescriptorPool>> {
-    let buffers = [Type::STORAGE_BUFFER, Type::UNIFORM_BUFFER, Type::STORAGE_TEXEL_BUFFER, Type::UNIFORM_TEXEL_BUFFER];
-    let images = [Type::SAMPLED_IMAGE, Type::STORAGE_IMAGE, Type::COMBINED_IMAGE_SAMPLER, Type::SAMPLER];
-    let sizes = [buffers, images].map(|types| types.map(|ty| vk::DescriptorPoolSize { ty, descriptor_count }));
-    let info = vk::DescriptorPoolCreateInfo::default().max_sets(POOL_SETS).pool_sizes(sizes.as_flattened());
-    make!(gpu, create_descriptor_pool, destroy_descriptor_pool, info)
 }

@@ -1,8 +1,9 @@
 //! A Vulkan device as the device layer sees it.
 
-use crate::batch::{Batch, Kit, Stamp};
+use crate::batch::{Batch, Stamp};
 use crate::buffer::{self, Placement};
 use crate::gpu::Gpu;
+use crate::kit::Kit;
 use crate::{Adapter, Module, image, not_ours};
 use aclspv_common::diagnostic::Result;
 use aclspv_common::reflection::Reflection;
@@ -71,7 +72,7 @@ impl Vulkan {
         let mut kit = spare.map_or_else(|| Kit::new(&self.gpu), Ok)?;
         let mut batch = Batch::new(&self.gpu, &mut kit, is_timed);
         let done = work(&mut batch);
-        if batch.failure.is_none() && kit.recycle().is_ok() {
+        if batch.failure.is_none() {
             lock(&self.kits).push(kit);
         }
         Ok(done)

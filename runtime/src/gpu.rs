@@ -4,7 +4,7 @@
 use crate::features::Offer;
 use crate::{Adapter, attempt, unsupported, within};
 use aclspv_common::diagnostic::Result;
-use aclspv_device::{code, failure, lock};
+use aclspv_device::{Process, code, failure, lock};
 use ash::prelude::VkResult;
 use ash::vk;
 use gpu_allocator::vulkan::{Allocation, AllocationCreateDesc, AllocationScheme, Allocator, AllocatorCreateDesc};
@@ -29,7 +29,7 @@ pub struct Gpu {
     allocator: ManuallyDrop<Mutex<Allocator>>,
     is_lost: AtomicBool,
     /// The process that opened it. A driver's threads do not follow a `fork`.
-    process: u32,
+    process: Process,
     pub adapter: Adapter,
 }
 
@@ -73,7 +73,7 @@ impl Gpu {
         let allocator = ManuallyDrop::new(Mutex::new(allocator.expect("the device is a real one")));
         // SAFETY: the device was just opened, with one queue of this family.
         let queue = Mutex::new(unsafe { raw.get_device_queue(family_index, 0) });
-        let (is_lost, process) = (AtomicBool::new(false), std::process::id());
+        let (is_lost, process) = (AtomicBool::new(false), Process::current());
         Ok(Arc::new(Gpu { raw, offer, family_index, family, queue, allocator, is_lost, process, adapter }))
     }
 
@@ -93,7 +93,7 @@ impl Gpu {
     }
 
     fn is_forked(&self) -> bool {
-        self.process != std::process::id()
+        self.process != Process::current()
     }
 
     pub fn create<Info, T: Copy>(
@@ -143,8 +143,8 @@ impl Gpu {
         self.adapter.version() >= (1, 2)
     }
 
-    /// Runs recorded commands, and waits for their end. Other threads may submit meanwhile.
-    pub fn run(&self, commands: vk::CommandBuffer, fence: vk::Fence) -> Result<()> {
+    /// Runs recorded commands, does `meanwhile`, and waits for their end. Other threads may submit in that time.
+    pub fn run(&self, commands: vk::CommandBuffer, fence: vk::Fence, meanwhile: impl FnOnce()) -> Result<()> {
         let commands = [commands];
         let work = [vk::SubmitInfo::default().command_buffers(&commands)];
         // SAFETY: the lock gives this thread the queue, and the fence is this thread's. On a lost device Vulkan ends
@@ -152,6 +152,7 @@ impl Gpu {
         let ran = unsafe {
             let submitted = self.raw.queue_submit(*lock(&self.queue), &work, fence);
             submitted.and_then(|()| {
+                meanwhile();
                 match self.adapter.kind().spin_until(|| self.raw.get_fence_status(fence) == Ok(true)) {
                     true => Ok(()),
                     false => self.raw.wait_for_fences(&[fence], true, u64::MAX),

@@ -15,6 +15,7 @@ mod features;
 mod gpu;
 mod image;
 mod info;
+mod kit;
 mod layout;
 mod module;
 mod quirks;
