@@ -57,7 +57,8 @@ pub fn split_options(options: &str) -> Option<Vec<String>> {
 fn own_options(device: &Device) -> Vec<&'static str> {
     // A `__constant` argument may be any buffer, so it cannot be held to the size of a uniform one.
     let mut own = vec!["-U__OPENCL_VERSION__", "-D__OPENCL_VERSION__=300", "--constant-args=storage"];
-    own.push(if device.is_interpreter() { "--addressing=physical" } else { "--push-offset" });
+    own.extend(device.uses_addresses().then_some("--addressing=physical"));
+    own.extend((!device.is_interpreter()).then_some("--push-offset"));
     own
 }
 

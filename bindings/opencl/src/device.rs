@@ -4,11 +4,15 @@ use crate::answer::{Answer, version};
 use crate::object::{Handle, Kind};
 use crate::platform::PLATFORM;
 use crate::{BUILD, Result, extensions};
+use aclspv_common::profile::Api;
 use aclspv_device::{Info, Queue, View};
 use aclspv_driver::Feature;
 use aclspv_driver::run::{Backend, Candidate, DeviceKind, Interpreter, Stage};
 use opencl_sys::*;
 use std::sync::{LazyLock, OnceLock};
+
+/// OpenCL promises that one buffer can take this much, or else a quarter of the memory. Vulkan can always allocate it.
+const PROMISED_BUFFER_SIZE: u64 = 1 << 30;
 
 /// With `1`, the interpreter is the only device, and its checks are on.
 const CHECK_VARIABLE: &str = "ACLSPV_CHECK";
@@ -69,8 +73,22 @@ impl Device {
         }
     }
 
+    /// Whether kernels reach buffers by address. A Vulkan device does so only if its bindings are too small for
+    /// OpenCL, since those are faster and their bounds are checked.
+    pub fn uses_addresses(&self) -> bool {
+        let Info { profile, limits, .. } = self.info();
+        let has_addresses = matches!(profile.api, Api::Vulkan1_3 | Api::Vulkan1_4) && self.has(Feature::Int64);
+        self.is_interpreter() || has_addresses && limits.max_buffer_size < PROMISED_BUFFER_SIZE
+    }
+
     pub fn address_bits(&self) -> cl_uint {
-        if self.is_interpreter() { 64 } else { 32 }
+        if self.uses_addresses() { 64 } else { 32 }
+    }
+
+    pub fn max_buffer_size(&self) -> u64 {
+        let limits = &self.info().limits;
+        let by_address = if self.uses_addresses() { limits.memory_size.min(PROMISED_BUFFER_SIZE) } else { 0 };
+        limits.max_buffer_size.max(by_address)
     }
 
     pub fn has(&self, feature: Feature) -> bool {
@@ -195,12 +213,11 @@ fn limits(device: &Device, name: cl_device_info) -> Option<Answer> {
         CL_DEVICE_MAX_NUM_SUB_GROUPS if device.has(Feature::Subgroups) => {
             limits.max_group_invocations.div_ceil(limits.subgroup_size).into()
         }
-        // OpenCL promises that one buffer can take 1 GiB, or else a quarter of the memory.
-        CL_DEVICE_GLOBAL_MEM_SIZE if limits.max_buffer_size < 1 << 30 => {
-            limits.memory_size.min(4 * limits.max_buffer_size).into()
+        CL_DEVICE_GLOBAL_MEM_SIZE if device.max_buffer_size() < PROMISED_BUFFER_SIZE => {
+            limits.memory_size.min(4 * device.max_buffer_size()).into()
         }
         CL_DEVICE_GLOBAL_MEM_SIZE => limits.memory_size.into(),
-        CL_DEVICE_MAX_MEM_ALLOC_SIZE => limits.max_buffer_size.into(),
+        CL_DEVICE_MAX_MEM_ALLOC_SIZE => device.max_buffer_size().into(),
         CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE => limits.max_buffer_size.min(1 << 20).into(),
         CL_DEVICE_MAX_CONSTANT_ARGS | CL_DEVICE_MAX_SAMPLERS => 16u32.into(),
         CL_DEVICE_MAX_PARAMETER_SIZE => MAX_PARAMETER_SIZE.into(),

@@ -152,7 +152,7 @@ fn image(
     } else {
         Some(host_block(host, [0; 3], layout.extent(layout.size), pitches).or(Err(CL_INVALID_IMAGE_DESCRIPTOR))?)
     };
-    let fits = context.devices.iter().any(|device| layout.byte_size() <= device.info().limits.max_buffer_size);
+    let fits = context.devices.iter().any(|device| layout.byte_size() <= device.max_buffer_size());
     ensure(fits, CL_MEM_OBJECT_ALLOCATION_FAILURE)?;
     Memory::new(context, flags, layout.byte_size(), Some(layout), texels)
 }

@@ -160,7 +160,7 @@ pub fn create_buffer_with_properties(
 fn buffer(context: Handle<Context>, flags: cl_mem_flags, size: u64, host: *mut c_void) -> Result<Memory> {
     let context = context.get()?;
     check_flags(flags)?;
-    let fits = context.devices.iter().any(|device| size <= device.info().limits.max_buffer_size);
+    let fits = context.devices.iter().any(|device| size <= device.max_buffer_size());
     ensure(size > 0 && fits, CL_INVALID_BUFFER_SIZE)?;
     // A buffer on shared virtual memory keeps that memory's address in kernels.
     let shared = crate::svm::view_at(&context, host).and_then(|view| view.slice(0, size).ok());

@@ -46,6 +46,14 @@ class OnTheInterpreter(unittest.TestCase):
     def buffer(self, values: Any) -> Any:
         return cl.Buffer(self.context, COPY, hostbuf=np.array(values, np.int32))
 
+    def test_a_kernel_reaches_the_end_of_a_buffer_that_is_larger_than_a_small_binding(self) -> None:
+        count, last = 40 << 20, np.zeros(1, np.int32)
+        large = cl.Buffer(self.context, 0, 4 * count)
+        source = "kernel void mark(global int *x) { x[get_global_id(0)] = sizeof(size_t) * -8; }"
+        cl.Program(self.context, source).build().mark(self.queue, (1,), None, large, global_offset=(count - 1,))
+        cl.enqueue_copy(self.queue, last, large, src_offset=4 * (count - 1))
+        self.assertEqual(last[0], -self.device.address_bits)
+
     def read(self, buffer: Any, queue: Any = None) -> list[int]:
         values = np.empty(buffer.size // 4, np.int32)
         cl.enqueue_copy(queue or self.queue, values, buffer)
