@@ -71,7 +71,8 @@ impl Job<'_> {
 
     pub fn would_replace_unknown_file(&self) -> bool {
         let folder = &self.configuration.output;
-        let mut present = self.root.join(folder).read_dir().into_iter().flatten().flatten();
+        // The current folder is an empty path here, which cannot be listed.
+        let mut present = self.root.join(folder).join(".").read_dir().into_iter().flatten().flatten();
         !self.root.join(self.stamp()).exists() && present.any(|file| self.is_output(&folder.join(file.file_name())))
     }
 

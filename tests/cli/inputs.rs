@@ -67,7 +67,9 @@ fn a_header_that_a_failed_compile_never_reached_stays() {
 #[test]
 fn a_build_replaces_neither_its_recipe_nor_a_later_modules_header() {
     let recipe = "[project]\noutput = \".\"\nfiles = [\"k.cl\", \"later.cl\"]\n";
-    let scratch = folder().with("aclspv.toml", recipe).with("later.cl", "int f() { return\n#include \"k.json\"\n; }");
+    // The first module is long finished when the second comes to its header.
+    let later = "#define A\n#undef A\n".repeat(20_000) + "int f() { return\n#include \"k.json\"\n; }";
+    let scratch = folder().with("aclspv.toml", recipe).with("later.cl", later);
     let scratch = scratch.with("k.json", "7");
     assert_refused(&scratch, "aclspv build -j 1");
     assert_eq!(text(&scratch, "k.json"), "7");
