@@ -1,11 +1,11 @@
 //! Cuts a module's words into instructions. Nothing here trusts its input.
 
 use aclspv_common::diagnostic::Result;
+use aclspv_common::words::HEADER_WORDS;
 use aclspv_common::{Diagnostic, Loc};
 use aclspv_dialects::spirv::enums::{MAGIC_NUMBER, Op as Opcode};
 use rspirv::grammar::{self, OperandKind, OperandQuantifier};
 
-pub const HEADER_WORDS: usize = 5;
 /// What each string that holds a piece of the reflection record starts with.
 pub const RECORD_MARK: &str = "aclspv.reflection:";
 
@@ -36,16 +36,6 @@ pub fn instructions(words: &[u32]) -> Result<Vec<Instruction<'_>>> {
         instructions.push(Instruction { opcode, operands });
     }
     Ok(instructions)
-}
-
-/// Each opcode, known or not, with its operands, as far as the words are whole.
-pub fn framed(words: &[u32]) -> impl Iterator<Item = (u32, &[u32])> {
-    let mut rest = words.get(HEADER_WORDS..).filter(|_| words[0] == MAGIC_NUMBER).unwrap_or_default();
-    std::iter::from_fn(move || {
-        let length = *rest.first()? as usize >> 16;
-        let (first, operands) = rest.split_off(..length)?.split_first()?;
-        Some((first & 0xffff, operands))
-    })
 }
 
 /// The string that `words` start with, and the words after it.

@@ -2,7 +2,8 @@
 //! later one. No such instruction changes what a module does, so a module that has those references loses the set.
 
 use super::rewritten;
-use crate::binary::{framed, string};
+use crate::binary::string;
+use aclspv_common::words::framed;
 use aclspv_dialects::spirv::enums::Op as Opcode;
 
 const IMPORT: u32 = Opcode::ExtInstImport as u32;

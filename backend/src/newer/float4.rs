@@ -7,7 +7,7 @@
 //! ```
 
 use super::{CAPABILITY, Writer, declares, rewritten};
-use crate::binary::framed;
+use aclspv_common::words::framed;
 use aclspv_dialects::spirv::{self, enums::Op as Opcode};
 use rspirv::grammar::INSTRUCTION_TABLE;
 use rustc_hash::FxHashMap;

@@ -6,11 +6,11 @@ mod decode_vector;
 mod dots;
 mod float4;
 
-use crate::binary::{HEADER_WORDS, framed, string};
+use crate::binary::string;
+use aclspv_common::words::{HEADER_WORDS, append, framed, new_id};
 use aclspv_common::{Diagnostic, Loc};
 use aclspv_dialects::spirv::enums::{Capability, Op as Opcode};
 
-const ID_BOUND: usize = 3;
 const CAPABILITY: u32 = Opcode::Capability as u32;
 const EXTENSION: u32 = Opcode::Extension as u32;
 
@@ -61,14 +61,11 @@ struct Writer(Vec<u32>);
 
 impl Writer {
     fn put(&mut self, opcode: u32, operands: &[u32]) {
-        self.0.push((operands.len() as u32 + 1) << 16 | opcode);
-        self.0.extend(operands);
+        append(&mut self.0, opcode, operands);
     }
 
     fn new_id(&mut self) -> u32 {
-        let id = self.0[ID_BOUND];
-        self.0[ID_BOUND] = id.saturating_add(1);
-        id
+        new_id(&mut self.0)
     }
 
     /// Gives the new id of its result.
