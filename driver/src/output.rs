@@ -37,8 +37,12 @@ fn stage_all(outputs: &[(&Path, &[u8])]) -> Result<Vec<Staged>> {
     std::thread::scope(|scope| {
         let (mut all, mut threads) = (Vec::new(), Vec::new());
         for (index, &(path, bytes)) in outputs.iter().enumerate() {
-            if bytes.len() >= WORTH_A_THREAD && index + 1 < outputs.len() && !is_stream(path) {
-                threads.push((index, scope.spawn(move || staged(path, bytes))));
+            if bytes.len() >= WORTH_A_THREAD
+                && index + 1 < outputs.len()
+                && !is_stream(path)
+                && let Ok(thread) = std::thread::Builder::new().spawn_scoped(scope, move || staged(path, bytes))
+            {
+                threads.push((index, thread));
             } else {
                 all.push((index, staged(path, bytes)?));
             }
