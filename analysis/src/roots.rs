@@ -1,8 +1,9 @@
 //! Follows pointers back to their *roots*, the globals and parameters that they are derived from, and forwards to their
 //! uses. Pointer lowering has an analysis of its own, which tells calls apart and follows pointers through any memory.
 
+use crate::address;
 use aclspv_dialects::{func, gpu, mem};
-use aclspv_ir::{Body, Item, Name, Op, PointerUse, Space, Type, Value, ValueDef, Values};
+use aclspv_ir::{Body, Item, Name, Op, PointerUse, Space, Type, Use, Value, ValueDef, Values};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The buffers and local memory that some functions may write to.
@@ -89,6 +90,27 @@ pub fn sole_access_type(body: &Body, pointer: Value) -> Option<Type> {
     types.next()?.filter(|&first| types.all(|ty| ty == Some(first)))
 }
 
+/// Follows `pointer` forwards through offsets and casts, and returns those. `visit` gets every other use, with its bytes
+/// from `pointer` where they are a constant. If it returns `None`, so does the walk, at once.
+pub fn follow(body: &Body, pointer: Value, mut visit: impl FnMut(Use, Option<i64>) -> Option<()>) -> Option<Vec<Op>> {
+    let (mut steps, mut pending) = (Vec::new(), vec![(pointer, Some(0_i64))]);
+    while let Some((pointer, bytes)) = pending.pop() {
+        for used in body.uses(pointer) {
+            let step = match body.kind(used.op) {
+                mem::OFFSET => address::constant_step(body, used.op),
+                mem::CAST => Some(0),
+                _ => {
+                    visit(used, bytes)?;
+                    continue;
+                }
+            };
+            pending.push((body.result(used.op), bytes.zip(step).and_then(|(bytes, step)| bytes.checked_add(step))));
+            steps.push(used.op);
+        }
+    }
+    Some(steps)
+}
+
 /// What a function does with a pointer, and with those that are offsets or casts of it.
 #[derive(Default)]
 #[non_exhaustive]
@@ -107,22 +129,17 @@ pub struct Usage {
 impl Usage {
     /// Follows `pointer` forwards.
     pub fn of(body: &Body, pointer: Value) -> Usage {
-        let (mut usage, mut pending) = (Usage::default(), vec![pointer]);
-        while let Some(pointer) = pending.pop() {
-            for used in body.uses(pointer) {
-                match body.pointer_use(used.op, used.index) {
-                    PointerUse::Derives if matches!(body.kind(used.op), mem::OFFSET | mem::CAST) => {
-                        let offset = mem::Offset::of(body, used.op);
-                        usage.has_dynamic_offset |= offset.is_some_and(|it| body.as_constant(it.index).is_none());
-                        pending.push(body.result(used.op));
-                    }
-                    PointerUse::Reads => usage.reads.push(used.op),
-                    PointerUse::Writes | PointerUse::Updates => usage.is_written = true,
-                    _ => usage.escapes = true,
-                }
+        let mut usage = Usage::default();
+        let steps = follow(body, pointer, |used, _| {
+            match body.pointer_use(used.op, used.index) {
+                PointerUse::Reads => usage.reads.push(used.op),
+                PointerUse::Writes | PointerUse::Updates => usage.is_written = true,
+                _ => usage.escapes = true,
             }
-        }
-        usage
+            Some(())
+        });
+        let mut offsets = steps.into_iter().flatten().filter_map(|step| mem::Offset::of(body, step));
+        Usage { has_dynamic_offset: offsets.any(|offset| body.as_constant(offset.index).is_none()), ..usage }
     }
 
     /// Whether the function is sure to leave the object as it is.

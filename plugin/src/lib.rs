@@ -43,7 +43,7 @@ pub mod analyses {
     }
     /// What a function does with a pointer. [`alias::Root`] tells which object that points into.
     pub mod roots {
-        pub use aclspv_analysis::roots::{Usage, sole_access_type};
+        pub use aclspv_analysis::roots::{Usage, follow, sole_access_type};
     }
 }
 /// Changing a function by local rules: [patterns](rewrite::Pattern) on a worklist, and the

@@ -1,8 +1,8 @@
 //! Finds every access to one private object, or that its address gets away.
 
-use aclspv_plugin::analyses::address;
+use aclspv_plugin::analyses::roots;
 use aclspv_plugin::dialects::{keys, mem};
-use aclspv_plugin::{Body, Module, Op, PointerUse};
+use aclspv_plugin::{Body, Module, Op, PointerUse, Use};
 use std::ops::Range;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -41,35 +41,26 @@ impl Accesses {
             // Its size is the host's to set.
             return None;
         }
-        let mut found = Accesses { list: Vec::new(), pointers: Vec::new(), are_at_constant_offsets: true };
-        let mut pending = vec![(body.result(alloca), Some(0_i64))];
-        while let Some((pointer, offset)) = pending.pop() {
-            for user in body.uses(pointer) {
-                let op = user.op;
-                let role = match (body.pointer_use(op, user.index), body.kind(op)) {
-                    _ if mem::is_volatile(body, op) => return None,
-                    (PointerUse::Derives, kind @ (mem::OFFSET | mem::CAST)) => {
-                        let step = if kind == mem::CAST { Some(0) } else { address::constant_step(body, op) };
-                        pending.push((body.result(op), offset.zip(step).and_then(|(a, b)| a.checked_add(b))));
-                        found.pointers.push(op);
-                        continue;
-                    }
-                    (PointerUse::Reads, _) => Role::Reads,
-                    (PointerUse::Writes, _) => Role::Writes,
-                    _ => return None,
-                };
-                let size = match body.kind(op) {
-                    mem::LOAD | mem::STORE => mem::size_of(module, mem::access_type(body, op)).into(),
-                    mem::COPY | mem::ZERO => mem::size(body, op),
-                    _ => return None,
-                };
-                let start = offset.and_then(|offset| u64::try_from(offset).ok());
-                let start = start.filter(|start| size > 0 && start.saturating_add(size) <= mem::size(body, alloca));
-                found.are_at_constant_offsets &= start.is_some();
-                found.list.push(Access { op, operand: user.index, role, start: start.unwrap_or_default(), size });
-            }
-        }
-        Some(found)
+        let (mut list, mut are_at_constant_offsets) = (Vec::new(), true);
+        let pointers = roots::follow(body, body.result(alloca), |Use { op, index: operand }, offset| {
+            let role = match body.pointer_use(op, operand) {
+                _ if mem::is_volatile(body, op) => return None,
+                PointerUse::Reads => Role::Reads,
+                PointerUse::Writes => Role::Writes,
+                _ => return None,
+            };
+            let size = match body.kind(op) {
+                mem::LOAD | mem::STORE => mem::size_of(module, mem::access_type(body, op)).into(),
+                mem::COPY | mem::ZERO => mem::size(body, op),
+                _ => return None,
+            };
+            let start = offset.and_then(|offset| u64::try_from(offset).ok());
+            let start = start.filter(|start| size > 0 && start.saturating_add(size) <= mem::size(body, alloca));
+            are_at_constant_offsets &= start.is_some();
+            list.push(Access { op, operand, role, start: start.unwrap_or_default(), size });
+            Some(())
+        })?;
+        Some(Accesses { list, pointers, are_at_constant_offsets })
     }
 
     pub fn has(&self, role: Role) -> bool {
