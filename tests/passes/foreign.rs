@@ -64,7 +64,9 @@ fn function(results: &str, body: &str) -> String {
 
 #[test]
 fn only_the_first_two_operands_commute() {
-    let body = "%a = odd.mad %x, %y, %x\n%b = odd.mad %y, %x, %x\n%c = odd.mad %x, %x, %y\nfunc.return %a, %b, %c";
+    // `peephole` looks only where a rule applies, as one does to `%z`.
+    let body = "%sum = arith.addi %x, %y\n%z = arith.subi %sum, %y
+        %a = odd.mad %z, %y, %z\n%b = odd.mad %y, %z, %z\n%c = odd.mad %z, %z, %y\nfunc.return %a, %b, %c";
     for pipeline in ["gvn", "peephole"] {
         let (text, results) = run(pipeline, &function("i32, i32, i32", body)).unwrap();
         assert_eq!((text.matches("odd.mad").count(), results), (2, vec![21, 21, 51]), "{pipeline}");

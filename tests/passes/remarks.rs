@@ -50,6 +50,19 @@ fn rules_are_counted_and_can_be_kept_to_one_width_or_left_out() {
 }
 
 #[test]
+fn the_e_graph_holds_only_what_is_near_a_match() {
+    let nodes = |factor: u32| {
+        let chain: String = (0..50).map(|at| format!("%v{} = arith.mulhui %v{at}, %v0\n", at + 1)).collect();
+        let text =
+            format!("func.func @f(%v0: i32) -> i32 {{\n{chain}%r = arith.muli %v50, {factor}\nfunc.return %r\n}}");
+        let counts = Scratch::new().with("k.ir", text).opt("k.ir -p peephole --pass-statistics").stderr;
+        counts.lines().find_map(|line| line.strip_suffix("e-nodes")?.trim().parse::<u32>().ok()).unwrap()
+    };
+    assert_eq!(nodes(7), 0);
+    assert!((1..20).contains(&nodes(8)));
+}
+
+#[test]
 fn a_dump_can_be_of_one_function() {
     let folder = with_kernel();
     let dump = messages(folder.aclspv("compile k.cl --print-ir-after=lower-cl --print-function twice"));

@@ -14,7 +14,7 @@ mod sources;
 use crate::call_graph::CallGraph;
 use aclspv_common::reflection::Stage;
 use aclspv_dialects::{func, gpu, keys};
-use aclspv_ir::{Module, Op, Value};
+use aclspv_ir::{Body, Module, Op, Value};
 use graph::{Dependences, Fact};
 use sources::Sources;
 
@@ -29,6 +29,14 @@ pub enum Level {
     Group,
     /// It may differ between any two invocations.
     Varying,
+}
+
+impl Level {
+    /// How uniform the results of `op` are if its operands are. It looks at nothing else, so it is cheap, and knows less
+    /// than [`Uniformity`].
+    pub fn given_by(body: &Body, op: Op) -> Level {
+        sources::level_by_itself(body, op, Rules::Semantic)
+    }
 }
 
 /// What counts as proof.

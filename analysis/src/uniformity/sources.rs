@@ -88,24 +88,13 @@ impl<'a> Sources<'a> {
 
     /// How uniform an operation's results can be at best, and whether they also depend on its operands.
     pub fn level_of(&self, body: &Body, op: Op) -> (Level, bool) {
-        let is_semantic = self.rules == Rules::Semantic;
-        let level = match body.kind(op) {
-            vector::EXTRACT if is_semantic && self.is_id_along_flat_axis(body, op) => return (Level::Group, false),
-            mem::LOAD => self.level_of_load(body, op),
-            gpu::GROUP_ID => Level::Group,
-            gpu::NUM_GROUPS | gpu::LOCAL_SIZE | gpu::GLOBAL_OFFSET | gpu::WORK_DIM | gpu::SPEC_CONSTANT => {
-                Level::Launch
+        match body.kind(op) {
+            vector::EXTRACT if self.rules == Rules::Semantic && self.is_id_along_flat_axis(body, op) => {
+                (Level::Group, false)
             }
-            gpu::ENQUEUED_LOCAL_SIZE | gpu::GLOBAL_SIZE => Level::Launch,
-            gpu::PRINTF_BUFFER | gpu::IMAGE_FORMAT | mem::ADDRESS | mem::ALLOCA | mem::STORE => Level::Launch,
-            gpu::SUBGROUP_SIZE | gpu::NUM_SUBGROUPS | gpu::IMAGE_SIZE if is_semantic => Level::Launch,
-            gpu::IMAGE_READ if is_semantic => Level::Group,
-            // Each invocation's private objects may have addresses of their own.
-            mem::TO_INT => Level::Varying,
-            _ if body.is(op, Traits::PURE) && !body.operands(op).is_empty() => Level::Launch,
-            _ => Level::Varying,
-        };
-        (level, true)
+            mem::LOAD => (self.level_of_load(body, op), true),
+            _ => (level_by_itself(body, op, self.rules), true),
+        }
     }
 
     fn is_id_along_flat_axis(&self, body: &Body, extract: Op) -> bool {
@@ -122,13 +111,31 @@ impl<'a> Sources<'a> {
             // WGSL trusts only read-only bindings. Even a constant table is a private variable there.
             (Rules::Wgsl, _, Some(Object::Global(global))) if self.is_read_only_binding(global) => Level::Launch,
             (Rules::Wgsl, ..) => Level::Varying,
-            (_, Some(Space::Constant | Space::PushConstant), _) => Level::Launch,
             (_, Some(Space::Private), Some(Object::Global(global))) => self.contents[global],
-            // If two invocations read different values at once, a third would have to race with them.
-            (_, Some(Space::Global | Space::Physical | Space::Local), _) if !mem::is_volatile(body, load) => {
-                Level::Group
-            }
-            _ => Level::Varying,
+            _ => level_by_itself(body, load, self.rules),
         }
+    }
+}
+
+/// How uniform an operation's results are if its operands are, as far as the operation alone shows.
+pub fn level_by_itself(body: &Body, op: Op, rules: Rules) -> Level {
+    let is_semantic = rules == Rules::Semantic;
+    match body.kind(op) {
+        mem::LOAD => match body.ty(mem::Load::at(body, op).pointer).space() {
+            Some(Space::Constant | Space::PushConstant) => Level::Launch,
+            // If two invocations read different values at once, a third would have to race with them.
+            Some(Space::Global | Space::Physical | Space::Local) if !mem::is_volatile(body, op) => Level::Group,
+            _ => Level::Varying,
+        },
+        gpu::GROUP_ID => Level::Group,
+        gpu::NUM_GROUPS | gpu::LOCAL_SIZE | gpu::GLOBAL_OFFSET | gpu::WORK_DIM | gpu::SPEC_CONSTANT => Level::Launch,
+        gpu::ENQUEUED_LOCAL_SIZE | gpu::GLOBAL_SIZE => Level::Launch,
+        gpu::PRINTF_BUFFER | gpu::IMAGE_FORMAT | mem::ADDRESS | mem::ALLOCA | mem::STORE => Level::Launch,
+        gpu::SUBGROUP_SIZE | gpu::NUM_SUBGROUPS | gpu::IMAGE_SIZE if is_semantic => Level::Launch,
+        gpu::IMAGE_READ if is_semantic => Level::Group,
+        // Each invocation's private objects may have addresses of their own.
+        mem::TO_INT => Level::Varying,
+        _ if body.is(op, Traits::PURE) && !body.operands(op).is_empty() => Level::Launch,
+        _ => Level::Varying,
     }
 }

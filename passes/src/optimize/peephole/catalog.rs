@@ -1,122 +1,143 @@
-//! Chooses the rules for one iteration on one e-graph. Parsing all of them would take a fifth of a small compile, so a
-//! rule is only skimmed for the shape of its pattern, and is parsed once an e-graph has that shape.
+//! The rules, by the operation at the root of their patterns. Parsing all the built-in ones would take a fifth of a small
+//! compile. So they are skimmed for their outlines when aclspv is built, and one is parsed once some code has its outline.
 
-use super::graph::{self, Analysis, Graph, Head, Node};
+use super::outline::Outline;
 use super::parse;
+use super::rule::{Rule, Term};
 use aclspv_plugin::{Context, Diagnostic, Loc, OpKind, Result};
-use egg::Rewrite;
-use rustc_hash::FxHashSet;
-use smallvec::SmallVec;
-use std::sync::{LazyLock, OnceLock};
+use rustc_hash::FxHashMap;
+use std::sync::OnceLock;
 
 pub const BUILT_IN: &str = include_str!("built_in.rules");
+const BUILT_IN_HEIGHT: usize = 3;
 
-static SKIMMED: LazyLock<Vec<Entry>> = LazyLock::new(|| skim(BUILT_IN));
+pub static SKIMMED: [Entry; count_rules(BUILT_IN)] = skim(BUILT_IN);
 
-/// An operation, and something that is true of one of its operands.
-type Edge = (OpKind, Operand);
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Operand {
-    Any,
-    Constant,
-    Result(OpKind),
+pub struct Entry {
+    /// A user's rule is parsed already, and has only its name here.
+    line: &'static str,
+    pub root: OpKind,
+    pub outline: Outline,
+    rule: OnceLock<Box<Rule>>,
 }
 
-struct Entry<'a> {
-    line: &'a str,
-    /// What an e-graph must hold for the pattern to match.
-    needs: SmallVec<[Edge; 4]>,
-    rewrites: OnceLock<Vec<Rewrite<Node, Analysis>>>,
+impl Entry {
+    /// The rules of the user's files, which have been checked.
+    pub fn all_in<'a>(cx: &Context, files: impl Iterator<Item = &'a str>) -> Vec<Entry> {
+        let entry = |rule: Rule| {
+            let Term::Apply(def, operands) = &rule.pattern else { return None };
+            let outline = Outline::of(operands, &|index| rule.is_constant(index), 0);
+            // A statistic needs a name that lasts.
+            let line = egg::Symbol::from(&rule.name).as_str();
+            Some(Entry { line, root: def.kind, outline, rule: Box::new(rule).into() })
+        };
+        files.flat_map(|text| parse::rules(cx, text, Loc::UNKNOWN)).flatten().filter_map(entry).collect()
+    }
+
+    pub fn name(&self) -> &'static str {
+        self.line.split(':').next().unwrap_or_default()
+    }
+
+    pub fn rule(&self, cx: &Context) -> &Rule {
+        let parse = || parse::rules(cx, self.line, Loc::UNKNOWN).ok().and_then(|mut rules| rules.pop());
+        self.rule.get_or_init(|| Box::new(parse().expect("a built-in rule is well formed")))
+    }
 }
 
 /// The built-in rules and the user's.
 pub struct Catalog<'a> {
-    own: Vec<Entry<'a>>,
-    /// The names of those that are left out.
-    without: Vec<String>,
+    by_root: FxHashMap<OpKind, Vec<&'a Entry>>,
+    has_own: bool,
 }
 
 impl<'a> Catalog<'a> {
-    pub fn new(files: impl Iterator<Item = &'a str>, without: &str) -> Result<Self> {
-        let without = without.split(',').map(str::trim).filter(|name| !name.is_empty()).map(Into::into).collect();
-        let catalog = Catalog { own: files.flat_map(skim).collect(), without };
-        let names = || SKIMMED.iter().chain(&catalog.own).map(|entry| name_in(entry.line));
-        if let Some(typed) = catalog.without.iter().find(|&typed| names().all(|name| name != typed)) {
+    /// `without` names those that are left out.
+    pub fn new(own: &'a [Entry], without: &str) -> Result<Self> {
+        let without: Vec<&str> = without.split(',').map(str::trim).filter(|name| !name.is_empty()).collect();
+        let all = || SKIMMED.iter().chain(own);
+        if let Some(typed) = without.iter().find(|&&typed| all().all(|entry| entry.name() != typed)) {
             let error = Diagnostic::error("invalid-pipeline", Loc::UNKNOWN, format!("there is no rule '{typed}'"));
-            return Err(error.suggest(typed, names()));
+            return Err(error.suggest(typed, all().map(Entry::name)));
         }
-        Ok(catalog)
+        let mut by_root = FxHashMap::<_, Vec<_>>::with_capacity_and_hasher(48, Default::default());
+        for entry in all().filter(|entry| without.is_empty() || !without.contains(&entry.name())) {
+            by_root.entry(entry.root).or_default().push(entry);
+        }
+        Ok(Catalog { by_root, has_own: !own.is_empty() })
     }
 
-    /// The rewrites that may match somewhere in `graph`.
-    pub fn rewrites(&self, cx: &Context, graph: &Graph) -> Vec<&Rewrite<Node, Analysis>> {
-        let (present, mut chosen) = (edges_in(graph), Vec::new());
-        for (number, Entry { line, needs, rewrites }) in SKIMMED.iter().chain(&self.own).enumerate() {
-            if needs.iter().all(|edge| present.contains(edge)) && self.without.iter().all(|name| name != name_in(line))
-            {
-                chosen.extend(rewrites.get_or_init(|| {
-                    let rules = parse::rules(cx, line, Loc::UNKNOWN).into_iter().flatten();
-                    rules.flat_map(|rule| graph::rewrites(&rule.into(), number)).collect()
-                }));
-            }
-        }
-        chosen
+    /// No pattern has more levels of operations.
+    pub fn height(&self) -> usize {
+        if self.has_own { parse::MAX_OPERATIONS } else { BUILT_IN_HEIGHT }
+    }
+
+    pub fn with_root(&self, kind: OpKind) -> &[&'a Entry] {
+        self.by_root.get(&kind).map_or(&[], |entries| entries)
     }
 }
 
-fn name_in(line: &str) -> &str {
-    line.split(':').next().unwrap_or_default().trim()
+/// What comes before the first `mark`, and what comes after it.
+const fn split(text: &str, mark: u8) -> (&str, &str) {
+    let mut at = 0;
+    while at < text.len() {
+        if text.as_bytes()[at] == mark {
+            return (text.split_at(at).0, text.split_at(at + 1).1);
+        }
+        at += 1;
+    }
+    (text, "")
 }
 
-fn skim(text: &str) -> Vec<Entry<'_>> {
-    let entry = |line| {
-        let (head, _) = str::split_once(line, '=')?;
-        Some(Entry { line, needs: edges_of(head.split_once('(')?.1), rewrites: OnceLock::new() })
-    };
-    text.lines().filter_map(entry).collect()
+/// The first line that is a rule, and the text after it.
+const fn next_rule(mut text: &str) -> Option<(&str, &str)> {
+    while !text.is_empty() {
+        let (line, rest) = split(text, b'\n');
+        if matches!(line.as_bytes(), [b'a'..=b'z', ..]) {
+            return Some((line, rest));
+        }
+        text = rest;
+    }
+    None
 }
 
-/// `pattern` starts after its first parenthesis.
-fn edges_of(pattern: &str) -> SmallVec<[Edge; 4]> {
-    let (mut edges, mut open) = (SmallVec::new(), SmallVec::<[OpKind; 4]>::new());
-    for opened in pattern.split('(') {
-        let (name, operands) = opened.trim_start().split_once(char::is_whitespace).unwrap_or((opened, ""));
-        let (dialect, name) = name.split_once('.').unwrap_or(("arith", name));
-        let kind = OpKind::named(dialect, name.trim_start());
-        edges.push(open.last().map_or((kind, Operand::Any), |&user| (user, Operand::Result(kind))));
-        open.push(kind);
-        let mut is_in_word = false;
-        for byte in operands.bytes() {
-            match byte {
-                b')' => _ = open.pop(),
-                b'#' | b'-' | b'0'..=b'9' if !is_in_word => {
-                    edges.extend(open.last().map(|&user| (user, Operand::Constant)))
+const fn count_rules(mut text: &str) -> usize {
+    let mut count = 0;
+    while let Some((_, rest)) = next_rule(text) {
+        (count, text) = (count + 1, rest);
+    }
+    count
+}
+
+/// It knows only the plain layout of the built-in file. A test holds it to the parser.
+const fn skim<const N: usize>(mut text: &'static str) -> [Entry; N] {
+    let mut entries =
+        [const { Entry { line: "", root: OpKind::named("", ""), outline: Outline::EMPTY, rule: OnceLock::new() } }; N];
+    let mut index = 0;
+    while let Some((line, rest)) = next_rule(text) {
+        let entry = &mut entries[index];
+        let (root, mut words) = split(split(split(line, b'=').0, b'(').1, b' ');
+        (entry.line, entry.root) = (line, kind_of(root));
+        let mut level = 0;
+        while !words.is_empty() {
+            let word;
+            (word, words) = split(words, b' ');
+            match word.as_bytes()[0] {
+                b'(' => {
+                    entry.outline = entry.outline.with_operation(level, kind_of(word.split_at(1).1));
+                    level += 1;
+                    assert!((level as usize) < BUILT_IN_HEIGHT);
                 }
-                _ => {}
+                b'?' => {}
+                _ => entry.outline = entry.outline.with_constant(level),
             }
-            is_in_word = byte != b')' && !byte.is_ascii_whitespace();
+            level = level.saturating_sub((word.len() - split(word, b')').0.len()) as u32);
         }
+        (index, text) = (index + 1, rest);
     }
-    edges
+    entries
 }
 
-fn edges_in(graph: &Graph) -> FxHashSet<Edge> {
-    let mut edges = FxHashSet::default();
-    for node in graph.classes().flat_map(|class| class.iter()) {
-        let Head::Apply(kind) = node.head else { continue };
-        edges.insert((kind, Operand::Any));
-        for &child in &node.children {
-            let class = &graph[child];
-            if class.data.constant.is_some() {
-                edges.insert((kind, Operand::Constant));
-            }
-            for operand in class.iter() {
-                if let Head::Apply(source) = operand.head {
-                    edges.insert((kind, Operand::Result(source)));
-                }
-            }
-        }
-    }
-    edges
+const fn kind_of(name: &str) -> OpKind {
+    let (first, second) = split(name, b'.');
+    if second.is_empty() { OpKind::named("arith", first) } else { OpKind::named(first, second) }
 }

@@ -68,16 +68,16 @@ pub type Typing = (Type, Option<Type>);
 /// The ways in which both sides are well typed, given the types of the variables.
 fn typings(rule: &Rule, variables: &[Type]) -> Vec<Typing> {
     let unknown: Vec<Facts> = variables.iter().map(|&ty| Facts::unknown(ty)).collect();
-    let fits = |term: &Term, (ty, open): Typing| {
-        term.build_with(&mut Bindings(&unknown), Some(ty), open).is_some_and(|facts| facts.ty == ty)
+    let fits = |(ty, open): Typing| {
+        rule.pattern.build(&mut Bindings(&unknown), Some(ty), open).is_some_and(|facts| facts.ty == ty)
     };
+    let can_replace = |&ty: &Type| rule.replace(&mut Bindings(&unknown), ty).is_some_and(|facts| facts.ty == ty);
     let mut typings = Vec::new();
-    for ty in TYPES.into_iter().filter(|&ty| fits(&rule.replacement, (ty, None))) {
-        if fits(&rule.pattern, (ty, None)) {
+    for ty in TYPES.into_iter().filter(can_replace) {
+        if fits((ty, None)) {
             typings.push((ty, None));
         } else {
-            typings
-                .extend(TYPES.map(|open| (ty, Some(open))).into_iter().filter(|&typing| fits(&rule.pattern, typing)));
+            typings.extend(TYPES.map(|open| (ty, Some(open))).into_iter().filter(|&typing| fits(typing)));
         }
     }
     typings
@@ -85,9 +85,8 @@ fn typings(rule: &Rule, variables: &[Type]) -> Vec<Typing> {
 
 /// Returns whether the rule applies to these values.
 fn try_on(rule: &Rule, values: &[Facts], (ty, open): Typing, mode: FloatMode) -> Result<bool> {
-    let Some(before) = rule.pattern.build_with(&mut Bindings(values), Some(ty), open) else { return Ok(false) };
-    let after =
-        rule.replacement.build(&mut Bindings(values), before.ty).filter(|_| rule.allows(values, before.ty, mode));
+    let Some(before) = rule.pattern.build(&mut Bindings(values), Some(ty), open) else { return Ok(false) };
+    let after = rule.replace(&mut Bindings(values), before.ty).filter(|_| rule.allows(values, before.ty, mode));
     match after {
         Some(after) if !agree(before, after, mode) => {
             let given: Vec<String> =

@@ -1,11 +1,21 @@
-//! The IR as an `egg` language, and rules as its rewrites.
+//! The IR as an `egg` language, and the rules at work on its e-graph.
 
-use super::rule::{Bindings, FloatMode, Literal, Rule, Scope, Term};
+use super::rate::Rate;
+use super::rule::Scope;
+use super::scan::Code;
+use super::search::{Expressions, Search};
 use aclspv_plugin::analyses::bits::Facts;
-use aclspv_plugin::{OpDef, OpKind, Traits, Type, Value};
-use egg::{DidMerge, ENodeOrVar, Id, Pattern, PatternAst, Rewrite, Subst, Symbol, Var};
+use aclspv_plugin::{Op, OpDef, OpKind, SideTable, Traits, Type, Value};
+use egg::{DidMerge, Id, Language};
 use smallvec::SmallVec;
-use std::sync::Arc;
+
+/// How many times its first size the e-graph may grow to.
+const MAX_GROWTH: usize = 4;
+/// How many forms of an operand a search tries. Thousands of values may prove to be one constant, with as many users.
+const MAX_FORMS: usize = 32;
+
+/// The class of each value that the e-graph has.
+pub type Classes = SideTable<Value, Option<Id>>;
 
 pub type Graph = egg::EGraph<Node, Analysis>;
 
@@ -24,16 +34,15 @@ pub struct Node {
     pub children: SmallVec<[Id; 4]>,
 }
 
-impl egg::Language for Node {
+impl Language for Node {
     type Discriminant = Head;
 
     fn discriminant(&self) -> Head {
         self.head
     }
 
-    /// Types are left out, so that a pattern matches at every width.
     fn matches(&self, other: &Node) -> bool {
-        self.head == other.head
+        (self.head, self.ty) == (other.head, other.ty)
     }
 
     fn children(&self) -> &[Id] {
@@ -51,59 +60,159 @@ impl std::fmt::Display for Node {
     }
 }
 
-/// Each class has the facts of all its nodes.
+/// What is known of a class, from all its nodes.
+#[derive(Clone, Copy, Debug)]
+pub struct Known {
+    pub facts: Facts,
+    pub rate: Rate,
+}
+
 #[derive(Clone, Debug)]
 pub struct Analysis {
-    mode: FloatMode,
-    /// Those of the node that is being added.
-    incoming: Facts,
+    /// That of the node that is being added.
+    incoming: Known,
 }
 
 impl egg::Analysis<Node> for Analysis {
-    type Data = Facts;
+    type Data = Known;
 
-    fn make(graph: &mut Graph, _: &Node, _: Id) -> Facts {
+    fn make(graph: &mut Graph, _: &Node, _: Id) -> Known {
         graph.analysis.incoming
     }
 
-    fn remake(graph: &mut Graph, _: &Node, class: Id) -> Facts {
+    fn remake(graph: &mut Graph, _: &Node, class: Id) -> Known {
         graph[class].data
     }
 
-    fn merge(&mut self, kept: &mut Facts, other: Facts) -> DidMerge {
-        *kept = kept.and(other);
+    fn merge(&mut self, kept: &mut Known, other: Known) -> DidMerge {
+        *kept = Known { facts: kept.facts.and(other.facts), rate: kept.rate.or(other.rate) };
         DidMerge(false, false)
     }
 }
 
-impl Analysis {
-    pub fn new(mode: FloatMode) -> Analysis {
-        Analysis { mode, incoming: Facts::unknown(Type::BOOL) }
+impl Expressions for Graph {
+    type Item = Id;
+
+    fn forms(&self, class: Id) -> impl Iterator<Item = (OpKind, &[Id])> {
+        self[class].iter().filter_map(Node::form).take(MAX_FORMS)
     }
+
+    fn constant(&self, class: Id) -> Option<(Type, u64)> {
+        let Facts { ty, constant, .. } = self[class].data.facts;
+        constant.map(|bits| (ty, bits))
+    }
+
+    fn facts(&self, class: Id) -> Facts {
+        self[class].data.facts
+    }
+
+    fn rate(&self, class: Id) -> Rate {
+        self[class].data.rate
+    }
+}
+
+impl Node {
+    pub fn form(&self) -> Option<(OpKind, &[Id])> {
+        if let Head::Apply(kind) = self.head { Some((kind, &self.children)) } else { None }
+    }
+}
+
+/// The e-graph of `ops`, which are in the order of the text, before any rule. It also gives the classes of `openings`.
+pub fn of(code: &Code, ops: &[Op], openings: &[Op]) -> (Graph, Classes, Vec<Id>) {
+    let incoming = Known { facts: Facts::unknown(Type::BOOL), rate: Rate::default() };
+    let (mut graph, mut classes) = (Graph::new(Analysis { incoming }), Classes::default());
+    let known = |value| Known { facts: code.facts(value), rate: code.rate(value) };
+    for &op in ops {
+        let class_of = |&value: &Value| {
+            *classes[value].get_or_insert_with(|| add(&mut graph, Head::Opaque(value), &[], known(value)))
+        };
+        let children: SmallVec<[Id; 4]> = code.body.operands(op).iter().map(class_of).collect();
+        let result = code.body.result(op);
+        classes[result] = Some(apply(&mut graph, code.body.def(op), &children, known(result)));
+    }
+    let openings = openings.iter().filter_map(|&op| classes[code.body.result(op)]).collect();
+    (graph, classes, openings)
+}
+
+/// Applies the rules so often, or until they find nothing new. Returns the name of a rule for each form that it found.
+/// The first iteration searches the classes in `openings`, and each later one only what the last has changed.
+pub fn saturate(graph: &mut Graph, search: &Search, openings: Vec<Id>, iterations: u32) -> Vec<&'static str> {
+    let (max_nodes, mut fired) = ((graph.total_size() + 50) * MAX_GROWTH, Vec::new());
+    // The real clock takes up to 80 ms to calibrate, and `egg` reads it only for its log.
+    let clock = quanta::Clock::mock().0;
+    let mut changed = Vec::from_iter(openings.iter().copied().filter(|&class| graph.constant(class).is_some()));
+    let mut fresh = openings;
+    for _ in 0..iterations {
+        let mut matches = Vec::new();
+        for id in with_users(graph, fresh, &changed, search.catalog.height() - 1) {
+            let node = graph.id_to_node(id).clone().map_children(|child| graph.find(child));
+            if let Some(form) = node.form() {
+                search.at(&*graph, form, node.ty, |found| matches.push((id, node.ty, found)));
+            }
+        }
+        let known = graph.nodes().len();
+        changed.clear();
+        for (class, ty, found) in matches {
+            if graph.total_size() < max_nodes
+                && let Some(new) = found.rule.replace(&mut Builder { graph, variables: &found.variables }, ty)
+                && graph.union(class, new)
+            {
+                changed.push(class);
+                fired.push(found.entry.name());
+            }
+        }
+        if changed.is_empty() {
+            break;
+        }
+        quanta::with_clock(&clock, || graph.rebuild());
+        fresh = (known..graph.nodes().len()).map(Id::from).collect();
+    }
+    fired
+}
+
+/// In order: `nodes`, and those that are at most `levels` above one of `classes`.
+fn with_users(graph: &Graph, mut nodes: Vec<Id>, classes: &[Id], levels: usize) -> Vec<Id> {
+    let (mut level, mut seen) = (classes.to_vec(), vec![false; graph.nodes().len()]);
+    for _ in 0..levels {
+        level.retain(|&id| !std::mem::replace(&mut seen[usize::from(graph.find(id))], true));
+        level = level.iter().flat_map(|&class| graph[class].parents()).collect();
+        nodes.extend(&level);
+    }
+    nodes.sort_unstable();
+    nodes.dedup();
+    nodes
 }
 
 /// A node whose value is known is added as that constant.
-pub fn add(graph: &mut Graph, head: Head, children: &[Id], facts: Facts) -> Id {
-    graph.analysis.incoming = facts;
-    let (head, children) = facts.constant.map_or((head, children), |bits| (Head::Constant(bits), &[]));
-    graph.add(Node { head, ty: facts.ty, children: children.into() })
+fn add(graph: &mut Graph, head: Head, children: &[Id], mut known: Known) -> Id {
+    let (head, children) = known.facts.constant.map_or((head, children), |bits| (Head::Constant(bits), &[]));
+    if known.facts.constant.is_some() {
+        known.rate = Rate::default();
+    }
+    graph.analysis.incoming = known;
+    graph.add(Node { head, ty: known.facts.ty, children: children.into() })
 }
 
-/// Commutative operands are sorted, with a constant last, so that `x + y` and `y + x` are one node.
-pub fn apply(graph: &mut Graph, def: &OpDef, operands: &[Id], facts: Facts) -> Id {
+fn apply(graph: &mut Graph, def: &OpDef, operands: &[Id], known: Known) -> Id {
+    add(graph, Head::Apply(def.kind), &in_order(graph, def, operands), known)
+}
+
+/// Sorts commutative operands, with a constant last, so that `x + y` and `y + x` are one node.
+pub fn in_order(graph: &Graph, def: &OpDef, operands: &[Id]) -> SmallVec<[Id; 4]> {
     let mut operands = SmallVec::<[Id; 4]>::from(operands);
     if let Some(pair) = operands.get_mut(..2).filter(|_| def.is(Traits::COMMUTATIVE)) {
-        pair.sort_by_key(|&class| (graph[class].data.constant.is_some(), graph.find(class)));
+        pair.sort_by_key(|&class| (graph.constant(class).is_some(), graph.find(class)));
     }
-    add(graph, Head::Apply(def.kind), &operands, facts)
+    operands
 }
 
-struct Match<'a> {
+/// Builds the replacement of one match.
+struct Builder<'a> {
     graph: &'a mut Graph,
     variables: &'a [Id],
 }
 
-impl Scope for Match<'_> {
+impl Scope for Builder<'_> {
     type Item = Id;
 
     fn variable(&self, index: usize) -> Id {
@@ -111,131 +220,16 @@ impl Scope for Match<'_> {
     }
 
     fn type_of(&self, class: Id) -> Type {
-        self.graph[class].data.ty
+        self.graph.facts(class).ty
     }
 
     fn constant(&mut self, ty: Type, bits: u64) -> Id {
-        add(self.graph, Head::Constant(bits), &[], Facts::constant(ty, bits))
+        add(self.graph, Head::Constant(bits), &[], Known { facts: Facts::constant(ty, bits), rate: Rate::default() })
     }
 
     fn apply(&mut self, def: &'static OpDef, operands: &[Id], ty: Type) -> Id {
-        let facts: SmallVec<[_; 4]> = operands.iter().map(|&operand| self.graph[operand].data).collect();
-        apply(self.graph, def, operands, Facts::after(def, &facts, ty))
+        let facts: SmallVec<[_; 4]> = operands.iter().map(|&operand| self.graph.facts(operand)).collect();
+        let rate = operands.iter().map(|&operand| self.graph.rate(operand)).fold(Rate::default(), Rate::with);
+        apply(self.graph, def, operands, Known { facts: Facts::after(def, &facts, ty), rate })
     }
-}
-
-/// A variable or a literal in a pattern.
-#[derive(Clone, Copy)]
-enum Leaf {
-    Variable(usize),
-    Literal(Literal),
-}
-
-/// To `egg`, each leaf of a pattern is a variable of its own, and the replacement checks what the leaves have matched.
-/// A literal has bits only once its type is known. And `egg` looks a term up by equality when all its variables are
-/// bound already, which would compare the pattern's type, which is none, with the node's.
-struct Replacement {
-    rule: Arc<Rule>,
-    leaves: Vec<Leaf>,
-}
-
-impl Replacement {
-    /// The class of each of the rule's variables, if the leaves have matched as the pattern says.
-    fn variables(&self, graph: &Graph, found: &Subst) -> Option<SmallVec<[Id; 8]>> {
-        let mut classes = SmallVec::<[Option<Id>; 8]>::from_elem(None, self.rule.variables.len());
-        for (number, &leaf) in (0..).zip(&self.leaves) {
-            let class = graph.find(found[Var::from_u32(number)]);
-            let fits = match leaf {
-                Leaf::Variable(index) => *classes[index].get_or_insert(class) == class,
-                Leaf::Literal(literal) => {
-                    let Facts { ty, constant, .. } = graph[class].data;
-                    constant.is_some() && constant == literal.bits(ty)
-                }
-            };
-            if !fits {
-                return None;
-            }
-        }
-        classes.into_iter().collect()
-    }
-}
-
-impl egg::Applier<Node, Analysis> for Replacement {
-    fn apply_one(
-        &self,
-        graph: &mut Graph,
-        class: Id,
-        found: &Subst,
-        _: Option<&PatternAst<Node>>,
-        _: Symbol,
-    ) -> Vec<Id> {
-        let (rule, ty) = (&self.rule, graph[class].data.ty);
-        let Some(classes) = self.variables(graph, found) else { return Vec::new() };
-        let facts: SmallVec<[Facts; 8]> = classes.iter().map(|&class| graph[class].data).collect();
-        let applies = rule.allows(&facts, ty, graph.analysis.mode)
-            && rule.replacement.build(&mut Bindings(&facts), ty).is_some_and(|facts| facts.ty == ty);
-        if applies
-            && let Some(new) = rule.replacement.build(&mut Match { graph, variables: &classes }, ty)
-            && graph.union(class, new)
-        {
-            return vec![class];
-        }
-        Vec::new()
-    }
-}
-
-/// One rewrite for each order of the pattern's commutative operands. `egg` wants names that differ, hence `number`.
-pub fn rewrites(rule: &Arc<Rule>, number: usize) -> Vec<Rewrite<Node, Analysis>> {
-    let rewrite = |(order, pattern): (usize, Term)| {
-        let (mut tree, mut leaves) = (PatternAst::default(), Vec::new());
-        add_pattern(&pattern, &mut tree, &mut leaves);
-        Rewrite::new(
-            format!("{}/{number}/{order}", rule.name),
-            Pattern::new(tree),
-            Replacement { rule: rule.clone(), leaves },
-        )
-        .ok()
-    };
-    orders(&rule.pattern, rule).into_iter().enumerate().filter_map(rewrite).collect()
-}
-
-/// The name of the rule that one of those rewrites comes from.
-pub fn rule_of(rewrite: Symbol) -> &'static str {
-    rewrite.as_str().rsplitn(3, '/').last().unwrap_or_default()
-}
-
-fn add_pattern(term: &Term, tree: &mut PatternAst<Node>, leaves: &mut Vec<Leaf>) -> Id {
-    leaves.push(match term {
-        Term::Variable(index) => Leaf::Variable(*index),
-        Term::Literal(literal) => Leaf::Literal(*literal),
-        Term::Apply(def, operands) => {
-            let children = operands.iter().map(|operand| add_pattern(operand, tree, leaves)).collect();
-            return tree.add(ENodeOrVar::ENode(Node { head: Head::Apply(def.kind), ty: Type::BOOL, children }));
-        }
-    });
-    tree.add(ENodeOrVar::Var(Var::from_u32(leaves.len() as u32 - 1)))
-}
-
-/// Constants are always on the right, so they need no second order.
-fn orders(term: &Term, rule: &Rule) -> Vec<Term> {
-    const MAX_ORDERS: usize = 16;
-    let Term::Apply(def, operands) = term else { return vec![term.clone()] };
-    let mut lists: Vec<Vec<Term>> = vec![Vec::new()];
-    for operand in operands {
-        let choices = orders(operand, rule);
-        let longer = lists
-            .iter()
-            .flat_map(|list| choices.iter().map(move |choice| [&list[..], std::slice::from_ref(choice)].concat()));
-        lists = longer.take(MAX_ORDERS).collect();
-    }
-    let is_constant = |term: &Term| match term {
-        Term::Variable(index) => rule.variables[*index].starts_with('#'),
-        _ => matches!(term, Term::Literal(_)),
-    };
-    if def.is(Traits::COMMUTATIVE) && operands.get(1).is_some_and(|right| !is_constant(right)) {
-        let mut swapped = lists.clone();
-        swapped.iter_mut().for_each(|list| list.swap(0, 1));
-        lists.extend(swapped);
-    }
-    lists.into_iter().map(|list| Term::Apply(def, list)).collect()
 }

@@ -1,11 +1,10 @@
 //! Reads rules, one a line: `name: pattern => replacement if condition(term), ..`.
 
-use super::rule::{CONDITIONS, Condition, Literal, Rule, Term};
+use super::rule::{CONDITIONS, Condition, Literal, MAX_VARIABLES, Rule, Term};
 use aclspv_plugin::{Class, Context, Diagnostic, Loc, OpDef, Result, Traits};
 
-/// These bound the operand orders that a pattern is matched in, and the types that a rule is checked at.
-const MAX_OPERATIONS: usize = 16;
-const MAX_VARIABLES: usize = 5;
+/// It bounds the depth of every walk over a rule.
+pub const MAX_OPERATIONS: usize = 16;
 
 /// `start` is the place of the text's first byte.
 pub fn rules(cx: &Context, text: &str, start: Loc) -> Result<Vec<Rule>> {

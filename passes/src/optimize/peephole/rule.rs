@@ -1,9 +1,13 @@
 //! A rewrite rule, and how its terms get their types. One rule serves every width that its conditions allow.
 
+use super::rate::{Rate, Spread};
 use aclspv_plugin::analyses::bits::Facts;
 use aclspv_plugin::dialects::arith;
 use aclspv_plugin::{Class, Loc, OpDef, Type, meaning};
 use smallvec::SmallVec;
+
+/// It bounds the types that a rule is checked at.
+pub const MAX_VARIABLES: usize = 5;
 
 /// What the options let a rule assume of floats.
 #[derive(Clone, Copy, Debug, Default)]
@@ -50,11 +54,19 @@ impl Literal {
 pub struct Condition {
     pub name: &'static str,
     pub arity: usize,
-    pub holds: fn(&[Facts], FloatMode) -> bool,
+    pub test: Test,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Test {
+    /// Whether the rule is true.
+    Facts(fn(&[Facts], FloatMode) -> bool),
+    /// Whether it is worth applying. The rule must be true either way.
+    Rates(fn(&[Rate]) -> bool),
 }
 
 const fn condition(name: &'static str, arity: usize, holds: fn(&[Facts], FloatMode) -> bool) -> Condition {
-    Condition { name, arity, holds }
+    Condition { name, arity, test: Test::Facts(holds) }
 }
 
 pub const CONDITIONS: &[Condition] = &[
@@ -62,6 +74,7 @@ pub const CONDITIONS: &[Condition] = &[
     condition("below", 2, |of, _| of[1].constant.is_some_and(|limit| of[0].max < limit)),
     condition("disjoint", 2, |of, _| of[0].possible & of[1].possible == 0),
     condition("shift", 1, |of, _| of[0].max < of[0].ty.bits().into()),
+    condition("word", 1, |of, _| of[0].ty.is_int() && of[0].max <= u32::MAX.into()),
     condition("power_of_two", 1, |of, _| is_power_of_two(of[0])),
     condition("normal", 1, |of, _| normal_magnitude(of[0]).is_some()),
     condition("wide", 1, |of, _| of[0].ty.bits() == 64),
@@ -76,6 +89,8 @@ pub const CONDITIONS: &[Condition] = &[
     condition("no_signed_zeros", 0, |_, mode| mode.no_signed_zeros),
     condition("finite_math", 0, |_, mode| mode.finite_only),
     condition("unsafe_math", 0, |_, mode| mode.unsafe_math),
+    Condition { name: "steadier", arity: 2, test: Test::Rates(|of| of[0].weight() < of[1].weight()) },
+    Condition { name: "variable", arity: 1, test: Test::Rates(|of| of[0].spread != Spread::Fixed) },
 ];
 
 fn normal_magnitude(facts: Facts) -> Option<f64> {
@@ -127,25 +142,50 @@ impl Scope for Bindings<'_> {
 }
 
 impl Rule {
-    /// Whether its variables may stand for such values, where the pattern has the type `ty`.
+    /// Whether a variable matches only constants.
+    pub fn is_constant(&self, variable: usize) -> bool {
+        self.variables[variable].starts_with('#')
+    }
+
+    /// Whether the conditions on rates hold, given that of each variable.
+    pub fn pays(&self, rate_of: &dyn Fn(usize) -> Rate) -> bool {
+        self.conditions.iter().all(|(condition, terms)| match condition.test {
+            Test::Rates(holds) => holds(&SmallVec::<[_; 2]>::from_iter(terms.iter().map(|term| term.rate(rate_of)))),
+            Test::Facts(_) => true,
+        })
+    }
+
+    /// Whether its other conditions hold of such values, where the pattern has the type `ty`.
     pub fn allows(&self, variables: &[Facts], ty: Type, mode: FloatMode) -> bool {
-        let suits = |(name, facts): (&String, &Facts)| name.starts_with('?') || facts.constant.is_some();
-        let holds = |(condition, terms): &(Condition, Vec<Term>)| {
-            let arguments = terms.iter().map(|term| term.build(&mut Bindings(variables), ty));
-            arguments.collect::<Option<SmallVec<[_; 2]>>>().is_some_and(|arguments| (condition.holds)(&arguments, mode))
-        };
-        self.variables.iter().zip(variables).all(suits) && self.conditions.iter().all(holds)
+        self.conditions.iter().all(|(condition, terms)| {
+            let Test::Facts(holds) = condition.test else { return true };
+            let arguments = terms.iter().map(|term| term.build(&mut Bindings(variables), Some(ty), None));
+            arguments.collect::<Option<SmallVec<[_; 2]>>>().is_some_and(|arguments| holds(&arguments, mode))
+        })
+    }
+
+    /// The same, and the replacement has that type too.
+    pub fn applies(&self, variables: &[Facts], ty: Type, mode: FloatMode) -> bool {
+        self.allows(variables, ty, mode) && self.replace(&mut Bindings(variables), ty).is_some_and(|it| it.ty == ty)
+    }
+
+    /// Builds the replacement. It has the type `ty` unless its variables say otherwise, or is `None` if it cannot be typed.
+    pub fn replace<S: Scope>(&self, scope: &mut S, ty: Type) -> Option<S::Item> {
+        self.replacement.build(scope, Some(ty), Some(Type::I32))
     }
 }
 
 impl Term {
-    /// It has the type `expected` unless its variables say otherwise. Gives `None` if it cannot be typed.
-    pub fn build<S: Scope>(&self, scope: &mut S, expected: Type) -> Option<S::Item> {
-        self.build_with(scope, Some(expected), None)
+    fn rate(&self, rate_of: &dyn Fn(usize) -> Rate) -> Rate {
+        match self {
+            Term::Variable(index) => rate_of(*index),
+            Term::Literal(_) => Rate::default(),
+            Term::Apply(_, terms) => terms.iter().map(|term| term.rate(rate_of)).fold(Rate::default(), Rate::with),
+        }
     }
 
     /// `open` is the type of a part that nothing else fixes, such as the middle of two conversions.
-    pub fn build_with<S: Scope>(&self, scope: &mut S, expected: Option<Type>, open: Option<Type>) -> Option<S::Item> {
+    pub fn build<S: Scope>(&self, scope: &mut S, expected: Option<Type>, open: Option<Type>) -> Option<S::Item> {
         let ty = self.own_type(scope).or(expected).or(open)?;
         let (def, terms) = match self {
             Term::Variable(index) => return Some(scope.variable(*index)),
@@ -158,7 +198,7 @@ impl Term {
                 Class::Bool => Some(Type::BOOL),
                 _ => (def.results == [Class::Like(model_of(def, index))]).then_some(ty),
             };
-            let operand = term.build_with(scope, shared_type(def, terms, index, scope).or(implied), open)?;
+            let operand = term.build(scope, shared_type(def, terms, index, scope).or(implied), open)?;
             types.push(scope.type_of(operand));
             operands.push(operand);
         }

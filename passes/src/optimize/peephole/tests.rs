@@ -1,10 +1,10 @@
 //! Every built-in rule is true and fires, and bad rules are refused.
 
-use super::rule::{Rule, Scope};
+use super::rule::{Rule, Scope, Test};
 use super::*;
 use aclspv_analysis::bits::Facts;
-use aclspv_dialects::{arith, func};
-use aclspv_ir::{Attrs, Builder, OpDef, Type};
+use aclspv_dialects::{arith, func, gpu};
+use aclspv_ir::{Attrs, Builder, OpDef, Type, Value, Values};
 
 fn refusal(text: &str) -> String {
     check_rules(&aclspv_dialects::context(), text, Loc::UNKNOWN).expect_err("the rule is refused").message
@@ -13,6 +13,18 @@ fn refusal(text: &str) -> String {
 #[test]
 fn every_built_in_rule_holds_on_sample_values() {
     assert_eq!(check_rules(&aclspv_dialects::context(), catalog::BUILT_IN, Loc::UNKNOWN), Ok(()));
+}
+
+#[test]
+fn skimming_sees_what_parsing_does() {
+    let parsed = Entry::all_in(&aclspv_dialects::context(), [catalog::BUILT_IN].into_iter());
+    let summary = |entries: &[Entry]| Vec::from_iter(entries.iter().map(|it| (it.name(), it.root, it.outline)));
+    assert_eq!(summary(&catalog::SKIMMED), summary(&parsed));
+}
+
+#[test]
+fn a_condition_on_rates_excuses_no_false_rule() {
+    assert!(refusal("a: (subi (subi ?x ?a) ?b) => (subi ?x (subi ?a ?b)) if steadier(?a, ?x)").contains("is false"));
 }
 
 #[test]
@@ -40,12 +52,12 @@ fn a_rule_is_tried_at_every_width_and_beyond_the_round_numbers() {
 }
 
 /// Builds a term as operations, with no folding.
-struct Code<'a> {
+struct Operations<'a> {
     b: Builder<'a>,
     variables: Values,
 }
 
-impl Scope for Code<'_> {
+impl Scope for Operations<'_> {
     type Item = Value;
 
     fn variable(&self, index: usize) -> Value {
@@ -67,7 +79,9 @@ impl Scope for Code<'_> {
 }
 
 /// A function that computes the pattern. A `#c` is its sample, and a `?x` an unknown with at most its sample's bits.
+/// Where the rule asks for rates, `?a`, `?b` and `?n` are uniform.
 fn instance(cx: &mut Context, rule: &Rule, samples: &[Facts], (ty, open): check::Typing) -> Option<Body> {
+    let asks_rates = rule.conditions.iter().any(|(condition, _)| matches!(condition.test, Test::Rates(_)));
     let mut body = Body::with_params(&Vec::from_iter(samples.iter().map(|sample| sample.ty)));
     let (entry, mut variables) = (body.entry(), Values::from(body.params()));
     let mut b = Builder::at_end(cx, &mut body, entry, Loc::UNKNOWN);
@@ -75,31 +89,33 @@ fn instance(cx: &mut Context, rule: &Rule, samples: &[Facts], (ty, open): check:
         if name.starts_with('#') {
             *variable = b.constant(sample.ty, sample.constant?);
         } else if sample.ty.is_int() {
+            if asks_rates && matches!(&name[..], "?a" | "?b" | "?n") {
+                let uniform = b.value(gpu::NUM_SUBGROUPS, &[], Type::I32, Attrs::NONE);
+                *variable = arith::resize(&mut b, uniform, sample.ty, false);
+            }
             *variable = b.apply_with(arith::ANDI, *variable, sample.constant.filter(|&bits| bits != 0)?);
         }
     }
-    let mut code = Code { b, variables };
-    let result = rule.pattern.build_with(&mut code, Some(ty), open)?;
+    let mut code = Operations { b, variables };
+    let result = rule.pattern.build(&mut code, Some(ty), open)?;
     code.b.jump(func::RETURN, &[result], &[]);
     Some(body)
 }
 
-/// Whether the pass would load the rule for some instance of its pattern, and then learn something from it.
+/// Whether the pass would find some instance of the rule's pattern, and then learn something from it.
 fn fires(cx: &mut Context, rule: &Rule, own: &[&str]) -> bool {
-    let (mode, catalog) = (check::mode_for(rule), Catalog::new(own.iter().copied(), "").unwrap());
+    let own = Entry::all_in(cx, own.iter().copied());
+    let others = catalog::SKIMMED.iter().chain(&own).map(Entry::name).filter(|&name| name != rule.name);
+    let (mode, catalog) = (check::mode_for(rule), Catalog::new(&own, &Vec::from_iter(others).join(",")).unwrap());
     let fired = check::for_each_trial(rule, |samples, typing| {
         let Some(body) = rule.allows(samples, typing.0, mode).then(|| instance(cx, rule, samples, typing)).flatten()
         else {
             return Ok(());
         };
-        let (mut graph, _) = graph_of(&body, mode);
-        graph.rebuild();
-        let mut rewrites = catalog.rewrites(cx, &graph);
-        rewrites.retain(|rewrite| rewrite.name.as_str().split('/').next() == Some(&rule.name));
-        let matches: Vec<_> = rewrites.iter().map(|rewrite| rewrite.search(&graph)).collect();
-        let has_merged =
-            rewrites.iter().zip(&matches).any(|(rewrite, found)| !rewrite.apply(&mut graph, found).is_empty());
-        if has_merged { Err(()) } else { Ok(()) }
+        let (code, search) = (Code::new(&body), Search { cx, catalog: &catalog, mode });
+        let openings = code.openings(&search);
+        let (mut graph, _, openings) = graph::of(&code, &code.around(&openings, ITERATIONS.default), &openings);
+        if graph::saturate(&mut graph, &search, openings, 1).is_empty() { Ok(()) } else { Err(()) }
     });
     fired.is_err()
 }
