@@ -1,5 +1,5 @@
-//! The rules, by the operation at the root of their patterns. Parsing all the built-in ones would take a fifth of a small
-//! compile. So they are skimmed for their outlines when aclspv is built, and one is parsed once some code has its outline.
+//! The rules, by the operation at the root of their patterns. Parsing all the built-in ones would take a fifth of a
+//! small compile. So they are skimmed when aclspv is built, and one is parsed only once some code has its outline.
 
 use super::outline::Outline;
 use super::parse;

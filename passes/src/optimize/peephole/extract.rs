@@ -123,7 +123,7 @@ impl Extraction<'_> {
         self.graph.rate(class).with(self.floor).weight()
     }
 
-    /// Returns the cost of `op` and of the operands that only it needs, but for those that a branch in a loop would repeat.
+    /// Returns the cost of `op` and of the operands that only it needs. One that `licm` could not put back is left out.
     fn mark_dying(&mut self, op: Op, class: Id, depth: u32) -> u64 {
         self.dying.push(self.body.result(op));
         let mut saving = u64::from(cost::of_op(self.body, op)) * self.weight(class);

@@ -169,7 +169,7 @@ impl Rule {
         self.allows(variables, ty, mode) && self.replace(&mut Bindings(variables), ty).is_some_and(|it| it.ty == ty)
     }
 
-    /// Builds the replacement. It has the type `ty` unless its variables say otherwise, or is `None` if it cannot be typed.
+    /// Builds the replacement. It has the type `ty` unless its variables say otherwise. `None` if it cannot be typed.
     pub fn replace<S: Scope>(&self, scope: &mut S, ty: Type) -> Option<S::Item> {
         self.replacement.build(scope, Some(ty), Some(Type::I32))
     }

@@ -1,4 +1,4 @@
-//! Chooses the operations that go into the e-graph: those around the places where a rule applies to the code as it stands.
+//! Chooses the operations that go into the e-graph: those around the places where a rule applies already.
 //! Where there is no such place, no e-graph is built.
 
 use super::parse;
