@@ -1,37 +1,34 @@
-//! Rewrites a module for what only a launch knows: which arguments are one buffer, and the formats of its images.
-//!
-//! Vulkan's memory model orders two accesses only if they go through one descriptor. So the parameters that are given
-//! one buffer all take the binding of the first. And where a device cannot access a storage image unless the shader
-//! names its format, the image's variable gets a type that does.
+//! Rewrites a module for what only a launch knows: which of its buffers [overlap](crate::overlap), and the formats of
+//! its images. Where a device cannot access a storage image unless the shader names its format, the image's variable
+//! gets a type that does.
 //!
 //! ```text
-//! OpDecorate %b Binding 1                    =>    OpDecorate %b Binding 0
 //! %image = OpTypeImage %float 2D .. Unknown  =>    %image = OpTypeImage %float 2D .. Rgba8
 //! ```
 
 use crate::gpu::Gpu;
 use crate::image;
-use aclspv_common::reflection::{ArgumentKind, Binding, Kernel, NumberClass};
+use crate::overlap::{self, Entry, Moves};
+use aclspv_common::reflection::{Binding, NumberClass};
 use aclspv_common::words::{HEADER_WORDS, append, instructions, new_id};
-use aclspv_device::{Arg, Dispatch, View};
+use aclspv_device::Arg;
 use rspirv::spirv::{Capability, Decoration, ImageFormat, Op};
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 
 /// The place of the format among the operands of `OpTypeImage` that follow its id.
 const FORMAT_OPERAND: usize = 6;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Adaptation {
-    /// For each binding of a buffer that is passed more than once, the one that they all take.
-    shared: BTreeMap<Binding, Binding>,
+    moves: Moves,
     formats: BTreeMap<Binding, (ImageFormat, NumberClass)>,
 }
 
 impl Adaptation {
     /// `None` if the module serves this launch as it is.
-    pub fn of(gpu: &Gpu, kernel: &Kernel, dispatch: &Dispatch) -> Option<Adaptation> {
-        let mut adaptation = Adaptation { shared: shared_bindings(kernel, &dispatch.args), ..Adaptation::default() };
-        for (parameter, arg) in kernel.args.iter().zip(&dispatch.args) {
+    pub fn of(gpu: &Gpu, stages: &[Entry]) -> Option<Adaptation> {
+        let mut adaptation = Adaptation { moves: overlap::moves(&overlap::groups(stages)), ..Adaptation::default() };
+        for (parameter, arg) in stages.iter().flat_map(|(kernel, dispatch)| kernel.args.iter().zip(&dispatch.args)) {
             if let Arg::Image(image, _) = arg
                 && image::access_that_needs_a_format(gpu, image.layout, parameter).is_some()
                 && let Some((place, format)) = parameter.binding().zip(image::format_to_name(image.layout, parameter))
@@ -45,37 +42,7 @@ impl Adaptation {
     /// `words` is a valid module.
     pub fn apply(&self, words: &[u32]) -> Vec<u32> {
         let places = places(words);
-        self.name_formats(&self.share_bindings(words, &places), &places)
-    }
-
-    fn share_bindings(&self, words: &[u32], places: &HashMap<u32, Binding>) -> Vec<u32> {
-        let new_place = |variable| self.shared.get(places.get(&variable)?);
-        // A driver may take the decorations of one variable for the whole binding, so none may stay read-only.
-        let (mut pointees, mut written) = (HashMap::new(), HashSet::new());
-        for instruction in instructions(words) {
-            match (Op::from_u32(instruction.opcode), instruction.operands) {
-                (Some(Op::TypePointer), &[id, _, pointee]) => _ = pointees.insert(id, pointee),
-                (Some(Op::Variable), &[ty, id, ..]) if new_place(id).is_some() => written.extend([id, pointees[&ty]]),
-                _ => {}
-            }
-        }
-        let mut rewritten = words[..HEADER_WORDS].to_vec();
-        for instruction in instructions(words) {
-            match (Op::from_u32(instruction.opcode), instruction.operands) {
-                (Some(Op::Decorate), &[id, decoration]) | (Some(Op::MemberDecorate), &[id, _, decoration])
-                    if decoration == Decoration::NonWritable as u32 && written.contains(&id) => {}
-                (Some(Op::Decorate), &[id, decoration, number]) if let Some(place) = new_place(id) => {
-                    let number = match Decoration::from_u32(decoration) {
-                        Some(Decoration::DescriptorSet) => place.set,
-                        Some(Decoration::Binding) => place.binding,
-                        _ => number,
-                    };
-                    append(&mut rewritten, Op::Decorate as u32, &[id, decoration, number]);
-                }
-                _ => append(&mut rewritten, instruction.opcode, instruction.operands),
-            }
-        }
-        rewritten
+        self.name_formats(&overlap::rebind(words, &places, &self.moves), &places)
     }
 
     /// The images are those of our own compiler, which only loads a variable and accesses what it has loaded.
@@ -107,25 +74,6 @@ impl Adaptation {
         }
         rewritten
     }
-}
-
-/// Only a buffer that the kernel may write to has accesses to order.
-fn shared_bindings(kernel: &Kernel, args: &[Arg]) -> BTreeMap<Binding, Binding> {
-    let buffers = kernel.args.iter().zip(args).filter_map(|(parameter, arg)| match (&parameter.kind, arg) {
-        (&ArgumentKind::StorageBuffer { set, binding }, Arg::Buffer(view)) if parameter.array_index.is_none() => {
-            Some((Binding { set, binding }, view, !parameter.read_only))
-        }
-        _ => None,
-    });
-    let is_same = |a: &View, b: &View| a.overlaps(b) && (a.offset(), a.size()) == (b.offset(), b.size());
-    let mut shared = BTreeMap::new();
-    for (_, written, _) in buffers.clone().filter(|&(.., is_written)| is_written) {
-        let mut places = buffers.clone().filter(|(_, view, _)| is_same(view, written)).map(|(place, ..)| place);
-        if let Some(first) = places.next() {
-            shared.extend(places.flat_map(|place| [(first, first), (place, first)]));
-        }
-    }
-    shared
 }
 
 /// Where each variable is bound.
@@ -185,50 +133,5 @@ impl<'m> Types<'m> {
             append(module, Op::TypeImage as u32, &[&[id], &description[..]].concat());
             id
         }))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use aclspv_common::reflection::Argument;
-    use rspirv::binary::Assemble;
-    use rspirv::spirv::StorageClass;
-
-    fn at(binding: u32) -> Binding {
-        Binding { set: 0, binding }
-    }
-
-    #[test]
-    fn only_a_written_buffer_that_is_passed_twice_is_shared() {
-        let mut kernel = Kernel::default();
-        for (binding, read_only) in (0..).zip([true, true, false, true, false]) {
-            let mut argument = Argument::new("p", ArgumentKind::StorageBuffer { set: 0, binding });
-            argument.read_only = read_only;
-            kernel.args.push(argument);
-        }
-        let [twice, only_read, once] = [(); 3].map(|()| View::on_host(16).unwrap());
-        let args = [&only_read, &twice, &twice, &only_read, &once].map(|view| Arg::Buffer(view.clone()));
-        assert_eq!(shared_bindings(&kernel, &args), [(at(1), at(1)), (at(2), at(1))].into());
-    }
-
-    #[test]
-    fn shared_variables_take_one_binding_and_are_writable() {
-        let module = |bindings: [u32; 3], read_only: &[u32]| {
-            let mut b = rspirv::dr::Builder::new();
-            let word = b.type_int(32, 0);
-            let block = b.type_struct([word]);
-            let pointer = b.type_pointer(None, StorageClass::StorageBuffer, block);
-            for (index, binding) in (0..).zip(bindings) {
-                let variable = b.variable(pointer, None, StorageClass::StorageBuffer, None);
-                b.decorate(variable, Decoration::Binding, [binding.into()]);
-                if read_only.contains(&index) {
-                    b.decorate(variable, Decoration::NonWritable, []);
-                }
-            }
-            b.module().assemble()
-        };
-        let adaptation = Adaptation { shared: [(at(0), at(0)), (at(2), at(0))].into(), ..Adaptation::default() };
-        assert_eq!(adaptation.apply(&module([0, 1, 2], &[0, 1])), module([0, 1, 0], &[1]));
     }
 }

@@ -5,6 +5,7 @@ use crate::buffer::{self, Placement};
 use crate::gpu::Gpu;
 use crate::image::{self, LAYOUT};
 use crate::layout::{Descriptor, Layout, descriptor};
+use crate::overlap::{self, Entry, Group};
 use crate::within;
 use aclspv_common::diagnostic::Result;
 use aclspv_common::reflection::{Argument, ArgumentKind, Kernel};
@@ -13,7 +14,8 @@ use ash::vk::{self, DescriptorType as Type};
 use std::sync::Arc;
 
 enum Resource {
-    Buffer(View),
+    /// With the bytes to bind, which go past its end if it stands for others that overlap it.
+    Buffer(View, u64),
     /// An image, a sampler or both, as the descriptor's type has it.
     Image(vk::ImageView, vk::Sampler),
     Texels(vk::BufferView),
@@ -22,7 +24,7 @@ enum Resource {
 /// What the stages of one pipeline are given.
 #[derive(Default)]
 pub struct Bindings<'d> {
-    stages: Vec<(&'d Kernel, &'d Dispatch)>,
+    stages: Vec<Entry<'d>>,
     /// The buffers of by-value arguments, of `printf`, and of null pointers.
     added: Vec<(Descriptor, View)>,
     push_constants: Vec<u8>,
@@ -111,13 +113,14 @@ impl<'d> Bindings<'d> {
     }
 
     fn resources(&self, batch: &mut Batch) -> Result<Vec<(Descriptor, Resource)>> {
-        let mut all = Vec::new();
+        let (mut all, groups) = (Vec::new(), overlap::groups(&self.stages));
         for (parameter, arg) in self.stages.iter().flat_map(|(kernel, dispatch)| kernel.args.iter().zip(&dispatch.args))
         {
             let Some((place, ty)) = descriptor(parameter) else { continue };
             let resource = match (arg, ty) {
                 (Arg::Buffer(view), _) if view.size() > 0 && is_bound_buffer(parameter) => {
-                    Resource::Buffer(view.clone())
+                    let group = groups.iter().find(|group| group.place() == place.0);
+                    Resource::Buffer(view.clone(), group.map_or(view.padded_size(View::GRANULE), Group::range))
                 }
                 (Arg::Image(image, _), Type::STORAGE_TEXEL_BUFFER | Type::UNIFORM_TEXEL_BUFFER) => {
                     Resource::Texels(batch.texel_view(image)?)
@@ -134,7 +137,11 @@ impl<'d> Bindings<'d> {
             };
             all.push((place, resource));
         }
-        all.extend(self.added.iter().map(|(place, view)| (*place, Resource::Buffer(view.clone()))));
+        all.extend(
+            self.added
+                .iter()
+                .map(|(place, view)| (*place, Resource::Buffer(view.clone(), view.padded_size(View::GRANULE)))),
+        );
         Ok(all)
     }
 
@@ -180,14 +187,14 @@ fn write(
     // SAFETY: the set has this binding, of this type, and the resource was checked for it.
     let update = |write: vk::WriteDescriptorSet| unsafe { gpu.raw.update_descriptor_sets(&[write], &[]) };
     match resource {
-        Resource::Buffer(view) => {
+        Resource::Buffer(view, size) => {
             let limits = gpu.limits();
             let most = if ty == Type::UNIFORM_BUFFER {
                 limits.max_uniform_buffer_range
             } else {
                 limits.max_storage_buffer_range
             };
-            let range = view.padded_size(View::GRANULE).min(most.into());
+            let range = size.min(most.into());
             let info = vk::DescriptorBufferInfo { buffer: buffer::raw(gpu, &view)?, offset: view.offset(), range };
             update(write.buffer_info(&[info]));
         }

@@ -24,7 +24,7 @@ impl Batch<'_> {
     /// Records a checked dispatch.
     pub fn dispatch(&mut self, module: &Module, dispatch: &Dispatch) -> Result<Recorded> {
         let kernel = module.reflection().entry(&dispatch.kernel)?;
-        let (layout, loaded) = (module.layout(kernel)?, module.loaded_for(kernel, dispatch)?);
+        let (layout, loaded) = (module.layout(kernel)?, module.loaded_for(&[(kernel, dispatch)])?);
         let (mut pipelines, mut counts) = (Vec::new(), Vec::new());
         for uniform in dispatch.uniform_parts() {
             let parts = split(uniform.grid.groups(), self.gpu.limits().max_compute_work_group_count, kernel)?;

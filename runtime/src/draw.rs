@@ -5,7 +5,7 @@ use crate::bindings::{self, Bindings};
 use crate::gpu::{Gpu, Owned, make};
 use crate::layout::Layout;
 use crate::module::Shader;
-use crate::{Module, Vulkan, buffer, image, unsupported, within};
+use crate::{Module, Vulkan, buffer, image, overlap, unsupported, within};
 use aclspv_common::diagnostic::Result;
 use aclspv_common::reflection::{Kernel, NumberClass, NumberType};
 use aclspv_device::draw::{Blend, Cull, Draw, colour_output, varyings};
@@ -25,18 +25,18 @@ struct Attribute {
 impl Vulkan {
     /// Draws, waits for it, and gives what `printf` wrote. `entries` are what [`Draw::check`] gave.
     pub fn draw(&self, module: &Module, draw: &Draw, entries: [&Kernel; 2]) -> Result<Vec<u8>> {
-        let (gpu, stages) = (&self.gpu, [&draw.vertex, &draw.fragment]);
+        let (gpu, stages) = (&self.gpu, [(entries[0], &draw.vertex), (entries[1], &draw.fragment)]);
         check_images(gpu, draw)?;
-        let shader = |index: usize| {
-            bindings::check(gpu, entries[index], stages[index])?;
-            module.shader(&entries[index].name, &stages[index].spec_values(entries[index]))
-        };
-        let (shaders, attributes) = ([shader(0)?, shader(1)?], attributes(gpu, entries[0], &draw.vertex)?);
+        stages.into_iter().try_for_each(|(entry, stage)| bindings::check(gpu, entry, stage))?;
+        overlap::check(gpu, &stages)?;
+        let loaded = module.loaded_for(&stages)?;
+        let shaders = stages.map(|(entry, stage)| module.shader(&loaded, &entry.name, &stage.spec_values(entry)));
+        let attributes = attributes(gpu, entries[0], &draw.vertex)?;
         let layout = Layout::new(gpu, &entries, Stages::VERTEX | Stages::FRAGMENT)?;
         self.with_batch(false, |batch| {
             let mut bindings = Bindings::default();
             let mut record = || {
-                entries.into_iter().zip(stages).try_for_each(|(entry, stage)| bindings.add(batch, entry, stage))?;
+                stages.into_iter().try_for_each(|(entry, stage)| bindings.add(batch, entry, stage))?;
                 bindings.bind(batch, &layout, vk::PipelineBindPoint::GRAPHICS)?;
                 let canvas = Canvas::new(batch, draw)?;
                 let pipeline = canvas.pipeline(gpu, &layout, shaders.each_ref(), &attributes, draw, entries[1])?;

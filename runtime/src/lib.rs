@@ -18,6 +18,7 @@ mod info;
 mod kit;
 mod layout;
 mod module;
+mod overlap;
 mod quirks;
 mod stream;
 mod subgroups;

@@ -4,6 +4,7 @@ use crate::adaptation::Adaptation;
 use crate::compute;
 use crate::gpu::{Gpu, Owned, make};
 use crate::layout::Layout;
+use crate::overlap::{self, Entry};
 use aclspv_common::diagnostic::Result;
 use aclspv_common::reflection::{Kernel, Reflection, Stage};
 use aclspv_device::cache::{self, Cache};
@@ -74,9 +75,9 @@ impl Module {
     }
 
     /// The form that serves these arguments.
-    pub(crate) fn loaded_for(&self, kernel: &Kernel, dispatch: &Dispatch) -> Result<Arc<Loaded>> {
+    pub(crate) fn loaded_for(&self, entries: &[Entry]) -> Result<Arc<Loaded>> {
         let plain = self.loaded()?;
-        let Some(adaptation) = Adaptation::of(&self.gpu, kernel, dispatch) else { return Ok(plain.clone()) };
+        let Some(adaptation) = Adaptation::of(&self.gpu, entries) else { return Ok(plain.clone()) };
         let mut known = lock(&self.adapted);
         if let Some(loaded) = known.get(&adaptation) {
             return Ok(loaded.clone());
@@ -96,11 +97,7 @@ impl Module {
         layout.as_ref().map_err(Clone::clone)
     }
 
-    pub(crate) fn shader(&self, name: &str, constants: &BTreeMap<u32, u64>) -> Result<Shader> {
-        Ok(self.shader_in(self.loaded()?, name, constants))
-    }
-
-    fn shader_in(&self, loaded: &Loaded, name: &str, constants: &BTreeMap<u32, u64>) -> Shader {
+    pub(crate) fn shader(&self, loaded: &Loaded, name: &str, constants: &BTreeMap<u32, u64>) -> Shader {
         let (mut entries, mut data) = (Vec::new(), Vec::new());
         for (&constant_id, bits) in constants {
             let known = self.record.spec_constants.iter().find(|known| known.id == constant_id);
@@ -127,7 +124,7 @@ impl Module {
         constants: BTreeMap<u32, u64>,
     ) -> Result<Arc<Owned<vk::Pipeline>>> {
         loaded.pipelines.get_or_prepare(dispatch, constants, |constants| {
-            let (gpu, shader) = (&self.gpu, self.shader_in(loaded, &dispatch.kernel, constants));
+            let (gpu, shader) = (&self.gpu, self.shader(loaded, &dispatch.kernel, constants));
             let vk::PhysicalDeviceProperties { vendor_id, device_id, driver_version, pipeline_cache_uuid, .. } =
                 gpu.adapter.properties;
             let driver = (vendor_id, device_id, driver_version, pipeline_cache_uuid);
@@ -176,7 +173,8 @@ impl Executable for Module {
         self.gpu.offer.subgroup_sizes.check(kernel, &dispatch.grid)?;
         self.loaded()?;
         self.layout(kernel)?;
-        crate::bindings::check(&self.gpu, kernel, dispatch)
+        crate::bindings::check(&self.gpu, kernel, dispatch)?;
+        overlap::check(&self.gpu, &[(kernel, dispatch)])
     }
 }
 

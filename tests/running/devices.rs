@@ -55,6 +55,34 @@ fn slices_are_views_of_the_same_elements() {
 }
 
 #[test]
+fn a_write_through_one_slice_is_read_through_those_that_overlap_it() {
+    let source = "
+        kernel void other(read_only image2d_t image, constant int *table, global int *x) { *x = *table; }
+        kernel void k(global int *last, global int *first, global const uchar *middle, global int2 *apart) {
+            first[128] = -2;
+            last[1] = last[0] * 3;
+            last[63] = first[129] + middle[260];
+            apart[0].y = last[63];
+        }";
+    for device in backends().into_iter().map(Device::from) {
+        for flags in ["-O2", "-O0 -g", "--target vulkan1.1 --memory-model glsl450 --disable int8,storage8"] {
+            let program = device.compile(&compiler(flags), "k.cl", source).unwrap();
+            for start in [0, 64] {
+                let all = device.zeros::<i32>(512).unwrap();
+                let slices =
+                    [128..192, 0..130, 64..140, 192..194].map(|at| all.slice(start + at.start..start + at.end));
+                let dispatch =
+                    slices.iter().fold(Dispatch::new("k", [1]), |so_far, it| so_far.buffer(it.as_ref().unwrap()));
+                device.submit(&program, dispatch).unwrap();
+                let changed = all.read().unwrap().into_iter().zip(0..).filter(|&(value, _)| value != 0);
+                let expected = [(-2, 128), (-6, 129), (244, 191), (244, 193)].map(|(value, at)| (value, start + at));
+                assert_eq!(Vec::from_iter(changed), expected, "with {flags} on {device:?}");
+            }
+        }
+    }
+}
+
+#[test]
 fn a_copy_larger_than_the_staging_buffer_arrives_whole() {
     let data = Vec::from_iter((0..3_000_001u32).map(|index| index.wrapping_mul(0x9E37_79B1)));
     for device in backends().into_iter().map(Device::from) {

@@ -70,6 +70,24 @@ fn fragments_see_their_place_derivatives_flat_integers_and_uniforms() {
 }
 
 #[test]
+fn a_vertex_reads_its_own_write_through_another_parameter() {
+    let source = "#include <aclspv.h>
+        aclspv_vertex kernel void place(global const int *seen, global int *x, aclspv_vertex_index int index,
+                                        aclspv_position float4 *position) {
+            x[index] = -index;
+            x[index + 3] = 2 * seen[index];
+            *position = (float4)(index & 1, index >> 1, 0.0f, 1.0f);
+        }
+        aclspv_fragment kernel void paint(aclspv_out(0) float4 *pixel) { *pixel = 1.0f; }";
+    for program in programs(source) {
+        let (mut data, mut pixel) = ([9; 6], BACKGROUND);
+        let vertex = Launch::new("place", [3]).buffer(&mut data).same_as(0).null().null();
+        program.draw(vertex, Launch::new("paint", [1]).null(), Image::output(RGBA8, [1; 3], &mut pixel)).unwrap();
+        assert_eq!(data, [0, -1, -2, 0, -2, -4]);
+    }
+}
+
+#[test]
 fn an_input_that_no_output_feeds_is_refused() {
     let shade = "aclspv_fragment kernel void shade(aclspv_in(5) float4 in, aclspv_out(0) float4 *out) { *out = in; }";
     for program in programs(&format!("{COVER}\n{shade}")) {
@@ -192,8 +210,10 @@ fn a_target_that_does_not_fit_is_refused() {
         let (mut texel, depths) = ([0u8; 4], [0f32; 2]);
         let mut refusal = |format, depth: Option<Image>| {
             let vertex = Launch::new("place", [3]).input(&vertices).null().null();
-            let target = Target::new(Image::output(format, [1; 3], &mut texel));
-            let target = depth.into_iter().fold(target, |target, depth| target.depth(depth, Compare::Less));
+            let mut target = Target::new(Image::output(format, [1; 3], &mut texel));
+            if let Some(depth) = depth {
+                target = target.depth(depth, Compare::Less);
+            }
             program.draw_into(vertex, Launch::new("paint", [1]).null().null(), target).unwrap_err().to_string()
         };
         assert!(refusal(RGBA8, Some(Image::input(DEPTHS, [2, 1, 1], &depths))).contains("must have one size"));

@@ -1,7 +1,7 @@
 //! What only the Vulkan host does: devices, their limits, split launches and timing.
 
 use crate::support::{Finished, Scratch, aclspv, compiler, skip, vulkan};
-use aclspv::run::Launch;
+use aclspv::run::{Device, Dispatch, Launch};
 
 const VALIDATION_LAYER: &str = "VK_LAYER_KHRONOS_validation";
 
@@ -64,6 +64,22 @@ fn without_a_driver_the_message_says_what_to_install() {
     Finished::of(aclspv("devices").envs(no_drivers)).assert_failure(1, "apt install libvulkan1 mesa-vulkan-drivers");
 }
 
+#[test]
+fn overlapping_slices_that_no_descriptor_can_cover_are_refused() {
+    let Some(device) = vulkan().cloned().map(Device::from) else { return };
+    // This is lavapipe's limit, and the least that Vulkan allows.
+    const RANGE: usize = 128 << 20;
+    if !device.info().name.contains("llvmpipe") {
+        return;
+    }
+    let source = "kernel void k(global char *a, global char *b) { *a = *b; }";
+    let (program, all) =
+        (device.compile(&compiler(""), "k.cl", source).unwrap(), device.zeros::<u8>(RANGE + 256).unwrap());
+    let dispatch = Dispatch::new("k", [1]).buffer(&all.slice(..RANGE).unwrap()).buffer(&all.slice(256..).unwrap());
+    let message = device.submit(&program, dispatch).unwrap_err().to_string();
+    assert!(message.contains("overlapping buffers cover together") && message.contains("physical"), "{message}");
+}
+
 /// Runs this binary's tests of every sort of argument, of drawing and of splitting again, under the layer.
 #[test]
 fn the_validation_layer_has_nothing_to_say() {
@@ -73,7 +89,9 @@ fn the_validation_layer_has_nothing_to_say() {
         return skip("the Khronos validation layer is not installed");
     }
     let mut tests = std::process::Command::new(std::env::current_exe().unwrap());
-    tests.args(["library::", "graphics::", "vulkan::a_launch_with", "vulkan::repeated_runs"]).envs(layer);
+    tests
+        .args(["library::", "graphics::", "devices::a_write_through", "vulkan::a_launch_with", "vulkan::repeated_runs"])
+        .envs(layer);
     tests.env("VK_LAYER_ENABLES", "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT");
     let printed = Finished::of(&mut tests).success();
     assert!(!printed.contains("Validation") && !printed.contains(" 0 passed"), "{printed}");
