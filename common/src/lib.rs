@@ -24,3 +24,5 @@ pub use profile::{Feature, Profile};
 pub use quirk::Quirk;
 pub use source::{Loc, Sources};
 pub use stack::{deep_thread, with_deep_stack};
+/// The standard library's, except in a browser, where that one panics.
+pub use web_time::Instant;

@@ -2,12 +2,13 @@
 //! Invariant: no callback runs under a lock, so it may use the event and its queue.
 
 use crate::{Kind, Report, lock};
+use aclspv_common::Instant;
 use std::sync::atomic::{
     AtomicBool,
     Ordering::{Acquire, Relaxed, Release},
 };
 use std::sync::{Arc, Condvar, LazyLock, Mutex, OnceLock, PoisonError};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 /// The time on the clock that all events share.
 pub fn now() -> Duration {
@@ -103,6 +104,11 @@ impl Event {
             kind.spin_until(|| self.report().is_some());
         }
         let mut state = lock(&self.0.state);
+        if state.status == Status::Complete {
+            // A timed wait reads the system's clock even then, and WebAssembly has none.
+            drop(state);
+            return self.report();
+        }
         state.has_waiters = true;
         let waited = self.0.completed.wait_timeout_while(state, patience, |state| state.status != Status::Complete);
         drop(waited.unwrap_or_else(PoisonError::into_inner));

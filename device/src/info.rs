@@ -1,7 +1,8 @@
 //! What a device says about itself.
 
+use aclspv_common::Instant;
 use aclspv_common::Profile;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 #[derive(Clone, Debug)]
 pub struct Info {

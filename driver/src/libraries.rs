@@ -2,12 +2,12 @@
 
 use crate::plugins::refusal;
 use aclspv_common::Diagnostic;
+use aclspv_device::lock;
 use aclspv_plugin::Plugin;
-use aclspv_plugin::border::{self, Guest, Host};
-use std::ffi::{CStr, c_char};
+use aclspv_plugin::border::{self, Guest};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Mutex, OnceLock};
 
 /// By their canonical paths.
 static OPEN: Mutex<Vec<(PathBuf, Plugin)>> = Mutex::new(Vec::new());
@@ -18,16 +18,12 @@ pub static IS_SEALED: AtomicBool = AtomicBool::new(false);
 /// How a command reports a plug-in's panic that nothing can catch, and ends. Without it, the process aborts.
 pub static LAST_RESORT: OnceLock<fn(&str, &str) -> !> = OnceLock::new();
 
-fn lock() -> MutexGuard<'static, Vec<(PathBuf, Plugin)>> {
-    OPEN.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 /// Gives the library's canonical path, and its plug-in.
 pub fn open(path: &Path) -> Result<(PathBuf, Plugin), Diagnostic> {
     aclspv_common::inputs::note(path);
     // A bare name would be looked for among the system's libraries.
     let whole = path.canonicalize().map_err(|error| refusal(&path.to_string_lossy(), error))?;
-    let mut open = lock();
+    let mut open = lock(&OPEN);
     if let Some(known) = open.iter().find(|(known, _)| *known == whole) {
         return Ok(known.clone());
     } else if IS_SEALED.load(Relaxed) {
@@ -45,8 +41,15 @@ pub fn open(path: &Path) -> Result<(PathBuf, Plugin), Diagnostic> {
     Ok((whole, guest.plugin))
 }
 
+#[cfg(target_family = "wasm")]
+fn connect(name: &str, _: &Path) -> Result<Guest, Diagnostic> {
+    Err(refusal(name, "WebAssembly cannot load a library").help("link the plug-in into the program"))
+}
+
+#[cfg(not(target_family = "wasm"))]
 #[allow(unsafe_code)]
 fn connect(name: &str, path: &Path) -> Result<Guest, Diagnostic> {
+    use std::ffi::{CStr, c_char};
     let refuse = |why: &dyn std::fmt::Display| refusal(name, why);
     let no_plugin = |_| refuse(&"it has no `export!`");
     // SAFETY: the user chose this library to run in this process, its initialisers included.
@@ -63,8 +66,8 @@ fn connect(name: &str, path: &Path) -> Result<Guest, Diagnostic> {
             .help(format!("this is {}", ours.to_string_lossy())));
     }
     // SAFETY: equal fingerprints mean one compiler and one definition of this signature and its types.
-    let connect = unsafe { library.get::<fn(Host) -> Guest>(b"aclspv_plugin_connect") }.map_err(no_plugin)?;
-    Ok(connect(Host { log: tracing::dispatcher::get_default(Clone::clone), give_up }))
+    let connect = unsafe { library.get::<fn(border::Host) -> Guest>(b"aclspv_plugin_connect") }.map_err(no_plugin)?;
+    Ok(connect(border::Host { log: tracing::dispatcher::get_default(Clone::clone), give_up }))
 }
 
 fn give_up(plugin: &str, description: &str) -> ! {

@@ -6,6 +6,7 @@ use crate::code::{Function, Program};
 use crate::machine::{Job, Machine};
 use crate::watch::{self, Difference, Watchers};
 use crate::{Outcome, Progress, Settings, pool};
+use aclspv_common::Instant;
 use aclspv_common::diagnostic::Result;
 use aclspv_common::{Diagnostic, Loc};
 use aclspv_device::{Grid, lock};
@@ -13,7 +14,7 @@ use aclspv_ir::eval::CHUNK;
 use std::sync::Mutex;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 /// The most batches that a thread claims at once. Neighbours tend to share cache lines and pages.
 const MAX_CLAIM: u64 = 64;

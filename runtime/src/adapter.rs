@@ -21,18 +21,6 @@ const HOW_TO_INSTALL: &str = if cfg!(target_os = "macos") {
     "install your GPU's Vulkan driver, or Mesa's, which also runs on the CPU: apt install libvulkan1 mesa-vulkan-drivers"
 };
 
-/// macOS has no loader of its own, and does not search the folders where one is installed.
-const OTHER_LOADERS: &[&str] = if cfg!(target_os = "macos") {
-    &[
-        "libvulkan.1.dylib",
-        "/usr/local/lib/libvulkan.1.dylib",
-        "/opt/homebrew/lib/libvulkan.1.dylib",
-        "libMoltenVK.dylib",
-    ]
-} else {
-    &[]
-};
-
 pub(crate) struct Instance {
     pub raw: ash::Instance,
     /// It also keeps the loader's code mapped.
@@ -55,13 +43,29 @@ fn no_device(why: impl Display) -> Diagnostic {
         .help("the interpreter needs no driver: --backend interp")
 }
 
+#[cfg(not(target_family = "wasm"))]
+fn open_loader() -> Result<ash::Entry> {
+    // macOS has no loader of its own, and does not search the folders where one is installed.
+    const ON_MACOS: [&str; 4] = [
+        "libvulkan.1.dylib",
+        "/usr/local/lib/libvulkan.1.dylib",
+        "/opt/homebrew/lib/libvulkan.1.dylib",
+        "libMoltenVK.dylib",
+    ];
+    let others = ON_MACOS.iter().filter(|_| cfg!(target_os = "macos"));
+    // SAFETY: the system's Vulkan loader is trusted, and stays loaded for as long as the instance lives.
+    unsafe { others.fold(ash::Entry::load(), |found, path| found.or_else(|_| ash::Entry::load_from(path))) }
+        .map_err(no_device)
+}
+
+#[cfg(target_family = "wasm")]
+fn open_loader() -> Result<ash::Entry> {
+    Err(Diagnostic::error(code::NO_DEVICE, Loc::UNKNOWN, "there is no Vulkan in WebAssembly"))
+}
+
 impl Instance {
     fn new() -> Result<Instance> {
-        // SAFETY: the system's Vulkan loader is trusted, and stays loaded for as long as the instance lives.
-        let loader = unsafe {
-            OTHER_LOADERS.iter().fold(ash::Entry::load(), |found, path| found.or_else(|_| ash::Entry::load_from(path)))
-        };
-        let loader = loader.map_err(no_device)?;
+        let loader = open_loader()?;
         let application = vk::ApplicationInfo::default().engine_name(c"aclspv").api_version(vk::API_VERSION_1_3);
         let mut info = vk::InstanceCreateInfo::default().application_info(&application);
         // SAFETY: a query without arguments.

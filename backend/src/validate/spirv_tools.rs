@@ -1,37 +1,24 @@
 //! Khronos's validator and disassembler, in process.
 
 use crate::binary::invalid;
-use crate::{limits, newer};
 use aclspv_common::diagnostic::Result;
 use aclspv_common::profile::Api;
-use aclspv_common::{Diagnostic, Loc, Options};
-use aclspv_ir::Module;
 use spirv_tools::TargetEnv;
 use spirv_tools::assembler::{self, Assembler, DisassembleOptions};
 use spirv_tools::val::{self, Validator, ValidatorOptions};
 use spirv_tools_sys::{diagnostics, shared, val as sys};
 
-/// Holds the `words` that this compiler wrote for `module` to the rules of their target.
-pub fn validate(words: &[u32], module: &Module, options: &Options) -> Result<()> {
-    let environment = match options.profile.api {
-        Api::OpenGl4_5 => TargetEnv::OpenGL_4_5,
-        Api::Vulkan1_1 | Api::WebGpu => TargetEnv::Vulkan_1_1,
-        Api::Vulkan1_2 => TargetEnv::Vulkan_1_2,
-        Api::Vulkan1_4 => TargetEnv::Vulkan_1_4,
-        _ => TargetEnv::Vulkan_1_3,
+/// Why the module is invalid, if it is. Without an `api`, only SPIR-V's own rules count, and no block layouts.
+pub fn find_fault(words: &[u32], api: Option<Api>) -> Result<Option<String>> {
+    let environment = match api {
+        None => TargetEnv::Universal_1_6,
+        Some(Api::OpenGl4_5) => TargetEnv::OpenGL_4_5,
+        Some(Api::Vulkan1_1 | Api::WebGpu) => TargetEnv::Vulkan_1_1,
+        Some(Api::Vulkan1_2) => TargetEnv::Vulkan_1_2,
+        Some(Api::Vulkan1_4) => TargetEnv::Vulkan_1_4,
+        Some(_) => TargetEnv::Vulkan_1_3,
     };
-    limits::check(words, module.items.values().filter(|item| !item.body.is_empty()).map(|function| function.loc))?;
-    check(words, environment, false).map_err(|reason| {
-        let message = format!("the validator refuses the module for '{}': {reason}", options.profile.name);
-        Diagnostic::error("invalid-spirv", Loc::UNKNOWN, message)
-    })
-}
-
-/// Holds any compiler's module to SPIR-V's own rules. Block layouts are left to the device, whose features decide.
-pub fn validate_foreign(words: &[u32]) -> Result<()> {
-    let verdict = limits::check(words, std::iter::empty());
-    let verdict = verdict.and_then(|()| check(words, TargetEnv::Universal_1_6, true).map_err(invalid));
-    verdict.map_err(|refusal| newer::excuse(words, refusal))
+    Ok(check(words, environment, api.is_none()).err())
 }
 
 fn check(words: &[u32], environment: TargetEnv, skip_block_layout: bool) -> Result<(), String> {
