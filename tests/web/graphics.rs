@@ -72,7 +72,7 @@ fn a_recipe_gives_a_pair_in_every_language() {
     folder.aclspv("build").success();
     assert_eq!(folder.aclspv("build").stderr.matches("fresh").count(), 4);
     folder.aclspv("build --verify").success();
-    let text = |name| String::from_utf8(folder.read(&format!("build/k.{name}"))).unwrap();
+    let text = |name| folder.read_text(&format!("build/k.{name}"));
     assert_eq!(text("wgsl"), wgsl("", PAIR));
     assert!(["vertex place", "fragment paint", "[[sampler(3)]]"].iter().all(|part| text("metal").contains(part)));
     assert!(text("hlsl").contains("SamplerState sampled_sampler : register(s3, space0);"));
@@ -96,4 +96,40 @@ fn run_takes_the_format_of_its_launch_unless_one_is_stated() {
     run("--save 0=texel.bin").success();
     assert_eq!(folder.read("texel.bin"), [1, 2, 3, 4]);
     run("--image-format r32uint").assert_failure(1, "only images of the format r32uint");
+}
+
+/// A pipe gives its bytes only once.
+#[test]
+fn run_reads_its_arguments_once_when_it_compiles_for_their_format() {
+    let folder =
+        folder_with("kernel void k(write_only image2d_t i, global uint *x) { write_imageui(i, (int2)0, *x & 255); }");
+    let run = "run k.cl --target webgpu --global 1 --arg rgba-uint8:zeros:1x1 --arg @/dev/stdin --save 0=texel.bin";
+    let finished = folder.run("sh", &format!(r#"-c 'printf 7abc | "$0" {run}' '{}'"#, env!("CARGO_BIN_EXE_aclspv")));
+    assert_eq!(finished.stderr.matches("compile --workgroup-size").count(), 1, "{finished:?}");
+    finished.success();
+    assert_eq!(folder.read("texel.bin"), [b'7'; 4]);
+}
+
+#[test]
+fn each_test_of_a_file_takes_the_format_of_its_own_images() {
+    let test = |kernel, texel, channel| {
+        format!(
+            "[test]\nkernel_name: {kernel}\narg_out: 0 image {texel} image_type 2d image_width 1 image_height 1 \
+            image_channel_order RGBA image_channel_data_type {channel}\n"
+        )
+    };
+    let tests = [
+        test("whole", "uchar4 7 7 7 7", "UNSIGNED_INT8"),
+        test("whole", "ushort4 7 7 7 7", "UNSIGNED_INT16"),
+        test("real", "uchar4 51 51 51 51", "UNORM_INT8"),
+    ];
+    let folder = folder_with(&format!(
+        "/*!\n{}!*/
+        kernel void whole(write_only image2d_t i) {{ write_imageui(i, (int2)0, 7u); }}
+        kernel void real(write_only image2d_t i) {{ write_imagef(i, (int2)0, 0.2f); }}",
+        tests.concat()
+    ));
+    assert!(folder.aclspv("test k.cl --target webgpu").success().contains("3 passed"));
+    folder.aclspv("run k.cl --target webgpu --save 0=texel.bin").success();
+    assert_eq!(folder.read("texel.bin"), [7; 4]);
 }

@@ -9,12 +9,14 @@ use crate::flags::Flags;
 use crate::launch::LaunchArgs;
 use crate::launch::argument::Given;
 use crate::launch::options::{Sizes, sizes};
+use crate::reflection::{Kernel, Reflection};
 use crate::source::{Format, Source};
 use crate::{Diagnostic, Error, Result, output};
+use aclspv_common::Options;
 use aclspv_common::profile::Api;
-use aclspv_common::storage_format::StorageFormat;
 use aclspv_driver::run::{Program, Stage, Watch};
 use aclspv_interp::debug::Debugger;
+use aclspv_interp::scrutiny::BufferUse;
 use place::{OpenPlace, Place};
 use replay::Replay;
 use results::Wanted;
@@ -90,19 +92,16 @@ pub fn launch(mut args: Args, flags: &Flags, sink: Sink, debugger: Option<&Mutex
     let is_stated = args.launch.has_global_size() || args.side.is_some();
     let replay = (!is_stated).then(|| Replay::read(&args.files[0], &source, &mut args.launch)).transpose()?;
     let (flags, sources) = args.flags_and_sources(flags, source, replay.as_ref())?;
-    let (mut program, mut place) = args.program(&flags, &sources, debugger.is_some())?;
-    if let Some(formats) = image_formats(&args.launch, &flags, &program)? {
-        (program, place) = args.program(&flags.followed_by(&formats), &sources, debugger.is_some())?;
+    let (mut program, place, mut options) = args.program(&flags, &sources, debugger.is_some())?;
+    let arguments = args.arguments(program.reflection(), replay.as_ref());
+    if let Ok((kernel, given, _)) = &arguments
+        && place::fix_image_formats(&mut options, kernel, given)
+    {
+        program = place.program(options, &sources)?;
     }
     (sink.warnings)(program.warnings());
-    let record = program.reflection();
-    let (kernel, (mut given, buffers)) = match &replay {
-        Some(Replay { test, .. }) => {
-            let kernel = record.entry(&test.kernel).map_err(Error::placeless)?;
-            (kernel, test.arguments(kernel)?)
-        }
-        None => args.launch.arguments(record).map(|(kernel, given)| (kernel, (given, args.launch.buffer_uses())))?,
-    };
+    let (record, (kernel, mut given, buffers)) = (program.reflection(), arguments?);
+    let kernel = record.entry(&kernel.name).map_err(Error::placeless)?;
     let plan = args.wanted.plan(kernel, &given)?;
     let launch = args.launch.launch(record, kernel, &mut given)?.repeat(args.repeat.unwrap_or(0));
     let trace = args.trace.as_ref().map(|id| [0, 1, 2].map(|axis| id.get(axis).copied().unwrap_or(0)));
@@ -113,27 +112,6 @@ pub fn launch(mut args: Args, flags: &Flags, sink: Sink, debugger: Option<&Mutex
     (sink.warnings)(&place.verdict(&kernel.name, &outcome)?);
     let printed = plan.deliver(kernel, &record.structs, &given, &args.launch.shape())?;
     (sink.results)((printed + &results::summary(kernel, &outcome)).as_bytes())
-}
-
-/// WebGPU fixes the format of a writable image when it compiles, so there a launch's own stands for `--image-format`.
-/// Gives those flags, if the program needs any.
-fn image_formats(launch: &LaunchArgs, flags: &Flags, program: &Program) -> Result<Option<Flags>> {
-    let mut parameters = program.reflection().kernels.iter().flat_map(|kernel| &kernel.args);
-    if parameters.all(|parameter| parameter.image_format.is_none()) {
-        return Ok(None);
-    }
-    let Ok((kernel, given)) = launch.arguments(program.reflection()) else { return Ok(None) };
-    let (stated, mut words) = (flags.options()?.image_formats, Vec::new());
-    for (parameter, given) in kernel.args.iter().zip(given) {
-        if let (Some(fixed), Given::Image { format, .. }) = (&parameter.image_format, given)
-            && let Some(wanted) = StorageFormat::with_codes(format.codes())
-            && wanted.name != fixed
-            && stated.of(&parameter.name).is_none()
-        {
-            words.push(format!("--image-format={}={}", parameter.name, wanted.name));
-        }
-    }
-    (!words.is_empty()).then(|| Flags::from_words(words)).transpose()
 }
 
 impl Args {
@@ -151,8 +129,19 @@ impl Args {
         if is_capture { Ok((flags, sources)) } else { self.recipe.program(sources, &flags) }
     }
 
+    /// The kernel that is meant, the data of its arguments, and what the checks are to assume of them.
+    fn arguments(&self, record: &Reflection, replay: Option<&Replay>) -> Result<(Kernel, Vec<Given>, Vec<BufferUse>)> {
+        let Some(Replay { test, .. }) = replay else {
+            let (kernel, given) = self.launch.arguments(record)?;
+            return Ok((kernel.clone(), given, self.launch.buffer_uses()));
+        };
+        let kernel = record.entry(&test.kernel).map_err(Error::placeless)?;
+        let (given, uses) = test.arguments(kernel)?;
+        Ok((kernel.clone(), given, uses))
+    }
+
     /// Opens the device, and compiles for it.
-    fn program(&self, flags: &Flags, sources: &[Source], is_debugged: bool) -> Result<(Program, OpenPlace)> {
+    fn program(&self, flags: &Flags, sources: &[Source], is_debugged: bool) -> Result<(Program, OpenPlace, Options)> {
         let is_watched = self.trace.is_some() || self.profile || is_debugged;
         let mut place = self.place.clone();
         if is_watched || flags.options()?.profile.api == Api::Host {
@@ -169,13 +158,13 @@ impl Args {
         options.debug_info |= is_watched;
         let picked = place::fix_group_size(&mut options, &self.launch.sizes(""));
         let may_warn = !options.no_warnings && has_source;
-        let program = place.program(options, sources)?;
+        let program = place.program(options.clone(), sources)?;
         let is_used =
             |size: &[u32; 3]| program.reflection().kernels.iter().any(|kernel| kernel.workgroup_size == Some(*size));
         if let Some(size) = picked.filter(|size| may_warn && is_used(size)) {
             place::warn_of_group_size(size);
         }
-        Ok((program, place))
+        Ok((program, place, options))
     }
 }
 

@@ -1,11 +1,14 @@
 //! The options that say where a kernel runs, which `run` and `test` share.
 
 use crate::flags::Flags;
+use crate::launch::argument::Given;
+use crate::reflection::Kernel;
 use crate::run::{Backend, Interpreter, Launch, Outcome, Program, Stage, Vulkan};
 use crate::source::Source;
 use crate::{Error, Result, terminal};
 use aclspv_common::Options;
 use aclspv_common::profile::{Api, WEB_WORKGROUP_SIZE};
+use aclspv_common::storage_format::StorageFormat;
 use aclspv_driver::exec::Allowance;
 use aclspv_frontend::preprocess::Disk;
 use aclspv_interp::scrutiny::Extras;
@@ -131,6 +134,25 @@ pub fn fix_group_size(options: &mut Options, launch: &Launch) -> Option<[u32; 3]
     let fits_default = grid.global.iter().zip(WEB_WORKGROUP_SIZE).all(|(global, size)| global.is_multiple_of(size));
     options.workgroup_size = (launch.sizes.local.is_some() || !fits_default).then_some(grid.local);
     options.workgroup_size.filter(|_| launch.sizes.local.is_none())
+}
+
+/// WebGPU also fixes the format of a writable image when it compiles, so there a launch's own stands for
+/// `--image-format`. Returns whether the options have changed, and the kernel must be compiled again.
+pub fn fix_image_formats(options: &mut Options, kernel: &Kernel, given: &[Given]) -> bool {
+    let mut has_changed = false;
+    for (parameter, given) in kernel.args.iter().zip(given) {
+        if let (Some(fixed), Given::Image { format, .. }) = (&parameter.image_format, given)
+            && let Some(wanted) = StorageFormat::with_codes(format.codes())
+            && wanted.name != fixed
+            && options.image_formats.of(&parameter.name).is_none()
+        {
+            options.image_formats.set(Some(&parameter.name), wanted);
+            // Another kernel may have a parameter of this name, which the format does not fit.
+            options.entries = vec![kernel.name.clone()];
+            has_changed = true;
+        }
+    }
+    has_changed
 }
 
 /// Warns that the module which runs has another work-group size than the one that `compile` gives.

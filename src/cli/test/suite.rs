@@ -81,7 +81,7 @@ impl Suite {
         } else if let Some(missing) = file.extensions.iter().find(|name| !is_defined(name, &options)) {
             return Err(Verdict::Ignored(format!("it needs {missing}")));
         }
-        Ok(Builder { file, sources, options, place, built: None })
+        Ok(Builder { file, sources, options, place, built: Vec::new() })
     }
 }
 
@@ -91,30 +91,51 @@ fn is_defined(name: &str, options: &Options) -> bool {
     Session::new(options.clone()).preprocess(&probe, &Disk).is_ok()
 }
 
-/// Builds a file's program once, or again where a test needs other options.
+/// Builds a file's program once for each set of options that its tests need.
 struct Builder<'a> {
     file: &'a TestFile,
     sources: Vec<Source>,
     options: Options,
     place: &'a OpenPlace,
-    built: Option<(Options, Result<Program>)>,
+    built: Vec<(Options, Result<Program>)>,
 }
 
 impl Builder<'_> {
-    fn verdict(&mut self, index: Option<usize>) -> Verdict {
-        let test = index.map(|index| &self.file.tests[index]);
+    fn build(&mut self, options: &Options) -> &Result<Program> {
+        let index = self.built.iter().position(|(known, _)| known == options).unwrap_or_else(|| {
+            self.built.push((options.clone(), self.place.program(options.clone(), &self.sources)));
+            self.built.len() - 1
+        });
+        &self.built[index].1
+    }
+
+    /// The file's options, and what WebGPU must know of a launch when it compiles.
+    fn options_for(&mut self, test: &Test) -> Options {
         let mut options = self.options.clone();
-        if let Some(test) = test {
-            place::fix_group_size(&mut options, &launch(test));
+        place::fix_group_size(&mut options, &launch(test));
+        // What fails here fails again in the test itself, which reports it.
+        if let Ok(program) = self.build(&options)
+            && let Some(kernel) = program.reflection().kernel(&test.kernel)
+            && kernel.args.iter().any(|parameter| parameter.image_format.is_some())
+            && let Ok((given, _)) = test.arguments(kernel)
+        {
+            place::fix_image_formats(&mut options, kernel, &given);
         }
-        self.built.take_if(|(known, _)| *known != options);
-        let (_, program) =
-            self.built.get_or_insert_with(|| (options.clone(), self.place.program(options, &self.sources)));
-        match (program, self.file.expects_build_failure, test) {
+        options
+    }
+
+    fn verdict(&mut self, index: Option<usize>) -> Verdict {
+        let (file, place) = (self.file, self.place);
+        let test = index.map(|index| &file.tests[index]);
+        let options = match test {
+            Some(test) => self.options_for(test),
+            None => self.options.clone(),
+        };
+        match (self.build(&options), file.expects_build_failure, test) {
             (Err(_), true, _) | (Ok(_), false, None) => Verdict::Passed,
             (Err(error), false, _) => Verdict::Failed(error.to_string()),
             (Ok(_), true, _) => Verdict::Failed("the program builds, but is expected not to".into()),
-            (Ok(program), false, Some(test)) => match (run(self.place, program, test), test.expects_failure) {
+            (Ok(program), false, Some(test)) => match (run(place, program, test), test.expects_failure) {
                 (Err(why), _) | (Ok(Some(why)), false) => Verdict::Failed(why),
                 (Ok(None), true) => Verdict::Failed("the results match, but are expected not to".into()),
                 (Ok(_), _) => Verdict::Passed,
