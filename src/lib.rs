@@ -23,7 +23,6 @@ mod launch;
 mod libraries;
 mod lsp;
 mod opt;
-mod parallel;
 pub mod plugin;
 #[allow(missing_docs, reason = "public only through `internal`")]
 mod project;
@@ -36,7 +35,7 @@ pub use aclspv_common::diagnostic::{Location, Note, Report as Diagnostic, Severi
 pub use aclspv_common::reflection;
 pub use aclspv_driver::{Compiler, Error, ErrorKind, Module, Result};
 
-use aclspv_driver::{emit, error, flags, output, session, source};
+use aclspv_driver::{emit, error, flags, output, parallel, session, source};
 
 /// The parts that this package's own tests use. They may change in any release.
 #[doc(hidden)]

@@ -94,6 +94,19 @@ impl Error {
         Error { diagnostics: vec![Sources::default().report(&diagnostic)] }
     }
 
+    /// The reverse of [`Self::placeless`], for the callers whose failures are single diagnostics.
+    #[doc(hidden)]
+    pub fn into_placeless(self) -> aclspv_common::Diagnostic {
+        let Some(last) = self.diagnostics.last() else {
+            return aclspv_common::Diagnostic::error("tool-failed", Loc::UNKNOWN, "a tool failed");
+        };
+        // These codes decide the error's kind, and so the exit status.
+        let kept = [USAGE, "unreadable-file", "limit-exceeded", "write-failed"];
+        let code = kept.into_iter().find(|&code| code == last.code).unwrap_or("tool-failed");
+        let bare = aclspv_common::Diagnostic::error(code, Loc::UNKNOWN, &last.message);
+        last.notes.iter().fold(bare, |diagnostic, note| diagnostic.help(&note.message))
+    }
+
     /// Fails if any of `diagnostics` is an error.
     #[doc(hidden)]
     pub fn if_any(diagnostics: Vec<Diagnostic>) -> Result<Vec<Diagnostic>> {

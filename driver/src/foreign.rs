@@ -1,7 +1,7 @@
 //! Another compiler's SPIR-V, through the optimiser.
 //! Invariant: a valid module gives a valid one. Where that cannot be done, it comes back as it is, with a warning.
 
-use crate::session::Session;
+use crate::session::{Session, check_untrusted};
 use crate::{Error, Result};
 use aclspv_backend as backend;
 use aclspv_common::options::OptLevel;
@@ -28,8 +28,7 @@ impl Session {
             },
         };
         let written = self.timed("write", |session| backend::write(&session.cx, &module, &session.options));
-        let checked =
-            written.and_then(|new| backend::validate_foreign(&new).and(backend::check_record(&new)).map(|()| new));
+        let checked = written.and_then(|new| check_untrusted(&new).map(|()| new));
         checked.or_else(|error| self.leave(words, &error.message))
     }
 

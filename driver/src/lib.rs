@@ -11,6 +11,7 @@ mod foreign;
 mod launchers;
 pub mod libraries;
 pub mod output;
+pub mod parallel;
 pub mod pipeline;
 pub mod plugins;
 pub mod profile;

@@ -2,15 +2,12 @@
 //! Invariant: no output is replaced until every output of the same command has been written in full.
 //! Invariant: the commands change files only through this module, and it never touches one of their inputs.
 
-use crate::{Error, Result};
+use crate::{Error, Result, parallel};
 use aclspv_common::inputs;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU32, Ordering};
-
-/// Reading or writing this many bytes takes longer than starting a thread.
-pub const WORTH_A_THREAD: usize = 512 << 10;
 
 /// Writes one file, or standard output for `-`.
 pub fn write(path: &Path, bytes: &[u8]) -> Result {
@@ -24,35 +21,16 @@ pub fn print(text: &str) -> Result {
 
 pub fn write_all(outputs: &[(&Path, &[u8])]) -> Result {
     outputs.iter().try_for_each(|(path, _)| check(path))?;
-    let mut staged = stage_all(outputs)?;
-    for file in &mut staged {
+    // Streams are written at once, so they must keep their order.
+    let has_stream = || outputs.iter().any(|(path, _)| is_stream(path));
+    let is_parallel = parallel::are_worth_threads(outputs.iter().map(|(_, bytes)| bytes.len() as u64)) && !has_stream();
+    let mut staged = parallel::try_map(outputs, is_parallel, |&(path, bytes)| {
+        stage(path, bytes).map_err(|error| failure(path, error))
+    })?;
+    for file in staged.iter_mut().flatten() {
         file.put_in_place().map_err(|error| failure(&file.target, error))?;
     }
     Ok(())
-}
-
-/// Large files are written side by side, and all else in order.
-fn stage_all(outputs: &[(&Path, &[u8])]) -> Result<Vec<Staged>> {
-    let staged = |path, bytes| stage(path, bytes).map_err(|error| failure(path, error));
-    std::thread::scope(|scope| {
-        let (mut all, mut threads) = (Vec::new(), Vec::new());
-        for (index, &(path, bytes)) in outputs.iter().enumerate() {
-            if bytes.len() >= WORTH_A_THREAD
-                && index + 1 < outputs.len()
-                && !is_stream(path)
-                && let Ok(thread) = std::thread::Builder::new().spawn_scoped(scope, move || staged(path, bytes))
-            {
-                threads.push((index, thread));
-            } else {
-                all.push((index, staged(path, bytes)?));
-            }
-        }
-        for (index, thread) in threads {
-            all.push((index, thread.join().expect("writing does not panic")?));
-        }
-        all.sort_by_key(|&(index, _)| index);
-        Ok(all.into_iter().filter_map(|(_, file)| file).collect())
-    })
 }
 
 /// Deletes an output that turned out to be of no use.

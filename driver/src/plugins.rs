@@ -3,22 +3,20 @@
 
 use crate::{Error, Result, libraries, pipeline};
 use aclspv_common::{Diagnostic, Loc, Options};
+use aclspv_device::lock;
 use aclspv_dialects::raw::Description;
 use aclspv_ir::Context;
 use aclspv_ir::manager::{Pipeline, Registry, Step};
 use aclspv_plugin::{Plugin, border};
 use std::ptr;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
+/// The plug-ins that every compile of this process has.
 static INSTALLED: Mutex<Vec<Plugin>> = Mutex::new(Vec::new());
-/// All that options have ever named.
+/// Every plug-in that a compile's options have named. Options hold indices into this list.
 static KNOWN: Mutex<Vec<Plugin>> = Mutex::new(Vec::new());
 
 const INVALID: &str = "invalid-plugin";
-
-fn lock(list: &'static Mutex<Vec<Plugin>>) -> MutexGuard<'static, Vec<Plugin>> {
-    list.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 /// The number by which options name a plug-in.
 pub(crate) fn key_of(plugin: Plugin) -> usize {
@@ -55,7 +53,7 @@ pub(crate) fn add_library(options: &mut Options, path: &str) -> Result<(), Diagn
 }
 
 fn as_refusal(error: Error) -> Diagnostic {
-    let mut fault = crate::tooling::as_fault(error);
+    let mut fault = error.into_placeless();
     fault.code = INVALID;
     fault
 }
@@ -100,6 +98,7 @@ pub(crate) fn check(options: &Options) -> Result {
     (1..=all.len()).try_for_each(|count| check_last(&all[..count]))
 }
 
+/// Refuses the last plug-in if it repeats a name, or has an instruction or a pipeline that does not parse.
 fn check_last(all: &[Plugin]) -> Result {
     let Some(plugin) = all.last() else { return Ok(()) };
     let (mut cx, registry) = (context(all), registry(all, &Options::default()));

@@ -1,7 +1,7 @@
 //! Profiles that users describe: `[profile.NAME]` tables, in a recipe or in a file of their own.
 
 use crate::source::Source;
-use crate::toml_file::TomlFile;
+use crate::toml_file::{self, TomlFile};
 use crate::{Error, Feature, Result};
 use aclspv_common::profile::{Api, FloatControls};
 use aclspv_common::reflection::MatrixProduct;
@@ -95,7 +95,7 @@ pub fn read_profile(path: &Path) -> Result<Profile> {
     let file = TomlFile::new(&Source::read(path)?)?;
     let found = <[Profile; 1]>::try_from(profiles(file.parse::<ProfileFile>()?.profile, &file)?);
     let message = || format!("'{}' must have exactly one [profile.NAME] table", path.display());
-    found.map(|[profile]| profile).map_err(|_| Error::new("invalid-recipe", message()))
+    found.map(|[profile]| profile).map_err(|_| Error::new(toml_file::CODE, message()))
 }
 
 /// The text that [`read_profile`] reads, which can also be pasted into a recipe.

@@ -49,7 +49,9 @@ impl Session {
     pub fn preprocess(&mut self, source: &Source, files: &dyn Files) -> Result<String> {
         let mut symbols = Symbols::default();
         let Source { name, bytes } = source;
-        let mut output = preprocess::preprocess(&mut self.cx.sources, &mut symbols, name, bytes, &self.options, files);
+        let mut output = with_deep_stack(|| {
+            preprocess::preprocess(&mut self.cx.sources, &mut symbols, name, bytes, &self.options, files)
+        });
         self.dependencies.append(&mut output.dependencies);
         self.add(std::mem::take(&mut output.diagnostics))?;
         Ok(output.to_text(&symbols, &self.cx.sources))
@@ -91,7 +93,7 @@ impl Session {
     /// Finds the faults of a host file on its own. What it calls may be defined elsewhere.
     pub fn analyse(&mut self, source: &Source, files: &dyn Files) -> Result {
         let mut module = self.load(from_ref(source), files)?;
-        with_deep_stack(|| self.run_passes(&mut module, "check-device-rules,check-recursion"))
+        self.run_passes(&mut module, "check-device-rules,check-recursion")
     }
 
     /// The module, ready to be interpreted at `stage`. At `spirv` that is the binary, read back.
@@ -123,7 +125,7 @@ impl Session {
         Ok((module, record))
     }
 
-    /// At `cl`, this is what the front end made.
+    /// The IR at `stage` as text. At `cl` no pass has run, not even those that the interpreter needs.
     pub fn ir_text(&mut self, sources: &[Source], files: &dyn Files, stage: Stage) -> Result<String> {
         let module = self.load(sources, files)?;
         let module = if stage == Stage::Cl { module } else { self.lower(module, stage)? };
@@ -170,7 +172,7 @@ impl Session {
 
     fn binary(&mut self, source: &Source) -> Result<Vec<u32>> {
         let words = backend::in_core_instructions(source.words()?);
-        self.check(backend::validate_foreign(&words).and_then(|()| backend::check_record(&words))).map(|()| words)
+        self.check(check_untrusted(&words)).map(|()| words)
     }
 
     fn validate(&mut self, words: Vec<u32>, module: &Module) -> Result<Vec<u32>> {
@@ -228,7 +230,7 @@ impl Session {
         })
     }
 
-    /// Takes diagnostics under `-w`, `-Werror` and `-Wno-`, each once. Fails if one is an error.
+    /// Collects diagnostics, each once, as `-w`, `-Werror` and `-Wno-` say. Fails if one is then an error.
     pub fn add(&mut self, diagnostics: Vec<Diagnostic>) -> Result {
         let Options { no_warnings, warnings_are_errors, muted_warnings, error_overrides, .. } = &self.options;
         for mut diagnostic in diagnostics {
@@ -261,7 +263,13 @@ impl Session {
     }
 }
 
-/// Two back-traces, or two sides, may lead to one fault.
+/// What must hold of a binary before anything else reads it: it is valid, and any record in it fits it.
+pub(crate) fn check_untrusted(words: &[u32]) -> Result<(), Diagnostic> {
+    backend::validate_foreign(words)?;
+    backend::check_record(words)
+}
+
+/// Ignores the notes, since one fault may be reached through two chains of calls, or on both the host and the device.
 pub fn is_same_fault(left: &crate::Diagnostic, right: &crate::Diagnostic) -> bool {
     (&left.code, &left.location, &left.message) == (&right.code, &right.location, &right.message)
 }

@@ -6,7 +6,7 @@ use aclspv_common::{Diagnostic, Loc, Sources};
 use std::sync::Arc;
 use toml::Spanned;
 
-const CODE: &str = "invalid-recipe";
+pub(crate) const CODE: &str = "invalid-recipe";
 
 pub struct TomlFile {
     sources: Sources,

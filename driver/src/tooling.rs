@@ -2,15 +2,13 @@
 //! Invariant: a tool that was not asked for costs nothing.
 
 use crate::session::Session;
-use crate::source::Source;
-use crate::{Error, Result, plugins};
-use aclspv_common::options::RuleFile;
-use aclspv_common::{Diagnostic, Loc, Options};
+use crate::{Result, plugins};
+use aclspv_common::{Diagnostic, Instant, Loc, Options, with_deep_stack};
 use aclspv_ir::manager::{Observer, Pipeline, Registry, Step};
 use aclspv_ir::{Context, Module, PassContext};
 use aclspv_passes::peephole;
 use aclspv_plugin::Plugin;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 /// What a session runs its passes with.
 pub struct Tooling {
@@ -37,7 +35,7 @@ impl Tooling {
 /// An observer that lives for a whole command.
 pub trait Tool: Observer + Send {
     /// Called before the first pass.
-    fn start(&mut self, _pipeline: &Pipeline, _pass: &mut PassContext, _module: &Module) -> Result<(), Fault> {
+    fn start(&mut self, _pipeline: &Pipeline, _pass: &mut PassContext, _module: &Module) -> Result<(), Diagnostic> {
         Ok(())
     }
 
@@ -52,9 +50,6 @@ pub trait Tool: Observer + Send {
         Ok(())
     }
 }
-
-/// A diagnostic that is not yet looked up in the sources.
-pub type Fault = aclspv_common::Diagnostic;
 
 impl Session {
     /// Every pass and named pipeline that can be named.
@@ -90,7 +85,7 @@ impl Session {
             return self.check(Err(fault));
         }
         let mut observers: Vec<_> = tools.iter_mut().map(|tool| &mut **tool as &mut dyn Observer).collect();
-        if let Err(index) = pipeline.run(&mut pass, module, &mut observers) {
+        if let Err(index) = with_deep_stack(|| pipeline.run(&mut pass, module, &mut observers)) {
             plugins::name_culprit(plugins, &pipeline.steps[index], &mut pass.diagnostics);
             tools.iter_mut().for_each(|tool| tool.failed(&pipeline.steps[index], &mut pass, module));
         }
@@ -111,7 +106,7 @@ impl Session {
 }
 
 /// Refuses options that name a pass or a pipeline which there is not.
-fn check_names(options: &Options, registry: &Registry) -> Result<(), Fault> {
+fn check_names(options: &Options, registry: &Registry) -> Result<(), Diagnostic> {
     let unknown =
         |what, name: &str| Diagnostic::error(crate::error::USAGE, Loc::UNKNOWN, format!("unknown {what} '{name}'"));
     let passes = || registry.passes.iter().map(|pass| pass.name).chain(["all"]);
@@ -121,19 +116,4 @@ fn check_names(options: &Options, registry: &Registry) -> Result<(), Fault> {
     }
     let mistyped = options.pipelines.iter().find(|(name, _)| pipelines().all(|known| known != name));
     mistyped.map_or(Ok(()), |(name, _)| Err(unknown("pipeline", name).suggest(name, pipelines())))
-}
-
-pub fn read_rules(path: &str) -> Result<RuleFile, Fault> {
-    let source = Source::read_from(&aclspv_frontend::preprocess::Disk, path.as_ref()).map_err(as_fault)?;
-    Ok(RuleFile { text: source.text().map_err(as_fault)?.to_string(), name: source.name })
-}
-
-/// The reverse of reporting, for an error that has no place.
-pub fn as_fault(error: Error) -> Fault {
-    let Some(last) = error.diagnostics().last() else {
-        return Fault::error("tool-failed", Loc::UNKNOWN, "a tool failed");
-    };
-    let kept = [crate::error::USAGE, "unreadable-file", "limit-exceeded", "write-failed"];
-    let code = kept.into_iter().find(|&code| code == last.code).unwrap_or("tool-failed");
-    last.notes.iter().fold(Fault::error(code, Loc::UNKNOWN, &last.message), |fault, note| fault.help(&note.message))
 }

@@ -5,7 +5,7 @@ use super::element::Element;
 use super::refused;
 use crate::reflection::{Argument, Kernel, Reflection};
 use crate::run::Launch;
-use crate::{Error, Result};
+use crate::{Error, Result, parallel};
 use aclspv_common::inputs;
 use aclspv_common::launch::refusal;
 use aclspv_interp::scrutiny::BufferUse;
@@ -126,23 +126,15 @@ fn choose_kernel<'r>(record: &'r Reflection, name: Option<&str>) -> Result<&'r K
 
 fn read_arguments(texts: &[String], record: &Reflection, kernel: &Kernel, shape: &[usize]) -> Result<Vec<Given>> {
     kernel.check_argument_count(texts.len()).map_err(Error::placeless)?;
-    let read = |(index, (text, parameter)): (usize, (&String, &Argument))| {
+    let read = |&(index, (text, parameter)): &(usize, (&String, &Argument))| {
         Given::parse(split_uses(text).1, parameter, &record.structs, shape).map_err(|why| {
             let help = format!("'{}' is {}", parameter.name, parameter.expectation());
             Error::placeless(refusal(format!("argument {index}, '{text}': {why}")).help(help))
         })
     };
-    let is_large_file = |text: &&String| {
-        let file = text.split_once('@').and_then(|(_, path)| std::fs::metadata(path).ok());
-        file.is_some_and(|file| file.len() >= crate::output::WORTH_A_THREAD as u64)
-    };
-    let jobs = texts.iter().zip(&kernel.args).enumerate();
-    if texts.iter().filter(is_large_file).count() < 2 {
-        return jobs.map(read).collect();
-    }
-    let mut all = Vec::new();
-    crate::parallel::in_order(&Vec::from_iter(jobs), None, |&job| read(job), |given| given.map(|it| all.push(it)))?;
-    Ok(all)
+    let files = texts.iter().filter_map(|text| std::fs::metadata(text.split_once('@')?.1).ok());
+    let is_parallel = parallel::are_worth_threads(files.map(|file| file.len()));
+    parallel::try_map(&Vec::from_iter(texts.iter().zip(&kernel.args).enumerate()), is_parallel, read)
 }
 
 /// The id and bits of one `--spec`.

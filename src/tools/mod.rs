@@ -15,4 +15,4 @@ pub use dumps::Dumps;
 pub use reproducer::Replay;
 
 use crate::terminal::report;
-use aclspv_driver::tooling::{Tool, as_fault};
+use aclspv_driver::tooling::Tool;

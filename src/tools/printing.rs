@@ -1,6 +1,6 @@
 //! Prints the IR around passes, to standard error or to numbered files.
 
-use super::{Tool, as_fault, graph, report};
+use super::{Tool, graph, report};
 use crate::output;
 use aclspv_common::diagnostic::Result;
 use aclspv_common::{Diagnostic, Loc};
@@ -127,7 +127,7 @@ impl Printer {
         let path = folder.join(format!("{:03}-{stem}.{extension}", self.printed));
         self.printed += 1;
         let made = std::fs::create_dir_all(folder).map_err(|error| output::failure(folder, error));
-        made.and_then(|()| output::write(&path, text.as_bytes())).map_err(as_fault)
+        made.and_then(|()| output::write(&path, text.as_bytes())).map_err(crate::Error::into_placeless)
     }
 
     fn print_module(&mut self, moment: &str, pass: &PassContext, module: &Module) -> Result<()> {

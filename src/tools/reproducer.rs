@@ -2,7 +2,7 @@
 //! It is written before each pass and removed after the last, so it outlives even a crash or a hang.
 
 use super::Directive;
-use super::{Tool, as_fault};
+use super::Tool;
 use crate::output;
 use aclspv_common::diagnostic::Result;
 use aclspv_ir::manager::{Observer, Pipeline, Step};
@@ -52,7 +52,7 @@ impl Observer for Reproducer {
         self.replay.pipeline = Pipeline { steps: vec![step.clone()] }.to_string();
         self.is_stale = true;
         let text = self.replay.with_module(pass.cx, module, Style { locations: true });
-        output::write(&self.path, text.as_bytes()).map_err(as_fault)
+        output::write(&self.path, text.as_bytes()).map_err(crate::Error::into_placeless)
     }
 }
 

@@ -1,7 +1,7 @@
 //! `--verify-by-running`: interprets one launch after every pass, and names the first pass that changes what it leaves.
 //! Each run is compared with the one before, so the rounding of inexact passes does not add up.
 
-use super::{Tool, as_fault};
+use super::Tool;
 use crate::Error;
 use crate::launch::LaunchArgs;
 use crate::launch::argument::Given;
@@ -79,8 +79,8 @@ impl Runner {
     }
 
     fn interpret(&self, pass: &mut PassContext, module: &Module, record: &Reflection) -> Result<Effects> {
-        let (kernel, mut given) = self.args.launch.arguments(record).map_err(as_fault)?;
-        let launch = self.args.launch.launch(record, kernel, &mut given).map_err(as_fault)?;
+        let (kernel, mut given) = self.args.launch.arguments(record).map_err(Error::into_placeless)?;
+        let launch = self.args.launch.launch(record, kernel, &mut given).map_err(Error::into_placeless)?;
         // One thread keeps atomics in one order. Invocations run in step, which hides a lost barrier from all but the checks.
         let mut settings = Settings { threads: 1, check: true, ..Settings::default() };
         settings.max_steps = self.args.max_steps.unwrap_or(settings.max_steps);

@@ -33,7 +33,7 @@ fn crates_depend_only_on_lower_layers() {
 
 /// The modules of `src`. Each may use only those of the layers before it.
 const MODULES: [&[&str]; 6] = [
-    &["parallel", "run", "terminal"],
+    &["run", "terminal"],
     &["launch", "libraries"],
     &["command", "project", "tools"],
     &["lsp"],

@@ -38,8 +38,8 @@ impl Shader {
     }
 }
 
-/// Makes the options those of a module that will be translated. Only a module for the web can be, so another target
-/// gives just those of its features that the language has.
+/// Prepares the options for output in a shading language. Only a module for WebGPU can be translated, so any other
+/// target becomes that one, and keeps those of its features that the language can express.
 pub fn aim_at(language: ShadingLanguage, options: &mut Options) {
     options.shading_language = Some(language);
     if !matches!(options.profile.api, Api::WebGpu | Api::Host) {

@@ -1,4 +1,4 @@
-//! A kernel's record in words. They are made from its JSON, so that they show every field that the record has.
+//! A kernel's reflection record as a table for people. It is made from the JSON, so a new field shows up by itself.
 
 use crate::reflection::{Argument, Kernel};
 use serde::Serialize;
@@ -27,12 +27,13 @@ pub fn place_of(argument: &Argument) -> String {
     facts(&argument.kind, &["kind"]).join(", ").replace(':', "")
 }
 
-/// The fields of a struct that say something, as words, in the order of their declaration.
+/// A `name: value` for each field that is not null, false or empty, in the order of their declaration.
 fn facts(record: &impl Serialize, except: &[&str]) -> Vec<String> {
     let is_blank = |value: &Value| value.is_null() || *value == false || value.as_array().is_some_and(Vec::is_empty);
     let (object, text) = (json!(record), serde_json::to_string(record).unwrap_or_default());
     let mut fields = Vec::from_iter(object.as_object().into_iter().flatten());
     fields.retain(|(name, value)| !except.contains(&name.as_str()) && !is_blank(value));
+    // A JSON object sorts its keys, but the text keeps their order.
     fields.sort_by_key(|(name, _)| text.find(&format!("\"{name}\":")));
     fields.iter().map(|(name, value)| format!("{}: {}", name.replace('_', " "), words(value))).collect()
 }

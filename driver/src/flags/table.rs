@@ -1,11 +1,16 @@
 //! Every compile option: its spelling, its line of help, and what it does.
 
+use crate::Error;
 use crate::error::USAGE;
+use crate::source::Source;
 use aclspv_common::diagnostic::Result;
-use aclspv_common::options::{Addressing, ConstantArgs, FloatMode, MacroFlag, MemoryModel, OptLevel, Standard};
+use aclspv_common::options::{
+    Addressing, ConstantArgs, FloatMode, MacroFlag, MemoryModel, OptLevel, RuleFile, Standard,
+};
 use aclspv_common::reflection::MAX_ARRAY_LENGTH;
 use aclspv_common::storage_format::StorageFormat;
 use aclspv_common::{Diagnostic, Feature, Loc, Options};
+use aclspv_frontend::preprocess::Disk;
 
 #[derive(Debug)]
 pub struct Flag {
@@ -33,11 +38,13 @@ pub enum Takes {
     File,
 }
 
+/// Which side of a source a flag is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {
     Any,
     /// It shows that the source is OpenCL C, and holds on the host side too.
     OpenCl,
+    /// It is dropped when the host side is compiled.
     Device,
 }
 
@@ -123,7 +130,7 @@ pub static FLAGS: &[Flag] = &[
     }),
     flag!(Device "--entry", Value("NAME"), "keep only this kernel; may repeat", |options, name| options.entries.push(name.into())),
     flag!(Any "--rules", File, "add rewrite rules to the peephole pass; may repeat", |options, path| {
-        options.rules.push(crate::tooling::read_rules(path)?)
+        options.rules.push(read_rules(path).map_err(Error::into_placeless)?)
     }),
     flag!(Any "--push-offset", Nothing, "take a launch's offset from push constants", |options, _| {
         options.pushes_offset = true
@@ -220,6 +227,11 @@ fn memory_model(name: &str) -> Result<MemoryModel> {
         )));
     }
     choose("memory model", name, [("vulkan", MemoryModel::Vulkan), ("glsl450", MemoryModel::Glsl450)])
+}
+
+fn read_rules(path: &str) -> crate::Result<RuleFile> {
+    let source = Source::read_from(&Disk, path.as_ref())?;
+    Ok(RuleFile { text: source.text()?.into_owned(), name: source.name })
 }
 
 /// Splits `NAME=VALUE`, where the name is optional.

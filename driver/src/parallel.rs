@@ -7,6 +7,28 @@ use std::num::NonZero;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
 
+/// Reading or writing this many bytes takes longer than starting a thread.
+const LARGE_FILE: u64 = 512 << 10;
+
+/// Whether files of these sizes are read or written sooner side by side.
+pub fn are_worth_threads(sizes: impl Iterator<Item = u64>) -> bool {
+    sizes.filter(|&size| size >= LARGE_FILE).count() > 1
+}
+
+/// The result of each job, or the first failure. Unless `is_parallel`, no thread is started.
+pub fn try_map<Job: Sync, Done: Send>(
+    jobs: &[Job],
+    is_parallel: bool,
+    work: impl Fn(&Job) -> Result<Done> + Sync,
+) -> Result<Vec<Done>> {
+    if !is_parallel {
+        return jobs.iter().map(work).collect();
+    }
+    let mut all = Vec::new();
+    in_order(jobs, None, work, |outcome| outcome.map(|done| all.push(done)))?;
+    Ok(all)
+}
+
 /// Does `work` on each job and gives the results to `report`, until that fails. By default each core has a thread.
 pub fn in_order<Job: Sync, Done: Send>(
     jobs: &[Job],
