@@ -8,6 +8,10 @@ use argument::{Argument, Lender};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use std::collections::HashMap;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
+use std::time::Duration;
 
 pyo3::import_exception!(aclspv._diagnostics, Error);
 
@@ -132,6 +136,28 @@ fn launch<'a>(
     args.iter().try_fold(launch, |launch, argument| lender.add(launch, argument))
 }
 
+/// Does `work` on another thread, since Python handles signals only on its main one. If a handler raises, as that of
+/// Ctrl-C does, this sets the flag that `work` was given, waits for it to stop, and passes the exception on.
+fn until_signal<T: Send>(py: Python, work: impl FnOnce(&AtomicBool) -> T + Send) -> PyResult<T> {
+    const POLL_INTERVAL: Duration = Duration::from_millis(20);
+    let is_cancelled = &AtomicBool::new(false);
+    py.detach(|| {
+        thread::scope(|scope| {
+            let (sender, result) = mpsc::channel();
+            thread::Builder::new().spawn_scoped(scope, move || _ = sender.send(work(is_cancelled)))?;
+            loop {
+                match result.recv_timeout(POLL_INTERVAL) {
+                    Ok(done) => return Ok(done),
+                    Err(RecvTimeoutError::Disconnected) => panic!("the interpreter's thread panicked"),
+                    Err(RecvTimeoutError::Timeout) => {
+                        Python::attach(|py| py.check_signals()).inspect_err(|_| is_cancelled.store(true, Relaxed))?;
+                    }
+                }
+            }
+        })
+    })
+}
+
 #[pymethods]
 impl Program {
     /// Returns what the kernel printed, and the warnings.
@@ -166,8 +192,11 @@ impl Program {
         trace: Option<[u32; 3]>,
     ) -> PyResult<(Vec<u8>, String, String)> {
         let launch = launch(kernel, sizes, &args, specs)?;
-        let watch = || run::Watch { trace, profile: trace.is_none(), is_json: true, ..Default::default() };
-        let outcome = py.detach(|| self.0.watch(launch, watch())).map_err(raised)?;
+        let outcome = until_signal(py, |cancellation| {
+            let (profile, cancellation) = (trace.is_none(), Some(cancellation));
+            self.0.watch(launch, run::Watch { trace, profile, cancellation, is_json: true, ..Default::default() })
+        })?
+        .map_err(raised)?;
         let warnings = aclspv_driver::Error::if_any(outcome.diagnostics.clone()).map_err(raised)?;
         Ok((outcome.printed().into(), json(&warnings), outcome.observations))
     }

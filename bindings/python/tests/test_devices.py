@@ -123,7 +123,9 @@ class Faults(unittest.TestCase):
     def test_ctrl_c_stops_a_launch(self) -> None:
         direct = "program.spin(512, None, np.zeros(2, np.int32), max_steps=0)"
         queued = "d = aclspv.Device(max_steps=0); x = d.zeros(2, np.int32); d.load(program).spin(512, None, x); x.get()"
-        for launch in (direct, queued):
+        profiled = direct.replace("spin(", "spin.profile(")
+        traced = direct.replace("spin(", "spin.trace(511, ")
+        for launch in (direct, queued, profiled, traced):
             child = python(f"""
 import signal, threading
 signal.signal(signal.SIGINT, signal.default_int_handler)

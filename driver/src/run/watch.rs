@@ -20,6 +20,7 @@ pub struct Watch<'a> {
     /// What the checks are to assume of each argument.
     pub buffers: &'a [BufferUse],
     pub debugger: Option<&'a Mutex<dyn Debugger>>,
+    pub cancellation: Option<&'a std::sync::atomic::AtomicBool>,
     /// The observations are JSON, and not text for people.
     pub is_json: bool,
 }
@@ -28,12 +29,13 @@ impl Program {
     /// Fails only if the launch is refused. The faults of a run are among the diagnostics of its outcome.
     #[doc(hidden)]
     pub fn watch(&self, launch: Launch, watch: Watch) -> Result<Outcome> {
-        let Watch { trace, profile, progress, buffers, debugger, is_json } = watch;
+        let Watch { trace, profile, progress, buffers, debugger, cancellation, is_json } = watch;
         self.with_loan(launch, |queue, command, dispatch| {
             let Code::Interpreted(interpreted) = &self.code else {
                 return Ok(Outcome::of(queue.run(command, Vec::new()).wait()));
             };
-            let settings = Settings { trace, profile, progress, buffers, debugger, ..interpreted.settings() };
+            let settings =
+                Settings { trace, profile, progress, buffers, debugger, cancellation, ..interpreted.settings() };
             let (found, sources) = (interpreted.run(dispatch, &settings), interpreted.sources());
             let observations = if is_json { as_json(&found, sources) } else { as_text(&found, sources) };
             Ok(Outcome { observations, ..Outcome::of_interpreter(found, interpreted) })
