@@ -6,6 +6,7 @@ use crate::context::Context;
 use crate::memory::Memory;
 use crate::object::Ref;
 use crate::queue::Queue;
+use aclspv_common::diagnostic;
 use aclspv_device::{Command, Event, Image, ImageLayout, Place, Strided, Transfer, View, lock};
 use std::sync::{Mutex, OnceLock};
 
@@ -40,10 +41,10 @@ impl Storage {
         let lent = initial.as_ref().filter(|_| is_lent && layout.is_none()).map(|block| block.view.clone());
         let copies = context.devices.iter().map(|_| OnceLock::new()).collect();
         let storage = Storage { size, layout, lent, copies, current: Mutex::default() };
-        let place = storage.place(context, 0)?;
+        storage.on(context, 0)?;
         if let Some(initial) = initial.filter(|_| !storage.is_in_place(context, 0)) {
-            let upload =
-                Transfer::new(Place::Linear(initial), place, storage.extent()).map_err(|why| context.refuse(why))?;
+            let upload = Transfer::new(Place::Linear(initial), storage.place(0), storage.extent())
+                .map_err(|why| context.refuse(why))?;
             let done = context.devices[0].open()?.own_queue.run(upload.into(), Vec::new());
             done.wait().outcome().map_err(|why| context.refuse(why))?;
         }
@@ -73,24 +74,23 @@ impl Storage {
         self.layout.map_or([self.size, 1, 1], |layout| layout.extent(layout.size))
     }
 
-    fn place(&self, context: &Context, device: usize) -> Result<Place> {
-        Ok(match self.on(context, device)? {
+    /// All of the copy on a device, which [`Self::on`] has made.
+    fn place(&self, device: usize) -> Place {
+        match self.copies[device].get().expect("the device has a copy") {
             Held::Buffer(view) => Place::tight(view.clone(), self.extent()),
             Held::Image(image) => image.place([0; 3]),
-        })
+        }
     }
 
     /// Has the current copy brought to the queue's device, by way of the host. Gives what a command must wait for.
-    fn bring_to(&self, queue: &Queue) -> Result<Option<Event>> {
-        let (context, mut current) = (&queue.context, lock(&self.current));
+    fn bring_to(&self, queue: &Queue) -> diagnostic::Result<Option<Event>> {
+        let mut current = lock(&self.current);
         if current.0 != queue.index {
-            let (from, to) = (self.place(context, current.0)?, self.place(context, queue.index)?);
-            let halves =
-                Transfer::new(from, to, self.extent()).and_then(|whole| whole.through(View::on_host(self.size)?));
-            let [download, upload] = halves.map_err(|why| context.refuse(why))?;
+            let whole = Transfer::new(self.place(current.0), self.place(queue.index), self.extent())?;
+            let [download, upload] = whole.through(View::on_host(self.size)?)?;
+            let holder = queue.context.devices[current.0].open().expect("a context's devices are open");
             // A queue of its own, since it may wait long for the last command.
-            let source =
-                aclspv_device::Queue::new(context.devices[current.0].open()?.backend.device(), Default::default());
+            let source = aclspv_device::Queue::new(holder.backend.device(), Default::default());
             let downloaded = source.submit(download.into(), Vec::from_iter(current.1.take()));
             *current = (queue.index, Some(queue.inner.submit(upload.into(), vec![downloaded])));
         }
@@ -102,9 +102,22 @@ impl Storage {
 pub fn submit_among_devices(
     queue: &Queue,
     command: Command,
-    mut after: Vec<Event>,
+    after: Vec<Event>,
     memories: &[Ref<Memory>],
 ) -> Result<Event> {
+    for memory in memories {
+        memory.storage.on(&queue.context, queue.index)?;
+    }
+    // A refusal calls the program's error callback, which may enqueue, so that must wait until the locks are free.
+    submit_in_turn(queue, command, after, memories).map_err(|why| queue.context.refuse(why))
+}
+
+fn submit_in_turn(
+    queue: &Queue,
+    command: Command,
+    mut after: Vec<Event>,
+    memories: &[Ref<Memory>],
+) -> diagnostic::Result<Event> {
     // Otherwise two threads could both take the same command for the last to use an object.
     static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
     let _turn = lock(&ONE_AT_A_TIME);
