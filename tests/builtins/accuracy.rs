@@ -1,8 +1,9 @@
 //! Sweeps each maths function for its worst error, special values and signs of zero included.
 //! `ACLSPV_SAMPLES` lengthens the sweep, and `--nocapture` shows its table.
 
-use crate::probe::{DOUBLE, FLOAT, HALF, Number, Random, backends, evaluate};
+use crate::probe::{DOUBLE, FLOAT, HALF, Number, backends, evaluate};
 use crate::references::{CORRECTLY_ROUNDED, FUNCTIONS, Function, HALF_PRECISION, K};
+use crate::support::random::Random;
 use aclspv::run::Backend;
 use std::f64::consts::FRAC_PI_2;
 
@@ -97,11 +98,13 @@ fn worst_error(ty: Number, flushes: bool, samples: impl Iterator<Item = Sample>)
 /// In ulps. A wrong NaN, infinity or sign of zero is infinitely wrong.
 fn error(ty: Number, got: f64, want: f64) -> f64 {
     let rounded = ty.real(ty.nearest(want));
-    match () {
-        () if got.is_nan() && want.is_nan() || got == rounded && got.is_infinite() => 0.0,
-        () if got.is_nan() || !want.is_finite() => f64::INFINITY,
-        () if want == 0.0 && got == 0.0 && got.to_bits() != want.to_bits() => f64::INFINITY,
-        () => (got - want).abs() / ty.ulp(want),
+    let has_wrong_zero = want == 0.0 && got == 0.0 && got.to_bits() != want.to_bits();
+    if got.is_nan() && want.is_nan() || got == rounded && got.is_infinite() {
+        0.0
+    } else if got.is_nan() || !want.is_finite() || has_wrong_zero {
+        f64::INFINITY
+    } else {
+        (got - want).abs() / ty.ulp(want)
     }
 }
 
@@ -115,7 +118,7 @@ fn inputs(ty: Number) -> Vec<[u64; 3]> {
     let count: usize = std::env::var("ACLSPV_SAMPLES").map_or(2048, |count| count.parse().expect("a count"));
     inputs.resize_with(count.next_multiple_of(1024), || {
         let [x, y, z] = [(); 3].map(|()| ty.real(ty.nearest(sample(ty, &mut random))));
-        // One gives powers across the whole range, and one makes fma cancel.
+        // The first form spreads the results of `pow` over the whole range. The second makes the sum in `fma` cancel.
         [[x, y / x.abs().ln(), z], [x, y, -x * y], [x, y, z], [x, y, z]][random.below(4) as usize]
     });
     inputs.iter().map(|input| input.map(|value| ty.nearest(value))).collect()

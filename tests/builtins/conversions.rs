@@ -1,6 +1,7 @@
 //! Conversions from every type, in every rounding, against exact arithmetic.
 
-use crate::probe::{DOUBLE, FLOAT, HALF, INTEGERS, Number, Random, backends, evaluate};
+use crate::probe::{DOUBLE, FLOAT, HALF, INTEGERS, Number, backends, evaluate};
+use crate::support::random::Random;
 
 const REALS: [Number; 3] = [HALF, FLOAT, DOUBLE];
 type Rounding = (&'static str, fn(f64) -> f64);
@@ -37,14 +38,14 @@ fn expected(from: Number, to: Number, bits: u64, round: fn(f64) -> f64) -> u64 {
 
 fn sample(from: Number, random: &mut Random) -> u64 {
     if from.precision == 0 {
-        return random.integer(from);
+        return from.random_integer(random);
     }
     let long = INTEGERS[6];
     let value = match random.below(4) {
         0 => from.real(random.bits()),
         1 => [f64::NAN, f64::INFINITY, f64::NEG_INFINITY, -0.0, 65519.0, 65520.0, 2f64.powi(64)]
             [random.below(7) as usize],
-        2 => long.integer(random.integer(long)) as f64 / 2.0,
+        2 => long.integer(long.random_integer(random)) as f64 / 2.0,
         _ => libm::ldexp(f64::from(random.below(8192)) - 4096.0, random.below(40) as i32 - 36),
     };
     // Devices may flush a float's denormals, as an input or as a result.

@@ -1,7 +1,7 @@
 //! The division of `double`s on a device that only multiplies by a reciprocal.
 
-use crate::probe::Random;
 use crate::support::compiler;
+use crate::support::random::Random;
 use aclspv::Module;
 use aclspv::run::{Backend, Launch};
 

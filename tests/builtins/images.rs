@@ -1,6 +1,7 @@
 //! Reading, writing and querying images. Sampling is compared with the formulas of OpenCL's specification.
 
-use crate::probe::{Random, backends, compile};
+use crate::probe::{backends, compile};
+use crate::support::random::Random;
 use aclspv::run::{AddressMode, ChannelOrder, ChannelType, Image, ImageFormat, Launch, Sampler};
 
 const RED_FLOATS: ImageFormat = ImageFormat { order: ChannelOrder::R, channel: ChannelType::Float32 };

@@ -1,6 +1,7 @@
 //! Every integer function at every type, against 128-bit arithmetic.
 
-use crate::probe::{INTEGERS, Number, Random, backends, evaluate};
+use crate::probe::{INTEGERS, Number, backends, evaluate};
+use crate::support::random::Random;
 
 type Reference = fn(Number, [i128; 3]) -> i128;
 
@@ -28,7 +29,7 @@ const FUNCTIONS: &[(&str, Reference)] = &[
 fn check(flags: &str, types: &[Number], widen: fn(Number, &str) -> String) {
     for &ty in types {
         let mut random = Random(ty.bits.into());
-        let inputs: Vec<_> = (0..512).map(|_| [(); 3].map(|()| random.integer(ty))).collect();
+        let inputs: Vec<_> = (0..512).map(|_| [(); 3].map(|()| ty.random_integer(&mut random))).collect();
         let calls: Vec<_> = FUNCTIONS.iter().map(|(call, _)| (ty, widen(ty, call))).collect();
         for backend in backends() {
             for (input, results) in inputs.iter().zip(evaluate(&backend, flags, ty, &calls, &inputs)) {

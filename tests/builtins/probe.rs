@@ -1,5 +1,6 @@
 //! Evaluates expressions of OpenCL C over many inputs. Every value travels as its bits in a `u64`.
 
+use crate::support::random::Random;
 use aclspv::run::{Backend, Launch, Program};
 use half::f16;
 use std::fmt::Write;
@@ -51,6 +52,13 @@ impl Number {
         value.clamp(if self.is_signed() { !greatest } else { 0 }, greatest)
     }
 
+    /// An integer that is often at or beside a power of two, where integer functions go wrong.
+    pub fn random_integer(self, random: &mut Random) -> u64 {
+        let near_power = (1 << random.below(self.bits + 1)) + i128::from(random.below(5)) - 2;
+        let any = i128::from(random.bits() >> random.below(64));
+        self.wrap([near_power, -near_power, any, -any, random.bits().into()][random.below(5) as usize])
+    }
+
     pub fn real(self, bits: u64) -> f64 {
         match self.bits {
             16 => f16::from_bits(bits as u16).to_f64(),
@@ -82,34 +90,6 @@ impl Number {
     pub fn ulp(self, value: f64) -> f64 {
         let binade = f64::from_bits(value.abs().max(self.least_normal()).to_bits() >> 52 << 52);
         binade * 0.5f64.powi(self.precision - 1)
-    }
-}
-
-/// A seeded source of bits: SplitMix64.
-pub struct Random(pub u64);
-
-impl Random {
-    pub fn bits(&mut self) -> u64 {
-        self.0 = self.0.wrapping_add(0x9E37_79B9_7F4A_7C15);
-        let mixed = (self.0 ^ self.0 >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);
-        let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94D0_49BB_1331_11EB);
-        mixed ^ mixed >> 31
-    }
-
-    pub fn below(&mut self, limit: u32) -> u32 {
-        (self.bits() % u64::from(limit)) as u32
-    }
-
-    /// From -1 to 1.
-    pub fn signed_unit(&mut self) -> f64 {
-        self.bits() as i64 as f64 / i64::MAX as f64
-    }
-
-    /// Often at or beside a power of two, where integer functions go wrong.
-    pub fn integer(&mut self, ty: Number) -> u64 {
-        let near_power = (1 << self.below(ty.bits + 1)) + i128::from(self.below(5)) - 2;
-        let any = i128::from(self.bits() >> self.below(64));
-        ty.wrap([near_power, -near_power, any, -any, self.bits().into()][self.below(5) as usize])
     }
 }
 

@@ -91,16 +91,18 @@ fn powr(x: f64, y: f64) -> f64 {
     if (y * x.ln()).is_nan() { f64::NAN } else { f_pow(x.abs(), y) }
 }
 
-/// The last term makes up for the rounding of 1 / n.
+/// `correction` makes up for the rounding of 1 / n.
 fn rootn(x: f64, n: i32) -> f64 {
     let (inverse, is_odd) = (1.0 / f64::from(n), n % 2 != 0);
     let root = f_pow(x.abs(), inverse);
     let correction = root * (x.abs().ln() * (-inverse).mul_add(n.into(), 1.0) * inverse);
     let root = if correction.is_finite() { root + correction } else { root };
-    match () {
-        () if is_odd => root.copysign(x),
-        () if n == 0 || x < 0.0 => f64::NAN,
-        () => root,
+    if is_odd {
+        root.copysign(x)
+    } else if n == 0 || x < 0.0 {
+        f64::NAN
+    } else {
+        root
     }
 }
 

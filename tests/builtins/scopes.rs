@@ -1,31 +1,26 @@
 //! A barrier's memory scope reaches the module, whatever the level of optimisation.
 
-use crate::support::Scratch;
+use crate::support::compiler;
+use aclspv_dialects::spirv::enums::Op;
+use std::collections::HashMap;
 
 /// The barriers of a kernel and its fences, each with its scope.
 fn barriers(statement: &str, flags: &str) -> Vec<String> {
     let source = format!("kernel void k(global atomic_int *p, uint scope) {{ {statement}; }}");
-    let command = format!("compile k.cl -cl-std=CL2.0 --emit spv -o k.spv {flags}");
-    let scratch = Scratch::new().with("k.cl", source);
-    scratch.aclspv(&command).success();
-    let bytes = std::fs::read(scratch.path("k.spv")).unwrap();
-    let words: Vec<u32> = bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
-    let (mut rest, mut constants, mut found) = (&words[5..], std::collections::HashMap::new(), Vec::new());
-    while let Some(first) = rest.first() {
-        match (first & 0xffff, &rest[1..]) {
-            (CONSTANT, &[_, id, value, ..]) => _ = constants.insert(id, value),
-            (CONTROL_BARRIER, [scope, ..]) => found.push(format!("wait {}", SCOPES[constants[scope] as usize])),
-            (MEMORY_BARRIER, [scope, ..]) => found.push(format!("fence {}", SCOPES[constants[scope] as usize])),
+    let module = compiler(&format!("-cl-std=CL2.0 {flags}")).compile("k.cl", source).unwrap();
+    let (mut constants, mut found) = (HashMap::new(), Vec::new());
+    for instruction in aclspv_backend::instructions(module.words()).unwrap() {
+        match (instruction.opcode, instruction.operands) {
+            (Op::Constant, &[_, id, value, ..]) => _ = constants.insert(id, value),
+            (Op::ControlBarrier, [scope, ..]) => found.push(format!("wait {}", SCOPES[constants[scope] as usize])),
+            (Op::MemoryBarrier, [scope, ..]) => found.push(format!("fence {}", SCOPES[constants[scope] as usize])),
             _ => {}
         }
-        rest = &rest[(first >> 16) as usize..];
     }
     found
 }
 
-const CONSTANT: u32 = 43;
-const CONTROL_BARRIER: u32 = 224;
-const MEMORY_BARRIER: u32 = 225;
+/// By SPIR-V's numbers. The last is the queue family, which stands for the device in Vulkan's memory model.
 const SCOPES: [&str; 6] = ["all", "device", "group", "sub-group", "item", "device"];
 
 #[test]

@@ -1,6 +1,7 @@
 //! The operators on 64-bit integers where they are emulated, against 128-bit arithmetic.
 
-use crate::probe::{INTEGERS, Number, Random, backends, evaluate};
+use crate::probe::{INTEGERS, Number, backends, evaluate};
+use crate::support::random::Random;
 
 type Reference = fn(i128, i128) -> i128;
 
@@ -29,7 +30,7 @@ fn divisor(y: i128) -> i128 {
 
 /// Often a multiple of `y`, or beside one, where an estimated quotient is most easily wrong.
 fn dividend(ty: Number, y: u64, random: &mut Random) -> u64 {
-    let (any, y) = (random.integer(ty), divisor(ty.integer(y)));
+    let (any, y) = (ty.random_integer(random), divisor(ty.integer(y)));
     [any, ty.wrap(ty.integer(any) / y * y - i128::from(random.below(2)))][random.below(2) as usize]
 }
 
@@ -38,7 +39,7 @@ fn operators_are_exact_in_words() {
     for &ty in &INTEGERS[6..] {
         let mut random = Random(64);
         let input = |_| {
-            let y = random.integer(ty);
+            let y = ty.random_integer(&mut random);
             [dividend(ty, y, &mut random), y, ty.wrap(divisor(ty.integer(y)))]
         };
         let inputs: Vec<_> = (0..4096).map(input).collect();

@@ -1,7 +1,7 @@
 //! The recipe, and `aclspv build`.
 
 use crate::support::{Finished, Scratch, aclspv};
-use crate::{SCALE, example_project, text};
+use crate::{SCALE, example_project};
 
 fn project() -> Scratch {
     let recipe =
@@ -69,7 +69,7 @@ fn verify_finds_each_difference_and_writes_nothing() {
     let finished = scratch.aclspv("build --verify");
     finished.assert_failure(1, "'build/gpu/a.spv' differs");
     finished.assert_failure(1, "'build/gpu/b.json' differs");
-    assert_eq!(text(&scratch, "build/gpu/b.json"), "{}");
+    assert_eq!(scratch.read_text("build/gpu/b.json"), "{}");
 }
 
 #[test]
@@ -139,7 +139,7 @@ fn a_mistake_in_the_recipe_is_reported_at_its_line() {
 #[test]
 fn patterns_skip_hidden_files_unless_they_name_them() {
     let scratch = project().with("src/._b.cl", [0, 5, 22, 7]).with("src/.old/c.cl", "#error").with(".gen/d.cl", SCALE);
-    let recipe = text(&scratch, "aclspv.toml").replace("'src/*.cl'", "'src/**/*.cl', './.gen/*.cl'");
+    let recipe = scratch.read_text("aclspv.toml").replace("'src/*.cl'", "'src/**/*.cl', './.gen/*.cl'");
     assert_eq!(build(&scratch.with("aclspv.toml", recipe), ""), "built built built");
 }
 

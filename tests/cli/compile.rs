@@ -1,7 +1,7 @@
 //! `compile` on real files: streams, encodings, dependency files and diagnostics.
 
 use crate::support::{Scratch, has_tool};
-use crate::{SCALE, shell, text, with_kernel};
+use crate::{SCALE, shell, with_kernel};
 use serde_json::{Value, json};
 
 #[test]
@@ -79,7 +79,7 @@ fn make_reads_the_dependency_file() {
         .with("forced.h", "");
     scratch.aclspv("compile 'my kernels/größe.cl' -include forced.h -o k.spv -MD -MF k.d").success();
     assert_eq!(
-        text(&scratch, "k.d"),
+        scratch.read_text("k.d"),
         "k.spv: my\\ kernels/größe.cl \\\n  forced.h \\\n  my\\ kernels/\\#1\\ $$a\\:b.h\n"
     );
     if has_tool("make") {
@@ -93,14 +93,14 @@ fn make_reads_the_dependency_file() {
 fn the_dependency_rule_can_be_shaped() {
     let scratch = with_kernel().with("a.h", "");
     scratch.aclspv("compile k.cl -include a.h -MD -MP -MTall").success();
-    assert_eq!(text(&scratch, "k.d"), "all: k.cl \\\n  a.h\na.h:\n");
+    assert_eq!(scratch.read_text("k.d"), "all: k.cl \\\n  a.h\na.h:\n");
 }
 
 #[test]
 fn a_profile_in_a_file_is_a_dependency() {
     let scratch = with_kernel().with("p.toml", "[profile.p]\nbase = 'vulkan1.1'");
     scratch.aclspv("compile k.cl --target p.toml -MD").success();
-    assert_eq!(text(&scratch, "k.d"), "k.spv: k.cl \\\n  p.toml\n");
+    assert_eq!(scratch.read_text("k.d"), "k.spv: k.cl \\\n  p.toml\n");
 }
 
 #[test]

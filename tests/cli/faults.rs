@@ -2,7 +2,7 @@
 #![cfg(unix)]
 
 use crate::support::{Finished, Scratch, aclspv, skip};
-use crate::{shell, text, with_kernel};
+use crate::{shell, with_kernel};
 use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::process::Stdio;
 
@@ -12,7 +12,7 @@ fn with_old_outputs() -> Scratch {
 
 #[track_caller]
 fn assert_untouched(scratch: &Scratch) {
-    assert_eq!([text(scratch, "out/k.spv"), text(scratch, "out/k.json")], ["old", "old"]);
+    assert_eq!([scratch.read_text("out/k.spv"), scratch.read_text("out/k.json")], ["old", "old"]);
     assert_eq!(scratch.path("out").read_dir().unwrap().count(), 2, "a temporary file was left");
 }
 
@@ -37,7 +37,7 @@ fn one_output_that_fails_holds_back_the_others() {
 fn a_log_behind_a_descriptor_is_added_to() {
     let scratch = with_kernel().with("log", "earlier\n");
     shell(&scratch, r#""$0" compile k.cl --reflect /dev/stderr 2>> log"#).success();
-    assert!(text(&scratch, "log").starts_with("earlier\n{"));
+    assert!(scratch.read_text("log").starts_with("earlier\n{"));
 }
 
 #[test]
@@ -83,7 +83,7 @@ fn a_kill_between_writing_and_renaming() {
     }
     child.kill().unwrap();
     child.wait().unwrap();
-    assert_eq!(text(&scratch, "out/k.spv"), "old");
+    assert_eq!(scratch.read_text("out/k.spv"), "old");
     scratch.aclspv("compile k.cl -o out/k.spv").success();
     assert_ne!(scratch.read("out/k.spv"), b"old");
 }

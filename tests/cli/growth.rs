@@ -1,12 +1,9 @@
 //! A module stays in proportion to its source, and what keeps it so changes no result.
 
+use crate::repeat;
 use crate::support::{assert_maps, compiler, on_every_backend};
 use aclspv::Module;
 use aclspv::run::Launch;
-
-fn repeat(count: usize, piece: impl Fn(usize) -> String) -> String {
-    (0..count).map(piece).collect()
-}
 
 fn compile(flags: &str, source: &str) -> Module {
     compiler(flags).compile("k.cl", source).unwrap_or_else(|error| panic!("{error}"))

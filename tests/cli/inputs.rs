@@ -1,8 +1,8 @@
 //! No option of either command replaces or deletes an input.
 #![cfg(unix)]
 
+use crate::shell;
 use crate::support::Scratch;
-use crate::{shell, text};
 
 const FILES: [(&str, &str); 5] = [
     ("k.cl", "#include \"k.h\"\nkernel void k(global int *n) { *n += ONE; }\n"),
@@ -24,7 +24,7 @@ fn assert_refused(scratch: &Scratch, command: &str) {
     let command = command.replace("aclspv-opt", &opt).replace("aclspv ", "\"$0\" ");
     println!("{command}");
     shell(scratch, &command).assert_failure(2, "would replace an input");
-    FILES.iter().for_each(|(name, content)| assert_eq!(text(scratch, name), *content));
+    FILES.iter().for_each(|(name, content)| assert_eq!(scratch.read_text(name), *content));
 }
 
 #[test]
@@ -61,7 +61,7 @@ fn an_input_is_known_under_any_name() {
 fn a_header_that_a_failed_compile_never_reached_stays() {
     let scratch = folder().with("k.cl", "#include \"absent.h\"\n#include \"k.h\"");
     scratch.aclspv("compile k.cl --html k.h").assert_failure(1, "absent.h");
-    assert_eq!(text(&scratch, "k.h"), "#define ONE 1\n");
+    assert_eq!(scratch.read_text("k.h"), "#define ONE 1\n");
 }
 
 #[test]
@@ -72,9 +72,9 @@ fn a_build_replaces_neither_its_recipe_nor_a_later_modules_header() {
     let scratch = folder().with("aclspv.toml", recipe).with("later.cl", later);
     let scratch = scratch.with("k.json", "7");
     assert_refused(&scratch, "aclspv build -j 1");
-    assert_eq!(text(&scratch, "k.json"), "7");
+    assert_eq!(scratch.read_text("k.json"), "7");
 
     shell(&scratch, "rm k.json; echo > later.cl; ln -s aclspv.toml k.spv").success();
     assert_refused(&scratch, "aclspv build");
-    assert_eq!(text(&scratch, "aclspv.toml"), recipe);
+    assert_eq!(scratch.read_text("aclspv.toml"), recipe);
 }

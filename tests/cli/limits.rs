@@ -1,5 +1,6 @@
 //! Input past a limit is refused with its place, and input well inside it compiles.
 
+use crate::repeat;
 use crate::support::Scratch;
 use aclspv::Compiler;
 
@@ -14,11 +15,8 @@ fn nest(open: &str, inner: &str, close: &str, depth: usize) -> String {
 /// A kind of input, by its size.
 type Shape = fn(usize) -> String;
 
-fn repeat(count: usize, piece: impl Fn(usize) -> String) -> String {
-    (0..count).map(piece).collect()
-}
-
 const NESTED: [(&str, Shape); 11] = [
+    // Each struct holds the one before it. The first has none before it, and points to itself.
     ("tags", |depth| {
         repeat(depth.min(300), |n| format!("struct S{n} {{ struct S{} {}m; }};", n.max(1) - 1, ["*", ""][n.min(1)]))
     }),

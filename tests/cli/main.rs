@@ -33,8 +33,9 @@ fn example_project() -> Scratch {
     files.iter().fold(Scratch::new(), |scratch, name| scratch.with(name, std::fs::read(root.join(name)).unwrap()))
 }
 
-fn text(scratch: &Scratch, name: &str) -> String {
-    String::from_utf8(scratch.read(name)).unwrap()
+/// The pieces for 0, 1 and so on, end to end.
+fn repeat(count: usize, piece: impl Fn(usize) -> String) -> String {
+    (0..count).map(piece).collect()
 }
 
 /// Runs a shell script in the folder, with the command under test in `$0`.

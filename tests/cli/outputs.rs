@@ -1,7 +1,7 @@
 //! The forms of `--emit`, and `reflect`.
 
 use crate::support::{Scratch, has_tool};
-use crate::{SCALE, text, with_kernel};
+use crate::{SCALE, with_kernel};
 
 #[test]
 fn preprocessed_source_and_ir_text_compile_to_the_same_module() {
@@ -26,7 +26,7 @@ fn text_forms_go_to_standard_output() {
 fn reflect_shows_a_table_or_the_record() {
     let scratch = with_kernel();
     scratch.aclspv("compile k.cl --reflect k.json").success();
-    assert_eq!(scratch.aclspv("reflect k.spv --json").success(), text(&scratch, "k.json"));
+    assert_eq!(scratch.aclspv("reflect k.spv --json").success(), scratch.read_text("k.json"));
     let table = scratch.aclspv("reflect k.spv").success();
     let has_row =
         |start: &str| table.lines().any(|line| Vec::from_iter(line.split_whitespace()).join(" ").starts_with(start));

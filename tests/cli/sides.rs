@@ -1,7 +1,7 @@
 //! Profiles, runtime headers, and which sides `check` analyses.
 
+use crate::example_project;
 use crate::support::{Finished, Scratch, aclspv, has_tool};
-use crate::{example_project, text};
 
 /// Says which side sees it, and under which flags.
 const PROBE: &str = "#ifdef __ACLSPV_HOST__\n#warning on host\n#else\n#warning on device\n#endif\n";
@@ -74,7 +74,7 @@ fn both_sides_give_one_list() {
 fn a_string_in_the_shared_file_is_one_device_error() {
     let project = example_project();
     assert_eq!(project.aclspv("check").stderr, "");
-    let edited = text(&project, "src/collatz.c").replace("steps = 0;", "steps = \"start\"[0];");
+    let edited = project.read_text("src/collatz.c").replace("steps = 0;", "steps = \"start\"[0];");
     let finished = project.with("src/collatz.c", edited).aclspv("check src/collatz.c");
     assert!(
         matches!(headlines(&finished)[..], [only] if only.starts_with("src/collatz.c:7:17: error: [device] ")),

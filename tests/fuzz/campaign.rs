@@ -68,7 +68,7 @@ impl Reader {
         let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("fuzz");
         std::fs::create_dir_all(&folder).unwrap();
         let (mut pool, mut panics, mut accepted) = (self.seeds.clone(), BTreeMap::new(), 0);
-        // What is left if the process dies.
+        // A long run keeps the current input in a file, in case the process dies or hangs.
         let mut last = budget().map(|_| File::create(folder.join(format!("{}.last", self.name))).unwrap());
         for mut random in rounds(self.name, batch) {
             // Accepted mutants drift towards empty input, so half the rounds start from a seed.
@@ -106,6 +106,7 @@ impl Reader {
 
     /// A panic gives its place and its message.
     fn try_on(&self, input: &[u8]) -> Result<bool, (String, String)> {
+        // It is `Some` while a reader runs on this thread, and the hook then fills it in place of printing.
         thread_local!(static PANIC: RefCell<Option<(String, String)>> = const { RefCell::new(None) });
         static SET_UP: Once = Once::new();
         SET_UP.call_once(|| {
@@ -116,7 +117,9 @@ impl Reader {
                 }
                 None => loud(info),
             }));
-            budget().map(|_| std::thread::spawn(watch_for_hangs));
+            if budget().is_some() {
+                std::thread::spawn(watch_for_hangs);
+            }
         });
         ATTEMPTS.fetch_add(1, Ordering::Relaxed);
         PANIC.set(Some(Default::default()));

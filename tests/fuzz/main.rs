@@ -144,9 +144,9 @@ fn run_arguments() {
     fuzz_text("run_arguments", 1500, lines(include_str!("seeds/arguments.txt")), |input| {
         let (text, parameters) = (String::from_utf8_lossy(input), &MODULE.reflection().kernels[0].args);
         let (structs, is_tame) = (&MODULE.reflection().structs, !asks_for_much(&text) && !text.contains('@'));
-        is_tame
-            && parameters.iter().filter(|parameter| Given::parse(&text, parameter, structs, &[2, 3]).is_ok()).count()
-                > 0
+        let parses = |parameter| Given::parse(&text, parameter, structs, &[2, 3]).is_ok();
+        // Every parameter tries the text, also after one has accepted it.
+        is_tame && Vec::from_iter(parameters.iter().map(parses)).contains(&true)
     });
 }
 

@@ -18,7 +18,7 @@ fn assert_has(text: &str, parts: &[&str]) {
 }
 
 fn opt(folder: &Scratch, arguments: &str) -> String {
-    folder.run(env!("CARGO_BIN_EXE_aclspv-opt"), arguments).success()
+    folder.aclspv_opt(arguments).success()
 }
 
 #[test]

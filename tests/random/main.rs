@@ -12,39 +12,41 @@ mod witness;
 use generate::Kernel;
 use witness::{Bench, Witness};
 
-fn assert_agree(bench: &Bench, seeds: impl Iterator<Item = u64>, witnesses: impl Fn(u64, &Kernel) -> Vec<Witness>) {
+/// A generator, with the name that the campaign has for it.
+type Programs = (&'static str, fn(u64) -> Kernel);
+const KERNELS: Programs = ("kernels", generate::kernel);
+const SEARCHES: Programs = ("searches", generate::search_kernel);
+
+fn assert_agree(
+    bench: &Bench,
+    (name, generate): Programs,
+    seeds: impl Iterator<Item = u64>,
+    witnesses: impl Fn(u64, &Kernel) -> Vec<Witness>,
+) {
     for seed in seeds {
-        let kernel = generate::kernel(seed);
+        let kernel = generate(seed);
         if let Err(finding) = bench.examine(&shrink::source(&kernel.marked), &kernel, &witnesses(seed, &kernel)) {
-            panic!("{finding}\nto shrink it: cargo test --release --test campaign -- kernels --from {seed} --count 1");
+            panic!("{finding}\nto shrink it: cargo test --release --test campaign -- {name} --from {seed} --count 1");
         }
     }
 }
 
 #[test]
 fn every_stage_and_configuration_agrees() {
-    assert_agree(&Bench::new(), 0..10, Witness::interpreters);
+    assert_agree(&Bench::new(), KERNELS, 0..10, Witness::interpreters);
 }
 
 #[test]
 fn vulkan_agrees() {
     if support::vulkan().is_some() {
-        assert_agree(&Bench::new(), 10..13, |seed, kernel| vec![Witness::vulkan(seed, kernel)]);
+        assert_agree(&Bench::new(), KERNELS, 10..13, |seed, kernel| vec![Witness::vulkan(seed, kernel)]);
     }
 }
 
 #[test]
 fn vulkan_agrees_on_searches() {
-    if support::vulkan().is_none() {
-        return;
-    }
-    let bench = Bench::new();
-    for seed in 0..24 {
-        let kernel = generate::search_kernel(seed);
-        if let Err(finding) = bench.examine(&shrink::source(&kernel.marked), &kernel, &[Witness::vulkan(seed, &kernel)])
-        {
-            panic!("{finding}\nto shrink it: cargo test --release --test campaign -- searches --from {seed} --count 1");
-        }
+    if support::vulkan().is_some() {
+        assert_agree(&Bench::new(), SEARCHES, 0..24, |seed, kernel| vec![Witness::vulkan(seed, kernel)]);
     }
 }
 
@@ -53,7 +55,14 @@ fn vulkan_agrees_on_searches() {
 fn the_web_and_the_shading_languages_agree() {
     let forms = Witness::web();
     let seeds = (0..).filter(|&seed| generate::kernel(seed).fits_webgpu);
-    assert_agree(&Bench::new(), seeds.take(3), |_, _| forms.clone());
+    assert_agree(&Bench::new(), KERNELS, seeds.take(3), |_, _| forms.clone());
+}
+
+#[test]
+#[cfg(feature = "naga")]
+fn the_web_runs_a_search_at_its_own_size() {
+    let seeds = (0..).filter(|&seed| generate::search_kernel(seed).global_size != generate::GLOBAL_SIZE);
+    assert_agree(&Bench::new(), SEARCHES, seeds.take(1), |_, _| Witness::web());
 }
 
 /// Only an outside witness sees a fault of the front end.
@@ -61,7 +70,7 @@ fn the_web_and_the_shading_languages_agree() {
 fn opencl_agrees() {
     let (bench, seeds) = (Bench::new(), (0..).filter(|&seed| generate::kernel(seed).suits_opencl()));
     match bench.find_opencl() {
-        true => assert_agree(&bench, seeds.take(2), |_, _| vec![Witness::OpenCl]),
+        true => assert_agree(&bench, KERNELS, seeds.take(2), |_, _| vec![Witness::OpenCl]),
         false => support::skip("no OpenCL driver, or no headers to build its host"),
     }
 }

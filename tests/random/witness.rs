@@ -1,8 +1,9 @@
 //! The ways to run a kernel, and their comparison. Each is a process of its own, so a crash or a hang is a finding too.
 
-use crate::generate::{GLOBAL_SIZE, GROUP_SIZE, Kernel, Random};
+use crate::generate::{GLOBAL_SIZE, GROUP_SIZE, Kernel};
 use crate::hosts::{Failure, Form, Job};
 use crate::support::Scratch;
+use crate::support::random::Random;
 use std::fmt;
 use std::process::Command;
 
@@ -15,10 +16,10 @@ const LOCAL_SIZE: u32 = 64 * GROUP_SIZE;
 const VALUE_SIZE: u32 = 16;
 
 /// The unoptimised source with every check on, which also vouches that the generator kept its promise.
-/// Its limit keeps loops below the 65,535 rounds at which lavapipe ends them.
+/// Its limit keeps loops below the 65,535 iterations at which lavapipe ends them.
 pub const REFERENCE: &str = "--stage cl --check --max-steps 20000";
 
-/// Beside the default. The last needs a kernel that fits it.
+/// The flags that a seed picks from, beside the default ones. The last takes only a kernel that fits WebGPU.
 const CONFIGURATIONS: [&str; 7] = [
     "-O1 --constant-args storage",
     "--target vulkan1.1 --memory-model glsl450 --disable int8,int16,storage8,storage16",
@@ -145,7 +146,7 @@ impl Bench {
         let (program, arguments) = match witness {
             Witness::Web(form) => {
                 return self
-                    .run_for_the_web(*form, standard)
+                    .run_for_the_web(*form, standard, kernel)
                     .map_err(|symptom| Finding { witness: witness.clone(), symptom });
             }
             Witness::OpenCl => ("./opencl-host".into(), host_arguments),
@@ -161,16 +162,20 @@ impl Bench {
         let outcome = run(self.command(&program).args(arguments.split_whitespace()));
         outcome.map_err(|symptom| Finding { witness: witness.clone(), symptom })?;
         // Each is removed, so that a witness that writes nothing cannot pass on the results of the last.
-        let take = |name: String| (self.0.read(&name), std::fs::remove_file(self.0.path(&name))).0;
+        let take = |name: String| {
+            let bytes = self.0.read(&name);
+            std::fs::remove_file(self.0.path(&name)).unwrap();
+            bytes
+        };
         Ok((0..RESULTS).map(|number| take(format!("out{number}"))).collect())
     }
 
-    fn run_for_the_web(&self, form: Form, standard: &str) -> Result<Vec<Vec<u8>>, String> {
+    fn run_for_the_web(&self, form: Form, standard: &str, kernel: &Kernel) -> Result<Vec<Vec<u8>>, String> {
         let job = Job {
             flags: format!("-w {standard}"),
             kernel: "k".into(),
-            global: vec![GLOBAL_SIZE],
-            local: vec![GROUP_SIZE],
+            global: vec![kernel.global_size],
+            local: vec![kernel.group_size],
             args: (0..=BUFFERS.len()).map(|number| self.0.read(&format!("in{number}"))).collect(),
             ..Job::default()
         };

@@ -33,12 +33,8 @@ fn releases() -> Vec<Release> {
 }
 
 impl Release {
-    fn text(&self, name: &str) -> String {
-        String::from_utf8(self.0.read(name)).unwrap()
-    }
-
     fn opt(&self, arguments: &str) -> String {
-        self.0.run(env!("CARGO_BIN_EXE_aclspv-opt"), arguments).success()
+        self.0.aclspv_opt(arguments).success()
     }
 
     #[track_caller]
@@ -74,7 +70,7 @@ fn a_released_module_runs_on_both_backends() {
 #[test]
 fn a_released_record_loses_no_field() {
     for release in releases() {
-        let stored = release.text("record.json");
+        let stored = release.0.read_text("record.json");
         let embedded = aclspv::Module::from_bytes(&release.0.read("module.spv")).unwrap();
         for record in [&Reflection::from_json(&stored).unwrap(), embedded.reflection()] {
             let [new, old] = [&record.to_json(), &stored].map(|text| serde_json::from_str(text).unwrap());
@@ -101,7 +97,7 @@ fn released_ir_text_of_each_stage_runs() {
 #[test]
 fn a_released_pipeline_still_compiles() {
     for release in releases() {
-        release.opt(&format!("kernel.cl --pass-pipeline '{}' -o piped.ir", release.text("pipeline.txt").trim()));
+        release.opt(&format!("kernel.cl --pass-pipeline '{}' -o piped.ir", release.0.read_text("pipeline.txt").trim()));
         release.assert_runs("piped.ir");
     }
 }
@@ -132,7 +128,7 @@ fn a_released_recipe_builds_the_same_outputs() {
         release.0.aclspv("build project").success();
         release.assert_runs("project/out/gpu/weigh.spv");
         release.assert_runs("project/out/portable/kernel.spv");
-        assert!(release.text("project/out/gpu/weigh.json").contains("4096"));
+        assert!(release.0.read_text("project/out/gpu/weigh.json").contains("4096"));
     }
 }
 
@@ -148,7 +144,7 @@ fn released_test_files_pass() {
 #[test]
 fn released_options_passes_and_operations_keep_their_names() {
     for release in releases() {
-        for (command, names) in release.text("names.txt").lines().map(|line| line.split_once(": ").unwrap()) {
+        for (command, names) in release.0.read_text("names.txt").lines().map(|line| line.split_once(": ").unwrap()) {
             let listing = match command.split_once(' ').unwrap() {
                 ("aclspv", arguments) => release.0.aclspv(arguments).success(),
                 (_, arguments) => release.opt(arguments),

@@ -1,7 +1,7 @@
 //! Drivers other than the machine's own: SwiftShader and a current lavapipe run the test kernels, and AMD's compiler
 //! builds them for three generations of its cards. `scripts/install-drivers` installs all three.
 
-use crate::support::{Finished, aclspv, compiler, skip};
+use crate::support::{Finished, aclspv, compiler, installed, kernel_files, skip};
 use aclspv::internal::TestFile;
 use aclspv_runtime::{Adapter, Vulkan};
 use std::path::{Path, PathBuf};
@@ -13,9 +13,7 @@ const RADV: &str = "/usr/share/vulkan/icd.d/radeon_icd.x86_64.json";
 const FILES_VARIABLE: &str = "ACLSPV_TEST_FILES";
 
 fn current_lavapipe() -> PathBuf {
-    let home = || PathBuf::from(std::env::var_os("HOME").unwrap_or_default()).join(".cache");
-    let cache = std::env::var_os("XDG_CACHE_HOME").map_or_else(home, PathBuf::from);
-    cache.join("aclspv/lavapipe/share/vulkan/icd.d/lvp_icd.x86_64.json")
+    installed("lavapipe/share/vulkan/icd.d/lvp_icd.x86_64.json")
 }
 
 fn is_installed(driver: &Path) -> bool {
@@ -26,8 +24,7 @@ fn is_installed(driver: &Path) -> bool {
 }
 
 fn test_kernels() -> Vec<PathBuf> {
-    let pattern = format!("{}/tests/kernels/*.cl", glob::Pattern::escape(env!("CARGO_MANIFEST_DIR")));
-    glob::glob(&pattern).unwrap().map(Result::unwrap).collect()
+    kernel_files("tests/kernels")
 }
 
 /// The messages of each file that fails on this driver.

@@ -1,15 +1,11 @@
 //! What a launch does about the sizes of sub-groups and work-groups, and the example that multiplies matrices.
 
-use crate::support::{compiler, vulkan};
+use crate::support::{backends, compiler, vulkan};
 use aclspv::run::{Backend, Interpreter, Launch, Program, Stage};
 use half::f16;
 
 fn compiled(backend: &Backend, flags: &str, source: &str) -> Program {
     backend.compile(&compiler(flags), "k.cl", source).unwrap()
-}
-
-fn interpreters() -> [Backend; 3] {
-    [Stage::Cl, Stage::Ssa, Stage::Spirv].map(|stage| Interpreter::new().stage(stage).into())
 }
 
 /// What `k` leaves in one word, or why it was refused.
@@ -38,9 +34,13 @@ fn the_interpreter_keeps_a_required_size_over_its_own() {
 #[test]
 fn vulkan_keeps_a_required_size_or_refuses_the_launch() {
     let Some(device) = vulkan() else { return };
-    let is_kept = |size| match word_of(&compiled(device, "", &requiring(size)), 128, 128) {
-        Ok(found) => (found == size).then_some(true).expect("the size is the required one"),
-        Err(why) => why.contains("sub-groups of").then_some(false).expect("the refusal names the size"),
+    let is_kept = |size| {
+        let outcome = word_of(&compiled(device, "", &requiring(size)), 128, 128);
+        match &outcome {
+            Ok(found) => assert_eq!(*found, size),
+            Err(why) => assert!(why.contains("sub-groups of"), "{why}"),
+        }
+        outcome.is_ok()
     };
     let kept = [1, 4, 8, 16, 32, 64, 128].map(is_kept);
     assert!(kept.contains(&true) && kept.contains(&false), "{kept:?}");
@@ -49,7 +49,7 @@ fn vulkan_keeps_a_required_size_or_refuses_the_launch() {
 #[test]
 fn a_last_group_may_be_smaller_only_where_the_source_allows_it() {
     let source = "kernel void k(global uint *sum) { atomic_add(sum, get_local_size(0)); }";
-    for backend in interpreters().iter().chain(vulkan()) {
+    for backend in &backends() {
         assert_eq!(word_of(&compiled(backend, "-cl-std=CL3.0", source), 11, 4), Ok(8 * 4 + 3 * 3));
         for flags in ["", "-cl-std=CL2.0 -cl-uniform-work-group-size"] {
             assert!(word_of(&compiled(backend, flags, source), 11, 4).unwrap_err().contains("does not divide"));
@@ -70,7 +70,7 @@ const FILLS: &str = "
 
 #[test]
 fn matrices_of_any_shape_need_full_sub_groups() {
-    for backend in interpreters().iter().chain(vulkan()) {
+    for backend in &backends() {
         let program = compiled(backend, "", FILLS);
         assert_eq!(word_of(&program, 64, 64), Ok(15 * 43));
         assert!(word_of(&program, 17, 17).unwrap_err().contains("must be a multiple of"));

@@ -3,6 +3,8 @@
 
 #![allow(dead_code, reason = "each test binary uses a part of this module")]
 
+pub mod random;
+
 use aclspv::Compiler;
 use aclspv::run::{Backend, Interpreter, Launch, Pod, Program, Stage};
 use std::ffi::OsStr;
@@ -27,6 +29,18 @@ pub fn has_tool(name: &str) -> bool {
         skip(&format!("{name} is not installed"));
     }
     is_found
+}
+
+/// A path in the folder where the scripts install drivers and tools.
+pub fn installed(path: &str) -> PathBuf {
+    let in_home = || PathBuf::from(std::env::var_os("HOME").unwrap_or_default()).join(".cache");
+    std::env::var_os("XDG_CACHE_HOME").map_or_else(in_home, PathBuf::from).join("aclspv").join(path)
+}
+
+/// The `.cl` files in a folder of the checkout.
+pub fn kernel_files(folder: &str) -> Vec<PathBuf> {
+    let pattern = format!("{}/{folder}/*.cl", glob::Pattern::escape(env!("CARGO_MANIFEST_DIR")));
+    glob::glob(&pattern).unwrap().map(Result::unwrap).collect()
 }
 
 /// The Vulkan device, opened once. If there is none, that is a [`skip`].
@@ -109,6 +123,8 @@ impl Scratch {
         static COUNT: AtomicU32 = AtomicU32::new(0);
         let name = format!("scratch-{}-{}", std::process::id(), COUNT.fetch_add(1, Ordering::Relaxed));
         let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
+        // A run that was killed may have left a folder of this name.
+        _ = std::fs::remove_dir_all(&path);
         std::fs::create_dir_all(&path).unwrap();
         Scratch(path)
     }
@@ -128,9 +144,18 @@ impl Scratch {
         std::fs::read(self.path(name)).unwrap()
     }
 
+    pub fn read_text(&self, name: &str) -> String {
+        String::from_utf8(self.read(name)).unwrap()
+    }
+
     /// Runs [`aclspv`] in this folder.
     pub fn aclspv(&self, arguments: &str) -> Finished {
         Finished::of(aclspv(arguments).current_dir(&self.0))
+    }
+
+    /// Runs `aclspv-opt` in this folder.
+    pub fn aclspv_opt(&self, arguments: &str) -> Finished {
+        self.run(env!("CARGO_BIN_EXE_aclspv-opt"), arguments)
     }
 
     /// Runs another program in this folder.

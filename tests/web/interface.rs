@@ -18,7 +18,7 @@ fn an_entry_point_keeps_its_name_or_the_record_gives_the_new_one() {
     let folder = folder_with(&source);
     for (file, before) in [("k.wgsl", "fn "), ("k.metal", "kernel void "), ("k.hlsl", "void ")] {
         let record = hosts::compile(&folder, file, "").unwrap();
-        let text = String::from_utf8(folder.read(file)).unwrap();
+        let text = folder.read_text(file);
         for kernel in &record.kernels {
             let name = kernel.entry_point.as_ref().unwrap_or(&kernel.name);
             assert_eq!(text.matches(&format!("{before}{name}(")).count(), 1, "{name} in {file}");

@@ -1,14 +1,9 @@
 //! Runs the test kernels in each form. Those in `tests/web/kernels` must work; the rest may need what the web lacks.
 
 use crate::hosts::{Failure, Form, Job};
-use crate::support::Scratch;
+use crate::support::{Scratch, kernel_files};
 use aclspv::internal::{Given, TestFile};
-use std::path::{Path, PathBuf};
-
-fn files_in(folder: &str) -> Vec<PathBuf> {
-    let pattern = format!("{}/{folder}/*.cl", glob::Pattern::escape(env!("CARGO_MANIFEST_DIR")));
-    glob::glob(&pattern).unwrap().map(Result::unwrap).collect()
-}
+use std::path::Path;
 
 /// For local memory, as many zeros as it has bytes.
 fn bytes(given: &Given) -> Vec<u8> {
@@ -53,7 +48,7 @@ fn all_are_right_or_refused_at_a_line(form: Form) {
     if !form.can_run() {
         return;
     }
-    let (general, own) = (files_in("tests/kernels"), files_in("tests/web/kernels"));
+    let (general, own) = (kernel_files("tests/kernels"), kernel_files("tests/web/kernels"));
     let (mut refused, mut failures) = (0, Vec::new());
     for path in general.iter().chain(&own) {
         match run(path, form) {
@@ -114,7 +109,7 @@ fn those_of_the_web_pass_as_c() {
 /// No compiler for it can be had here, so this only shows that naga writes each.
 #[test]
 fn those_of_the_web_become_msl() {
-    for path in files_in("tests/web/kernels") {
+    for path in kernel_files("tests/web/kernels") {
         let folder = Scratch::new().with("k.cl", std::fs::read(&path).unwrap());
         assert!(folder.aclspv("compile k.cl --emit msl -cl-std=CL2.0").success().contains("kernel void"), "{path:?}");
     }

@@ -27,7 +27,7 @@ fn wgsl(flags: &str, source: &str) -> String {
     if Form::Wgsl.can_run() {
         assert_eq!(hosts::show_to_chrome(&folder, &record, &Default::default()), Ok(()));
     }
-    String::from_utf8(folder.read("k.wgsl")).unwrap()
+    folder.read_text("k.wgsl")
 }
 
 #[track_caller]

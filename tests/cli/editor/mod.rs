@@ -4,8 +4,8 @@ mod completion;
 mod connection;
 mod navigation;
 
+use crate::example_project;
 use crate::support::{Finished, Scratch, has_tool};
-use crate::{example_project, text};
 use serde_json::{Value, json};
 use std::process::Command;
 
@@ -24,7 +24,7 @@ fn play_in(scratch: &Scratch, steps: &[Value]) -> Option<Vec<Value>> {
             .current_dir(scratch.path(""));
         neovim.env("ACLSPV", env!("CARGO_BIN_EXE_aclspv")).env("XDG_CACHE_HOME", scratch.path("cache"));
         let finished = Finished::of(neovim.env("XDG_STATE_HOME", scratch.path("state")));
-        assert!(finished.status == 0, "{finished:#?}\n{}", text(scratch, "answers.json"));
+        assert!(finished.status == 0, "{finished:#?}\n{}", scratch.read_text("answers.json"));
         serde_json::from_slice(&scratch.read("answers.json")).unwrap()
     })
 }

@@ -2,7 +2,6 @@
 
 use super::{ask_at, assert_mentions, play_in};
 use crate::support::Scratch;
-use crate::text;
 use serde_json::{Value, json};
 
 const HEADER: &str = "#define GAIN 2\r
@@ -98,10 +97,10 @@ fn renaming_changes_every_use_and_nothing_else() {
         assert_eq!(answers[0]["warning"], if step["rename"] == "größe" { warning } else { Value::Null });
     }
     let renamed = |text: &str| text.replace(".mass", ".weight").replace("shift", "move").replace("GAIN", "FACTOR");
-    assert_eq!(text(&scratch, "main.cl"), renamed(MAIN).replacen("scale", "größe", 1));
-    assert_eq!(text(&scratch, "library.cl"), renamed(LIBRARY).replace("scale", "größe"));
-    assert_eq!(text(&scratch, "body.h"), renamed(HEADER).replace("mass", "weight").replace("scale", "größe"));
-    assert_eq!(text(&scratch, "other.cl"), UNRELATED);
+    assert_eq!(scratch.read_text("main.cl"), renamed(MAIN).replacen("scale", "größe", 1));
+    assert_eq!(scratch.read_text("library.cl"), renamed(LIBRARY).replace("scale", "größe"));
+    assert_eq!(scratch.read_text("body.h"), renamed(HEADER).replace("mass", "weight").replace("scale", "größe"));
+    assert_eq!(scratch.read_text("other.cl"), UNRELATED);
     scratch.aclspv("check").success();
 }
 

@@ -113,7 +113,7 @@ impl Generator {
         let inner = depth.saturating_sub(1);
         let found = match self.random.below(12) {
             0 | 1 => {
-                self.random.pick_where(&self.scope.records, |_| true).map(|(name, ty)| self.member(&name, ty, depth))
+                self.random.pick_where(&self.scope.aggregates, |_| true).map(|(name, ty)| self.member(&name, ty, depth))
             }
             2 | 3 => self.region_element(must_write, depth),
             4 | 5 => self.any_window(must_write, inner).map(|(window, _, ty)| Place {
@@ -143,15 +143,16 @@ impl Generator {
 
     /// A packed struct at any byte of a window, and its type.
     fn packed_overlay(&mut self, must_write: bool, depth: u32) -> Option<(String, usize)> {
-        let packed: Vec<usize> = (0..self.records.len()).filter(|&record| self.records[record].is_packed).collect();
-        let record = self.random.pick_where(&packed, |_| true)?;
-        Some((self.overlay(record, must_write, depth)?, record))
+        let packed: Vec<usize> =
+            (0..self.aggregates.len()).filter(|&aggregate| self.aggregates[aggregate].is_packed).collect();
+        let aggregate = self.random.pick_where(&packed, |_| true)?;
+        Some((self.overlay(aggregate, must_write, depth)?, aggregate))
     }
 
-    pub fn overlay(&mut self, record: usize, must_write: bool, depth: u32) -> Option<String> {
+    pub fn overlay(&mut self, aggregate: usize, must_write: bool, depth: u32) -> Option<String> {
         let (space, _) = self.pointer_type(must_write)?;
         let window = self.window(space, Ty::UCHAR, depth)?;
-        Some(format!("(*({space} R{record} *)({window} + {}))", self.index(8, depth)))
+        Some(format!("(*({space} R{aggregate} *)({window} + {}))", self.index(8, depth)))
     }
 
     /// The lanes, index and pointer of a `vload` or `vstore`, and the vector's type.

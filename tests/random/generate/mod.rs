@@ -10,9 +10,10 @@ mod search;
 mod statement;
 mod types;
 
+use crate::support::random::Random;
 use memory::{Pointer, Region, Space};
 pub use search::kernel as search_kernel;
-use types::{Record, Ty};
+use types::{Aggregate, Ty};
 
 pub const GROUP_SIZE: u32 = 8;
 pub const GLOBAL_SIZE: u32 = 16;
@@ -43,36 +44,6 @@ pub fn kernel(seed: u64) -> Kernel {
     Kernel { marked, global_size: GLOBAL_SIZE, group_size: GROUP_SIZE, fits_webgpu, has_generic_pointers }
 }
 
-/// SplitMix64, so that a seed names the same kernel everywhere.
-#[derive(Default)]
-pub struct Random(pub u64);
-
-impl Random {
-    pub fn bits(&mut self) -> u64 {
-        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let mixed = (self.0 ^ self.0 >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-        mixed ^ mixed >> 31
-    }
-
-    pub fn below(&mut self, limit: u32) -> u32 {
-        (self.bits() % u64::from(limit)) as u32
-    }
-
-    pub fn chance(&mut self, percent: u32) -> bool {
-        self.below(100) < percent
-    }
-
-    pub fn pick<T: Clone>(&mut self, choices: &[T]) -> T {
-        choices[self.below(choices.len() as u32) as usize].clone()
-    }
-
-    pub fn pick_where<T: Clone>(&mut self, choices: &[T], fits: impl Fn(&T) -> bool) -> Option<T> {
-        let fitting: Vec<&T> = choices.iter().filter(|choice| fits(choice)).collect();
-        (!fitting.is_empty()).then(|| self.pick(&fitting).clone())
-    }
-}
-
 /// An lvalue.
 #[derive(Clone)]
 struct Place {
@@ -84,8 +55,8 @@ struct Place {
 enum Parameter {
     Value(Ty),
     Pointer(Space, Ty),
-    Record(usize),
-    RecordPointer(usize),
+    Aggregate(usize),
+    AggregatePointer(usize),
 }
 
 #[derive(Clone)]
@@ -101,7 +72,7 @@ struct Scope {
     /// Integers that must not be assigned to.
     readings: Vec<Place>,
     /// Each with the number of its type.
-    records: Vec<(String, usize)>,
+    aggregates: Vec<(String, usize)>,
     regions: Vec<Region>,
     pointers: Vec<Pointer>,
     labels: Vec<String>,
@@ -116,7 +87,7 @@ struct Generator {
     random: Random,
     fits_webgpu: bool,
     has_generic_pointers: bool,
-    records: Vec<Record>,
+    aggregates: Vec<Aggregate>,
     functions: Vec<Function>,
     tables: Vec<Region>,
     scope: Scope,

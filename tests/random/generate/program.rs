@@ -20,7 +20,7 @@ impl Generator {
                 format!("{pointer}either_{space}(int first, {pointer}p, {pointer}q) {{ return first ? p : q; }}\n");
             text += &optional(format!("{attribute}{function}"));
         }
-        text += &self.several(1, 3, Self::define_record).concat();
+        text += &self.several(1, 3, Self::define_aggregate).concat();
         text += &self.several(1, 2, Self::define_table).concat();
         text += &self.several(0, 3, Self::define_function).concat();
         text + &self.define_kernel()
@@ -67,7 +67,7 @@ impl Generator {
     }
 
     fn parameter(&mut self) -> (Parameter, String) {
-        let (name, record) = (self.name("arg"), self.random.below(self.records.len() as u32) as usize);
+        let (name, aggregate) = (self.name("arg"), self.random.below(self.aggregates.len() as u32) as usize);
         match self.random.below(8) {
             0..=3 => {
                 let (space, pointee) = (self.random.pick(&self.spaces()), self.dense_type());
@@ -75,12 +75,12 @@ impl Generator {
                 (Parameter::Pointer(space, pointee), format!("{space} {pointee} *{name}"))
             }
             4 => {
-                self.scope.records.push((name.clone(), record));
-                (Parameter::Record(record), format!("R{record} {name}"))
+                self.scope.aggregates.push((name.clone(), aggregate));
+                (Parameter::Aggregate(aggregate), format!("R{aggregate} {name}"))
             }
             5 => {
-                self.scope.records.push((format!("(*{name})"), record));
-                (Parameter::RecordPointer(record), format!("R{record} *{name}"))
+                self.scope.aggregates.push((format!("(*{name})"), aggregate));
+                (Parameter::AggregatePointer(aggregate), format!("R{aggregate} *{name}"))
             }
             _ => {
                 let ty = self.any_type();
@@ -99,11 +99,11 @@ impl Generator {
             this.scope.variables.push(Place { text, ty });
             declaration
         }));
-        let records = if self.scope.is_kernel { self.records.len() as u32 } else { 0 };
-        for record in (0..records).chain([self.random.below(self.records.len() as u32)]) {
+        let aggregates = if self.scope.is_kernel { self.aggregates.len() as u32 } else { 0 };
+        for aggregate in (0..aggregates).chain([self.random.below(self.aggregates.len() as u32)]) {
             let name = self.name("r");
-            declarations.push(format!("R{record} {name} = {};", self.record_initializer(record as usize)));
-            self.scope.records.push((name, record as usize));
+            declarations.push(format!("R{aggregate} {name} = {};", self.aggregate_initializer(aggregate as usize)));
+            self.scope.aggregates.push((name, aggregate as usize));
         }
         declarations.extend(self.several(self.scope.is_kernel.into(), 2, Self::private_region));
         declarations.extend(self.several(0, 3, Self::pointer_variable).into_iter().flatten());
@@ -139,8 +139,8 @@ impl Generator {
     fn summary(&mut self) -> String {
         let mut places: Vec<(String, Place)> =
             self.scope.variables.iter().map(|it| (String::new(), it.clone())).collect();
-        for (name, record) in self.scope.records.clone() {
-            places.extend(self.several(2, 2, |this| (String::new(), this.member(&name, record, 0))));
+        for (name, aggregate) in self.scope.aggregates.clone() {
+            places.extend(self.several(2, 2, |this| (String::new(), this.member(&name, aggregate, 0))));
         }
         for region in self.scope.regions.iter().filter(|region| matches!(region.space, Space::Private | Space::Local)) {
             let each = format!("for (int at = 0; at < {}; at++) ", REGION_SIZE / region.element.size());

@@ -4,9 +4,10 @@
 //! faults show only in plain code: where a loop has few exits, and what follows repeats an expression from inside.
 //! Every search ends, since each step walks through all 256 words of the table `a`.
 
+use super::Kernel;
 use super::program::{SIGNATURE, VALUES};
-use super::{Kernel, Random};
 use crate::shrink::optional;
+use crate::support::random::Random;
 
 /// Global and local sizes. Most groups fill no whole vector.
 const LAUNCHES: [(u32, u32); 8] = [(16, 16), (16, 8), (16, 8), (10, 10), (12, 12), (15, 5), (12, 3), (8, 1)];

@@ -39,7 +39,7 @@ impl Generator {
             7..=10 => self.jump(),
             11 | 12 if self.scope.loop_depth < 2 => self.call(),
             13 | 14 => self.pointer_assignment(),
-            15 => self.record_assignment(),
+            15 => self.aggregate_assignment(),
             16 if self.scope.loop_depth < 2 => self.walk(),
             26 if self.scope.loop_depth < 2 => self.sweep(),
             17 => self.atomic(),
@@ -95,18 +95,18 @@ impl Generator {
     }
 
     /// It goes through a copy, since two overlays may overlap.
-    fn record_assignment(&mut self) -> Option<String> {
-        let (_, record) = self.random.pick_where(&self.scope.records, |_| true)?;
+    fn aggregate_assignment(&mut self) -> Option<String> {
+        let (_, aggregate) = self.random.pick_where(&self.scope.aggregates, |_| true)?;
         let [from, to] =
-            [false, true].map(|must_write| match self.records[record].is_packed && self.random.chance(60) {
-                true => self.overlay(record, must_write, 1),
-                false => self.record_object(record),
+            [false, true].map(|must_write| match self.aggregates[aggregate].is_packed && self.random.chance(60) {
+                true => self.overlay(aggregate, must_write, 1),
+                false => self.aggregate_object(aggregate),
             });
-        Some(format!("{{ R{record} copy = {}; {} = copy; }}", from?, to?))
+        Some(format!("{{ R{aggregate} copy = {}; {} = copy; }}", from?, to?))
     }
 
-    fn record_object(&mut self, record: usize) -> Option<String> {
-        let [one, other] = [(); 2].map(|()| self.random.pick_where(&self.scope.records, |it| it.1 == record));
+    fn aggregate_object(&mut self, aggregate: usize) -> Option<String> {
+        let [one, other] = [(); 2].map(|()| self.random.pick_where(&self.scope.aggregates, |it| it.1 == aggregate));
         match self.random.chance(25) {
             true => Some(format!("(*({} ? &{} : &{}))", self.condition(0), one?.0, other?.0)),
             false => Some(one?.0),
@@ -118,8 +118,8 @@ impl Generator {
         let argument = |parameter: &Parameter| match *parameter {
             Parameter::Value(ty) => Some(self.value(ty, 1)),
             Parameter::Pointer(space, ty) => self.window(space, ty, 1),
-            Parameter::Record(record) => self.record_object(record),
-            Parameter::RecordPointer(record) => Some(format!("&{}", self.record_object(record)?)),
+            Parameter::Aggregate(aggregate) => self.aggregate_object(aggregate),
+            Parameter::AggregatePointer(aggregate) => Some(format!("&{}", self.aggregate_object(aggregate)?)),
         };
         let arguments: Vec<String> = parameters.iter().map(argument).collect::<Option<_>>()?;
         Some(format!("hash = hash * 31 + {name}(hash, {});", arguments.join(", ")))
@@ -138,7 +138,7 @@ impl Generator {
 
     fn repetition(&mut self) -> String {
         let counter = format!("i{}", self.scope.loop_depth);
-        let rounds = if self.random.chance(50) { (1 + self.random.below(4)).to_string() } else { self.index(5, 1) };
+        let iterations = if self.random.chance(50) { (1 + self.random.below(4)).to_string() } else { self.index(5, 1) };
         let could_break = std::mem::replace(&mut self.scope.can_break, true);
         self.scope.loop_depth += 1;
         let update = self.update().filter(|_| self.random.chance(60)).unwrap_or_default();
@@ -147,10 +147,10 @@ impl Generator {
         self.scope.can_break = could_break;
         update
             + &match self.random.below(6) {
-                0 => format!("{counter} = 0; do {{\n{body}}} while (++{counter} < {rounds});"),
-                1 => format!("{counter} = 0; while ({counter}++ < {rounds} && {}) {{\n{body}}}", self.condition(1)),
-                2 => format!("for ({counter} = 0;;) {{ if ({counter}++ >= {rounds}) break;\n{body}}}"),
-                _ => format!("for ({counter} = 0; {counter} < {rounds}; {counter}++) {{\n{body}}}"),
+                0 => format!("{counter} = 0; do {{\n{body}}} while (++{counter} < {iterations});"),
+                1 => format!("{counter} = 0; while ({counter}++ < {iterations} && {}) {{\n{body}}}", self.condition(1)),
+                2 => format!("for ({counter} = 0;;) {{ if ({counter}++ >= {iterations}) break;\n{body}}}"),
+                _ => format!("for ({counter} = 0; {counter} < {iterations}; {counter}++) {{\n{body}}}"),
             }
     }
 

@@ -51,12 +51,12 @@ impl fmt::Display for Ty {
 pub enum Member {
     Number(Ty),
     Array(Ty, u32),
-    Record(usize),
+    Aggregate(usize),
 }
 
-/// The type `R` and its number, whose members are `m0`, `m1` and so on.
+/// A struct or a union. The source calls them `R0`, `R1` and so on, and their members `m0`, `m1` and so on.
 #[derive(Clone)]
-pub struct Record {
+pub struct Aggregate {
     pub members: Vec<Member>,
     /// A packed struct of at most 24 bytes. It has no padding, so it can be laid over any bytes.
     pub is_packed: bool,
@@ -86,7 +86,7 @@ impl Generator {
         ty.with_lanes(ty.lanes.next_power_of_two().min(128 / ty.bits))
     }
 
-    pub fn define_record(&mut self) -> String {
+    pub fn define_aggregate(&mut self) -> String {
         let (is_packed, is_union) = self.random.pick(&[(false, false), (false, false), (true, false), (false, true)]);
         let members = if is_packed {
             self.several(2, 3, |this| Member::Number(this.scalar_type()))
@@ -95,7 +95,9 @@ impl Generator {
             self.several(2, 3, |this| whole(this.dense_type()))
         } else {
             self.several(1, 4, |this| match this.random.below(6) {
-                0 if !this.records.is_empty() => Member::Record(this.random.below(this.records.len() as u32) as usize),
+                0 if !this.aggregates.is_empty() => {
+                    Member::Aggregate(this.random.below(this.aggregates.len() as u32) as usize)
+                }
                 1 => Member::Array(this.dense_type(), 1 + this.random.below(3)),
                 _ => Member::Number(this.any_type()),
             })
@@ -103,36 +105,36 @@ impl Generator {
         let declare = |(number, member): (usize, &Member)| match member {
             Member::Number(ty) => format!("{ty} m{number}; "),
             Member::Array(ty, length) => format!("{ty} m{number}[{length}]; "),
-            Member::Record(record) => format!("R{record} m{number}; "),
+            Member::Aggregate(aggregate) => format!("R{aggregate} m{number}; "),
         };
         let keyword = if is_union { "union" } else { "struct" };
         let attribute = if is_packed { " __attribute__((packed))" } else { "" };
         let fields: String = members.iter().enumerate().map(declare).collect();
-        self.records.push(Record { members, is_packed, is_union });
-        optional(format!("typedef {keyword}{attribute} {{ {fields}}} R{};\n", self.records.len() - 1))
+        self.aggregates.push(Aggregate { members, is_packed, is_union });
+        optional(format!("typedef {keyword}{attribute} {{ {fields}}} R{};\n", self.aggregates.len() - 1))
     }
 
     /// Braces for some first members. The rest are zero.
-    pub fn record_initializer(&mut self, record: usize) -> String {
-        let Record { members, is_union, .. } = self.records[record].clone();
+    pub fn aggregate_initializer(&mut self, aggregate: usize) -> String {
+        let Aggregate { members, is_union, .. } = self.aggregates[aggregate].clone();
         let given = if is_union { 1 } else { 1 + self.random.below(members.len() as u32) as usize };
         let initialize = |member: &Member| match *member {
             Member::Number(ty) => self.value(ty, 0),
             Member::Array(ty, length) => {
                 format!("{{{}}}", self.several(1, length.min(3), |this| this.value(ty, 0)).join(", "))
             }
-            Member::Record(inner) => self.record_initializer(inner),
+            Member::Aggregate(inner) => self.aggregate_initializer(inner),
         };
         format!("{{{}}}", members[..given].iter().map(initialize).collect::<Vec<_>>().join(", "))
     }
 
-    pub fn member(&mut self, object: &str, record: usize, depth: u32) -> Place {
-        let number = self.random.below(self.records[record].members.len() as u32);
+    pub fn member(&mut self, object: &str, aggregate: usize, depth: u32) -> Place {
+        let number = self.random.below(self.aggregates[aggregate].members.len() as u32);
         let text = format!("{object}.m{number}");
-        match self.records[record].members[number as usize] {
+        match self.aggregates[aggregate].members[number as usize] {
             Member::Number(ty) => Place { text, ty },
             Member::Array(ty, length) => Place { text: format!("{text}[{}]", self.index(length, depth)), ty },
-            Member::Record(inner) => self.member(&text, inner, depth),
+            Member::Aggregate(inner) => self.member(&text, inner, depth),
         }
     }
 }

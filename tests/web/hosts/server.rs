@@ -1,6 +1,6 @@
 //! A host in another language, which starts once and then answers each line of JSON with what went wrong, or null.
 
-use crate::support::skip;
+use crate::support::{installed, skip};
 use std::io::{BufRead, BufReader, Write};
 use std::path::PathBuf;
 use std::process::{Child, ChildStdout, Command, Stdio};
@@ -16,12 +16,7 @@ pub struct Server {
     running: Mutex<Option<(Child, BufReader<ChildStdout>)>>,
 }
 
-/// Where `scripts/install-web-tools` puts them.
-fn tools() -> PathBuf {
-    let home = || PathBuf::from(std::env::var_os("HOME").unwrap_or_default()).join(".cache");
-    std::env::var_os("XDG_CACHE_HOME").map_or_else(home, PathBuf::from).join("aclspv/web")
-}
-
+/// The next line: what went wrong, if anything. It is `None` if the host has ended.
 fn answer(output: &mut impl BufRead) -> Option<Option<String>> {
     serde_json::from_str(&output.lines().next()?.ok()?).ok()
 }
@@ -32,9 +27,9 @@ impl Server {
     }
 
     fn start(&self) -> Option<(Child, BufReader<ChildStdout>)> {
-        let mut command = Command::new(self.program);
-        command.arg(PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("tests/web/hosts").join(self.script)).arg(tools());
-        command.env("PYTHONPATH", tools()).env("MESA_SHADER_CACHE_DISABLE", "true");
+        let (mut command, tools) = (Command::new(self.program), installed("web"));
+        command.arg(PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("tests/web/hosts").join(self.script)).arg(&tools);
+        command.env("PYTHONPATH", tools).env("MESA_SHADER_CACHE_DISABLE", "true");
         // Mesa complains where this is missing.
         command.env("XDG_RUNTIME_DIR", env!("CARGO_TARGET_TMPDIR"));
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().ok()?;
