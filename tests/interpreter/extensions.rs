@@ -1,6 +1,6 @@
 //! Extensions of SPIR-V: those that the interpreter runs, and those that are newer than the validator.
 
-use crate::foreign::{FLOATS, assembled, compiled, has_tools, loaded, made_by};
+use crate::foreign::{FLOATS, assembled, compiled, has_tools, loaded, made_by, shader};
 use crate::support::{compiler, vulkan};
 use aclspv::Compiler;
 use aclspv::run::{Backend, ChannelOrder, Compare, Image, ImageFormat, Interpreter, Launch, Target};
@@ -76,19 +76,8 @@ fn a_module_with_an_unknown_extension_is_not_called_invalid() {
 
 #[test]
 fn a_pointer_to_void_may_be_declared() {
-    let text = "OpCapability Shader
-        OpMemoryModel Logical GLSL450
-        OpEntryPoint GLCompute %main \"main\"
-        OpExecutionMode %main LocalSize 1 1 1
-        %void = OpTypeVoid
-        %unused = OpTypePointer Function %void
-        %plain = OpTypeFunction %void
-        %main = OpFunction %void None %plain
-        %start = OpLabel
-        OpReturn
-        OpFunctionEnd";
     if has_tools() {
-        loaded(&Backend::default(), &assembled(text)).preflight().unwrap();
+        loaded(&Backend::default(), &shader("", "%unused = OpTypePointer Function %void", "")).preflight().unwrap();
     }
 }
 
@@ -181,23 +170,13 @@ fn rounding_to_a_float_of_four_bits_is_refused_but_not_called_invalid() {
 #[test]
 fn debug_information_of_a_later_version_may_refer_forward() {
     // The raw words are an `OpExtInstWithForwardRefsKHR`: the type of a pointer to what is declared after it.
-    let text = "OpCapability Shader
-        OpExtension \"SPV_KHR_relaxed_extended_instruction\"
-        %set = OpExtInstImport \"NonSemantic.Shader.DebugInfo.102\"
-        OpMemoryModel Logical GLSL450
-        OpEntryPoint GLCompute %main \"main\"
-        OpExecutionMode %main LocalSize 1 1 1
-        %void = OpTypeVoid
-        %plain = OpTypeFunction %void
-        %uint = OpTypeInt 32 0
+    let imports = "OpExtension \"SPV_KHR_relaxed_extended_instruction\"
+        %set = OpExtInstImport \"NonSemantic.Shader.DebugInfo.102\"";
+    let declarations = "%uint = OpTypeInt 32 0
         %zero = OpConstant %uint 0
         !0x81151 %void %pointer %set 3 %pointee %zero %zero
-        %pointee = OpExtInst %void %set 0
-        %main = OpFunction %void None %plain
-        %start = OpLabel
-        OpReturn
-        OpFunctionEnd";
+        %pointee = OpExtInst %void %set 0";
     if has_tools() {
-        loaded(&Backend::default(), &assembled(text)).preflight().unwrap();
+        loaded(&Backend::default(), &shader(imports, declarations, "")).preflight().unwrap();
     }
 }

@@ -45,6 +45,25 @@ pub fn assembled(text: &str) -> Vec<u8> {
     made_by("spirv-as", "--target-env vulkan1.3 in", &[("in", text.as_bytes())])
 }
 
+/// Assembles a compute shader of one invocation, whose `main` is `code`. It has the type `%void`.
+pub fn shader(imports: &str, declarations: &str, code: &str) -> Vec<u8> {
+    assembled(&format!(
+        "OpCapability Shader
+        {imports}
+        OpMemoryModel Logical GLSL450
+        OpEntryPoint GLCompute %main \"main\"
+        OpExecutionMode %main LocalSize 1 1 1
+        %void = OpTypeVoid
+        %signature = OpTypeFunction %void
+        {declarations}
+        %main = OpFunction %void None %signature
+        %entry = OpLabel
+        {code}
+        OpReturn
+        OpFunctionEnd"
+    ))
+}
+
 /// Older assemblers lack the instructions of cooperative matrices and tensors, but take any instruction as raw words.
 /// The `OpNoLine` keeps those from being read as optional operands of the instruction before.
 fn by_first_word(line: &str) -> Option<String> {
@@ -197,12 +216,8 @@ fn an_optimised_shader_keeps_its_semantics_and_can_still_be_translated() {
 fn a_module_that_the_optimiser_cannot_take_comes_back_with_a_warning() {
     let optimiser = Compiler::new().flags("-O2").unwrap();
     let own = optimiser.compile("k.cl", "kernel void k(global int *x) { *x = 1; }").unwrap().to_bytes();
-    let text =
-        "OpCapability Shader\nOpExtension \"SPV_KHR_non_semantic_info\"\n%set = OpExtInstImport \"NonSemantic.Mine\"
-        OpMemoryModel Logical GLSL450\nOpEntryPoint GLCompute %main \"main\"\nOpExecutionMode %main LocalSize 1 1 1
-        %void = OpTypeVoid\n%type = OpTypeFunction %void\n%main = OpFunction %void None %type\n%entry = OpLabel
-        %mark = OpExtInst %void %set 1\nOpReturn\nOpFunctionEnd";
-    let foreign = has_tools().then(|| (assembled(text), "NonSemantic.Mine"));
+    let imports = "OpExtension \"SPV_KHR_non_semantic_info\"\n%set = OpExtInstImport \"NonSemantic.Mine\"";
+    let foreign = has_tools().then(|| (shader(imports, "", "%mark = OpExtInst %void %set 1"), "NonSemantic.Mine"));
     for (input, why) in [(own, "aclspv made it")].into_iter().chain(foreign) {
         let output = optimiser.compile("m.spv", &input).unwrap();
         assert!(output.to_bytes() == input && output.warnings()[0].message.contains(why), "{:?}", output.warnings());

@@ -1,6 +1,6 @@
 //! IR that no pass would make, and modules that only just pass the validator. Each runs or is refused, and none panics.
 
-use crate::foreign::{assembled, has_tools};
+use crate::foreign::{has_tools, shader};
 use crate::support::{Scratch, compiler};
 use aclspv::internal::{Memory, Session, Source};
 use aclspv::run::{Backend, Interpreter, Stage};
@@ -148,23 +148,8 @@ fn spirv_as_text_is_validated_before_it_runs() {
 
 /// Why the interpreter refuses a shader with these declarations, which has `%u`, `%one` and `%two`.
 fn refusal(declarations: &str, code: &str) -> String {
-    let module = assembled(&format!(
-        "OpCapability Shader
-        OpMemoryModel Logical GLSL450
-        OpEntryPoint GLCompute %main \"main\"
-        OpExecutionMode %main LocalSize 1 1 1
-        %void = OpTypeVoid
-        %signature = OpTypeFunction %void
-        %u = OpTypeInt 32 0
-        %one = OpConstant %u 1
-        %two = OpConstant %u 2
-        {declarations}
-        %main = OpFunction %void None %signature
-        %entry = OpLabel
-        {code}
-        OpReturn
-        OpFunctionEnd"
-    ));
+    let numbers = "%u = OpTypeInt 32 0\n%one = OpConstant %u 1\n%two = OpConstant %u 2";
+    let module = shader("", &format!("{numbers}\n{declarations}"), code);
     Backend::default().compile(&compiler(""), "k.spv", module).unwrap().preflight().unwrap_err().to_string()
 }
 
