@@ -3,6 +3,7 @@
 
 pub use crate::decode::Interface;
 pub use crate::machine::image::ImageAction;
+pub use crate::machine::shortcut::Shortcut;
 
 use aclspv_common::{Diagnostic, Loc};
 use aclspv_ir::eval::Kernel;
@@ -26,6 +27,8 @@ pub struct Slot {
     pub is_wide: bool,
     /// It is one function's, and has no final index until that is decoded.
     pub is_local: bool,
+    /// No later instruction reads this value, so a copy may take it away.
+    pub is_last_use: bool,
 }
 
 pub type Slots = SmallVec<[Slot; 3]>;
@@ -42,7 +45,7 @@ pub struct Instruction {
 /// An instruction that takes a pointer has it as its first two inputs.
 pub enum Action {
     /// With the operation that it stands for, and the type of its result.
-    Compute(Kernel, OpKind, Type),
+    Compute(Kernel, OpKind, Type, Shortcut),
     /// Gives each output its input, in all lanes.
     Copy,
     /// The same, but spares the lanes that wait within this range.
@@ -299,11 +302,14 @@ pub struct Program {
     /// The givens that change from batch to batch, each with its register.
     pub ids: Vec<(Id, u32)>,
     pub transfers: Vec<u32>,
+    pub has_loops: bool,
     pub has_barriers: bool,
     /// Invocations read each other's values, for which a group must start at a batch's first lane.
     pub has_collectives: bool,
     /// It has the atomics to wait for another group, which therefore must not be in lock step with it.
     pub waits: bool,
+    /// It has atomics or volatile loads, with which one group may watch what another does.
+    pub may_poll: bool,
     /// The operations that each instruction stands for, where its `steps` count iterations instead.
     pub operations: Option<Vec<u32>>,
 }

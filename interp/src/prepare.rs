@@ -235,6 +235,8 @@ impl Prepared {
         let plan = binder.bind(dispatch, &self.arguments, &elsewhere)?;
         let most_groups = schedule::groups_at_once(program, &plan, dispatch.grid, settings);
         let batches = Batches::new(dispatch, entry.subgroup_size(dispatch, settings), most_groups)?;
+        let batches =
+            batches.widened(most_groups.min(schedule::groups_worth_joining(program, &plan, batches, settings)));
         let batches = if entry.record.is_some() { batches.with_ids_of_the_part() } else { batches };
         let job = Job { module, program, plan: &plan, batches, settings, cx: entry.cx, dispatch };
         // Lifted code is made for one size of sub-groups.

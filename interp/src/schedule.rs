@@ -3,6 +3,7 @@
 
 use crate::bind::Plan;
 use crate::code::{Function, Program};
+use crate::machine::batch::Batches;
 use crate::machine::{Job, Machine};
 use crate::watch::{self, Difference, Watchers};
 use crate::{Outcome, Progress, Settings, pool};
@@ -20,6 +21,12 @@ use std::time::Duration;
 const MAX_CLAIM: u64 = 64;
 /// The most local memory that the groups of one batch may have together.
 const MAX_SHARED_BYTES: u64 = 1 << 20;
+/// What the registers and the private memory of a widened batch may take. It is the size of a usual level 2 cache.
+const MAX_REGISTER_BYTES: u64 = 512 << 10;
+/// Batches are widened only as far as this many remain, for the threads to share.
+const MIN_WIDE_BATCHES: u64 = 64;
+/// Without a loop, this many instructions take less time than a helper needs to wake. Such code needs no sharing.
+const BRIEF_CODE: usize = 256;
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
 
 /// A launch that takes less than this is over before a helper would have woken.
@@ -58,6 +65,18 @@ pub fn groups_at_once(program: &Program, plan: &Plan, grid: Grid, settings: &Set
     let words = program.functions.iter().map(Function::private_words).sum::<u64>() + plan.private_words.len() as u64;
     let by_private = plan.lanes_that_fit(words) / grid.group_size();
     if plan.cooperates { by_private.min(MAX_SHARED_BYTES / plan.owned_bytes.max(1)) } else { by_private }
+}
+
+/// How many work-groups a batch should be widened to, so that more lanes share the cost of each instruction.
+/// It is 1 where a kernel or a watcher could tell the difference.
+pub fn groups_worth_joining(program: &Program, plan: &Plan, batches: Batches, settings: &Settings) -> u64 {
+    if plan.cooperates || program.may_poll || settings.is_watched() {
+        return 1;
+    }
+    let words = |function: &Function| function.slots.len() as u64 + function.private_words();
+    let group_bytes = 4 * batches.group_size as u64 * program.functions.iter().map(words).sum::<u64>().max(1);
+    let is_brief = !program.has_loops && program.code.len() <= BRIEF_CODE;
+    (MAX_REGISTER_BYTES / group_bytes).min(if is_brief { batches.groups } else { batches.groups / MIN_WIDE_BATCHES })
 }
 
 /// `differences` are results whose last writes are to be found.

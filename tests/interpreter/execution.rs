@@ -3,11 +3,11 @@
 use crate::support::{Scratch, assert_maps, compiler};
 use aclspv::run::{Backend, Interpreter, Launch, Program, Stage};
 
-fn interpreted(interpreter: Interpreter, source: &str) -> Program {
+pub fn interpreted(interpreter: Interpreter, source: &str) -> Program {
     Backend::from(interpreter).compile(&compiler(""), "k.cl", source).unwrap()
 }
 
-fn at_each_stage(source: &str) -> [Program; 3] {
+pub fn at_each_stage(source: &str) -> [Program; 3] {
     [Stage::Cl, Stage::Ssa, Stage::Spirv].map(|stage| interpreted(Interpreter::new().stage(stage), source))
 }
 

@@ -6,6 +6,7 @@ mod execution;
 mod extensions;
 mod foreign;
 mod inside;
+mod lanes;
 mod requested;
 #[path = "../support/mod.rs"]
 mod support;

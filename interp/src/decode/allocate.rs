@@ -8,7 +8,14 @@ use crate::code::{Action, Address, Instruction};
 type Span = (usize, usize);
 
 /// Gives the number of registers that the function needs, from `first_slot` on.
-pub fn finish(code: &mut [Instruction], start: Address, labels: &[Address], locals: u32, first_slot: usize) -> usize {
+pub fn finish(
+    code: &mut [Instruction],
+    start: Address,
+    labels: &[Address],
+    locals: u32,
+    first_slot: usize,
+    marks_last_uses: bool,
+) -> usize {
     let mut loops = Vec::new();
     for (at, instruction) in code.iter_mut().enumerate() {
         instruction.action.for_each_target(|target| {
@@ -25,6 +32,9 @@ pub fn finish(code: &mut [Instruction], start: Address, labels: &[Address], loca
                 labels[spared.start as usize]..labels[spared.start as usize] + 1
             };
         }
+    }
+    if marks_last_uses {
+        mark_last_uses(code, &lives);
     }
     let (registers, count) = share(&lives, code);
     for slot in code.iter_mut().flat_map(|instruction| instruction.inputs.iter_mut().chain(&mut instruction.outputs)) {
@@ -94,6 +104,17 @@ fn lives(code: &[Instruction], locals: u32, loops: &Loops) -> Vec<Span> {
         );
     }
     lives
+}
+
+fn mark_last_uses(code: &mut [Instruction], lives: &[Span]) {
+    let mut is_read_later = vec![false; lives.len()];
+    for (at, instruction) in code.iter_mut().enumerate() {
+        // One instruction may read a register twice.
+        for slot in instruction.inputs.iter_mut().rev().filter(|slot| slot.is_local) {
+            let local = slot.index as usize;
+            slot.is_last_use = lives[local].1 == at && !std::mem::replace(&mut is_read_later[local], true);
+        }
+    }
 }
 
 /// A register for each life, and how many there are. The one freed last is taken first, since its row is in the cache.

@@ -2,7 +2,7 @@
 
 use super::control::WHILE_LIVE;
 use super::{Decoder, unimplemented};
-use crate::code::{Action, Address, Alloca, Element, Extent, Given, Shape, Slot, Slots, Source, Update};
+use crate::code::{Action, Address, Alloca, Element, Extent, Given, Shape, Shortcut, Slot, Slots, Source, Update};
 use aclspv_analysis::roots;
 use aclspv_common::Loc;
 use aclspv_common::diagnostic::Result;
@@ -135,6 +135,7 @@ impl Decoder<'_, '_> {
             self.copy(&variable, &outputs);
         } else {
             let inputs = self.slots(pointer);
+            self.program.may_poll |= mem::is_volatile(self.body, op);
             self.emit(Action::Load(self.element(op, stored)), &inputs, &outputs);
         }
         if stored == ty { outputs } else { self.pointer_at(outputs[0]) }
@@ -184,6 +185,7 @@ impl Decoder<'_, '_> {
         if ty.is_vector() || ty.bits() < 32 {
             return Err(unimplemented(self.loc, format_args!("'{}' on {ty}", self.body.def(op))));
         }
+        self.program.may_poll = true;
         self.program.waits |= matches!(update, Update::Load | Update::Exchange | Update::CompareExchange);
         let update = if update == Update::Add && ty.is_float() { Update::AddFloat } else { update };
         let (inputs, outputs) = (self.all_slots(self.body.operands(op)), self.define_all(self.body.results(op))?);
@@ -199,18 +201,22 @@ impl Decoder<'_, '_> {
 
     /// Offsets wrap at 32 bits, which is as large as an object gets.
     fn offset(&mut self, mut pointer: Slots, index: Value, stride: u32) -> Slots {
-        let (kernel, operand) = match (self.body.as_signed(index), self.body.ty(index).bits()) {
+        let sum = Shortcut::Sum(stride as i32);
+        let (kernel, shortcut, operand) = match (self.body.as_signed(index), self.body.ty(index).bits()) {
             (Some(0), _) => return pointer,
             (Some(index), _) => {
-                (self.kernel(arith::ADDI, Type::I32), self.constant((index as u32).wrapping_mul(stride).into(), false))
+                let bytes = self.constant((index as u32).wrapping_mul(stride).into(), false);
+                (self.kernel(arith::ADDI, Type::I32), Shortcut::Sum(1), bytes)
             }
-            (None, 64) => (stepper(stride, |index: u64| index as u32), self.slots(index)[0]),
-            (None, 32) => (stepper(stride, |index: u32| index), self.slots(index)[0]),
+            (None, 64) => (stepper(stride, |index: u64| index as u32), sum, self.slots(index)[0]),
+            (None, 32) => (stepper(stride, |index: u32| index), sum, self.slots(index)[0]),
             (None, bits) => {
-                (stepper(stride, move |index: i32| (index << (32 - bits) >> (32 - bits)) as u32), self.slots(index)[0])
+                let widen = move |index: i32| (index << (32 - bits) >> (32 - bits)) as u32;
+                (stepper(stride, widen), Shortcut::None, self.slots(index)[0])
             }
         };
-        pointer[1] = self.compute(kernel, mem::OFFSET, &[pointer[1], operand], Type::I32);
+        let action = Action::Compute(kernel, mem::OFFSET, Type::I32, shortcut);
+        pointer[1] = self.produce(action, &[pointer[1], operand], false);
         pointer
     }
 

@@ -3,17 +3,19 @@
 
 mod allocate;
 mod control;
+mod fused;
 mod gpu;
 mod image;
 mod memory;
 mod probes;
+mod shorten;
 mod stage;
 mod variables;
 
 pub use stage::{Interface, stage_parameter};
 
 use crate::code::{
-    Action, Address, Function, Given, Instruction, Program, Signature, Slot, Slots, Source, Variable, widths,
+    Action, Address, Function, Given, Instruction, Program, Shortcut, Signature, Slot, Slots, Source, Variable, widths,
 };
 use crate::lift::extra;
 use aclspv_analysis::effects;
@@ -54,7 +56,7 @@ pub struct Detail {
 
 /// Decodes `roots` and all that they reach.
 pub fn decode<'m>(request: Request<'m>, roots: impl IntoIterator<Item = &'m Item>) -> Result<Program> {
-    let mut program = Program::default();
+    let mut program = Program { may_poll: request.module.attrs.has(keys::VOLATILE), ..Program::default() };
     program.source(Source::Null, None, Loc::UNKNOWN);
     program.items.extend(roots.into_iter().map(|item| item.name.clone()));
     while let Some(item) = program.items.get_index(program.functions.len()).map(|name| &request.module.items[name]) {
@@ -65,6 +67,9 @@ pub fn decode<'m>(request: Request<'m>, roots: impl IntoIterator<Item = &'m Item
         let body = expanded(request.cx, &item.body)?;
         let function = Decoder::new(request, &mut program, &body, item).function(item)?;
         program.functions.push(function);
+    }
+    for (address, instruction) in (0..).zip(&mut program.code) {
+        instruction.action.for_each_target(|target| program.has_loops |= *target <= address);
     }
     Ok(program)
 }
@@ -129,7 +134,7 @@ impl Program {
             self.slot_count += 1;
             index
         });
-        Slot { index, is_wide, is_local: false }
+        Slot { index, is_wide, is_local: false, is_last_use: false }
     }
 
     /// The index of a source, which is added if it is new.
@@ -198,8 +203,14 @@ impl<'a, 'm> Decoder<'a, 'm> {
         self.emit(Action::Return, &end.slots, &[]);
 
         let (start, first_slot) = (self.function.start, self.program.slot_count);
+        // Watchers need each operation on its own, and may look at a register after its last use.
+        let is_optimised = !self.request.detail.is_watched;
+        if is_optimised {
+            shorten::shorten(&mut self.program.code, start, &mut self.labels, self.local_count);
+        }
         let code = &mut self.program.code[start as usize..];
-        self.program.slot_count += allocate::finish(code, start, &self.labels, self.local_count, first_slot);
+        self.program.slot_count +=
+            allocate::finish(code, start, &self.labels, self.local_count, first_slot, is_optimised);
         Ok(Function { slots: first_slot..self.program.slot_count, ..self.function })
     }
 
@@ -281,8 +292,9 @@ impl<'a, 'm> Decoder<'a, 'm> {
                 _ => kernel_of(body, op),
             };
             let Some(kernel) = kernel else { return self.refuse(op) };
+            let (operand, ty) = (body.ty(body.operand(op, 0)).scalar(), body.ty(result).scalar());
             let inputs: Slots = operands.iter().map(|slots| slots[lane.min(slots.len() - 1)]).collect();
-            self.emit(Action::Compute(kernel, kind, body.ty(result).scalar()), &inputs, &[output]);
+            self.emit(Action::Compute(kernel, kind, ty, Shortcut::of(kind, operand, ty)), &inputs, &[output]);
         }
         Ok(())
     }
@@ -305,7 +317,7 @@ impl<'a, 'm> Decoder<'a, 'm> {
     }
 
     fn compute(&mut self, kernel: Kernel, kind: OpKind, inputs: &[Slot], ty: Type) -> Slot {
-        self.produce(Action::Compute(kernel, kind, ty), inputs, ty.bits() == 64)
+        self.produce(Action::Compute(kernel, kind, ty, Shortcut::None), inputs, ty.bits() == 64)
     }
 
     fn copy(&mut self, from: &[Slot], to: &[Slot]) {
@@ -316,7 +328,7 @@ impl<'a, 'm> Decoder<'a, 'm> {
 
     fn fresh(&mut self, is_wide: bool) -> Slot {
         self.local_count += 1;
-        Slot { index: self.local_count - 1, is_wide, is_local: true }
+        Slot { index: self.local_count - 1, is_wide, is_local: true, is_last_use: false }
     }
 
     fn fresh_for(&mut self, types: &[Type]) -> Slots {

@@ -135,6 +135,7 @@ impl Lifter<'_> {
 
     fn variable_attrs(&mut self, item: &Item, layout: &Layout) -> Result<Attrs> {
         let decorations = spirv::decorations(&item.attrs);
+        self.note_coherence(decorations);
         let attrs = Attrs::of(keys::NAME, Attr::Str(item.name.clone()));
         if let Some(binding) = decorations.int(decoration::BINDING) {
             // A bound variable is a block, a handle, or an array of descriptors. An image with its sampler is a

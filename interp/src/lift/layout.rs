@@ -219,6 +219,7 @@ impl Lifter<'_> {
     fn lay_out_struct(&mut self, members: &[Member], loc: Loc) -> Result<Rc<Layout>> {
         let (mut placed, mut count, mut size, mut align) = (Vec::new(), 0u64, 0u64, 1);
         for Member { ty, decorations } in members {
+            self.note_coherence(decorations);
             let member = self.member_layout(*ty, decorations, loc)?;
             let natural = size.checked_next_multiple_of(member.align).unwrap_or(u64::MAX);
             let offset = decorations.int(decoration::OFFSET).map_or(natural, |offset| offset as u64);

@@ -7,7 +7,7 @@ use super::layout::{Form, Layout, STORED_BOOL};
 use super::table::Rule::{self, Custom};
 use aclspv_common::diagnostic::Result;
 use aclspv_dialects::spirv::Shape;
-use aclspv_dialects::spirv::enums::Op as Opcode;
+use aclspv_dialects::spirv::enums::{MemoryAccess, Op as Opcode};
 use aclspv_dialects::{arith, mem, vector};
 use aclspv_ir::{Attrs, Builder, OpKind, Space, Type, Value, Values};
 
@@ -71,6 +71,8 @@ pub fn load(function: &mut Function, instruction: &Instruction) -> Result<Values
         function.spend(Work::Building, pointee.count)?;
         return Ok(handles(&mut function.builder(), pointer, &pointee));
     }
+    let access = MemoryAccess::from_bits_truncate(instruction.literal(0) as u32);
+    function.lifter.may_poll |= access.intersects(MemoryAccess::VOLATILE | MemoryAccess::MAKE_POINTER_VISIBLE);
     function.load(pointer, &pointee)
 }
 

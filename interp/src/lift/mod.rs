@@ -29,7 +29,7 @@ mod term;
 use aclspv_common::diagnostic::Result;
 use aclspv_device::Dispatch;
 use aclspv_dialects::spirv::enums::{ExecutionModel, GlslStd450Op, Op as Opcode};
-use aclspv_dialects::{func, gpu, spirv};
+use aclspv_dialects::{func, gpu, keys, spirv};
 use aclspv_ir::{Attrs, Context, Item, Module, Name, Type};
 use budget::Budget;
 use function::Function;
@@ -53,6 +53,8 @@ pub struct Lifter<'m> {
     budget: Budget,
     /// A fragment shader is among what is lifted.
     has_helpers: bool,
+    /// What is lifted has memory that is volatile or coherent, through which it may watch other work-groups.
+    may_poll: bool,
 }
 
 /// The pre-flight assumes work-groups of this size where the launch is to choose it.
@@ -92,6 +94,7 @@ pub fn lift(
         called,
         budget,
         has_helpers,
+        may_poll: false,
     };
     lifter.evaluate_constants();
 
@@ -114,6 +117,10 @@ pub fn lift(
         lifter.lifted.insert(Item::new(define, name, item.loc, results).with_body(body));
         done += 1;
     }
+    // The lifted loads are plain ones, so the module as a whole says this.
+    if lifter.may_poll {
+        lifter.lifted.attrs.set(keys::VOLATILE, ());
+    }
     Ok((lifter.scratch, lifter.lifted))
 }
 
@@ -125,6 +132,11 @@ fn expected_group_size(module: &Module, entry: &str) -> u32 {
 }
 
 impl Lifter<'_> {
+    /// For the decorations of a variable or of a member.
+    fn note_coherence(&mut self, decorations: &Attrs) {
+        self.may_poll |= decorations.has(keys::decoration::VOLATILE) || decorations.has(keys::decoration::COHERENT);
+    }
+
     /// The new name of a function, which is lifted in its turn.
     fn function_name(&mut self, name: &Name) -> Name {
         self.called.insert(name.clone());

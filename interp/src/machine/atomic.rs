@@ -1,11 +1,11 @@
 //! Atomic operations. The lanes of a batch take their turns in order, and only global memory needs the CPU's help.
 
 use super::bytes::{Bytes, Element};
-use super::mask::{Mask, ones};
+use super::mask::Mask;
 use super::rows::{Lanes, ZERO};
 use super::state::{Part, Pointer, State};
 use crate::code::Update;
-use aclspv_ir::eval::{CHUNK, Word, float_from_bits, float_to_bits};
+use aclspv_ir::eval::{CHUNK, Word, float_from_bits, float_to_bits, ones};
 use aclspv_ir::{Space, Type};
 
 impl Update {
@@ -57,6 +57,7 @@ struct Cells<'a> {
 
 impl Atomic {
     /// Gives the old values.
+    #[inline(never)]
     pub fn run(&self, state: &mut State, mask: &Mask) -> Lanes {
         let (mut old, is_wide) = (ZERO, self.ty.bits() == 64);
         let part = Part { skip: 0, size: self.ty.size() };
@@ -114,7 +115,8 @@ impl Atomic {
         change: impl Fn(u64, u64, usize) -> u64,
     ) -> bool {
         let (mut spares, mut is_inside) = (([0u32; CHUNK], [E::Word::default(); CHUNK]), true);
-        for (index, (&word, old)) in mask.words().iter().zip(old).enumerate() {
+        for (index, word) in mask.chunks() {
+            let old = &mut old[index];
             let (offsets, values) =
                 (cells.offset.chunk(index, &mut spares.0), self.operands[0].chunk(index, &mut spares.1));
             for lane in ones(word) {

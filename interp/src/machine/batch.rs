@@ -1,12 +1,9 @@
-//! How a launch is cut into batches, and the ids of a batch's lanes.
-//! A batch is one work-group, or several small ones, each with its own local memory.
+//! How a launch is cut into batches, and which invocation each lane is.
+//! A batch is one work-group, or several, each with its own local memory.
 
 use super::mask::{MAX_LANES, Mask};
-use super::rows::{Lanes, Rows};
-use crate::code::Id;
 use aclspv_common::diagnostic::Result;
 use aclspv_device::{Dispatch, Grid, Within, refusal};
-use aclspv_ir::eval::vectorised;
 
 /// Rows of this many lanes hide the cost of dispatch, and a kernel's worth of them stays in the cache.
 const WANTED_LANES: usize = 256;
@@ -59,13 +56,24 @@ impl Batches {
         })
     }
 
+    /// With up to `most_groups` in a batch, where that is more than it has.
+    pub fn widened(self, most_groups: u64) -> Batches {
+        // A power of two is likeliest to divide a line of groups, so that no batch lies across two lines.
+        let wanted = most_groups
+            .min(self.groups)
+            .min((MAX_LANES / self.group_size) as u64)
+            .checked_ilog2()
+            .map_or(0, |log| 1 << log);
+        Batches { groups_each: self.groups_each.max(wanted), ..self }
+    }
+
     /// For code whose arguments are bound. It adds its part's place to its ids, as it must on a device.
     pub fn with_ids_of_the_part(self) -> Batches {
         Batches { ids_are_of_part: true, ..self }
     }
 
     /// The launch that the code's ids count in.
-    fn seen(&self) -> Within {
+    pub(super) fn seen(&self) -> Within {
         if self.ids_are_of_part { Within { whole: self.grid, first_group: [0; 3] } } else { self.within }
     }
 
@@ -84,15 +92,19 @@ impl Batches {
 
     /// The lanes that have an invocation.
     pub fn mask(&self, batch: u64) -> Mask {
-        let groups = (self.groups - batch * self.groups_each as u64).min(self.groups_each as u64);
-        Mask::first(groups as usize * self.group_size, self.lanes())
+        Mask::first(self.groups_in(batch) * self.group_size, self.lanes())
     }
 
-    fn group_id(&self, batch: u64, lane: usize) -> [u32; 3] {
+    /// Only the last batch may have fewer than `groups_each`.
+    pub(super) fn groups_in(&self, batch: u64) -> usize {
+        (self.groups - batch * self.groups_each as u64).min(self.groups_each as u64) as usize
+    }
+
+    pub(super) fn group_id(&self, batch: u64, lane: usize) -> [u32; 3] {
         unflatten(batch * self.groups_each as u64 + (lane / self.group_size) as u64, self.grid.groups())
     }
 
-    fn local_id(&self, lane: usize) -> [u32; 3] {
+    pub(super) fn local_id(&self, lane: usize) -> [u32; 3] {
         unflatten((lane % self.group_size) as u64, self.grid.local)
     }
 
@@ -125,7 +137,7 @@ impl Batches {
         Some((group / each, (group % each) as usize * self.group_size + local as usize))
     }
 
-    fn linear_id(&self, batch: u64, lane: usize) -> u64 {
+    pub(super) fn linear_id(&self, batch: u64, lane: usize) -> u64 {
         let axes = self.global_id(batch, lane).into_iter().zip(self.grid.global);
         axes.rfold(0, |index, (id, size)| index * u64::from(size) + u64::from(id))
     }
@@ -143,67 +155,4 @@ impl Batches {
 fn unflatten(index: u64, [width, height, _]: [u32; 3]) -> [u32; 3] {
     let (row, width, height) = (index / u64::from(width), u64::from(width), u64::from(height));
     [index % width, row % height, row / height].map(|id| id as u32)
-}
-
-/// Makes the ids of each batch from those within a group, which never change.
-pub struct Ids {
-    batches: Batches,
-    local: [Lanes; 3],
-    all: Mask,
-}
-
-impl Ids {
-    pub fn new(batches: Batches, rows: &mut Rows) -> Ids {
-        let all = Mask::first(batches.lanes(), batches.lanes());
-        let along = |axis: usize| {
-            rows.tabulate(&all, false, batches.grid.local[axis] == 1, |lane| batches.local_id(lane)[axis].into())
-        };
-        Ids { batches, local: [0, 1, 2].map(along), all }
-    }
-
-    pub fn get(&self, id: Id, batch: u64, rows: &mut Rows) -> Lanes {
-        let (batches, grid) = (&self.batches, &self.batches.grid);
-        let (whole, subgroup_size) = (batches.seen().whole, batches.subgroup_size);
-        let mut each = |id: &dyn Fn(usize) -> u64| rows.tabulate(&self.all, false, false, id);
-        match id {
-            Id::Global(axis) => self.scaled_group(batch, axis, whole.local[axis], &self.local[axis], rows),
-            Id::Group(axis) => self.scaled_group(batch, axis, 1, &Lanes::Same(0), rows),
-            Id::Local(axis) => self.local[axis].clone(),
-            Id::LocalSize(axis) => Lanes::Same(grid.local[axis].into()),
-            Id::EnqueuedSize(axis) => Lanes::Same(whole.local[axis].into()),
-            Id::GlobalSize(axis) => Lanes::Same(whole.global[axis].into()),
-            Id::GroupCount(axis) => Lanes::Same(whole.groups()[axis].into()),
-            Id::Offset(axis) => Lanes::Same(grid.offset[axis].into()),
-            Id::Dimensions => Lanes::Same(grid.dimensions.into()),
-            Id::Linear => each(&|lane| batches.linear_id(batch, lane)),
-            Id::InGroup => each(&|lane| (lane % batches.group_size) as u64),
-            Id::Subgroup => each(&|lane| (lane % batches.group_size / subgroup_size) as u64),
-            Id::InSubgroup => each(&|lane| (lane % batches.group_size % subgroup_size) as u64),
-            Id::SubgroupCount => Lanes::Same(batches.group_size.div_ceil(subgroup_size) as u64),
-            Id::SubgroupSize => Lanes::Same(subgroup_size as u64),
-        }
-    }
-
-    /// The group's id along an axis, times `scale`, plus `addend`.
-    fn scaled_group(&self, batch: u64, axis: usize, scale: u32, addend: &Lanes, rows: &mut Rows) -> Lanes {
-        let (batches, groups) = (&self.batches, self.batches.grid.groups());
-        let (mut group, first) = (batches.group_id(batch, 0), batches.seen().first_group[axis]);
-        if (batches.groups_each == 1 || groups[axis] == 1)
-            && let Some(addend) = addend.same()
-        {
-            return Lanes::Same(u64::from((first + group[axis]) * scale) + addend);
-        }
-        let mut ids = addend.clone();
-        for lanes in rows.own::<u32>(&mut ids).as_flattened_mut().chunks_mut(batches.group_size) {
-            let start = (first + group[axis]).wrapping_mul(scale);
-            vectorised(|| lanes.iter_mut().for_each(|id| *id = id.wrapping_add(start)));
-            for (id, count) in group.iter_mut().zip(groups) {
-                *id = if *id + 1 == count { 0 } else { *id + 1 };
-                if *id != 0 {
-                    break;
-                }
-            }
-        }
-        ids
-    }
 }

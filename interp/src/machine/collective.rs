@@ -5,7 +5,6 @@ use super::batch::Batches;
 use super::mask::Mask;
 use super::state::State;
 use crate::code::{Collective, Instruction};
-use aclspv_ir::eval::CHUNK;
 
 impl Collective {
     /// The lane that `lane` reads, for the operations that read one.
@@ -35,7 +34,7 @@ impl Collective {
 
     pub fn run(&self, state: &mut State, instruction: &Instruction, batches: &Batches, mask: &Mask) {
         let value = |lane: usize| state.bits(instruction.inputs[0], lane);
-        let (span, count) = (self.span(batches), mask.words().len() * CHUNK);
+        let (span, count) = (self.span(batches), mask.capacity());
         // Wide enough for a ballot.
         let mut results = vec![0u128; count];
         for (first, results) in (0..).step_by(span).zip(results.chunks_mut(span)) {

@@ -1,9 +1,11 @@
 //! Which lanes run, which wait, and how many instructions each has run.
 //! Invariant: the active lanes are at a lower address than all that wait in the same call.
 
-use super::mask::{Mask, ones};
+use super::linear::extended;
+use super::mask::{Mask, selectors};
+use super::rows::Lanes;
 use crate::code::Address;
-use aclspv_ir::eval::CHUNK;
+use aclspv_ir::eval::{CHUNK, vectorised};
 use std::ops::Range;
 
 /// Even with no limit, a run is asked this often whether it is to go on.
@@ -23,17 +25,52 @@ pub struct Flow {
 /// Counts are kept for the active lanes as one, and handed to each when the set changes.
 pub struct Steps {
     pub recent: u64,
-    by_lane: Vec<u64>,
+    /// By chunk and lane. It is empty where there is no limit.
+    by_lane: Vec<[u64; CHUNK]>,
+    /// `by_lane` has counts that are not 0.
+    has_counts: bool,
     /// No lane passes the limit while `recent` stays within this.
     headroom: u64,
     limit: u64,
 }
 
+impl Steps {
+    /// Hands the recent count to the lanes that have been active.
+    #[inline]
+    fn settle<const N: usize>(&mut self, active: [&Mask; N]) {
+        if self.by_lane.is_empty() || self.recent == 0 {
+            return;
+        }
+        let (recent, by_lane) = (std::mem::take(&mut self.recent), &mut self.by_lane[..]);
+        (self.headroom, self.has_counts) = (self.headroom.saturating_sub(recent), true);
+        vectorised(
+            #[inline(always)]
+            move || {
+                let mut spare = [0; CHUNK];
+                for mask in active {
+                    for (index, word) in mask.chunks() {
+                        let (counts, selectors) = (&mut by_lane[index], selectors(word, &mut spare));
+                        for lane in 0..CHUNK {
+                            counts[lane] += recent & extended::<u64>(selectors[lane]);
+                        }
+                    }
+                }
+            },
+        );
+    }
+}
+
 impl Flow {
     /// A `limit` of 0 is none.
     pub fn new(lanes: usize, limit: u64) -> Flow {
-        let by_lane = vec![0; if limit == 0 { 0 } else { lanes.next_multiple_of(CHUNK) }];
-        let steps = Steps { recent: 0, by_lane, headroom: 0, limit: if limit == 0 { u64::MAX } else { limit } };
+        let by_lane = vec![[0; CHUNK]; if limit == 0 { 0 } else { lanes.div_ceil(CHUNK) }];
+        let steps = Steps {
+            recent: 0,
+            by_lane,
+            has_counts: false,
+            headroom: 0,
+            limit: if limit == 0 { u64::MAX } else { limit },
+        };
         Flow { address: 0, active: Mask::first(0, lanes), waiting: Vec::new(), floor: 0, steps }
     }
 
@@ -41,7 +78,9 @@ impl Flow {
         let headroom = self.steps.limit.min(MAX_HEADROOM);
         (self.active, self.floor, self.steps.recent, self.steps.headroom) = (active, 0, 0, headroom);
         self.waiting.clear();
-        self.steps.by_lane.fill(0);
+        if std::mem::take(&mut self.steps.has_counts) {
+            self.steps.by_lane.fill([0; CHUNK]);
+        }
     }
 
     /// How many sets of lanes wait, in all calls.
@@ -69,28 +108,69 @@ impl Flow {
     #[inline]
     pub fn jump(&mut self, target: Address) {
         match self.waiting[self.floor..].last() {
-            Some(&(lowest, _)) if lowest <= target => {
-                self.park(target, self.active);
-                self.resume();
-            }
+            Some(&(lowest, _)) if lowest <= target => self.jump_past_others(target),
             _ => self.address = target,
         }
     }
 
+    /// For a target at or beyond which other lanes of this call wait.
+    fn jump_past_others(&mut self, target: Address) {
+        self.steps.settle([&self.active]);
+        if let Some((lowest, lanes)) = self.waiting.last()
+            && *lowest == target
+        {
+            self.active.add(lanes);
+            self.waiting.pop();
+            self.address = target;
+        } else {
+            self.park(target, &{ self.active });
+            self.resume();
+        }
+    }
+
+    /// Sends the lanes in which `condition` holds to the first address, and the others to the second.
+    #[inline]
+    pub fn branch(&mut self, condition: &Lanes, [then, otherwise]: [Address; 2]) {
+        match condition.same() {
+            Some(bits) => self.jump(if bits != 0 { then } else { otherwise }),
+            None => self.split(condition, then, otherwise),
+        }
+    }
+
+    fn split(&mut self, condition: &Lanes, then: Address, otherwise: Address) {
+        // Those that go to the lower address stay active.
+        let leaving = condition.split_off(&mut self.active, then > otherwise);
+        if self.active.is_empty() {
+            self.active = leaving;
+            return self.jump(then.max(otherwise));
+        }
+        if !leaving.is_empty() {
+            self.steps.settle([&self.active, &leaving]);
+            self.park(then.max(otherwise), &leaving);
+        }
+        self.jump(then.min(otherwise));
+    }
+
     /// Makes lanes wait at an address.
-    pub fn park(&mut self, address: Address, lanes: Mask) {
+    #[inline]
+    pub fn park(&mut self, address: Address, lanes: &Mask) {
         let above = self.floor + self.waiting[self.floor..].partition_point(|entry| entry.0 > address);
         match self.waiting.get_mut(above) {
-            Some(entry) if entry.0 == address => entry.1.add(&lanes),
-            _ => self.waiting.insert(above, (address, lanes)),
+            Some(entry) if entry.0 == address => entry.1.add(lanes),
+            _ => self.waiting.insert(above, (address, *lanes)),
         }
     }
 
     /// Runs the lanes that wait at the lowest address. With none in this call, it leaves no lane active.
     pub fn resume(&mut self) {
-        self.settle_steps();
-        let next = if self.waiting.len() > self.floor { self.waiting.pop() } else { None };
-        (self.address, self.active) = next.unwrap_or((self.address, self.active.none()));
+        self.steps.settle([&self.active]);
+        match self.waiting[self.floor..].last() {
+            Some(next) => {
+                (self.address, self.active) = (next.0, next.1);
+                self.waiting.pop();
+            }
+            None => self.active = self.active.none(),
+        }
     }
 
     /// Gives what [`Self::leave`] needs to come back.
@@ -102,17 +182,6 @@ impl Flow {
         (self.address, self.floor) = caller;
     }
 
-    fn settle_steps(&mut self) {
-        let recent = std::mem::take(&mut self.steps.recent);
-        self.steps.headroom = self.steps.headroom.saturating_sub(recent);
-        for (counts, &word) in self.steps.by_lane.chunks_exact_mut(CHUNK).zip(self.active.words()) {
-            match word {
-                u32::MAX => counts.iter_mut().for_each(|count| *count += recent),
-                _ => ones(word).for_each(|lane| counts[lane] += recent),
-            }
-        }
-    }
-
     /// Whether it is too early to ask for an [`overrun`](Self::overrun).
     #[inline]
     pub fn has_headroom(&self) -> bool {
@@ -121,9 +190,10 @@ impl Flow {
 
     /// A lane that has run more instructions than it may.
     pub fn overrun(&mut self) -> Option<usize> {
-        self.settle_steps();
-        let most = self.steps.by_lane.iter().copied().max().unwrap_or(0);
-        self.steps.headroom = self.steps.limit.saturating_sub(most).min(MAX_HEADROOM);
-        self.steps.by_lane.iter().position(|&count| count > self.steps.limit)
+        self.steps.settle([&self.active]);
+        let counts = self.steps.by_lane.as_flattened();
+        let most = counts.iter().copied().max().unwrap_or(0);
+        (self.steps.recent, self.steps.headroom) = (0, self.steps.limit.saturating_sub(most).min(MAX_HEADROOM));
+        counts.iter().position(|&count| count > self.steps.limit)
     }
 }

@@ -7,13 +7,21 @@ mod atomic;
 pub mod batch;
 pub mod bytes;
 mod collective;
+mod compute;
+mod division;
 mod flow;
+mod ids;
 pub mod image;
+mod linear;
 pub mod mask;
 pub mod naming;
 pub mod objects;
+mod private;
 pub mod rows;
+mod shared;
+pub mod shortcut;
 pub mod state;
+mod vector;
 
 use crate::Settings;
 use crate::bind::Plan;
@@ -24,13 +32,14 @@ use aclspv_common::{Diagnostic, Loc, Sources};
 use aclspv_device::Dispatch;
 use aclspv_ir::{Context, Module, Space};
 use atomic::Atomic;
-use batch::{Batches, Ids};
+use batch::Batches;
 use bytes::Bytes;
 use flow::Flow;
+use ids::Ids;
 use mask::Mask;
 use objects::Storage;
-use rows::{Lanes, NO_OPERAND, Rows, ZERO};
-use state::{Part, State};
+use rows::{Lanes, Rows, ZERO};
+use state::State;
 
 /// How deep calls may nest.
 const MAX_CALL_DEPTH: usize = 200_000;
@@ -96,7 +105,7 @@ impl<'a> Machine<'a> {
             };
         }
         Machine {
-            ids: Ids::new(batches, &mut state.rows),
+            ids: Ids::new(batches, !settings.is_watched(), &mut state.rows),
             flow: Flow::new(batches.lanes(), program.step_limit(settings.max_steps)),
             alive: batches.mask(0),
             batch: 0,
@@ -121,22 +130,42 @@ impl<'a> Machine<'a> {
         watchers.iter_mut().for_each(|watcher| watcher.start(self));
         self.call(0, Loc::UNKNOWN)?;
         let code = &self.program.code[..];
-        while !self.callers.is_empty() {
+        loop {
             let instruction = &code[self.flow.address as usize];
             watchers.iter_mut().for_each(|watcher| watcher.before(self, instruction));
             self.flow.address += 1;
             self.flow.steps.recent += u64::from(instruction.steps);
-            self.execute(instruction)?;
+            // The commonest actions are told apart here, since a CPU predicts these tests better than a table of jumps.
+            let Instruction { action, inputs, outputs, loc, .. } = instruction;
+            match *action {
+                Action::Compute(ref kernel, _, _, shortcut) => {
+                    self.state.compute(kernel, shortcut, inputs, outputs[0], &self.flow.active);
+                }
+                Action::Jump(target) => {
+                    self.flow.jump(target);
+                    self.limit_steps(*loc)?;
+                }
+                Action::Branch(targets) => {
+                    self.flow.branch(self.state.get(inputs[0]), targets);
+                    self.limit_steps(*loc)?;
+                }
+                _ => {
+                    self.execute(instruction)?;
+                    if self.callers.is_empty() {
+                        return Ok(());
+                    }
+                }
+            }
         }
-        Ok(())
     }
 
     fn prepare(&mut self, batch: u64) {
         (self.batch, self.alive) = (batch, self.batches.mask(batch));
         self.flow.restart(self.alive);
         let State { registers, rows, objects, words, .. } = &mut self.state;
+        self.ids.start(batch);
         for &(id, slot) in &self.program.ids {
-            let ids = self.ids.get(id, batch, rows);
+            let ids = self.ids.get(id, rows);
             rows.set(&mut registers[slot as usize], ids);
         }
         for (&slot, &bits) in self.program.transfers.iter().zip(&self.plan.arguments) {
@@ -176,7 +205,7 @@ impl<'a> Machine<'a> {
     }
 
     pub fn id(&self, id: Id, lane: usize) -> u64 {
-        self.ids.get(id, self.batch, &mut Rows::new(self.batches.lanes())).bits(lane, false)
+        self.ids.get(id, &mut Rows::new(self.batches.lanes())).bits(lane, false)
     }
 
     /// What an [`Action::Event`] with this input gives.
@@ -206,20 +235,12 @@ impl<'a> Machine<'a> {
         results
     }
 
-    #[inline(always)]
+    /// The actions that [`Self::run`] leaves.
+    #[inline(never)]
     fn execute(&mut self, instruction: &Instruction) -> Result<()> {
         let Instruction { action, inputs, outputs, loc, .. } = instruction;
         let (state, flow) = (&mut self.state, &mut self.flow);
         match action {
-            Action::Compute(kernel, ..) => {
-                let registers = &state.registers;
-                let operand = |index| {
-                    inputs.get(index).map_or(NO_OPERAND, |slot: &Slot| (&registers[slot.index as usize], slot.is_wide))
-                };
-                let result =
-                    state.rows.compute(kernel, [operand(0), operand(1), operand(2)], outputs[0].is_wide, &flow.active);
-                state.set(outputs[0], result);
-            }
             Action::Copy => state.copy(inputs, outputs, None),
             Action::Assign(spared) => state.copy(inputs, outputs, flow.any_waits_in(spared).then_some(&flow.active)),
             Action::Declare(_) => outputs.iter().for_each(|&slot| state.set(slot, ZERO)),
@@ -231,14 +252,6 @@ impl<'a> Machine<'a> {
             }
             Action::Fence => std::sync::atomic::fence(std::sync::atomic::Ordering::SeqCst),
 
-            &Action::Jump(target) => {
-                flow.jump(target);
-                self.limit_steps(*loc)?;
-            }
-            &Action::Branch(targets) => {
-                self.branch(inputs[0], targets);
-                self.limit_steps(*loc)?;
-            }
             Action::Switch(cases) => {
                 self.switch(inputs[0], cases);
                 self.limit_steps(*loc)?;
@@ -259,24 +272,14 @@ impl<'a> Machine<'a> {
     }
 
     /// The instructions that look at objects or at other lanes.
+    #[inline(always)]
     fn access(&mut self, instruction: &Instruction) {
         let Instruction { action, inputs, outputs, loc, .. } = instruction;
         let (state, flow, active) = (&mut self.state, &self.flow, &self.flow.active);
         match action {
             &Action::Alloca(index) => state.set(outputs[0], Lanes::Same(state.alloca(index))),
-            Action::Load(element) => {
-                let pointer = state.pointer(inputs);
-                for (&output, part) in outputs.iter().zip(Part::each(element.size())) {
-                    let value = state.load(&pointer, part, active);
-                    state.set(output, value);
-                }
-            }
-            Action::Store(element) => {
-                let pointer = state.pointer(inputs);
-                for (&input, part) in inputs[2..].iter().zip(Part::each(element.size())) {
-                    state.store(&pointer, part, &state.get(input).clone(), flow);
-                }
-            }
+            Action::Load(element) => state.load_vector(inputs, outputs, element.size(), active),
+            Action::Store(element) => state.store_vector(inputs, element.size(), flow),
             Action::Move(extent) => {
                 let from = (inputs.len() > 2).then(|| state.pointer(&inputs[2..]));
                 state.move_bytes(&state.pointer(inputs), from.as_ref(), extent.size, flow);
@@ -301,6 +304,7 @@ impl<'a> Machine<'a> {
         }
     }
 
+    #[inline(never)]
     fn convert_pointer(&mut self, Instruction { action, inputs, outputs, .. }: &Instruction) {
         let State { registers, objects, rows, .. } = &mut self.state;
         for (index, &output) in outputs.iter().enumerate() {
@@ -318,22 +322,7 @@ impl<'a> Machine<'a> {
         }
     }
 
-    #[inline]
-    fn branch(&mut self, condition: Slot, [then, otherwise]: [Address; 2]) {
-        let (condition, flow) = (self.state.get(condition), &mut self.flow);
-        if let Some(bits) = condition.same() {
-            return flow.jump(if bits != 0 { then } else { otherwise });
-        }
-        let (taken, mut rest) = (condition.nonzero(&flow.active, false), flow.active);
-        rest.remove(&taken);
-        if taken.is_empty() || rest.is_empty() {
-            return flow.jump(if rest.is_empty() { then } else { otherwise });
-        }
-        flow.park(otherwise, rest);
-        flow.park(then, taken);
-        flow.resume();
-    }
-
+    #[inline(never)]
     fn switch(&mut self, selector: Slot, cases: &Cases) {
         let target = |value: u64| match cases.targets.binary_search_by_key(&value, |case| case.0) {
             Ok(index) => cases.targets[index].1,
@@ -345,7 +334,7 @@ impl<'a> Machine<'a> {
         }
         let targets =
             self.state.rows.tabulate(&active, false, false, |lane| target(values.bits(lane, selector.is_wide)).into());
-        targets.partition(&active, false).for_each(|(target, lanes)| self.flow.park(target as Address, lanes));
+        targets.partition(&active, false).for_each(|(target, lanes)| self.flow.park(target as Address, &lanes));
         self.state.rows.release(targets);
         self.flow.resume();
     }

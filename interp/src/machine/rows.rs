@@ -1,8 +1,9 @@
-//! What a register holds: one value for all lanes, or a row. Rows are shared, so a copy costs nothing.
+//! What a register holds: one value for all lanes, a linear one, or a row. Rows are shared, so a copy costs nothing.
 //! Invariant: a row is changed only by its sole owner, and its lanes outside the mask that made it hold any bits.
 
-use super::mask::Mask;
-use aclspv_ir::eval::{CHUNK, Chunk, Kernel, Word, vectorised};
+use super::linear::{Linear, extended};
+use super::mask::{Mask, nonzero_lanes, selectors};
+use aclspv_ir::eval::{CHUNK, Chunk, Kernel, Operand, Word, vectorised};
 use std::rc::Rc;
 
 pub type Row = Rc<[Chunk]>;
@@ -10,6 +11,7 @@ pub type Row = Rc<[Chunk]>;
 #[derive(Clone, Debug)]
 pub enum Lanes {
     Same(u64),
+    Linear(Linear),
     Row(Row),
 }
 
@@ -25,6 +27,7 @@ impl Lanes {
     pub fn get<W: Word>(&self, lane: usize) -> W {
         match self {
             Lanes::Same(bits) => W::truncate(*bits),
+            Lanes::Linear(linear) => linear.at(lane),
             Lanes::Row(row) => W::row(row).as_flattened()[lane],
         }
     }
@@ -34,13 +37,17 @@ impl Lanes {
         if is_wide { self.get(lane) } else { self.get::<u32>(lane).into() }
     }
 
-    /// The lanes of one chunk. `spare` is filled if they are all the same.
+    /// The lanes of one chunk. `spare` is filled unless they are in a row.
     #[inline(always)]
     pub fn chunk<'a, W: Word>(&'a self, index: usize, spare: &'a mut [W; CHUNK]) -> &'a [W; CHUNK] {
         match self {
             Lanes::Row(row) => &W::row(row)[index],
             Lanes::Same(bits) => {
                 *spare = [W::truncate(*bits); CHUNK];
+                spare
+            }
+            Lanes::Linear(linear) => {
+                *spare = linear.chunk(index);
                 spare
             }
         }
@@ -51,28 +58,38 @@ impl Lanes {
         match self {
             Lanes::Same(0) => mask.none(),
             Lanes::Same(_) => *mask,
-            Lanes::Row(_) if is_wide => mask.filter(|lane| self.get::<u64>(lane) != 0),
-            Lanes::Row(row) => vectorised(
-                #[inline(always)]
-                || {
-                    let mut found = *mask;
-                    for (word, chunk) in found.words_mut().iter_mut().zip(u32::row(row)).filter(|pair| *pair.0 != 0) {
-                        let mut bits = 0;
-                        for lane in 0..CHUNK {
-                            bits |= if chunk[lane] != 0 { LANE_BITS[lane] } else { 0 };
-                        }
-                        *word &= bits;
-                    }
-                    found
-                },
-            ),
+            _ if is_wide => mask.filter(|lane| self.get::<u64>(lane) != 0),
+            _ => self.split_off(&mut { *mask }, true),
         }
     }
 
-    /// The greatest narrow value in any lane, active or not, and the bits that any has.
+    /// Takes those lanes out of `mask` in which a narrow value is this truth, and gives them.
+    #[inline]
+    pub fn split_off(&self, mask: &mut Mask, truth: bool) -> Mask {
+        let flip = if truth { 0 } else { u32::MAX };
+        let Lanes::Row(row) = self else {
+            return mask.split_off(|index, _| nonzero_lanes(self.chunk(index, &mut [0; CHUNK])) ^ flip);
+        };
+        let row = u32::row(row);
+        vectorised(
+            #[inline(always)]
+            move || {
+                mask.split_off(
+                    #[inline(always)]
+                    |index, _| nonzero_lanes(&row[index]) ^ flip,
+                )
+            },
+        )
+    }
+
+    /// No narrow value in any lane, active or not, is greater than the first, or has a bit that the second lacks.
     #[inline]
     pub fn extent(&self) -> (u32, u32) {
-        let Lanes::Row(row) = self else { return (self.get(0), self.get(0)) };
+        let row = match self {
+            Lanes::Same(bits) => return (*bits as u32, *bits as u32),
+            Lanes::Linear(_) => return (u32::MAX, u32::MAX),
+            Lanes::Row(row) => row,
+        };
         vectorised(
             #[inline(always)]
             || {
@@ -85,10 +102,23 @@ impl Lanes {
         )
     }
 
-    /// The greatest wide value in any lane, active or not.
+    /// No wide value in any lane, active or not, is greater than this.
     pub fn greatest_wide(&self) -> u64 {
-        let Lanes::Row(row) = self else { return self.get(0) };
-        u64::row(row).as_flattened().iter().copied().max().unwrap_or(0)
+        match self {
+            Lanes::Same(bits) => *bits,
+            Lanes::Linear(_) => u64::MAX,
+            Lanes::Row(row) => u64::row(row).as_flattened().iter().copied().max().unwrap_or(0),
+        }
+    }
+
+    /// `None` for a linear value, which a kernel cannot read.
+    #[inline(always)]
+    fn as_operand(&self) -> Option<Operand<'_>> {
+        match self {
+            Lanes::Same(bits) => Some(Operand::Same(*bits)),
+            Lanes::Linear(_) => None,
+            Lanes::Row(row) => Some(Operand::Row(row)),
+        }
     }
 
     /// Each value that the lanes of `mask` hold, with the lanes that hold it.
@@ -103,27 +133,17 @@ impl Lanes {
     }
 }
 
-const LANE_BITS: [u32; CHUNK] = {
-    let (mut bits, mut lane) = ([0; CHUNK], 0);
-    while lane < CHUNK {
-        bits[lane] = 1 << lane;
-        lane += 1;
-    }
-    bits
-};
-
 /// Makes the rows of one batch size, and keeps the unused ones.
 pub struct Rows {
     chunks: usize,
+    all: Mask,
     /// The narrow and the wide. The last is the likeliest to be in the cache.
     free: [Vec<Row>; 2],
-    /// One chunk for each operand that is the same in all lanes.
-    splats: [[Chunk; 2]; 3],
 }
 
 impl Rows {
     pub fn new(lanes: usize) -> Rows {
-        Rows { chunks: lanes.div_ceil(CHUNK), free: Default::default(), splats: Default::default() }
+        Rows { chunks: lanes.div_ceil(CHUNK), all: Mask::first(lanes, lanes), free: Default::default() }
     }
 
     #[inline(always)]
@@ -142,11 +162,67 @@ impl Rows {
         Lanes::Row(row)
     }
 
+    /// The same for `N` rows. `fill` may borrow more meanwhile.
+    #[inline(always)]
+    pub fn build_several<W: Word, const N: usize>(
+        &mut self,
+        fill: impl FnOnce(&mut Rows, [&mut [[W; CHUNK]]; N]),
+    ) -> [Row; N] {
+        let mut rows: [Row; N] = std::array::from_fn(|_| self.take(W::IS_WIDE));
+        fill(self, rows.each_mut().map(|row| W::row_mut(sole(row))));
+        rows
+    }
+
+    /// The same value in the lanes of `mask`, in a form that is not linear.
+    #[inline(always)]
+    fn spell_out(&mut self, lanes: &Lanes, is_wide: bool, mask: &Mask) -> Lanes {
+        match lanes {
+            Lanes::Linear(linear) if is_wide => self.build(|row| linear.spell_out::<u64>(mask, row)),
+            Lanes::Linear(linear) => self.build(|row| linear.spell_out::<u32>(mask, row)),
+            _ => lanes.clone(),
+        }
+    }
+
+    /// Lends `read` a row that has the value in the lanes of `mask`.
+    #[inline(always)]
+    pub fn with_row<W: Word, R>(&mut self, lanes: &Lanes, mask: &Mask, read: impl FnOnce(&[[W; CHUNK]]) -> R) -> R {
+        let row = self.as_row::<W>(lanes, mask);
+        let result = read(W::row(&row));
+        self.release_row(row);
+        result
+    }
+
+    /// A row that has the value in the lanes of `mask`.
+    #[inline(always)]
+    pub fn as_row<W: Word>(&mut self, lanes: &Lanes, mask: &Mask) -> Row {
+        if let Lanes::Row(row) = lanes { row.clone() } else { self.new_copy::<W>(lanes, mask) }
+    }
+
+    /// A new row that has the value in the lanes of `mask`.
+    fn new_copy<W: Word>(&mut self, lanes: &Lanes, mask: &Mask) -> Row {
+        let mut row = self.take(W::IS_WIDE);
+        let out = W::row_mut(sole(&mut row));
+        match lanes {
+            Lanes::Same(bits) => vectorised(
+                #[inline(always)]
+                move || out[..mask.end() / CHUNK].fill([W::truncate(*bits); CHUNK]),
+            ),
+            Lanes::Linear(linear) => linear.spell_out(mask, out),
+            Lanes::Row(source) => out.copy_from_slice(W::row(source)),
+        }
+        row
+    }
+
     #[inline(always)]
     pub fn release(&mut self, lanes: Lanes) {
-        if let Lanes::Row(row) = lanes
-            && Rc::strong_count(&row) == 1
-        {
+        if let Lanes::Row(row) = lanes {
+            self.release_row(row);
+        }
+    }
+
+    #[inline(always)]
+    pub fn release_row(&mut self, row: Row) {
+        if Rc::strong_count(&row) == 1 {
             self.free[usize::from(row.len() > self.chunks)].push(row);
         }
     }
@@ -170,47 +246,63 @@ impl Rows {
 
     /// Applies a kernel to operands, each with whether it is wide.
     #[inline(always)]
-    pub fn compute(&mut self, kernel: &Kernel, operands: [(&Lanes, bool); 3], is_wide: bool, mask: &Mask) -> Lanes {
-        if let [(&Lanes::Same(a), _), (&Lanes::Same(b), _), (&Lanes::Same(c), _)] = operands {
-            return Lanes::Same(kernel.one([a, b, c]));
-        }
+    pub fn compute(&mut self, kernel: &Kernel, operands: [(&Lanes, bool); 3], is_wide: bool, mask: &Mask) -> Row {
+        let [(a, _), (b, _), (c, _)] = operands;
+        let (Some(a), Some(b), Some(c)) = (a.as_operand(), b.as_operand(), c.as_operand()) else {
+            return self.compute_spelled_out(kernel, operands, is_wide, mask);
+        };
         let mut out = self.take(is_wide);
-        let [a, b, c] = &mut self.splats;
-        let rows = [as_row(operands[0], a), as_row(operands[1], b), as_row(operands[2], c)];
-        if kernel.rows(sole(&mut out), &rows, mask.words()) {
-            return Lanes::Row(out);
+        if !kernel.rows(sole(&mut out), &[a, b, c], mask.occupied()) {
+            lane_by_lane(kernel, operands, is_wide, mask, sole(&mut out));
         }
-        self.release(Lanes::Row(out));
-        self.lane_by_lane(kernel, operands, is_wide, mask)
+        out
     }
 
-    /// For a CPU that cannot run the kernels' row loops.
-    #[cold]
-    fn lane_by_lane(&mut self, kernel: &Kernel, operands: [(&Lanes, bool); 3], is_wide: bool, mask: &Mask) -> Lanes {
-        self.tabulate(mask, is_wide, false, |lane| {
-            kernel.one(operands.map(|(lanes, is_wide)| lanes.bits(lane, is_wide)))
-        })
+    #[inline(never)]
+    fn compute_spelled_out(
+        &mut self,
+        kernel: &Kernel,
+        operands: [(&Lanes, bool); 3],
+        is_wide: bool,
+        mask: &Mask,
+    ) -> Row {
+        let [a, b, c] = operands;
+        let (x, y, z) =
+            (self.spell_out(a.0, a.1, mask), self.spell_out(b.0, b.1, mask), self.spell_out(c.0, c.1, mask));
+        let result = self.compute(kernel, [(&x, a.1), (&y, b.1), (&z, c.1)], is_wide, mask);
+        self.release(x);
+        self.release(y);
+        self.release(z);
+        result
     }
 
     /// Gives a register `value` in the lanes of `mask` only.
     pub fn blend(&mut self, register: &mut Lanes, value: &Lanes, is_wide: bool, mask: &Mask) {
         match (&*register, value) {
             (Lanes::Same(old), Lanes::Same(new)) if old == new => {}
+            (Lanes::Linear(old), Lanes::Linear(new)) if old == new => {}
             (Lanes::Row(old), Lanes::Row(new)) if Rc::ptr_eq(old, new) => {}
             // The register's last value was another's, so no lane needs it.
             (Lanes::Row(old), _) if (old.len() > self.chunks) != is_wide => self.set(register, value.clone()),
-            _ if is_wide => blend(self.own::<u64>(register), value, mask),
-            _ => blend(self.own::<u32>(register), value, mask),
+            _ if is_wide => self.blend_words::<u64>(register, value, mask),
+            _ => self.blend_words::<u32>(register, value, mask),
+        }
+    }
+
+    #[inline(always)]
+    fn blend_words<W: Word>(&mut self, register: &mut Lanes, value: &Lanes, mask: &Mask) {
+        let row = self.own::<W>(register);
+        match value.same() {
+            Some(bits) => blend(row, &[[W::truncate(bits); CHUNK]], mask),
+            None => self.with_row(value, mask, |values| blend(row, values, mask)),
         }
     }
 
     /// The lanes of a register, to change.
     #[inline]
     pub fn own<'r, W: Word>(&mut self, register: &'r mut Lanes) -> &'r mut [[W; CHUNK]] {
-        match register {
-            Lanes::Row(row) if Rc::strong_count(row) == 1 => {}
-            Lanes::Row(row) => *register = self.build(|copy| copy.copy_from_slice(W::row(row))),
-            Lanes::Same(bits) => *register = self.build(|row| row.as_flattened_mut().fill(W::truncate(*bits))),
+        if !matches!(register, Lanes::Row(row) if Rc::strong_count(row) == 1) {
+            *register = Lanes::Row(self.new_copy::<W>(register, &{ self.all }));
         }
         let Lanes::Row(row) = register else { unreachable!("it has just been given a row") };
         W::row_mut(sole(row))
@@ -230,43 +322,43 @@ fn new_row(length: usize) -> Row {
 /// What stands for an operand that an operation lacks.
 pub const NO_OPERAND: (&Lanes, bool) = (&ZERO, false);
 
-#[inline(always)]
-fn as_row<'a>((lanes, is_wide): (&'a Lanes, bool), splat: &'a mut [Chunk; 2]) -> &'a [Chunk] {
-    match *lanes {
-        Lanes::Row(ref row) => row,
-        Lanes::Same(0) => &ZEROS[..1 + usize::from(is_wide)],
-        Lanes::Same(bits) if is_wide => {
-            u64::row_mut(splat)[0] = [bits; CHUNK];
-            splat
-        }
-        Lanes::Same(bits) => {
-            u32::row_mut(splat)[0] = [bits as u32; CHUNK];
-            &splat[..1]
+/// For a CPU that cannot run the kernels' row loops.
+#[cold]
+fn lane_by_lane(kernel: &Kernel, operands: [(&Lanes, bool); 3], is_wide: bool, mask: &Mask, out: &mut [Chunk]) {
+    for lane in mask.lanes() {
+        let bits = kernel.one(operands.map(|(lanes, is_wide)| lanes.bits(lane, is_wide)));
+        if is_wide {
+            u64::row_mut(out).as_flattened_mut()[lane] = bits;
+        } else {
+            u32::row_mut(out).as_flattened_mut()[lane] = bits as u32;
         }
     }
 }
 
-static ZEROS: [Chunk; 2] = [Chunk::ZERO; 2];
-
-fn blend<W: Word>(row: &mut [[W; CHUNK]], value: &Lanes, mask: &Mask) {
-    #[inline(always)]
-    fn select<W: Word>(old: &mut [W; CHUNK], new: &[W; CHUNK], word: u32) {
-        for lane in 0..CHUNK {
-            let keep = u64::from(word & LANE_BITS[lane] == 0).wrapping_neg();
-            old[lane] = W::truncate(old[lane].into() & keep | new[lane].into() & !keep);
-        }
-    }
-
+/// If `values` is one chunk, that stands for all.
+fn blend<W: Word>(row: &mut [[W; CHUNK]], values: &[[W; CHUNK]], mask: &Mask) {
     vectorised(
         #[inline(always)]
-        || {
-            let mut spare = [W::default(); CHUNK];
-            for (index, (old, &word)) in row.iter_mut().zip(mask.words()).enumerate().filter(|(_, pair)| *pair.1 != 0) {
-                let new = *value.chunk(index, &mut spare);
-                select(old, &new, word);
+        move || {
+            let mut spare = [0; CHUNK];
+            for (index, word) in mask.chunks() {
+                let (old, new) = (&mut row[index], values.get(index).unwrap_or(&values[0]));
+                if word == u32::MAX {
+                    *old = *new;
+                } else {
+                    select(old, new, selectors(word, &mut spare));
+                }
             }
         },
     );
+}
+
+#[inline(always)]
+fn select<W: Word>(old: &mut [W; CHUNK], new: &[W; CHUNK], selectors: &[i32; CHUNK]) {
+    for lane in 0..CHUNK {
+        let changes = (old[lane].into() ^ new[lane].into()) & extended::<u64>(selectors[lane]);
+        old[lane] = W::truncate(old[lane].into() ^ changes);
+    }
 }
 
 #[cfg(test)]
@@ -280,7 +372,9 @@ mod tests {
             (aclspv_ir::eval::binary(|a: u32, b: u64| b - u64::from(a)), all.filter(|lane| lane % 2 == 1));
         let (ids, base) = (rows.tabulate(&all, false, false, |lane| lane as u64), Lanes::Same(1 << 40));
         let operands = [(&ids, false), (&base, true), NO_OPERAND];
-        for result in [rows.compute(&kernel, operands, true, &odd), rows.lane_by_lane(&kernel, operands, true, &odd)] {
+        let mut slowly = rows.take(true);
+        lane_by_lane(&kernel, operands, true, &odd, sole(&mut slowly));
+        for result in [rows.compute(&kernel, operands, true, &odd), slowly].map(Lanes::Row) {
             assert!(odd.lanes().all(|lane| result.get::<u64>(lane) == (1 << 40) - lane as u64));
         }
     }

@@ -1,14 +1,17 @@
 //! The registers and the memory of a batch, and the instructions that only move bits among them.
 //! The checker keeps a second state, whose bits say which of the first's are undefined, and moves them in the same way.
 
-use super::bytes::{Bytes, Element, with_element};
+use super::bytes::{element_at, with_element};
 use super::flow::Flow;
 use super::mask::Mask;
 use super::objects::{Objects, Storage};
+use super::private;
 use super::rows::{Lanes, Rows, ZERO};
+use super::shared::Places;
 use crate::code::{Function, Slot};
 use aclspv_ir::Space;
-use aclspv_ir::eval::{CHUNK, Word};
+use aclspv_ir::eval::CHUNK;
+use std::mem::ManuallyDrop;
 
 /// Which object each lane points into, and where.
 #[derive(Clone)]
@@ -104,7 +107,9 @@ impl<'a> State<'a> {
 
     #[inline(always)]
     pub fn set(&mut self, slot: Slot, value: Lanes) {
-        self.rows.set(&mut self.registers[slot.index as usize], value);
+        // A value that a panic would have to drop goes through the stack, which stalls the CPU at each instruction.
+        let (value, register) = (ManuallyDrop::new(value), &mut self.registers[slot.index as usize]);
+        self.rows.set(register, ManuallyDrop::into_inner(value));
     }
 
     /// The pointer in the first two of `slots`.
@@ -117,10 +122,18 @@ impl<'a> State<'a> {
     #[inline]
     pub fn copy(&mut self, from: &[Slot], to: &[Slot], only: Option<&Mask>) {
         for (&from, &to) in from.iter().zip(to) {
-            let value = self.get(from).clone();
-            match only {
-                Some(mask) => self.rows.blend(&mut self.registers[to.index as usize], &value, to.is_wide, mask),
-                None => self.set(to, value),
+            match (only, self.get(from)) {
+                (Some(mask), value) => {
+                    let value = value.clone();
+                    self.rows.blend(&mut self.registers[to.index as usize], &value, to.is_wide, mask);
+                }
+                (None, &Lanes::Same(bits)) => self.set(to, Lanes::Same(bits)),
+                (None, &Lanes::Linear(linear)) => self.set(to, Lanes::Linear(linear)),
+                (None, Lanes::Row(row)) => self.set(to, Lanes::Row(row.clone())),
+            }
+            // A row that has no other owner can be blended in place.
+            if from.is_last_use && matches!(self.get(from), Lanes::Row(_)) {
+                self.set(from, ZERO);
             }
         }
     }
@@ -237,12 +250,19 @@ impl<'a> State<'a> {
         let (offset, part) = moved.as_ref().map_or((offset, part), |moved| (moved, Part { skip: 0, ..part }));
         let object = self.objects.get(object);
         let (value, is_inside) = match &object.storage {
+            Storage::Shared(bytes) if let Some(offset) = offset.same() => {
+                let bits =
+                    with_element!(E = part.size => bytes.read::<E>(element_at::<E>(offset as u32, part.skip, 0)));
+                (Lanes::Same(bits.unwrap_or(0)), bits.is_some())
+            }
             Storage::Shared(bytes) => {
-                with_element!(E = part.size => load_shared::<E>(&mut self.rows, bytes, offset, part, mask))
+                let places = Places { bytes, offset, skip: part.skip, mask };
+                let ([row], is_inside) = with_element!(E = part.size => places.load::<E, 1>(&mut self.rows));
+                (Lanes::Row(row), is_inside)
             }
             &Storage::Private { first, .. } => {
                 let words = &self.words[first..][..object.size.div_ceil(4) as usize];
-                load_private(&mut self.rows, words, offset, part, mask)
+                private::load(&mut self.rows, words, offset, part, mask)
             }
             _ => (ZERO, false),
         };
@@ -270,11 +290,12 @@ impl<'a> State<'a> {
         let object = self.objects.get(object);
         let is_inside = match &object.storage {
             Storage::Shared(bytes) => {
-                with_element!(E = part.size => bytes.scatter::<E>(offset, part.skip, mask, value))
+                let places = Places { bytes, offset, skip: part.skip, mask };
+                with_element!(E = part.size => places.store::<E, 1>(&mut self.rows, [value]))
             }
             &Storage::Private { first, waiting } => {
                 let words = &mut self.words[first..][..object.size.div_ceil(4) as usize];
-                store_private(&mut self.rows, words, offset, part, value, mask, depth <= waiting)
+                private::store(&mut self.rows, words, offset, part, value, mask, depth <= waiting)
             }
             _ => false,
         };
@@ -290,95 +311,4 @@ impl<'a> State<'a> {
             self.rows.release(value);
         }
     }
-}
-
-#[inline]
-fn load_shared<E: Element>(rows: &mut Rows, bytes: &Bytes, offset: &Lanes, part: Part, mask: &Mask) -> (Lanes, bool) {
-    match offset {
-        Lanes::Same(offset) => {
-            let bits = bytes.read::<E>((*offset as u32).wrapping_add(part.skip) as usize);
-            (Lanes::Same(bits.unwrap_or(0)), bits.is_some())
-        }
-        Lanes::Row(offsets) => {
-            let mut is_inside = true;
-            (rows.build(|out| is_inside = bytes.gather::<E>(u32::row(offsets), part.skip, mask, out)), is_inside)
-        }
-    }
-}
-
-/// The words that a lane's part lies in, and how many bits into the first it starts.
-#[inline]
-fn covered(offset: &Lanes, lane: usize, part: Part) -> (std::ops::Range<usize>, u32) {
-    let start = offset.get::<u32>(lane).wrapping_add(part.skip) as usize;
-    (start / 4..(start + part.size as usize).div_ceil(4), start as u32 % 4 * 8)
-}
-
-fn low_bytes(size: u32) -> u64 {
-    u64::MAX >> (64 - 8 * size)
-}
-
-fn are_same(words: &[Lanes]) -> bool {
-    words.iter().all(|word| word.same().is_some())
-}
-
-fn load_private(rows: &mut Rows, words: &[Lanes], offset: &Lanes, part: Part, mask: &Mask) -> (Lanes, bool) {
-    let (range, shift) = covered(offset, 0, part);
-    let shared_words = words.get(range).filter(|_| offset.same().is_some());
-    if let (Some([word]), 4, 0) = (shared_words, part.size, shift) {
-        return (word.clone(), true);
-    }
-    let mut is_inside = true;
-    let value = rows.tabulate(mask, part.size == 8, shared_words.is_some_and(are_same), |lane| {
-        let (range, shift) = covered(offset, lane, part);
-        let joined = match words.get(range) {
-            Some([word]) => u64::from(word.get::<u32>(lane) >> shift),
-            Some(words) => {
-                (words.iter().rfold(0, |joined, word| joined << 32 | u128::from(word.get::<u32>(lane))) >> shift) as u64
-            }
-            None => {
-                is_inside = false;
-                0
-            }
-        };
-        joined & low_bytes(part.size)
-    });
-    (value, is_inside)
-}
-
-/// With `is_whole`, no lane outside `mask` will read the object again.
-fn store_private(
-    rows: &mut Rows,
-    words: &mut [Lanes],
-    offset: &Lanes,
-    part: Part,
-    value: &Lanes,
-    mask: &Mask,
-    is_whole: bool,
-) -> bool {
-    let (range, shift) = covered(offset, 0, part);
-    let merged = |old: u32, bits: u64, shift: u32, index: usize| {
-        let [kept, new] = [low_bytes(part.size), bits].map(|bits| (u128::from(bits) << shift >> (32 * index)) as u32);
-        old & !kept | new & kept
-    };
-    match (words.get_mut(range).filter(|_| offset.same().is_some()), value.same()) {
-        (Some([word]), _) if part.size == 4 && is_whole => rows.set(word, value.clone()),
-        (Some([word]), _) if part.size == 4 => rows.blend(word, value, false, mask),
-        (Some(words), Some(bits)) if is_whole && are_same(words) => {
-            for (index, word) in words.iter_mut().enumerate() {
-                *word = Lanes::Same(merged(word.get(0), bits, shift, index).into());
-            }
-        }
-        _ => {
-            return mask.lanes().fold(true, |is_inside, lane| {
-                let (range, shift) = covered(offset, lane, part);
-                let Some(words) = words.get_mut(range) else { return false };
-                for (index, word) in words.iter_mut().enumerate() {
-                    let cell = &mut rows.own::<u32>(word).as_flattened_mut()[lane];
-                    *cell = merged(*cell, value.bits(lane, part.size == 8), shift, index);
-                }
-                is_inside
-            });
-        }
-    }
-    true
 }

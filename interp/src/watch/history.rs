@@ -5,8 +5,8 @@
 use super::access::{Access, Kind};
 use crate::code::Address;
 use crate::machine::batch::MIN_SUBGROUP_SIZE;
-use crate::machine::mask::{MAX_LANES, ones};
-use aclspv_ir::eval::CHUNK;
+use crate::machine::mask::MAX_LANES;
+use aclspv_ir::eval::{CHUNK, ones};
 
 /// It ticks at each batch, barrier and fence. It is never 0 at an access.
 pub type Clock = u32;
@@ -198,7 +198,7 @@ fn each_cell(access: &Access, shift: u32, cells: usize, mut visit: impl FnMut(us
     // Two lanes stand for all that do the same to one place.
     let mut left = if access.offset.same().is_some() && access.kind != Kind::Write { 2 } else { MAX_LANES };
     let (span, mut spare) = (access.size as usize >> shift, [0u32; CHUNK]);
-    for (index, &word) in access.lanes.words().iter().enumerate() {
+    for (index, word) in access.lanes.chunks() {
         let offsets = access.offset.chunk(index, &mut spare);
         for lane in ones(word) {
             let first = offsets[lane] as usize >> shift;

@@ -57,7 +57,7 @@ impl NanFinder {
     pub fn follow(&mut self, machine: &Machine, instruction: &Instruction, findings: &mut Findings) {
         let (state, active, inputs) = (&machine.state, &machine.flow.active, &instruction.inputs);
         match (&instruction.action, &self.call) {
-            (&Action::Compute(ref kernel, kind, ty), None) if ty.is_float() => {
+            (&Action::Compute(ref kernel, kind, ty, _), None) if ty.is_float() => {
                 if matches!(kind, arith::SELECT | arith::CONVERTF | arith::SITOFP | arith::UITOFP) {
                     return;
                 }

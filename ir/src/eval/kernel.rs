@@ -4,6 +4,7 @@
 #![allow(unsafe_code)] // To see a row as lanes, and to use the vector extensions that the CPU reports.
 
 use half::f16;
+use std::sync::LazyLock;
 
 /// The lanes that are worked on together. A mask has one `u32` for them.
 pub const CHUNK: usize = 32;
@@ -104,6 +105,26 @@ lanes! {
     f64: |word: u64| f64::from_bits(word), |value| value.to_bits();
 }
 
+/// What a [`Kernel`] reads in many lanes.
+#[derive(Clone, Copy)]
+pub enum Operand<'a> {
+    /// These bits in each lane.
+    Same(u64),
+    /// A value for each lane.
+    Row(&'a [Chunk]),
+}
+
+/// Finds the chunks of an [`Operand`] with no branch, whichever kind it is.
+struct Source<'a, W> {
+    chunks: &'a [[W; CHUNK]],
+    /// Is and-ed with an index. It is 0 where one chunk stands for all.
+    index_mask: usize,
+}
+
+/// One chunk that is aligned like those of a row.
+#[repr(align(64))]
+struct Repeated<W>([W; CHUNK]);
+
 /// An element-wise operation of up to three operands, on certain types. [`unary`], [`binary`] and [`ternary`] make one.
 pub struct Kernel(Box<dyn Stamp>);
 
@@ -113,7 +134,7 @@ trait Stamp: Send + Sync {
 
     /// # Safety
     /// [`has_vectors`] holds.
-    unsafe fn rows(&self, out: &mut [Chunk], operands: &[&[Chunk]; 3], mask: &[u32]);
+    unsafe fn rows(&self, out: &mut [Chunk], operands: &[Operand; 3], chunks: u32);
 }
 
 impl Kernel {
@@ -124,17 +145,17 @@ impl Kernel {
         self.0.one(a, b, c)
     }
 
-    /// Fills each chunk of `out` in which `mask` has a lane. An operand of one chunk stands for all of them.
+    /// Fills those chunks of `out` whose bits are set in `chunks`.
     /// On a CPU without the vector extensions it does nothing, and returns `false`.
     #[inline]
     #[must_use]
     #[doc(hidden)]
-    pub fn rows(&self, out: &mut [Chunk], operands: &[&[Chunk]; 3], mask: &[u32]) -> bool {
+    pub fn rows(&self, out: &mut [Chunk], operands: &[Operand; 3], chunks: u32) -> bool {
         if !has_vectors() {
             return false;
         }
         // SAFETY: just checked.
-        unsafe { self.0.rows(out, operands, mask) };
+        unsafe { self.0.rows(out, operands, chunks) };
         true
     }
 }
@@ -142,16 +163,42 @@ impl Kernel {
 /// Whether the CPU runs the row loops. They are compiled once, which on x86-64 is for AVX2.
 #[inline]
 fn has_vectors() -> bool {
-    #[cfg(target_arch = "x86_64")]
-    return is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma");
-    #[cfg(not(target_arch = "x86_64"))]
-    true
+    static HAS_VECTORS: LazyLock<bool> = LazyLock::new(|| {
+        #[cfg(target_arch = "x86_64")]
+        return is_x86_feature_detected!("avx2")
+            && is_x86_feature_detected!("fma")
+            && is_x86_feature_detected!("bmi1")
+            && is_x86_feature_detected!("popcnt");
+        #[cfg(not(target_arch = "x86_64"))]
+        true
+    });
+    *HAS_VECTORS
+}
+
+/// The places of the bits that are set, from the lowest up.
+#[inline(always)]
+pub fn ones(word: u32) -> Ones {
+    Ones(word)
+}
+
+/// What [`ones`] gives.
+pub struct Ones(u32);
+
+impl Iterator for Ones {
+    type Item = usize;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<usize> {
+        let place = std::num::NonZero::new(self.0)?.trailing_zeros();
+        self.0 &= self.0 - 1;
+        Some(place as usize)
+    }
 }
 
 /// Runs `work`, which should be inlined, with the CPU's vector extensions where it has them.
 #[inline(always)]
 pub fn vectorised<R>(work: impl FnOnce() -> R) -> R {
-    #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2,fma"))]
+    #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2,fma,bmi1,popcnt"))]
     unsafe fn with_vectors<R>(work: impl FnOnce() -> R) -> R {
         work()
     }
@@ -174,15 +221,28 @@ macro_rules! stamps {
                     self.0($($lane::read(Word::truncate([a, b, c][$index]))),*).write().into()
                 }
 
-                #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2,fma"))]
-                unsafe fn rows(&self, out: &mut [Chunk], operands: &[&[Chunk]; 3], mask: &[u32]) {
-                    $(let $row = $lane::Word::row(operands[$index]);)*
-                    for (at, (out, &mask)) in R::Word::row_mut(out).iter_mut().zip(mask).enumerate() {
-                        if mask != 0 {
-                            $(let $row = $row.get(at).unwrap_or(&$row[0]);)*
-                            for lane in 0..CHUNK {
-                                out[lane] = self.0($($lane::read($row[lane])),*).write();
+                #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2,fma,bmi1,popcnt"))]
+                unsafe fn rows(&self, out: &mut [Chunk], operands: &[Operand; 3], chunks: u32) {
+                    let end = chunks.checked_ilog2().map_or(0, |last| last as usize + 1);
+                    let out = &mut R::Word::row_mut(out)[..end];
+                    $(
+                        let repeated;
+                        let $row = match operands[$index] {
+                            Operand::Row(row) => {
+                                Source { chunks: &$lane::Word::row(row)[..end], index_mask: usize::MAX }
                             }
+                            Operand::Same(bits) => {
+                                repeated = Repeated([$lane::Word::truncate(bits); CHUNK]);
+                                Source { chunks: std::slice::from_ref(&repeated.0), index_mask: 0 }
+                            }
+                        };
+                    )*
+                    for at in ones(chunks) {
+                        // SAFETY: `at` is below `end`, and each row has just been cut to that length.
+                        let (out, $($row),*) =
+                            unsafe { (out.get_unchecked_mut(at), $($row.chunks.get_unchecked(at & $row.index_mask)),*) };
+                        for lane in 0..CHUNK {
+                            out[lane] = self.0($($lane::read($row[lane])),*).write();
                         }
                     }
                 }

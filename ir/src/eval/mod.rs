@@ -2,7 +2,7 @@
 
 mod kernel;
 
-pub use kernel::{CHUNK, Chunk, Kernel, Lane, Word, binary, ternary, unary, vectorised};
+pub use kernel::{CHUNK, Chunk, Kernel, Lane, Operand, Word, binary, ones, ternary, unary, vectorised};
 
 use crate::{Attrs, Body, OpDef, Proposal, Type, Value};
 use half::f16;

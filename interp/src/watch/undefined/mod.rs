@@ -15,7 +15,7 @@ use crate::memory;
 use aclspv_common::Diagnostic;
 use aclspv_device::{Arg, ImageStorage};
 use aclspv_dialects::arith;
-use aclspv_ir::eval::{CHUNK, Kernel};
+use aclspv_ir::eval::Kernel;
 use aclspv_ir::{OpKind, Space, Type};
 use rustc_hash::FxHashMap;
 
@@ -87,7 +87,7 @@ impl<'a> Shadow<'a> {
         while self.state.depth() > machine.state.depth() && self.state.leave(&machine.program.functions) {}
         // Nearly all instructions only make defined values of defined ones.
         let is_plain = match action {
-            Action::Compute(_, kind, _) => !divides(*kind),
+            Action::Compute(_, kind, ..) => !divides(*kind),
             Action::Probe(_) => return,
             _ => matches!(action, Action::Copy | Action::Assign(_) | Action::Jump(_) | Action::Branch(_)),
         };
@@ -102,7 +102,7 @@ impl<'a> Shadow<'a> {
         let Instruction { action, inputs, outputs, .. } = instruction;
         let (flow, functions) = (&machine.flow, &machine.program.functions);
         match action {
-            Action::Compute(kernel, kind, ty) => self.compute(machine, instruction, (kernel, *kind, *ty), findings),
+            Action::Compute(kernel, kind, ty, _) => self.compute(machine, instruction, (kernel, *kind, *ty), findings),
             Action::Copy => self.copy(inputs, outputs, None),
             Action::Assign(spared) => self.copy(inputs, outputs, flow.any_waits_in(spared).then_some(&flow.active)),
             &Action::Declare(variable) => {
@@ -216,7 +216,7 @@ impl<'a> Shadow<'a> {
         let (origin, undefined) = self.first_undefined(&[value], active).unwrap_or((Origin::Unknown, active.none()));
         let lanes =
             active.filter(|lane| match collective.source(&machine.state, instruction, &machine.batches, lane) {
-                Some(source) => source < CHUNK * active.words().len() && undefined.contains(source),
+                Some(source) => source < active.capacity() && undefined.contains(source),
                 None => {
                     let span = collective.span(&machine.batches);
                     undefined.lanes().any(|other| other / span == lane / span)

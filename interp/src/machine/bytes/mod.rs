@@ -2,14 +2,16 @@
 //! Invariant: every access is checked against the length. One that misses reads 0, writes nothing, and says so.
 
 // Kernels may race, so the bytes are reached through a raw pointer and never through a reference, and one lane's access
-// is a relaxed atomic. Rust has no such access to a vector, so a chunk whose lanes are all active is copied plainly.
+// is a relaxed atomic. Rust has no such access to a vector, so the accesses of many lanes at once are plain copies.
 // A race gives some bits to a lane, where they are checked like any others before they can index anything.
 #![allow(unsafe_code)]
 
-use super::mask::{Mask, ones};
-use super::rows::Lanes;
+mod lanes;
+
+pub use lanes::element_at;
+
 use aclspv_device::View;
-use aclspv_ir::eval::{CHUNK, Word, vectorised};
+use aclspv_ir::eval::Word;
 use std::marker::PhantomData;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
@@ -118,6 +120,12 @@ impl<'a> Bytes<'a> {
         Bytes { start: self.start.wrapping_add(offset), length: length.min(self.length - offset), ..self }
     }
 
+    /// The same bytes. A loop that has this on its stack need not read their start and length again after each store.
+    #[inline(always)]
+    fn borrowed(&self) -> Bytes<'_> {
+        Bytes { start: self.start, length: self.length, _owner: None, _lender: PhantomData }
+    }
+
     /// Whether both start at the same byte.
     pub fn is_same_as(&self, other: &Bytes) -> bool {
         self.start == other.start
@@ -180,107 +188,4 @@ impl<'a> Bytes<'a> {
             }
         })
     }
-
-    /// How the lanes of a chunk lie, each `skip` bytes past its offset.
-    #[inline(always)]
-    fn layout<E>(&self, offsets: &[u32; CHUNK], skip: u32) -> Layout {
-        let (size, first) = (size_of::<E>(), offsets[0]);
-        let fits = |offset: u32, span: usize| u64::from(offset) + u64::from(skip) + span as u64 <= self.length as u64;
-        let (mut strays, mut greatest) = (0, 0);
-        for lane in 0..CHUNK {
-            strays |= offsets[lane] ^ first.wrapping_add((lane * size) as u32);
-            greatest = offsets[lane].max(greatest);
-        }
-        if strays == 0 && fits(first, CHUNK * size) {
-            Layout::Contiguous
-        } else if fits(greatest, size) {
-            Layout::Inside
-        } else {
-            Layout::Unknown
-        }
-    }
-
-    /// Reads an element for each lane of `mask`. Gives whether all were in bounds.
-    pub fn gather<E: Element>(
-        &self,
-        offsets: &[[u32; CHUNK]],
-        skip: u32,
-        mask: &Mask,
-        out: &mut [[E::Word; CHUNK]],
-    ) -> bool {
-        let (start, mut is_inside) = (self.start.wrapping_add(skip as usize), true);
-        vectorised(
-            #[inline(always)]
-            || {
-                for ((offsets, out), &word) in offsets.iter().zip(out).zip(mask.words()).filter(|pair| *pair.1 != 0) {
-                    match if word == u32::MAX { self.layout::<E>(offsets, skip) } else { Layout::Unknown } {
-                        Layout::Contiguous => {
-                            // SAFETY: `layout` has checked the whole run.
-                            let run = unsafe { start.add(offsets[0] as usize).cast::<[E; CHUNK]>().read_unaligned() };
-                            for lane in 0..CHUNK {
-                                out[lane] = Word::truncate(run[lane].into());
-                            }
-                        }
-                        Layout::Inside => {
-                            for lane in 0..CHUNK {
-                                // SAFETY: `layout` has checked the greatest offset.
-                                let element = unsafe { start.add(offsets[lane] as usize).cast::<E>().read_unaligned() };
-                                out[lane] = Word::truncate(element.into());
-                            }
-                        }
-                        Layout::Unknown => ones(word).for_each(|lane| {
-                            let element = self.read::<E>(offsets[lane].wrapping_add(skip) as usize);
-                            is_inside &= element.is_some();
-                            out[lane] = Word::truncate(element.unwrap_or(0));
-                        }),
-                    }
-                }
-            },
-        );
-        is_inside
-    }
-
-    /// Writes an element for each lane of `mask`, in their order. Gives whether all were in bounds.
-    pub fn scatter<E: Element>(&self, offsets: &Lanes, skip: u32, mask: &Mask, values: &Lanes) -> bool {
-        let (start, mut is_inside) = (self.start.wrapping_add(skip as usize), true);
-        vectorised(
-            #[inline(always)]
-            || {
-                let mut spares = ([0; CHUNK], [E::Word::default(); CHUNK]);
-                for (index, &word) in mask.words().iter().enumerate().filter(|pair| *pair.1 != 0) {
-                    let (offsets, values) = (offsets.chunk(index, &mut spares.0), values.chunk(index, &mut spares.1));
-                    match if word == u32::MAX { self.layout::<E>(offsets, skip) } else { Layout::Unknown } {
-                        Layout::Contiguous => {
-                            let mut run = [E::truncate(0); CHUNK];
-                            for lane in 0..CHUNK {
-                                run[lane] = E::truncate(values[lane].into());
-                            }
-                            // SAFETY: `layout` has checked the whole run.
-                            unsafe { start.add(offsets[0] as usize).cast::<[E; CHUNK]>().write_unaligned(run) };
-                        }
-                        Layout::Inside => {
-                            for lane in 0..CHUNK {
-                                let element = E::truncate(values[lane].into());
-                                // SAFETY: `layout` has checked the greatest offset.
-                                unsafe { start.add(offsets[lane] as usize).cast::<E>().write_unaligned(element) };
-                            }
-                        }
-                        Layout::Unknown => ones(word).for_each(|lane| {
-                            let offset = offsets[lane].wrapping_add(skip) as usize;
-                            is_inside &= self.write::<E>(offset, values[lane].into()).is_some();
-                        }),
-                    }
-                }
-            },
-        );
-        is_inside
-    }
-}
-
-enum Layout {
-    /// In bounds, one after the other.
-    Contiguous,
-    /// In bounds.
-    Inside,
-    Unknown,
 }
