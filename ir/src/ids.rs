@@ -66,6 +66,10 @@ impl<K: Id, V> Arena<K, V> {
         self.0.len()
     }
 
+    pub fn entries(&self) -> &[V] {
+        &self.0
+    }
+
     pub fn push(&mut self, entry: V) -> K {
         self.0.push(entry);
         K::from_index(self.0.len() - 1)

@@ -367,11 +367,18 @@ impl Body {
         self.walk_blocks(self.inner_blocks(op))
     }
 
-    /// The same for the operations of some blocks.
+    /// The definition of every operation, in no order, which is quicker than a walk.
+    pub(crate) fn defs(&self) -> impl Iterator<Item = &'static OpDef> {
+        self.ops.entries().iter().filter(|op| op.block.is_some()).map(|op| op.def)
+    }
+
+    /// The same as [`Self::walk`], for the operations of some blocks.
     #[doc(hidden)]
     pub fn walk_blocks(&self, blocks: impl DoubleEndedIterator<Item = Block>) -> Vec<Op> {
-        let mut pending: Vec<Op> = blocks.rev().filter_map(|block| self.first(block)).collect();
-        let mut order = Vec::new();
+        // Growing the list from nothing would take longer than the walk of a small function.
+        const USUAL_LENGTH: usize = 128;
+        let mut pending: SmallVec<[Op; 16]> = blocks.rev().filter_map(|block| self.first(block)).collect();
+        let mut order = Vec::with_capacity(if pending.is_empty() { 0 } else { USUAL_LENGTH });
         while let Some(op) = pending.pop() {
             order.push(op);
             pending.extend(self.next(op));

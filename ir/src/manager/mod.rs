@@ -157,13 +157,14 @@ fn find_any<'a>(
         return None;
     }
     let names: Vec<_> = names.iter().map(|name| name.split_once('.').unwrap_or((name, ""))).collect();
+    let is_named = |def: &OpDef| {
+        names.iter().any(|&(dialect, name)| dialect == def.dialect && (name.is_empty() || name == def.name))
+    };
     // Few kinds of operation occur, so a small cache of those that were seen saves most comparisons of names.
     let mut seen = [None; 64];
-    let mut is_named = |def: &OpDef| {
-        seen[def.kind.number() as usize % 64].replace(def.kind) != Some(def.kind)
-            && names.iter().any(|&(dialect, name)| dialect == def.dialect && (name.is_empty() || name == def.name))
-    };
+    let mut is_new = |def: &OpDef| seen[def.kind.number() as usize % 64].replace(def.kind) != Some(def.kind);
     parts.find_map(|(item, body)| {
+        body.defs().chain([item.def]).find(|def| is_new(def) && is_named(def))?;
         let ops = body.walk().into_iter().map(|op| (body.loc(op), body.def(op)));
         std::iter::once((item.loc, item.def)).chain(ops).find(|(_, def)| is_named(def))
     })
