@@ -57,7 +57,12 @@ def jobs(host: Ours | Peer) -> dict[str, tuple[Action, int]]:
     """Each job, with the number that its time is divided by."""
 
     def then_wait(launches: list[Action]) -> Action:
-        return lambda: ([launch() for launch in launches], host.finish())
+        def run() -> None:
+            for launch in launches:
+                launch()
+            host.finish()
+
+        return run
 
     def bump(size: int) -> Action:
         return host.launcher("bump", 64, 64, host.buffer(np.zeros(size // 4, np.int32)))

@@ -4,15 +4,15 @@ use crate::{Dispatch, Executable, Transfer, View, code, failure, refusal};
 use aclspv_common::diagnostic::{self, Result};
 use aclspv_common::{Diagnostic, Severity, Sources};
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 /// An [`Action`] that has been checked.
 #[derive(Clone)]
 pub struct Command {
     action: Action,
-    /// Somebody may ask when it ran.
-    pub(crate) is_timed: bool,
+    /// If set, nobody will ask when the command ran once this is gone.
+    watcher: Option<Weak<()>>,
 }
 
 #[derive(Clone)]
@@ -29,12 +29,21 @@ impl Command {
     pub const MARKER: Command = Command::new(Action::Marker);
 
     const fn new(action: Action) -> Command {
-        Command { action, is_timed: true }
+        Command { action, watcher: None }
     }
 
     /// The same command for a caller that keeps no event of it, which spares the device its timestamps.
     pub fn untimed(self) -> Command {
-        Command { is_timed: false, ..self }
+        self.timed_for(Weak::new())
+    }
+
+    /// The same, unless `watcher` still lives when the command starts.
+    pub fn timed_for(self, watcher: Weak<()>) -> Command {
+        Command { watcher: Some(watcher), ..self }
+    }
+
+    pub(crate) fn is_timed(&self) -> bool {
+        self.watcher.as_ref().is_none_or(|watcher| watcher.strong_count() > 0)
     }
 
     pub fn dispatch(executable: Arc<dyn Executable>, dispatch: Dispatch) -> Result<Command> {

@@ -1,13 +1,13 @@
 //! The progress of one command, which any thread may watch or wait for.
 //! Invariant: no callback runs under a lock, so it may use the event and its queue.
 
-use crate::{Kind, Report, lock};
+use crate::{Report, lock, queue};
 use aclspv_common::Instant;
 use std::sync::atomic::{
     AtomicBool,
     Ordering::{Acquire, Relaxed, Release},
 };
-use std::sync::{Arc, Condvar, LazyLock, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Condvar, LazyLock, Mutex, OnceLock, PoisonError, Weak};
 use std::time::Duration;
 
 /// The time on the clock that all events share.
@@ -51,8 +51,7 @@ struct Shared {
     is_cancelled: AtomicBool,
     /// It is complete, and its callbacks have run.
     is_over: AtomicBool,
-    /// The kind of device that runs the command, which decides whether a waiter spins before it sleeps.
-    device_kind: OnceLock<Kind>,
+    queue: OnceLock<Weak<queue::Shared>>,
 }
 
 #[derive(Default)]
@@ -98,10 +97,13 @@ impl Event {
         }
     }
 
-    /// `None` if the time runs out first.
+    /// `None` if the time runs out first. A thread that waits for ever may run the command itself.
     pub fn wait_for(&self, patience: Duration) -> Option<&Report> {
-        if let Some(kind) = self.0.device_kind.get().filter(|_| !patience.is_zero()) {
-            kind.spin_until(|| self.report().is_some());
+        if self.report().is_none()
+            && !patience.is_zero()
+            && let Some(queue) = self.0.queue.get().and_then(Weak::upgrade)
+        {
+            queue.hasten(self, patience);
         }
         let mut state = lock(&self.0.state);
         if state.status == Status::Complete {
@@ -120,9 +122,8 @@ impl Event {
         self.0.is_over.load(Acquire)
     }
 
-    /// Tells those who wait for it whether to spin before they sleep.
-    pub(crate) fn expect_from(&self, kind: Kind) {
-        _ = self.0.device_kind.set(kind);
+    pub(crate) fn expect_from(&self, queue: &Arc<queue::Shared>) {
+        _ = self.0.queue.set(Arc::downgrade(queue));
     }
 
     /// Calls `callback` once the command has got as far as `status`, on the thread that takes it there, or at once.

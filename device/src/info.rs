@@ -72,20 +72,32 @@ impl std::fmt::Display for Kind {
     }
 }
 
-/// After this long, the time to wake a thread is a small part of a wait.
-const SPIN_TIME: Duration = Duration::from_micros(500);
+/// A spin that has lasted this long lets other threads have the core.
+const SELFISH_TIME: Duration = Duration::from_micros(25);
 
 impl Kind {
-    /// Asks `is_ready` over and over for a moment, since a GPU ends a small launch sooner than a thread can be woken.
-    /// It gives up at once for a device that needs the host's cores itself.
+    /// Asks `is_ready` over and over for a moment, since waking a thread takes longer than a small launch.
     #[doc(hidden)]
-    pub fn spin_until(self, mut is_ready: impl FnMut() -> bool) -> bool {
+    pub fn spin_until(self, is_ready: impl FnMut() -> bool) -> bool {
+        self.spin_for(Duration::MAX, is_ready)
+    }
+
+    /// The same, for at most this long.
+    pub(crate) fn spin_for(self, patience: Duration, mut is_ready: impl FnMut() -> bool) -> bool {
+        let useful = match self {
+            // They need the host's cores themselves.
+            Kind::Cpu | Kind::Interpreter => return false,
+            // After this long, the time to wake a thread is about a hundredth of the wait.
+            Kind::DiscreteGpu => Duration::from_millis(8),
+            // A busy core takes power from a GPU on the same chip.
+            _ => Duration::from_micros(500),
+        };
         let start = Instant::now();
-        while !matches!(self, Kind::Cpu | Kind::Interpreter) && start.elapsed() < SPIN_TIME {
+        while start.elapsed() < patience.min(useful) {
             if is_ready() {
                 return true;
             }
-            if start.elapsed() < SPIN_TIME / 10 { std::hint::spin_loop() } else { std::thread::yield_now() }
+            if start.elapsed() < SELFISH_TIME { std::hint::spin_loop() } else { std::thread::yield_now() }
         }
         false
     }

@@ -4,12 +4,14 @@
 //! Invariant: a command is checked when it is made, and keeps alive all that it names. So a device never meets
 //! arguments that do not fit their kernel, a copy that leaves its memory, or memory that is gone.
 
+mod background;
 pub mod cache;
 mod check;
 mod command;
 mod dispatch;
 pub mod draw;
 mod event;
+mod habit;
 mod image;
 mod info;
 pub mod launch;
@@ -20,6 +22,7 @@ pub mod printf;
 mod process;
 mod queue;
 mod sampling;
+mod specializer;
 mod texel;
 mod transfer;
 mod values;
@@ -37,6 +40,7 @@ pub use partial::Within;
 pub use process::Process;
 pub use queue::{Queue, QueueOptions, Task};
 pub use sampling::{Compare, Sampling};
+pub use specializer::{Facts, Specializer};
 pub use texel::{AddressMode, ChannelOrder, ChannelType, ImageFormat, Sampler};
 pub use transfer::{Place, Strided, Transfer};
 pub use values::ValueBlocks;

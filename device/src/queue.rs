@@ -2,9 +2,11 @@
 //!
 //! A command goes to an idle device at once. Those that arrive while it is busy form the next batch.
 //! The queue's own thread does this, but a caller that must wait anyway does it itself, which saves waking two threads.
+//! So if the caller's [`Habit`] is to wait at once, the thread leaves new commands to it for a moment.
 //!
 //! Invariant: one thread at a time has the turn, and only it takes commands. Every event is completed, whatever fails.
 
+use crate::habit::{Habit, PATIENCE};
 use crate::{Command, Device, Event, Process, Report, Status, code, failure, lock, now};
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -19,8 +21,8 @@ const MAX_BATCH: usize = 256;
 const MAX_WAITING: usize = 4096;
 /// It is held back for only this long at a time, since it may be what the device is waiting for.
 const HOLD_TIME: Duration = Duration::from_millis(10);
-/// How long the queue's thread leaves new commands to their caller.
-const HEAD_START: Duration = Duration::from_micros(3);
+/// How long the queue's thread watches for more commands before it sleeps.
+const WATCH_TIME: Duration = Duration::from_micros(500);
 
 /// A command in a queue.
 pub struct Task {
@@ -42,7 +44,7 @@ pub struct QueueOptions {
 /// Commands that are still in it when it is dropped run all the same.
 pub struct Queue(Arc<Shared>);
 
-struct Shared {
+pub(crate) struct Shared {
     device: Arc<dyn Device>,
     options: QueueOptions,
     state: Mutex<State>,
@@ -63,13 +65,24 @@ struct State {
     is_blocked: bool,
     /// The queue has been dropped, so its thread ends once nothing waits.
     is_closed: bool,
-    is_thread_asleep: bool,
+    rest: Rest,
+    habit: Habit,
     /// A caller of `submit` is waiting for room.
     is_caller_held: bool,
     /// The process in which the queue's thread was started. A forked child needs one of its own.
     thread_process: Option<Process>,
     /// The most commands that the next batch may have.
     batch_limit: usize,
+}
+
+/// What the queue's thread is doing about new commands.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Rest {
+    #[default]
+    Awake,
+    /// It wakes by itself soon, in case the caller does not come for its commands.
+    Napping,
+    Asleep,
 }
 
 impl Queue {
@@ -92,34 +105,34 @@ impl Queue {
     pub fn submit(&self, command: Command, after: Vec<Event>) -> Event {
         let event = Event::default();
         let mut state = self.push(event.clone(), command, after);
+        state.habit.note_command();
         if state.waiting.len() > MAX_WAITING && !state.is_blocked {
             state.is_caller_held = true;
             state = self.0.has_room.wait_timeout(state, HOLD_TIME).unwrap_or_else(PoisonError::into_inner).0;
         }
-        self.hand_over(state);
+        self.0.hand_over(state);
         event
     }
 
     /// Like [`Self::submit`], for a command whose event exists already. It never holds its caller back.
     pub fn submit_for(&self, event: Event, command: Command, after: Vec<Event>) {
-        self.hand_over(self.push(event, command, after));
+        let mut state = self.push(event, command, after);
+        state.habit.note_command();
+        self.0.hand_over(state);
     }
 
     /// Adds a command, and returns when it is complete.
     pub fn run(&self, command: Command, after: Vec<Event>) -> Event {
         let event = Event::default();
-        let mut state = self.push(event.clone(), command, after);
-        while !state.is_busy && event.report().is_none() {
-            state = self.0.take_turn(state);
-        }
-        self.hand_over(state);
+        self.0.run_up_to(&event, self.push(event.clone(), command, after));
         event.wait();
         event
     }
 
     /// Waits for all of its commands.
     pub fn finish(&self) {
-        let state = lock(&self.0.state);
+        let mut state = lock(&self.0.state);
+        state.habit.note_wait();
         let running = state.last.clone().filter(|_| state.is_busy);
         drop(state);
         // A short spin for the last command is cheaper than a marker, if that command is about to end.
@@ -129,7 +142,7 @@ impl Queue {
     }
 
     fn push(&self, event: Event, command: Command, after: Vec<Event>) -> MutexGuard<'_, State> {
-        event.expect_from(self.0.device.info().kind);
+        event.expect_from(&self.0);
         let mut state = lock(&self.0.state);
         if state.thread_process.is_some_and(|process| process != Process::current()) {
             // What the parent had in flight belongs to it, and must not even be dropped here.
@@ -139,66 +152,86 @@ impl Queue {
         state.waiting.push_back(Task { command, event, after });
         state
     }
-
-    /// Leaves the waiting commands to the queue's thread.
-    fn hand_over<'a>(&'a self, mut state: MutexGuard<'a, State>) {
-        if state.waiting.is_empty() {
-            return;
-        }
-        self.0.has_news.store(true, Relaxed);
-        if state.thread_process.is_none() {
-            let shared = self.0.clone();
-            if std::thread::Builder::new().name("aclspv queue".into()).spawn(move || shared.serve()).is_ok() {
-                state.thread_process = Some(Process::current());
-            }
-            // Without a thread the caller does the work.
-            while state.thread_process.is_none() && !state.is_busy && !state.waiting.is_empty() {
-                state = self.0.take_turn(state);
-            }
-        } else if !state.is_busy && std::mem::take(&mut state.is_thread_asleep) {
-            drop(state);
-            self.0.has_work.notify_one();
-        }
-    }
 }
 
 impl Drop for Queue {
     fn drop(&mut self) {
         let mut state = lock(&self.0.state);
         state.is_closed = true;
-        if state.is_thread_asleep {
+        if state.rest != Rest::Awake {
             self.0.has_work.notify_one();
         }
     }
 }
 
 impl Shared {
-    /// The loop of the queue's thread. When it runs out of commands it first spins for more, and then sleeps.
-    fn serve(&self) {
-        let (mut state, mut expects_more) = (lock(&self.state), false);
-        while !(state.is_closed && state.waiting.is_empty()) {
-            state = if !state.is_busy && !state.waiting.is_empty() {
-                expects_more = true;
-                self.take_turn(state)
-            } else if expects_more {
-                self.has_news.store(false, Relaxed);
-                drop(state);
-                expects_more = self.watch_for_news();
-                lock(&self.state)
-            } else {
-                (state.is_thread_asleep, expects_more) = (true, true);
-                self.has_work.wait(state).unwrap_or_else(PoisonError::into_inner)
-            };
+    /// Does what a thread can for an event that it is about to wait for. Only one with no deadline runs commands, and
+    /// only up to the newest, since a batch could otherwise hold later ones that it must not wait for.
+    pub(crate) fn hasten(self: &Arc<Self>, event: &Event, patience: Duration) {
+        let mut state = lock(&self.state);
+        if patience == Duration::MAX && state.last.as_ref() == Some(event) {
+            self.run_up_to(event, state);
+        } else {
+            state.habit.forget();
+            self.hand_over(state);
+        }
+        self.device.info().kind.spin_for(patience, || event.report().is_some());
+    }
+
+    /// Runs commands on this thread until the event is complete, unless another thread has the turn.
+    fn run_up_to<'a>(self: &'a Arc<Self>, event: &Event, mut state: MutexGuard<'a, State>) {
+        state.habit.note_wait();
+        while !state.is_busy && !state.waiting.is_empty() && event.report().is_none() {
+            state = self.take_turn(state);
+        }
+        self.hand_over(state);
+    }
+
+    /// Leaves the waiting commands to the queue's thread.
+    fn hand_over<'a>(self: &'a Arc<Self>, mut state: MutexGuard<'a, State>) {
+        if state.waiting.is_empty() && !state.is_closed {
+            return;
+        }
+        self.has_news.store(true, Relaxed);
+        let will_look = state.rest == Rest::Awake || state.rest == Rest::Napping && state.habit.expects_caller();
+        if state.thread_process.is_none() {
+            let shared = self.clone();
+            if std::thread::Builder::new().name("aclspv queue".into()).spawn(move || shared.serve()).is_ok() {
+                state.thread_process = Some(Process::current());
+            }
+            // Without a thread the caller does the work.
+            while state.thread_process.is_none() && !state.is_busy && !state.waiting.is_empty() {
+                state = self.take_turn(state);
+            }
+        } else if !state.is_busy && !will_look {
+            state.rest = Rest::Awake;
+            drop(state);
+            self.has_work.notify_one();
         }
     }
 
-    /// Spins for a moment, and gives whether commands came. Their caller gets a head start, in case it waits for them
-    /// at once: all that they name is in its core's cache, so it runs them sooner.
-    fn watch_for_news(&self) -> bool {
-        let kind = self.device.info().kind;
-        let has_news = kind.spin_until(|| self.has_news.load(Relaxed));
-        let end = now() + HEAD_START;
-        has_news && kind.spin_until(|| now() >= end)
+    /// The loop of the queue's thread. When it runs out of commands it first watches for more, and then sleeps.
+    fn serve(&self) {
+        let (mut state, mut expects_more) = (lock(&self.state), false);
+        while !(state.is_closed && state.waiting.is_empty()) {
+            state.rest = Rest::Awake;
+            let has_work = !state.is_busy && !state.waiting.is_empty();
+            state = if has_work && !state.habit.expects_caller() {
+                expects_more = true;
+                self.take_turn(state)
+            } else if has_work || state.habit.is_current() {
+                state.rest = Rest::Napping;
+                self.has_work.wait_timeout(state, PATIENCE).unwrap_or_else(PoisonError::into_inner).0
+            } else if expects_more {
+                self.has_news.store(false, Relaxed);
+                drop(state);
+                expects_more = self.device.info().kind.spin_for(WATCH_TIME, || self.has_news.load(Relaxed));
+                lock(&self.state)
+            } else {
+                (state.rest, expects_more) = (Rest::Asleep, true);
+                self.has_work.wait(state).unwrap_or_else(PoisonError::into_inner)
+            };
+        }
     }
 
     /// Runs the next batch, or waits for what the next command waits for.
@@ -240,7 +273,7 @@ impl Shared {
             return finish(task, obstacle);
         }
         batch.iter().for_each(|task| task.event.advance(Status::Submitted));
-        let is_timed = self.options.is_timed && batch.iter().any(|task| task.command.is_timed);
+        let is_timed = self.options.is_timed && batch.iter().any(|task| task.command.is_timed());
         let run = AssertUnwindSafe(|| self.device.execute(&batch, is_timed, &mut finish));
         if catch_unwind(run).is_err() {
             for task in batch.iter().filter(|task| task.event.report().is_none()) {

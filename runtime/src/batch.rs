@@ -197,6 +197,15 @@ impl<'a> Batch<'a> {
         self.times.get(stamp.0).copied().unwrap_or_default()
     }
 
+    /// Lets the device start on what has been recorded while the host records more. It is for the first command alone.
+    pub fn send_ahead(&mut self) {
+        if self.is_recording
+            && let Err(failure) = self.kit.current.send_ahead()
+        {
+            (self.failure, self.is_recording) = (Some(failure), false);
+        }
+    }
+
     /// Runs what has been recorded, and waits for it.
     pub fn flush(&mut self) -> Result<()> {
         if std::mem::take(&mut self.is_recording) {
@@ -216,11 +225,11 @@ impl<'a> Batch<'a> {
         if self.gpu.adapter.kind() != Kind::DiscreteGpu || !downloads.is_empty() {
             self.record_barrier(Stages::ALL_COMMANDS | Stages::HOST, &[]);
         }
-        // SAFETY: the buffer is recording.
-        attempt("end commands", unsafe { self.gpu.raw.end_command_buffer(self.kit.current.commands) })?;
-        // A failure to make the next one ready comes again when it is needed.
         let Kit { current, next, .. } = &mut *self.kit;
-        self.gpu.run(current.commands, current.fence.raw, || _ = next.make_ready())?;
+        self.gpu.submit(current.commands, current.fence.raw).inspect_err(|_| self.gpu.wait_until_idle())?;
+        // A failure to make the next one ready comes again when it is needed.
+        _ = next.make_ready();
+        self.gpu.wait(current.fence.raw)?;
         self.read_stamps()?;
         downloads.iter().for_each(|download| _ = download.run_on_host());
         Ok(())

@@ -9,6 +9,7 @@ use aclspv_common::diagnostic::Result;
 use aclspv_common::reflection::Kernel;
 use aclspv_device::{Arg, Dispatch, Executable, Within};
 use ash::vk;
+use std::sync::Arc;
 
 /// Each part is a pipeline for the driver to compile.
 const MAX_PARTS: u64 = 4096;
@@ -22,7 +23,7 @@ struct Part {
 
 impl Batch<'_> {
     /// Records a checked dispatch.
-    pub fn dispatch(&mut self, module: &Module, dispatch: &Dispatch) -> Result<Recorded> {
+    pub fn dispatch(&mut self, module: &Arc<Module>, dispatch: &Dispatch) -> Result<Recorded> {
         let kernel = module.reflection().entry(&dispatch.kernel)?;
         let (layout, loaded) = (module.layout(kernel)?, module.loaded_for(&[(kernel, dispatch)])?);
         let (mut pipelines, mut counts) = (Vec::new(), Vec::new());
@@ -39,7 +40,10 @@ impl Batch<'_> {
                         constants.extend(ids.into_iter().flatten().zip(place.map(u64::from)));
                     }
                 }
-                pipelines.push(module.pipeline(&loaded, dispatch, layout, constants)?);
+                pipelines.push(match parts.len() == 1 && uniform.within.is_none() {
+                    true => module.best_pipeline(&loaded, (kernel, dispatch), constants)?,
+                    false => module.pipeline(&loaded, dispatch, layout, constants)?,
+                });
                 counts.push(part.count);
             }
         }

@@ -12,9 +12,11 @@ use aclspv_device::{
     View, lock, printf,
 };
 use rspirv::spirv::Capability;
-use std::any::Any;
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
+
+/// Recording this many commands takes longer than one more submission.
+const LONG_BATCH: usize = 8;
 
 pub struct Vulkan {
     pub(crate) gpu: Arc<Gpu>,
@@ -105,7 +107,10 @@ impl Device for Vulkan {
     fn execute(&self, tasks: &[Task], is_timed: bool, finish: &mut dyn FnMut(&Task, Report)) {
         let ran = self.with_batch(is_timed, |batch| {
             let mut pending = VecDeque::new();
-            for task in tasks {
+            for (index, task) in tasks.iter().enumerate() {
+                if index == 1 && tasks.len() >= LONG_BATCH {
+                    batch.send_ahead();
+                }
                 task.event.advance(Status::Running);
                 let (recorded, end) = (record(self, batch, task), batch.stamp());
                 // Each launch that prints holds two large buffers, so they are not left to pile up.
@@ -134,9 +139,9 @@ impl Device for Vulkan {
 
 fn record(device: &Vulkan, batch: &mut Batch, task: &Task) -> Result<Recorded> {
     if let Action::Dispatch(executable, dispatch) = task.command.action() {
-        let module = (&**executable as &dyn Any).downcast_ref::<Module>();
+        let module = Arc::downcast::<Module>(executable.clone()).ok();
         let module = module.filter(|module| Arc::ptr_eq(&module.gpu, batch.gpu));
-        return batch.dispatch(module.ok_or_else(|| not_ours("the program"))?, dispatch);
+        return batch.dispatch(&module.ok_or_else(|| not_ours("the program"))?, dispatch);
     }
     let start = batch.stamp();
     match task.command.action() {

@@ -143,24 +143,36 @@ impl Gpu {
         self.adapter.version() >= (1, 2)
     }
 
-    /// Runs recorded commands, does `meanwhile`, and waits for their end. Other threads may submit in that time.
-    pub fn run(&self, commands: vk::CommandBuffer, fence: vk::Fence, meanwhile: impl FnOnce()) -> Result<()> {
-        let commands = [commands];
-        let work = [vk::SubmitInfo::default().command_buffers(&commands)];
-        // SAFETY: the lock gives this thread the queue, and the fence is this thread's. On a lost device Vulkan ends
-        // every wait in finite time.
-        let ran = unsafe {
-            let submitted = self.raw.queue_submit(*lock(&self.queue), &work, fence);
-            submitted.and_then(|()| {
-                meanwhile();
-                match self.adapter.kind().spin_until(|| self.raw.get_fence_status(fence) == Ok(true)) {
-                    true => Ok(()),
-                    false => self.raw.wait_for_fences(&[fence], true, u64::MAX),
-                }
-            })
-        };
-        self.is_lost.fetch_or(ran == Err(vk::Result::ERROR_DEVICE_LOST), Relaxed);
-        attempt("run the commands", ran)
+    /// Ends a buffer that is recording, and starts its commands. The fence also covers all that was submitted before.
+    pub fn submit(&self, commands: vk::CommandBuffer, fence: vk::Fence) -> Result<()> {
+        let buffers = [commands];
+        let work = [vk::SubmitInfo::default().command_buffers(&buffers)];
+        // SAFETY: the lock gives this thread the queue, and the buffer and the fence are this thread's.
+        self.note_loss(unsafe {
+            self.raw.end_command_buffer(commands).and_then(|()| self.raw.queue_submit(*lock(&self.queue), &work, fence))
+        })
+    }
+
+    /// Other threads may submit meanwhile. On a lost device Vulkan ends every wait in finite time.
+    pub fn wait(&self, fence: vk::Fence) -> Result<()> {
+        // SAFETY: the fence has been submitted, and is this thread's.
+        self.note_loss(unsafe {
+            match self.adapter.kind().spin_until(|| self.raw.get_fence_status(fence) == Ok(true)) {
+                true => Ok(()),
+                false => self.raw.wait_for_fences(&[fence], true, u64::MAX),
+            }
+        })
+    }
+
+    /// For commands that no fence covers, after a failure.
+    pub fn wait_until_idle(&self) {
+        // SAFETY: the lock gives this thread the queue.
+        _ = self.note_loss(unsafe { self.raw.queue_wait_idle(*lock(&self.queue)) });
+    }
+
+    fn note_loss(&self, outcome: VkResult<()>) -> Result<()> {
+        self.is_lost.fetch_or(outcome == Err(vk::Result::ERROR_DEVICE_LOST), Relaxed);
+        attempt("run the commands", outcome)
     }
 }
 

@@ -22,6 +22,8 @@ pub struct Kit {
 pub struct Submission {
     pool: Owned<vk::CommandPool>,
     pub commands: vk::CommandBuffer,
+    /// For the rest of the commands, if the first are sent ahead.
+    spare: vk::CommandBuffer,
     pub fence: Owned<vk::Fence>,
     pub stamps: Option<Owned<vk::QueryPool>>,
     pub descriptor_pools: Vec<Owned<vk::DescriptorPool>>,
@@ -51,22 +53,21 @@ impl Submission {
     fn new(gpu: &Arc<Gpu>) -> Result<Submission> {
         let info = vk::CommandPoolCreateInfo::default().queue_family_index(gpu.family_index);
         let pool = make!(gpu, create_command_pool, destroy_command_pool, info)?;
-        let info = vk::CommandBufferAllocateInfo::default().command_pool(pool.raw).command_buffer_count(1);
-        // SAFETY: the pool is this submission's alone, and frees the buffer with itself.
-        let commands = attempt("allocate commands", unsafe { gpu.raw.allocate_command_buffers(&info) })?[0];
+        let info = vk::CommandBufferAllocateInfo::default().command_pool(pool.raw).command_buffer_count(2);
+        // SAFETY: the pool is this submission's alone, and frees the buffers with itself.
+        let buffers = attempt("allocate commands", unsafe { gpu.raw.allocate_command_buffers(&info) })?;
         let fence = make!(gpu, create_fence, destroy_fence, vk::FenceCreateInfo::default())?;
         let info = vk::QueryPoolCreateInfo::default().query_type(vk::QueryType::TIMESTAMP);
         let stamps = (gpu.family.timestamp_valid_bits > 0)
             .then(|| make!(gpu, create_query_pool, destroy_query_pool, info.query_count(MAX_STAMPS as u32)));
         let (stamps, descriptor_pools) = (stamps.transpose()?, Vec::new());
         let spent = Some(Spent { stamps: MAX_STAMPS, descriptor_pools: 0 });
-        Ok(Submission { pool, commands, fence, stamps, descriptor_pools, spent })
+        Ok(Submission { pool, commands: buffers[0], spare: buffers[1], fence, stamps, descriptor_pools, spent })
     }
 
     /// Resets all that it used, and opens its command buffer, unless that is done already.
     pub fn make_ready(&mut self) -> Result<()> {
         let (Some(spent), gpu) = (self.spent, &self.pool.gpu) else { return Ok(()) };
-        let once = vk::CommandBufferBeginInfo::default().flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
         // SAFETY: the commands have ended, and with them all use of these objects.
         unsafe {
             if let (Some(pool), true, 1..) = (&self.stamps, gpu.resets_queries(), spent.stamps) {
@@ -77,10 +78,23 @@ impl Submission {
             }
             attempt("reset a fence", gpu.raw.reset_fences(&[self.fence.raw]))?;
             attempt("reset commands", gpu.raw.reset_command_pool(self.pool.raw, Default::default()))?;
-            attempt("begin commands", gpu.raw.begin_command_buffer(self.commands, &once))?;
         }
+        self.begin()?;
         self.spent = None;
         Ok(())
+    }
+
+    fn begin(&self) -> Result<()> {
+        let once = vk::CommandBufferBeginInfo::default().flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
+        // SAFETY: the buffer has not been used since its pool was reset.
+        attempt("begin commands", unsafe { self.pool.gpu.raw.begin_command_buffer(self.commands, &once) })
+    }
+
+    /// Starts what has been recorded, and goes on in the spare buffer. That can be done once between resets.
+    pub fn send_ahead(&mut self) -> Result<()> {
+        std::mem::swap(&mut self.commands, &mut self.spare);
+        self.begin()?;
+        self.pool.gpu.submit(self.spare, vk::Fence::null())
     }
 }
 

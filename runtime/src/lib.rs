@@ -20,6 +20,7 @@ mod layout;
 mod module;
 mod overlap;
 mod quirks;
+mod special;
 mod stream;
 mod subgroups;
 mod transfer;

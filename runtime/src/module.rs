@@ -1,14 +1,14 @@
 //! A module on a device, and the pipelines that have been made from it.
 
 use crate::adaptation::Adaptation;
-use crate::compute;
 use crate::gpu::{Gpu, Owned, make};
 use crate::layout::Layout;
 use crate::overlap::{self, Entry};
+use crate::{compute, special};
 use aclspv_common::diagnostic::Result;
 use aclspv_common::reflection::{Kernel, Reflection, Stage};
 use aclspv_device::cache::{self, Cache};
-use aclspv_device::{Dispatch, Executable, Grid, Variants, lock};
+use aclspv_device::{Dispatch, Executable, Facts, Grid, Specializer, Variants, lock};
 use ash::vk;
 use std::collections::{BTreeMap, HashMap};
 use std::ffi::CString;
@@ -28,8 +28,9 @@ pub struct Module {
     /// It is made at the first launch, which reports a refusal.
     loaded: OnceLock<Result<Arc<Loaded>>>,
     adapted: Mutex<HashMap<Adaptation, Arc<Loaded>>>,
-    /// For each kernel of the record.
+    /// These two have one for each kernel of the record.
     layouts: Vec<OnceLock<Result<Layout>>>,
+    specializers: Vec<Specializer<Owned<vk::Pipeline>>>,
 }
 
 /// One form of the module, as the driver has it.
@@ -52,7 +53,8 @@ impl Module {
     /// `words` is a valid module, and `record` has been checked against it.
     pub(crate) fn new(gpu: Arc<Gpu>, words: Vec<u32>, record: Reflection) -> Module {
         let layouts = record.kernels.iter().map(|_| OnceLock::new()).collect();
-        Module { gpu, words, record, loaded: OnceLock::new(), adapted: Mutex::default(), layouts }
+        let specializers = record.kernels.iter().map(|_| Specializer::default()).collect();
+        Module { gpu, words, record, loaded: OnceLock::new(), adapted: Mutex::default(), layouts, specializers }
     }
 
     pub fn words(&self) -> &[u32] {
@@ -91,10 +93,12 @@ impl Module {
 
     /// The layout of one of the record's own kernels.
     pub(crate) fn layout(&self, kernel: &Kernel) -> Result<&Layout> {
-        let index = self.record.kernels.element_offset(kernel).expect("a kernel of this record");
-        let layout =
-            self.layouts[index].get_or_init(|| Layout::new(&self.gpu, &[kernel], vk::ShaderStageFlags::COMPUTE));
-        layout.as_ref().map_err(Clone::clone)
+        let make = || Layout::new(&self.gpu, &[kernel], vk::ShaderStageFlags::COMPUTE);
+        self.layouts[self.index_of(kernel)].get_or_init(make).as_ref().map_err(Clone::clone)
+    }
+
+    fn index_of(&self, kernel: &Kernel) -> usize {
+        self.record.kernels.element_offset(kernel).expect("a kernel of this record")
     }
 
     pub(crate) fn shader(&self, loaded: &Loaded, name: &str, constants: &BTreeMap<u32, u64>) -> Shader {
@@ -115,7 +119,7 @@ impl Module {
             .map(drop)
     }
 
-    /// The pipeline for these constants: from memory, else by way of the cache on disk, else from the driver's compiler.
+    /// The pipeline for these constants, which is kept once it is made.
     pub(crate) fn pipeline(
         &self,
         loaded: &Loaded,
@@ -123,41 +127,72 @@ impl Module {
         layout: &Layout,
         constants: BTreeMap<u32, u64>,
     ) -> Result<Arc<Owned<vk::Pipeline>>> {
-        loaded.pipelines.get_or_prepare(dispatch, constants, |constants| {
-            let (gpu, shader) = (&self.gpu, self.shader(loaded, &dispatch.kernel, constants));
-            let vk::PhysicalDeviceProperties { vendor_id, device_id, driver_version, pipeline_cache_uuid, .. } =
-                gpu.adapter.properties;
-            let driver = (vendor_id, device_id, driver_version, pipeline_cache_uuid);
-            let key = cache::key(("pipeline", driver, loaded.hash, &dispatch.kernel, constants));
-            let stored = DISK.as_ref().and_then(|disk| disk.get(key));
-            let info = vk::PipelineCacheCreateInfo::default().initial_data(stored.as_deref().unwrap_or_default());
-            let cache = make!(gpu, create_pipeline_cache, destroy_pipeline_cache, info)?;
+        let make = |constants: &_| self.make_pipeline(loaded, &dispatch.kernel, layout, constants);
+        loaded.pipelines.get_or_prepare(dispatch, constants, make)
+    }
 
-            let values = shader.specialization();
-            let mut stage = shader.stage(vk::ShaderStageFlags::COMPUTE, &values);
-            let (kernel, mut wish) = (
-                self.record.entry(&dispatch.kernel)?,
-                vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo::default(),
-            );
-            if let Some(size) = gpu.offer.subgroup_sizes.to_require(kernel) {
-                wish.required_subgroup_size = size;
-                stage = stage.push_next(&mut wish);
-            }
-            if kernel.needs_full_subgroups && gpu.offer.fills_subgroups() {
-                stage = stage.flags(vk::PipelineShaderStageCreateFlags::REQUIRE_FULL_SUBGROUPS);
-            }
-            let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(layout.handle.raw);
-            // SAFETY: the module is valid and admitted, and the layout follows its record.
-            let pipeline = gpu.own_pipeline(unsafe { gpu.raw.create_compute_pipelines(cache.raw, &[info], None) })?;
-            // SAFETY: a query about a live cache.
-            if let (Some(disk), None) = (&*DISK, stored)
-                && let Ok(data) = unsafe { gpu.raw.get_pipeline_cache_data(cache.raw) }
-                && data.len() > EMPTY_CACHE_SIZE
-            {
-                disk.put(key, &data);
-            }
-            Ok(pipeline)
-        })
+    /// The same for a launch that is one dispatch. If its kernel is hot, the pipeline may count on more than `constants`.
+    pub(crate) fn best_pipeline(
+        self: &Arc<Self>,
+        loaded: &Arc<Loaded>,
+        (kernel, dispatch): (&Kernel, &Dispatch),
+        constants: BTreeMap<u32, u64>,
+    ) -> Result<Arc<Owned<vk::Pipeline>>> {
+        let general = |constants| self.pipeline(loaded, dispatch, self.layout(kernel)?, constants);
+        // Only our own compiler gives a kernel these ids, and `special` knows only what that writes.
+        let is_ours = kernel.group_offset_spec_ids.is_some();
+        if !is_ours || !self.gpu.adapter.kind().specializes() || !Arc::ptr_eq(loaded, self.loaded()?) {
+            return general(constants);
+        }
+        let (module, index) = (self.clone(), self.index_of(kernel));
+        let special = move |facts: &Facts, mut constants| {
+            let kernel = &module.record.kernels[index];
+            let loaded = module.load(&special::variant(&module.words, kernel, facts, &mut constants)?).ok()?;
+            module.make_pipeline(&loaded, &kernel.name, module.layout(kernel).ok()?, &constants).ok()
+        };
+        let items = dispatch.grid.global.iter().fold(1u64, |items, &size| items.saturating_mul(size.into()));
+        self.specializers[index].choose((items, special::facts(kernel, dispatch)), constants, general, special)
+    }
+
+    /// By way of the cache on disk, or else from the driver's compiler.
+    fn make_pipeline(
+        &self,
+        loaded: &Loaded,
+        name: &str,
+        layout: &Layout,
+        constants: &BTreeMap<u32, u64>,
+    ) -> Result<Owned<vk::Pipeline>> {
+        let (gpu, shader) = (&self.gpu, self.shader(loaded, name, constants));
+        let vk::PhysicalDeviceProperties { vendor_id, device_id, driver_version, pipeline_cache_uuid, .. } =
+            gpu.adapter.properties;
+        let driver = (vendor_id, device_id, driver_version, pipeline_cache_uuid);
+        let key = cache::key(("pipeline", driver, loaded.hash, name, constants));
+        let stored = DISK.as_ref().and_then(|disk| disk.get(key));
+        let info = vk::PipelineCacheCreateInfo::default().initial_data(stored.as_deref().unwrap_or_default());
+        let cache = make!(gpu, create_pipeline_cache, destroy_pipeline_cache, info)?;
+
+        let values = shader.specialization();
+        let mut stage = shader.stage(vk::ShaderStageFlags::COMPUTE, &values);
+        let (kernel, mut wish) =
+            (self.record.entry(name)?, vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo::default());
+        if let Some(size) = gpu.offer.subgroup_sizes.to_require(kernel) {
+            wish.required_subgroup_size = size;
+            stage = stage.push_next(&mut wish);
+        }
+        if kernel.needs_full_subgroups && gpu.offer.fills_subgroups() {
+            stage = stage.flags(vk::PipelineShaderStageCreateFlags::REQUIRE_FULL_SUBGROUPS);
+        }
+        let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(layout.handle.raw);
+        // SAFETY: the module is valid and admitted, and the layout follows its record.
+        let pipeline = gpu.own_pipeline(unsafe { gpu.raw.create_compute_pipelines(cache.raw, &[info], None) })?;
+        // SAFETY: a query about a live cache.
+        if let (Some(disk), None) = (&*DISK, stored)
+            && let Ok(data) = unsafe { gpu.raw.get_pipeline_cache_data(cache.raw) }
+            && data.len() > EMPTY_CACHE_SIZE
+        {
+            disk.put(key, &data);
+        }
+        Ok(pipeline)
     }
 }
 

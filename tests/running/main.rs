@@ -14,6 +14,7 @@ mod opengl;
 mod queues;
 mod run_command;
 mod scene;
+mod specialising;
 mod sub_groups;
 mod test_command;
 mod textures;

@@ -88,3 +88,20 @@ fn every_device_copies_blocks_as_the_host_does() {
         }
     }
 }
+
+#[test]
+fn a_command_starts_though_the_caller_breaks_its_habit_of_waiting() {
+    for backend in backends() {
+        let (queue, (sender, ended)) = (queue(&backend), mpsc::channel());
+        for round in 1..40 {
+            let event = queue.submit(Command::MARKER, Vec::new());
+            if round % 8 == 0 {
+                let sender = sender.clone();
+                event.on(Status::Complete, move |_| sender.send(round).unwrap());
+                assert_eq!(ended.recv(), Ok(round));
+            } else {
+                assert!(event.wait().error().is_none());
+            }
+        }
+    }
+}

@@ -1,4 +1,4 @@
-//! Command queues. Commands are never held back, so a flush has nothing to do.
+//! Command queues. Commands start without being asked to, so a flush has nothing to do.
 
 use crate::answer::Answer;
 use crate::border::In;

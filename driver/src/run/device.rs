@@ -154,14 +154,16 @@ impl Device {
     pub(super) fn enqueue(&self, command: Command) -> Event {
         let mut history = lock(&self.0.history);
         history.settle();
-        let event = Event { inner: self.0.queue.submit(command, Vec::new()), is_seen: Arc::default() };
+        let watcher = Arc::new(());
+        let inner = self.0.queue.submit(command.timed_for(Arc::downgrade(&watcher)), Vec::new());
+        let event = Event { inner, is_seen: Arc::default(), _watcher: None };
         history.open.push_back(event.clone());
-        event
+        Event { _watcher: Some(watcher), ..event }
     }
 
     /// Runs a command after all earlier ones, and waits for it.
     pub(super) fn run(&self, command: Command) -> Result {
-        Error::if_any(self.0.queue.run(command, Vec::new()).wait().diagnostics.clone()).map(drop)
+        Error::if_any(self.0.queue.run(command.untimed(), Vec::new()).wait().diagnostics.clone()).map(drop)
     }
 
     /// Fails with the first failure that has not been reported yet.

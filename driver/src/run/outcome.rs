@@ -27,6 +27,8 @@ pub struct Event {
     pub(super) inner: aclspv_device::Event,
     /// Its outcome has been handed to the user, so the device need not report it again.
     pub(super) is_seen: Arc<AtomicBool>,
+    /// Only the user's clones have it. A command whose event has been dropped needs no timestamps.
+    pub(super) _watcher: Option<Arc<()>>,
 }
 
 impl Outcome {
