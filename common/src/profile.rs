@@ -44,11 +44,13 @@ pub enum Feature {
     CooperativeMatrix,
     /// The work-items of a sub-group meet again after each branch.
     Reconvergence,
+    /// The hardware's `exp2` of a `float` is within 2 ulps, which is more than Vulkan promises.
+    AccurateExp2,
 }
 
 impl Feature {
     #[doc(hidden)]
-    pub const ALL: [Feature; 17] = {
+    pub const ALL: [Feature; 18] = {
         use Feature::*;
         [
             Int8,
@@ -68,6 +70,7 @@ impl Feature {
             Float32AtomicMinMax,
             CooperativeMatrix,
             Reconvergence,
+            AccurateExp2,
         ]
     };
 
@@ -91,6 +94,7 @@ impl Feature {
             Feature::Float32AtomicMinMax => "float32-atomic-min-max",
             Feature::CooperativeMatrix => "cooperative-matrix",
             Feature::Reconvergence => "reconvergence",
+            Feature::AccurateExp2 => "accurate-exp2",
         }
     }
 }

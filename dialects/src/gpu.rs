@@ -91,6 +91,9 @@ ops! {
 
     /// Its operand, of which the optimiser may know nothing. Only the driver folds it.
     OPAQUE "opaque" = PURE.takes(&[Number]).gives(&[Like(0)]);
+    /// Any word that not even the driver can know, for a test of the hardware itself. The operand is one such word.
+    /// `bind-arguments` takes a better one where it can: one that no loop changes.
+    UNFORESEEN "unforeseen" = PURE.takes(&[Number]).gives(&[Like(0)]);
 
     /// Waits for the work-group, and orders the memory that the operand's bits name: 1 local, 2 global, 4 images.
     /// An operand that is no constant names all three.

@@ -71,7 +71,7 @@ pub fn named(options: &Options) -> Vec<NamedPipeline> {
         OptLevel::O1 => ("func.func(expand),inline{growth=300}", "func.func(gvn,canonicalize)"),
         OptLevel::O2 => (
             "func.func(expand),inline,func.func(unroll,gvn,merge-accesses),join-locals",
-            "func.func(gvn,licm,align-loops,peephole,licm,select-wide,gvn,canonicalize),find-gathers",
+            "func.func(gvn,licm,unswitch,unroll-partly,align-loops,peephole,licm,select-wide,gvn,canonicalize),find-gathers",
         ),
     };
     let optimize_raised = match options.opt_level {

@@ -15,7 +15,6 @@ Dn convert_Dn_sat(Tn x) {
 
 #pragma overload D(integer) T(real)
 Dn convert_Dn_R(Tn x) { return convert_Dn(integral_R(x)); }
-Dn convert_Dn_sat_R(Tn x) { return convert_Dn_sat(integral_R(x)); }
 
 #pragma overload D(integer) T(real) elementwise half_via_float
 
@@ -23,6 +22,13 @@ Dn convert_Dn_sat_R(Tn x) { return convert_Dn_sat(integral_R(x)); }
 D convert_Dn_sat(T x) {
     T above = fmax(x, (T)D_MIN);
     D clamped = sizeof(D) < sizeof(T) ? (D)fmin(above, (T)D_MAX) : x >= (T)(D_MAX / 2 + 1) * 2 ? D_MAX : (D)above;
+    return D_MIN < 0 && x != x ? 0 : clamped;
+}
+
+// After a clamp the rounding comes last, where a GPU does it as a part of the conversion.
+D convert_Dn_sat_R(T x) {
+    if (sizeof(D) >= sizeof(T)) return convert_D_sat(integral_R(x));
+    D clamped = integral_R(fmin(fmax(x, (T)D_MIN), (T)D_MAX));
     return D_MIN < 0 && x != x ? 0 : clamped;
 }
 
@@ -69,9 +75,10 @@ static uint encode_R(T x) {
 #pragma overload
 
 // The floats of some halves' bits. The hardware converts them unless it flushes denormals, which Vulkan allows.
-// It is tried on a denormal that is made from the data, since a driver might fold a constant otherwise.
+// It is tried on a denormal that is not known before the run, since a driver might fold a constant otherwise.
 static floatn decode(uintn bits) {
-    bool keeps_denormals = unpack_half(first_lane(bits) & 0x3ff | 1) != 0;
+    uint unforeseen = __builtin_op(uint, "gpu.unforeseen", first_lane(bits));
+    bool keeps_denormals = unpack_half(unforeseen & 0x3ff | 1) != 0;
     return keeps_denormals ? unpack_half(bits) : decode_by_steps(bits);
 }
 

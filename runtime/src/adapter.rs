@@ -154,6 +154,7 @@ impl Adapter {
         profile.max_push_constant_size = self.properties.limits.max_push_constants_size;
         profile.max_uniform_buffer_size =
             profile.max_uniform_buffer_size.min(self.properties.limits.max_uniform_buffer_range);
+        crate::quirks::vouch_for(self.driver_id(), &mut profile);
         Ok(profile)
     }
 

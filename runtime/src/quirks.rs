@@ -1,6 +1,7 @@
-//! Which driver has which fault.
+//! Which driver has which fault, and which is known to do better than Vulkan promises.
 
-use aclspv_common::Quirk;
+use aclspv_common::profile::FloatWidth;
+use aclspv_common::{Feature, Profile, Quirk};
 use ash::vk::{self, DriverId};
 use std::collections::BTreeSet;
 
@@ -30,6 +31,15 @@ pub(crate) fn of_driver(driver: DriverId, version: u32) -> BTreeSet<Quirk> {
         | DriverId::MESA_PANVK => MESA.into_iter().chain(MESA_ON_GPUS).collect(),
         DriverId::NVIDIA_PROPRIETARY => NVIDIA.into(),
         _ => Quirk::all(),
+    }
+}
+
+/// Adds what no query tells. Each comes from the maker's manual of the instructions, and has been seen to hold.
+pub(crate) fn vouch_for(driver: DriverId, profile: &mut Profile) {
+    if driver == DriverId::NVIDIA_PROPRIETARY {
+        profile.features.extend([Feature::FusedFma, Feature::AccurateExp2]);
+        // It rounds to the nearest unasked. Asked to, it also makes each division several times as slow.
+        profile.floats.round_to_nearest.remove(&FloatWidth::Float);
     }
 }
 

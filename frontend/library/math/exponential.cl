@@ -3,8 +3,9 @@
 #pragma overload T(real) elementwise half_via_float
 
 T exp(T x) {
-    T2 split = exp_split(x);
-    return exp_join(split.x, split.y);
+    x = bounded(x, EXP_LIMIT);
+    T shifted = shifted_product(x, LOG2_E), r = less_twos(x, shifted - EXPONENT_SHIFTER);
+    return scale_by_shifted(1 + r * (1 + r * exp_tail(r)), shifted);
 }
 
 T exp2(T x) {
@@ -53,14 +54,19 @@ static T exp_of_twice(T x) { return exp(2 * x); }
 #pragma overload T(float, double)
 
 // Unlike clamp, it keeps a NaN.
-static T bounded(T x, T limit) { return fabs(x) > limit ? times_sign(limit, x) : x; }
+static T bounded(T x, T limit) {
+    x = x > limit ? limit : x;
+    return x < -limit ? -limit : x;
+}
 
 // Gives (k, r).
 static T2 exp_split(T x) {
     x = bounded(x, EXP_LIMIT);
     T k = rint(x * LOG2_E);
-    return (T2)(k, x - k * LN2_1 - k * LN2_2);
+    return (T2)(k, less_twos(x, k));
 }
+
+static T less_twos(T x, T k) { return x - k * LN2_1 - k * LN2_2; }
 
 static T exp_join(T k, T r) { return scale(1 + r * (1 + r * exp_tail(r)), k); }
 
@@ -78,3 +84,10 @@ static T times_exp(T factor, T2 x) {
     T r = split.y + (fabs(x.x) < EXP_LIMIT ? x.y : 0.0);
     return scale(factor + factor * expm1_reduced(r), split.x);
 }
+
+// The whole number nearest to a product, plus EXPONENT_SHIFTER. The sum has no room for a fraction, so it rounds.
+static T shifted_product(T x, T factor) { return x * factor + EXPONENT_SHIFTER; }
+
+// Here a driver may cancel the sum against a later difference.
+#pragma overload T(float, double) when(webgpu, unsafe_math)
+static T shifted_product(T x, T factor) { return rint(x * factor) + EXPONENT_SHIFTER; }

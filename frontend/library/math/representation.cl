@@ -70,8 +70,13 @@ static int exponent_of(T x) { return (int)(as_U(x) << 1 >> MANTISSA_BITS + 1) - 
 static T times_power_of_two(T x, int k) { return x * as_T((U)(k + EXPONENT_BIAS) << MANTISSA_BITS); }
 
 // x * 2^k, where k is whole and 2^(k/2) is normal. For x near 1 only the second product rounds.
-static T scale(T x, T k) {
-    U exponents = as_U(k + (INTEGER_SHIFTER + 2 * EXPONENT_BIAS)), first = exponents >> 1 << MANTISSA_BITS;
+static T scale(T x, T k) { return scale_by_shifted(x, k + EXPONENT_SHIFTER); }
+
+// Added to k, it leaves the exponents of those two factors in the low bits.
+#define EXPONENT_SHIFTER (INTEGER_SHIFTER + 2 * EXPONENT_BIAS)
+
+static T scale_by_shifted(T x, T shifted) {
+    U exponents = as_U(shifted), first = exponents >> 1 << MANTISSA_BITS;
     return x * as_T(first) * as_T((exponents << MANTISSA_BITS) - first);
 }
 

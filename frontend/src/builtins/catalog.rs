@@ -81,7 +81,7 @@ impl Definition {
     /// The words between the parentheses of a clause.
     pub fn clause(&self, name: &str) -> Option<Split<'static, &'static str>> {
         let mut clauses = self.pragma.split(')').filter_map(|clause| clause.split_once('('));
-        Some(clauses.find(|&(found, _)| found.trim_start() == name)?.1.split(", "))
+        Some(clauses.find(|&(found, _)| found.rsplit(' ').next() == Some(name))?.1.split(", "))
     }
 
     /// The types that `T` or `D` ranges over. A variable without a clause has one value, which nothing uses.

@@ -21,7 +21,7 @@ use crate::lift::extra;
 use aclspv_analysis::effects;
 use aclspv_common::diagnostic::Result;
 use aclspv_common::{Diagnostic, Loc, reflection};
-use aclspv_dialects::gpu::{DISCARD, OPAQUE, PRINTF_BUFFER};
+use aclspv_dialects::gpu::{DISCARD, OPAQUE, PRINTF_BUFFER, UNFORESEEN};
 use aclspv_dialects::{arith, carrier, func, keys, matrix, mem, raw, vector};
 use aclspv_ir::eval::Kernel;
 use aclspv_ir::rewrite::{self, Pattern, Rewrite};
@@ -235,7 +235,9 @@ impl<'a, 'm> Decoder<'a, 'm> {
         self.steps += 1;
         self.probe(op);
         match body.kind(op) {
-            vector::BUILD | arith::BITCAST | OPAQUE => self.values[body.result(op)] = self.all_slots(body.operands(op)),
+            vector::BUILD | arith::BITCAST | OPAQUE | UNFORESEEN => {
+                self.values[body.result(op)] = self.all_slots(body.operands(op))
+            }
             extra::DESCRIPTOR => {
                 let element = self.all_slots(body.operands(op));
                 let object = self.produce(Action::Descriptor, &element, true);

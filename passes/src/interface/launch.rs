@@ -8,7 +8,7 @@
 
 use super::reach::Reach;
 use aclspv_common::Loc;
-use aclspv_common::reflection::{Kernel, Reflection};
+use aclspv_common::reflection::{Kernel, Reflection, Stage};
 use aclspv_dialects::{arith, gpu, keys, mem, vector};
 use aclspv_ir::{Attrs, Builder, Context, Item, Module, Name, Op, Space, Type, Value};
 use indexmap::IndexMap;
@@ -162,6 +162,15 @@ impl Shared<'_> {
             gpu::WORK_DIM if let Some(id) = self.find(|kernel| kernel.work_dim_spec_id) => {
                 let dimensions = spec_constant(b, id, 3);
                 b.body.replace(op, &[dimensions]);
+            }
+            // The graphics stages have no work-groups.
+            gpu::UNFORESEEN => {
+                let [mut word] = b.body.first_operands(op);
+                if b.ty(word) == Type::I32 && self.record.kernels.iter().all(|kernel| kernel.stage == Stage::Compute) {
+                    let group = b.apply(gpu::GROUP_ID, &[]);
+                    word = vector::extract(b, group, 0);
+                }
+                b.body.replace(op, &[word]);
             }
             gpu::PRINTF_BUFFER => {
                 let buffer = mem::address(b, self.printf_global.clone(), Space::Global);

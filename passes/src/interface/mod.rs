@@ -46,6 +46,7 @@ pub const PASSES: &[PassDef] = &[PassDef::new(
     "gpu.global_offset",
     "gpu.work_dim",
     "gpu.printf_buffer",
+    "gpu.unforeseen",
 ])];
 
 fn bind_arguments(pass: &mut PassContext, module: &mut Module) -> Result<()> {

@@ -9,6 +9,7 @@
 
 use crate::define::function_pass;
 use aclspv_plugin::analyses::address;
+use aclspv_plugin::analyses::bits::KnownBits;
 use aclspv_plugin::analyses::effects::Memories;
 use aclspv_plugin::dialects::{arith, mem, vector};
 use aclspv_plugin::{Block, Body, Builder, Context, Op, PassDef, Space, Traits, Type, Value, Values};
@@ -123,7 +124,7 @@ fn merge_group(cx: &mut Context, body: &mut Body, mut group: Vec<Access>) -> usi
 /// How many of the first accesses fill words, without a gap and with none lying across two.
 fn whole_words(body: &Body, accesses: &[Access]) -> usize {
     let first = accesses[0].start;
-    if i64::from(mem::align(body, accesses[0].op)) < WORD {
+    if accesses.len() == 1 || !starts_a_word(body, accesses[0].op) {
         return 0;
     }
     let (mut end, mut count) = (first, 0);
@@ -140,6 +141,23 @@ fn whole_words(body: &Body, accesses: &[Access]) -> usize {
         }
     }
     count
+}
+
+/// Whether an access says that it is aligned to a word, or lies a whole number of words into an argument's buffer.
+fn starts_a_word(body: &Body, access: Op) -> bool {
+    if i64::from(mem::align(body, access)) >= WORD {
+        return true;
+    }
+    let (mut pointer, mut bytes) = address::split_constant(body, mem::accessed_pointer(body, access));
+    while let Some(mem::Offset { pointer: before, index, stride }) = mem::Offset::defining(body, pointer) {
+        let zeros = KnownBits::default().of(body, index).possible.trailing_zeros() + stride.trailing_zeros();
+        if zeros < WORD.ilog2() {
+            return false;
+        }
+        let (base, step) = address::split_constant(body, before);
+        (pointer, bytes) = (base, bytes.wrapping_add(step));
+    }
+    bytes % WORD == 0 && body.params().contains(&pointer)
 }
 
 fn merge_run(cx: &mut Context, body: &mut Body, run: &[Access]) {

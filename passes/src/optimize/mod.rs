@@ -19,6 +19,8 @@ mod scalarize;
 mod simplify;
 mod sroa;
 mod unroll;
+mod unroll_partly;
+mod unswitch;
 mod wide;
 
 use aclspv_plugin::PassDef;
@@ -40,6 +42,8 @@ pub const PASSES: &[PassDef] = &[
     licm::PASS,
     merge::PASS,
     join_locals::PASS,
+    unswitch::PASS,
+    unroll_partly::PASS,
     align::PASS,
     gather::PASS,
     explain::PASS,
