@@ -3,91 +3,140 @@
 
 import argparse
 import re
-import statistics
 import subprocess
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import peers
-from launches import KERNELS, Launch, Local
-from numpy.typing import NDArray
+from launches import KERNELS, Launch, Local, source_of
+from tables import Row, print_table
 
-HERE = Path(__file__).resolve().parent
-PEERS = {"compile": "clspv", "interpret": "Oclgrind", "check": "Oclgrind", "gpu": "OpenCL"}
+TARGET = Path(__file__).resolve().parent.parent / "target"
 GPU_RUNS = 30
 
 
-def launch_options(launch: Launch, folder: Path) -> list[str]:
-    options = ["--global", ",".join(map(str, launch.global_size)), "--local", ",".join(map(str, launch.local_size))]
-    for index, argument in enumerate(launch.arguments):
-        if isinstance(argument, Local):
-            options += ["--arg", f"local:{argument.size}"]
-        else:
-            (folder / str(index)).write_bytes(argument.tobytes())
-            options += ["--arg", f"@{folder / str(index)}"]
-    return [*options, "--save", f"0={folder / 'output'}"]
+def ratio(theirs: float | None, ours: float | None) -> float | None:
+    return theirs / ours if theirs and ours else None
 
 
-def agree(ours: NDArray[Any], theirs: NDArray[Any]) -> bool:
-    if ours.dtype.kind != "f":
-        return bool((ours == theirs).all())
-    return bool(np.allclose(ours, theirs, rtol=1e-3, atol=1e-4 * np.abs(theirs).max()))
+class Bench:
+    def __init__(self, aclspv: Path, modules: Path, folder: Path):
+        self.aclspv, self.modules, self.folder = aclspv, modules, folder
+        self.ours, self.theirs = folder / "ours", folder / "theirs"
 
+    def call(self, *arguments: str | Path) -> str:
+        command = [self.aclspv, *arguments]
+        return subprocess.run(command, check=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT).stdout.decode()
 
-def measure(aclspv: Path, mode: str, name: str, folder: Path) -> tuple[float, float | None]:
-    """Seconds for aclspv and for its peer."""
-    source = HERE / "kernels" / f"{name}.cl"
+    def launch_options(self, launch: Launch, output: Path) -> list[str]:
+        sizes = [",".join(map(str, size)) for size in (launch.global_size, launch.local_size)]
+        options = ["--global", sizes[0], "--local", sizes[1], "--save", f"0={output}"]
+        for index, argument in enumerate(launch.arguments):
+            if isinstance(argument, Local):
+                options += ["--arg", f"local:{argument.size}"]
+            else:
+                (self.folder / str(index)).write_bytes(argument.tobytes())
+                options += ["--arg", f"@{self.folder / str(index)}"]
+        return options
 
-    def call(*arguments: str | Path) -> str:
-        return subprocess.run(
-            [aclspv, *arguments], check=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
-        ).stdout.decode()
+    def outputs_agree(self, launch: Launch) -> bool:
+        kind = np.asarray(launch.arguments[0]).dtype
+        ours, theirs = np.fromfile(self.ours, kind), np.fromfile(self.theirs, kind)
+        if kind.kind != "f":
+            return bool((ours == theirs).all())
+        return bool(np.allclose(ours, theirs, rtol=1e-3, atol=1e-4 * np.abs(theirs).max()))
 
-    if mode == "compile":
-        outputs = ["-o", str(folder / "k.spv"), "--reflect", str(folder / "k.json")]
-        return peers.best_time(lambda: call("compile", source, *outputs), 20), peers.clspv_compile_time(source)
+    def checked(self, name: str, launch: Launch, times: dict[str, float] | None) -> dict[str, float]:
+        """The times of a run through OpenCL, whose output must be aclspv's."""
+        if times and not self.outputs_agree(launch):
+            raise SystemExit(f"{name}: the outputs differ")
+        return times or {}
 
-    small, large, make_launch = KERNELS[name]
-    launch = make_launch(large if mode == "gpu" else small)
-    options = launch_options(launch, folder)
-    if mode == "gpu":
-        report = call("run", source, *options, "--backend", "vulkan", "--repeat", str(GPU_RUNS))
-        seconds = float(re.findall(r"kernel time: ([\d.]+) ms", report)[0]) / 1e3
-    else:
-        options += ["--max-steps", "0", *["--check"] * (mode == "check")]
-        seconds = peers.best_time(lambda: call("run", source, *options), 3)
+    def compile_time(self, name: str, *options: str) -> float:
+        outputs = ["-o", self.folder / "k.spv", "--reflect", self.folder / "k.json"]
+        return peers.best_time(lambda: self.call("compile", source_of(name), *map(str, outputs), *options), 20)
 
-    peer = peers.opencl_run(source, launch, GPU_RUNS if mode == "gpu" else 1)
-    if peer and not agree(np.fromfile(folder / "output", peer[1].dtype), peer[1]):
-        raise SystemExit(f"{name}: aclspv and {PEERS[mode]} give different outputs")
-    return seconds, peer[0] if peer else None
+    def vulkan_time(self, module: Path, launch: Launch, output: Path, *options: str) -> float:
+        timed = ["--backend", "vulkan", "--repeat", str(GPU_RUNS), *self.launch_options(launch, output), *options]
+        return float(re.findall(r"kernel time: ([\d.]+) ms", self.call("run", module, *timed))[0]) / 1e3
+
+    def clspv_kernel_time(self, name: str, launch: Launch) -> float | None:
+        module = self.modules / f"{name}.spv"
+        if not module.exists() and (compiled := peers.clspv(source_of(name))):
+            module.write_bytes(compiled[1])
+        launch, options = peers.for_clspv(launch)
+        try:
+            seconds = self.vulkan_time(module, launch, self.theirs, *options)
+        except subprocess.CalledProcessError:
+            return None
+        return seconds if self.outputs_agree(launch) else None
+
+    def gpu(self, name: str, size: int) -> Row:
+        launch, job, module = KERNELS[name][2](size), [name, size, GPU_RUNS, self.theirs], self.folder / "k.spv"
+        self.call("compile", source_of(name), "-o", module)
+        ours, clspv = self.vulkan_time(module, launch, self.ours), self.clspv_kernel_time(name, launch)
+        vendor = self.checked(name, launch, peers.hosted(job))
+        platform = self.checked(name, launch, peers.hosted(job, [self.aclspv, "exec", "--"]))
+        through_platform = ratio(vendor.get("host"), platform.get("host"))
+        return name, [ours * 1e3, ratio(clspv, ours), ratio(vendor.get("device"), ours), through_platform]
+
+    def cpu(self, name: str) -> Row:
+        size, _, make_launch = KERNELS[name]
+        ours, clspv, launch = self.compile_time(name), peers.clspv(source_of(name)), make_launch(size)
+        cells = [ours * 1e3, ratio(clspv[0] if clspv else None, ours)]
+        for check in (False, True):
+            run = ["run", str(source_of(name)), *self.launch_options(launch, self.ours), "--max-steps", "0"]
+            run += ["--check"] * check
+            ours = peers.best_time(lambda run=run: self.call(*run), 3)  # type: ignore[misc]
+            peer = peers.hosted([name, size, 1, self.theirs], environment=peers.oclgrind(check))
+            cells += [ours * 1e3, ratio(self.checked(name, launch, peer).get("device"), ours)]
+        return name, cells
+
+    def overheads(self) -> Iterator[Row]:
+        vendor = peers.hosted([]) or {}
+        for job, seconds in (peers.hosted([], [self.aclspv, "exec", "--"]) or {}).items():
+            yield job, [seconds * 1e6, ratio(vendor.get(job), seconds)]
+
+    def peephole(self, name: str) -> Row:
+        """Holds a compile against the same one without the pass."""
+        standard = self.call("compile", source_of(name), "--dump-pass-pipeline").strip()
+        costs = []
+        for pipeline in (re.sub(r"peephole,", "", standard), standard):
+            seconds = self.compile_time(name, "--pipeline", pipeline)
+            costs.append((seconds, (self.folder / "k.spv").stat().st_size))
+        return name, [without / ours for without, ours in zip(*costs, strict=True)]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("mode", choices=PEERS)
+    parser.add_argument("table", choices=["gpu", "overheads", "cpu", "peephole"])
     parser.add_argument("kernels", nargs="*", default=list(KERNELS), help="default: all")
-    parser.add_argument("--aclspv", type=Path, default=HERE.parent / "target/release/aclspv")
+    parser.add_argument("--aclspv", type=Path, default=TARGET / "release/aclspv")
+    parser.add_argument("--modules", type=Path, default=TARGET / "clspv", help="where clspv's modules are kept")
+    parser.add_argument("--small", action="store_true", help="gives `gpu` the interpreter's sizes, for a CPU device")
     options = parser.parse_args()
-    if options.mode in ("interpret", "check"):
-        peers.choose_oclgrind(options.mode == "check")
-
-    ratios = []
-    print(f"| kernel | aclspv, ms | {PEERS[options.mode]}, ms | speed-up |\n|---|--:|--:|--:|")
-    for name in options.kernels:
-        with tempfile.TemporaryDirectory() as folder:
-            ours, theirs = measure(options.aclspv, options.mode, name, Path(folder))
-        comparison = "not installed | "
-        if theirs is not None:
-            ratios.append(theirs / ours)
-            comparison = f"{theirs * 1e3:.3f} | {ratios[-1]:.2f}"
-        print(f"| {name} | {ours * 1e3:.3f} | {comparison} |", flush=True)
-    if ratios:
-        for name, summary in (("geometric mean", statistics.geometric_mean), ("median", statistics.median)):
-            print(f"| {name} | | | {summary(ratios):.2f} |")
-        print(f"| worst | | | {min(ratios):.2f} |")
+    options.modules.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory() as folder:
+        bench = Bench(options.aclspv, options.modules, Path(folder))
+        if options.table == "gpu":
+            headings = [
+                "aclspv, ms",
+                "against clspv",
+                "against the vendor's OpenCL",
+                "against it, through the platform",
+            ]
+            rows = (bench.gpu(name, KERNELS[name][0 if options.small else 1]) for name in options.kernels)
+            print_table(["kernel", *headings], rows)
+        elif options.table == "overheads":
+            print_table(["job", "aclspv, µs", "against the vendor's OpenCL"], bench.overheads())
+        elif options.table == "cpu":
+            headings = ["compile, ms", "against clspv", "interpret, ms", "against Oclgrind"]
+            print_table(["kernel", *headings, "`--check`, ms", "against Oclgrind"], map(bench.cpu, options.kernels))
+        else:
+            headings = ["compile speed, against no `peephole`", "smallness of the module, against no `peephole`"]
+            print_table(["kernel", *headings], map(bench.peephole, options.kernels))
 
 
 if __name__ == "__main__":

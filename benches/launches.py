@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,10 @@ class Launch:
     global_size: tuple[int, ...]
     local_size: tuple[int, ...]
     arguments: list[Argument]
+
+
+def source_of(kernel: str) -> Path:
+    return Path(__file__).resolve().parent / "kernels" / f"{kernel}.cl"
 
 
 def noise(count: int, dtype: type[np.generic] = float32) -> NDArray[Any]:
