@@ -2,6 +2,7 @@
 """Times aclspv beside its peers, in one run, and checks that their outputs agree. See docs/performance.md."""
 
 import argparse
+import functools
 import re
 import subprocess
 import tempfile
@@ -73,8 +74,10 @@ class Bench:
             return None
         return seconds if self.outputs_agree(launch) else None
 
-    def gpu(self, name: str, size: int) -> Row:
-        launch, job, module = KERNELS[name][2](size), [name, size, GPU_RUNS, self.theirs], self.folder / "k.spv"
+    def gpu(self, name: str, is_small: bool) -> Row:
+        small, large, make_launch = KERNELS[name]
+        size = small if is_small else large
+        launch, job, module = make_launch(size), [name, size, GPU_RUNS, self.theirs], self.folder / "k.spv"
         self.call("compile", source_of(name), "-o", module)
         ours, clspv = self.vulkan_time(module, launch, self.ours), self.clspv_kernel_time(name, launch)
         vendor = self.checked(name, launch, peers.hosted(job))
@@ -89,7 +92,7 @@ class Bench:
         for check in (False, True):
             run = ["run", str(source_of(name)), *self.launch_options(launch, self.ours), "--max-steps", "0"]
             run += ["--check"] * check
-            ours = peers.best_time(lambda run=run: self.call(*run), 3)  # type: ignore[misc]
+            ours = peers.best_time(functools.partial(self.call, *run), 3)
             peer = peers.hosted([name, size, 1, self.theirs], environment=peers.oclgrind(check))
             cells += [ours * 1e3, ratio(self.checked(name, launch, peer).get("device"), ours)]
         return name, cells
@@ -101,9 +104,10 @@ class Bench:
 
     def peephole(self, name: str) -> Row:
         """Holds a compile against the same one without the pass."""
-        standard = self.call("compile", source_of(name), "--dump-pass-pipeline").strip()
+        dumped = self.call("compile", source_of(name), "-o", self.folder / "k.spv", "--dump-pass-pipeline")
+        standard = "standard=" + dumped.strip().removeprefix("builtin.module(").removesuffix(")")
         costs = []
-        for pipeline in (re.sub(r"peephole,", "", standard), standard):
+        for pipeline in (standard.replace("peephole,", ""), standard):
             seconds = self.compile_time(name, "--pipeline", pipeline)
             costs.append((seconds, (self.folder / "k.spv").stat().st_size))
         return name, [without / ours for without, ours in zip(*costs, strict=True)]
@@ -127,7 +131,7 @@ def main() -> None:
                 "against the vendor's OpenCL",
                 "against it, through the platform",
             ]
-            rows = (bench.gpu(name, KERNELS[name][0 if options.small else 1]) for name in options.kernels)
+            rows = (bench.gpu(name, options.small) for name in options.kernels)
             print_table(["kernel", *headings], rows)
         elif options.table == "overheads":
             print_table(["job", "aclspv, µs", "against the vendor's OpenCL"], bench.overheads())

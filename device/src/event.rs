@@ -177,6 +177,7 @@ impl Event {
         stamp(&mut state.times);
         let mut due: Vec<_> = state.callbacks.extract_if(.., |(wanted, _)| *wanted <= status).collect();
         let wakes = status == Status::Complete && state.has_waiters;
+        self.0.is_over.fetch_or(status == Status::Complete && due.is_empty(), Release);
         drop(state);
         if wakes {
             self.0.completed.notify_all();

@@ -12,6 +12,7 @@ use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 /// Batches are sized to take about this long. A GPU's watchdog may end one that takes two seconds.
@@ -71,6 +72,7 @@ struct State {
     is_caller_held: bool,
     /// The process in which the queue's thread was started. A forked child needs one of its own.
     thread_process: Option<Process>,
+    thread: Option<JoinHandle<()>>,
     /// The most commands that the next batch may have.
     batch_limit: usize,
 }
@@ -158,8 +160,16 @@ impl Drop for Queue {
     fn drop(&mut self) {
         let mut state = lock(&self.0.state);
         state.is_closed = true;
-        if state.rest != Rest::Awake {
-            self.0.has_work.notify_one();
+        let (thread, is_done) = (state.thread.take(), state.last.as_ref().is_none_or(Event::is_over));
+        if state.thread_process != Some(Process::current()) {
+            return std::mem::forget(thread);
+        }
+        drop(state);
+        self.0.has_news.store(true, Relaxed);
+        self.0.has_work.notify_one();
+        // The thread may hold the last of the device, and must not still be closing that when the program ends.
+        if let Some(thread) = thread.filter(|it| is_done && it.thread().id() != thread::current().id()) {
+            _ = thread.join();
         }
     }
 }
@@ -189,16 +199,15 @@ impl Shared {
 
     /// Leaves the waiting commands to the queue's thread.
     fn hand_over<'a>(self: &'a Arc<Self>, mut state: MutexGuard<'a, State>) {
-        if state.waiting.is_empty() && !state.is_closed {
+        if state.waiting.is_empty() && !(state.is_closed && state.thread_process.is_some()) {
             return;
         }
         self.has_news.store(true, Relaxed);
         let will_look = state.rest == Rest::Awake || state.rest == Rest::Napping && state.habit.expects_caller();
         if state.thread_process.is_none() {
             let shared = self.clone();
-            if std::thread::Builder::new().name("aclspv queue".into()).spawn(move || shared.serve()).is_ok() {
-                state.thread_process = Some(Process::current());
-            }
+            state.thread = thread::Builder::new().name("aclspv queue".into()).spawn(move || shared.serve()).ok();
+            state.thread_process = state.thread.is_some().then(Process::current);
             // Without a thread the caller does the work.
             while state.thread_process.is_none() && !state.is_busy && !state.waiting.is_empty() {
                 state = self.take_turn(state);

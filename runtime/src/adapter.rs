@@ -8,7 +8,7 @@ use aclspv_device::{Process, code};
 use ash::vk;
 use rspirv::spirv::Capability;
 use std::fmt::Display;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 /// The environment variable that names a device, as [`Adapter::choose`] takes it.
 pub const DEVICE_VARIABLE: &str = "ACLSPV_DEVICE";
@@ -94,7 +94,10 @@ impl Drop for Instance {
 impl Adapter {
     /// The devices with Vulkan 1.1 or later, best first. There is at least one.
     pub fn all() -> Result<Vec<Adapter>> {
+        // The last instance to go unloads the driver. Another thread may be in `exit` then, running that driver's code.
+        static FIRST: OnceLock<Arc<Instance>> = OnceLock::new();
         let instance = Arc::new(Instance::new()?);
+        FIRST.get_or_init(|| instance.clone());
         // SAFETY: a query on a live instance.
         let mut all: Vec<_> = unsafe { instance.raw.enumerate_physical_devices() }
             .map_err(no_device)?

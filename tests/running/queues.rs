@@ -105,3 +105,16 @@ fn a_command_starts_though_the_caller_breaks_its_habit_of_waiting() {
         }
     }
 }
+
+#[test]
+fn a_queue_that_is_done_lets_go_of_its_device_when_it_is_dropped() {
+    let Ok(backend) = Backend::vulkan() else { return crate::support::skip("there is no Vulkan device") };
+    let device = backend.device();
+    let holders = std::sync::Arc::strong_count(&device);
+    for _ in 0..20 {
+        let queue = queue(&backend);
+        assert!(queue.submit(Command::MARKER, Vec::new()).wait_for(Duration::from_secs(60)).is_some());
+        drop(queue);
+        assert_eq!(std::sync::Arc::strong_count(&device), holders);
+    }
+}

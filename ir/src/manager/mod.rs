@@ -162,9 +162,10 @@ fn find_any<'a>(
     };
     // Few kinds of operation occur, so a small cache of those that were seen saves most comparisons of names.
     let mut seen = [None; 64];
-    let mut is_new = |def: &OpDef| seen[def.kind.number() as usize % 64].replace(def.kind) != Some(def.kind);
     parts.find_map(|(item, body)| {
+        let mut is_new = |def: &OpDef| seen[def.kind.number() as usize % 64].replace(def.kind) != Some(def.kind);
         body.defs().chain([item.def]).find(|def| is_new(def) && is_named(def))?;
+        seen = [None; 64];
         let ops = body.walk().into_iter().map(|op| (body.loc(op), body.def(op)));
         std::iter::once((item.loc, item.def)).chain(ops).find(|(_, def)| is_named(def))
     })
