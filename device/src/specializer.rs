@@ -15,8 +15,8 @@ static SETTING: LazyLock<String> = LazyLock::new(|| std::env::var(SWITCH).unwrap
 const MAX_VARIANTS: usize = 4;
 /// A kernel is hot once it has run this many work-items. Each further variant takes eight times as many.
 const HOT: u64 = 1 << 18;
-/// A smaller launch counts as this many, since it takes about as long.
-const LEAST_HEAT: u64 = 1 << 13;
+/// A smaller launch counts as this many, so that it is hot once its launches have taken as long as a compile.
+const LEAST_HEAT: u64 = HOT / 1024;
 
 /// What is known of a launch. All those of one kernel list the same facts, in the same order.
 pub type Facts = Vec<Option<u32>>;
@@ -133,7 +133,7 @@ mod tests {
     #[test]
     fn a_large_launch_is_hot_at_once_and_a_small_one_in_time() {
         assert_eq!(variants_of(100, 1 << 20, |_| [7, 9]), [(0, vec![Some(7), Some(9)])]);
-        assert_eq!(variants_of(100, 64, |_| [7, 9]), [(31, vec![Some(7), Some(9)])]);
+        assert_eq!(variants_of(2000, 64, |_| [7, 9]), [(1023, vec![Some(7), Some(9)])]);
     }
 
     #[test]

@@ -25,10 +25,9 @@ D convert_Dn_sat(T x) {
     return D_MIN < 0 && x != x ? 0 : clamped;
 }
 
-// After a clamp the rounding comes last, where a GPU does it as a part of the conversion.
 D convert_Dn_sat_R(T x) {
     if (sizeof(D) >= sizeof(T)) return convert_D_sat(integral_R(x));
-    D clamped = integral_R(fmin(fmax(x, (T)D_MIN), (T)D_MAX));
+    D clamped = low_half_R(fmin(fmax(x, (T)D_MIN), (T)D_MAX));
     return D_MIN < 0 && x != x ? 0 : clamped;
 }
 
@@ -56,6 +55,12 @@ static Tn integral_rtp(Tn x) asm("math.ceil");
 static Tn integral_rtn(Tn x) asm("math.floor");
 
 #pragma overload T(float, double)
+
+// A number that fits in half of T's bits, rounded, in the low half of the result. One addition rounds to the nearest.
+static I low_half_rte(T x) { return as_I(x + INTEGER_SHIFTER); }
+static I low_half_rtz(T x) { return low_half_rte(integral_rtz(x)); }
+static I low_half_rtp(T x) { return low_half_rte(integral_rtp(x)); }
+static I low_half_rtn(T x) { return low_half_rte(integral_rtn(x)); }
 
 // From the nearest T to a number, and the side of the number that it lies on, to the T that each rounding takes.
 static T redirect_rte(T x, bool is_above, bool is_below) { return x; }
