@@ -34,6 +34,7 @@ macro_rules! view {
         #[doc = concat!("The operands and attributes of [`", stringify!($kind), "`], by name.")]
         #[allow(missing_docs)]
         #[derive(Clone, Copy, Debug)]
+        #[non_exhaustive]
         pub struct $view {
             $(pub $operand: $crate::Value,)*
             $($(pub $attr: $ty,)*)?

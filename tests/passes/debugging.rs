@@ -51,7 +51,7 @@ fn a_reproducer_replays_the_failure_and_only_a_failure_leaves_one() {
 
     let failing = format!("k.cl --disable int8 -p stage-ssa,swap-subtraction {LAUNCH} --reproducer bug.ir");
     folder.planted(&failing).assert_failure(1, "to replay: aclspv-opt --run-reproducer bug.ir");
-    assert_has(&folder.text("bug.ir"), "// RUN: builtin.module(swap-subtraction)\n// FLAGS: ");
+    assert_has(&folder.read_text("bug.ir"), "// RUN: builtin.module(swap-subtraction)\n// FLAGS: ");
     folder.planted("--run-reproducer bug.ir").assert_failure(1, "out[0] was 6, and is now -6");
 
     folder.opt("k.cl -p dce,convert-to-spirv --reproducer order.ir").assert_failure(1, "cannot run while");
@@ -67,7 +67,7 @@ fn reducing_keeps_the_failure_and_little_else() {
         (format!("-p swap-subtraction {LAUNCH}"), "'swap-subtraction' changed the result", 15),
     ] {
         folder.planted(&format!("k.ir {arguments} --reduce -o small.ir")).success();
-        let small = folder.text("small.ir");
+        let small = folder.read_text("small.ir");
         assert!(small.lines().count() <= most_lines && !small.contains("scf."), "{small}");
         folder.planted("--run-reproducer small.ir").assert_failure(1, failure);
     }

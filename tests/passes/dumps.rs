@@ -29,7 +29,7 @@ fn ir_is_printed_at_the_moments_asked_for() {
 fn a_folder_gets_numbered_files_that_parse() {
     let folder = with_kernel();
     folder.aclspv("compile k.cl --print-ir-dir stages --print-locations").success();
-    assert_has(&folder.text("stages/000-input.ir"), "loc(\"k.cl\":6:");
+    assert_has(&folder.read_text("stages/000-input.ir"), "loc(\"k.cl\":6:");
     assert_has(&folder.opt("stages/001-after-lower-cl.ir").success(), "%sum = mem.alloca");
 }
 
@@ -48,7 +48,7 @@ fn timing_statistics_and_logs_name_the_passes() {
 fn the_page_links_source_lines_to_operations() {
     let folder = with_kernel();
     folder.aclspv("compile k.cl --html stages.html").success();
-    let page = folder.text("stages.html");
+    let page = folder.read_text("stages.html");
     let source_line = page.split("<a ").find(|line| line.contains("out[id] = sum - id;")).unwrap();
     let link = source_line.split(['"']).nth(1).unwrap();
     let linked: Vec<_> = page.split("<a ").filter(|line| line.starts_with(&format!("href=\"{link}\""))).collect();
@@ -68,8 +68,8 @@ fn graphviz_reads_the_graphs() {
         ("-p stage-ssa --print-as egraph", "arith.muli"),
     ] {
         folder.opt(&format!("k.cl {arguments} -o graph.dot")).success();
-        assert_has(&folder.text("graph.dot"), wanted);
-        assert_has(&folder.text("graph.dot"), " -> ");
+        assert_has(&folder.read_text("graph.dot"), wanted);
+        assert_has(&folder.read_text("graph.dot"), " -> ");
         if has_tool("dot") {
             assert_has(&folder.run("dot", "-Tsvg graph.dot").success(), "</svg>");
         }

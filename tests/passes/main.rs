@@ -40,10 +40,6 @@ impl Scratch {
     fn planted(&self, arguments: &str) -> Finished {
         self.opt(&format!("{} {arguments}", load_planted()))
     }
-
-    fn text(&self, name: &str) -> String {
-        String::from_utf8(self.read(name)).unwrap()
-    }
 }
 
 fn load_planted() -> String {

@@ -98,7 +98,7 @@ impl<'a> Sources<'a> {
     }
 
     fn is_id_along_flat_axis(&self, body: &Body, extract: Op) -> bool {
-        let vector::Extract { vector, lane } = vector::Extract::at(body, extract);
+        let vector::Extract { vector, lane, .. } = vector::Extract::at(body, extract);
         let id = body.defining_op(vector).map(|op| body.kind(op));
         matches!(id, Some(gpu::GLOBAL_ID | gpu::LOCAL_ID)) && self.flat_axes[lane as usize]
     }

@@ -230,7 +230,7 @@ impl Function<'_, '_> {
         let result = match self.source.kind(op) {
             func::CALL => return self.call(op),
             vector::EXTRACT => {
-                let vector::Extract { vector, lane } = vector::Extract::at(self.source, op);
+                let vector::Extract { vector, lane, .. } = vector::Extract::at(self.source, op);
                 let (vector, ty) = (self.value(vector)?, self.result_type(op)?);
                 Some(self.extract(vector, lane, ty))
             }

@@ -56,7 +56,7 @@ impl Function<'_, '_> {
             gpu::SUBGROUP_LOCAL_ID => self.built_in(op, BuiltIn::SubgroupLocalInvocationId)?,
             gpu::NUM_SUBGROUPS => self.built_in(op, BuiltIn::NumSubgroups)?,
             gpu::SPEC_CONSTANT => {
-                let gpu::SpecConstant { id, default } = gpu::SpecConstant::at(self.source, op);
+                let gpu::SpecConstant { id, default, .. } = gpu::SpecConstant::at(self.source, op);
                 let ty = self.result_type(op)?;
                 self.spec_constant(id, ty, default)?
             }

@@ -28,7 +28,7 @@ impl Decoder<'_, '_> {
             gpu::SUBGROUP_LOCAL_ID => vec![Given::Id(Id::InSubgroup)],
             gpu::NUM_SUBGROUPS => vec![Given::Id(Id::SubgroupCount)],
             gpu::SPEC_CONSTANT => {
-                let gpu::SpecConstant { id, default } = gpu::SpecConstant::at(body, op);
+                let gpu::SpecConstant { id, default, .. } = gpu::SpecConstant::at(body, op);
                 let (ty, given) = (body.ty(body.result(op)), (self.request.spec)(id));
                 let bits = given.map_or(default, |bits| if ty.is_bool() { (bits != 0).into() } else { bits });
                 vec![Given::Constant(bits & ty.mask()); ty.lanes() as usize]

@@ -38,7 +38,7 @@ impl Decoder<'_, '_> {
             mem::LOAD => self.load(op, mem::Load::at(body, op).pointer, body.ty(body.result(op))),
             mem::ADDRESS => self.global(mem::addressed_global(body, body.result(op)).map_or("", |name| name))?,
             mem::OFFSET => {
-                let mem::Offset { pointer, index, stride } = mem::Offset::at(body, op);
+                let mem::Offset { pointer, index, stride, .. } = mem::Offset::at(body, op);
                 let pointer = self.slots(pointer);
                 self.offset(pointer, index, stride as u32)
             }
@@ -141,7 +141,7 @@ impl Decoder<'_, '_> {
         if stored == ty { outputs } else { self.pointer_at(outputs[0]) }
     }
 
-    fn store(&mut self, op: Op, mem::Store { pointer, value }: mem::Store) -> Result<()> {
+    fn store(&mut self, op: Op, mem::Store { pointer, value, .. }: mem::Store) -> Result<()> {
         let (mut ty, mut slots) = (self.body.ty(value), self.slots(value));
         if let Some((registers, variable)) = self.promoted.get(&pointer).cloned() {
             self.emit(Action::Assign(WHILE_LIVE), &slots, &registers);

@@ -248,7 +248,7 @@ impl<'a, 'm> Decoder<'a, 'm> {
                 self.emit(Action::BytesLeft, &inputs, &outputs);
             }
             vector::EXTRACT => {
-                let vector::Extract { vector, lane } = vector::Extract::at(body, op);
+                let vector::Extract { vector, lane, .. } = vector::Extract::at(body, op);
                 self.values[body.result(op)] = Slots::from_elem(self.slots(vector)[lane as usize], 1);
             }
             // It may step through an array of descriptors, which is no memory.

@@ -90,7 +90,7 @@ fn locate(body: &Body, op: Op, order: usize) -> Option<(Anchor, Access)> {
     }
     let (base, mut start) = address::split_constant(body, pointer);
     let mut anchor = (base, None);
-    if let Some(mem::Offset { pointer, mut index, stride }) = mem::Offset::defining(body, base) {
+    if let Some(mem::Offset { pointer, mut index, stride, .. }) = mem::Offset::defining(body, base) {
         if let Some(&[rest, step]) = body.defined_by(index, arith::ADDI).map(|sum| body.operands(sum))
             && let Some(step) = body.as_signed(step)
             // A narrower index could wrap around inside a buffer.
@@ -149,7 +149,7 @@ fn starts_a_word(body: &Body, access: Op) -> bool {
         return true;
     }
     let (mut pointer, mut bytes) = address::split_constant(body, mem::accessed_pointer(body, access));
-    while let Some(mem::Offset { pointer: before, index, stride }) = mem::Offset::defining(body, pointer) {
+    while let Some(mem::Offset { pointer: before, index, stride, .. }) = mem::Offset::defining(body, pointer) {
         let zeros = KnownBits::default().of(body, index).possible.trailing_zeros() + stride.trailing_zeros();
         if zeros < WORD.ilog2() {
             return false;

@@ -132,7 +132,7 @@ impl<'a> Rewriter<'a> {
                 return Ok(pointer);
             }
             arith::SELECT => {
-                let arith::Select { condition, then, otherwise } = arith::Select::at(b.body, op);
+                let arith::Select { condition, then, otherwise, .. } = arith::Select::at(b.body, op);
                 let [yes, no] = [then, otherwise].map(|pointer| self.split(b, pointer, &fact));
                 let mut chosen: Values =
                     yes.into_iter().zip(no).map(|(yes, no)| b.apply(arith::SELECT, &[condition, yes, no])).collect();
