@@ -51,7 +51,7 @@ const LABEL: PassOption = PassOption::text("label", "What each warning starts wi
 
 /// Warns of each annotation, with its line.
 fn list_annotations(pass: &mut PassContext, module: &Module) -> Result<()> {
-    let label = pass.read_text(&LABEL).unwrap_or_default().to_owned();
+    let label = pass.text(&LABEL).unwrap_or_default().to_owned();
     for item in module.items() {
         let params = item.attrs.list(keys::PARAMS).iter().filter_map(Attr::as_dict).map(|attrs| (attrs, item.loc));
         let ops = item.body.walk().into_iter().map(|op| (item.body.attrs(op), item.body.loc(op)));
