@@ -379,10 +379,12 @@ impl Body {
         const USUAL_LENGTH: usize = 128;
         let mut pending: SmallVec<[Op; 16]> = blocks.rev().filter_map(|block| self.first(block)).collect();
         let mut order = Vec::with_capacity(if pending.is_empty() { 0 } else { USUAL_LENGTH });
-        while let Some(op) = pending.pop() {
+        let mut next = None;
+        while let Some(op) = next.or_else(|| pending.pop()) {
             order.push(op);
-            pending.extend(self.next(op));
+            next = self.next(op);
             if !self.regions(op).is_empty() {
+                pending.extend(next.take());
                 pending.extend(self.inner_blocks(op).rev().filter_map(|block| self.first(block)));
             }
         }
