@@ -18,7 +18,7 @@ HERE = Path(__file__).resolve().parent
 PATIENCE = 120
 HASHCAT = ["hashcat", "-b", "--force", "--backend-ignore-cuda", "--hwmon-disable", "--machine-readable", "--quiet"]
 HASHES = {"MD5": 0, "SHA-256": 1400, "SHA-512": 1700, "bcrypt": 3200, "WPA": 22000}
-TUNERS = {"xgemm": ["-fraction", "2048"], "xgemv": [], "transpose_fast": []}
+TUNERS = {"xgemm": ["-fraction", "4096"], "xgemv": [], "transpose_fast": []}
 PEAKS = {
     "bandwidth": "--global-bandwidth",
     "float": "--compute-sp",
