@@ -5,6 +5,7 @@ use crate::gpu::{Gpu, Owned, make};
 use crate::layout::Layout;
 use crate::overlap::{self, Entry};
 use crate::{compute, special};
+use aclspv_common::Feature;
 use aclspv_common::diagnostic::Result;
 use aclspv_common::reflection::{Kernel, Reflection, Stage};
 use aclspv_device::cache::{self, Cache};
@@ -141,7 +142,9 @@ impl Module {
         let general = |constants| self.pipeline(loaded, dispatch, self.layout(kernel)?, constants);
         // Only our own compiler gives a kernel these ids, and `special` knows only what that writes.
         let is_ours = kernel.group_offset_spec_ids.is_some();
-        if !is_ours || !self.gpu.adapter.kind().specializes() || !Arc::ptr_eq(loaded, self.loaded()?) {
+        let could_differ =
+            self.record.features.contains(&Feature::Subgroups) && self.gpu.offer.subgroup_sizes.may_vary_for(kernel);
+        if !is_ours || could_differ || !self.gpu.adapter.kind().specializes() || !Arc::ptr_eq(loaded, self.loaded()?) {
             return general(constants);
         }
         let (module, index) = (self.clone(), self.index_of(kernel));

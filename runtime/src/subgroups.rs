@@ -25,6 +25,11 @@ impl SubgroupSizes {
         self.choices.as_ref().is_some_and(|choices| choices.contains(&wanted)).then_some(wanted)
     }
 
+    /// Whether the driver chooses a size anew for each of the kernel's pipelines.
+    pub fn may_vary_for(&self, kernel: &Kernel) -> bool {
+        self.to_require(kernel).is_none() && self.choices.as_ref().is_some_and(|sizes| sizes.start() != sizes.end())
+    }
+
     /// Refuses a launch that would not get the sub-groups which its kernel needs.
     pub fn check(&self, kernel: &Kernel, grid: &Grid) -> Result<()> {
         let (name, size) = (&kernel.name, kernel.subgroup_size.unwrap_or(self.usual));

@@ -294,7 +294,8 @@ impl<'a, 'm> Decoder<'a, 'm> {
                 _ => kernel_of(body, op),
             };
             let Some(kernel) = kernel else { return self.refuse(op) };
-            let (operand, ty) = (body.ty(body.operand(op, 0)).scalar(), body.ty(result).scalar());
+            let [first] = body.first_operands(op);
+            let (operand, ty) = (body.ty(first).scalar(), body.ty(result).scalar());
             let inputs: Slots = operands.iter().map(|slots| slots[lane.min(slots.len() - 1)]).collect();
             self.emit(Action::Compute(kernel, kind, ty, Shortcut::of(kind, operand, ty)), &inputs, &[output]);
         }
