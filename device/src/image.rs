@@ -38,6 +38,8 @@ pub enum ImageStorage {
 pub enum Access {
     Read,
     Write,
+    /// Both, through one parameter.
+    ReadWrite,
 }
 
 impl ImageLayout {

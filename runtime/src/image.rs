@@ -80,14 +80,18 @@ fn features(gpu: &Gpu, layout: ImageLayout) -> Features {
 fn feature_for(shape: ImageShape, access: Access) -> Features {
     match (shape, access) {
         (ImageShape::D1Buffer, Access::Read) => Features::UNIFORM_TEXEL_BUFFER,
-        (ImageShape::D1Buffer, Access::Write) => Features::STORAGE_TEXEL_BUFFER,
+        (ImageShape::D1Buffer, _) => Features::STORAGE_TEXEL_BUFFER,
         (_, Access::Read) => Features::SAMPLED_IMAGE,
-        (_, Access::Write) => Features::STORAGE_IMAGE,
+        _ => Features::STORAGE_IMAGE,
     }
 }
 
 pub fn supports(gpu: &Gpu, format: ImageFormat, shape: ImageShape, access: Access) -> bool {
-    features(gpu, ImageLayout::new(format, shape, [1; 3])).contains(feature_for(shape, access))
+    let layout = ImageLayout::new(format, shape, [1; 3]);
+    let is_reachable = access == Access::Read
+        || spirv_format(format).is_some()
+        || refused_without_format(gpu, layout, access == Access::ReadWrite, true).is_none();
+    is_reachable && features(gpu, layout).contains(feature_for(shape, access))
 }
 
 /// Refuses an image that lacks one of the `needed` features.
@@ -129,10 +133,16 @@ pub fn check_for_shader(gpu: &Gpu, layout: ImageLayout, parameter: &Argument, st
 
 /// "read" or "write", if the shader does that to the image with no format, and the device cannot.
 pub fn access_that_needs_a_format(gpu: &Gpu, layout: ImageLayout, parameter: &Argument) -> Option<&'static str> {
-    use vk::FormatFeatureFlags2 as Features2;
     let is_formatless = matches!(parameter.kind, ArgumentKind::StorageImage { .. }) && parameter.image_format.is_none();
+    let is_read =
+        parameter.declared.as_ref().is_some_and(|declared| declared.access == Some(AccessQualifier::ReadWrite));
+    is_formatless.then(|| refused_without_format(gpu, layout, is_read, !parameter.read_only))?
+}
+
+fn refused_without_format(gpu: &Gpu, layout: ImageLayout, is_read: bool, is_written: bool) -> Option<&'static str> {
+    use vk::FormatFeatureFlags2 as Features2;
     let [reads_any, writes_any] = gpu.offer.takes_any_storage_format();
-    if !is_formatless || reads_any && writes_any || !gpu.offer.has_format_features2() {
+    if reads_any && writes_any || !gpu.offer.has_format_features2() {
         return None;
     }
     let mut offered = vk::FormatProperties3::default();
@@ -143,9 +153,7 @@ pub fn access_that_needs_a_format(gpu: &Gpu, layout: ImageLayout, parameter: &Ar
     };
     let offered =
         if layout.shape == ImageShape::D1Buffer { offered.buffer_features } else { offered.optimal_tiling_features };
-    let is_read =
-        parameter.declared.as_ref().is_some_and(|declared| declared.access == Some(AccessQualifier::ReadWrite));
-    if !parameter.read_only && !writes_any && !offered.contains(Features2::STORAGE_WRITE_WITHOUT_FORMAT) {
+    if is_written && !writes_any && !offered.contains(Features2::STORAGE_WRITE_WITHOUT_FORMAT) {
         Some("write")
     } else if is_read && !reads_any && !offered.contains(Features2::STORAGE_READ_WITHOUT_FORMAT) {
         Some("read")
@@ -156,11 +164,12 @@ pub fn access_that_needs_a_format(gpu: &Gpu, layout: ImageLayout, parameter: &Ar
 
 /// SPIR-V's name for the format, if it has one and the parameter can be given it: a single image, compiled from C.
 pub fn format_to_name(layout: ImageLayout, parameter: &Argument) -> Option<spirv::ImageFormat> {
+    spirv_format(layout.format).filter(|_| parameter.declared.is_some() && parameter.array_index.is_none())
+}
+
+fn spirv_format(format: ImageFormat) -> Option<spirv::ImageFormat> {
     use spirv::ImageFormat as F;
-    if parameter.declared.is_none() || parameter.array_index.is_some() {
-        return None;
-    }
-    let [r, rg, rgba] = match layout.format.channel {
+    let [r, rg, rgba] = match format.channel {
         ChannelType::Snorm8 => [F::R8Snorm, F::Rg8Snorm, F::Rgba8Snorm],
         ChannelType::Unorm8 => [F::R8, F::Rg8, F::Rgba8],
         ChannelType::Int8 => [F::R8i, F::Rg8i, F::Rgba8i],
@@ -175,7 +184,7 @@ pub fn format_to_name(layout: ImageLayout, parameter: &Argument) -> Option<spirv
         ChannelType::Float32 => [F::R32f, F::Rg32f, F::Rgba32f],
         _ => return None,
     };
-    match layout.format.order {
+    match format.order {
         ChannelOrder::R | ChannelOrder::Depth => Some(r),
         ChannelOrder::Rg => Some(rg),
         ChannelOrder::Rgba => Some(rgba),

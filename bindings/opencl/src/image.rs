@@ -43,10 +43,11 @@ fn formats(context: &Context, flags: cl_mem_flags, shape: ImageShape) -> Result<
     if matches!(shape, ImageShape::D2 | ImageShape::D2Array) {
         all.extend([Unorm16, Float32].map(|channel| ImageFormat { order: ChannelOrder::Depth, channel }));
     }
+    let change = if flags & CL_MEM_KERNEL_READ_AND_WRITE != 0 { Access::ReadWrite } else { Access::Write };
     for device in &context.devices {
         let device = device.open()?.own_queue.device();
         let has = |format: &ImageFormat, access| device.supports_image(*format, shape, access);
-        all.retain(|format| has(format, Access::Read) && (flags & CL_MEM_READ_ONLY != 0 || has(format, Access::Write)));
+        all.retain(|format| has(format, Access::Read) && (flags & CL_MEM_READ_ONLY != 0 || has(format, change)));
     }
     Ok(all)
 }

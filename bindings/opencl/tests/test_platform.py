@@ -135,6 +135,23 @@ class OnTheInterpreter(unittest.TestCase):
         wanted[1, 0] = [1, -2, 3, 32767]
         self.assertEqual(found.tolist(), wanted.tolist())
 
+    def test_a_format_that_is_offered_for_reading_and_writing_can_be(self) -> None:
+        source = (
+            "kernel void flip(read_write image2d_t i) { int2 at = 0; write_imagef(i, at, 1 - read_imagef(i, at)); }"
+        )
+        flip = cl.Program(self.context, source).build("-cl-std=CL3.0").flip
+        offered = cl.get_supported_image_formats(
+            self.context, cl.mem_flags.KERNEL_READ_AND_WRITE, cl.mem_object_type.IMAGE2D
+        )
+        forms = [form for form in offered if form.channel_data_type == cl.channel_type.UNORM_INT8]
+        self.assertIn(cl.channel_order.RGBA, [form.channel_order for form in forms])
+        for form in forms:
+            texel = np.full(form.channel_count, 55, np.uint8)
+            image = cl.create_image(self.context, COPY, form, (1, 1), hostbuf=texel)
+            flip(self.queue, (1,), None, image)
+            cl.enqueue_copy(self.queue, texel, image, origin=(0, 0), region=(1, 1))
+            self.assertEqual(set(texel.tolist()), {200})
+
     def test_a_user_event_holds_a_command_back_and_its_failure_spreads(self) -> None:
         x, gate, failing = self.buffer([1]), cl.UserEvent(self.context), cl.UserEvent(self.context)
         held = self.add(self.queue, (1,), None, x, x, np.int32(1), wait_for=[gate])
