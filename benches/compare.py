@@ -94,6 +94,9 @@ class Bench:
             run += ["--check"] * check
             ours = peers.best_time(functools.partial(self.call, *run), 3)
             peer = peers.hosted([name, size, 1, self.theirs], environment=peers.oclgrind(check))
+            # With its checks on, Oclgrind gets some kernels wrong that it gets right without them.
+            if check and peer and not self.outputs_agree(launch):
+                peer = None
             cells += [ours * 1e3, ratio(self.checked(name, launch, peer).get("device"), ours)]
         return name, cells
 
