@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import peers
+from clock import best_time
 from launches import KERNELS, Launch, Local, source_of
 from tables import Row, print_table
 
@@ -57,7 +58,7 @@ class Bench:
 
     def compile_time(self, name: str, *options: str) -> float:
         outputs = ["-o", self.folder / "k.spv", "--reflect", self.folder / "k.json"]
-        return peers.best_time(lambda: self.call("compile", source_of(name), *map(str, outputs), *options), 20)
+        return best_time(lambda: self.call("compile", source_of(name), *map(str, outputs), *options), 20)
 
     def vulkan_time(self, module: Path, launch: Launch, output: Path, *options: str) -> float:
         timed = ["--backend", "vulkan", "--repeat", str(GPU_RUNS), *self.launch_options(launch, output), *options]
@@ -92,7 +93,7 @@ class Bench:
         for check in (False, True):
             run = ["run", str(source_of(name)), *self.launch_options(launch, self.ours), "--max-steps", "0"]
             run += ["--check"] * check
-            ours = peers.best_time(functools.partial(self.call, *run), 3)
+            ours = best_time(functools.partial(self.call, *run), 3)
             peer = peers.hosted([name, size, 1, self.theirs], environment=peers.oclgrind(check))
             # With its checks on, Oclgrind gets some kernels wrong that it gets right without them.
             if check and peer and not self.outputs_agree(launch):

@@ -7,25 +7,15 @@ for the output, or none for the cost of launches and copies.
 import json
 import statistics
 import sys
-import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyopencl as cl
+from clock import median_time
 from launches import KERNELS, Launch, Local, blank, line, source_of
 
 LAUNCHES_IN_A_ROW = 20
-
-
-def median_time(action: Callable[[], object], runs: int) -> float:
-    times = []
-    for _ in range(runs):
-        start = time.perf_counter()
-        action()
-        times.append(time.perf_counter() - start)
-    return statistics.median(times)
 
 
 class Bound:

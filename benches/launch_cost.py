@@ -7,20 +7,17 @@ Each figure is the median of many runs, taken in turns with the peer's so that b
 
 import statistics
 import sys
-import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import aclspv
 import numpy as np
 import pyopencl as cl
+from clock import Action, seconds
 
 BUMP = "kernel void bump(global int *x) { x[get_global_id(0)] += 1; }"
 SOLVER = (Path(__file__).parent.parent / "examples/solver/solver.cl").read_text()
 SIDE, GROUP, TURNS = 64, 128, 15
-
-Action = Callable[[], object]
 
 
 class Ours:
@@ -83,15 +80,6 @@ def jobs(host: Ours | Peer) -> dict[str, tuple[Action, int]]:
         "launch in a row, 64 MiB bound": (then_wait([bump(64 << 20)] * 100), 100),
         "solver iteration and wait": (then_wait(iteration), 1),
     }
-
-
-def seconds(action: Action, runs: int) -> list[float]:
-    times = []
-    for _ in range(runs):
-        start = time.perf_counter()
-        action()
-        times.append(time.perf_counter() - start)
-    return times
 
 
 def main() -> None:

@@ -8,13 +8,13 @@ import os
 import shutil
 import subprocess
 import sys
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
 
 import numpy as np
+from clock import best_time
 from launches import Argument, Launch, Local
 
 # Those that clspv needs for a desktop GPU.
@@ -22,15 +22,6 @@ CLSPV_OPTIONS = b"-spv-version=1.5 -inline-entry-points -long-vector -std430-ubo
 CLSPV_OPTIONS += b" -uniform-workgroup-size"
 # The first three of clspv's specialisation constants are the size of a work-group.
 CLSPV_LOCAL_MEMORY_ID = 3
-
-
-def best_time(action: Callable[[], object], runs: int) -> float:
-    times = []
-    for _ in range(runs):
-        start = time.perf_counter()
-        action()
-        times.append(time.perf_counter() - start)
-    return min(times)
 
 
 def call_clspv(library: str, source: Path) -> tuple[float, bytes] | None:
