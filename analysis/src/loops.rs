@@ -87,6 +87,12 @@ impl Induction {
 /// How often the loop continues at most, if that is sure and within `limit`.
 /// It runs the loop on its constants, so any step or test will do.
 pub fn trip_count(body: &Body, repeat: Op, limit: usize) -> Option<usize> {
+    run_to_end(body, repeat, limit).map(|(trips, _)| trips)
+}
+
+/// The same, with the `scf.if` at which the iteration after those leaves the loop.
+#[doc(hidden)]
+pub fn run_to_end(body: &Body, repeat: Op, limit: usize) -> Option<(usize, Op)> {
     let block = body.arm(repeat, 0);
     let jumps: Vec<Op> = scf::continues(body, repeat).collect();
     let mut variables: Vec<Option<u64>> = body.operands(repeat).iter().map(|&first| body.as_constant(first)).collect();
@@ -107,7 +113,7 @@ pub fn trip_count(body: &Body, repeat: Op, limit: usize) -> Option<usize> {
                 let taken = body.arm(op, usize::from(operands[0].1 == 0));
                 // An arm that does not come back and holds no `continue` leaves the loop.
                 if body.predecessors(taken).is_empty() && jumps.iter().all(|&jump| body.block_of(jump) == block) {
-                    return Some(trips);
+                    return Some((trips, op));
                 }
             } else if let &[result] = body.results(op) {
                 known.extend(eval::evaluate(body.def(op), &operands, body.ty(result)).map(|bits| (result, bits)));

@@ -92,12 +92,7 @@ impl Walk {
 
     fn align(&self, b: &mut Builder) {
         let Counter { first, limit, is_signed, is_inclusive, .. } = self.counter;
-        let (whole, outer) = scf::scope(b, &[]);
-        let results = Values::from(b.body.results(self.repeat));
-        for &result in &results {
-            let heir = b.body.add_result(whole, b.ty(result));
-            b.body.replace_uses(result, heir);
-        }
+        let (outer, results) = (iteration::scope_for(b, self.repeat), Values::from(b.body.results(self.repeat)));
         let b = &mut b.inside(outer);
 
         // An inclusive limit that wraps around here fails the first test, so that loop stays as it was.

@@ -41,23 +41,28 @@ fn run(pass: &mut PassContext, body: &mut Body, around: Surroundings) -> Result<
     let [small, large] = [SMALL, LARGE].map(|option| pass.argument(&option) as usize);
     let mut allowance = large * MAX_LARGE_LOOPS;
     for _ in 0..MAX_SWEEPS {
-        let before = allowance;
+        let mut has_changed = false;
         for op in body.walk().into_iter().rev() {
             if body.kind(op) != scf::LOOP || is_forbidden(body, op) {
                 continue;
             }
             let inside = body.walk_inside(op);
-            let Some(trips) = loops::trip_count(body, op, large.min(allowance) / inside.len()) else { continue };
+            let most_trips = (large.min(allowance) / inside.len()).max(1);
+            let Some((trips, test)) = loops::run_to_end(body, op, most_trips) else { continue };
+            // Macros often leave a loop that runs once. However large it is, only its test comes to be there twice.
+            let runs_once = trips <= 1 && inside.iter().take(small).any(|&inner| Some(inner) == body.next(test));
+            let size = trips * inside.len();
             let is_wanted =
-                body.attrs(op).has(keys::UNROLL) || inside.iter().any(|&inner| indexes_private_array(body, inner));
+                || body.attrs(op).has(keys::UNROLL) || inside.iter().any(|&inner| indexes_private_array(body, inner));
             let limit = if Counter::of(body, op).is_some() { small } else { small * UNUSUAL_LOOP_FACTOR };
-            if is_wanted || trips * inside.len() <= limit {
-                unroll(&mut Builder::before(pass.cx, body, op), op, trips);
-                allowance = allowance.saturating_sub((trips + 1) * inside.len());
+            if runs_once || size <= large.min(allowance) && (size <= limit || is_wanted()) {
+                unroll(&mut Builder::before(pass.cx, body, op), op, trips, test);
+                allowance = allowance.saturating_sub(if runs_once { 0 } else { size + inside.len() });
                 pass.count("loops unrolled", 1);
+                has_changed = true;
             }
         }
-        if allowance == before {
+        if !has_changed {
             break;
         }
         simplify::simplify(pass, body, around.module)?;
@@ -92,16 +97,13 @@ fn indexes_private_array(body: &Body, op: Op) -> bool {
         && body.defined_by(address::base(body, mem::Offset::at(body, op).pointer), mem::ALLOCA).is_some()
 }
 
-/// Lays the iterations end to end in one scope.
-fn unroll(b: &mut Builder, repeat: Op, trips: usize) {
-    let (whole, outer) = scf::scope(b, &[]);
-    let mut variables = Values::from(b.body.operands(repeat));
-    // The last copy runs only as far as the test that ends the loop.
-    for _ in 0..=trips {
-        (variables, _) = iteration::copy(&mut b.inside(outer), repeat, &variables, outer);
+/// Lays the iterations end to end in one scope, and then one more up to the `test` that ends the loop.
+fn unroll(b: &mut Builder, repeat: Op, trips: usize, test: Op) {
+    let (outer, mut variables) = (iteration::scope_for(b, repeat), Values::from(b.body.operands(repeat)));
+    let b = &mut b.inside(outer);
+    for _ in 0..trips {
+        (variables, _) = iteration::copy(b, repeat, &variables, outer);
     }
-    b.inside(outer).jump(scf::UNREACHABLE, &[], &[]);
-    let results = Values::from(b.body.results(repeat));
+    iteration::copy_last(b, repeat, &variables, test, outer);
     b.body.erase(repeat);
-    b.body.set_results(whole, &results);
 }

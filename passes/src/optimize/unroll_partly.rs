@@ -72,12 +72,7 @@ fn unroll(b: &mut Builder, repeat: Op) {
     let end = b.apply(arith::SELECT, &choices);
 
     // The copies' own ways out are never taken, but they need somewhere to lead until they are folded.
-    let (whole, outer) = scf::scope(b, &[]);
-    let results = Values::from(b.body.results(repeat));
-    for &result in &results {
-        let heir = b.body.add_result(whole, b.ty(result));
-        b.body.replace_uses(result, heir);
-    }
+    let (outer, results) = (iteration::scope_for(b, repeat), Values::from(b.body.results(repeat)));
     let initial = Values::from(b.body.operands(repeat));
     let b = &mut b.inside(outer);
     let (rounds, block) = scf::repeat(b, &initial, &b.body.types(&initial));
