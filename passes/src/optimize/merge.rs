@@ -1,4 +1,4 @@
-//! Merges neighbouring loads or stores of global memory into one of a vector.
+//! Merges neighbouring loads or stores of global memory into one of a vector of words, or two bytes into one number.
 //! That is safe at any alignment: `lower-pointers` cuts each access into the widest pieces that it can prove aligned.
 //!
 //! ```text
@@ -15,16 +15,23 @@ use aclspv_plugin::dialects::{arith, mem, vector};
 use aclspv_plugin::{Block, Body, Builder, Context, Op, PassDef, Space, Traits, Type, Value, Values};
 use indexmap::IndexMap;
 
-const WORD: i64 = 4;
-const MAX_WORDS: usize = 16;
+/// What accesses merge into: up to so many numbers of this many bytes.
+#[derive(Clone, Copy)]
+struct Unit {
+    size: i64,
+    most: i64,
+}
+
+const UNITS: [Unit; 2] = [Unit { size: 4, most: 16 }, Unit { size: 2, most: 1 }];
 
 pub const PASS: PassDef = function_pass(
     "merge-accesses",
     "Turns loads or stores of neighbouring scalars in global memory into wide ones.",
     |pass, body, _| {
         let inner = body.walk().into_iter().flat_map(|op| body.inner_blocks(op));
+        let mut known = KnownBits::default();
         for block in inner.chain([body.entry()]).collect::<Vec<_>>() {
-            let merged = merge_in(pass.cx, body, block);
+            let merged = merge_in(pass.cx, body, block, &mut known);
             pass.count("accesses merged", merged);
         }
         Ok(())
@@ -45,7 +52,7 @@ struct Access {
 }
 
 /// Merges within one block, and returns how many accesses it merged.
-fn merge_in(cx: &mut Context, body: &mut Body, block: Block) -> usize {
+fn merge_in(cx: &mut Context, body: &mut Body, block: Block, known: &mut KnownBits) -> usize {
     // Loads merge at the first of them, so a write ends their groups. Stores merge at the last of them, so any other
     // access to global memory ends their group.
     let (mut loads, mut stores) = (IndexMap::<Anchor, Vec<Access>>::new(), None::<(Anchor, Vec<Access>)>);
@@ -75,7 +82,7 @@ fn merge_in(cx: &mut Context, body: &mut Body, block: Block) -> usize {
         }
     }
     groups.extend(loads.into_values().chain(stores.map(|(_, group)| group)));
-    groups.into_iter().filter(|group| group.len() > 1).map(|group| merge_group(cx, body, group)).sum()
+    groups.into_iter().filter(|group| group.len() > 1).map(|group| merge_group(cx, body, group, known)).sum()
 }
 
 /// `None` unless `op` is a load or a store that could be merged.
@@ -104,83 +111,80 @@ fn locate(body: &Body, op: Op, order: usize) -> Option<(Anchor, Access)> {
 }
 
 /// Merges each run of neighbours in a group that shares an anchor, unless two of its accesses overlap.
-fn merge_group(cx: &mut Context, body: &mut Body, mut group: Vec<Access>) -> usize {
+fn merge_group(cx: &mut Context, body: &mut Body, mut group: Vec<Access>, known: &mut KnownBits) -> usize {
     group.sort_by_key(|access| access.start);
     if group.windows(2).any(|pair| pair[0].start + pair[0].size > pair[1].start) {
         return 0;
     }
     let (mut merged, mut rest) = (0, &group[..]);
-    while !rest.is_empty() {
-        let (run, after) = rest.split_at(whole_words(body, rest).max(1));
-        if run.len() > 1 {
-            merge_run(cx, body, run);
+    while rest.len() > 1 {
+        let mut runs = UNITS.into_iter().map(|unit| (unit, &rest[..whole_units(rest, unit)]));
+        let found = runs.find(|(unit, run)| run.len() > 1 && is_aligned(body, run[0].op, unit.size, known));
+        if let Some((unit, run)) = found {
+            merge_run(cx, body, run, unit.size);
             merged += run.len();
         }
-        rest = after;
+        rest = &rest[found.map_or(1, |(_, run)| run.len())..];
     }
     merged
 }
 
-/// How many of the first accesses fill words, without a gap and with none lying across two.
-fn whole_words(body: &Body, accesses: &[Access]) -> usize {
-    let first = accesses[0].start;
-    if accesses.len() == 1 || !starts_a_word(body, accesses[0].op) {
-        return 0;
-    }
-    let (mut end, mut count) = (first, 0);
+/// How many of the first accesses fill units, without a gap and with none lying across two.
+fn whole_units(accesses: &[Access], unit: Unit) -> usize {
+    let (mut filled, mut count) = (0, 0);
     for (index, access) in accesses.iter().enumerate() {
-        if access.start != end
-            || (end - first) % access.size.min(WORD) != 0
-            || end + access.size - first > WORD * MAX_WORDS as i64
+        if access.start != accesses[0].start + filled
+            || filled % access.size.min(unit.size) != 0
+            || filled + access.size > unit.size * unit.most
         {
             break;
         }
-        end += access.size;
-        if (end - first) % WORD == 0 {
+        filled += access.size;
+        if filled % unit.size == 0 {
             count = index + 1;
         }
     }
     count
 }
 
-/// Whether an access says that it is aligned to a word, or lies a whole number of words into an argument's buffer.
-fn starts_a_word(body: &Body, access: Op) -> bool {
-    if i64::from(mem::align(body, access)) >= WORD {
+/// Whether an access says that it is aligned to `size`, or lies a multiple of that into an argument's buffer.
+fn is_aligned(body: &Body, access: Op, size: i64, known: &mut KnownBits) -> bool {
+    if i64::from(mem::align(body, access)) >= size {
         return true;
     }
     let (mut pointer, mut bytes) = address::split_constant(body, mem::accessed_pointer(body, access));
     while let Some(mem::Offset { pointer: before, index, stride, .. }) = mem::Offset::defining(body, pointer) {
-        let zeros = KnownBits::default().of(body, index).possible.trailing_zeros() + stride.trailing_zeros();
-        if zeros < WORD.ilog2() {
+        if known.of(body, index).possible.trailing_zeros() + stride.trailing_zeros() < size.ilog2() {
             return false;
         }
         let (base, step) = address::split_constant(body, before);
         (pointer, bytes) = (base, bytes.wrapping_add(step));
     }
-    bytes % WORD == 0 && body.params().contains(&pointer)
+    bytes % size == 0 && body.params().contains(&pointer)
 }
 
-fn merge_run(cx: &mut Context, body: &mut Body, run: &[Access]) {
+fn merge_run(cx: &mut Context, body: &mut Body, run: &[Access], unit_size: i64) {
     let is_load = body.kind(run[0].op) == mem::LOAD;
     let meeting = run.iter().min_by_key(|access| if is_load { access.order } else { usize::MAX - access.order });
     let Some(&meeting) = meeting else { return };
     let are_floats = run.iter().all(|access| mem::access_type(body, access.op).scalar() == Type::F32);
-    let word = if are_floats { Type::F32 } else { Type::I32 };
-    let words = run.iter().map(|access| access.size).sum::<i64>() / WORD;
+    let unit = if are_floats { Type::F32 } else { Type::int(unit_size as u32 * 8) };
+    let count = run.iter().map(|access| access.size).sum::<i64>() / unit_size;
 
     let b = &mut Builder::before(cx, body, meeting.op);
     let pointer = mem::offset_by_bytes(b, mem::accessed_pointer(b.body, meeting.op), run[0].start - meeting.start);
     let align = mem::align(b.body, run[0].op);
+    let place = |access: &Access| (access.start - run[0].start) as u32;
     if is_load {
-        let whole = mem::load(b, pointer, word.with_lanes(words as u32), align);
+        let whole = mem::load(b, pointer, unit.with_lanes(count as u32), align);
         for access in run {
-            let value = unpack(b, whole, access.start - run[0].start, mem::access_type(b.body, access.op));
+            let value = unpack(b, whole, place(access), mem::access_type(b.body, access.op));
             b.body.replace_uses(b.body.result(access.op), value);
         }
     } else {
         let mut lanes = Values::new();
         for access in run {
-            pack(b, &mut lanes, access.start - run[0].start, mem::Store::at(b.body, access.op).value, word);
+            pack(b, &mut lanes, place(access), mem::Store::at(b.body, access.op).value, unit);
         }
         let whole = vector::build(b, &lanes);
         mem::store(b, pointer, whole, align);
@@ -188,13 +192,13 @@ fn merge_run(cx: &mut Context, body: &mut Body, run: &[Access]) {
     run.iter().for_each(|access| b.body.erase(access.op));
 }
 
-/// The value of type `ty` that starts `at` bytes into a vector of words.
-fn unpack(b: &mut Builder, whole: Value, at: i64, ty: Type) -> Value {
-    let mut lanes = Values::new();
+/// The value of type `ty` that starts `at` bytes into a vector of units.
+fn unpack(b: &mut Builder, whole: Value, at: u32, ty: Type) -> Value {
+    let (unit, mut lanes) = (b.ty(whole).scalar(), Values::new());
     for lane in 0..ty.lanes() {
-        let mut piece = vector::extract(b, whole, (at / WORD) as u32 + lane);
-        if ty.bits() < 32 {
-            piece = b.apply_with(arith::SHRUI, piece, (at % WORD * 8) as u64);
+        let mut piece = vector::extract(b, whole, at / unit.size() + lane);
+        if ty.bits() < unit.bits() {
+            piece = b.apply_with(arith::SHRUI, piece, (at % unit.size() * 8).into());
             piece = arith::resize(b, piece, Type::int(ty.bits()), false);
         }
         lanes.push(b.convert(arith::BITCAST, piece, ty.scalar()));
@@ -202,19 +206,19 @@ fn unpack(b: &mut Builder, whole: Value, at: i64, ty: Type) -> Value {
     vector::build(b, &lanes)
 }
 
-/// Adds a value to `words`, as their bytes from `at` on.
-fn pack(b: &mut Builder, words: &mut Values, at: i64, value: Value, word: Type) {
+/// Adds a value to `units`, as their bytes from `at` on.
+fn pack(b: &mut Builder, units: &mut Values, at: u32, value: Value, unit: Type) {
     for mut piece in vector::lanes(b, value) {
-        if b.ty(piece).bits() < 32 {
+        if b.ty(piece).bits() < unit.bits() {
             piece = b.convert(arith::BITCAST, piece, Type::int(b.ty(piece).bits()));
-            piece = arith::resize(b, piece, Type::I32, false);
-            piece = b.apply_with(arith::SHLI, piece, (at % WORD * 8) as u64);
-            if at % WORD != 0
-                && let Some(lower) = words.pop()
+            piece = arith::resize(b, piece, unit, false);
+            piece = b.apply_with(arith::SHLI, piece, (at % unit.size() * 8).into());
+            if !at.is_multiple_of(unit.size())
+                && let Some(lower) = units.pop()
             {
                 piece = b.apply(arith::ORI, &[lower, piece]);
             }
         }
-        words.push(b.convert(arith::BITCAST, piece, word));
+        units.push(b.convert(arith::BITCAST, piece, unit));
     }
 }
