@@ -37,7 +37,7 @@ pub struct Named {
 
 impl Definition {
     fn at(start: &u32) -> Definition {
-        let mut fields = RECORDS[*start as usize..].split(['\t', '\n']);
+        let mut fields = RECORDS[*start as usize..].lines().next().unwrap_or_default().splitn(5, '\t');
         let [name, pragma, result, parameters, body] = [(); 5].map(|()| fields.next().unwrap_or_default());
         Definition { name, pragma, result, parameters, body }
     }

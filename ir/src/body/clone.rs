@@ -1,7 +1,7 @@
 //! Copying operations, within a body or from another.
 
 use super::{Body, Place, ValueDef, Values};
-use crate::{Block, Op, Value};
+use crate::{Block, Op, Region, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -41,20 +41,21 @@ impl Body {
     /// Copies an operation of `source` with all that it holds, and adds the copies to `mapping`.
     pub fn copy_op(&mut self, source: Option<&Body>, op: Op, place: Place, mapping: &mut Mapping) -> Op {
         let from = source.unwrap_or(self);
-        let original = from.ops[op].clone();
-        let mut operands = Values::from(from.operands(op));
-        operands.iter_mut().for_each(|operand| *operand = self.mapped(source, *operand, mapping));
-        let copy = self.insert(place, original.def, original.loc, &operands, original.attrs);
+        let (def, loc, attrs) = (from.def(op), from.loc(op), from.attrs(op).clone());
+        let (mut operands, results) = (Values::from_slice(from.operands(op)), Values::from_slice(from.results(op)));
+        let mut successors = SmallVec::<[Block; 4]>::from_slice(from.successors(op));
+        let regions = SmallVec::<[Region; 4]>::from_slice(from.regions(op));
 
-        for result in original.results {
+        operands.iter_mut().for_each(|operand| *operand = self.mapped(source, *operand, mapping));
+        let copy = self.insert(place, def, loc, &operands, attrs);
+        for result in results {
             let new = self.add_result(copy, source.unwrap_or(self).ty(result));
             self.stand_for(source, result, new, mapping);
         }
-        let successors: SmallVec<[Block; 4]> =
-            original.successors.iter().map(|block| *mapping.blocks.get(block).unwrap_or(block)).collect();
+        successors.iter_mut().for_each(|block| *block = *mapping.blocks.get(block).unwrap_or(block));
         self.set_successors(copy, &successors);
 
-        for region in original.regions {
+        for region in regions {
             let new_region = self.add_region(copy);
             let blocks = source.unwrap_or(self).regions[region].blocks.clone();
             for &block in &blocks {

@@ -136,7 +136,10 @@ impl Body {
 
     /// Sets the blocks that `op` may go to.
     pub fn set_successors(&mut self, op: Op, blocks: &[Block]) {
-        for old in std::mem::replace(&mut self.ops[op].successors, blocks.into()) {
+        if blocks.is_empty() && self.successors(op).is_empty() {
+            return;
+        }
+        for old in std::mem::replace(&mut self.ops[op].successors, SmallVec::from_slice(blocks)) {
             let predecessors = &mut self.blocks[old].predecessors;
             if let Some(at) = predecessors.iter().rposition(|&other| other == op) {
                 predecessors.remove(at);
@@ -164,8 +167,7 @@ impl Body {
 
     /// Erases it with all that it holds. Its results must lose their uses too, before or after.
     pub fn erase(&mut self, op: Op) {
-        let inside = if self.regions(op).is_empty() { Vec::new() } else { self.walk_inside(op) };
-        for op in inside.into_iter().rev().chain([op]) {
+        for op in self.walk_inside(op).into_iter().rev().chain([op]) {
             self.set_operands(op, &[]);
             self.set_successors(op, &[]);
             self.detach(op);

@@ -359,12 +359,14 @@ impl Body {
 
     /// Every operation in the order of the text. It is a copy, so the body may change meanwhile.
     pub fn walk(&self) -> Vec<Op> {
-        self.root.map_or_else(Vec::new, |root| self.walk_blocks(self.blocks(root).iter().copied()))
+        let blocks = self.root.map_or(&[][..], |root| self.blocks(root));
+        // Growing the list from nothing would take longer than the walk.
+        self.walk_into(Vec::with_capacity(self.ops.len()), blocks.iter().copied())
     }
 
     /// The same for the operations inside `op`.
     pub fn walk_inside(&self, op: Op) -> Vec<Op> {
-        self.walk_blocks(self.inner_blocks(op))
+        if self.regions(op).is_empty() { Vec::new() } else { self.walk_blocks(self.inner_blocks(op)) }
     }
 
     /// The definition of every operation, in no order, which is quicker than a walk.
@@ -375,18 +377,23 @@ impl Body {
     /// The same as [`Self::walk`], for the operations of some blocks.
     #[doc(hidden)]
     pub fn walk_blocks(&self, blocks: impl DoubleEndedIterator<Item = Block>) -> Vec<Op> {
-        // Growing the list from nothing would take longer than the walk of a small function.
         const USUAL_LENGTH: usize = 128;
-        let mut pending: SmallVec<[Op; 16]> = blocks.rev().filter_map(|block| self.first(block)).collect();
-        let mut order = Vec::with_capacity(if pending.is_empty() { 0 } else { USUAL_LENGTH });
-        let mut next = None;
-        while let Some(op) = next.or_else(|| pending.pop()) {
-            order.push(op);
-            next = self.next(op);
-            if !self.regions(op).is_empty() {
-                pending.extend(next.take());
-                pending.extend(self.inner_blocks(op).rev().filter_map(|block| self.first(block)));
+        self.walk_into(Vec::with_capacity(USUAL_LENGTH), blocks)
+    }
+
+    fn walk_into(&self, mut order: Vec<Op>, blocks: impl DoubleEndedIterator<Item = Block>) -> Vec<Op> {
+        let mut pending = SmallVec::<[Op; 16]>::new();
+        blocks.rev().filter_map(|block| self.first(block)).for_each(|first| pending.push(first));
+        while let Some(mut op) = pending.pop() {
+            loop {
+                order.push(op);
+                match &self.ops[op] {
+                    OpData { next: Some(next), regions, .. } if regions.is_empty() => op = *next,
+                    _ => break,
+                }
             }
+            let firsts = self.inner_blocks(op).rev().filter_map(|block| self.first(block));
+            self.next(op).into_iter().chain(firsts).for_each(|next| pending.push(next));
         }
         order
     }

@@ -12,7 +12,7 @@ pub fn fold(body: &mut Body, op: Op) -> bool {
     if !def.has_kernel() && def.fold.is_none() {
         return false;
     }
-    let mut operands = Values::from(body.operands(op));
+    let mut operands = Values::from_slice(body.operands(op));
     if def.is(Traits::COMMUTATIVE) && operands.len() >= 2 && body.as_constant(operands[0]).is_some() {
         operands.swap(0, 1);
         body.set_operands(op, &operands);

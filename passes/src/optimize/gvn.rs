@@ -109,7 +109,7 @@ impl Numbering {
                 return;
             }
             (kind, &[result]) if body.is(op, Traits::PURE.or(Traits::REPEATABLE)) => {
-                let mut operands = Values::from(body.operands(op));
+                let mut operands = Values::from_slice(body.operands(op));
                 if let Some(pair) = operands.get_mut(..2).filter(|_| body.is(op, Traits::COMMUTATIVE)) {
                     pair.sort_unstable();
                 }

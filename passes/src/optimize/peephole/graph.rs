@@ -190,7 +190,7 @@ fn add(graph: &mut Graph, head: Head, children: &[Id], mut known: Known) -> Id {
         known.rate = Rate::default();
     }
     graph.analysis.incoming = known;
-    graph.add(Node { head, ty: known.facts.ty, children: children.into() })
+    graph.add(Node { head, ty: known.facts.ty, children: SmallVec::from_slice(children) })
 }
 
 fn apply(graph: &mut Graph, def: &OpDef, operands: &[Id], known: Known) -> Id {
@@ -199,7 +199,7 @@ fn apply(graph: &mut Graph, def: &OpDef, operands: &[Id], known: Known) -> Id {
 
 /// Sorts commutative operands, with a constant last, so that `x + y` and `y + x` are one node.
 pub fn in_order(graph: &Graph, def: &OpDef, operands: &[Id]) -> SmallVec<[Id; 4]> {
-    let mut operands = SmallVec::<[Id; 4]>::from(operands);
+    let mut operands = SmallVec::<[Id; 4]>::from_slice(operands);
     if let Some(pair) = operands.get_mut(..2).filter(|_| def.is(Traits::COMMUTATIVE)) {
         pair.sort_by_key(|&class| (graph.constant(class).is_some(), graph.find(class)));
     }
