@@ -104,8 +104,7 @@ impl Compiler {
 impl Module {
     #[doc(hidden)]
     pub fn build(mut session: Session, sources: &[Source], files: &dyn Files) -> Result<Module> {
-        let words = session.link(sources, files)?;
-        let reflection = session.reflection(&words)?;
+        let (words, reflection) = session.link_described(sources, files)?;
         Ok(Module { words, reflection, warnings: session.take_warnings(), dependencies: session.dependencies })
     }
 

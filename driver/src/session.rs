@@ -139,9 +139,29 @@ impl Session {
 
     /// The same for several C files.
     pub fn link(&mut self, sources: &[Source], files: &dyn Files) -> Result<Vec<u32>> {
+        self.link_and_keep_record(sources, files).map(|(words, _)| words)
+    }
+
+    /// The same, with its record.
+    pub fn link_described(&mut self, sources: &[Source], files: &dyn Files) -> Result<(Vec<u32>, Reflection)> {
+        let (words, kept) = self.link_and_keep_record(sources, files)?;
+        let record = match kept {
+            Some(record) => self.with_array_lengths(record.with_data_types()),
+            None => self.reflection(&words)?,
+        };
+        Ok((words, record))
+    }
+
+    /// The record of C sources is at hand, which saves reading it back from the binary.
+    fn link_and_keep_record(
+        &mut self,
+        sources: &[Source],
+        files: &dyn Files,
+    ) -> Result<(Vec<u32>, Option<Reflection>)> {
         with_deep_stack(|| match sources {
             [source] if source.format() == Format::Spirv => {
-                self.binary(source).and_then(|words| self.optimize_binary(words))
+                let words = self.binary(source)?;
+                Ok((self.optimize_binary(words)?, None))
             }
             _ if self.is_host() => {
                 Err(Error::usage("the host profile has no module; use `check` or `run --side host`"))
@@ -149,8 +169,10 @@ impl Session {
             _ => {
                 let module = self.load(sources, files)?;
                 let module = self.lower(module, Stage::Spirv)?;
-                let is_text = sources.iter().any(|source| source.format() == Format::Ir);
-                if is_text { self.write_untrusted(&module) } else { self.write(&module) }
+                match sources.iter().any(|source| source.format() == Format::Ir) {
+                    true => Ok((self.write_untrusted(&module)?, None)),
+                    false => Ok((self.write(&module)?, aclspv_dialects::gpu::record(&module).cloned())),
+                }
             }
         })
     }

@@ -172,15 +172,15 @@ fn produce(
     session: &mut Session,
     sources: &[Source],
 ) -> Result<(Vec<u8>, String)> {
-    let words = match emit {
+    let (words, mut record) = match emit {
         Emit::Preprocessed => {
             let text: Result<String> = sources.iter().map(|source| session.preprocess(source, &Disk)).collect();
             return Ok((text?.into(), String::new()));
         }
         Emit::Ir => return Ok((session.ir_text(sources, &Disk, args.stage)?.into(), String::new())),
-        _ => session.link(sources, &Disk)?,
+        _ if args.reflect.is_none() => (session.link(sources, &Disk)?, None),
+        _ => session.link_described(sources, &Disk).map(|(words, record)| (words, Some(record)))?,
     };
-    let mut record = args.reflect.as_ref().map(|_| session.reflection(&words)).transpose()?;
     let bytes = match (emit, emit.language()) {
         (_, Some(language)) => {
             if sources.iter().any(|source| source.format() == Format::Spirv) {
