@@ -1,6 +1,6 @@
 //! Devices, their buffers as bytes, and events. Every wait is made here, where Ctrl-C can end it.
 
-use crate::{Backend, Program, Sizes, json, raised};
+use crate::{Backend, POLL_INTERVAL, Program, Sizes, json, raised};
 use aclspv_device::Arg;
 use aclspv_driver::run::{self, DeviceInfo, Dispatch, Sampler};
 use pyo3::buffer::PyBuffer;
@@ -8,10 +8,6 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::time::Duration;
-
-/// How often a wait looks for Ctrl-C.
-const POLL_INTERVAL: Duration = Duration::from_millis(20);
 
 /// The fields of `DeviceInfo` in `aclspv/_device.py`.
 type Description = (String, String, Vec<&'static str>, u64, u32);

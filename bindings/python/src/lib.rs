@@ -15,6 +15,9 @@ use std::time::Duration;
 
 pyo3::import_exception!(aclspv._diagnostics, Error);
 
+/// How often a wait looks for Ctrl-C.
+const POLL_INTERVAL: Duration = Duration::from_millis(20);
+
 fn json(diagnostics: &[aclspv_driver::Diagnostic]) -> String {
     let describe = |diagnostic: &aclspv_driver::Diagnostic| (serde_json::json!(diagnostic), diagnostic.to_string());
     serde_json::json!(diagnostics.iter().map(describe).collect::<Vec<_>>()).to_string()
@@ -139,7 +142,6 @@ fn launch<'a>(
 /// Does `work` on another thread, since Python handles signals only on its main one. If a handler raises, as that of
 /// Ctrl-C does, this sets the flag that `work` was given, waits for it to stop, and passes the exception on.
 fn until_signal<T: Send>(py: Python, work: impl FnOnce(&AtomicBool) -> T + Send) -> PyResult<T> {
-    const POLL_INTERVAL: Duration = Duration::from_millis(20);
     let is_cancelled = &AtomicBool::new(false);
     py.detach(|| {
         thread::scope(|scope| {
