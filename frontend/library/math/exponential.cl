@@ -2,11 +2,7 @@
 
 #pragma overload T(real) elementwise half_via_float
 
-T exp(T x) {
-    x = bounded(x, EXP_LIMIT);
-    T shifted = shifted_product(x, LOG2_E), r = less_twos(x, shifted - EXPONENT_SHIFTER);
-    return scale_by_shifted(1 + r * (1 + r * exp_tail(r)), shifted);
-}
+T exp(T x) { return exponential(x); }
 
 T exp2(T x) {
     x = bounded(x, EXP_LIMIT);
@@ -36,22 +32,44 @@ T cosh(T x) {
     return rising + 0.25 / rising;
 }
 
-T tanh(T x) {
-    T square = x * x, magnitude = fabs(x);
-    T near = magnitude + magnitude * square * tanh_tail(square), far = 1 - 2 / (exp_of_twice(magnitude) + 1);
-    return times_sign(magnitude >= TANH_TAIL_LIMIT ? far : near, x);
+T tanh(T x) { return times_sign(rising_tanh(fabs(x)), x); }
+
+// A float computes both sides of a choice, which costs less than a branch.
+#pragma overload T(float)
+
+static T exponential(T x) {
+    x = bounded(x, EXP_LIMIT);
+    T shifted = shifted_product(x, LOG2_E);
+    return scale_by_shifted(exp_reduced(less_twos(x, shifted - EXPONENT_SHIFTER)), shifted);
 }
 
 // From 1 on, tanh damps the error of the hardware's exponential enough.
-#pragma overload T(float)
-#define TANH_TAIL_LIMIT 1.0
-static T exp_of_twice(T x) { return native_exp2(x * (2 * LOG2_E)); }
+static T rising_tanh(T x) {
+    T near = small_tanh(x), far = 1 - 2 / (native_exp2(x * (2 * LOG2_E)) + 1);
+    return x >= 1 ? far : near;
+}
 
 #pragma overload T(double)
-#define TANH_TAIL_LIMIT 0.625
-static T exp_of_twice(T x) { return exp(2 * x); }
+
+// Where the result is normal, k can simply be added to its exponent.
+static T exponential(T x) {
+    T shifted = shifted_product(x, LOG2_E), mantissa = exp_reduced(less_twos(x, shifted - EXPONENT_SHIFTER));
+    if (fabs(x) < 708) return as_T(as_U(mantissa) + ((U)unshifted(shifted) << MANTISSA_BITS));
+    return extreme_exponential(x, mantissa, shifted);
+}
+
+static cold T extreme_exponential(T x, T mantissa, T shifted) {
+    return x < -EXP_LIMIT ? 0.0 : x > EXP_LIMIT ? INFINITY : scale_by_shifted(mantissa, shifted);
+}
+
+static T rising_tanh(T x) { return x >= 0.625 ? 1 - 2 / (exp(2 * x) + 1) : small_tanh(x); }
 
 #pragma overload T(float, double)
+
+static T small_tanh(T x) {
+    T square = x * x;
+    return x + x * square * tanh_tail(square);
+}
 
 // Unlike clamp, it keeps a NaN.
 static T bounded(T x, T limit) {
@@ -68,7 +86,9 @@ static T2 exp_split(T x) {
 
 static T less_twos(T x, T k) { return x - k * LN2_1 - k * LN2_2; }
 
-static T exp_join(T k, T r) { return scale(1 + r * (1 + r * exp_tail(r)), k); }
+static T exp_join(T k, T r) { return scale(exp_reduced(r), k); }
+
+static T exp_reduced(T r) { return 1 + r * (1 + r * exp_tail(r)); }
 
 static T expm1_reduced(T r) { return r + r * r * exp_tail(r); }
 

@@ -56,6 +56,6 @@ T exp2(T x) { return native_exp2(x); }
 
 // The product's own rounding would be many ulps of the result, so its whole part is taken out first.
 T exp(T x) {
-    T k = rint(clamp(x * LOG2_E, -126.0, 127.0));
-    return times_power_of_two(native_exp2(mad(x, LOG2_E_2, mad(x, LOG2_E_1, -k))), small_integer(k));
+    T shifted = shifted_product(clamp(x, -87.0, 88.0), LOG2_E), k = shifted - EXPONENT_SHIFTER;
+    return times_power_of_two(native_exp2(mad(x, LOG2_E_2, mad(x, LOG2_E_1, -k))), unshifted(shifted));
 }

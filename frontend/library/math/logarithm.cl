@@ -23,7 +23,7 @@ T log1p(T x) {
     // The 4 keeps 2^-k normal for the greatest k.
     T2 f = ordered_sum(as_T(as_U(4.0) - exponent) * 0.25 - 1, as_T(as_U(x) - exponent));
     T k = (int)(as_I(exponent) >> MANTISSA_BITS);
-    return x == 0 ? x : log_or_special(1 + x, k * LN2_1 + (log1p_reduced(f.x) + (k * LN2_2 + f.y)));
+    return copysign(log_or_special(1 + x, k * LN2_1 + (log1p_reduced(f.x) + (k * LN2_2 + f.y))), x);
 }
 
 // Past this, x^2 +- 1 is x^2.

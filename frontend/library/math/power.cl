@@ -67,14 +67,13 @@ static T cube_root(T x) {
     T mantissa = frexp(x, &exponent);
     uint biased = exponent + 3 * EXPONENT_BIAS;
     mantissa = times_power_of_two(mantissa, biased % 3);
-    // Each of Newton's steps doubles the digits of the hardware's estimate.
-    T root = cbrt_step(cbrt_step(native_exp2(native_log2((float)mantissa) * (1.0f / 3)), mantissa), mantissa);
+    // Two of Newton's steps from the hardware's estimate. Each gains 20 bits with a slope that is only a float.
+    float estimate = native_exp2(native_log2((float)mantissa) * (1.0f / 3));
+    T slope = native_recip(3 * estimate * estimate), root = estimate;
+    root += (mantissa - root * root * root) * slope;
+    T2 square = exact_product(root, root);
+    root += (less_product(mantissa, square.x, root) - square.y * root) * slope;
     return times_power_of_two(root, biased / 3 - EXPONENT_BIAS);
-}
-
-static T cbrt_step(T root, T cube) {
-    T2 square = exact_product(root, root), product = exact_product(square.x, root);
-    return root - (product.x - cube + product.y + square.y * root) / (3 * square.x);
 }
 
 static T accurate_power(T x, T y, T y_low) {

@@ -75,6 +75,8 @@ static T scale(T x, T k) { return scale_by_shifted(x, k + EXPONENT_SHIFTER); }
 // Added to k, it leaves the exponents of those two factors in the low bits.
 #define EXPONENT_SHIFTER (INTEGER_SHIFTER + 2 * EXPONENT_BIAS)
 
+static int unshifted(T shifted) { return (int)(as_U(shifted) - as_U(EXPONENT_SHIFTER)); }
+
 static T scale_by_shifted(T x, T shifted) {
     U exponents = as_U(shifted), first = exponents >> 1 << MANTISSA_BITS;
     return x * as_T(first) * as_T((exponents << MANTISSA_BITS) - first);
