@@ -46,11 +46,13 @@ pub enum Feature {
     Reconvergence,
     /// The hardware's `exp2` of a `float` is within 2 ulps, which is more than Vulkan promises.
     AccurateExp2,
+    /// The driver has a quick way to the high half of a 64-bit product.
+    WideMulHi,
 }
 
 impl Feature {
     #[doc(hidden)]
-    pub const ALL: [Feature; 18] = {
+    pub const ALL: [Feature; 19] = {
         use Feature::*;
         [
             Int8,
@@ -71,6 +73,7 @@ impl Feature {
             CooperativeMatrix,
             Reconvergence,
             AccurateExp2,
+            WideMulHi,
         ]
     };
 
@@ -95,6 +98,7 @@ impl Feature {
             Feature::CooperativeMatrix => "cooperative-matrix",
             Feature::Reconvergence => "reconvergence",
             Feature::AccurateExp2 => "accurate-exp2",
+            Feature::WideMulHi => "wide-mul-hi",
         }
     }
 }

@@ -37,7 +37,7 @@ pub(crate) fn of_driver(driver: DriverId, version: u32) -> BTreeSet<Quirk> {
 /// Adds what no query tells. Each comes from the maker's manual of the instructions, and has been seen to hold.
 pub(crate) fn vouch_for(driver: DriverId, profile: &mut Profile) {
     if driver == DriverId::NVIDIA_PROPRIETARY {
-        profile.features.extend([Feature::FusedFma, Feature::AccurateExp2]);
+        profile.features.extend([Feature::FusedFma, Feature::AccurateExp2, Feature::WideMulHi]);
         // It rounds to the nearest unasked. Asked to, it also makes each division several times as slow.
         profile.floats.round_to_nearest.remove(&FloatWidth::Float);
     }

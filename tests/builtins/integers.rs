@@ -42,14 +42,24 @@ fn check(flags: &str, types: &[Number], widen: fn(Number, &str) -> String) {
     }
 }
 
+fn in_second_lane(ty: Number, call: &str) -> String {
+    call.replace("(x", &format!("(({}2)(z, x)", ty.name)) + ".y"
+}
+
 #[test]
 fn scalars() {
     check("", &INTEGERS, |_, call| call.into());
 }
 
+#[test]
+fn wide_products_by_the_driver() {
+    let longs = &INTEGERS[6..];
+    check("--enable wide-mul-hi", longs, |_, call| call.into());
+    check("--enable wide-mul-hi", longs, in_second_lane);
+}
+
 /// Unlike scalars, narrow vectors are not promoted to `int`.
 #[test]
 fn vectors_with_emulated_types() {
-    let widen = |ty: Number, call: &str| call.replace("(x", &format!("(({}2)(z, x)", ty.name)) + ".y";
-    check("--disable int8,int16,int64,storage8,storage16", &INTEGERS, widen);
+    check("--disable int8,int16,int64,storage8,storage16", &INTEGERS, in_second_lane);
 }

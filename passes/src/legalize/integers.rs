@@ -31,7 +31,7 @@ pub fn mask_shift_count(b: &mut Builder, op: Op, state: &mut State) -> Result<Re
     Ok(Rewrite::Done)
 }
 
-/// The high half of a product. Drivers have an instruction for it only at 32 bits, and WGSL has none.
+/// The high half of a product. Most drivers have an instruction for it only at 32 bits, and WGSL has none.
 pub fn high_product(b: &mut Builder, op: Op, state: &mut State) -> Result<Rewrite> {
     let ([left, right], is_signed) = ([0, 1].map(|index| b.body.operand(op, index)), b.body.kind(op) == MULHSI);
     let ty = b.ty(left);
@@ -41,7 +41,8 @@ pub fn high_product(b: &mut Builder, op: Op, state: &mut State) -> Result<Rewrit
         let high = b.apply_with(SHRUI, product, ty.bits().into());
         return Ok(b.convert(TRUNCI, high, ty).into());
     }
-    Ok((ty.bits() == 64 || state.is_web).then(|| long_multiplication(b, left, right, is_signed)).into())
+    let lacks_instruction = state.is_web || ty.bits() == 64 && !state.has_wide_mul_hi;
+    Ok(lacks_instruction.then(|| long_multiplication(b, left, right, is_signed)).into())
 }
 
 /// Vulkan counts and reverses bits only in words.

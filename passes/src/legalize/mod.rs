@@ -14,6 +14,7 @@ mod web_floats;
 pub use integers::{by_words, long_multiplication};
 
 use aclspv_analysis::bits::KnownBits;
+use aclspv_common::Feature;
 use aclspv_common::diagnostic::Result;
 use aclspv_common::profile::{Api, FloatWidth};
 use aclspv_dialects::{arith, math, vector};
@@ -34,6 +35,7 @@ struct State {
     is_web: bool,
     /// The driver may assume that no float is a NaN or an infinity.
     tests_bits: bool,
+    has_wide_mul_hi: bool,
     known: KnownBits,
 }
 
@@ -61,11 +63,13 @@ fn run(pass: &mut PassContext, module: &mut Module) -> Result<()> {
 pub fn operations(pass: &mut PassContext, module: &mut Module) -> Result<()> {
     let is_web = pass.options.profile.api == Api::WebGpu;
     let tests_bits = is_web || !pass.options.profile.floats.special_values.contains(&FloatWidth::Float);
+    let has_wide_mul_hi = pass.options.profile.has(Feature::WideMulHi);
     if is_web {
         web_atomics::match_signs(pass.cx, pass.options, module);
     }
     for body in module.items_mut().map(|item| &mut item.body).filter(|body| !body.is_empty()) {
-        rewrite::apply(pass.cx, body, PATTERNS, &mut State { is_web, tests_bits, known: KnownBits::default() })?;
+        let mut state = State { is_web, tests_bits, has_wide_mul_hi, known: KnownBits::default() };
+        rewrite::apply(pass.cx, body, PATTERNS, &mut state)?;
         erase_unused_values(body);
     }
     Ok(())
