@@ -50,11 +50,15 @@ def speed(command: list[str], pattern: str, log: Path) -> float | None:
     return max(map(float, re.findall(pattern, log.read_text())), default=None)
 
 
-def rows(aclspv: Path, names: list[str], logs: Path) -> Iterator[Row]:
+def rows(aclspv: Path, names: list[str], runs: int, logs: Path) -> Iterator[Row]:
     for name, (command, pattern) in APPLICATIONS.items():
         if any(wanted in name for wanted in names):
-            theirs = speed(command, pattern, logs / f"{name}.vendor.txt")
-            ours = speed([str(aclspv.resolve()), "exec", "--", *command], pattern, logs / f"{name}.aclspv.txt")
+            platforms = {"vendor": command, "aclspv": [str(aclspv.resolve()), "exec", "--", *command]}
+            # The last run counts. Those before it fill the caches of compiled kernels.
+            theirs, ours = (
+                [speed(words, pattern, logs / f"{name}.{platform}.txt") for _ in range(runs)][-1]
+                for platform, words in platforms.items()
+            )
             yield name, [ours / theirs if ours and theirs else None]
 
 
@@ -62,10 +66,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", default=[""], help="parts of the programs' names; default: all")
     parser.add_argument("--aclspv", type=Path, default=HERE.parent / "target/release/aclspv")
+    parser.add_argument("--runs", type=int, default=2, help="of each program, of which the last counts")
     parser.add_argument("--logs", type=Path, default=HERE.parent / "target/applications", help="for what they print")
     options = parser.parse_args()
     options.logs.mkdir(parents=True, exist_ok=True)
-    print_table(["program", "against the vendor's OpenCL"], rows(options.aclspv, options.names, options.logs))
+    speeds = rows(options.aclspv, options.names, options.runs, options.logs)
+    print_table(["program", "against the vendor's OpenCL"], speeds)
 
 
 if __name__ == "__main__":
