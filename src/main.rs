@@ -1,11 +1,10 @@
 //! The `aclspv` command.
 
-// With the unwinder linked in, there is one library less to load, which is a thirtieth of a small compile.
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
-#[allow(unsafe_code)]
-#[link(name = "gcc_eh", kind = "static", modifiers = "-bundle")]
-unsafe extern "C" {}
+mod glibc;
 
 fn main() -> std::process::ExitCode {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    glibc::heap::prepare();
     aclspv::plugin::compiler_main()
 }

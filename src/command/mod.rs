@@ -13,9 +13,9 @@ pub fn run_command<Args: clap::Parser>(command: impl FnOnce(Args, &Flags) -> Res
     survive_file_size_limit();
     aclspv_common::inputs::protect();
     crate::libraries::report_panics();
-    let outcome = arguments::parse(&Vec::from_iter(std::env::args_os())).and_then(|parsed| match parsed {
-        Some((args, flags)) => aclspv_common::with_deep_stack(|| command(args, &flags)),
-        None => Ok(()),
+    let outcome = aclspv_common::with_deep_stack(|| {
+        let parsed = arguments::parse(&Vec::from_iter(std::env::args_os()))?;
+        parsed.map_or(Ok(()), |(args, flags)| command(args, &flags))
     });
     let Err(error) = outcome else { return ExitCode::SUCCESS };
     print(error.diagnostics());

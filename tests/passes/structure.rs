@@ -47,7 +47,7 @@ fn the_modules_of_the_commands_form_no_cycle() {
     let uses = regex_lite::Regex::new(r"\bcrate::(\w+|\{[^}]*\})").unwrap();
     for path in glob::glob("src/**/*.rs").unwrap().map(Result::unwrap) {
         let module = path.iter().nth(1).unwrap().to_str().unwrap().trim_end_matches(".rs");
-        if ["lib", "main", "bin"].contains(&module) {
+        if ["lib", "main", "glibc", "bin"].contains(&module) {
             continue;
         }
         let (own, text) = (layer(module).expect("a module with a layer"), read_to_string(&path).unwrap());
