@@ -270,6 +270,23 @@ pub struct Function {
     pub allocas: Vec<Alloca>,
 }
 
+/// A loop whose lanes may be packed together.
+pub struct Loop {
+    pub head: Address,
+    /// Of its last instruction, which jumps to `head`.
+    pub end: Address,
+    pub carried: Vec<Carried>,
+    /// It may reach private memory.
+    pub reaches_memory: bool,
+}
+
+/// A register whose value comes into a loop, or goes out of it.
+pub struct Carried {
+    pub slot: Slot,
+    /// The loop writes it, and the code after the loop may read it.
+    pub is_result: bool,
+}
+
 /// An object that exists before the run starts.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Source {
@@ -302,6 +319,8 @@ pub struct Program {
     /// The givens that change from batch to batch, each with its register.
     pub ids: Vec<(Id, u32)>,
     pub transfers: Vec<u32>,
+    /// In the order of their ends. A run that is watched has none.
+    pub loops: Vec<Loop>,
     pub has_loops: bool,
     pub has_barriers: bool,
     /// Invocations read each other's values, for which a group must start at a batch's first lane.
@@ -377,6 +396,13 @@ impl Function {
     /// The words that one call takes in each lane.
     pub fn private_words(&self) -> u64 {
         self.allocas.iter().map(|alloca| u64::from(alloca.size.div_ceil(4))).sum()
+    }
+}
+
+impl Carried {
+    /// For the register of an [`Id`].
+    pub fn id(index: u32) -> Carried {
+        Carried { slot: Slot { index, is_wide: false, is_local: false, is_last_use: false }, is_result: false }
     }
 }
 

@@ -7,6 +7,7 @@ mod extensions;
 mod foreign;
 mod inside;
 mod lanes;
+mod packing;
 mod requested;
 #[path = "../support/mod.rs"]
 mod support;

@@ -2,20 +2,24 @@
 //! Invariant: a register that is live across a loop's border is live in all of that loop.
 
 use super::control::WHILE_LIVE;
-use crate::code::{Action, Address, Instruction};
+use super::loops;
+use crate::code::{Action, Address, Instruction, Loop};
+
+/// Loops that nest deeper are never packed. That bounds how often an instruction is looked at for them.
+const MAX_PACKED_DEPTH: usize = 16;
 
 /// Both ends are included, and count from the start of the function.
 type Span = (usize, usize);
 
-/// Gives the number of registers that the function needs, from `first_slot` on.
+/// Gives the number of registers that the function needs, from `first_slot` on, and the loops that may be packed.
 pub fn finish(
     code: &mut [Instruction],
     start: Address,
     labels: &[Address],
     locals: u32,
     first_slot: usize,
-    marks_last_uses: bool,
-) -> usize {
+    is_optimised: bool,
+) -> (usize, Vec<Loop>) {
     let mut loops = Vec::new();
     for (at, instruction) in code.iter_mut().enumerate() {
         instruction.action.for_each_target(|target| {
@@ -23,7 +27,8 @@ pub fn finish(
             loops.extend(Some(((*target - start) as usize, at)).filter(|span| span.0 <= at));
         });
     }
-    let lives = lives(code, locals, &Loops::new(loops, code.len()));
+    let loops = Loops::new(loops, code.len());
+    let lives = lives(code, locals, &loops);
     for Instruction { action, outputs, .. } in code.iter_mut() {
         if let Action::Assign(spared) = action {
             *spared = if *spared == WHILE_LIVE {
@@ -33,16 +38,22 @@ pub fn finish(
             };
         }
     }
-    if marks_last_uses {
+    let mut packable = Vec::new();
+    if is_optimised {
         mark_last_uses(code, &lives);
+        let life = |local: u32| start + lives[local as usize].0 as Address..=start + lives[local as usize].1 as Address;
+        let describe = |(head, end): Span| loops::describe(&mut code[head..=end], start + head as Address, life);
+        packable.extend(loops.down_to(MAX_PACKED_DEPTH).filter_map(describe));
     }
     let (registers, count) = share(&lives, code);
-    for slot in code.iter_mut().flat_map(|instruction| instruction.inputs.iter_mut().chain(&mut instruction.outputs)) {
+    let in_code = code.iter_mut().flat_map(|instruction| instruction.inputs.iter_mut().chain(&mut instruction.outputs));
+    let carried = packable.iter_mut().flat_map(|looped| &mut looped.carried).map(|carried| &mut carried.slot);
+    for slot in in_code.chain(carried) {
         if slot.is_local {
             slot.index = first_slot as u32 + registers[slot.index as usize];
         }
     }
-    count
+    (count, packable)
 }
 
 /// Properly nested loops.
@@ -79,6 +90,11 @@ impl Loops {
 
     fn around(&self, innermost: Option<usize>) -> impl Iterator<Item = usize> {
         std::iter::successors(innermost, |&index| self.spans[index].1)
+    }
+
+    /// The loops that have fewer than `depth` around them.
+    fn down_to(&self, depth: usize) -> impl Iterator<Item = Span> {
+        self.spans.iter().filter(move |it| self.around(it.1).take(depth).count() < depth).map(|it| it.0)
     }
 
     /// The outermost loop that holds `inside` but not `outside`.

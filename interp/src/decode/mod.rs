@@ -6,6 +6,7 @@ mod control;
 mod fused;
 mod gpu;
 mod image;
+mod loops;
 mod memory;
 mod probes;
 mod shorten;
@@ -71,6 +72,7 @@ pub fn decode<'m>(request: Request<'m>, roots: impl IntoIterator<Item = &'m Item
     for (address, instruction) in (0..).zip(&mut program.code) {
         instruction.action.for_each_target(|target| program.has_loops |= *target <= address);
     }
+    loops::complete(&mut program);
     Ok(program)
 }
 
@@ -209,8 +211,9 @@ impl<'a, 'm> Decoder<'a, 'm> {
             shorten::shorten(&mut self.program.code, start, &mut self.labels, self.local_count);
         }
         let code = &mut self.program.code[start as usize..];
-        self.program.slot_count +=
-            allocate::finish(code, start, &self.labels, self.local_count, first_slot, is_optimised);
+        let (slots, loops) = allocate::finish(code, start, &self.labels, self.local_count, first_slot, is_optimised);
+        self.program.slot_count += slots;
+        self.program.loops.extend(loops);
         Ok(Function { slots: first_slot..self.program.slot_count, ..self.function })
     }
 

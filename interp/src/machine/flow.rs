@@ -3,6 +3,7 @@
 
 use super::linear::extended;
 use super::mask::{Mask, selectors};
+use super::pack::Origins;
 use super::rows::Lanes;
 use crate::code::Address;
 use aclspv_ir::eval::{CHUNK, vectorised};
@@ -17,7 +18,7 @@ pub struct Flow {
     pub active: Mask,
     /// Within one call, from the highest address down.
     waiting: Vec<(Address, Mask)>,
-    /// How many of those belong to the callers.
+    /// How many of those belong to the callers, or were left out of a pack.
     floor: usize,
     pub steps: Steps,
 }
@@ -32,6 +33,13 @@ pub struct Steps {
     /// No lane passes the limit while `recent` stays within this.
     headroom: u64,
     limit: u64,
+}
+
+/// What is put aside of the flow while the active lanes are packed.
+pub struct Outside {
+    floor: usize,
+    by_lane: Vec<[u64; CHUNK]>,
+    headroom: u64,
 }
 
 impl Steps {
@@ -180,6 +188,32 @@ impl Flow {
 
     pub fn leave(&mut self, caller: (Address, usize)) {
         (self.address, self.floor) = caller;
+    }
+
+    /// Makes the active lanes the first ones. Those that wait are out of sight until [`Self::unpack`].
+    pub fn pack(&mut self, origins: &Origins) -> Outside {
+        self.steps.settle([&self.active]);
+        self.active = origins.packed();
+        let mut counts = vec![[0; CHUNK]; self.steps.by_lane.len().min(self.active.end() / CHUNK)];
+        origins.gather_row(&self.steps.by_lane, &mut counts);
+        Outside {
+            floor: std::mem::replace(&mut self.floor, self.waiting.len()),
+            by_lane: std::mem::replace(&mut self.steps.by_lane, counts),
+            headroom: self.steps.headroom,
+        }
+    }
+
+    /// Puts the packed lanes back among the others, and runs whichever are then at the lowest address.
+    pub fn unpack(&mut self, outside: Outside, origins: &Origins) {
+        self.steps.settle([&self.active]);
+        let counts = std::mem::replace(&mut self.steps.by_lane, outside.by_lane);
+        origins.scatter_row(&mut self.steps.by_lane, &counts);
+        self.steps.headroom = self.steps.headroom.min(outside.headroom);
+        let waiting = self.waiting.split_off(std::mem::replace(&mut self.floor, outside.floor));
+        for (address, lanes) in waiting.into_iter().chain([(self.address, self.active)]) {
+            self.park(address, &origins.spread(&lanes));
+        }
+        self.resume();
     }
 
     /// Whether it is too early to ask for an [`overrun`](Self::overrun).

@@ -1,6 +1,6 @@
 //! A set of the lanes of a batch.
 
-use aclspv_ir::eval::{CHUNK, ones};
+use aclspv_ir::eval::{CHUNK, ones, vectorised};
 use std::hint::black_box;
 
 /// The most invocations that a work-group may have.
@@ -69,7 +69,16 @@ impl Mask {
     }
 
     pub fn count(&self) -> u64 {
-        self.chunks().map(|(_, word)| u64::from(word.count_ones())).sum()
+        vectorised(
+            #[inline(always)]
+            || {
+                let mut count = 0;
+                for word in self.words {
+                    count += word.count_ones();
+                }
+                count.into()
+            },
+        )
     }
 
     #[inline]

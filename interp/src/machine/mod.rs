@@ -16,6 +16,7 @@ mod linear;
 pub mod mask;
 pub mod naming;
 pub mod objects;
+mod pack;
 mod private;
 pub mod rows;
 mod shared;
@@ -38,6 +39,7 @@ use flow::Flow;
 use ids::Ids;
 use mask::Mask;
 use objects::Storage;
+use pack::Pack;
 use rows::{Lanes, Rows, ZERO};
 use state::State;
 
@@ -72,6 +74,10 @@ pub struct Machine<'a> {
     pub stray: Option<(u64, Loc)>,
     ids: Ids,
     callers: Vec<(Address, usize)>,
+    /// The innermost is last.
+    packs: Vec<Pack<'a>>,
+    /// For each of the program's loops, the instructions on chunks that packing it would have saved.
+    wasted: Vec<usize>,
     pub settings: &'a Settings<'a>,
     pub sources: &'a Sources,
     pub cx: &'a Context,
@@ -111,6 +117,8 @@ impl<'a> Machine<'a> {
             batch: 0,
             stray: None,
             callers: Vec::new(),
+            packs: Vec::new(),
+            wasted: vec![0; program.loops.len()],
             module,
             program,
             plan,
@@ -131,7 +139,8 @@ impl<'a> Machine<'a> {
         self.call(0, Loc::UNKNOWN)?;
         let code = &self.program.code[..];
         loop {
-            let instruction = &code[self.flow.address as usize];
+            let address = self.flow.address;
+            let instruction = &code[address as usize];
             watchers.iter_mut().for_each(|watcher| watcher.before(self, instruction));
             self.flow.address += 1;
             self.flow.steps.recent += u64::from(instruction.steps);
@@ -143,11 +152,11 @@ impl<'a> Machine<'a> {
                 }
                 Action::Jump(target) => {
                     self.flow.jump(target);
-                    self.limit_steps(*loc)?;
+                    self.after_jump(address, *loc)?;
                 }
                 Action::Branch(targets) => {
                     self.flow.branch(self.state.get(inputs[0]), targets);
-                    self.limit_steps(*loc)?;
+                    self.after_jump(address, *loc)?;
                 }
                 _ => {
                     self.execute(instruction)?;
@@ -162,6 +171,7 @@ impl<'a> Machine<'a> {
     fn prepare(&mut self, batch: u64) {
         (self.batch, self.alive) = (batch, self.batches.mask(batch));
         self.flow.restart(self.alive);
+        self.wasted.fill(0);
         let State { registers, rows, objects, words, .. } = &mut self.state;
         self.ids.start(batch);
         for &(id, slot) in &self.program.ids {
@@ -182,7 +192,7 @@ impl<'a> Machine<'a> {
 
     /// How a message names a lane of this batch.
     pub fn describe(&self, lane: usize) -> String {
-        self.batches.describe(self.batch, lane)
+        self.batches.describe(self.batch, self.unpacked(lane))
     }
 
     /// An address in the current function, and then those of the calls that have led to it.
@@ -253,8 +263,9 @@ impl<'a> Machine<'a> {
             Action::Fence => std::sync::atomic::fence(std::sync::atomic::Ordering::SeqCst),
 
             Action::Switch(cases) => {
+                let address = flow.address - 1;
                 self.switch(inputs[0], cases);
-                self.limit_steps(*loc)?;
+                self.after_jump(address, *loc)?;
             }
             &Action::Call(function) => self.call(function, *loc)?,
             Action::CallIndirect(signature) => self.call(self.callee(instruction, signature)?, *loc)?,
@@ -382,6 +393,16 @@ impl<'a> Machine<'a> {
             self.leave();
             self.flow.resume();
         }
+    }
+
+    #[inline(always)]
+    fn after_jump(&mut self, from: Address, loc: Loc) -> Result<()> {
+        self.limit_steps(loc)?;
+        // Lanes are packed only while others wait.
+        if self.flow.depth() > 0 {
+            self.repack(from);
+        }
+        Ok(())
     }
 
     #[inline]

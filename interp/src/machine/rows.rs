@@ -136,6 +136,7 @@ impl Lanes {
 /// Makes the rows of one batch size, and keeps the unused ones.
 pub struct Rows {
     chunks: usize,
+    /// The lanes in use.
     all: Mask,
     /// The narrow and the wide. The last is the likeliest to be in the cache.
     free: [Vec<Row>; 2],
@@ -144,6 +145,17 @@ pub struct Rows {
 impl Rows {
     pub fn new(lanes: usize) -> Rows {
         Rows { chunks: lanes.div_ceil(CHUNK), all: Mask::first(lanes, lanes), free: Default::default() }
+    }
+
+    /// From now on, only these lanes of a row are in use. Gives those that were.
+    pub fn narrow_to(&mut self, lanes: Mask) -> Mask {
+        std::mem::replace(&mut self.all, lanes)
+    }
+
+    /// Whether a register holds a row of the other width. That is left from another value, so no lane needs it.
+    #[inline]
+    pub fn is_stale(&self, register: &Lanes, is_wide: bool) -> bool {
+        matches!(register, Lanes::Row(row) if (row.len() > self.chunks) != is_wide)
     }
 
     #[inline(always)]
@@ -201,14 +213,14 @@ impl Rows {
     /// A new row that has the value in the lanes of `mask`.
     fn new_copy<W: Word>(&mut self, lanes: &Lanes, mask: &Mask) -> Row {
         let mut row = self.take(W::IS_WIDE);
-        let out = W::row_mut(sole(&mut row));
+        let (out, end) = (W::row_mut(sole(&mut row)), mask.end() / CHUNK);
         match lanes {
             Lanes::Same(bits) => vectorised(
                 #[inline(always)]
-                move || out[..mask.end() / CHUNK].fill([W::truncate(*bits); CHUNK]),
+                move || out[..end].fill([W::truncate(*bits); CHUNK]),
             ),
             Lanes::Linear(linear) => linear.spell_out(mask, out),
-            Lanes::Row(source) => out.copy_from_slice(W::row(source)),
+            Lanes::Row(source) => out[..end].copy_from_slice(&W::row(source)[..end]),
         }
         row
     }
@@ -282,8 +294,7 @@ impl Rows {
             (Lanes::Same(old), Lanes::Same(new)) if old == new => {}
             (Lanes::Linear(old), Lanes::Linear(new)) if old == new => {}
             (Lanes::Row(old), Lanes::Row(new)) if Rc::ptr_eq(old, new) => {}
-            // The register's last value was another's, so no lane needs it.
-            (Lanes::Row(old), _) if (old.len() > self.chunks) != is_wide => self.set(register, value.clone()),
+            _ if self.is_stale(register, is_wide) => self.set(register, value.clone()),
             _ if is_wide => self.blend_words::<u64>(register, value, mask),
             _ => self.blend_words::<u32>(register, value, mask),
         }
