@@ -3,6 +3,7 @@
 //! is checked alone. A load may also read for lanes that are not active, within the bounds.
 //! A store never writes for them.
 
+use super::records::{Row, fill_squares, into_columns, into_records};
 use super::{Bytes, Element};
 use crate::machine::linear::{Linear, PIECE};
 use crate::machine::mask::{Mask, selectors};
@@ -11,9 +12,6 @@ use std::hint::black_box;
 
 /// Up to this many lanes of a chunk are cheaper to load one by one than all together.
 const FEW_LANES: u32 = 8;
-
-/// The chunks of a row of elements.
-type Row<E> = [[<E as Element>::Word; CHUNK]];
 
 impl Bytes<'_> {
     /// Whether `size` bytes are in bounds that lie `skip` past an offset.
@@ -123,7 +121,7 @@ impl Bytes<'_> {
         offsets: &[[u32; CHUNK]],
         skip: u32,
         mask: &Mask,
-        out: [&mut Row<E>; N],
+        mut out: [&mut Row<E>; N],
     ) -> bool {
         vectorised(
             #[inline(always)]
@@ -131,9 +129,10 @@ impl Bytes<'_> {
                 let (bytes, mut kept, mut is_inside) = (self.borrowed(), [0; CHUNK], true);
                 for (index, word) in mask.chunks() {
                     let offsets = &offsets[index];
-                    let columns = if let Some(records) = bytes.adjacent::<[E; N]>(offsets, skip) {
+                    if let Some(records) = bytes.adjacent::<[E; N]>(offsets, skip) {
                         // SAFETY: `adjacent` has checked the whole run.
-                        into_columns(&unsafe { records.read_unaligned() })
+                        let read = |lane| unsafe { records.cast::<[E; N]>().add(lane).read_unaligned() };
+                        into_columns(read, &mut out, index);
                     } else if word.count_ones() > FEW_LANES && bytes.inside::<[E; N]>(offsets, skip, word, &mut kept) {
                         // Offsets are cheaper to read from memory than to take out of vector registers.
                         let offsets = black_box(&kept);
@@ -145,13 +144,16 @@ impl Bytes<'_> {
                             for lane in 0..CHUNK {
                                 out[lane] = Word::truncate(read(lane)[0].into());
                             }
-                            continue;
+                        } else if fill_squares::<E, N>() {
+                            into_columns(read, &mut out, index);
+                        } else {
+                            let mut records = [[E::truncate(0); N]; CHUNK];
+                            for lane in 0..CHUNK {
+                                records[lane] = read(lane);
+                            }
+                            let records = black_box(&records);
+                            into_columns(|lane| records[lane], &mut out, index);
                         }
-                        let mut records = [[E::truncate(0); N]; CHUNK];
-                        for lane in 0..CHUNK {
-                            records[lane] = read(lane);
-                        }
-                        into_columns(black_box(&records))
                     } else {
                         for lane in ones(word) {
                             for part in 0..N {
@@ -160,10 +162,6 @@ impl Bytes<'_> {
                                 out[part][index][lane] = Word::truncate(element.unwrap_or(0));
                             }
                         }
-                        continue;
-                    };
-                    for part in 0..N {
-                        out[part][index] = columns[part];
                     }
                 }
                 is_inside
@@ -254,26 +252,4 @@ unsafe fn write_piece<E: Element>(first: *mut E, values: &[E::Word; PIECE], lane
         // SAFETY: as above.
         unsafe { first.add(lane).write_unaligned(E::truncate(values[lane].into())) };
     }
-}
-
-#[inline(always)]
-fn into_columns<E: Element, const N: usize>(records: &[[E; N]; CHUNK]) -> [[E::Word; CHUNK]; N] {
-    let mut columns = [[E::Word::default(); CHUNK]; N];
-    for lane in 0..CHUNK {
-        for part in 0..N {
-            columns[part][lane] = Word::truncate(records[lane][part].into());
-        }
-    }
-    columns
-}
-
-#[inline(always)]
-fn into_records<E: Element, const N: usize>(columns: [&[E::Word; CHUNK]; N]) -> [[E; N]; CHUNK] {
-    let mut records = [[E::truncate(0); N]; CHUNK];
-    for lane in 0..CHUNK {
-        for part in 0..N {
-            records[lane][part] = E::truncate(columns[part][lane].into());
-        }
-    }
-    records
 }

@@ -7,6 +7,7 @@
 #![allow(unsafe_code)]
 
 mod lanes;
+mod records;
 
 pub use lanes::element_at;
 
