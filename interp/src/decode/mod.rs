@@ -238,8 +238,11 @@ impl<'a, 'm> Decoder<'a, 'm> {
         self.steps += 1;
         self.probe(op);
         match body.kind(op) {
-            vector::BUILD | arith::BITCAST | OPAQUE | UNFORESEEN => {
-                self.values[body.result(op)] = self.all_slots(body.operands(op))
+            vector::BUILD | arith::BITCAST | OPAQUE => self.values[body.result(op)] = self.all_slots(body.operands(op)),
+            // Any word will do. With one that all lanes share, the test that it is for runs once.
+            UNFORESEEN => {
+                let zeros = widths(body.ty(body.result(op))).map(|is_wide| self.constant(0, is_wide)).collect();
+                self.values[body.result(op)] = zeros;
             }
             extra::DESCRIPTOR => {
                 let element = self.all_slots(body.operands(op));
