@@ -25,6 +25,8 @@ const MAX_SHARED_BYTES: u64 = 1 << 20;
 const MAX_REGISTER_BYTES: u64 = 512 << 10;
 /// Batches are widened only as far as this many remain, for the threads to share.
 const MIN_WIDE_BATCHES: u64 = 64;
+/// A machine with few cores needs only this many for each.
+const BATCHES_PER_CORE: u64 = 8;
 /// Without a loop, this many instructions take less time than a helper needs to wake. Such code needs no sharing.
 const BRIEF_CODE: usize = 256;
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
@@ -76,7 +78,13 @@ pub fn groups_worth_joining(program: &Program, plan: &Plan, batches: Batches, se
     let words = |function: &Function| function.slots.len() as u64 + function.private_words();
     let group_bytes = 4 * batches.group_size as u64 * program.functions.iter().map(words).sum::<u64>().max(1);
     let is_brief = !program.has_loops && program.code.len() <= BRIEF_CODE;
-    (MAX_REGISTER_BYTES / group_bytes).min(if is_brief { batches.groups } else { batches.groups / MIN_WIDE_BATCHES })
+    let remaining = match settings.max_steps {
+        _ if is_brief => 1,
+        0 => MIN_WIDE_BATCHES.min(BATCHES_PER_CORE * *pool::CORES as u64),
+        // A limit blames whichever lane of a batch passes it first, and that must not depend on the machine.
+        _ => MIN_WIDE_BATCHES,
+    };
+    (MAX_REGISTER_BYTES / group_bytes).min(batches.groups / remaining)
 }
 
 /// `differences` are results whose last writes are to be found.
