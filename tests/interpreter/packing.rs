@@ -120,14 +120,15 @@ fn cycles_of_goto_may_overlap_and_have_two_entries() {
 fn small_groups_in_one_batch_keep_their_own_local_memory() {
     let source = "kernel void k(global ulong *out) {
         local uint ring[1024];
-        uint own = get_local_id(0), value = get_global_id(0);
+        uint own = get_local_id(0);
+        ring[own] = get_global_id(0);
         for (uint i = 0; i < trips(get_group_id(0)); i++) {
-            ring[own] = value;
             barrier(CLK_LOCAL_MEM_FENCE);
-            value = ring[(own + 1) % get_local_size(0)] + 1;
+            uint next = ring[(own + 1) % get_local_size(0)];
             barrier(CLK_LOCAL_MEM_FENCE);
+            ring[own] = next + 1;
         }
-        out[get_global_id(0)] = value;
+        out[get_global_id(0)] = ring[own];
     }";
     assert_gives(source, |id, local| {
         let (group, trips) = (id / local, trips(id / local));
@@ -137,19 +138,21 @@ fn small_groups_in_one_batch_keep_their_own_local_memory() {
 
 #[test]
 fn sub_groups_keep_their_members() {
-    let source = "#pragma OPENCL EXTENSION cl_khr_subgroups : enable
-    __attribute__((noinline)) static uint total(uint value) { return sub_group_reduce_add(value); }
+    let source = "__attribute__((noinline)) static uint total(uint x) { return sub_group_non_uniform_reduce_add(x); }
     kernel void k(global uint2 *out) {
-        uint id = get_global_id(0), a = 0, b = 0, rounds = trips(get_sub_group_id());
-        for (uint i = 0; i < rounds; i++) a += sub_group_reduce_add(id);
-        for (uint i = 0; i < rounds; i++) b += total(id + 1);
+        uint id = get_global_id(0), a = 0, b = 0;
+        for (uint i = 0; i < trips(id); i++) a += sub_group_non_uniform_reduce_add(id);
+        for (uint i = 0; i < trips(id); i++) b += total(id + 1);
         out[id] = (uint2)(a, b);
     }";
     for stage in [Stage::Cl, Stage::Ssa, Stage::Spirv] {
         let program = interpreted(Interpreter::new().stage(stage).subgroup_size(4), &format!("{TRIPS}\n{source}"));
         let mut out = vec![[0u32; 2]; 256];
         program.run(Launch::new("k", [256]).local_size([256]).buffer(&mut out)).unwrap();
-        let expected = (0..256).map(|id| [6, 10].map(|rest| trips(id / 4) * (id / 4 * 16 + rest)));
+        let total = |id: u32, more: u32| -> u32 {
+            (id & !3..=id | 3).map(|other| trips(id).min(trips(other)) * (other + more)).sum()
+        };
+        let expected = (0..256).map(|id| [total(id, 0), total(id, 1)]);
         assert_eq!(out, Vec::from_iter(expected));
     }
 }
