@@ -1,5 +1,6 @@
 //! Spreads the batches of a launch over threads.
 //! Invariant: batches are claimed in order, so the fault that is reported is the first, however many threads run.
+//! Without a limit on steps, the machine's cores decide how wide a batch is, and so which of several faults that is.
 
 use crate::bind::Plan;
 use crate::code::{Function, Program};
