@@ -33,6 +33,8 @@ pub enum Quirk {
     InexactDoubleDivision,
     /// A choice between a one and the zero of the other sign gives the wrong zero.
     OneOrZero,
+    /// Some arithmetic on 8 and 16 bits is folded as if it had more.
+    NarrowArithmetic,
 }
 
 impl Quirk {
@@ -53,6 +55,7 @@ impl Quirk {
             FmaFoldedAsFused,
             InexactDoubleDivision,
             OneOrZero,
+            NarrowArithmetic,
         ])
     }
 
@@ -72,6 +75,7 @@ impl Quirk {
             Quirk::FmaFoldedAsFused => "fma-folded-as-fused",
             Quirk::InexactDoubleDivision => "inexact-double-division",
             Quirk::OneOrZero => "one-or-zero",
+            Quirk::NarrowArithmetic => "narrow-arithmetic",
         }
     }
 }

@@ -39,6 +39,7 @@ pub fn all() -> impl Iterator<Item = &'static PassDef> {
 pub fn prepare_for_spirv(pass: &mut PassContext, module: &mut Module) -> Result<()> {
     legalize::operations(pass, module)?;
     quirks::signed_compare::run(pass, module)?;
+    quirks::narrow_arithmetic::run(pass, module)?;
     quirks::byte_swap::run(pass, module)?;
     quirks::one_or_zero::run(pass, module)?;
     quirks::idle_lanes::run(pass, module)?;

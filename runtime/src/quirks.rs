@@ -14,7 +14,7 @@ const MESA: [Quirk; 3] = [Quirk::WideSignedCompare, Quirk::FoldedConversions, Qu
 const MESA_ON_GPUS: [Quirk; 2] = [Quirk::FmaFoldedAsFused, Quirk::InexactDoubleDivision];
 /// In the code that runs work-items as the lanes of a CPU's vector.
 const OLD_LAVAPIPE: [Quirk; 3] = [Quirk::LostLoopValues, Quirk::IdleLanes, Quirk::SubGroupCount];
-const NVIDIA: [Quirk; 3] = [Quirk::ByteSwap, Quirk::NonWritableSpreads, Quirk::DontInline];
+const NVIDIA: [Quirk; 4] = [Quirk::ByteSwap, Quirk::NarrowArithmetic, Quirk::NonWritableSpreads, Quirk::DontInline];
 
 /// A driver that is not known here gets all. So does one that only hands the module on to another.
 pub(crate) fn of_driver(driver: DriverId, version: u32) -> BTreeSet<Quirk> {

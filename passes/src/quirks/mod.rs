@@ -9,14 +9,21 @@ pub mod byte_swap;
 mod close_loops;
 pub mod idle_lanes;
 mod lockstep;
+pub mod narrow_arithmetic;
 pub mod one_or_zero;
 pub mod signed_compare;
 
 use aclspv_analysis::call_graph::CallGraph;
 use aclspv_ir::{Body, Module, PassDef};
 
-pub const PASSES: &[PassDef] =
-    &[close_loops::PASS, idle_lanes::PASS, signed_compare::PASS, byte_swap::PASS, one_or_zero::PASS];
+pub const PASSES: &[PassDef] = &[
+    close_loops::PASS,
+    idle_lanes::PASS,
+    signed_compare::PASS,
+    narrow_arithmetic::PASS,
+    byte_swap::PASS,
+    one_or_zero::PASS,
+];
 
 /// For each item, whether `holds` is true of it or of any function that it calls.
 fn reach(module: &Module, holds: impl Fn(&Body) -> bool) -> Vec<bool> {

@@ -1,0 +1,24 @@
+/*!
+[config]
+global_size: 4
+
+[test]
+kernel_name: negated
+arg_in:  1 buffer char[4] -128 -127 0 127
+arg_out: 0 buffer int[4] -1 0 -1 -1
+
+[test]
+kernel_name: greatest
+arg_in:  1 buffer uint[4] 0 1 0x8000 0xffffffff
+arg_out: 0 buffer int[4] 1 1 1 1
+!*/
+
+// The least char is its own negation. A vector is not promoted to int first.
+kernel void negated(global int *out, global const char *in) {
+    char2 x = in[get_global_id(0)];
+    out[get_global_id(0)] = (-x < (char2)1).x;
+}
+
+kernel void greatest(global int *out, global const uint *in) {
+    out[get_global_id(0)] = max((ushort)in[get_global_id(0)], (ushort)0xffff) == 0xffff;
+}
