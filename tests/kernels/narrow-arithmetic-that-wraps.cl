@@ -8,6 +8,11 @@ arg_in:  1 buffer char[4] -128 -127 0 127
 arg_out: 0 buffer int[4] -1 0 -1 -1
 
 [test]
+kernel_name: widened
+arg_in:  1 buffer short[4] -32768 -32767 0 32767
+arg_out: 0 buffer long[4] -65536 65534 0 -65534
+
+[test]
 kernel_name: greatest
 arg_in:  1 buffer uint[4] 0 1 0x8000 0xffffffff
 arg_out: 0 buffer int[4] 1 1 1 1
@@ -17,6 +22,11 @@ arg_out: 0 buffer int[4] 1 1 1 1
 kernel void negated(global int *out, global const char *in) {
     char2 x = in[get_global_id(0)];
     out[get_global_id(0)] = (-x < (char2)1).x;
+}
+
+kernel void widened(global long *out, global const short *in) {
+    short negated = -in[get_global_id(0)];
+    out[get_global_id(0)] = (long)negated + (long)(float)negated;
 }
 
 kernel void greatest(global int *out, global const uint *in) {
