@@ -4,13 +4,14 @@
 //! faults show only in plain code: where a loop has few exits, and what follows repeats an expression from inside.
 //! Every search ends, since each step walks through all 256 words of the table `a`.
 
-use super::Kernel;
 use super::program::{SIGNATURE, VALUES};
+use super::{GLOBAL_SIZE, Kernel};
 use crate::shrink::optional;
 use crate::support::random::Random;
 
-/// Global and local sizes. Most groups fill no whole vector.
-const LAUNCHES: [(u32, u32); 8] = [(16, 16), (16, 8), (16, 8), (10, 10), (12, 12), (15, 5), (12, 3), (8, 1)];
+/// Global and local sizes. Most groups fill no whole vector. The last two are wide enough for the interpreter to pack.
+const LAUNCHES: [(u32, u32); 10] =
+    [(16, 16), (16, 8), (16, 8), (10, 10), (12, 12), (15, 5), (12, 3), (8, 1), (256, 256), (600, 100)];
 
 /// Each takes the place `@` to the next of one cycle through the table.
 const STEPS: [&str; 4] = ["a[@] & 255", "a[@] & 255", "(@ + 1) & 255", "(@ + 37) & 255"];
@@ -33,10 +34,14 @@ pub fn kernel(seed: u64) -> Kernel {
     let mut searches = Searches { random: Random(seed), functions: String::new(), names: 0 };
     let (global_size, group_size) = searches.random.pick(&LAUNCHES);
     let body: String = (0..=searches.random.below(3)).map(|_| searches.statement(2)).collect();
-    let marked = format!(
-        "{VALUES}{}{SIGNATURE}) {{\nuint g = get_global_id(0), hash = 1;\n{body}hashes[g] = hash;\n}}\n",
-        searches.functions
-    );
+    // There are only 16 results, so the work-items of a wide launch share them.
+    let (start, end) = match global_size <= GLOBAL_SIZE {
+        true => ("g = get_global_id(0), hash = 1", "hashes[g] = hash"),
+        false => {
+            ("id = get_global_id(0), g = id * id / 5 % 16, hash = id", "atomic_add(hashes + g, hash * (2 * id + 1))")
+        }
+    };
+    let marked = format!("{VALUES}{}{SIGNATURE}) {{\nuint {start};\n{body}{end};\n}}\n", searches.functions);
     Kernel { marked, global_size, group_size, fits_webgpu: true, has_generic_pointers: false }
 }
 
