@@ -83,7 +83,7 @@ static T scale_by_shifted(T x, T shifted) {
 }
 
 // A small whole number as an int. Unlike a conversion, it is defined for NaN, and runs at an adder's speed.
-static int small_integer(T whole) { return (int)(as_U(whole + INTEGER_SHIFTER) - as_U(INTEGER_SHIFTER)); }
+static int small_integer(T whole) { return unshifted(whole + EXPONENT_SHIFTER); }
 
 // x, negated if `sign` is negative.
 static T times_sign(T x, T sign) { return as_T(as_U(x) ^ as_U(sign) & SIGN_BIT); }

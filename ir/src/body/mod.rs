@@ -377,6 +377,7 @@ impl Body {
     /// The same as [`Self::walk`], for the operations of some blocks.
     #[doc(hidden)]
     pub fn walk_blocks(&self, blocks: impl DoubleEndedIterator<Item = Block>) -> Vec<Op> {
+        // Growing the list from nothing would take longer than the walk of a small function.
         const USUAL_LENGTH: usize = 128;
         self.walk_into(Vec::with_capacity(USUAL_LENGTH), blocks)
     }
