@@ -1,15 +1,20 @@
 //! NVIDIA's driver keeps a `char` or a `short` in a whole register, and some of its folds forget to cut off the rest.
-//! So arithmetic on them is done in 32 bits, as the hardware does it anyway. So is the extension of a result's sign.
+//! So arithmetic on them is done in 32 bits, as the hardware does it anyway.
+//!
+//! That is not enough for a negation. The driver makes it narrow again, and then negates after an extension, not before.
+//! It sees through conversions, masks and shifts, but not through the extraction of a bit field. So that extends instead.
 //!
 //! ```text
-//! arith.maxui %a, %b : i16    =>    arith.trunci (arith.maxui (arith.extui %a), (arith.extui %b)) : i16
+//! arith.addi %a, %b : i16    =>    arith.trunci (arith.addi (arith.extui %a), (arith.extui %b)) : i16
+//! arith.extsi %sum : i32     =>    arith.shrsi (arith.shli %wide_sum, 16), 16 as_field
 //! ```
 
-use crate::legalize::erase_unused_values;
-use aclspv_common::Quirk;
+use crate::legalize::{erase_unused_values, lane_by_lane};
 use aclspv_common::diagnostic::Result;
+use aclspv_common::{Feature, Profile, Quirk};
 use aclspv_dialects::arith::*;
-use aclspv_ir::{Builder, Module, Op, OpKind, PassContext, PassDef, Run, Type, Value};
+use aclspv_dialects::{keys, mem, vector};
+use aclspv_ir::{Attrs, Body, Builder, Module, Op, OpKind, PassContext, PassDef, Run, Space, Type, Value, Values};
 
 pub const PASS: PassDef = PassDef::new(
     "widen-arithmetic",
@@ -29,22 +34,21 @@ enum Filling {
 fn filling(kind: OpKind) -> Option<Filling> {
     match kind {
         ADDI | SUBI | MULI | ANDI | ORI | XORI => Some(Filling::Any),
-        SHLI | SHRUI | DIVUI | REMUI | MINUI | MAXUI | EQ | NE | ULT | ULE => Some(Filling::Zeros),
-        SHRSI | DIVSI | MINSI | MAXSI | SLT | SLE => Some(Filling::Sign),
+        SHLI | SHRUI | DIVUI | REMUI | MINUI | MAXUI | EQ | NE | ULT | ULE | EXTUI => Some(Filling::Zeros),
+        SHRSI | DIVSI | MINSI | MAXSI | SLT | SLE | EXTSI | SITOFP => Some(Filling::Sign),
         _ => None,
     }
 }
 
 pub fn run(pass: &mut PassContext, module: &mut Module) -> Result<()> {
-    if !pass.options.profile.has_quirk(Quirk::NarrowArithmetic) {
+    let profile = &pass.options.profile;
+    if !profile.has_quirk(Quirk::NarrowArithmetic) {
         return Ok(());
     }
     for body in module.items_mut().map(|item| &mut item.body) {
         let mut has_changed = false;
         for op in body.walk() {
-            if body.operands(op).first().is_some_and(|&first| matches!(body.ty(first).scalar(), Type::I8 | Type::I16)) {
-                has_changed |= widen(&mut Builder::before(pass.cx, body, op), op).is_some();
-            }
+            has_changed |= rewrite(&mut Builder::before(pass.cx, body, op), op, profile).is_some();
         }
         if has_changed {
             erase_unused_values(body);
@@ -54,43 +58,76 @@ pub fn run(pass: &mut PassContext, module: &mut Module) -> Result<()> {
 }
 
 /// `None` if the operation stays as it is.
-fn widen(b: &mut Builder, op: Op) -> Option<()> {
-    let (kind, ty) = (b.body.kind(op), b.ty(*b.body.results(op).first()?));
-    let result = match (kind, b.body.operands(op)) {
-        (SITOFP, &[narrow]) => return signed_word(b, narrow).map(|word| b.body.set_operand(op, 0, word)),
-        (EXTSI, &[narrow]) => signed_word(b, narrow).map(|word| resize(b, word, ty, true))?,
-        (_, &[left, right]) => {
-            let filling = filling(kind)?;
-            let words = [left, right].map(|operand| filled(b, operand, filling));
-            let wide = b.apply(kind, &words);
-            if ty.is_bool() { wide } else { b.convert(TRUNCI, wide, ty) }
+fn rewrite(b: &mut Builder, op: Op, profile: &Profile) -> Option<()> {
+    let (filling, [first]) = (filling(b.body.kind(op))?, b.body.first_operands(op));
+    let result = match b.ty(first) {
+        Type::I8 | Type::I16 => widen(b, op, filling)?,
+        ty if matches!(ty.scalar(), Type::I8 | Type::I16) => {
+            // A bit field is taken from one word at a time.
+            let whole = lane_by_lane(b, op);
+            for lane in Values::from(b.body.operands(b.body.defining_op(whole)?)) {
+                let lane = b.body.defining_op(lane)?;
+                rewrite(&mut Builder::before(b.cx, b.body, lane), lane, profile);
+            }
+            whole
         }
-        _ => return None,
+        _ => low_field(b, first, masked_negation(b.body, op, profile)?, Filling::Zeros),
     };
     b.body.replace(op, &[result]);
     Some(())
 }
 
+fn widen(b: &mut Builder, op: Op, filling: Filling) -> Option<Value> {
+    let (kind, operands, ty) = (b.body.kind(op), Values::from(b.body.operands(op)), b.ty(b.body.result(op)));
+    if kind == EXTUI && is_input(b.body, operands[0]) {
+        return None;
+    }
+    let words: Values = operands.into_iter().map(|operand| filled(b, operand, filling)).collect();
+    Some(match kind {
+        SITOFP => b.value(kind, &words, ty, b.body.attrs(op).clone()),
+        EXTUI | EXTSI => resize(b, words[0], ty, kind == EXTSI),
+        _ if ty.is_bool() => b.apply(kind, &words),
+        _ => {
+            let wide = b.apply(kind, &words);
+            b.convert(TRUNCI, wide, ty)
+        }
+    })
+}
+
 fn filled(b: &mut Builder, narrow: Value, filling: Filling) -> Value {
-    let direct = match filling {
-        Filling::Any => uncut_word(b, narrow),
-        Filling::Zeros => None,
-        Filling::Sign => signed_word(b, narrow),
-    };
-    direct.unwrap_or_else(|| resize(b, narrow, Type::I32.with_lanes(b.ty(narrow).lanes()), filling == Filling::Sign))
+    if b.body.as_constant(narrow).is_some() || filling != Filling::Sign && is_input(b.body, narrow) {
+        return resize(b, narrow, Type::I32, filling == Filling::Sign);
+    }
+    let word = uncut_word(b, narrow).unwrap_or_else(|| resize(b, narrow, Type::I32, false));
+    if filling == Filling::Any { word } else { low_field(b, word, b.ty(narrow), filling) }
+}
+
+/// Whether it comes straight from a buffer. Nearly all bytes do, and they are spared the bit field.
+fn is_input(body: &Body, narrow: Value) -> bool {
+    let [whole] = body.defined_by(narrow, vector::EXTRACT).map_or([narrow], |lane| body.first_operands(lane));
+    let pointer = body.defined_by(whole, mem::LOAD).map(|load| body.first_operands(load));
+    pointer.is_some_and(|[pointer]| matches!(body.ty(pointer).space(), Some(Space::Global | Space::Constant)))
 }
 
 /// The word that `narrow` was cut from, if it was.
 fn uncut_word(b: &mut Builder, narrow: Value) -> Option<Value> {
     let [source] = b.body.first_operands(b.body.defined_by(narrow, TRUNCI)?);
-    let word = Type::I32.with_lanes(b.ty(narrow).lanes());
-    if b.ty(source).bits() < word.bits() { uncut_word(b, source) } else { Some(resize(b, source, word, false)) }
+    if b.ty(source).bits() < 32 { uncut_word(b, source) } else { Some(resize(b, source, Type::I32, false)) }
 }
 
-/// The same with the sign spread by shifts. Given a conversion, the driver would negate after it, and not before.
-fn signed_word(b: &mut Builder, narrow: Value) -> Option<Value> {
-    let (word, ty) = (uncut_word(b, narrow)?, b.ty(narrow));
-    let (kept, spare_bits) = (b.apply_with(ANDI, word, ty.mask()), u64::from(32 - ty.bits()));
-    let raised = b.apply_with(SHLI, kept, spare_bits);
-    Some(b.apply_with(SHRSI, raised, spare_bits))
+/// The narrow type whose bits a mask keeps, if the driver could find a negation under it: `-x`, `x * -1` or `~x + 1`.
+fn masked_negation(body: &Body, op: Op, profile: &Profile) -> Option<Type> {
+    let (ANDI, &[word, mask]) = (body.kind(op), body.operands(op)) else { return None };
+    let types = [(Feature::Int8, Type::I8), (Feature::Int16, Type::I16)];
+    let (_, narrow) = types.into_iter().find(|it| profile.has(it.0) && body.as_constant(mask) == Some(it.1.mask()))?;
+    let may_negate = [SUBI, MULI, ADDI].into_iter().any(|kind| body.defined_by(word, kind).is_some());
+    (may_negate && body.ty(word) == Type::I32).then_some(narrow)
+}
+
+/// Extends as many low bits of `word` as `narrow` has.
+fn low_field(b: &mut Builder, word: Value, narrow: Type, filling: Filling) -> Value {
+    let spare_bits = b.constant(Type::I32, (32 - narrow.bits()).into());
+    let raised = b.apply(SHLI, &[word, spare_bits]);
+    let kind = if filling == Filling::Sign { SHRSI } else { SHRUI };
+    b.value(kind, &[raised, spare_bits], Type::I32, Attrs::of(keys::AS_FIELD, ()))
 }
