@@ -36,6 +36,14 @@ pub struct Shape {
     pub generations: usize,
 }
 
+/// Who calls a function.
+#[derive(Clone, Copy, Default)]
+pub struct Demand {
+    pub calls: usize,
+    /// How many kernels call it themselves.
+    pub kernels: usize,
+}
+
 /// A refusal says why, for a remark.
 pub type Verdict<T> = Result<T, &'static str>;
 
@@ -54,8 +62,8 @@ impl Budget {
         Budget { small, growth, largest_caller, left: growth * MODULE_FACTOR + size }
     }
 
-    /// Gives the function's shape if its `calls` are worth inlining, and pays for the copies.
-    pub fn consider(&mut self, function: &Item, calls: usize, generations: usize) -> Verdict<Shape> {
+    /// Gives the function's shape if its calls are worth inlining, and pays for the copies.
+    pub fn consider(&mut self, function: &Item, demand: Demand, generations: usize) -> Verdict<Shape> {
         if function.attrs.has(keys::NOINLINE) {
             return Err("it is declared 'noinline'");
         }
@@ -68,9 +76,10 @@ impl Budget {
         }
         // Inlining is what frees the objects behind pointers from memory. A driver can do the rest itself.
         let takes_pointers = body.params().iter().any(|&param| body.ty(param).is_pointer());
-        let allowed = self.growth / if takes_pointers { 1 } else { 8 };
+        // It also compiles one kernel at a time, so each of those has an allowance of its own.
+        let allowed = if takes_pointers { self.growth * demand.kernels.max(1) } else { self.growth / 8 };
         let allowed = if function.attrs.has(keys::ALWAYS_INLINE) { allowed * INSISTENCE } else { allowed };
-        let added = shape.size * (calls - 1);
+        let added = shape.size * (demand.calls - 1);
         if added > allowed.min(self.left / MODULE_SHARES) {
             return Err("it is large, and its copies would add more than the option 'growth' allows");
         } else if generations >= MAX_GENERATIONS {

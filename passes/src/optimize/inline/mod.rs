@@ -14,8 +14,8 @@ use crate::define::module_pass;
 use aclspv_plugin::analyses::call_graph::CallGraph;
 use aclspv_plugin::dialects::{func, keys, scf};
 use aclspv_plugin::{Body, Builder, Loc, Mapping, Module, Op, PassContext, PassDef, PassOption, Place, Result};
-use budget::{Budget, CALLER, GROWTH, SMALL, Shape, Verdict, nesting_depths};
-use rustc_hash::FxHashMap;
+use budget::{Budget, CALLER, Demand, GROWTH, SMALL, Shape, Verdict, nesting_depths};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 const SIMPLIFY: PassOption =
     PassOption::new("simplify", 1, "Whether to simplify each function once its calls are inlined.");
@@ -27,8 +27,11 @@ pub const PASS: PassDef = module_pass("inline", "Replaces calls by their callees
 fn run(pass: &mut PassContext, module: &mut Module) -> Result<()> {
     dce::erase_unused_items(module);
     let graph = CallGraph::new(module);
-    let mut call_counts = vec![0; module.item_count()];
-    graph.calls().for_each(|call| call_counts[call.callee] += 1);
+    let mut demands = vec![Demand::default(); module.item_count()];
+    graph.calls().for_each(|call| demands[call.callee].calls += 1);
+    for kernel in (0..module.item_count()).filter(|&index| func::is_kernel(&module[index])) {
+        FxHashSet::from_iter(graph.callees(kernel)).into_iter().for_each(|callee| demands[callee].kernels += 1);
+    }
     let mut budget = Budget::new(pass, module);
     // The shape of each function that is worth inlining, or else why it is not.
     let mut candidates = vec![Err("it calls itself, or has no body"); module.item_count()];
@@ -44,8 +47,8 @@ fn run(pass: &mut PassContext, module: &mut Module) -> Result<()> {
                 simplify::simplify(pass, &mut body, module)?;
             }
             module[index].body = body;
-            if call_counts[index] > 0 && !graph.is_recursive(&group) {
-                candidates[index] = budget.consider(&module[index], call_counts[index], caller.generations);
+            if demands[index].calls > 0 && !graph.is_recursive(&group) {
+                candidates[index] = budget.consider(&module[index], demands[index], caller.generations);
             }
         }
     }
