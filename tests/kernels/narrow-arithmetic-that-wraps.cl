@@ -24,6 +24,11 @@ arg_in:  1 buffer ushort[4] 0 1 0x8000 0xffff
 arg_out: 0 buffer uint[4] 0 196605 98304 3
 
 [test]
+kernel_name: divided
+arg_in:  1 buffer int[4] -2147483648 -255 0x8000 0x7fffff7f
+arg_out: 0 buffer uint[4] 2143289344 2863311445 2147467328 66205472
+
+[test]
 kernel_name: greatest
 arg_in:  1 buffer uint[4] 0 1 0x8000 0xffffffff
 arg_out: 0 buffer int[4] 1 1 1 1
@@ -49,6 +54,13 @@ kernel void stored(global int *out, global const char *in) {
 
 kernel void multiplied(global uint *out, global const ushort *in) {
     out[get_global_id(0)] = (ushort)-in[get_global_id(0)] * 3u;
+}
+
+// Extended, a negative number is a large one.
+kernel void divided(global uint *out, global const int *in) {
+    int x = in[get_global_id(0)];
+    uint divisor = (x & 63) + 2;
+    out[get_global_id(0)] = (uint)(short)x / divisor + (uint)(x >> 8) / divisor;
 }
 
 kernel void greatest(global int *out, global const uint *in) {

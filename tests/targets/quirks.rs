@@ -22,7 +22,7 @@ fn example(quirk: Quirk) -> (&'static str, &'static str, bool) {
         Quirk::WideSignedCompare => ("kernel void k(global long *p) { *p = *p < p[1]; }", "OpSLessThan", false),
         Quirk::FoldedConversions => ("kernel void k(global long *p) { *p = (float)*p; }", "NoContraction", true),
         Quirk::ByteSwap => ("kernel void k(global ushort *p) { *p = *p << 8 | *p >> 8; }", "OpBitField", true),
-        Quirk::NarrowArithmetic => ("kernel void k(global char2 *p) { *p = -*p < p[1]; }", "OpBitFieldSExtract", true),
+        Quirk::NarrowArithmetic => ("kernel void k(global char2 *p) { *p = -*p < p[1]; }", "OpBitField", true),
         Quirk::NonWritableSpreads => {
             ("kernel void k(global int *a, global int *b) { *a = *b; }", "0 NonWritable", true)
         }

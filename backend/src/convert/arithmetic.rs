@@ -171,16 +171,20 @@ impl Function<'_, '_> {
 
     /// A right shift as the extraction of a bit field, which Vulkan has only for words.
     fn shift_as_field(&mut self, kind: OpKind, operands: &[Value]) -> Value {
-        let (widen, extract) = match kind {
-            arith::SHRSI => (Opcode::SConvert, Opcode::BitFieldSExtract),
-            _ => (Opcode::UConvert, Opcode::BitFieldUExtract),
-        };
         let ty = self.body.ty(operands[0]);
-        let mut as_word = |value| if ty == Type::I32 { value } else { self.emit(widen, &[value], Type::I32) };
+        let mut as_word =
+            |value| if ty == Type::I32 { value } else { self.emit(Opcode::UConvert, &[value], Type::I32) };
         let (base, offset) = (as_word(operands[0]), as_word(operands[1]));
         let width = self.word(ty.bits());
         let count = self.emit(Opcode::ISub, &[width, offset], Type::I32);
-        let field = self.emit(extract, &[base, offset, count], Type::I32);
+        let mut field = self.emit(Opcode::BitFieldUExtract, &[base, offset, count], Type::I32);
+        // NVIDIA's driver takes a signed field for a small positive number when it divides. So shifts give the sign.
+        if kind == arith::SHRSI {
+            let word_width = self.word(32);
+            let spare_bits = self.emit(Opcode::ISub, &[word_width, count], Type::I32);
+            let raised = self.emit(Opcode::ShiftLeftLogical, &[field, spare_bits], Type::I32);
+            field = self.emit(Opcode::ShiftRightArithmetic, &[raised, spare_bits], Type::I32);
+        }
         if ty == Type::I32 { field } else { self.emit(Opcode::UConvert, &[field], ty) }
     }
 

@@ -79,7 +79,7 @@ fn rewrite(b: &mut Builder, op: Op, profile: &Profile) -> Option<()> {
 
 fn widen(b: &mut Builder, op: Op, filling: Filling) -> Option<Value> {
     let (kind, operands, ty) = (b.body.kind(op), Values::from(b.body.operands(op)), b.ty(b.body.result(op)));
-    if kind == EXTUI && is_input(b.body, operands[0]) {
+    if matches!(kind, EXTUI | EXTSI | SITOFP) && is_input(b.body, operands[0]) {
         return None;
     }
     let words: Values = operands.into_iter().map(|operand| filled(b, operand, filling)).collect();
@@ -95,7 +95,7 @@ fn widen(b: &mut Builder, op: Op, filling: Filling) -> Option<Value> {
 }
 
 fn filled(b: &mut Builder, narrow: Value, filling: Filling) -> Value {
-    if b.body.as_constant(narrow).is_some() || filling != Filling::Sign && is_input(b.body, narrow) {
+    if b.body.as_constant(narrow).is_some() || is_input(b.body, narrow) {
         return resize(b, narrow, Type::I32, filling == Filling::Sign);
     }
     let word = uncut_word(b, narrow).unwrap_or_else(|| resize(b, narrow, Type::I32, false));
