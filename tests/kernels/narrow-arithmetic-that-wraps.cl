@@ -24,6 +24,11 @@ arg_in:  1 buffer ushort[4] 0 1 0x8000 0xffff
 arg_out: 0 buffer uint[4] 0 196605 98304 3
 
 [test]
+kernel_name: shifted
+arg_in:  1 buffer uchar[4] 0 1 128 255
+arg_out: 0 buffer int[4] 0 -3 -384 3
+
+[test]
 kernel_name: divided
 arg_in:  1 buffer int[4] -2147483648 -255 0x8000 0x7fffff7f
 arg_out: 0 buffer uint[4] 2143289344 2863311445 2147467328 66205472
@@ -54,6 +59,10 @@ kernel void stored(global int *out, global const char *in) {
 
 kernel void multiplied(global uint *out, global const ushort *in) {
     out[get_global_id(0)] = (ushort)-in[get_global_id(0)] * 3u;
+}
+
+kernel void shifted(global int *out, global const uchar *in) {
+    out[get_global_id(0)] = ((int)(-(uint)in[get_global_id(0)] << 24) >> 24) * 3;
 }
 
 // Extended, a negative number is a large one.

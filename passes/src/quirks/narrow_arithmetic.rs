@@ -10,8 +10,8 @@
 //! ```
 
 use crate::legalize::{erase_unused_values, lane_by_lane};
+use aclspv_common::Quirk;
 use aclspv_common::diagnostic::Result;
-use aclspv_common::{Feature, Profile, Quirk};
 use aclspv_dialects::arith::*;
 use aclspv_dialects::{keys, mem, vector};
 use aclspv_ir::{Attrs, Body, Builder, Module, Op, OpKind, PassContext, PassDef, Run, Space, Type, Value, Values};
@@ -41,14 +41,13 @@ fn filling(kind: OpKind) -> Option<Filling> {
 }
 
 pub fn run(pass: &mut PassContext, module: &mut Module) -> Result<()> {
-    let profile = &pass.options.profile;
-    if !profile.has_quirk(Quirk::NarrowArithmetic) {
+    if !pass.options.profile.has_quirk(Quirk::NarrowArithmetic) {
         return Ok(());
     }
     for body in module.items_mut().map(|item| &mut item.body) {
         let mut has_changed = false;
         for op in body.walk() {
-            has_changed |= rewrite(&mut Builder::before(pass.cx, body, op), op, profile).is_some();
+            has_changed |= rewrite(&mut Builder::before(pass.cx, body, op), op).is_some();
         }
         if has_changed {
             erase_unused_values(body);
@@ -58,7 +57,7 @@ pub fn run(pass: &mut PassContext, module: &mut Module) -> Result<()> {
 }
 
 /// `None` if the operation stays as it is.
-fn rewrite(b: &mut Builder, op: Op, profile: &Profile) -> Option<()> {
+fn rewrite(b: &mut Builder, op: Op) -> Option<()> {
     let (filling, [first]) = (filling(b.body.kind(op))?, b.body.first_operands(op));
     let result = match b.ty(first) {
         Type::I8 | Type::I16 => widen(b, op, filling)?,
@@ -67,11 +66,11 @@ fn rewrite(b: &mut Builder, op: Op, profile: &Profile) -> Option<()> {
             let whole = lane_by_lane(b, op);
             for lane in Values::from(b.body.operands(b.body.defining_op(whole)?)) {
                 let lane = b.body.defining_op(lane)?;
-                rewrite(&mut Builder::before(b.cx, b.body, lane), lane, profile);
+                rewrite(&mut Builder::before(b.cx, b.body, lane), lane);
             }
             whole
         }
-        _ => low_field(b, first, masked_negation(b.body, op, profile)?, Filling::Zeros),
+        _ => hide_cut(b, op)?,
     };
     b.body.replace(op, &[result]);
     Some(())
@@ -115,13 +114,33 @@ fn uncut_word(b: &mut Builder, narrow: Value) -> Option<Value> {
     if b.ty(source).bits() < 32 { uncut_word(b, source) } else { Some(resize(b, source, Type::I32, false)) }
 }
 
-/// The narrow type whose bits a mask keeps, if the driver could find a negation under it: `-x`, `x * -1` or `~x + 1`.
-fn masked_negation(body: &Body, op: Op, profile: &Profile) -> Option<Type> {
-    let (ANDI, &[word, mask]) = (body.kind(op), body.operands(op)) else { return None };
-    let types = [(Feature::Int8, Type::I8), (Feature::Int16, Type::I16)];
-    let (_, narrow) = types.into_iter().find(|it| profile.has(it.0) && body.as_constant(mask) == Some(it.1.mask()))?;
-    let may_negate = [SUBI, MULI, ADDI].into_iter().any(|kind| body.defined_by(word, kind).is_some());
-    (may_negate && body.ty(word) == Type::I32).then_some(narrow)
+/// A mask or a left shift that keeps 8 or 16 bits lets the driver make the arithmetic before it narrow.
+fn hide_cut(b: &mut Builder, op: Op) -> Option<Value> {
+    let (kind @ (ANDI | SHLI), &[whole, amount]) = (b.body.kind(op), b.body.operands(op)) else { return None };
+    let (ty, constant) = (b.ty(whole), b.body.as_constant(amount)?);
+    let kept = if kind == ANDI { constant } else { ty.mask() >> (constant % u64::from(ty.bits())) };
+    let narrow = [Type::I8, Type::I16].into_iter().find(|narrow| narrow.mask() == kept)?;
+    if ty.lanes() > 1 || !may_negate_input(b.body, whole, 0) {
+        return None;
+    }
+    let word = resize(b, whole, Type::I32, false);
+    let field = low_field(b, word, narrow, Filling::Zeros);
+    let cut = resize(b, field, ty, false);
+    Some(if kind == ANDI { cut } else { b.apply(SHLI, &[cut, amount]) })
+}
+
+/// Whether it is arithmetic on a narrow input, in which the driver could find `-x`, `x * -1` or `~x + 1`.
+fn may_negate_input(body: &Body, value: Value, depth: u32) -> bool {
+    const MAX_DEPTH: u32 = 5;
+    let Some(op) = body.defining_op(value).filter(|_| depth < MAX_DEPTH) else { return false };
+    match (body.kind(op), body.operands(op)) {
+        (EXTUI | EXTSI, &[source]) if body.ty(source).bits() < 32 => depth > 0,
+        (XORI, _) if depth == 0 => false,
+        (EXTUI | EXTSI | ADDI | SUBI | MULI | XORI | SELECT, operands) => {
+            operands.iter().any(|&operand| may_negate_input(body, operand, depth + 1))
+        }
+        _ => false,
+    }
 }
 
 /// Extends as many low bits of `word` as `narrow` has.
