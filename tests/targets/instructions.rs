@@ -41,13 +41,19 @@ fn remainders_and_long_shifts_are_defined() {
 
 #[test]
 fn the_bytes_of_a_short_are_swapped_by_an_unsigned_bit_field() {
-    for swap in
-        ["x << 8 | x >> 8", "rotate(x, (ushort)8)", "as_ushort(as_uchar2(x).yx)", "x << 8 | (short)x >> 8 & 255"]
-    {
+    // Where C shifts an `int`, one right shift stays, and gives the field its sign.
+    for (swap, signs) in [
+        ("x << 8 | x >> 8", 1),
+        ("rotate(x, (ushort)8)", 1),
+        ("as_ushort(as_uchar2(x).yx)", 0),
+        ("x << 8 | (short)x >> 8 & 255", 1),
+    ] {
         let source = format!(
             "kernel void k(global ushort *io) {{ ushort x = io[get_global_id(0)]; io[get_global_id(0)] = {swap}; }}"
         );
-        assembly("", &source).has("OpBitFieldUExtract").lacks("OpShiftRightLogical").lacks("OpBitFieldSExtract");
+        let code = assembly("", &source);
+        code.has("OpBitFieldUExtract").lacks("OpShiftRightLogical").lacks("OpBitFieldSExtract");
+        assert_eq!(code.all("OpShiftRight").len(), signs, "{swap}");
         assert_maps("", &source, &[0xAABBu16, 0x0FF0], &[0xBBAA, 0xF00F]);
     }
 }

@@ -9,7 +9,7 @@ pub const SMALL: PassOption =
 pub const GROWTH: PassOption = PassOption::new(
     "growth",
     3000,
-    "How many operations the copies of one function may add. An eighth of it, if it takes no pointer.",
+    "How many operations the copies of one function may add, for each kernel that calls it. An eighth of it in all, if it takes no pointer.",
 );
 pub const CALLER: PassOption =
     PassOption::new("caller", 40_000, "The size at which a function takes in only small ones that have no branch.");
