@@ -125,7 +125,7 @@ impl<'a> Batch<'a> {
         let (before, commands) = (stages & !Stages::HOST, self.kit.current.commands);
         // SAFETY: the buffer is recording, and the images are this device's.
         unsafe {
-            self.gpu.raw.cmd_pipeline_barrier(commands, before, stages, Default::default(), &memory, &[], transitions)
+            self.gpu.raw().cmd_pipeline_barrier(commands, before, stages, Default::default(), &memory, &[], transitions)
         }
     }
 
@@ -158,7 +158,7 @@ impl<'a> Batch<'a> {
             let pool = self.kit.current.descriptor_pools[self.pools_in_use - 1].raw;
             let info = vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool).set_layouts(layouts);
             // SAFETY: the pool is this batch's, and since Vulkan 1.1 a full one says so.
-            match unsafe { self.gpu.raw.allocate_descriptor_sets(&info) } {
+            match unsafe { self.gpu.raw().allocate_descriptor_sets(&info) } {
                 Err(_) if !is_new => self.pools_in_use += 1,
                 sets => return attempt("allocate descriptor sets", sets),
             }
@@ -179,9 +179,9 @@ impl<'a> Batch<'a> {
             // SAFETY: the buffer is recording, outside a render pass, and the pool has this query.
             unsafe {
                 if !self.gpu.resets_queries() {
-                    self.gpu.raw.cmd_reset_query_pool(commands, pool.raw, query, 1);
+                    self.gpu.raw().cmd_reset_query_pool(commands, pool.raw, query, 1);
                 }
-                self.gpu.raw.cmd_write_timestamp(commands, Stages::BOTTOM_OF_PIPE, pool.raw, query);
+                self.gpu.raw().cmd_write_timestamp(commands, Stages::BOTTOM_OF_PIPE, pool.raw, query);
             }
             self.recorded_stamps += 1;
             self.fresh_stamp = Some(Stamp(self.times.len()));
@@ -241,7 +241,7 @@ impl<'a> Batch<'a> {
         let (end, mut ticks) = (now(), vec![0u64; self.recorded_stamps]);
         let flags = vk::QueryResultFlags::TYPE_64 | vk::QueryResultFlags::WAIT;
         // SAFETY: each of these queries was written, and there is room for each.
-        attempt("read timestamps", unsafe { self.gpu.raw.get_query_pool_results(pool.raw, 0, &mut ticks, flags) })?;
+        attempt("read timestamps", unsafe { self.gpu.raw().get_query_pool_results(pool.raw, 0, &mut ticks, flags) })?;
         let (valid, last) = (u64::MAX >> (64 - self.gpu.family.timestamp_valid_bits), ticks[ticks.len() - 1]);
         for (time, ticks) in self.times.iter_mut().rev().zip(ticks.into_iter().rev()) {
             let before = (last.wrapping_sub(ticks) & valid) as f64 * f64::from(self.gpu.limits().timestamp_period);

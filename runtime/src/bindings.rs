@@ -95,7 +95,7 @@ impl<'d> Bindings<'d> {
 
     /// Records the binding of everything. The batch must not be flushed between this and the commands that use it.
     pub fn bind(&self, batch: &mut Batch, layout: &Layout, point: vk::PipelineBindPoint) -> Result<()> {
-        let (device, commands) = (&batch.gpu.raw, batch.commands()?);
+        let (device, commands) = (batch.gpu.raw(), batch.commands()?);
         if !layout.sets.is_empty() {
             let set_layouts: Vec<_> = layout.sets.iter().map(|set| set.raw).collect();
             let sets = batch.descriptor_sets(&set_layouts, layout.types.len() as u32)?;
@@ -185,7 +185,7 @@ fn write(
     let write = vk::WriteDescriptorSet::default().dst_set(sets[place.set as usize]).descriptor_type(ty);
     let write = write.dst_binding(place.binding).dst_array_element(index);
     // SAFETY: the set has this binding, of this type, and the resource was checked for it.
-    let update = |write: vk::WriteDescriptorSet| unsafe { gpu.raw.update_descriptor_sets(&[write], &[]) };
+    let update = |write: vk::WriteDescriptorSet| unsafe { gpu.raw().update_descriptor_sets(&[write], &[]) };
     match resource {
         Resource::Buffer(view, size) => {
             let limits = gpu.limits();

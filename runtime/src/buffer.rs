@@ -38,10 +38,10 @@ pub fn allocate(gpu: &Arc<Gpu>, size: u64, placement: Placement) -> Result<View>
     // SAFETY: the buffer is new, and its memory is allocated to its own requirements. The mapping covers all of it,
     // and lasts as long as the memory.
     unsafe {
-        let needs = gpu.raw.get_buffer_memory_requirements(handle.raw);
+        let needs = gpu.raw().get_buffer_memory_requirements(handle.raw);
         let memory = gpu.allocate(needs.alignment(needs.alignment.max(View::ALIGNMENT)), location, true)?;
         let allocation = &memory.allocation;
-        attempt("bind a buffer", gpu.raw.bind_buffer_memory(handle.raw, allocation.memory(), allocation.offset()))?;
+        attempt("bind a buffer", gpu.raw().bind_buffer_memory(handle.raw, allocation.memory(), allocation.offset()))?;
         let is_fast = allocation.memory_properties().contains(Properties::HOST_COHERENT | Properties::HOST_CACHED);
         let is_mapped = placement == Placement::Staging || placement == Placement::Unified && is_fast;
         let mapped = allocation.mapped_ptr().filter(|_| is_mapped).map(std::ptr::NonNull::cast);
@@ -59,5 +59,5 @@ pub fn raw(gpu: &Arc<Gpu>, view: &View) -> Result<vk::Buffer> {
 pub fn address(gpu: &Arc<Gpu>, view: &View) -> Result<u64> {
     let info = vk::BufferDeviceAddressInfo::default().buffer(raw(gpu, view)?);
     // SAFETY: on such a device every buffer is made with an address.
-    Ok(unsafe { gpu.raw.get_buffer_device_address(&info) } + view.offset())
+    Ok(unsafe { gpu.raw().get_buffer_device_address(&info) } + view.offset())
 }

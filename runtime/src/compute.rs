@@ -54,7 +54,7 @@ impl Batch<'_> {
             self.commands_for_dispatch()?;
             let start = self.stamp();
             bindings.bind(self, layout, vk::PipelineBindPoint::COMPUTE)?;
-            let (device, commands) = (&self.gpu.raw, self.commands()?);
+            let (device, commands) = (self.gpu.raw(), self.commands()?);
             for (pipeline, [x, y, z]) in pipelines.iter().zip(counts) {
                 // SAFETY: all that the pipeline's layout names is bound, and the counts are within the device's limits.
                 unsafe {

@@ -42,13 +42,15 @@ struct Pending<'t> {
 
 impl Vulkan {
     pub fn open(adapter: Adapter) -> Result<Vulkan> {
-        Vulkan::open_for(adapter, true)
+        let device = Vulkan::open_for(adapter, true)?;
+        device.gpu.open()?;
+        Ok(device)
     }
 
-    /// The same for a caller that knows whether it will draw.
+    /// The same for a caller that knows whether it will draw. The driver opens the device only at its first use.
     pub fn open_for(adapter: Adapter, draws: bool) -> Result<Vulkan> {
         let info = adapter.info()?;
-        Ok(Vulkan { gpu: Gpu::open(adapter, draws)?, info, kits: Mutex::default() })
+        Ok(Vulkan { gpu: Gpu::new(adapter, draws)?, info, kits: Mutex::default() })
     }
 
     /// Stages every copy as a discrete GPU must, so that tests on a CPU driver cover that path.

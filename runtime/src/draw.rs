@@ -150,7 +150,7 @@ impl Canvas {
         attributes: &[Attribute],
         [vertices, instances, _]: [u32; 3],
     ) -> Result<()> {
-        let (device, commands) = (&batch.gpu.raw, batch.commands()?);
+        let (device, commands) = (batch.gpu.raw(), batch.commands()?);
         let begin = vk::RenderPassBeginInfo::default().render_pass(self.pass.raw).framebuffer(self.framebuffer.raw);
         // SAFETY: the pipeline was made for this pass and these attributes, whose buffers hold every vertex.
         unsafe {
@@ -217,6 +217,6 @@ impl Canvas {
             .layout(layout.handle.raw)
             .render_pass(self.pass.raw);
         // SAFETY: the module is valid and admitted, and the layout follows its record.
-        gpu.own_pipeline(unsafe { gpu.raw.create_graphics_pipelines(vk::PipelineCache::null(), &[info], None) })
+        gpu.own_pipeline(unsafe { gpu.raw().create_graphics_pipelines(vk::PipelineCache::null(), &[info], None) })
     }
 }

@@ -1,4 +1,8 @@
-//! The driver's open device, its one queue, and the objects made on it.
+//! The driver's device, its one queue, and the objects made on it.
+//!
+//! The device is opened when its first object is made. A driver may raise the GPU's clock for only a few seconds after
+//! that, and a program often spends those between choosing a device and using it, on loading its data.
+//!
 //! Invariant: every object holds the device, so each is destroyed before it, whichever thread lets go last.
 
 use crate::features::Offer;
@@ -10,9 +14,8 @@ use ash::vk;
 use gpu_allocator::vulkan::{Allocation, AllocationCreateDesc, AllocationScheme, Allocator, AllocatorCreateDesc};
 use gpu_allocator::{AllocationError, AllocationSizes, MemoryLocation};
 use rspirv::spirv::Capability;
-use std::mem::ManuallyDrop;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 /// Vulkan promises only 4,096 allocations, so resources share blocks. They grow from the first size to the second.
 const BLOCK_SIZES: [u64; 2] = [16 << 20, 256 << 20];
@@ -21,16 +24,20 @@ type Create<Info, T> = unsafe fn(&ash::Device, &Info, Option<&vk::AllocationCall
 type Destroy<T> = unsafe fn(&ash::Device, T, Option<&vk::AllocationCallbacks>);
 
 pub struct Gpu {
-    pub raw: ash::Device,
+    opened: OnceLock<Result<Opened>>,
     pub offer: Offer,
     pub family_index: u32,
     pub family: vk::QueueFamilyProperties,
-    queue: Mutex<vk::Queue>,
-    allocator: ManuallyDrop<Mutex<Allocator>>,
     is_lost: AtomicBool,
-    /// The process that opened it. A driver's threads do not follow a `fork`.
+    /// The process that chose it. A driver's threads do not follow a `fork`.
     process: Process,
     pub adapter: Adapter,
+}
+
+struct Opened {
+    raw: ash::Device,
+    queue: Mutex<vk::Queue>,
+    allocator: Mutex<Allocator>,
 }
 
 /// A Vulkan object that is destroyed with this value. Commands that use it keep it alive until they have finished.
@@ -55,12 +62,9 @@ macro_rules! make {
 }
 pub(crate) use make;
 
-impl Gpu {
-    pub fn open(adapter: Adapter, draws: bool) -> Result<Arc<Gpu>> {
-        let offer = Offer::of(&adapter)?;
-        let (family_index, family) =
-            compute_only_family(&adapter).filter(|_| !draws).map_or_else(|| adapter.queue_family(), Ok)?;
-        let raw = offer.open(&adapter, family_index)?;
+impl Opened {
+    fn new(Gpu { adapter, offer, family_index, .. }: &Gpu) -> Result<Opened> {
+        let raw = offer.open(adapter, *family_index)?;
         let [first, greatest] = BLOCK_SIZES;
         let allocator = Allocator::new(&AllocatorCreateDesc {
             instance: adapter.instance.raw.clone(),
@@ -70,11 +74,34 @@ impl Gpu {
             buffer_device_address: offer.has(Capability::PhysicalStorageBufferAddresses),
             allocation_sizes: AllocationSizes::new(first, first).with_max_device_memblock_size(greatest),
         });
-        let allocator = ManuallyDrop::new(Mutex::new(allocator.expect("the device is a real one")));
+        let allocator = Mutex::new(allocator.expect("the device is a real one"));
         // SAFETY: the device was just opened, with one queue of this family.
-        let queue = Mutex::new(unsafe { raw.get_device_queue(family_index, 0) });
-        let (is_lost, process) = (AtomicBool::new(false), Process::current());
-        Ok(Arc::new(Gpu { raw, offer, family_index, family, queue, allocator, is_lost, process, adapter }))
+        let queue = Mutex::new(unsafe { raw.get_device_queue(*family_index, 0) });
+        Ok(Opened { raw, queue, allocator })
+    }
+}
+
+impl Gpu {
+    pub fn new(adapter: Adapter, draws: bool) -> Result<Arc<Gpu>> {
+        let offer = Offer::of(&adapter)?;
+        let (family_index, family) =
+            compute_only_family(&adapter).filter(|_| !draws).map_or_else(|| adapter.queue_family(), Ok)?;
+        let (opened, is_lost, process) = (OnceLock::new(), AtomicBool::new(false), Process::current());
+        Ok(Arc::new(Gpu { opened, offer, family_index, family, is_lost, process, adapter }))
+    }
+
+    /// Opens the device, if that has not been tried yet.
+    pub fn open(&self) -> Result<&ash::Device> {
+        self.opened.get_or_init(|| Opened::new(self)).as_ref().map(|opened| &opened.raw).map_err(Clone::clone)
+    }
+
+    fn opened(&self) -> &Opened {
+        self.opened.get().and_then(|tried| tried.as_ref().ok()).expect("making an object has opened the device")
+    }
+
+    /// For a call about an object that was made on the device.
+    pub fn raw(&self) -> &ash::Device {
+        &self.opened().raw
     }
 
     pub fn limits(&self) -> &vk::PhysicalDeviceLimits {
@@ -104,7 +131,7 @@ impl Gpu {
         info: &Info,
     ) -> Result<Owned<T>> {
         // SAFETY: see `make!`.
-        let made = unsafe { create(&self.raw, info, None) };
+        let made = unsafe { create(self.open()?, info, None) };
         let raw = made.or_else(|why| attempt(&name.replace('_', " "), Err(why)))?;
         Ok(Owned { raw, gpu: self.clone(), destroy })
     }
@@ -128,7 +155,7 @@ impl Gpu {
         within("the bytes of one allocation", requirements.size, self.offer.max_allocation_size)?;
         let allocation_scheme = AllocationScheme::GpuAllocatorManaged;
         let wanted = AllocationCreateDesc { name: "", requirements, location, linear, allocation_scheme };
-        match lock(&self.allocator).allocate(&wanted) {
+        match lock(&self.opened().allocator).allocate(&wanted) {
             Ok(allocation) => Ok(Memory { allocation, gpu: self.clone() }),
             Err(AllocationError::OutOfMemory) => Err(failure(
                 code::OUT_OF_MEMORY,
@@ -149,7 +176,9 @@ impl Gpu {
         let work = [vk::SubmitInfo::default().command_buffers(&buffers)];
         // SAFETY: the lock gives this thread the queue, and the buffer and the fence are this thread's.
         self.note_loss(unsafe {
-            self.raw.end_command_buffer(commands).and_then(|()| self.raw.queue_submit(*lock(&self.queue), &work, fence))
+            self.raw()
+                .end_command_buffer(commands)
+                .and_then(|()| self.raw().queue_submit(*lock(&self.opened().queue), &work, fence))
         })
     }
 
@@ -157,9 +186,9 @@ impl Gpu {
     pub fn wait(&self, fence: vk::Fence) -> Result<()> {
         // SAFETY: the fence has been submitted, and is this thread's.
         self.note_loss(unsafe {
-            match self.adapter.kind().spin_until(|| self.raw.get_fence_status(fence) == Ok(true)) {
+            match self.adapter.kind().spin_until(|| self.raw().get_fence_status(fence) == Ok(true)) {
                 true => Ok(()),
-                false => self.raw.wait_for_fences(&[fence], true, u64::MAX),
+                false => self.raw().wait_for_fences(&[fence], true, u64::MAX),
             }
         })
     }
@@ -167,7 +196,7 @@ impl Gpu {
     /// For commands that no fence covers, after a failure.
     pub fn wait_until_idle(&self) {
         // SAFETY: the lock gives this thread the queue.
-        _ = self.note_loss(unsafe { self.raw.queue_wait_idle(*lock(&self.queue)) });
+        _ = self.note_loss(unsafe { self.raw().queue_wait_idle(*lock(&self.opened().queue)) });
     }
 
     fn note_loss(&self, outcome: VkResult<()>) -> Result<()> {
@@ -188,12 +217,14 @@ fn compute_only_family(adapter: &Adapter) -> Option<(u32, vk::QueueFamilyPropert
 
 impl Drop for Gpu {
     fn drop(&mut self) {
-        if !self.is_forked() {
-            // SAFETY: every other object held the device, so none is left, and the queue is idle.
-            unsafe {
-                ManuallyDrop::drop(&mut self.allocator);
-                self.raw.destroy_device(None);
+        match self.opened.take() {
+            Some(Ok(Opened { raw, allocator, .. })) if !self.is_forked() => {
+                drop(allocator);
+                // SAFETY: every other object held the device, so none is left, and the queue is idle.
+                unsafe { raw.destroy_device(None) }
             }
+            Some(Ok(inherited)) => std::mem::forget(inherited),
+            _ => {}
         }
     }
 }
@@ -202,7 +233,7 @@ impl<T: Copy> Drop for Owned<T> {
     fn drop(&mut self) {
         if !self.gpu.is_forked() {
             // SAFETY: it runs once, and no command that uses the object is still running.
-            unsafe { (self.destroy)(&self.gpu.raw, self.raw, None) }
+            unsafe { (self.destroy)(self.gpu.raw(), self.raw, None) }
         }
     }
 }
@@ -210,7 +241,7 @@ impl<T: Copy> Drop for Owned<T> {
 impl Drop for Memory {
     fn drop(&mut self) {
         if !self.gpu.is_forked() {
-            _ = lock(&self.gpu.allocator).free(std::mem::take(&mut self.allocation));
+            _ = lock(&self.gpu.opened().allocator).free(std::mem::take(&mut self.allocation));
         }
     }
 }

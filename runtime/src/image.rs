@@ -308,9 +308,9 @@ impl Texture {
         // SAFETY: the image is new, and its memory is allocated to its own requirements.
         let memory = unsafe {
             let memory =
-                gpu.allocate(gpu.raw.get_image_memory_requirements(handle.raw), MemoryLocation::GpuOnly, false)?;
+                gpu.allocate(gpu.raw().get_image_memory_requirements(handle.raw), MemoryLocation::GpuOnly, false)?;
             let place = &memory.allocation;
-            attempt("bind an image", gpu.raw.bind_image_memory(handle.raw, place.memory(), place.offset()))?;
+            attempt("bind an image", gpu.raw().bind_image_memory(handle.raw, place.memory(), place.offset()))?;
             memory
         };
         let view = vk::ImageViewCreateInfo::default().image(handle.raw).view_type(view_type).format(info.format);

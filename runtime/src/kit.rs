@@ -55,7 +55,7 @@ impl Submission {
         let pool = make!(gpu, create_command_pool, destroy_command_pool, info)?;
         let info = vk::CommandBufferAllocateInfo::default().command_pool(pool.raw).command_buffer_count(2);
         // SAFETY: the pool is this submission's alone, and frees the buffers with itself.
-        let buffers = attempt("allocate commands", unsafe { gpu.raw.allocate_command_buffers(&info) })?;
+        let buffers = attempt("allocate commands", unsafe { gpu.raw().allocate_command_buffers(&info) })?;
         let fence = make!(gpu, create_fence, destroy_fence, vk::FenceCreateInfo::default())?;
         let info = vk::QueryPoolCreateInfo::default().query_type(vk::QueryType::TIMESTAMP);
         let stamps = (gpu.family.timestamp_valid_bits > 0)
@@ -71,13 +71,13 @@ impl Submission {
         // SAFETY: the commands have ended, and with them all use of these objects.
         unsafe {
             if let (Some(pool), true, 1..) = (&self.stamps, gpu.resets_queries(), spent.stamps) {
-                gpu.raw.reset_query_pool(pool.raw, 0, spent.stamps as u32);
+                gpu.raw().reset_query_pool(pool.raw, 0, spent.stamps as u32);
             }
             for pool in self.descriptor_pools.iter().take(spent.descriptor_pools) {
-                attempt("reset descriptors", gpu.raw.reset_descriptor_pool(pool.raw, Default::default()))?;
+                attempt("reset descriptors", gpu.raw().reset_descriptor_pool(pool.raw, Default::default()))?;
             }
-            attempt("reset a fence", gpu.raw.reset_fences(&[self.fence.raw]))?;
-            attempt("reset commands", gpu.raw.reset_command_pool(self.pool.raw, Default::default()))?;
+            attempt("reset a fence", gpu.raw().reset_fences(&[self.fence.raw]))?;
+            attempt("reset commands", gpu.raw().reset_command_pool(self.pool.raw, Default::default()))?;
         }
         self.begin()?;
         self.spent = None;
@@ -87,7 +87,7 @@ impl Submission {
     fn begin(&self) -> Result<()> {
         let once = vk::CommandBufferBeginInfo::default().flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
         // SAFETY: the buffer has not been used since its pool was reset.
-        attempt("begin commands", unsafe { self.pool.gpu.raw.begin_command_buffer(self.commands, &once) })
+        attempt("begin commands", unsafe { self.pool.gpu.raw().begin_command_buffer(self.commands, &once) })
     }
 
     /// Starts what has been recorded, and goes on in the spare buffer. That can be done once between resets.

@@ -187,10 +187,10 @@ impl Module {
         }
         let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(layout.handle.raw);
         // SAFETY: the module is valid and admitted, and the layout follows its record.
-        let pipeline = gpu.own_pipeline(unsafe { gpu.raw.create_compute_pipelines(cache.raw, &[info], None) })?;
+        let pipeline = gpu.own_pipeline(unsafe { gpu.raw().create_compute_pipelines(cache.raw, &[info], None) })?;
         // SAFETY: a query about a live cache.
         if let (Some(disk), None) = (&*DISK, stored)
-            && let Ok(data) = unsafe { gpu.raw.get_pipeline_cache_data(cache.raw) }
+            && let Ok(data) = unsafe { gpu.raw().get_pipeline_cache_data(cache.raw) }
             && data.len() > EMPTY_CACHE_SIZE
         {
             disk.put(key, &data);

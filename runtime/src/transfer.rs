@@ -60,7 +60,7 @@ impl Batch<'_> {
             let (target, commands) = (buffer::raw(self.gpu, view)?, self.commands()?);
             // SAFETY: the range is whole words of the buffer.
             unsafe {
-                self.gpu.raw.cmd_fill_buffer(commands, target, view.offset(), view.size(), u32::from_le_bytes(word))
+                self.gpu.raw().cmd_fill_buffer(commands, target, view.offset(), view.size(), u32::from_le_bytes(word))
             }
             return self.barrier(&[]);
         }
@@ -84,13 +84,13 @@ impl Batch<'_> {
                 let (buffer, (image, region)) =
                     (buffer::raw(self.gpu, &from.view)?, self.region(from, image, *origin, extent)?);
                 // SAFETY: the region lies within both.
-                unsafe { self.gpu.raw.cmd_copy_buffer_to_image(self.commands()?, buffer, image, LAYOUT, &[region]) }
+                unsafe { self.gpu.raw().cmd_copy_buffer_to_image(self.commands()?, buffer, image, LAYOUT, &[region]) }
             }
             (Place::Texels(image, origin), Place::Linear(to)) if suits_image_copy(to, extent) => {
                 let (buffer, (image, region)) =
                     (buffer::raw(self.gpu, &to.view)?, self.region(to, image, *origin, extent)?);
                 // SAFETY: the region lies within both.
-                unsafe { self.gpu.raw.cmd_copy_image_to_buffer(self.commands()?, image, LAYOUT, buffer, &[region]) }
+                unsafe { self.gpu.raw().cmd_copy_image_to_buffer(self.commands()?, image, LAYOUT, buffer, &[region]) }
             }
             // Vulkan cannot copy between all shapes of image, nor from any offset. It always can by way of a new buffer.
             _ => {
@@ -111,7 +111,7 @@ impl Batch<'_> {
         });
         while let some @ [_, ..] = &Vec::from_iter(regions.by_ref().take(MAX_REGIONS))[..] {
             // SAFETY: each row lies within both buffers.
-            unsafe { self.gpu.raw.cmd_copy_buffer(self.commands()?, source, target, some) }
+            unsafe { self.gpu.raw().cmd_copy_buffer(self.commands()?, source, target, some) }
         }
         Ok(())
     }

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 import unittest
+import unittest.mock
 from typing import Any
 
 import numpy as np
@@ -223,6 +224,13 @@ class OnVulkan(OnTheInterpreter):
         for queue in queues * 3:
             last = add(queue, (2,), None, x, x, np.int32(1), wait_for=[last] if last else None)
         self.assertEqual(self.read(x, queues[-1]), [n * 8 ** len(queues) for n in (1, -3)])
+
+    def test_the_driver_opens_the_device_only_for_the_first_buffer(self) -> None:
+        script = f"cl.Program(c, {SOURCE!r}).build().add; import os; os.write(2, b'built'); cl.Buffer(c, 0, 4)"
+        with unittest.mock.patch.dict(os.environ, VK_LOADER_DEBUG="layer"):
+            before, after = python(script, "--device", self.device.name).stderr.rsplit("built", 1)
+        self.assertNotIn("vkCreateDevice", before)
+        self.assertIn("vkCreateDevice", after)
 
 
 class Platform(unittest.TestCase):
