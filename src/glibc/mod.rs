@@ -4,3 +4,4 @@
 
 pub mod heap;
 mod linked_in;
+mod main_stack;
